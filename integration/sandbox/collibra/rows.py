@@ -1,0 +1,126 @@
+"""The things a Collibra tenant holds. Rows are compact, as there may be millions."""
+
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from integration.sandbox.web import Refusal
+
+
+@dataclass(slots=True, eq=False)
+class Named:
+    """A status or a role, and the base of all else that has a name."""
+
+    id: str
+    name: str
+
+
+@dataclass(slots=True, eq=False)
+class AssetType(Named):
+    parent_id: str | None = None
+    domain_type_id: str | None = None  # The only type of domain that takes such assets, if there is one.
+
+
+@dataclass(slots=True, eq=False)
+class AttributeType(Named):
+    kind: str = "String"
+    rich: bool = False
+    is_integer: bool = False
+    allowed: tuple[str, ...] = ()
+    maximum: int | None = None
+    assigned_to: tuple[str, ...] = ()
+
+
+@dataclass(slots=True, eq=False)
+class RelationType(Named):
+    """Its name is its role."""
+
+    co_role: str
+    source_type_id: str
+    target_type_id: str
+
+
+@dataclass(slots=True, eq=False)
+class Community(Named):
+    parent_id: str | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Domain(Named):
+    type_id: str
+    community_id: str
+
+
+@dataclass(slots=True, eq=False)
+class User(Named):
+    email: str | None
+    enabled: bool = True
+
+
+@dataclass(slots=True, eq=False)
+class Group(Named):
+    members: list[str]
+
+
+@dataclass(slots=True, eq=False)
+class Stamped:
+    """A row that knows who wrote it and when, in epoch milliseconds."""
+
+    id: str
+    created_by: str
+    created_on: int
+    modified_by: str
+    modified_on: int
+
+
+@dataclass(slots=True, eq=False)
+class Asset(Stamped):
+    name: str
+    display_name: str
+    type_id: str
+    domain_id: str
+    status_id: str
+    attributes: list["Attribute"] = field(default_factory=list, repr=False)
+    relations: dict[str, "Relation"] = field(default_factory=dict, repr=False)
+
+
+@dataclass(slots=True, eq=False)
+class Attribute(Stamped):
+    asset: Asset
+    type_id: str
+    value: Any
+
+
+@dataclass(slots=True, eq=False)
+class Relation(Stamped):
+    type_id: str
+    source: Asset
+    target: Asset
+
+
+@dataclass(slots=True, eq=False)
+class Responsibility(Stamped):
+    resource_id: str
+    owner_id: str
+    role_id: str
+
+
+Row = TypeVar("Row", bound=Named | Stamped)
+
+
+class Rows(dict[str, Row]):
+    """Rows by id, with Collibra's error for an id that is not among them."""
+
+    def __init__(self, label: str, error_code: str, *rows: Row) -> None:
+        super().__init__((row.id, row) for row in rows)
+        self._label = label
+        self._error_code = error_code
+
+    def add(self, row: Row) -> str:
+        self[row.id] = row
+        return row.id
+
+    def need(self, row_id: str, status: int = 404) -> Row:
+        try:
+            return self[row_id]
+        except KeyError:
+            raise Refusal(status, self._error_code, f"The {self._label} with id '{row_id}' was not found.") from None

@@ -1,0 +1,105 @@
+"""Everything one tenant holds, its switches, and the rules that every write obeys."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from integration.sandbox import ids
+from integration.sandbox.collibra.metamodel import Metamodel
+from integration.sandbox.collibra.rows import (
+    Asset,
+    AttributeType,
+    Community,
+    Domain,
+    Group,
+    RelationType,
+    Responsibility,
+    Rows,
+    User,
+)
+from integration.sandbox.collibra.store import Store
+from integration.sandbox.web import Refusal, invalid
+
+ItemPredicate = Callable[[str, str, Any], object]
+
+_LONGEST_NAME = 2000
+
+
+class State(Metamodel):
+    def __init__(self, clock: Callable[[], float]) -> None:
+        super().__init__()
+        self.lock = threading.RLock()
+        self.clock = clock
+        self.base_url = ""
+        self.store = Store()
+        self.communities: Rows[Community] = Rows("community", "communityNotFoundId")
+        self.domains: Rows[Domain] = Rows("domain", "vocabularyNotFoundId")
+        self.users: Rows[User] = Rows("user", "userNotFoundId")
+        self.groups: Rows[Group] = Rows("user group", "groupNotFoundId")
+        self.responsibilities: Rows[Responsibility] = Rows("responsibility", "responsibilityNotFoundId")
+        self.responsibilities_by_resource: defaultdict[str, list[Responsibility]] = defaultdict(list)
+        self.refusals: list[tuple[ItemPredicate, Refusal]] = []
+        self._set_credentials()
+        self._set_switches()
+
+    def _set_credentials(self) -> None:
+        self.account = ids.SYNC_ACCOUNT  # Whom every credential signs in as.
+        self.username = "soda-sync"
+        self.password = "sandbox-collibra-password"
+        self.client_id = "sandbox-client"
+        self.client_secret = "sandbox-client-secret"
+        self.jwt = "sandbox.bearer-token.unsigned"
+        self.token_lifetime = 300
+        self.token_expiries: dict[str, float] = {}
+
+    def _set_switches(self) -> None:
+        """Where tenants differ or Collibra does not say, a client has to be right either way."""
+        self.tidy_html = False
+        self.trim_names = False
+        self.old_server = False
+        self.signin_redirect = False
+        self.allow_duplicate_relations = False
+        self.predicate_and_url_assigned = True
+        self.enforce_assignments = False
+        self.breadcrumb_root_first = True
+        self.largest_bulk = 1000
+
+    def communities_from(self, community_id: str | None) -> list[Community]:
+        """A community and those above it."""
+        found = []
+        while community_id and community_id in self.communities:
+            found.append(self.communities[community_id])
+            community_id = found[-1].parent_id
+        return found
+
+    def is_assigned(self, attribute_type: AttributeType, asset_type_id: str) -> bool:
+        if attribute_type.id in (ids.PREDICATE, ids.URL) and not self.predicate_and_url_assigned:
+            return False
+        return not set(attribute_type.assigned_to).isdisjoint(self.lineage(asset_type_id))
+
+    def checked_name(self, name: object, field: str) -> str:
+        if not isinstance(name, str) or not name.strip() or len(name) > _LONGEST_NAME:
+            raise invalid(f"{field} must be a text of 1 to {_LONGEST_NAME} characters.")
+        return name.strip() if self.trim_names else name
+
+    def check_name_is_free(self, name: str, domain_id: str, holder: Asset | None = None) -> None:
+        if self.store.assets_by_name[domain_id].get(name, holder) is not holder:
+            raise self.name_taken(name, domain_id)
+
+    def name_taken(self, name: str, domain_id: str) -> Refusal:
+        domain = self.domains[domain_id].name
+        return Refusal(400, "termAlreadyExists", f"An asset named '{name}' already exists in the domain '{domain}'.")
+
+    def check_ends(self, relation_type: RelationType, source: Asset, target: Asset) -> None:
+        for end, type_id, code in (
+            (source, relation_type.source_type_id, "relationSrcIncompatible"),
+            (target, relation_type.target_type_id, "relationTgtIncompatible"),
+        ):
+            if type_id not in self.lineage(end.type_id):
+                raise Refusal(400, code, f"The type of '{end.name}' does not fit this end of '{relation_type.name}'.")
+
+
+def id_taken(asset_id: str) -> Refusal:
+    # Collibra's code for this is unknown, so a client must not count on the one here.
+    return Refusal(400, "resourceAlreadyExists", f"A resource with id '{asset_id}' already exists.")

@@ -1,0 +1,178 @@
+"""Rows as the JSON that Collibra sends."""
+
+from integration.sandbox import ids
+from integration.sandbox.collibra.rows import (
+    Asset,
+    AssetType,
+    Attribute,
+    AttributeType,
+    Community,
+    Domain,
+    Named,
+    Relation,
+    RelationType,
+    Responsibility,
+    Stamped,
+    User,
+)
+from integration.sandbox.collibra.state import State
+from integration.sandbox.web import Json
+
+
+class Views:
+    """Renders the rows of one reply, and shares the references that recur in it."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._references: dict[str, Json] = {}
+
+    def reference(self, row: Named | Asset, kind: str) -> Json:
+        if (reference := self._references.get(row.id)) is None:
+            reference = self._references[row.id] = self._pointer(row.id, kind)
+            reference["name"] = row.name
+        return reference
+
+    def named(self, row: Named, kind: str) -> Json:
+        return {"id": row.id, "system": row.id.startswith(ids.STOCK_PREFIX), "resourceType": kind, "name": row.name}
+
+    def asset(self, row: Asset) -> Json:
+        view = _stamped(row, "Asset")
+        view["name"] = row.name
+        view["displayName"] = row.display_name
+        view["domain"] = self.reference(self._state.domains[row.domain_id], "Domain")
+        view["type"] = self._asset_type_reference(row.type_id)
+        view["status"] = self.reference(self._state.statuses[row.status_id], "Status")
+        return view
+
+    def attribute(self, row: Attribute) -> Json:
+        attribute_type = self._state.attribute_types[row.type_id]
+        view = _stamped(row, attribute_type.kind + "Attribute")
+        view["type"] = self.reference(attribute_type, attribute_type.kind + "AttributeType")
+        view["asset"] = self.reference(row.asset, "Asset")
+        view["value"] = row.value
+        return view
+
+    def relation(self, row: Relation) -> Json:
+        view = _stamped(row, "Relation")
+        view["source"] = self.reference(row.source, "Asset")
+        view["target"] = self.reference(row.target, "Asset")
+        view["type"] = self._pointer(row.type_id, "RelationType")
+        return view
+
+    def responsibility(self, row: Responsibility) -> Json:
+        state, resource = self._state, row.resource_id
+        kind = "Domain" if resource in state.domains else "Community" if resource in state.communities else "Asset"
+        return _stamped(row, "Responsibility") | {
+            "role": self.reference(state.roles[row.role_id], "Role"),
+            "baseResource": self._pointer(resource, kind),
+            "owner": self._pointer(row.owner_id, "UserGroup" if row.owner_id in state.groups else "User"),
+        }
+
+    def user(self, row: User) -> Json:
+        first, _, last = row.name.title().partition(".")
+        return {
+            "id": row.id,
+            "resourceType": "User",
+            "userName": row.name,
+            "firstName": first,
+            "lastName": last,
+            "activated": True,
+            "enabled": row.enabled,
+            **({"emailAddress": row.email} if row.email else {}),
+        }
+
+    def community(self, row: Community) -> Json:
+        parent = self._state.communities.get(row.parent_id or "")
+        return self.named(row, "Community") | ({"parent": self.reference(parent, "Community")} if parent else {})
+
+    def domain(self, row: Domain) -> Json:
+        return self.named(row, "Domain") | {
+            "type": self.reference(self._state.domain_types[row.type_id], "DomainType"),
+            "community": self.reference(self._state.communities[row.community_id], "Community"),
+        }
+
+    def asset_type(self, row: AssetType) -> Json:
+        parent = {"parent": self._asset_type_reference(row.parent_id)} if row.parent_id else {}
+        return self.named(row, "AssetType") | parent
+
+    def attribute_type(self, row: AttributeType) -> Json:
+        kind = row.kind + "AttributeType"
+        view = self.named(row, "DateTimeAttributeType" if row.kind == "Date" else kind)
+        if not self._state.old_server:
+            view["attributeTypeDiscriminator"] = kind
+        if row.kind == "String":
+            view["stringType"] = "RICH_TEXT" if row.rich else "PLAIN_TEXT"
+        elif row.kind == "Numeric":
+            view["isInteger"] = row.is_integer
+        elif row.kind.endswith("List"):
+            view["allowedValues"] = list(row.allowed)
+        return view
+
+    def relation_type(self, row: RelationType) -> Json:
+        return {
+            "id": row.id,
+            "resourceType": "RelationType",
+            "sourceType": self._asset_type_reference(row.source_type_id),
+            "targetType": self._asset_type_reference(row.target_type_id),
+            "role": row.name,
+            "coRole": row.co_role,
+        }
+
+    def assignment(self, row: AssetType) -> Json:
+        state = self._state
+        domain_types = [each for each in state.domain_types.values() if row.domain_type_id in (None, each.id)]
+        key = "characteristicTypes" if state.old_server else "assignedCharacteristicTypeReferences"
+        return {
+            "id": _assignment_id(row),
+            "resourceType": "Assignment",
+            "assetType": self._asset_type_reference(row.id),
+            "statuses": [self.reference(status, "Status") for status in state.statuses.values()],
+            "defaultStatusId": ids.CANDIDATE,
+            "domainTypes": [self.reference(each, "DomainType") for each in domain_types],
+            key: self._characteristics(row),
+        }
+
+    def _characteristics(self, row: AssetType) -> list[Json]:
+        state, lineage = self._state, self._state.lineage(row.id)
+        return [
+            self._characteristic(each, each.kind + "AttributeType", each.maximum)
+            for each in state.attribute_types.values()
+            if state.is_assigned(each, row.id)
+        ] + [
+            self._characteristic(each, "RelationType", None)
+            for each in state.relation_types.values()
+            if each.source_type_id in lineage or each.target_type_id in lineage
+        ]
+
+    def _characteristic(self, row: Named, kind: str, maximum: int | None) -> Json:
+        view: Json = {"id": _assignment_id(row), "assignedResourceId": row.id, "minimumOccurrences": 0}
+        if maximum is not None:
+            view["maximumOccurrences"] = maximum
+        if not self._state.old_server:
+            view["assignedResourceReference"] = self.reference(row, kind)
+        return view
+
+    def _asset_type_reference(self, type_id: str) -> Json:
+        return self.reference(self._state.asset_types[type_id], "AssetType")
+
+    def _pointer(self, row_id: str, kind: str) -> Json:
+        if self._state.old_server:
+            return {"id": row_id, "resourceType": kind}
+        return {"id": row_id, "resourceType": kind, "resourceDiscriminator": kind}
+
+
+def _assignment_id(row: Named) -> str:
+    """Assigning a type makes a thing of its own, whose id is not the type's."""
+    return "0197a551" + row.id[8:]
+
+
+def _stamped(row: Stamped, kind: str) -> Json:
+    return {
+        "id": row.id,
+        "createdBy": row.created_by,
+        "createdOn": row.created_on,
+        "lastModifiedBy": row.modified_by,
+        "lastModifiedOn": row.modified_on,
+        "system": False,
+        "resourceType": kind,
+    }

@@ -1,0 +1,160 @@
+"""A small web shop's checks, tables and owners, for the demo and for trying the tool."""
+
+import json
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from integration.sandbox import ids, settings
+from integration.sandbox.services import Sandbox
+from integration.sandbox.soda.organisation import Soda
+from integration.sandbox.web import Json
+
+_ORDERS, _CUSTOMERS, _PAYMENTS, _PRODUCTS = 274_577, 48_210, 269_904, 1_862
+_CRITICALITY = {"orders": "High", "payments": "High", "customers": "Medium", "products": "Low"}
+
+
+def stock(sandbox: Sandbox) -> None:
+    """Fill both services. The checks last ran yesterday."""
+    soda = sandbox.soda
+    soda.scan_time -= timedelta(days=1)
+    soda.define_attribute("collibra_sync", "checkbox")
+    soda.define_attribute("rulebook", "text")
+    soda.define_attribute("criticality", "single_select", ("Low", "Medium", "High"))
+    soda.define_attribute("data_domain", "text")
+    _check_orders(_Dataset.add(soda, "orders", collibra_sync=True, rulebook="Sales"))
+    _check_customers(_Dataset.add(soda, "customers", collibra_sync=True))
+    _check_payments(_Dataset.add(soda, "payments", collibra_sync=True))
+    _check_products(_Dataset.add(soda, "products", collibra_sync=True))
+    _Dataset.add(soda, "orders_staging").v3("Staging is loaded", "row_count > 0", "Completeness", value=1_204)
+    tables = {soda.datasets[key]["name"]: table for key, table in sandbox.collibra.catalog_tables(soda).items()}
+    # Added after the tables, so Collibra has none for it.
+    _check_returns(_Dataset.add(soda, "returns", collibra_sync=True))
+    sandbox.collibra.add_column(tables["orders"], "currency")
+    for name, level in _CRITICALITY.items():
+        sandbox.collibra.add_attribute(tables[name], ids.CRITICALITY, level)
+    _appoint_owners(sandbox, tables)
+
+
+def next_day(sandbox: Sandbox) -> None:
+    """In Soda one check is mended, one renamed, one deleted and one added."""
+    soda = sandbox.soda
+    soda.scan_time += timedelta(days=1)
+    checks = {check["name"]: check for check in soda.checks.values()}
+    mended = checks["Every order has a customer"]
+    soda.set_result(mended, "pass", tested=275_912, failed=0)
+    mended["incidents"][0]["status"] = "resolved"
+    checks["E-mail is valid"]["name"] = "E-mail address is well formed"
+    soda.remove_check(checks["Legacy code is filled"])
+    orders = _Dataset(soda, soda.datasets[mended["datasets"][0]["id"]])
+    orders.v4("Currency is known", "invalid", "currency", "Validity", 275_912, 0)
+
+
+def config(sandbox: Sandbox) -> Json:
+    """The sandbox's config, with every feature that the shop shows switched on."""
+    result = sandbox.config()
+    result["collibra"]["general"]["passing_fraction_scale"] = "percent"
+    result["collibra"]["attribute_types"].update(
+        check_status_attribute=ids.SODA_STATUS,
+        check_measured_value_attribute=ids.MEASURED_VALUE,
+        check_incidents_attribute=ids.OPEN_INCIDENTS,
+        check_failed_rows_query_attribute=ids.FAILED_ROWS_QUERY,
+    )
+    result["soda"]["general"].update(filter_datasets_to_sync_to_collibra=True, derive_row_metrics=True)
+    mapping = {"description": ids.DESCRIPTION, "threshold": ids.THRESHOLD}
+    result["soda"]["attributes"][settings.CUSTOM_MAPPING] = json.dumps(mapping)
+    result["dataset_attributes"] = {ids.CRITICALITY: "criticality", "domain": "data_domain"}
+    result["owners"] = {"mode": "add", "groups": True}
+    return result
+
+
+@dataclass
+class _Dataset:
+    """Adds checks to one dataset, in the style of either version of Soda."""
+
+    soda: Soda
+    item: Json
+
+    @classmethod
+    def add(cls, soda: Soda, name: str, **attributes: object) -> "_Dataset":
+        return cls(soda, soda.add_dataset(name, attributes=attributes))
+
+    def v4(self, name: str, kind: str, column: str, dimension: str, tested: int, failed: int, **more: Any) -> Json:
+        definition = f"columns:\n  - name: {column}\n    checks:\n      - {kind}:\n          name: {name}\n"
+        more = {"status": "fail" if failed else "pass", "kind": kind, "column": column, **more}
+        return self._add(name, dimension, definition=definition, tested=tested, failed=failed, **more)
+
+    def v3(self, name: str, rule: str, dimension: str, **more: Any) -> Json:
+        definition = f"checks for {self.item['name']}:\n  - {rule}:\n      name: {name}\n"
+        column = rule.partition("(")[2].partition(")")[0] or None
+        return self._add(name, dimension, definition=definition, column=column, **more)
+
+    def _add(self, name: str, dimension: str, about: str | None = None, **more: Any) -> Json:
+        attributes = {"dimension": dimension, **({"description": about} if about else {})}
+        return self.soda.add_check(self.item, name, attributes=attributes, **more)
+
+
+def _check_orders(orders: _Dataset) -> None:
+    check = orders.v4(
+        "Every order has a customer",
+        "missing",
+        "customer_id",
+        "Completeness",
+        _ORDERS,
+        3_331,
+        about="An order without a customer cannot be invoiced.",
+        query="SELECT * FROM shop.public.orders WHERE customer_id IS NULL",
+    )
+    orders.soda.add_incident(check, "Guest checkout drops the customer id", "investigating", number=42)
+    orders.v4("Order id is unique", "duplicate", "order_id", "Uniqueness", _ORDERS, 0)
+    orders.v4("Status is a known one", "invalid", "status", "Validity", _ORDERS, 0)
+    about = "Refunds belong in payments, so a total < 0 is a booking error."
+    orders.v4(
+        "Total is not negative", "invalid", "total", "Validity, Accuracy", _ORDERS, 12, status="warn", about=about
+    )
+    orders.v3("Orders arrive every day", "freshness(ordered_at) < 1d", "Timeliness")
+
+
+def _check_customers(customers: _Dataset) -> None:
+    customers.v3("Customers are loaded", "row_count > 0", "Completeness", value=_CUSTOMERS)
+    customers.v3("Every customer has a country", "missing_count(country) = 0", "Completeness", status="fail", value=57)
+    about = "Couriers phone ahead for bulky goods."
+    customers.v3("Most customers have a phone", "missing_percent(phone) < 5%", "Completeness", value=3.2, about=about)
+    customers.v4("E-mail is valid", "invalid", "email", "Validity", _CUSTOMERS, 0, about="Receipts go here.")
+
+
+def _check_payments(payments: _Dataset) -> None:
+    payments.v4("Payment id is unique", "duplicate", "payment_id", "Uniqueness", _PAYMENTS, 0)
+    about = "Finance reconciles payments with orders each night."
+    payments.v4("Every payment has an order", "missing", "order_id", "Consistency", _PAYMENTS, 0, about=about)
+    payments.v4("Method is a known one", "invalid", "method", "Validity", _PAYMENTS, 208)
+    payments.v3("Average amount is usual", "avg(amount) between 20 and 200", "Accuracy", status="notEvaluated")
+
+
+def _check_products(products: _Dataset) -> None:
+    products.v3("Products are loaded", "row_count > 1000", "Completeness", value=_PRODUCTS)
+    products.v3("SKU is unique", "duplicate_count(sku) = 0", "Uniqueness", value=0)
+    products.v4("Price is positive", "invalid", "price", "Validity", _PRODUCTS, 0)
+    products.v4("Legacy code is filled", "missing", "legacy_code", "Completeness", _PRODUCTS, 431, status="warn")
+
+
+def _check_returns(returns: _Dataset) -> None:
+    returns.v3("Returns are loaded", "row_count > 0", "Completeness", value=9_318)
+    returns.v4("Every return has a reason", "missing", "reason", "Completeness", 9_318, 0)
+
+
+def _appoint_owners(sandbox: Sandbox, tables: dict[str, str]) -> None:
+    soda, collibra = sandbox.soda, sandbox.collibra
+    roles = ("sales.steward", "finance.steward", "finance.controller", "crm.steward", "crm.analyst", "warehouse.owner")
+    in_soda = {role: soda.add_user(f"{role}@shop.example") for role in roles}
+    users = {role: collibra.add_user(f"{role}@shop.example") for role in roles}
+    finance, crm = ("finance.steward", "finance.controller"), ("crm.steward", "crm.analyst")
+    soda.add_group("Finance", map(in_soda.__getitem__, finance))
+    collibra.add_responsibility(tables["orders"], users["sales.steward"])
+    collibra.add_responsibility(tables["payments"], collibra.add_group("Finance", map(users.__getitem__, finance)))
+    collibra.add_responsibility(tables["customers"], collibra.add_group("CRM", map(users.__getitem__, crm)))
+    collibra.add_responsibility(ids.WAREHOUSE_COMMUNITY, users["warehouse.owner"])
+    # Soda makes whoever onboards a dataset its owner.
+    onboarder = soda.add_user("data.engineering@shop.example")
+    for dataset in soda.datasets.values():
+        soda.set_owners(dataset, [onboarder])
