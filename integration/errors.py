@@ -1,0 +1,40 @@
+"""The failures that end a run with a message instead of a traceback."""
+
+from collections.abc import Iterable
+
+
+class SyncError(Exception):
+    """The run cannot go on."""
+
+
+class ConfigError(SyncError):
+    """The config, the command or an input file is wrong. `faults` has one message for each thing to mend."""
+
+    def __init__(self, faults: str | Iterable[str]) -> None:
+        self.faults = (faults,) if isinstance(faults, str) else tuple(faults)
+        super().__init__("\n".join(self.faults))
+
+
+class Stopped(SyncError):
+    """A signal, or a failure in another thread, ended the run."""
+
+
+class SignInError(SyncError):
+    """A service did not accept the credentials."""
+
+
+class ServiceError(SyncError):
+    """A request did not give what was asked for."""
+
+    def __init__(self, message: str, status: int | None = None, reason: str = "") -> None:
+        super().__init__(message)
+        self.status = status
+        self.reason = reason or message
+
+
+class Refused(ServiceError):
+    """A 4xx reply: nothing was done, and asking again will not help."""
+
+
+class Unanswered(ServiceError):
+    """A timeout, a broken connection or a 5xx: a write may or may not have landed."""

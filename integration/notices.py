@@ -1,0 +1,36 @@
+"""Warnings, gathered by kind so that a thousand cases make one message."""
+
+import threading
+from dataclasses import dataclass
+
+_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Notice:
+    message: str
+    cases: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        if not self.cases:
+            return self.message
+        lines = [f"{self.message} ({len(self.cases):,}):", *(f"  {case}" for case in self.cases[:_SHOWN])]
+        if len(self.cases) > _SHOWN:
+            lines.append(f"  and {len(self.cases) - _SHOWN:,} more, which --report-json lists")
+        return "\n".join(lines)
+
+
+class Notices:
+    def __init__(self) -> None:
+        self._cases: dict[str, set[str]] = {}
+        self._lock = threading.Lock()
+
+    def warn(self, message: str, case: str | None = None) -> None:
+        with self._lock:
+            cases = self._cases.setdefault(message, set())
+            if case is not None:
+                cases.add(case)
+
+    def gathered(self) -> tuple[Notice, ...]:
+        with self._lock:
+            return tuple(Notice(message, tuple(sorted(cases))) for message, cases in sorted(self._cases.items()))
