@@ -70,6 +70,7 @@ class Check:
     incidents: tuple[Link, ...] = ()
     failed_rows_query: str | None = None
     is_monitor: bool = False
+    has_diagnostics: bool = False
 
     @property
     def passed(self) -> bool | None:

@@ -1,0 +1,105 @@
+"""Collibra's Core REST API: listings, counts and bulk calls."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from integration.collibra.signin import credentials
+from integration.context import Context
+from integration.errors import Refused, ServiceError
+from integration.reading import Json, as_count, as_map
+from integration.transport import Call, Transport
+
+_API = "/rest/2.0"
+_BY_CURSOR = {
+    "/assets": {"sortField": "ID"},
+    "/attributes": {"sortField": "ID"},
+    "/relations": {},
+    "/domains": {},
+}
+_ATTEMPTS = 3
+
+
+class CollibraClient:
+    def __init__(self, context: Context) -> None:
+        settings = context.config.collibra
+        self.context = context
+        self._transport = Transport("Collibra", settings.base_url, credentials(settings), context)
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def get(self, route: str, params: Json | None = None) -> Any:
+        return self._transport.send(Call("GET", _API + route, params))
+
+    def find(self, route: str) -> Json | None:
+        """One resource, or None if there is none."""
+        try:
+            return as_map(self.get(route)) or None
+        except Refused as error:
+            if error.status == 404:
+                return None
+            raise
+
+    def count(self, route: str, params: Json, cap: int) -> int:
+        """How many rows match, counted no further than `cap`."""
+        total = as_count(self._page(route, {**params, "limit": 1, "countLimit": cap}).get("total"))
+        return cap if total is None else total
+
+    def rows(self, route: str, params: Json | None = None) -> Iterator[Json]:
+        query = {**(params or {}), "limit": self.context.tuning.default_page_size}
+        return self._by_cursor(route, query) if route in _BY_CURSOR else iter(self._by_offset(route, query))
+
+    def write(self, method: str, route: str, items: list[Any]) -> None:
+        # Only a PATCH can be sent twice with no harm and the same answer.
+        self._transport.send(Call(method, _API + route, body=items, repeatable=method == "PATCH"))
+
+    def _by_cursor(self, route: str, query: Json) -> Iterator[Json]:
+        cursor, seen = "", 0
+        while True:
+            page = self._page(route, {**query, **_BY_CURSOR[route], "cursor": cursor})
+            seen += len(page["results"])
+            yield from page["results"]
+            if page.get("nextCursor") == cursor != "":
+                raise ServiceError(f"Collibra: GET {route} gave the same cursor twice.")
+            if not (cursor := page.get("nextCursor") or ""):
+                break
+        if (as_count(page.get("total")) or 0) > seen:
+            raise ServiceError(f"Collibra: GET {route} does not page by cursor. This tool needs a newer Collibra.")
+
+    def _by_offset(self, route: str, query: Json) -> list[Json]:
+        """Offsets shift when rows come and go, so a listing counts only if its distinct rows number its total."""
+        for _ in range(_ATTEMPTS):
+            rows: dict[str, Json] = {}
+            offset, totals = 0, set()
+            while True:
+                page = self._page(route, {**query, "offset": offset})
+                rows.update((row["id"], row) for row in page["results"])
+                offset += len(page["results"])
+                total = as_count(page.get("total"))
+                totals.add(total)
+                if not page["results"] or (total is not None and offset >= total):
+                    break
+            # Within one page nothing can shift, whatever the total says of rows that we may not see.
+            if offset < query["limit"] or totals in ({len(rows)}, {None}):
+                return list(rows.values())
+        raise ServiceError(f"Collibra: the listing of {route} changed each time it was read. Run again.")
+
+    def _page(self, route: str, params: Json) -> Json:
+        page = as_map(self.get(route, params))
+        results = page.get("results")
+        if not isinstance(results, list) or not all(isinstance(row, dict) and "id" in row for row in results):
+            raise ServiceError(f"Collibra: GET {route} did not answer with a listing. Check collibra.base_url.")
+        return page
+
+
+def id_of(row: Json, field: str) -> str:
+    """The id in a row's reference to another resource."""
+    return str((row.get(field) or {}).get("id") or "")
+
+
+def name_of(row: Json, field: str) -> str:
+    return str((row.get(field) or {}).get("name") or "")
+
+
+def asset_url(base_url: str, asset_id: str) -> str:
+    return f"{base_url}/asset/{asset_id}"

@@ -1,0 +1,39 @@
+"""What stewards have set on a table, for Soda's dataset attributes."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any
+
+from integration.collibra.client import CollibraClient, name_of
+from integration.collibra.contents import read_values
+from integration.collibra.setup import Setup
+from integration.collibra.tables import Found
+from integration.collibra.values import AttributeType
+
+
+def read_facts(client: CollibraClient, setup: Setup, tables: Collection[Found]) -> dict[str, dict[str, list[Any]]]:
+    """The plain values by table id and by the Soda attribute that they go to."""
+    types = {fact.id for fact in setup.table_facts.values() if isinstance(fact, AttributeType)}
+    stored: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
+    for value in sorted(read_values(client, {table.id for table in tables}, types), key=lambda each: each.id):
+        stored[value.asset, value.type] += value.value if isinstance(value.value, list) else [value.value]
+    community_of = client.context.cached("domain communities", lambda domain: _community(client, domain))
+
+    def values(table: Found, fact: AttributeType | str) -> list[Any]:
+        if isinstance(fact, AttributeType):
+            return [fact.plain(value) for value in stored.get((table.id, fact.id), ())]
+        if fact == "community":
+            return [community_of(table.domain)]
+        return [table.domain_name if fact == "domain" else table.status_name]
+
+    return {
+        table.id: {
+            target: [value for value in values(table, fact) if value not in (None, "")]
+            for target, fact in setup.table_facts.items()
+        }
+        for table in sorted(tables, key=lambda each: each.domain)
+    }
+
+
+def _community(client: CollibraClient, domain: str) -> str:
+    return name_of(client.get(f"/domains/{domain}"), "community")

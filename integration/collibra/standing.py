@@ -1,0 +1,129 @@
+"""The check assets that stand in Collibra, with the contents of those that may be ours."""
+
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from integration.collibra import uses
+from integration.collibra.client import CollibraClient, id_of
+from integration.collibra.contents import Stored, Tie, read_ties, read_values
+from integration.collibra.setup import Setup
+from integration.config.fields import is_uuid
+from integration.identity import Scope, derived_prefix, linked_checks, scope_prefix
+from integration.reading import Json, as_number
+
+
+@dataclass(slots=True)
+class Asset:
+    id: str
+    name: str
+    display_name: str
+    domain: str
+    status: str
+    creator: str
+    created_on: int
+    # The Soda checks that it links to; read only for assets whose id is not a derived one.
+    links: frozenset[tuple[Scope, str, bool]] = frozenset()
+    values: list[Stored] = field(default_factory=list)
+    ties: list[Tie] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Standing:
+    scopes: frozenset[Scope]
+    # Assets whose ids were derived in one of the scopes.
+    derived: list[Asset]
+    # Assets with random ids that link to one of the scopes, or may.
+    linked: list[Asset]
+    # Assets with random ids that one of our accounts made, with no link to Soda.
+    unlinked: list[Asset]
+    # Assets that a sync of another scope made.
+    foreign: list[Asset]
+    accounts: frozenset[str]
+    holds_percentages: bool
+
+
+def read_standing(
+    client: CollibraClient, setup: Setup, scopes_of_source: Callable[[], frozenset[Scope]], adopts: bool
+) -> Standing:
+    assets = [_asset(row) for row in client.rows("/assets", {"typeIds": [setup.check_type]})]
+    scopes = scopes_of_source()
+    prefixes = set(map(scope_prefix, scopes))
+    derived = [asset for asset in assets if derived_prefix(asset.id) in prefixes]
+    random = {asset.id: asset for asset in assets if derived_prefix(asset.id) is None}
+    accounts = _accounts(client, setup, derived)
+    if adopts:
+        _read_links(client, setup, random)
+    linked = [each for each in random.values() if any(scope in scopes or not named for scope, _, named in each.links)]
+    unlinked = [each for each in random.values() if adopts and not each.links and each.creator in accounts]
+    ours = {asset.id: asset for asset in (*derived, *linked, *unlinked)}
+    read_contents(client, setup, ours)
+    foreign = [
+        asset
+        for asset in assets
+        if asset.id not in ours and (asset.id not in random or asset.links or asset.creator in accounts)
+    ]
+    percentages = _holds_percentages(client, setup, ours.values(), foreign)
+    return Standing(scopes, derived, linked, unlinked, foreign, accounts, percentages)
+
+
+def read_contents(client: CollibraClient, setup: Setup, assets: dict[str, Asset]) -> None:
+    types = {attribute.id for attribute in (*setup.fields.values(), *setup.custom.values())}
+    values, subjects, dimensions = client.context.tasks.together(
+        lambda: read_values(client, assets, types),
+        lambda: read_ties(client, assets, setup.subject_relation, "target"),
+        lambda: read_ties(client, assets, setup.dimension_relation, "source"),
+    )
+    for value in values:
+        assets[value.asset].values.append(value)
+    for tie in subjects + dimensions:
+        assets[tie.asset].ties.append(tie)
+
+
+def _asset(row: Json) -> Asset:
+    return Asset(
+        sys.intern(row["id"]),
+        row.get("name") or "",
+        row.get("displayName") or row.get("name") or "",
+        sys.intern(id_of(row, "domain")),
+        sys.intern(id_of(row, "status")),
+        sys.intern(row.get("createdBy") or ""),
+        row.get("createdOn") or 0,
+    )
+
+
+def _read_links(client: CollibraClient, setup: Setup, assets: dict[str, Asset]) -> None:
+    if link := setup.fields.get(uses.LINK):
+        for stored in read_values(client, assets, [link.id]):
+            assets[stored.asset].links |= linked_checks(str(stored.value))
+
+
+def _accounts(client: CollibraClient, setup: Setup, derived: list[Asset]) -> frozenset[str]:
+    context = client.context
+    accounts = {setup.account_id}
+    if not setup.account_id:
+        accounts = {asset.creator for asset in derived}
+        context.notices.warn(
+            "Collibra does not say which account this is, so only whoever made this tool's assets counts as ours."
+            " Name other accounts in collibra.previous_accounts."
+        )
+    for account in context.config.collibra.previous_accounts:
+        if is_uuid(account.lower()):
+            accounts.add(account.lower())
+            continue
+        users = client.rows("/users", {"name": account, "includeDisabled": "true"})
+        found = {user["id"] for user in users if str(user.get("userName")).casefold() == account.casefold()}
+        if not found:
+            context.notices.warn("collibra.previous_accounts names users that Collibra does not have", account)
+        accounts |= found
+    return frozenset(accounts - {""})
+
+
+def _holds_percentages(client: CollibraClient, setup: Setup, ours: Iterable[Asset], foreign: list[Asset]) -> bool:
+    attribute = setup.fields.get(uses.FRACTION)
+    if attribute is None or client.context.config.collibra.general.passing_fraction_scale:
+        return False
+    scores = [value for asset in ours for value in asset.values if value.type == attribute.id and value.value]
+    # A first run follows the syncs that share the tenant, since roll-ups average over all their scores.
+    scores = scores or read_values(client, {asset.id for asset in foreign}, [attribute.id])
+    return any((as_number(score.value) or 0) > 1 for score in scores)

@@ -1,0 +1,35 @@
+"""The users, groups and dataset attributes of a Soda organisation."""
+
+from dataclasses import dataclass
+
+from integration.model import Owner
+from integration.reading import as_text
+from integration.soda.client import SodaClient
+
+
+@dataclass(frozen=True)
+class DatasetAttribute:
+    name: str
+    label: str
+    type: str
+    allowed: tuple[str, ...]
+
+
+def read_users(client: SodaClient) -> list[Owner]:
+    users = client.directory("/users", "userId")
+    return [Owner("user", user["userId"], email) for user in users if (email := as_text(user.get("email")))]
+
+
+def read_groups(client: SodaClient) -> list[Owner]:
+    groups = client.directory("/userGroups", "userGroupId")
+    return [Owner("userGroup", group["userGroupId"], name) for group in groups if (name := as_text(group.get("name")))]
+
+
+def read_dataset_attributes(client: SodaClient) -> list[DatasetAttribute]:
+    return [
+        DatasetAttribute(
+            name, as_text(item.get("label")) or name, str(item.get("type")), tuple(item.get("allowedValues") or ())
+        )
+        for item in client.directory("/datasets/attributes", "id")
+        if (name := as_text(item.get("name")))
+    ]
