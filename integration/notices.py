@@ -29,7 +29,7 @@ class Notices:
         with self._lock:
             cases = self._cases.setdefault(message, set())
             if case is not None:
-                cases.add(case)
+                cases.add(" ".join(case.splitlines()))
 
     def gathered(self) -> tuple[Notice, ...]:
         with self._lock:

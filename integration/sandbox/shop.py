@@ -110,7 +110,7 @@ def _check_orders(orders: _Dataset) -> None:
     orders.v4("Status is a known one", "invalid", "status", "Validity", _ORDERS, 0)
     about = "Refunds belong in payments, so a total < 0 is a booking error."
     orders.v4(
-        "Total is not negative", "invalid", "total", "Validity, Accuracy", _ORDERS, 12, status="warn", about=about
+        "Total is not negative", "invalid", "total", "Validity, Accuracy", _ORDERS, 412, status="warn", about=about
     )
     orders.v3("Orders arrive every day", "freshness(ordered_at) < 1d", "Timeliness")
 

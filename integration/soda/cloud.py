@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from integration.context import Context
 from integration.identity import Scope, asset_id
-from integration.model import Check, Reject, Snapshot
+from integration.model import Check, Dataset, Reject, Snapshot
 from integration.reading import as_map, as_maps, as_text
 from integration.soda.client import SodaClient
 from integration.soda.derived import with_derived_rows
@@ -48,6 +48,9 @@ class CloudSource:
     def scopes(self) -> frozenset[Scope]:
         return frozenset(listed.scope for listed in self._listed().values())
 
+    def datasets(self) -> list[Dataset]:
+        return [listed.dataset for listed in self._listed().values()]
+
     def read(self) -> Snapshot:
         datasets, entries = self._context.tasks.together(
             self._datasets, lambda: self._read_whole("/checks", self._check_entry, "Soda checks")
@@ -57,7 +60,7 @@ class CloudSource:
             checks = with_derived_rows(checks)
         unplaced = (entry.id for entry in entries.entries if not isinstance(entry.value, Check))
         return Snapshot(
-            datasets=tuple(listed.dataset for listed in self._listed().values()),
+            datasets=tuple(self.datasets()),
             checks=tuple(checks),
             alive=frozenset(check.key for check in checks) | self._keys(unplaced),
             gap=_gap(datasets, entries),

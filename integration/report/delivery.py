@@ -1,0 +1,59 @@
+"""Sends a result wherever the flags ask. A failure here is logged, and never changes the run's exit code."""
+
+import json
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from integration.errors import SyncError
+from integration.outcome import Outcome
+from integration.report.document import document
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Destinations:
+    json_file: Path | None = None
+    html_file: Path | None = None
+    metrics_file: Path | None = None
+    pushgateway: str | None = None
+
+
+def deliver(outcome: Outcome, to: Destinations) -> None:
+    _attempt("--report-json", _write_json, outcome, to.json_file)
+    _attempt("--report-html", _write_html, outcome, to.html_file)
+    # A preview is no sync: it must not quiet an alert.
+    if (to.metrics_file or to.pushgateway) and not outcome.dry_run:
+        from integration.report import metrics
+
+        _attempt("--metrics-file", metrics.write_metrics, outcome, to.metrics_file)
+        _attempt("--metrics-pushgateway", metrics.push_metrics, outcome, to.pushgateway)
+
+
+def _attempt(flag: str, send: Callable[[Outcome, T], None], outcome: Outcome, destination: T | None) -> None:
+    if not destination:
+        return
+    try:
+        send(outcome, destination)
+    except Exception as error:
+        log.debug("%s failed", flag, exc_info=True)
+        cause = str(error) if isinstance(error, OSError | SyncError) else type(error).__name__
+        log.error("%s was not delivered: %s", flag, cause)
+
+
+def _write_json(outcome: Outcome, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8") as file:
+        json.dump(document(outcome), file, indent=1)
+        file.write("\n")
+
+
+def _write_html(outcome: Outcome, path: Path) -> None:
+    from integration.report.html import render
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(render(outcome), encoding="utf-8", errors="replace")

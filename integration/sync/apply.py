@@ -1,0 +1,141 @@
+"""Writes a plan's asset changes to Collibra, in bulk and side by side, and records what landed."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain, zip_longest
+
+from integration.changes import AssetChange, RelationChange, ValueChange
+from integration.collibra import uses
+from integration.collibra.client import CollibraClient
+from integration.collibra.setup import Setup
+from integration.collibra.standing import Standing
+from integration.model import Reject
+from integration.outcome import Outcome
+from integration.sync.recheck import Recheck
+from integration.sync.sender import Sender
+from integration.sync.triage import Triage
+from integration.sync.writes import Step, Write, writes_of
+
+log = logging.getLogger(__name__)
+audit = logging.getLogger("integration.audit")
+
+_LARGEST_CALL = 1000
+# Results go before the status, or a run that died between the two would leave them in the roll-ups.
+_REMOVAL_STEPS = (Step.DELETE_VALUES, Step.CHANGE_ASSETS, Step.DELETE_ASSETS)
+
+
+class AssetWriter:
+    def __init__(self, client: CollibraClient, setup: Setup, standing: Standing, outcome: Outcome) -> None:
+        self._context = client.context
+        self._setup = setup
+        self._outcome = outcome
+        # By asset id, while its batch is at work.
+        self._landed: dict[str, list[Write]] = {}
+        self._blocked: set[str] = set()
+        self._stale: dict[str, list[Write]] = {}
+        self._recheck = Recheck(client, setup, standing.accounts)
+        self._sender = Sender(client, self._recheck, self._on_landed)
+        self._triage = Triage(self._sender, setup, _kinds_in(standing), self._context.notices, self._on_rejected)
+
+    def write_all(self, changes: Sequence[AssetChange]) -> None:
+        def write(batch: list[AssetChange]) -> None:
+            self._write_batch(batch)
+            self._context.advance("Collibra assets", len(batch), len(changes))
+
+        size = self._context.tuning.batch_size
+        self._context.tasks.map(write, _batches([change for change in changes if not change.is_removal], size))
+        self._settle()
+        self._context.tasks.map(write, _batches([change for change in changes if change.is_removal], size))
+
+    def _write_batch(self, batch: list[AssetChange]) -> None:
+        steps: defaultdict[Step, list[Write]] = defaultdict(list)
+        for change in batch:
+            self._landed[change.asset_id] = []
+            for write in writes_of(change, self._setup.check_type):
+                steps[write.step].append(write)
+        try:
+            for step in _REMOVAL_STEPS if batch[0].is_removal else Step:
+                self._land([write for write in steps[step] if write.change.asset_id not in self._blocked])
+            self._land([write for change in batch for write in self._stale.pop(change.asset_id, ())])
+        finally:
+            landed = (_as_landed(change, self._landed.pop(change.asset_id)) for change in batch)
+            self._outcome.changes.extend([change for change in landed if change])
+
+    def _land(self, writes: list[Write]) -> None:
+        for start in range(0, len(writes), _LARGEST_CALL):
+            self._triage.land(self._sender.uncontested(writes[start : start + _LARGEST_CALL]))
+
+    def _settle(self) -> None:
+        for step in (Step.CREATE_VALUES, Step.CREATE_RELATIONS):
+            if doubtful := [write for write in self._sender.doubtful if write.step is step]:
+                self._land(self._recheck.surplus(doubtful))
+
+    def _on_landed(self, writes: list[Write]) -> None:
+        for write in writes:
+            if (landed := self._landed.get(write.change.asset_id)) is not None:
+                landed.append(write)
+
+    def _on_rejected(self, write: Write, reason: str, bad_record: bool) -> None:
+        change, part = write.change, write.part
+        if isinstance(part, ValueChange):
+            reject = Reject("value", change.dataset, change.check, f"{part.type.name}: {reason}", write.item)
+            if write.step is Step.CHANGE_VALUES and bad_record and not self._is_link(part):
+                # The old value is no longer true.
+                stale = Write(Step.DELETE_VALUES, change, part._replace(new=None), part.id)
+                self._stale.setdefault(change.asset_id, []).append(stale)
+        elif part:
+            reject = Reject("relation", change.dataset, change.check, f"{part.other_name}: {reason}", write.item)
+        else:
+            reject = Reject("asset", change.dataset, change.check, reason, write.item)
+        self._outcome.rejects.append(reject)
+        if write.step is Step.CREATE_ASSETS or change.is_removal:
+            self._blocked.add(change.asset_id)
+
+    def _is_link(self, value: ValueChange) -> bool:
+        return value.type == self._setup.fields.get(uses.LINK)
+
+
+def _batches(changes: list[AssetChange], size: int) -> list[list[AssetChange]]:
+    """Calls on one dimension take turns, so a batch keeps to one dimension, and its neighbours to others."""
+    by_dimension = defaultdict(list)
+    for change in changes:
+        by_dimension[next((each.other for each in change.relations if each.kind == "dimension"), "")].append(change)
+    lanes, rest = [], []
+    for group in by_dimension.values():
+        full = len(group) - len(group) % size
+        lanes.append(_cut(group[:full], size))
+        rest += group[full:]
+    return [batch for batch in chain(*zip_longest(*lanes)) if batch] + _cut(rest, size)
+
+
+def _cut(changes: list[AssetChange], size: int) -> list[list[AssetChange]]:
+    return [changes[start : start + size] for start in range(0, len(changes), size)]
+
+
+def _as_landed(change: AssetChange, writes: list[Write]) -> AssetChange | None:
+    if not writes:
+        return None
+    asset_landed = any(write.part is None for write in writes)
+    if change.action == "create":
+        log.info("Successfully created the asset of '%s' on %s", change.check, change.dataset)
+    elif change.action == "update":
+        log.debug("Successfully updated the asset of '%s' on %s", change.check, change.dataset)
+    elif asset_landed:
+        audit.info("Successfully %sd the asset '%s' (%s)", change.action, change.check, change.asset_id)
+    return replace(
+        change,
+        action="update" if change.fields and not asset_landed else change.action,
+        fields=change.fields if asset_landed else (),
+        values=tuple(write.part for write in writes if isinstance(write.part, ValueChange)),
+        relations=tuple(write.part for write in writes if isinstance(write.part, RelationChange)),
+    )
+
+
+def _kinds_in(standing: Standing) -> set[str]:
+    kinds = set()
+    for asset in (*standing.derived, *standing.linked):
+        kinds.add(asset.domain)
+        kinds.update((value.type for value in asset.values), (tie.type for tie in asset.ties))
+    return kinds

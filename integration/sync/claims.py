@@ -1,0 +1,52 @@
+"""Which standing asset stands for which check."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from integration.changes import Leftover
+from integration.collibra.standing import Asset, Standing
+from integration.identity import asset_id
+from integration.notices import Notices
+
+
+@dataclass(frozen=True)
+class Claims:
+    # By check key. The first stands for the check, and the others are leftovers while it lives.
+    assets: dict[str, list[Asset]]
+    unlinked: list[Asset]
+
+    def asset_of(self, key: str) -> Asset | None:
+        return self.assets[key][0] if key in self.assets else None
+
+    def leftovers(self, alive: frozenset[str]) -> list[tuple[Asset, Leftover]]:
+        doubles = [(asset, found[0]) for key, found in self.assets.items() if key in alive for asset in found[1:]]
+        reasons = [(asset, f"its check has another asset, {kept.name}") for asset, kept in doubles]
+        reasons += [(asset, "it has no link to a Soda check") for asset in self.unlinked]
+        reasons.sort(key=lambda pair: (pair[0].name, pair[0].id))
+        return [(asset, Leftover(asset.id, asset.name, reason)) for asset, reason in reasons]
+
+
+def claim(standing: Standing, alive: frozenset[str], retired_status: str, notices: Notices) -> Claims:
+    assets = defaultdict(list, {asset.id: [asset] for asset in standing.derived})
+    for asset in sorted(standing.linked, key=lambda each: _rank(each, standing, retired_status), reverse=True):
+        keys = _keys(asset, standing, alive)
+        if len(keys) == 1:
+            assets[keys.pop()].append(asset)
+        elif keys:
+            notices.warn("Assets that link to several Soda checks stand for none, and are left alone", asset.name)
+    return Claims(dict(assets), standing.unlinked)
+
+
+def _rank(asset: Asset, standing: Standing, retired_status: str) -> tuple[bool, bool, int, str]:
+    return asset.status != retired_status, asset.creator in standing.accounts, asset.created_on, asset.id
+
+
+def _keys(asset: Asset, standing: Standing, alive: frozenset[str]) -> set[str]:
+    keys = set()
+    for scope, check_id, names_organisation in asset.links:
+        if scope in standing.scopes:
+            keys.add(asset_id(scope, check_id))
+        elif not names_organisation:
+            # Only a live check shows that such a link is about our organisation.
+            keys |= {asset_id(each, check_id) for each in standing.scopes} & alive
+    return keys

@@ -1,0 +1,38 @@
+"""Adds to a plan what goes from Collibra back to Soda: one update a dataset at most."""
+
+from dataclasses import replace
+
+from integration.changes import DatasetUpdate, Plan
+from integration.context import Context
+from integration.errors import Refused
+from integration.model import Reject
+from integration.soda.client import SodaClient
+from integration.soda.directory import read_dataset_attributes
+from integration.sync.dataset_attributes import attribute_updates, find_targets
+from integration.sync.owners import read_directory, wanted_owners
+from integration.sync.plan import Reading
+
+
+def with_dataset_updates(plan: Plan, reading: Reading, soda: SodaClient, context: Context) -> Plan:
+    config, notices, places = context.config, context.notices, reading.places
+    rejects = list(places.rejects)
+    holders = {holder for found in places.owners.values() for holder in found}
+    try:
+        directory = read_directory(soda, reading.snapshot.datasets, holders, config.owners)
+    except Refused as error:
+        directory = None
+        rejects.append(Reject("dataset", "", "", f"No owners are synced: {error}"))
+    defined = read_dataset_attributes(soda) if places.facts else []
+    targets = find_targets(reading.setup.table_facts, defined, config, notices) if places.facts else {}
+    updates, failures = [], 0
+    for dataset in sorted(places.datasets, key=lambda each: (each.qualified_name, each.id)):
+        if (table := places.table_of(dataset)) is None:
+            continue
+        owners, strangers = None, 0
+        if directory and table.id in places.owners:
+            owners, strangers = wanted_owners(dataset, places.owners[table.id], directory, config.owners, notices)
+        attributes = attribute_updates(dataset, places.facts.get(table.id, {}), targets, rejects)
+        failures += strangers
+        if owners or attributes:
+            updates.append(DatasetUpdate(dataset, owners, attributes))
+    return replace(plan, updates=tuple(updates), ownership_failures=failures, rejects=(*plan.rejects, *rejects))

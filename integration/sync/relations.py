@@ -1,0 +1,110 @@
+"""The relations that a check's asset should have, compared with those that it has."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from integration.changes import RelationChange, RelationKind
+from integration.collibra.setup import Setup
+from integration.collibra.standing import Asset
+from integration.collibra.tables import Found
+from integration.config import Config
+from integration.model import Check, Dataset
+from integration.notices import Notices
+from integration.sync.places import Places, only
+from integration.sync.selection import dimensions_of
+
+
+class Linked(NamedTuple):
+    changes: tuple[RelationChange, ...]
+    subject: str | None
+    unlinked: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class RelationPlanner:
+    setup: Setup
+    places: Places
+    config: Config
+    accounts: frozenset[str]
+    notices: Notices
+
+    def link(self, check: Check, asset: Asset | None) -> Linked:
+        unlinked: list[str] = []
+        changes: list[RelationChange] = []
+        subject = self._subject(check, unlinked) if self.setup.subject_relation else None
+        # With no table found, or columns switched off, nothing shows that a standing relation is wrong.
+        if subject and not (check.column and not self.setup.column_type and self._has_own_tie(asset, subject.type)):
+            changes += self._reconcile(asset, subject.type, [subject], "subject")
+        if self.setup.dimension_relation:
+            dimensions = self._dimensions(check, unlinked)
+            changes += self._reconcile(asset, self.setup.dimension_relation, dimensions, "dimension")
+        return Linked(tuple(changes), subject.other_name if subject else None, tuple(unlinked))
+
+    def _subject(self, check: Check, unlinked: list[str]) -> RelationChange | None:
+        relation, table = self.setup.subject_relation, self.places.table_of(check.dataset)
+        if table is None:
+            unlinked.append(self._why_no_table(check.dataset))
+            return None
+        if check.column and self.setup.column_type:
+            candidates = self.places.columns[table.id, check.column]
+            if column := only(candidates):
+                return RelationChange("column", relation, column.id, column.name)
+            unlinked.append(self._why_none("column", check.column, candidates, table.name))
+        return RelationChange("table", relation, table.id, table.name)
+
+    def _dimensions(self, check: Check, unlinked: list[str]) -> list[RelationChange]:
+        found = {}
+        for name in dimensions_of(check, self.config):
+            if dimension := only(self.places.dimensions[name]):
+                found[dimension.id] = dimension.name
+            else:
+                unlinked.append(self._why_none("dimension", name, self.places.dimensions[name]))
+        return [RelationChange("dimension", self.setup.dimension_relation, *each) for each in found.items()]
+
+    def _why_no_table(self, dataset: Dataset) -> str:
+        if not dataset.path:
+            return "The check names no table."
+        candidates = self.places.tables[dataset.id]
+        if not candidates:
+            self.notices.warn("Datasets with no table in Collibra: their checks are not linked", dataset.qualified_name)
+            return f"Collibra has no table whose name ends in {self._delimiter.join(dataset.path)}."
+        self.notices.warn(
+            "Datasets that fit several tables: their checks are not linked until"
+            " collibra.general.datasource_prefixes settles it",
+            f"{dataset.qualified_name} (data source {dataset.datasource}): {_listed(candidates)}",
+        )
+        return f"Several tables fit: {_listed(candidates)}."
+
+    def _why_none(self, kind: str, name: str, candidates: list[Found], table: str = "") -> str:
+        case = f"{table}: {name}" if table else name
+        effect = ": their checks are linked to the table" if table else ": checks are not linked to them"
+        if candidates:
+            self.notices.warn(f"{kind.title()}s that fit several assets{effect}", f"{case}: {_listed(candidates)}")
+            return f"Several {kind}s fit {name}: {_listed(candidates)}."
+        self.notices.warn(f"{kind.title()}s that Collibra does not have{effect}", case)
+        return f"Collibra has no {kind} {name}" + (f" in {table}." if table else ".")
+
+    @property
+    def _delimiter(self) -> str:
+        return self.config.collibra.general.naming_delimiter
+
+    def _has_own_tie(self, asset: Asset | None, relation_type: str) -> bool:
+        return bool(asset and any(tie.type == relation_type and tie.author in self.accounts for tie in asset.ties))
+
+    def _reconcile(
+        self, asset: Asset | None, relation_type: str, wanted: list[RelationChange], kind: RelationKind
+    ) -> list[RelationChange]:
+        missing = {change.other: change for change in wanted}
+        ties = [tie for tie in (asset.ties if asset else ()) if tie.type == relation_type]
+        surplus = []
+        for tie in sorted(ties, key=lambda each: (each.author in self.accounts, each.id)):
+            if missing.pop(tie.other, None) is None and tie.author in self.accounts:
+                surplus.append(RelationChange(kind, relation_type, tie.other, tie.other_name, tie.id))
+        return [*missing.values(), *surplus]
+
+
+def _listed(candidates: list[Found]) -> str:
+    names = [each.name for each in candidates]
+    return ", ".join(
+        f"{each.name} in {each.domain_name}" if names.count(each.name) > 1 else each.name for each in candidates
+    )

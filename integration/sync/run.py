@@ -1,0 +1,115 @@
+"""One run: read both sides, plan, guard, apply."""
+
+import logging
+from dataclasses import dataclass
+
+from integration import clock
+from integration.changes import Plan
+from integration.collibra import uses
+from integration.collibra.client import CollibraClient
+from integration.collibra.setup import Setup, read_setup
+from integration.collibra.standing import read_standing
+from integration.context import Context
+from integration.errors import SyncError
+from integration.model import Snapshot, Source
+from integration.outcome import Outcome
+from integration.soda.client import SodaClient
+from integration.sync import preflight
+from integration.sync.apply import AssetWriter
+from integration.sync.dataset_writer import DatasetWriter
+from integration.sync.datasets import with_dataset_updates
+from integration.sync.guards import guard_removals
+from integration.sync.options import Options, SampleLinks
+from integration.sync.places import Places, read_places
+from integration.sync.plan import Planner, Reading
+from integration.sync.rejects import account_for_rejects
+from integration.sync.selection import domain_of, select
+from integration.tasks import Once
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Run:
+    context: Context
+    options: Options
+    source: Source
+    collibra: CollibraClient
+    # None for a source that takes nothing back.
+    soda: SodaClient | None
+    sample_links: SampleLinks | None
+
+    def execute(self) -> Outcome:
+        context, started = self.context, clock.monotonic()
+        outcome = Outcome(self.source.name, self.options.dry_run, context.config.collibra.base_url)
+        try:
+            self._reconcile(outcome)
+        except Exception as error:
+            log.debug("The run failed", exc_info=True)
+            unexpected = SyncError(f"Unexpected {type(error).__name__}. Run with --debug to see where.")
+            outcome.error = error if isinstance(error, SyncError) else unexpected
+        outcome.changes.sort(key=lambda change: (change.dataset, change.check, change.asset_id))
+        outcome.updates.sort(key=lambda update: (update.dataset.qualified_name, update.dataset.id))
+        account_for_rejects(outcome, context.config.rejects, context.notices)
+        context.log_caches()
+        outcome.warnings, outcome.requests = context.notices.gathered(), context.requests
+        outcome.seconds = clock.monotonic() - started
+        return outcome
+
+    def _reconcile(self, outcome: Outcome) -> None:
+        with self.context.phase("Reading both sides"):
+            reading = self._read()
+        with self.context.phase("Planning"):
+            plan = outcome.plan = self._plan(reading)
+        outcome.rejects += plan.rejects
+        if self.options.dry_run:
+            outcome.changes, outcome.updates = list(plan.changes), list(plan.updates)
+        else:
+            with self.context.phase("Writing"):
+                self._apply(plan, reading, outcome)
+        self.context.halt.check()
+
+    def _read(self) -> Reading:
+        context, now, setup = self.context, clock.now(), Once(self._setup)
+        source_side, standing = context.tasks.together(
+            lambda: self._read_source(setup),
+            lambda: read_standing(self.collibra, setup(), self.source.scopes, adopts=self.source.name == "cloud"),
+        )
+        snapshot, places = source_side
+        with_checks = {check.dataset.id: check.dataset for check in places.checks}
+        domains = {key: domain_of(dataset, context.config, context.notices) for key, dataset in with_checks.items()}
+        preflight.require_domains(setup(), domains, places.datasets, context.config)
+        preflight.warn_of_faults(setup(), context.config, context.notices)
+        samples = self.sample_links(snapshot.checks) if self.sample_links and uses.SAMPLE in setup().fields else None
+        return Reading(now, snapshot, setup(), places, standing, domains, samples)
+
+    def _setup(self) -> Setup:
+        retires = self.options.retire_leftovers and self.context.config.removal.on_removed != "delete"
+        setup = read_setup(self.collibra, retires)
+        preflight.require_types(setup, self.context.config)
+        return setup
+
+    def _read_source(self, setup: Once[Setup]) -> tuple[Snapshot, Places]:
+        context, snapshot = self.context, self.source.read()
+        selection = select(snapshot, context.config, self.options, context.notices, self.source.name == "cloud")
+        return snapshot, read_places(self.collibra, setup(), selection, writes_back=self.soda is not None)
+
+    def _plan(self, reading: Reading) -> Plan:
+        config, options = self.context.config, self.options
+        planner = Planner(reading, config, options, self.context.notices)
+        plan = planner.plan()
+        if self.soda:
+            plan = with_dataset_updates(plan, reading, self.soda, self.context)
+        removals, still_alive = planner.removals(), self.source.still_alive
+        return guard_removals(plan, removals, reading.snapshot, still_alive, config.removal, options.allow_removals)
+
+    def _apply(self, plan: Plan, reading: Reading, outcome: Outcome) -> None:
+        def write_assets() -> None:
+            if plan.changes:
+                AssetWriter(self.collibra, reading.setup, reading.standing, outcome).write_all(plan.changes)
+
+        def write_datasets() -> None:
+            if self.soda:
+                DatasetWriter(self.soda, self.context, outcome).write_all(plan.updates)
+
+        self.context.tasks.map(lambda write: write(), (write_assets, write_datasets))

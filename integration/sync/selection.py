@@ -1,0 +1,95 @@
+"""Which datasets and checks a run covers, and the domain that each dataset's checks belong in."""
+
+import logging
+from collections import defaultdict
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from integration.collibra.values import to_text
+from integration.config import Config
+from integration.model import Check, Dataset, Snapshot, named
+from integration.notices import Notices
+from integration.sync.options import Options
+
+log = logging.getLogger(__name__)
+
+_NOT_SET = ("false", "no", "off", "0", "null")
+
+
+@dataclass(frozen=True)
+class Selection:
+    # Those that pass the filters, with or without checks.
+    datasets: tuple[Dataset, ...]
+    # By dataset id, for the datasets that have any.
+    checks: dict[str, list[Check]]
+
+
+def select(snapshot: Snapshot, config: Config, options: Options, notices: Notices, filtered: bool) -> Selection:
+    """`filtered` says whether the source's datasets can carry the sync attribute."""
+    datasets = [dataset for dataset in snapshot.datasets if _is_asked_for(dataset, options)]
+    if options.narrowed and not datasets:
+        notices.warn("No dataset matches --dataset and --datasource, so nothing is synced.")
+    if filtered and config.soda.general.filter_datasets_to_sync_to_collibra:
+        datasets = _marked(datasets, config.soda.attributes.soda_collibra_sync_dataset_attribute, notices)
+    ids = {dataset.id for dataset in datasets}
+    checks = defaultdict(list)
+    for check in snapshot.checks:
+        if check.dataset.id in ids and (config.soda.general.sync_monitors or not check.is_monitor):
+            checks[check.dataset.id].append(check)
+    return Selection(tuple(datasets), dict(checks))
+
+
+def domain_of(dataset: Dataset, config: Config, notices: Notices) -> str:
+    domains = config.collibra.domains
+    attribute = config.soda.attributes.soda_collibra_domain_dataset_attribute_name
+    names = attribute_texts(dataset, attribute)
+    mapped = {named(domains.soda_collibra_domain_mapping, name) for name in names} - {None}
+    if len(mapped) == 1:
+        return str(mapped.pop())
+    if names and domains.soda_collibra_domain_mapping:
+        message = f"Datasets whose '{attribute}' names no single domain of the mapping use the default domain"
+        notices.warn(message, f"{dataset.qualified_name}: {', '.join(names)}")
+    return domains.soda_collibra_default_domain
+
+
+def dimensions_of(check: Check, config: Config) -> list[str]:
+    setting = config.soda.attributes.soda_dimension_attribute_name
+    values = [named(check.attributes, attribute.strip()) for attribute in setting.split(",")]
+    names = (name.strip() for value in values for text in _texts(value) for name in text.split(","))
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def attribute_texts(dataset: Dataset, attribute: str) -> list[str]:
+    return list(filter(None, _texts(named(dataset.attributes, attribute))))
+
+
+def is_marked(dataset: Dataset, attribute: str) -> bool:
+    return any(text.casefold() not in _NOT_SET for text in attribute_texts(dataset, attribute))
+
+
+def _marked(datasets: list[Dataset], attribute: str, notices: Notices) -> list[Dataset]:
+    marked = []
+    for dataset in datasets:
+        if is_marked(dataset, attribute):
+            marked.append(dataset)
+        else:
+            log.debug("Skipping dataset %s: its attribute '%s' is not set", dataset.qualified_name, attribute)
+    if datasets and not marked:
+        notices.warn(
+            f"No dataset has the attribute '{attribute}' set, so nothing is synced. Set it in Soda, or set"
+            " soda.general.filter_datasets_to_sync_to_collibra to false."
+        )
+    return marked
+
+
+def _texts(value: Any) -> list[str]:
+    return [to_text(each).strip() for each in (value if isinstance(value, list) else [value]) if each is not None]
+
+
+def _is_asked_for(dataset: Dataset, options: Options) -> bool:
+    names = (dataset.name.casefold(), dataset.qualified_name.casefold())
+    patterns = [pattern.strip().casefold() for pattern in options.datasets]
+    datasources = [name.strip().casefold() for name in options.datasources]
+    by_name = not patterns or any(name == each or fnmatchcase(name, each) for name in names for each in patterns)
+    return by_name and (not datasources or dataset.datasource.casefold() in datasources)
