@@ -1,0 +1,66 @@
+"""Request counts. Times are the benchmark's."""
+
+import pytest
+
+from integration.sandbox import ids
+from testing.estate import Estate
+
+
+def cost(tool, estate):
+    assert tool.sync().ok
+    assert list(estate.mismatches()) == []
+    assert tool.sandbox.overlaps == 0
+    return len(tool.sandbox.requests), len(tool.sandbox.writes())
+
+
+def test_a_thousand_checks_stay_within_their_request_ceilings(tool, sandbox):
+    estate = Estate(sandbox, 1000)
+
+    assert cost(tool, estate)[0] <= 200
+    requests, writes = cost(tool, estate)
+    assert requests <= 80
+    assert writes == 0
+    estate.change_a_tenth()
+    assert cost(tool, estate)[0] <= 85
+
+
+def test_a_crowded_tenant_is_not_swept(tool, sandbox):
+    estate = Estate(sandbox, 100)
+    estate.crowd(25_000)
+
+    for _ in range(2):
+        assert cost(tool, estate)[0] <= 220
+        rows = sum(len(record.reply.get("results", ())) for record in sandbox.requests if type(record.reply) is dict)
+        assert rows < 2_500
+
+
+def test_datasets_without_checks_cost_nothing_in_collibra(tool, sandbox):
+    def collibra_requests():
+        tool.sync()
+        return sorted((each.path, str(each.query)) for each in sandbox.requests if each.service == "collibra")
+
+    Estate(sandbox, 30)
+    tool.sync()
+    before = collibra_requests()
+    for number in range(200):
+        sandbox.soda.add_dataset(f"idle_{number}")
+
+    assert collibra_requests() == before
+
+
+@pytest.mark.parametrize("damage", ["value", "asset", "relation", "owner"])
+def test_the_benchmarks_verification_notices_a_wrong_catalog(tool, sandbox, damage):
+    estate = Estate(sandbox, 10)
+    cost(tool, estate)
+    asset, collibra = tool.assets()[0], sandbox.collibra
+
+    if damage == "value":
+        collibra.add_attribute(asset.id, ids.ROWS_FAILED, 7)
+    elif damage == "asset":
+        collibra.remove_asset(asset.id)
+    elif damage == "relation":
+        collibra.remove_relation(next(iter(asset.relations)))
+    else:
+        sandbox.soda.set_owners(next(iter(sandbox.soda.datasets.values())), [])
+
+    assert len(list(estate.mismatches())) == 1
