@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from integration.changes import AssetChange, CheckRow, DatasetUpdate
-from integration.collibra.client import asset_url
 from integration.outcome import Exit, Outcome
+from integration.report.ledger import Ledger
 
 FORMAT_VERSION = 1
 
@@ -29,13 +29,15 @@ def summary(outcome: Outcome) -> Json:
 
 
 def document(outcome: Outcome) -> Json:
-    plan = outcome.plan
+    plan, ledger = outcome.plan, Ledger(outcome)
     return {
         **summary(outcome),
         "warnings": [{"message": each.message, "cases": list(each.cases)} for each in outcome.warnings],
-        "checks": [_check(row, outcome.collibra_url) for row in plan.checks],
+        "checks": [_check(row, ledger) for row in plan.checks],
         "changes": [change_entry(change, plan.names) for change in outcome.changes],
         "dataset_updates": list(map(update_entry, outcome.updates)),
+        "unwritten": [change_entry(change, plan.names) for change in ledger.unwritten.values()],
+        "unwritten_dataset_updates": list(map(update_entry, ledger.unwritten_updates())),
         "held": [
             {"reason": hold.reason, "changes": [change_entry(change, plan.names) for change in hold.changes]}
             for hold in plan.holds
@@ -82,7 +84,7 @@ def update_entry(update: DatasetUpdate) -> Json:
     }
 
 
-def _check(row: CheckRow, collibra_url: str) -> Json:
+def _check(row: CheckRow, ledger: Ledger) -> Json:
     check = row.check
     return {
         "id": check.id,
@@ -98,7 +100,8 @@ def _check(row: CheckRow, collibra_url: str) -> Json:
         "rows": check.rows._asdict(),
         "soda_url": check.url,
         "asset_id": row.asset_id,
-        "collibra_url": asset_url(collibra_url, row.asset_id),
+        "collibra_url": ledger.asset_url(row.asset_id),
+        "state": ledger.state(row),
         "adopted": row.adopted,
         "linked_to": row.subject,
         "not_linked": list(row.unlinked),

@@ -9,6 +9,7 @@ from typing import Any
 from integration.collibra.values import to_text
 from integration.outcome import Outcome
 from integration.report.document import Json, change_entry, update_entry
+from integration.report.ledger import Ledger
 
 _WIDTH = 100
 _MARKS = {"create": "+", "update": "~", "retire": "-", "delete": "-"}
@@ -39,17 +40,17 @@ def one_line(value: Any, width: int | None = _WIDTH) -> str:
 
 
 def _by_dataset(outcome: Outcome) -> dict[str, list[str]]:
-    plan = outcome.plan
+    plan, ledger = outcome.plan, Ledger(outcome)
     lines: defaultdict[str, list[str]] = defaultdict(list)
     adopted = {row.asset_id for row in plan.checks if row.adopted}
     for change in outcome.changes:
         if change.action != "update" or not change.dates_only:
             note = "adopted" if change.asset_id in adopted else change.action if change.is_removal else ""
-            lines[change.dataset] += _change_lines(change_entry(change, plan.names), note)
+            lines[ledger.dataset_of(change)] += _change_lines(change_entry(change, plan.names), note)
     for change in (change for hold in plan.holds for change in hold.changes):
-        lines[change.dataset].append(f"  ! {one_line(change.check, None)} ({change.action} is held)")
+        lines[ledger.dataset_of(change)].append(f"  ! {one_line(change.check, None)} ({change.action} is held)")
     for update in outcome.updates:
-        lines[update.dataset.qualified_name] += _update_lines(update_entry(update))
+        lines[ledger.label(update.dataset)] += _update_lines(update_entry(update))
     return lines
 
 
@@ -57,7 +58,7 @@ def _change_lines(entry: Json, note: str) -> Iterator[str]:
     yield f"  {_MARKS[entry['action']]} {one_line(entry['check'], None)}" + (f" ({note})" if note else "")
     for part in entry["fields"] + entry["attributes"]:
         if entry["action"] != "create":
-            yield f"      {one_line(part['name'])}: {_from_to(part['old'], part['new'])}"
+            yield f"      {one_line(part['name'])}: {from_to(part['old'], part['new'])}"
         elif part["name"] != "Name":
             yield f"      {one_line(part['name'])}: {one_line(part['new'])}"
     for relation in entry["relations"]:
@@ -69,10 +70,10 @@ def _update_lines(entry: Json) -> Iterator[str]:
     if owners := entry["owners"]:
         yield f"  @ Owners in Soda: {one_line(owners['old'], None) or '(none)'} → {one_line(owners['new'], None)}"
     for attribute in entry["attributes"]:
-        yield f"  @ {one_line(attribute['name'])} in Soda: {_from_to(attribute['old'], attribute['new'])}"
+        yield f"  @ {one_line(attribute['name'])} in Soda: {from_to(attribute['old'], attribute['new'])}"
 
 
-def _from_to(old: Any, new: Any) -> str:
+def from_to(old: Any, new: Any) -> str:
     before, after = ("" if value is None else one_line(value, None) for value in (old, new))
     # Long texts are shown from just before the place where they part.
     shared = sum(1 for _ in takewhile(bool, map(eq, before, after)))

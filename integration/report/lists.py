@@ -1,0 +1,128 @@
+"""The rows of each list on the stewards' page, worded and in order."""
+
+import re
+from collections import Counter, defaultdict
+
+from integration.changes import AssetChange, CheckRow, DatasetUpdate
+from integration.outcome import Outcome
+from integration.report.document import Json, change_entry, update_entry
+from integration.report.ledger import Ledger
+from integration.report.preview import from_to, one_line
+
+_RESULTS = ("fail", "warn", "none", "pass")
+_DONE = {"delete": "Deleted", "retire": "Retired", "update": "Changed", "create": "New"}
+_NOT_DONE = {"delete": "To delete", "retire": "To retire", "update": "To change", "create": "To add"}
+_CAVEATS = {
+    "planned": "Not written yet",
+    "partial": "Partly written",
+    "unwritten": "Not written",
+    "held": "Held",
+}
+
+
+def lists(outcome: Outcome) -> dict[str, list[Json]]:
+    plan, ledger = outcome.plan, Ledger(outcome)
+    checks = sorted((_check(row, ledger) for row in sorted(plan.checks, key=_by_failed_rows)), key=_by_result)
+    landed = [change for change in outcome.changes if change.action != "update" or not change.dates_only]
+    held = [change for hold in plan.holds for change in hold.changes]
+    return {
+        "datasets": _datasets(plan.checks, ledger),
+        "checks": checks,
+        "changes": _changes(landed, outcome, ledger, _NOT_DONE if outcome.dry_run else _DONE)
+        + [_update(update, ledger) for update in outcome.updates],
+        "held": _changes(held, outcome, ledger, _NOT_DONE),
+        "unwritten": _changes(list(ledger.unwritten.values()), outcome, ledger, _NOT_DONE)
+        + [_update(update, ledger) for update in ledger.unwritten_updates()],
+        "rejects": [_note(each.check, each.dataset, [each.reason]) for each in outcome.rejects],
+        "unlinked": [
+            _note(row.check.name, ledger.label(row.check.dataset), list(row.unlinked), ledger.asset_url(row.asset_id))
+            for row in plan.checks
+            if row.unlinked
+        ],
+        "leftovers": [_note(each.name, "", [each.reason], ledger.asset_url(each.asset_id)) for each in plan.leftovers],
+        "warnings": [
+            {"message": notice.message, "case": case} for notice in outcome.warnings for case in notice.cases or ("",)
+        ],
+    }
+
+
+def _result(row: CheckRow) -> str:
+    return "none" if row.check.passed is None else row.check.status
+
+
+def _by_result(check: Json) -> int:
+    return _RESULTS.index(check["result"])
+
+
+def _by_failed_rows(row: CheckRow) -> int:
+    return -(row.check.rows.failed or 0) if row.check.passed is False else 0
+
+
+def _check(row: CheckRow, ledger: Ledger) -> Json:
+    check, rows = row.check, row.check.rows
+    return {
+        "name": check.name,
+        "dataset": ledger.label(check.dataset),
+        "column": check.column,
+        "result": _result(row),
+        "status": check.status if check.passed is None else None,
+        "failed": None if rows.failed is None else f"{rows.failed:,}",
+        "loaded": None if rows.loaded is None else f"{rows.loaded:,}",
+        "passing": _passing(rows.fraction, rows.failed),
+        "ran": check.last_run and check.last_run.date().isoformat(),
+        "caveat": _CAVEATS.get(ledger.state(row)),
+        "soda": _web(check.url),
+        "collibra": _web(ledger.asset_url(row.asset_id)),
+    }
+
+
+def _passing(fraction: float | None, failed: int | None) -> str | None:
+    if fraction is None:
+        return None
+    # One bad row in a million rounds to 100%, which beside "Fail" reads as a mistake.
+    return ">99.99%" if fraction == 1 and failed else f"{round(fraction * 100, 2):g}%"
+
+
+def _datasets(checks: tuple[CheckRow, ...], ledger: Ledger) -> list[Json]:
+    results: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for row in checks:
+        results[ledger.label(row.check.dataset)][_result(row)] += 1
+    worst_first = sorted(results, key=lambda name: ([-results[name][each] for each in _RESULTS[:-1]], name))
+    return [{"name": name, "counts": {each: results[name][each] for each in _RESULTS}} for name in worst_first]
+
+
+def _changes(changes: list[AssetChange], outcome: Outcome, ledger: Ledger, words: dict[str, str]) -> list[Json]:
+    rows, order = [], list(words)
+    for change in sorted(changes, key=lambda each: order.index(each.action)):
+        lines = _details(change_entry(change, outcome.plan.names))
+        note = _note(change.check, ledger.dataset_of(change), lines, ledger.asset_url(change.asset_id))
+        rows.append({**note, "action": words[change.action]})
+    return rows
+
+
+def _details(entry: Json) -> list[str]:
+    if entry["action"] == "create":
+        # A new asset's values are those of its check, which the page has already.
+        lines = [f"Domain: {each['new']}" for each in entry["fields"] if each["name"] == "Domain"]
+    else:
+        renamed = any(each["name"] == "Name" for each in entry["fields"])
+        parts = [each for each in entry["fields"] if not (renamed and each["name"] == "Full name")]
+        lines = [f"{each['name']}: {from_to(each['old'], each['new'])}" for each in parts + entry["attributes"]]
+    verbs = {"add": "Link to", "remove": "Unlink from"}
+    return lines + [f"{verbs[each['action']]} {each['name']}" for each in entry["relations"]]
+
+
+def _update(update: DatasetUpdate, ledger: Ledger) -> Json:
+    entry = update_entry(update)
+    lines = [f"{each['name']}: {from_to(each['old'], each['new'])}" for each in entry["attributes"]]
+    if owners := entry["owners"]:
+        lines.insert(0, f"Owners: {one_line(owners['old'], None) or '(none)'} → {one_line(owners['new'], None)}")
+    return {**_note("", ledger.label(update.dataset), lines), "action": "In Soda", "soda": _web(update.dataset.url)}
+
+
+def _note(name: str, dataset: str, lines: list[str], collibra: str | None = None) -> Json:
+    return {"name": name, "dataset": dataset, "lines": lines, "collibra": _web(collibra)}
+
+
+def _web(url: str | None) -> str | None:
+    return url if url and re.match(r"(?i)https?://", url) else None
