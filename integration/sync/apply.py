@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
+from typing import TypeVar
 
 from integration.changes import AssetChange, RelationChange, ValueChange
 from integration.collibra import uses
@@ -20,6 +21,7 @@ from integration.sync.writes import Step, Write, writes_of
 
 log = logging.getLogger(__name__)
 audit = logging.getLogger("integration.audit")
+T = TypeVar("T")
 
 _LARGEST_CALL = 1000
 # Results go before the status, or a run that died between the two would leave them in the roll-ups.
@@ -31,46 +33,84 @@ class AssetWriter:
         self._context = client.context
         self._setup = setup
         self._outcome = outcome
-        # By asset id, while its batch is at work.
+        # By asset id, until its change is recorded.
         self._landed: dict[str, list[Write]] = {}
-        self._blocked: set[str] = set()
         self._stale: dict[str, list[Write]] = {}
+        # The writes of a suspected kind, and those that must follow one of them.
+        self._waiting: list[Write] = []
+        self._following: list[Write] = []
+        # Assets with a waiting write; with later steps that wait for it; and with later steps that are off.
+        self._unfinished: set[str] = set()
+        self._stalled: set[str] = set()
+        self._blocked: set[str] = set()
         self._recheck = Recheck(client, setup, standing.accounts)
         self._sender = Sender(client, self._recheck, self._on_landed)
-        self._triage = Triage(self._sender, setup, _kinds_in(standing), self._context.notices, self._on_rejected)
+        kinds, notices = _kinds_in(standing), self._context.notices
+        self._triage = Triage(self._sender, setup, kinds, notices, self._on_rejected, self._on_waiting)
 
     def write_all(self, changes: Sequence[AssetChange]) -> None:
         def write(batch: list[AssetChange]) -> None:
             self._write_batch(batch)
             self._context.advance("Collibra assets", len(batch), len(changes))
 
-        size = self._context.tuning.batch_size
-        self._context.tasks.map(write, _batches([change for change in changes if not change.is_removal], size))
-        self._settle()
-        self._context.tasks.map(write, _batches([change for change in changes if change.is_removal], size))
+        try:
+            for removals in (False, True):
+                chosen = [change for change in changes if change.is_removal == removals]
+                self._context.tasks.map(write, _batches(chosen, self._context.tuning.batch_size))
+                self._finish_waiting()
+                self._settle()
+        finally:
+            self._record(changes)
+        if self._triage.outage:
+            raise self._triage.outage
 
     def _write_batch(self, batch: list[AssetChange]) -> None:
-        steps: defaultdict[Step, list[Write]] = defaultdict(list)
-        for change in batch:
-            self._landed[change.asset_id] = []
-            for write in writes_of(change, self._setup.check_type):
-                steps[write.step].append(write)
-        try:
-            for step in _REMOVAL_STEPS if batch[0].is_removal else Step:
-                self._land([write for write in steps[step] if write.change.asset_id not in self._blocked])
-            self._land([write for change in batch for write in self._stale.pop(change.asset_id, ())])
-        finally:
-            landed = (_as_landed(change, self._landed.pop(change.asset_id)) for change in batch)
-            self._outcome.changes.extend([change for change in landed if change])
+        self._landed.update((change.asset_id, []) for change in batch)
+        self._write_steps([write for change in batch for write in writes_of(change, self._setup.check_type)])
+        self._record([change for change in batch if change.asset_id not in self._unfinished])
+
+    def _write_steps(self, writes: list[Write]) -> None:
+        """Send these writes, which are all removals or none, in the order of their steps."""
+        for step in _REMOVAL_STEPS if writes[0].change.is_removal else Step:
+            due = [write for write in writes if write.step is step and write.change.asset_id not in self._blocked]
+            self._following += [write for write in due if write.change.asset_id in self._stalled]
+            self._land([write for write in due if write.change.asset_id not in self._stalled])
+        assets = {write.change.asset_id for write in writes}
+        self._land([write for asset in assets for write in self._stale.pop(asset, ())])
 
     def _land(self, writes: list[Write]) -> None:
-        for start in range(0, len(writes), _LARGEST_CALL):
-            self._triage.land(self._sender.uncontested(writes[start : start + _LARGEST_CALL]))
+        for chunk in _cut(writes, _LARGEST_CALL):
+            self._triage.land(self._sender.uncontested(chunk))
+            self._sender.doubt_contested(chunk)
+
+    def _finish_waiting(self) -> None:
+        while self._waiting:
+            waiting, self._waiting = self._waiting, []
+            by_asset = defaultdict(list)
+            stale = (self._stale.pop(write.change.asset_id, ()) for write in waiting)
+            for write in chain(self._triage.reconsider(waiting), self._following, chain.from_iterable(stale)):
+                by_asset[write.change.asset_id].append(write)
+            self._following, self._stalled = [], set()
+            batches = _cut(list(by_asset.values()), self._context.tuning.batch_size)
+            self._context.tasks.map(lambda batch: self._write_steps(list(chain(*batch))), batches)
 
     def _settle(self) -> None:
+        """Remove what was written twice."""
+        doubtful, self._sender.doubtful = self._sender.doubtful, []
         for step in (Step.CREATE_VALUES, Step.CREATE_RELATIONS):
-            if doubtful := [write for write in self._sender.doubtful if write.step is step]:
-                self._land(self._recheck.surplus(doubtful))
+            if writes := [write for write in doubtful if write.step is step]:
+                self._land(self._recheck.surplus(writes))
+        self._finish_waiting()
+
+    def _record(self, changes: Sequence[AssetChange]) -> None:
+        landed = (_as_landed(change, self._landed.pop(change.asset_id, [])) for change in changes)
+        self._outcome.changes.extend([change for change in landed if change])
+
+    def _on_waiting(self, write: Write) -> None:
+        self._waiting.append(write)
+        self._unfinished.add(write.change.asset_id)
+        if write.opens_the_way:
+            self._stalled.add(write.change.asset_id)
 
     def _on_landed(self, writes: list[Write]) -> None:
         for write in writes:
@@ -90,7 +130,7 @@ class AssetWriter:
         else:
             reject = Reject("asset", change.dataset, change.check, reason, write.item)
         self._outcome.rejects.append(reject)
-        if write.step is Step.CREATE_ASSETS or change.is_removal:
+        if write.opens_the_way:
             self._blocked.add(change.asset_id)
 
     def _is_link(self, value: ValueChange) -> bool:
@@ -110,8 +150,8 @@ def _batches(changes: list[AssetChange], size: int) -> list[list[AssetChange]]:
     return [batch for batch in chain(*zip_longest(*lanes)) if batch] + _cut(rest, size)
 
 
-def _cut(changes: list[AssetChange], size: int) -> list[list[AssetChange]]:
-    return [changes[start : start + size] for start in range(0, len(changes), size)]
+def _cut(items: list[T], size: int) -> list[list[T]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def _as_landed(change: AssetChange, writes: list[Write]) -> AssetChange | None:

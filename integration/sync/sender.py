@@ -49,9 +49,8 @@ class Sender:
                 break  # The transport has retried it.
             log.info("%s; looking at what landed", failure)
             context.halt.pause(back_off(context.config.http.retry_delay_seconds, attempt))
-            missing = self.missing(writes)
-            self._doubt(missing)
-            if not (writes := missing):
+            self._doubt(writes := self.missing(writes))
+            if not writes:
                 return None
         # One item can cause a 500 each time; the other faults are the service's own.
         if failure.status == 500:
@@ -64,19 +63,22 @@ class Sender:
         return [write for write, done in zip(writes, landed, strict=True) if not done]
 
     def missing_after_refusal(self, writes: list[Write]) -> list[Write]:
-        """An id that is taken, or a row that is gone, may be another run's doing."""
+        """An id that is taken, a value that stands or a row that is gone may be another run's doing."""
         missing = self.missing(writes)
-        if len(missing) < len(writes) and writes[0].step is Step.CREATE_ASSETS:
+        if len(missing) < len(writes):
             self._contested.update(write.change.asset_id for write in writes)
         return missing
 
     def uncontested(self, writes: list[Write]) -> list[Write]:
-        """Leave out the POSTs that another run has made, on assets that it created before us."""
-        if not any(write.change.asset_id in self._contested for write in writes) or writes[0].step.method != "POST":
-            return writes
-        missing = self.missing(writes)
-        self._doubt(missing)
-        return missing
+        """Leave out the POSTs that another run has made, on assets where we have met it."""
+        return self.missing(writes) if writes[0].step.method == "POST" and self._any_contested(writes) else writes
+
+    def doubt_contested(self, writes: list[Write]) -> None:
+        if self._any_contested(writes):
+            self._doubt(writes)
+
+    def _any_contested(self, writes: list[Write]) -> bool:
+        return any(write.change.asset_id in self._contested for write in writes)
 
     def _doubt(self, writes: list[Write]) -> None:
         self.doubtful += [write for write in writes if write.step in (Step.CREATE_VALUES, Step.CREATE_RELATIONS)]

@@ -1,23 +1,30 @@
-"""Finds what Collibra refuses in a batch: one record, or everything of a kind."""
+"""Finds what Collibra refuses in a batch: one record, or everything of a kind.
+
+A few refusals in a row only cast suspicion on a kind, since neighbours in a batch are often bad for the same reason.
+Its other writes then wait until all batches are through, and a sample drawn from all of them decides.
+"""
 
 import random
 import threading
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import chain, zip_longest
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from integration.changes import ValueChange
+from integration.changes import RelationChange, ValueChange
 from integration.collibra.setup import Setup
 from integration.errors import ServiceError
 from integration.notices import Notices
 from integration.sync.sender import Refusal, Sender
 from integration.sync.writes import Step, Write
 
-# So many single records refused, with none accepted, show a general cause.
+K = TypeVar("K", bound=Hashable)
+
+_SUSPICION = 5
 _PROOF = 5
-# Where records like them stand already, a run of bad ones is likelier, and more proof is needed.
-_STRONG_PROOF = 25
+# Where records like them were accepted before, a run of bad ones is likelier, and more proof is needed.
+_STRONG_PROOF = 20
+# These can have a cause beyond the record's type, and can begin in mid-run.
 _WHOLE_DOMAIN = (403, 500)
 
 
@@ -36,67 +43,87 @@ class Triage:
         standing_kinds: set[str],
         notices: Notices,
         on_rejected: Callable[[Write, str, bool], None],
+        on_waiting: Callable[[Write], None],
     ) -> None:
         """`standing_kinds` has the ids of the types that our assets hold, and of the domains that hold our assets."""
+        # A 500 for everything of a kind: the service's failure, and so the run's.
+        self.outage: ServiceError | None = None
         self._sender = sender
         self._setup = setup
         self._standing = standing_kinds
         self._notices = notices
         self._on_rejected = on_rejected
+        self._on_waiting = on_waiting
         self._accepted: set[_Kind] = set()
-        self._refused: defaultdict[_Kind, list[tuple[Write, ServiceError]]] = defaultdict(list)
-        self._causes: dict[_Kind, str] = {}
+        # The single records refused since one of their kind was last accepted.
+        self._refused: dict[_Kind, list[Write]] = {}
+        self._last_error: dict[_Kind, ServiceError] = {}
+        self._suspected: set[_Kind] = set()
+        self._acquitted: set[_Kind] = set()
         self._one_at_a_time = threading.Lock()
 
     def land(self, writes: list[Write]) -> None:
-        """Land or reject each of these writes of one step."""
+        """Land or reject each of these writes of one step, or make it wait."""
         if refusal := self._send(writes):
             with self._one_at_a_time:
                 self._narrow(self._without_others_work(refusal))
 
+    def reconsider(self, waiting: list[Write]) -> list[Write]:
+        """Reject the writes that have a general cause, and return those that are worth sending after all."""
+        groups = _grouped(waiting, self._suspect_of)
+        return [
+            write for kind, writes in groups.items() for write in (self._try_kind(kind, writes) if kind else writes)
+        ]
+
     def _send(self, writes: list[Write]) -> Refusal | None:
-        writes = self._without_known_causes(writes)
-        refusal = self._sender.send(writes) if writes else None
-        if refusal is None:
-            self._accepted.update(kind for write in writes for kind in _kinds(write))
+        writes = self._unsuspected(writes)
+        return self._attempt(writes) if writes else None
+
+    def _attempt(self, writes: list[Write]) -> Refusal | None:
+        refusal = self._sender.send(writes)
+        for kind in () if refusal else {kind for write in writes for kind in _kinds(write)}:
+            self._accepted.add(kind)
+            self._suspected.discard(kind)
+            self._refused.pop(kind, None)
         return refusal
 
-    def _without_known_causes(self, writes: list[Write]) -> list[Write]:
-        if not self._causes:
+    def _suspect_of(self, write: Write) -> _Kind | None:
+        return next((kind for kind in reversed(_kinds(write)) if kind in self._suspected), None)
+
+    def _unsuspected(self, writes: list[Write]) -> list[Write]:
+        if not self._suspected:
             return writes
         hopeful = []
         for write in writes:
-            if cause := next(filter(None, map(self._causes.get, _kinds(write))), None):
-                self._on_rejected(write, cause, False)
+            if self._suspect_of(write):
+                self._on_waiting(write)
             else:
                 hopeful.append(write)
         return hopeful
 
     def _without_others_work(self, refusal: Refusal) -> Refusal | None:
-        step = refusal.writes[0].step
-        if refusal.error.status in _WHOLE_DOMAIN or (step.method != "DELETE" and step is not Step.CREATE_ASSETS):
+        if refusal.error.status in _WHOLE_DOMAIN or refusal.writes[0].step.method == "PATCH":
             return refusal
-        writes = self._without_known_causes(refusal.writes)
+        writes = self._unsuspected(refusal.writes)
         missing = self._sender.missing_after_refusal(writes) if writes else []
         return refusal if len(missing) == len(refusal.writes) else self._send(missing)
 
     def _narrow(self, refusal: Refusal | None) -> None:
         if refusal is None:
             return
-        error, writes = refusal.error, self._without_known_causes(refusal.writes)
-        if len(refusal.writes) == 1 and writes:
-            self._judge(writes[0], error)
-            return
-        for part in self._parts(writes, error.status) if writes else ():
-            self._narrow(self._send(part))
+        if len(refusal.writes) == 1:
+            self._judge(refusal.writes[0], refusal.error)
+        elif writes := self._unsuspected(refusal.writes):
+            for part in self._parts(writes, refusal.error.status):
+                self._narrow(self._send(part))
 
     def _parts(self, writes: list[Write], status: int | None) -> Iterator[list[Write]]:
         """Smaller calls to try. It is lazy, since each one's fate decides what is worth trying next."""
-        domains = _grouped(writes, lambda write: write.change.domain)
+        domains = _grouped(writes, lambda write: write.change.domain).values()
         if len(domains) > 1:
             yield from domains
             return
-        types = _grouped(random.sample(writes, len(writes)), lambda write: write.type)
+        types = list(_grouped(random.sample(writes, len(writes)), lambda write: write.type).values())
         whole_domain, one_type = _kinds(writes[0])
         if status in _WHOLE_DOMAIN and whole_domain not in self._accepted:
             yield from self._probes(whole_domain, [write for write in chain(*zip_longest(*types)) if write])
@@ -109,46 +136,90 @@ class Triage:
             yield from (writes[:middle], writes[middle:])
 
     def _probes(self, kind: _Kind, writes: list[Write]) -> Iterator[list[Write]]:
-        """Single records until one lands or the cause is known, and then the rest."""
-        while writes and kind not in self._accepted and kind not in self._causes:
+        """Single records until one lands or the kind is suspected, and then the rest."""
+        while writes and kind not in self._accepted and kind not in self._suspected:
             yield [writes.pop(0)]
-            tried = {write.type for write, _ in self._refused[kind]}
-            if tried and all(write.type in tried for write in writes):
-                self._conclude(kind)
         yield writes
 
     def _judge(self, write: Write, error: ServiceError) -> None:
-        if write.step.method == "POST" and error.status == 400 and not self._sender.missing_after_refusal([write]):
+        others_may_have = write.step.method != "PATCH" and error.status not in _WHOLE_DOMAIN
+        if others_may_have and not self._sender.missing_after_refusal([write]):
             return
         self._on_rejected(write, error.reason, error.status == 400)
         whole_domain, one_type = _kinds(write)
-        self._refused[one_type].append((write, error))
-        if error.status in _WHOLE_DOMAIN:
-            self._refused[whole_domain].append((write, error))
-        self._conclude(one_type)
+        for kind in (whole_domain, one_type) if error.status in _WHOLE_DOMAIN else (one_type,):
+            refused = self._refused.setdefault(kind, [])
+            refused.append(write)
+            self._last_error[kind] = error
+            if len(refused) >= _SUSPICION and self._may_be_general(kind, refused, error):
+                self._suspected.add(kind)
 
-    def _conclude(self, kind: _Kind) -> None:
-        write, error = self._refused[kind][-1]
-        doubtful = error.status not in _WHOLE_DOMAIN and (kind.type or kind.domain) in self._standing
-        proven = len(self._refused[kind]) >= (_STRONG_PROOF if doubtful else _PROOF)
-        if kind in self._accepted or kind in self._causes or not proven:
-            return
-        if error.status == 500:
-            raise error
-        typed = f" of the type {write.part.type.name}" if kind.type and isinstance(write.part, ValueChange) else ""
-        domain = self._setup.names.get(kind.domain, kind.domain)
-        cause = f"Collibra refuses every {write.step.method} of {write.step.things}{typed} in the domain {domain}"
-        self._causes[kind] = f"{cause}: {error.reason}"
+    def _may_be_general(self, kind: _Kind, refused: list[Write], error: ServiceError) -> bool:
+        if kind in self._acquitted:
+            return False
+        if kind not in self._accepted:
+            return True
+        return error.status in _WHOLE_DOMAIN and (kind.type is not None or len({each.type for each in refused}) > 1)
+
+    def _try_kind(self, kind: _Kind, writes: list[Write]) -> list[Write]:
+        """Send a sample one by one. If any lands, the rest are returned; if none does, the cause is general."""
+        stands = self._last_error[kind].status not in _WHOLE_DOMAIN and (kind.type or kind.domain) in self._standing
+        proof = _STRONG_PROOF if stands or kind in self._accepted else _PROOF
+        random.shuffle(writes)
+        tried = Counter(trait for write in self._refused.get(kind, ()) for trait in _traits(write))
+        for _ in range(min(len(writes), max(proof, len({write.type for write in writes})))):
+            probe = _take_least_like(tried, writes)
+            self._narrow(self._attempt([probe]))
+            if kind not in self._suspected:
+                self._acquitted.add(kind)
+                return writes
+        if writes or (self._last_error[kind].status in _WHOLE_DOMAIN and kind not in self._accepted):
+            self._conclude(kind, self._refused[kind][-1], writes)
+        return []
+
+    def _conclude(self, kind: _Kind, refused: Write, unsent: list[Write]) -> None:
+        error, domain = self._last_error[kind], self._setup.names.get(kind.domain, kind.domain)
+        typed = kind.type is not None or kind in self._accepted
         advice = " Ask your Collibra admin for the permission." if error.status == 403 else ""
-        self._notices.warn(f"{cause}, so no more were sent: {error.reason}{advice}")
+        for write in (refused, *unsent):
+            things = _things_like(write) if typed else kind.step.things
+            cause = f"Collibra refuses every {kind.step.method} of {things} in the domain {domain}"
+            self._notices.warn(f"{cause}, so no more were sent: {error.reason}{advice}")
+            if write is not refused:
+                self._on_rejected(write, f"{cause}: {error.reason}", False)
+        if error.status == 500:
+            self.outage = error
 
 
 def _kinds(write: Write) -> tuple[_Kind, _Kind]:
     return _Kind(write.step, write.change.domain, None), _Kind(write.step, write.change.domain, write.type)
 
 
-def _grouped(writes: list[Write], key: Callable[[Write], str]) -> list[list[Write]]:
+def _things_like(write: Write) -> str:
+    if isinstance(write.part, RelationChange):
+        return "relations to dimensions" if write.part.kind == "dimension" else "relations to tables and columns"
+    return f"attributes of the type {write.part.type.name}" if write.part else "assets"
+
+
+def _traits(write: Write) -> tuple[str, str, str]:
+    """What bad records tend to share."""
+    if isinstance(write.part, ValueChange):
+        return write.type, write.change.dataset, repr(write.part.new)
+    return write.type, write.change.dataset, write.part.other if write.part else write.change.check
+
+
+def _take_least_like(tried: Counter[str], writes: list[Write]) -> Write:
+    def likeness(place: int) -> tuple[int, int]:
+        same_type, *others = (tried[trait] for trait in _traits(writes[place]))
+        return same_type, sum(others)
+
+    place = min(range(len(writes)), key=likeness)
+    tried.update(_traits(writes[place]))
+    return writes.pop(place)
+
+
+def _grouped(writes: Iterable[Write], key: Callable[[Write], K]) -> dict[K, list[Write]]:
     groups = defaultdict(list)
     for write in writes:
         groups[key(write)].append(write)
-    return list(groups.values())
+    return groups

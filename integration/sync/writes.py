@@ -38,6 +38,11 @@ class Write(NamedTuple):
         return self.part.type if self.part else ""
 
     @property
+    def opens_the_way(self) -> bool:
+        """Whether the asset's later steps need this one to have landed."""
+        return self.step is Step.CREATE_ASSETS or self.change.is_removal
+
+    @property
     def assets(self) -> tuple[str, ...]:
         own = self.change.asset_id
         return (own, self.part.other) if isinstance(self.part, RelationChange) else (own,)
