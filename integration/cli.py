@@ -26,6 +26,8 @@ from integration.tasks import Halt
 
 log = logging.getLogger(__name__)
 
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
 
 def main(arguments: Sequence[str] | None = None, constants: object = None, home: Path | None = None) -> int:
     """`constants` is the class in constants.py, and `home` the folder of main.py."""
@@ -138,10 +140,11 @@ def _halting_on_signals(halt: Halt) -> Iterator[None]:
     """The first signal lets the calls in flight finish. A second one ends the process at once."""
 
     def stop(number: int, _frame: object) -> None:
-        signal.signal(number, signal.SIG_DFL)
+        for each in _SIGNALS:
+            signal.signal(each, signal.SIG_DFL)
         halt.set(f"Stopped by {signal.Signals(number).name}. The next run does the rest.")
 
-    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    before = {number: signal.signal(number, stop) for number in _SIGNALS}
     try:
         yield
     finally:

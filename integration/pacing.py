@@ -30,11 +30,11 @@ class RateLimited(ServiceError):
 def _seconds(retry_after: str | None) -> float | None:
     """Retry-After is a number of seconds or an HTTP date."""
     text = (retry_after or "").strip()
-    if text.isdecimal():
+    if text.replace(".", "", 1).isdecimal():
         return float(text)
     try:
         moment = parsedate_to_datetime(text)
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
     return max(0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - clock.now()).total_seconds())
 

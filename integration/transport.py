@@ -4,21 +4,23 @@ import base64
 import json
 import logging
 import re
+import ssl
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from http.cookiejar import DefaultCookiePolicy
 from typing import Any
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter
 from tenacity import Retrying, retry_if_exception_type
 
 from integration import clock
+from integration.config.schema import Config, Http
 from integration.context import Context
-from integration.errors import Refused, ServiceError, SignInError, SyncError, Unanswered
+from integration.errors import ConfigError, Refused, ServiceError, SignInError, SyncError, Unanswered
 from integration.pacing import Patience, RateLimited, Window
 
 log = logging.getLogger(__name__)
@@ -67,7 +69,7 @@ class Transport:
         self._base_url = base_url
         self._credentials = credentials
         self._context = context
-        self._session = _session(base_url, context)
+        self._session = _session(base_url, context.config)
         self._slots = threading.BoundedSemaphore(context.config.http.max_workers)
         self._first_call = threading.Lock()
         self._signed_in = False
@@ -90,7 +92,11 @@ class Transport:
     def _send_first(self, call: Call) -> Any:
         try:
             reply = self._retried(call, self._authorised)
-        except Refused:
+        except Refused as error:
+            if error.status == 403:
+                # Some gateways say 403 for a wrong key, and no run can do without its first call.
+                self._dead = SignInError(f"{error} {self._credentials.advice} Check the account's permissions too.")
+                raise self._dead from None
             self._signed_in = True
             raise
         except ServiceError as error:
@@ -110,7 +116,12 @@ class Transport:
             sleep=self._context.halt.pause,
             reraise=True,
         )
-        return retrying(attempt, call)
+        try:
+            return retrying(attempt, call)
+        except RateLimited as error:
+            limit = self._context.config.http.rate_limit_wait_seconds
+            advice = f"The wait would pass {limit:g} s (http.rate_limit_wait_seconds). Raise that, or run again later."
+            raise ServiceError(f"{error} {advice}", error.status) from None
 
     def _authorised(self, call: Call) -> Any:
         try:
@@ -160,6 +171,10 @@ class Transport:
             )
         except (requests.exceptions.InvalidHeader, UnicodeEncodeError):
             raise SignInError(f"{self._service}: the token has characters that a header cannot carry.") from None
+        except (requests.exceptions.InvalidURL, requests.exceptions.InvalidSchema):
+            # The library's own message quotes the proxy's URL, password and all.
+            advice = "Check base_url, HTTPS_PROXY and HTTP_PROXY. A password in a URL must be percent-encoded."
+            raise ServiceError(f"{label}: the URL of the service or of the proxy cannot be used. {advice}") from None
         except requests.Timeout:
             raise Unanswered(f"{label} got no reply in time (http.timeout_seconds is {timeout:g}).") from None
         except OSError as error:
@@ -172,11 +187,12 @@ class Transport:
         status = response.status_code
         if status < 300:
             return
-        target = urlsplit(urljoin(self._base_url, response.headers.get("Location", "")))
-        if status == 401 or (status < 400 and "signin" in target.path):
+        # A query may hold a ticket, so it is not shown.
+        target = re.split("[?#;]", response.headers.get("Location", ""))[0]
+        if status == 401 or (status < 400 and "signin" in target):
             raise SignInError(f"{self._service} refused the credentials ({status}). {self._credentials.advice}")
         if status < 400:
-            place = self._scrubbed(f"{target.scheme}://{target.netloc}{target.path}")
+            place = self._scrubbed(target) or "nowhere"
             raise ServiceError(f"{label} was redirected to {place}. Redirects are not followed: check base_url.")
         if status == 429:
             raise RateLimited(f"{label} is rate limited (429).", response.headers.get("Retry-After"))
@@ -201,14 +217,29 @@ def _server_reason(response: requests.Response) -> str:
     return f"{code}: {message}" if code else str(message)
 
 
-def _session(base_url: str, context: Context) -> requests.Session:
-    http = context.config.http
+class _Adapter(HTTPAdapter):
+    """Trusts the company's CAs beside the usual ones: Collibra may need the first while Soda needs the second."""
+
+    def __init__(self, http: Http) -> None:
+        super().__init__(pool_maxsize=http.max_workers)
+        self._trust = ssl.create_default_context(cafile=http.ca_bundle) if http.ca_bundle else None
+
+    def build_connection_pool_key_attributes(self, request: Any, verify: Any, cert: Any = None) -> Any:
+        host, pool = super().build_connection_pool_key_attributes(request, verify, cert)
+        # urllib3 adds the usual CAs to the context that it is given.
+        return host, ({**pool, "ssl_context": self._trust} if self._trust else pool)
+
+
+def _session(base_url: str, config: Config) -> requests.Session:
     session = requests.Session()
-    session.mount(base_url, HTTPAdapter(pool_maxsize=http.max_workers))
+    try:
+        session.mount(f"{urlsplit(base_url).scheme}://", _Adapter(config.http))
+    except OSError:
+        raise ConfigError(config.fault("http.ca_bundle", "This is not a readable file of PEM certificates.")) from None
     session.headers.update({"Accept": "application/json", "User-Agent": "soda-collibra-sync"})
     # A session cookie would make Collibra ask for a CSRF token.
     session.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))
     # Take the proxy and CA variables once; left on, trust_env would also let ~/.netrc replace our header.
-    settings = session.merge_environment_settings(base_url, {}, None, http.ca_bundle or True, None)
+    settings = session.merge_environment_settings(base_url, {}, None, True, None)
     session.proxies, session.verify, session.trust_env = dict(settings["proxies"]), settings["verify"], False
     return session

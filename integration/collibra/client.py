@@ -54,15 +54,16 @@ class CollibraClient:
         self._transport.send(Call(method, _API + route, body=items, repeatable=method == "PATCH"))
 
     def _by_cursor(self, route: str, query: Json) -> Iterator[Json]:
-        cursor, seen = "", 0
+        cursor, used, seen = "", set(), 0
         while True:
             page = self._page(route, {**query, **_BY_CURSOR[route], "cursor": cursor})
             seen += len(page["results"])
             yield from page["results"]
-            if page.get("nextCursor") == cursor != "":
-                raise ServiceError(f"Collibra: GET {route} gave the same cursor twice.")
             if not (cursor := page.get("nextCursor") or ""):
                 break
+            if cursor in used:
+                raise ServiceError(f"Collibra: GET {route} gave the same cursor twice.")
+            used.add(cursor)
         if (as_count(page.get("total")) or 0) > seen:
             raise ServiceError(f"Collibra: GET {route} does not page by cursor. This tool needs a newer Collibra.")
 

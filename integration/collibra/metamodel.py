@@ -55,7 +55,7 @@ def read_metamodel(client: CollibraClient, check_type: str, domain_ids: Iterable
         return lambda: list(client.rows(route, params))
 
     def domain(domain_id: str) -> Callable[[], Json | None]:
-        return lambda: client.find(f"/domains/{domain_id}")
+        return lambda: _domain(client, domain_id)
 
     account = as_map(client.get("/users/current"))
     reads: list[Callable[[], Any]] = [
@@ -92,6 +92,16 @@ def _relation_type(row: Json, asset_types: dict[str, str]) -> RelationType:
     source, target = id_of(row, "sourceType"), id_of(row, "targetType")
     name = f"{asset_types.get(source, '?')} {row.get('role')} {asset_types.get(target, '?')}"
     return RelationType(row["id"], name, source, target)
+
+
+def _domain(client: CollibraClient, domain_id: str) -> Json | None:
+    """A domain that the account may not see is as good as none, and matters only to a run that needs it."""
+    try:
+        return client.find(f"/domains/{domain_id}")
+    except Refused as error:
+        if error.status == 403:
+            return None
+        raise
 
 
 def _assignment(client: CollibraClient, asset_type: str) -> Assignment | None:
