@@ -1,0 +1,34 @@
+"""Dataset and column names, which arrive as their authors wrote them: quoted or not, qualified or not."""
+
+import re
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+
+_QUOTES = re.compile(r"""["'`\[\]]""")
+
+
+def parts(name: str) -> tuple[str, ...]:
+    return tuple(part.strip() for part in _QUOTES.sub("", name).casefold().split("."))
+
+
+def same(one: str, other: str) -> bool:
+    """Whether two names agree, as far as both are qualified."""
+    return all(ours == theirs for ours, theirs in zip(reversed(parts(one)), reversed(parts(other)), strict=False))
+
+
+class Exclusion:
+    """What `exclude_columns` means for one dataset. Any doubt excludes."""
+
+    def __init__(self, rules: Mapping[str, Iterable[str]], dataset: str | None) -> None:
+        # A query with no dataset can read any table, so every entry applies to it.
+        applying = (columns for pattern, columns in rules.items() if not dataset or _fits(dataset, pattern))
+        self._patterns = [pattern for columns in applying for pattern in columns]
+
+    def covers(self, column: str) -> bool:
+        return any(_fits(column, pattern) for pattern in self._patterns)
+
+
+def _fits(name: str, pattern: str) -> bool:
+    names, patterns = parts(name), [part.replace("%", "*").replace("?", "[?]") for part in parts(pattern)]
+    by_part = all(map(fnmatchcase, reversed(names), reversed(patterns)))
+    return by_part or fnmatchcase(".".join(names), ".".join(patterns))
