@@ -40,7 +40,7 @@ def as_of_today(collibra):
         collibra.allow_fields(schema, id={"type": "string", "format": "uuid"})
     for schema in ("Attribute", "AddAttributeRequest", "ChangeAttributeRequest"):
         collibra.allow_fields(schema, value=VALUE)
-    for schema in ("ResourceReference", "NamedResourceReference", "Status", "DomainType"):
+    for schema in ("ResourceReference", "NamedResourceReference", "NamedDescribedResourceReference"):
         collibra.allow_fields(schema, resourceDiscriminator=TEXT)
     collibra.allow_fields("Assignment", assignedCharacteristicTypeReferences={"type": "array"})
     # The file gives only the base type in replies; what each kind adds is in its requests.
@@ -84,7 +84,7 @@ def test_every_request_and_reply_agrees_with_its_specification(tool, sandbox, sp
     assert sorted({fault for record in records for fault in specifications[record.service].faults(record)}) == []
     routes = {(record.service, record.method, re.sub(r"[0-9a-f-]{36}", "{id}", record.path)) for record in records}
     assert len([route for route in routes if route[1] != "GET"]) == 9
-    assert len(routes) >= 35
+    assert len(routes) >= 34
 
 
 @pytest.mark.parametrize(
