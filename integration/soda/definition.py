@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 _HEADER = re.compile(r"checks for [^\[]+?(?P<filter>\[.*\])?\s*:")
-_OPTION = re.compile(r"([a-z][a-z _]*):(.*)")
 _PERCENT_METRIC = re.compile(r"(?:missing|invalid|duplicate)_percent\s*\([^()]*\)(.*)")
-_NUMBER = r"\s*(\d+(?:\.\d+)?)\s*%?"
-_PASSES_BELOW = re.compile(rf"(?:<=?|=){_NUMBER}")
+_NUMBER = r"\s*(\d+(?:\.\d*)?|\.\d+)\s*%?"
+# "Equal to" is an upper limit only at zero.
+_ZERO = r"\s*(0(?:\.0*)?)\s*%?"
+_PASSES_AT_ZERO = re.compile(f"={_ZERO}")
+_PASSES_BELOW = re.compile(f"<=?{_NUMBER}")
 _ALERTS_ABOVE = re.compile(rf"when\s*>=?{_NUMBER}")
 _CONTRACT_PERCENT = re.compile(r"^[ \t]*metric:[ \t]*percent[ \t]*$", re.MULTILINE)
 _CONTRACT_LIMIT = re.compile(r"^[ \t]*(must_be\w*):[ \t]*(.*)$", re.MULTILINE)
-_CONTRACT_UPPER_LIMITS = ("must_be", "must_be_less_than", "must_be_less_than_or_equal")
+_CONTRACT_UPPER_LIMITS = {"must_be_less_than": _NUMBER, "must_be_less_than_or_equal": _NUMBER, "must_be": _ZERO}
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,9 @@ def parse_rule(definition: str | None) -> Rule | None:
     first, *body = lines[1:]
     if any(_indent(line) <= _indent(first) for line in body):
         return None
-    options = (_OPTION.fullmatch(line.strip()) for line in body if _indent(line) == _indent(body[0]))
     line = _without_comment(first).removeprefix("-").removesuffix(":").strip()
-    return Rule(line, {found[1]: _without_comment(found[2]) for found in options if found}, bool(header["filter"]))
+    # Options on the check's own line, in braces or behind an anchor, are not read, and one may be a filter.
+    return None if ": " in line else Rule(line, _options(body), bool(header["filter"]))
 
 
 def threshold(definition: str | None) -> float | None:
@@ -47,20 +49,27 @@ def threshold(definition: str | None) -> float | None:
     return float(Decimal(limit[1]) / 100) if limit else None
 
 
+def _options(body: list[str]) -> dict[str, str]:
+    """Every key counts, however it is spelt: callers distrust a rule with one that they do not know."""
+    depth = min(map(_indent, body), default=0)
+    entries = (line.partition(":") for line in body if _indent(line) == depth and not line.startswith("-", depth))
+    return {key.strip(): _without_comment(value) for key, _, value in entries}
+
+
 def _sodacl_limit(rule: Rule) -> re.Match[str] | None:
     metric = _PERCENT_METRIC.fullmatch(rule.line)
     if not metric:
         return None
     alerts = [rule.options[level] for level in ("warn", "fail") if level in rule.options]
-    if not alerts:
-        return _PASSES_BELOW.fullmatch(metric[1].strip())
-    return _ALERTS_ABOVE.fullmatch(alerts[0]) if len(alerts) == 1 else None
+    if alerts:
+        return _ALERTS_ABOVE.fullmatch(alerts[0]) if len(alerts) == 1 else None
+    return _PASSES_BELOW.fullmatch(metric[1].strip()) or _PASSES_AT_ZERO.fullmatch(metric[1].strip())
 
 
 def _contract_limit(definition: str) -> re.Match[str] | None:
     limits = _CONTRACT_LIMIT.findall(definition)
     if len(limits) == 1 and limits[0][0] in _CONTRACT_UPPER_LIMITS and _CONTRACT_PERCENT.search(definition):
-        return re.fullmatch(_NUMBER, _without_comment(limits[0][1]))
+        return re.fullmatch(_CONTRACT_UPPER_LIMITS[limits[0][0]], _without_comment(limits[0][1]))
     return None
 
 

@@ -12,11 +12,16 @@ from integration.soda.definition import Rule, parse_rule
 
 _LIMIT = r"(?:\s*(?:[<>=!]|between |not between ).*)?"
 _ROW_COUNT = re.compile(rf"row_count{_LIMIT}")
-_FAILED_COUNT = re.compile(rf"(?:missing|invalid)_count\s*\([^()]*\){_LIMIT}|failed rows|values in .+ exist in .+")
+# "must not exist in" is absent on purpose: it counts the pairs of a join, which may be more than the rows.
+_FAILED_COUNT = re.compile(rf"(?:missing|invalid)_count\s*\([^()]*\){_LIMIT}|failed rows|values in .+ must exist in .+")
 _FAILED_PERCENT = re.compile(rf"(?:missing|invalid)_percent\s*\([^()]*\){_LIMIT}")
-_LABELS = ("name", "identity", "attributes", "warn", "fail", "collect failed rows")
-# Options that say which rows fail. Any other, known or not, may change which rows are looked at.
-_CRITERIA = ("valid ", "invalid ", "missing ", "fail condition")
+# Options that label a check, judge its value or say which rows fail. They leave it looking at every row.
+_PLAIN_OPTION = re.compile(
+    r"name|identity|attributes|column|warn|fail|collect failed rows|samples (?:limit|columns)|fail condition"
+    r"|include null|(?:valid|invalid|missing) (?:values|format|regex)|valid (?:min|max|(?:min |max )?length)"
+)
+# With these the value still counts failed rows, but not out of the dataset's. Any other may change what it means.
+_NARROWING_OPTIONS = frozenset(("filter", "fail query"))
 
 
 def with_derived_rows(checks: Sequence[Check]) -> list[Check]:
@@ -37,21 +42,26 @@ def _lacks_rows(check: Check) -> bool:
 
 
 def _counts_all_rows(rule: Rule) -> bool:
-    return bool(_ROW_COUNT.fullmatch(rule.line)) and _has_only(rule, ())
+    return bool(_ROW_COUNT.fullmatch(rule.line)) and _sees_all_rows(rule)
 
 
-def _has_only(rule: Rule, criteria: tuple[str, ...]) -> bool:
-    plain = all(option in _LABELS or option.startswith(("samples ", *criteria)) for option in rule.options)
-    return plain and not rule.dataset_filter
+def _sees_all_rows(rule: Rule) -> bool:
+    return not rule.dataset_filter and not _other_options(rule)
+
+
+def _other_options(rule: Rule) -> set[str]:
+    return {option for option in rule.options if not _PLAIN_OPTION.fullmatch(option)}
 
 
 def _rows(rule: Rule, value: float | None, dataset_rows: int | None) -> RowMetrics:
     if _counts_all_rows(rule):
         return RowMetrics(loaded=as_count(value))
-    loaded = dataset_rows if _has_only(rule, _CRITERIA) else None
+    if not _other_options(rule) <= _NARROWING_OPTIONS:
+        return RowMetrics()
+    loaded = dataset_rows if _sees_all_rows(rule) else None
     if _FAILED_COUNT.fullmatch(rule.line) and (failed := as_count(value)) is not None:
         return RowMetrics.of(loaded if loaded is not None and failed <= loaded else None, failed)
     if _FAILED_PERCENT.fullmatch(rule.line) and value is not None and 0 <= value <= 100:
-        # Soda rounds the percentage, so no count of failed rows follows from it.
-        return RowMetrics(loaded=loaded, fraction=None if loaded == 0 else round(1 - value / 100, 4))
+        # Soda rounds the percentage, so no count of failed rows follows from it. It gives 0% for no rows.
+        return RowMetrics(loaded=loaded, fraction=None if dataset_rows == 0 else round(1 - value / 100, 4))
     return RowMetrics()
