@@ -12,7 +12,9 @@ from integration.collibra.values import AttributeType
 
 
 def read_facts(client: CollibraClient, setup: Setup, tables: Collection[Found]) -> dict[str, dict[str, list[Any]]]:
-    """The plain values by table id and by the Soda attribute that they go to."""
+    """The plain values by table id and by the Soda attribute that they go to. Empty without a mapping."""
+    if not setup.table_facts or not tables:
+        return {}
     types = {fact.id for fact in setup.table_facts.values() if isinstance(fact, AttributeType)}
     stored: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
     for value in sorted(read_values(client, {table.id for table in tables}, types), key=lambda each: each.id):
@@ -27,12 +29,15 @@ def read_facts(client: CollibraClient, setup: Setup, tables: Collection[Found]) 
         return [table.domain_name if fact == "domain" else table.status_name]
 
     return {
-        table.id: {
-            target: [value for value in values(table, fact) if value not in (None, "")]
-            for target, fact in setup.table_facts.items()
-        }
+        table.id: {target: _distinct(values(table, fact)) for target, fact in setup.table_facts.items()}
         for table in sorted(tables, key=lambda each: each.domain)
     }
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    """Most attribute types let a steward enter the same value twice, or a blank one."""
+    trimmed = (value.strip() if isinstance(value, str) else value for value in values)
+    return list(dict.fromkeys(value for value in trimmed if value not in (None, "")))
 
 
 def _community(client: CollibraClient, domain: str) -> str:

@@ -9,6 +9,9 @@ from integration.collibra.lookup import in_chunks, look_up
 from integration.collibra.tables import Found
 from integration.reading import Json, as_map, as_maps, as_text
 
+# The specification gives this no default, and a disabled user is to stop being an owner.
+_ENABLED = {"includeDisabled": "false"}
+
 
 class Person(NamedTuple):
     name: str
@@ -28,7 +31,9 @@ class _Holder(NamedTuple):
 
 
 def read_owners(client: CollibraClient, role: str, tables: Collection[Found]) -> dict[str, set[Person | Group]]:
-    """By table id."""
+    """By table id. Empty without a role."""
+    if not role or not tables:
+        return {}
     context = client.context
     inherited = context.config.owners.inherited
     holders = _read_holders(client, role, tables, inherited)
@@ -86,17 +91,15 @@ def _communities(client: CollibraClient, domain: str) -> list[str]:
 
 
 def _read_people(client: CollibraClient, user_ids: set[str]) -> dict[str, Person]:
-    """Collibra leaves disabled users out, so they stop being owners."""
-
     def keep(row: Json) -> tuple[str, Person] | None:
         return (row["id"], _person(row)) if row["id"] in user_ids else None
 
-    return dict(look_up(client, "/users", {}, in_chunks("userId", user_ids), keep))
+    return dict(look_up(client, "/users", _ENABLED, in_chunks("userId", user_ids), keep))
 
 
 def _group(client: CollibraClient, group_id: str) -> Group:
     named = client.find(f"/userGroups/{group_id}") if client.context.config.owners.groups else None
-    members = tuple(_person(row) for row in client.rows("/users", {"groupId": group_id}))
+    members = tuple(_person(row) for row in client.rows("/users", {**_ENABLED, "groupId": group_id}))
     return Group(str(as_map(named).get("name") or ""), members)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from integration.model import Owner
-from integration.reading import as_text
+from integration.reading import Json, as_text
 from integration.soda.client import SodaClient
 
 
@@ -27,9 +27,13 @@ def read_groups(client: SodaClient) -> list[Owner]:
 
 def read_dataset_attributes(client: SodaClient) -> list[DatasetAttribute]:
     return [
-        DatasetAttribute(
-            name, as_text(item.get("label")) or name, str(item.get("type")), tuple(item.get("allowedValues") or ())
-        )
+        DatasetAttribute(name, as_text(item.get("label")) or name, str(item.get("type")), _allowed(item))
         for item in client.directory("/datasets/attributes", "id")
         if (name := as_text(item.get("name")))
     ]
+
+
+def _allowed(attribute: Json) -> tuple[str, ...]:
+    """The specification leaves the form of an option open. Where it is not text, Soda judges the value."""
+    options = attribute.get("allowedValues")
+    return tuple(options) if isinstance(options, list) and all(isinstance(each, str) for each in options) else ()

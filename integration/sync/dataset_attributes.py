@@ -59,8 +59,8 @@ def attribute_updates(
 
 
 def same(old: Any, new: Any) -> bool:
-    if _is_empty(old) or _is_empty(new):
-        return _is_empty(old) and _is_empty(new)
+    if is_empty(old) or is_empty(new):
+        return is_empty(old) and is_empty(new)
     if isinstance(new, list):
         return set(map(to_text, old if isinstance(old, list) else [old])) == set(new)
     if isinstance(new, str) and new.endswith("Z") and (moment := as_moment(new)):
@@ -68,7 +68,7 @@ def same(old: Any, new: Any) -> bool:
     return to_text(old).strip() == to_text(new).strip()
 
 
-def _is_empty(value: Any) -> bool:
+def is_empty(value: Any) -> bool:
     return value is None or value is False or value in ("", [])
 
 

@@ -4,12 +4,11 @@ from dataclasses import replace
 
 from integration.changes import DatasetUpdate, Plan
 from integration.context import Context
-from integration.errors import Refused
-from integration.model import Reject
 from integration.soda.client import SodaClient
 from integration.soda.directory import read_dataset_attributes
 from integration.sync.dataset_attributes import attribute_updates, find_targets
 from integration.sync.owners import read_directory, wanted_owners
+from integration.sync.places import unless_refused
 from integration.sync.plan import Reading
 
 
@@ -17,13 +16,12 @@ def with_dataset_updates(plan: Plan, reading: Reading, soda: SodaClient, context
     config, notices, places = context.config, context.notices, reading.places
     rejects = list(places.rejects)
     holders = {holder for found in places.owners.values() for holder in found}
-    try:
-        directory = read_directory(soda, reading.snapshot.datasets, holders, config.owners)
-    except Refused as error:
-        directory = None
-        rejects.append(Reject("dataset", "", "", f"No owners are synced: {error}"))
-    defined = read_dataset_attributes(soda) if places.facts else []
-    targets = find_targets(reading.setup.table_facts, defined, config, notices) if places.facts else {}
+    datasets = reading.snapshot.datasets
+    directory = unless_refused("owners", lambda: read_directory(soda, datasets, holders, config.owners), rejects)
+    defined = (
+        unless_refused("dataset attributes", lambda: read_dataset_attributes(soda), rejects) if places.facts else None
+    )
+    targets = {} if defined is None else find_targets(reading.setup.table_facts, defined, config, notices)
     updates, failures = [], 0
     for dataset in sorted(places.datasets, key=lambda each: (each.qualified_name, each.id)):
         if (table := places.table_of(dataset)) is None:

@@ -1,8 +1,9 @@
 """Reads where the selected checks belong in Collibra, and what Collibra says about their tables."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.facts import read_facts
@@ -14,6 +15,7 @@ from integration.model import Check, Dataset, Reject
 from integration.sync.selection import Selection, dimensions_of
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,19 @@ def only(candidates: list[Found]) -> Found | None:
     return candidates[0] if len(candidates) == 1 else None
 
 
+def unless_refused(part: str, read: Callable[[], T], rejects: list[Reject]) -> T | None:
+    """An account that may not read what goes back to Soda can still sync the checks."""
+    try:
+        return read()
+    except Refused as error:
+        rejects.append(Reject("dataset", "", "", f"No {part} are synced: {error}"))
+        return None
+
+
 def read_places(client: CollibraClient, setup: Setup, selection: Selection, writes_back: bool) -> Places:
     context, matcher = client.context, Matcher(client, setup)
     config = context.config
-    owners_wanted, facts_wanted = (writes_back and bool(part) for part in (setup.owner_role, setup.table_facts))
-    everything = config.owners.all_datasets and (owners_wanted or facts_wanted)
+    everything = config.owners.all_datasets and writes_back and bool(setup.owner_role or setup.table_facts)
     datasets = [dataset for dataset in selection.datasets if everything or dataset.id in selection.checks]
     names = {name for checks in selection.checks.values() for check in checks for name in dimensions_of(check, config)}
     tables, dimensions = context.tasks.together(
@@ -51,33 +61,23 @@ def read_places(client: CollibraClient, setup: Setup, selection: Selection, writ
     )
     matched = {key: table for key, candidates in tables.items() if (table := only(candidates))}
     if config.soda.general.soda_no_collibra_dataset_skip_checks:
-        datasets = [dataset for dataset in datasets if _has_table(client, dataset, tables.get(dataset.id))]
+        datasets = [each for each in datasets if each.id not in selection.checks or _has_table(client, each, tables)]
     checks = [check for dataset in datasets for check in selection.checks.get(dataset.id, ())]
     wanted = {
         (matched[check.dataset.id], check.column) for check in checks if check.column and check.dataset.id in matched
     }
-    distinct = set(matched.values())
+    steering = set(matched.values()) if writes_back else set()
     rejects: list[Reject] = []
     columns, owners, facts = context.tasks.together(
         lambda: matcher.columns(wanted) if setup.column_type and setup.subject_relation else {},
-        lambda: _owners(client, setup, distinct, rejects) if owners_wanted else {},
-        lambda: read_facts(client, setup, distinct) if facts_wanted else {},
+        lambda: unless_refused("owners", lambda: read_owners(client, setup.owner_role, steering), rejects),
+        lambda: unless_refused("dataset attributes", lambda: read_facts(client, setup, steering), rejects),
     )
-    return Places(datasets, checks, tables, columns, dimensions, owners, facts, rejects)
+    return Places(datasets, checks, tables, columns, dimensions, owners or {}, facts or {}, rejects)
 
 
-def _owners(
-    client: CollibraClient, setup: Setup, tables: set[Found], rejects: list[Reject]
-) -> dict[str, set[Person | Group]]:
-    """An account that may not see users can still sync the checks."""
-    try:
-        return read_owners(client, setup.owner_role, tables)
-    except Refused as error:
-        rejects.append(Reject("dataset", "", "", f"No owners are synced: {error}"))
-        return {}
-
-
-def _has_table(client: CollibraClient, dataset: Dataset, candidates: list[Found] | None) -> bool:
+def _has_table(client: CollibraClient, dataset: Dataset, tables: dict[str, list[Found]]) -> bool:
+    candidates = tables.get(dataset.id)
     if candidates is None or len(candidates) == 1:
         return True
     log.info("Skipping dataset %s: it has no single table in Collibra", dataset.qualified_name)

@@ -24,6 +24,7 @@ class Soda:
         self.lock = threading.RLock()
         self.rate_limits = rate_limits
         self.attributes_replace = False  # Soda does not say whether an update merges attributes or replaces them.
+        self.null_clears = False  # Nor whether a null attribute is refused or removes the value.
         self.api_key_id = "sandbox-key-id"
         self.api_key_secret = "sandbox-soda-secret"
         self.organisation = self._new_id()

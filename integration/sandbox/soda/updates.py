@@ -26,7 +26,9 @@ def update_dataset(soda: Soda, dataset_id: str, body: Any) -> Json:
         soda.set_owners(dataset, owners)
     if "attributes" in body:
         kept = {} if soda.attributes_replace else dataset.get("attributes") or {}
-        dataset["attributes"] = kept | body["attributes"]
+        dataset["attributes"] = {
+            name: value for name, value in (kept | body["attributes"]).items() if value is not None
+        }
     dataset.update({name: body[name] for name in ("label", "tags") if name in body})
     return dataset
 
@@ -59,5 +61,5 @@ def _check_attributes(soda: Soda, values: Json) -> None:
         definition = soda.attribute_definitions.get(name)
         if definition is None:
             raise invalid(f"There is no dataset attribute {name!r}.")
-        if not attributes.accepts(definition, value):
+        if not (soda.null_clears if value is None else attributes.accepts(definition, value)):
             raise invalid(f"The {definition['type']} attribute {name!r} cannot be {value!r}.")
