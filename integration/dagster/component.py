@@ -1,0 +1,93 @@
+"""SodaCL checks as Dagster asset checks, with their results published to Collibra."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import dagster as dg
+from pydantic import Field
+
+from integration.dagster.results import check_key
+from integration.dagster.scan_step import ScanStep
+from integration.dagster.sodacl import Declared, declared_checks, sanitized
+from integration.errors import ConfigError
+from integration.soda.core3 import table_path
+
+_SEVERITIES = {
+    "warn": dg.AssetCheckSeverity.WARN,
+    "warning": dg.AssetCheckSeverity.WARN,
+    "error": dg.AssetCheckSeverity.ERROR,
+    "fail": dg.AssetCheckSeverity.ERROR,
+}
+
+
+class SodaCollibraComponent(dg.Component, dg.Model, dg.Resolvable):
+    """Runs one Soda Core scan, reports each SodaCL check as an asset check, and publishes the results to Collibra."""
+
+    checks_paths: list[str] = Field(description="The SodaCL files.")
+    configuration_path: str = Field(description="Soda's configuration.yml.")
+    data_source_name: str = Field(description="The data source to scan, as Soda's configuration names it.")
+    asset_key_map: dict[str, str] | None = Field(
+        default_factory=dict, description="Soda dataset to asset key. If not empty, it also selects the datasets."
+    )
+    default_severity: str = Field(
+        default="warn", description="warn or error: the severity of a check that has no warn or fail condition."
+    )
+    collibra_config_path: str | None = Field(
+        default=None, description="The sync's config. Without it, $SODA_COLLIBRA_CONFIG or config.yaml is read."
+    )
+
+    def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
+        checks_paths = list(dict.fromkeys(_locate(path, context) for path in self.checks_paths))
+        declared = declared_checks(checks_paths, self.asset_key_map or {})
+        if not declared:
+            among = " for the datasets in asset_key_map" if self.asset_key_map else ""
+            raise ConfigError(f"checks_paths: {', '.join(self.checks_paths)} has no `checks for` section{among}.")
+        config = self.collibra_config_path or os.environ.get("SODA_COLLIBRA_CONFIG", "").strip() or "config.yaml"
+        step = ScanStep(
+            data_source=self.data_source_name,
+            soda_configuration=_locate(self.configuration_path, context),
+            checks_paths=checks_paths,
+            config_path=_locate(config, context),
+            tables=self._tables(declared),
+            default_severity=self._severity(),
+        )
+        return dg.Definitions(asset_checks=[self._asset_checks(declared, step)])
+
+    def _asset_checks(self, declared: list[Declared], step: ScanStep) -> dg.AssetChecksDefinition:
+        by_key = {check_key(check): check for check in declared}
+
+        @dg.multi_asset_check(
+            name=self._step_name(),
+            description=f"Scans {self.data_source_name} with Soda Core and publishes the results to Collibra.",
+            specs=[dg.AssetCheckSpec(key.name, asset=key.asset_key) for key in by_key],
+            can_subset=True,
+        )
+        def scan(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
+            selected = context.selected_asset_check_keys
+            yield from step.run([check for key, check in by_key.items() if key in selected])
+
+        return scan
+
+    def _step_name(self) -> str:
+        """Several components may scan one data source, and Dagster needs their steps to differ in name."""
+        settings = repr((self.checks_paths, sorted((self.asset_key_map or {}).items())))
+        return f"soda_scan_{sanitized(self.data_source_name)}_{hashlib.sha256(settings.encode()).hexdigest()[:6]}"
+
+    def _tables(self, declared: list[Declared]) -> frozenset[tuple[str, ...]] | None:
+        if not self.asset_key_map:
+            return None
+        return frozenset(map(table_path, (*self.asset_key_map, *(check.table for check in declared))))
+
+    def _severity(self) -> dg.AssetCheckSeverity:
+        severity = _SEVERITIES.get(self.default_severity.strip().lower())
+        if severity is None:
+            raise ConfigError(f"default_severity: '{self.default_severity}' is neither warn nor error.")
+        return severity
+
+
+def _locate(name: str, context: dg.ComponentLoadContext) -> Path:
+    """From the project root, as dagster-soda has it, else from the component's own folder."""
+    places = [Path(folder, Path(name).expanduser()) for folder in (context.project_root, context.path)]
+    return next((place for place in places if place.exists()), places[0])

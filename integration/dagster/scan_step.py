@@ -1,0 +1,93 @@
+"""What the component does in a run: scan, report the checks, publish."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from integration.api import publish_scan
+from integration.config import Purpose, load_config
+from integration.dagster.reporting import fault_of, report_metadata, warnings_of
+from integration.dagster.results import Results, check_key
+from integration.dagster.sodacl import Declared
+from integration.errors import ConfigError
+from integration.reading import Json
+from integration.soda.core3 import table_path
+
+
+@dataclass(frozen=True)
+class ScanStep:
+    data_source: str
+    soda_configuration: Path
+    checks_paths: Sequence[Path]
+    config_path: Path
+    # The tables to publish. None for all.
+    tables: frozenset[tuple[str, ...]] | None
+    default_severity: dg.AssetCheckSeverity
+
+    def run(self, selected: Sequence[Declared]) -> Iterator[dg.AssetCheckResult]:
+        """Every result is out before anything is raised, so no other fault can hide one."""
+        collibra_url, sampler, faults = self._prepare()
+        result = self._scan(sampler)
+        results, not_run = Results(result, self.default_severity, collibra_url), []
+        for declared in selected:
+            if evaluation := results.of(declared):
+                yield evaluation
+            else:
+                not_run.append(check_key(declared).to_user_string())
+        metadata: Json = {}
+        if collibra_url:
+            metadata, faults = self._publish(result, faults)
+        if not_run:
+            # Soda's error texts may quote row values or connection settings, so they stay out of the event log.
+            why = "Its errors are in this step's stderr." if result["hasErrors"] else "Their metrics had no value."
+            faults.insert(0, f"Soda did not evaluate these checks: {', '.join(not_run)}. {why}")
+        if faults:
+            raise dg.Failure("\n".join(faults), metadata)
+
+    def _prepare(self) -> tuple[str | None, Any, list[str]]:
+        """Collibra's URL and the sampler, as far as the config gives them, and why it does not."""
+        try:
+            config = load_config(self.config_path, Purpose.PUBLISH)
+        except ConfigError as error:
+            return None, None, [f"Nothing was published to Collibra: {error}"]
+        if not config.failed_rows.location:
+            return config.collibra.base_url, None, []
+        # It imports Soda, which a user of the resource alone need not load.
+        from integration.failed_rows.sampler import FailedRowsSampler
+
+        try:
+            return config.collibra.base_url, FailedRowsSampler(self.config_path), []
+        except ConfigError as error:
+            return config.collibra.base_url, None, [f"No failed rows were stored: {error}"]
+
+    def _scan(self, sampler: Any) -> Json:
+        from soda.scan import Scan
+
+        scan = Scan()
+        scan.sampler = sampler
+        scan.set_data_source_name(self.data_source)
+        scan.add_configuration_yaml_file(str(self.soda_configuration))
+        for path in self.checks_paths:
+            scan.add_sodacl_yaml_file(str(path))
+        scan.execute()
+        result: Json = scan.get_scan_results()
+        return result
+
+    def _publish(self, result: Json, faults: list[str]) -> tuple[Json, list[str]]:
+        checks = [item for item in result["checks"] if self._is_published(item["table"])]
+        try:
+            published = publish_scan({**result, "checks": checks}, self.config_path)
+        except ConfigError as error:
+            return {}, [*faults, f"Nothing was published to Collibra: {error}"]
+        log = dg.get_dagster_logger()
+        for warning in warnings_of(published):
+            log.warning("%s", warning)
+        log.info("%s", published)
+        fault = fault_of(published)
+        return report_metadata(published), [*faults, f"Collibra is not up to date: {fault}"] if fault else faults
+
+    def _is_published(self, table: str | None) -> bool:
+        return self.tables is None or not table or table_path(table) in self.tables

@@ -1,0 +1,156 @@
+"""Soda Core 3's result, from `soda scan -srf` or `Scan.get_scan_results()`. Both forms give the same checks.
+
+Scopes and check ids are a stored format: see docs/soda-core.md.
+"""
+
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from integration.identity import Scope, asset_id
+from integration.model import VERDICTS, Check, Reject, RowMetrics, unquoted
+from integration.reading import Json, as_map, as_maps, as_moment, as_number, as_text
+from integration.soda.core3_rows import Measurements
+from integration.soda.core_scan import NOT_EVALUATED, Scan, dataset_of
+
+# What the command calls a scan that has no name. From Python, such a scan has none.
+_UNNAMED = "Soda Core CLI"
+_DATASET_FILTER = re.compile(r"checks for \S.*\s\[([^\[\]]+)\]['\"]?:?$")
+_GROUP_BY = re.compile(r".*\n\s*- group by:\s")
+_LEFT_OUT = re.compile(r"\d+ checks not evaluated\.")
+_OUTCOMES = (*VERDICTS, None)
+_QUOTES = "\"'`[] "
+_FORMS = {"table": str, "column": str, "definition": str, "resourceAttributes": list, "diagnostics": dict}
+
+
+@dataclass(frozen=True)
+class _Entry:
+    item: Json
+    scope: Scope
+    path: tuple[str, ...]
+    # The id that survives edits, and the exact one for when another check has that too.
+    ids: tuple[str, str]
+
+
+def is_result(result: Any) -> bool:
+    fields = as_map(result)
+    return isinstance(fields.get("checks"), list) and isinstance(fields.get("hasErrors"), bool)
+
+
+def read_scan(result: Json) -> Scan:
+    entries = _entries(result)
+    rejects = tuple(_reject(item, fault) for item in result["checks"] if (fault := _fault(item)))
+    source, started = _text(result, "defaultDataSource"), as_moment(result.get("scanStartTimestamp"))
+    return Scan(
+        label="scan" + (f" of {source}" if source else "") + (f" at {started:%Y-%m-%d %H:%M:%S} UTC" if started else ""),
+        ended=as_moment(result.get("scanEndTimestamp")),
+        scopes=frozenset(entry.scope for entry in entries),
+        checks=tuple(_checks(result, entries)),
+        gap="holds a check that cannot be read" if rejects else _gap(result),
+        rejects=rejects,
+    )
+
+
+def checks_by_item(result: Json) -> dict[int, Check]:
+    """Each check that would be published, by the `id()` of its item in the result."""
+    entries = _entries(result)
+    return {id(entry.item): check for entry, check in zip(entries, _checks(result, entries), strict=True)}
+
+
+def table_path(table: str) -> tuple[str, ...]:
+    """Soda strips only the outermost quotes, and so turns "sales"."orders" into sales"."orders."""
+    return tuple(filter(None, (part.strip(_QUOTES) for part in table.split("."))))
+
+
+def _gap(result: Json) -> str | None:
+    if result["hasErrors"]:
+        return "had errors"
+    # A check whose metric is NULL, as an average of no rows is, goes missing with no error. Only the log tells.
+    messages = (as_text(line.get("message")) or "" for line in as_maps(result.get("logs")))
+    return "left out checks that were not evaluated" if any(map(_LEFT_OUT.fullmatch, messages)) else None
+
+
+def _fault(item: Any) -> str | None:
+    fields = as_map(item)
+    for name in ("name", "dataSource", "identity"):
+        if not as_text(fields.get(name)):
+            return f"its {name} is missing or is not text"
+    for name, form in _FORMS.items():
+        if not isinstance(fields.get(name), form | None):
+            return f"its {name} does not have the form that Soda gives it"
+    return None if fields.get("outcome", "") in _OUTCOMES else "its outcome is none of pass, warn and fail"
+
+
+def _reject(item: Any, fault: str) -> Reject:
+    # Diagnostics may hold row values.
+    record = {name: value for name, value in as_map(item).items() if name != "diagnostics"}
+    table, name = as_text(record.get("table")) or "", as_text(record.get("name")) or "(no name)"
+    return Reject("source", table, name, f"Soda's check cannot be read: {fault}.", record)
+
+
+def _entries(result: Json) -> list[_Entry]:
+    name = as_text(result.get("definitionName"))
+    scan_definition = "" if name in (None, _UNNAMED) else str(name)
+    # A `group by` is in the dict but not in the file. Its groups are checks of their own in both.
+    items = (item for item in result["checks"] if not _fault(item) and not _GROUP_BY.match(_text(item, "definition")))
+    return [_entry(item, scan_definition) for item in items]
+
+
+def _entry(item: Json, scan_definition: str) -> _Entry:
+    table, header = _text(item, "table"), _text(item, "definition").partition("\n")[0].strip()
+    is_one_name = "." in table and '"' not in table and f'"{table}"' in header
+    path = (table,) if is_one_name else table_path(table)
+    return _Entry(item, ("core3", _text(item, "dataSource"), scan_definition, ".".join(path)), path, _ids(item, header))
+
+
+def _ids(item: Json, header: str) -> tuple[str, str]:
+    # The file has no `filter` field.
+    in_header = _DATASET_FILTER.search(header)
+    dataset_filter = _text(item, "filter") or (in_header[1] if in_header else "")
+    parts = [unquoted(dataset_filter), unquoted(_text(item, "column")), _text(item, "name")]
+    own = _text(item, "source_identity") or _text(as_map(item.get("identities")), "v4")
+    if not own:
+        return _joined(*parts), _joined(*parts, _text(item, "identity"))
+    # Every group of a `group by` inherits the one identity.
+    group = _text(as_map(item.get("group")), "distinctLabel")
+    return _joined(own, group) if group else _joined(own), _joined(own, *parts, _text(item, "identity"))
+
+
+def _checks(result: Json, entries: list[_Entry]) -> list[Check]:
+    # A check that is written twice is still one check, and no tie.
+    distinct = {(entry.scope, *entry.ids) for entry in entries}
+    sharing = Counter((scope, stable) for scope, stable, _ in distinct)
+    measurements = Measurements(result)
+    return [
+        _check(entry, entry.ids[0] if sharing[entry.scope, entry.ids[0]] == 1 else entry.ids[1], result, measurements)
+        for entry in entries
+    ]
+
+
+def _check(entry: _Entry, check_id: str, result: Json, measurements: Measurements) -> Check:
+    item, evaluated = entry.item, entry.item["outcome"] is not None
+    attributes = as_maps(item.get("resourceAttributes"))
+    return Check(
+        key=asset_id(entry.scope, check_id),
+        id=check_id,
+        name=_text(item, "name"),
+        dataset=dataset_of(entry.scope, _text(item, "dataSource"), entry.path),
+        status=item["outcome"] or NOT_EVALUATED,
+        column=unquoted(_text(item, "column")) or None,
+        last_run=as_moment(result.get("dataTimestamp")) or as_moment(result.get("scanStartTimestamp")),
+        definition=as_text(item.get("definition")),
+        attributes={name: each.get("value") for each in attributes if (name := _text(each, "name"))},
+        rows=measurements.rows(item) if evaluated else RowMetrics(),
+        value=as_number(as_map(item.get("diagnostics")).get("value")) if evaluated else None,
+        failed_rows_query=measurements.failed_rows_query(item),
+    )
+
+
+def _text(fields: Json, name: str) -> str:
+    return as_text(fields.get(name)) or ""
+
+
+def _joined(*parts: str) -> str:
+    return json.dumps(parts, ensure_ascii=False, separators=(",", ":"))
