@@ -72,14 +72,21 @@ def _body(settings: FailedRows) -> bytes:
     try:
         if not isinstance(stream, ChunkedRFile):
             return bytes(stream.read(request.content_length)) if request.content_length else b""
-        # The server reads a chunk whole, so only its own limit stops a huge one. Flask's would come too late.
-        stream.maxlen = settings.max_body_mb * _MEGABYTE
-        # Any other size of read makes it copy a large chunk, or many small ones, over and over.
-        return b"".join(iter(lambda: stream.read(max(len(stream.buffer), _SMALLEST_READ)), b""))
+        return _unchunked(stream, settings.max_body_mb * _MEGABYTE)
     except (TimeoutError, ConnectionError, ValueError):
         raise BadRequest("The body did not arrive whole.") from None
     except (MaxSizeExceeded, OSError):  # The server's two ways of saying that the limit is passed.
         raise _too_large(settings) from None
+
+
+def _unchunked(stream: ChunkedRFile, limit: int) -> bytes:
+    # The server reads a chunk whole, so only its own limit stops a huge one. Flask's would come too late.
+    stream.maxlen = limit
+    # Any other size of read makes it copy a large chunk, or many small ones, over and over.
+    body = b"".join(iter(lambda: stream.read(max(len(stream.buffer), _SMALLEST_READ)), b""))
+    # Left unread, the closing line passes for the start of a request, and a worker waits for the rest.
+    list(stream.read_trailer_lines())  # type: ignore[func-returns-value, call-overload]  # Its stub is wrong.
+    return body
 
 
 def _too_large(settings: FailedRows) -> RequestEntityTooLarge:
