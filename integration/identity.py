@@ -4,13 +4,16 @@ import hashlib
 import json
 import re
 from functools import lru_cache
+from urllib.parse import unquote
 
 Scope = tuple[str, ...]
 
 _PREFIX_LENGTH = len("00000000-0000")
 _SODA_URL = re.compile(
     r"""(?P<origin>https?://(?P<host>[^/\s"'<>:]+)(?::\d+)?)"""
-    r"""(?:/o/(?P<organisation>[^/\s"'<>]+))?(?:/checks/(?P<check>[^/\s"'<>?#&]+))?""",
+    r"""(?:/o/(?P<organisation>[^/\s"'<>?#]+))?"""
+    # The punctuation of a sentence around a link is no part of the check's id.
+    r"""(?:/checks/(?P<check>[^/\s"'<>?#&]+)(?<![.,;:!)\]]))?""",
     re.IGNORECASE,
 )
 
@@ -51,7 +54,7 @@ def cloud_home(url: str) -> tuple[Scope, str] | None:
 def linked_checks(text: str) -> set[tuple[Scope, str, bool]]:
     """Each check that a link attribute points at: its scope, its id, and whether an organisation is named."""
     links = (found for found in _SODA_URL.finditer(text) if found["check"])
-    return {(_cloud_scope(found), found["check"], bool(found["organisation"])) for found in links}
+    return {(_cloud_scope(found), unquote(found["check"]), bool(found["organisation"])) for found in links}
 
 
 def _cloud_scope(found: re.Match[str]) -> Scope:

@@ -29,10 +29,14 @@ def as_count(value: Any) -> int | None:
 
 
 def as_moment(value: Any) -> datetime | None:
+    text = (as_text(value) or "").strip()
+    # fromisoformat would take the epoch time 1701011200000 for a day in 1701.
+    if text[:9].isdigit() and len(text) > len("YYYYMMDD"):
+        return None
     try:
-        moment = datetime.fromisoformat(value.strip())
+        moment = datetime.fromisoformat(text)
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (AttributeError, TypeError, ValueError, OverflowError):
+    except (ValueError, OverflowError):
         return None
 
 

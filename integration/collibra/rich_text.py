@@ -12,7 +12,9 @@ _BREAKS = frozenset(("br", "p", "div", "li", "pre", "tr", "td", "th", "h1", "h2"
 
 class Meaning(NamedTuple):
     text: str
-    targets: tuple[str, ...]
+    targets: tuple[str, ...] = ()
+    # The lines of its code blocks, where spaces count.
+    code: tuple[str, ...] = ()
 
 
 def from_text(text: str) -> str:
@@ -34,6 +36,15 @@ def is_web_url(url: str) -> bool:
     return url.lower().startswith(("https://", "http://"))
 
 
+def says_the_same(stored: str, wanted: str) -> bool:
+    theirs, ours = meaning(stored), meaning(wanted)
+    # Collibra may add links of its own to plain words.
+    same_links = not ours.targets or theirs.targets == ours.targets
+    # A server that drops or folds a block's lines would otherwise have it rewritten for ever.
+    same_layout = min(len(theirs.code), len(ours.code)) < 2 or theirs.code == ours.code
+    return theirs.text == ours.text and same_links and same_layout
+
+
 def meaning(markup: str) -> Meaning:
     """What a reader sees and where the links lead, however the server has tidied the HTML."""
     reader = _Reader()
@@ -41,8 +52,9 @@ def meaning(markup: str) -> Meaning:
         reader.feed(markup)
         reader.close()
     except AssertionError:  # How HTMLParser refuses a broken declaration such as `<![x`.
-        return Meaning(markup, ())
-    return Meaning(" ".join("".join(reader.text).split()), tuple(reader.targets))
+        return Meaning(markup)
+    code = (line.rstrip() for line in "".join(reader.code).replace("\xa0", " ").strip().splitlines())
+    return Meaning(" ".join("".join(reader.text).split()), tuple(reader.targets), tuple(filter(None, code)))
 
 
 class _Reader(HTMLParser):
@@ -50,14 +62,20 @@ class _Reader(HTMLParser):
         super().__init__()
         self.text: list[str] = []
         self.targets: list[str] = []
+        self.code: list[str] = []
+        self._in_code = False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self.targets += [value for name, value in attrs if tag == "a" and name == "href" and value]
         self.handle_endtag(tag)
+        self._in_code |= tag == "pre"
 
     def handle_endtag(self, tag: str) -> None:
         if tag in _BREAKS:
-            self.text.append(" ")
+            self.handle_data("\n")
+        self._in_code &= tag != "pre"
 
     def handle_data(self, data: str) -> None:
         self.text.append(data)
+        if self._in_code:
+            self.code.append(data)

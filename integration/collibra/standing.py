@@ -1,6 +1,7 @@
 """The check assets that stand in Collibra, with the contents of those that may be ours."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -39,6 +40,10 @@ class Standing:
     unlinked: list[Asset]
     # Assets that a sync of another scope made.
     foreign: list[Asset]
+    # The ids of the linked assets that a person made, and that no sync has written to.
+    handmade: frozenset[str]
+    # The domain and full name of every check asset with a random id.
+    full_names: frozenset[tuple[str, str]]
     accounts: frozenset[str]
     holds_percentages: bool
 
@@ -53,7 +58,7 @@ def read_standing(
     random = {asset.id: asset for asset in assets if derived_prefix(asset.id) is None}
     accounts = _accounts(client, setup, derived)
     if adopts:
-        _read_links(client, setup, random)
+        _read_links(client, setup, random, accounts)
     linked = [each for each in random.values() if any(scope in scopes or not named for scope, _, named in each.links)]
     unlinked = [each for each in random.values() if adopts and not each.links and each.creator in accounts]
     ours = {asset.id: asset for asset in (*derived, *linked, *unlinked)}
@@ -64,7 +69,9 @@ def read_standing(
         if asset.id not in ours and (asset.id not in random or asset.links or asset.creator in accounts)
     ]
     percentages = _holds_percentages(client, setup, ours.values(), foreign)
-    return Standing(scopes, derived, linked, unlinked, foreign, accounts, percentages)
+    handmade = frozenset(asset.id for asset in linked if not _is_synced(asset, setup, accounts))
+    full_names = frozenset((asset.domain, asset.name) for asset in random.values())
+    return Standing(scopes, derived, linked, unlinked, foreign, handmade, full_names, accounts, percentages)
 
 
 def read_contents(client: CollibraClient, setup: Setup, assets: dict[str, Asset]) -> None:
@@ -92,10 +99,25 @@ def _asset(row: Json) -> Asset:
     )
 
 
-def _read_links(client: CollibraClient, setup: Setup, assets: dict[str, Asset]) -> None:
-    if link := setup.fields.get(uses.LINK):
-        for stored in read_values(client, assets, [link.id]):
-            assets[stored.asset].links |= linked_checks(str(stored.value))
+def _read_links(client: CollibraClient, setup: Setup, assets: dict[str, Asset], accounts: frozenset[str]) -> None:
+    """A link that a steward adds beside the sync's own does not change which check an asset stands for."""
+    link = setup.fields.get(uses.LINK)
+    added: defaultdict[str, set[tuple[Scope, str, bool]]] = defaultdict(set)
+    for stored in read_values(client, assets, [link.id] if link else []):
+        asset, links = assets[stored.asset], linked_checks(str(stored.value))
+        if stored.author in accounts or stored.author == asset.creator:
+            asset.links |= links
+        else:
+            added[asset.id] |= links
+    for asset_id, links in added.items():
+        assets[asset_id].links = assets[asset_id].links or frozenset(links)
+
+
+def _is_synced(asset: Asset, setup: Setup, accounts: frozenset[str]) -> bool:
+    """Soda's script may have run as an account that we do not know, but it leaves a last-sync date."""
+    date = setup.fields.get(uses.LAST_SYNC)
+    marked = any(value.author in accounts or (date and value.type == date.id) for value in asset.values)
+    return marked or asset.creator in accounts
 
 
 def _accounts(client: CollibraClient, setup: Setup, derived: list[Asset]) -> frozenset[str]:

@@ -14,7 +14,7 @@ from integration.reading import Json
 
 _GONE = "missing from source"
 _COLUMN_SUFFIX = re.compile(r"\s*\(column\)\s*$", re.IGNORECASE)
-_CAST = re.compile(r"::[\w (),\[\]]+$")
+_CAST = re.compile(r"::[\w (),:\[\]]+$")
 # Keeps a URL under 4,000 characters even when each one is escaped.
 _LONGEST_SEARCH = 300
 
@@ -43,6 +43,8 @@ class Matcher:
         self._setup = setup
         self._delimiter = general.naming_delimiter.strip()
         self._prefixes = general.datasource_prefixes
+        # The domain and full name of each table that `tables` has weighed.
+        self._seen: set[tuple[str, str]] = set()
 
     def tables(self, datasets: Iterable[Dataset]) -> dict[str, list[Found]]:
         """By dataset id."""
@@ -56,10 +58,11 @@ class Matcher:
             return (fits, Found.of(row)) if fits else None
 
         # Quotes or spaces may follow the last part, which rules out a search by the end.
-        names = {path[-1].casefold(): path[-1] for _, path in paths.values()}
+        names = {path[-1].lower(): path[-1] for _, path in paths.values()}
         targets = [{"name": name[:_LONGEST_SEARCH], "nameMatchMode": "ANYWHERE"} for name in names.values()]
         candidates: defaultdict[Path, set[Found]] = defaultdict(set)
         for fits, table in look_up(self._client, "/assets", {"typeIds": [self._setup.table_type]}, targets, keep):
+            self._seen.add((table.domain, table.name))
             for ending in fits:
                 candidates[ending].add(table)
         return {key: self._best_tables(*entry, candidates[_folded(entry[1])]) for key, entry in paths.items()}
@@ -107,13 +110,16 @@ class Matcher:
         # A table whose name differs only in case is another table, with columns of its own.
         start = self._path(table.name)
         own = [column for column, its_path in candidates.items() if its_path[: len(start)] == start]
+        # So is one of the very same name in another domain.
+        own = [each for each in own if each.domain == table.domain or (each.domain, table.name) not in self._seen]
         return _preferring(
             own, lambda each: each.domain == table.domain, lambda each: candidates[each] == path, _in_source
         )
 
 
 def _folded(path: Path) -> Path:
-    return tuple(part.casefold() for part in path)
+    # Not casefold, which joins names that a search by name keeps apart, such as "Maße" and "Masse".
+    return tuple(part.lower() for part in path)
 
 
 def _in_source(found: Found) -> bool:

@@ -49,7 +49,9 @@ class AttributeType:
 
     def form(self, value: Any) -> Any:
         """The value as Collibra takes it; None if it is empty."""
-        if value is None or value == [] or (isinstance(value, str) and not value.strip()):
+        if isinstance(value, list):
+            value = [each for each in value if not _is_empty(each)]
+        if _is_empty(value):
             return None
         if self.kind in ("String", "Script"):
             return self._text(value)
@@ -72,9 +74,7 @@ class AttributeType:
         if stored == wanted:
             return True
         if self.rich and isinstance(stored, str):
-            theirs, ours = rich_text.meaning(stored), rich_text.meaning(wanted)
-            # Collibra may add links of its own to plain words.
-            return theirs.text == ours.text and (not ours.targets or theirs.targets == ours.targets)
+            return rich_text.says_the_same(stored, wanted)
         if isinstance(stored, str) and isinstance(wanted, str):
             return stored.strip().splitlines() == wanted.strip().splitlines()
         if isinstance(stored, list):
@@ -156,6 +156,10 @@ def choose_all(value: Any, allowed: tuple[str, ...]) -> list[str]:
     if not isinstance(value, list):
         value = [value] if value in allowed else to_text(value).split(",")
     return sorted({choose(each, allowed) for each in value if to_text(each).strip()})
+
+
+def _is_empty(value: Any) -> bool:
+    return not value.strip() if isinstance(value, str) else value in (None, [], {})
 
 
 def _midnight(value: Any) -> int:

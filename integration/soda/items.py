@@ -56,7 +56,7 @@ def read_check(item: Json, listed: Listed) -> Check:
     figures = _optional(result, "diagnostics", dict) or {}
     # A check that did not run may still carry the figures of an earlier run.
     evaluated = status in VERDICTS
-    url = as_text(item.get("cloudUrl"))
+    url = (as_text(item.get("cloudUrl")) or "").strip()
     return Check(
         key=asset_id(listed.scope, check_id),
         id=check_id,
@@ -67,7 +67,7 @@ def read_check(item: Json, listed: Listed) -> Check:
         last_run=as_moment(result.get("dataTimestamp")) or as_moment(item.get("lastCheckRunTime")),
         definition=as_text(_optional(item, "definition", str)),
         # An adopted asset is known by its link alone, so the link must name the check.
-        url=url if url and _names(url, check_id) else f"{listed.home}/checks/{quote(check_id, safe='')}",
+        url=url if _names(url, listed.scope, check_id) else f"{listed.home}/checks/{quote(check_id, safe='')}",
         description=as_text(item.get("description")),
         attributes=_optional(item, "attributes", dict) or {},
         rows=diagnostics.row_metrics(figures, name) if evaluated else RowMetrics(),
@@ -90,8 +90,8 @@ def dataset_ids_of(item: Json) -> list[str]:
     return [found for dataset in as_maps(_optional(item, "datasets", list)) if (found := as_text(dataset.get("id")))]
 
 
-def _names(url: str, check_id: str) -> bool:
-    return "/o/" in url and f"/checks/{check_id}" in url
+def _names(url: str, scope: Scope, check_id: str) -> bool:
+    return bool(cloud_home(url)) and [link[:2] for link in linked_checks(url)] == [(scope, check_id)]
 
 
 def _required(item: Json, field: str) -> str:

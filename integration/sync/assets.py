@@ -7,11 +7,14 @@ from integration.collibra.setup import Setup
 from integration.collibra.standing import Asset
 from integration.config import Config
 from integration.model import Check
+from integration.notices import Notices
 from integration.sync.attributes import AttributePlanner
 from integration.sync.relations import RelationPlanner
 
 _LONGEST_NAME = 2000
 _ENDING = 8
+# What Java or Python would trim.
+_PADDING = "".join(char for char in map(chr, range(0x3001)) if char <= " " or char.isspace())
 
 
 @dataclass(frozen=True)
@@ -20,10 +23,15 @@ class AssetPlanner:
     setup: Setup
     attributes: AttributePlanner
     relations: RelationPlanner
+    notices: Notices
+    # The domains and full names that an adopted asset cannot move to.
+    taken: set[tuple[str, str]]
 
     def compare(self, check: Check, domain: str, asset: Asset | None) -> tuple[CheckRow, AssetChange | None]:
         linked = self.relations.link(check, asset)
         asset_id = asset.id if asset else check.key
+        if asset and asset.id != check.key and asset.domain != domain:
+            domain = self._move(asset, domain)
         row = CheckRow(check, asset_id, asset_id != check.key, linked.subject, linked.unlinked)
         parts = (self._fields(check, domain, asset), self.attributes.changes(check, asset), linked.changes)
         if not any(parts):
@@ -41,9 +49,19 @@ class AssetPlanner:
         fields = () if asset.status == retired else (FieldChange("statusId", asset.status, retired),)
         return AssetChange("retire", *label, fields, values) if fields or values else None
 
+    def _move(self, asset: Asset, domain: str) -> str:
+        """An adopted asset keeps its full name, which unlike ours may be taken in its new domain."""
+        if (domain, asset.name) in self.taken:
+            message = "Adopted assets stay in their old domain while their full name is taken in the new one"
+            self.notices.warn(message, f"{asset.name}, in {self.setup.names[domain]}")
+            return asset.domain
+        self.taken.add((domain, asset.name))
+        return domain
+
     def _fields(self, check: Check, domain: str, asset: Asset | None) -> tuple[FieldChange, ...]:
+        shown = _cut(check.name, _LONGEST_NAME) or check.id
         fields = [
-            FieldChange("displayName", asset.display_name if asset else None, _cut(check.name, _LONGEST_NAME)),
+            FieldChange("displayName", asset.display_name if asset else None, shown),
             FieldChange("domainId", asset.domain if asset else None, domain),
         ]
         if asset is None or asset.id == check.key:
@@ -67,4 +85,5 @@ class AssetPlanner:
 
 def _cut(name: str, length: int) -> str:
     """Collibra may trim a name, and being Java it may count its length in UTF-16 units."""
-    return name.strip().encode("utf-16-le")[: 2 * length].decode("utf-16-le", errors="ignore").strip()
+    units = name.strip(_PADDING).encode("utf-16-le")[: 2 * length]
+    return units.decode("utf-16-le", errors="ignore").strip(_PADDING)

@@ -86,7 +86,7 @@ class AttributePlanner:
                 log.debug("Added %s for '%s'", name, check.name)
             if name == uses.LINK:
                 # A steward's link to anything else stays beside ours.
-                held = [each for each in held if each.author in self.accounts or linked_checks(str(each.value))]
+                held = [each for each in held if each.author in self.accounts or _links_to(each, check)]
             if uses.USES[name].owned:
                 yield from _reconcile(attribute, held, new, name in uses.DATES)
             else:
@@ -126,6 +126,10 @@ class AttributePlanner:
             reason = f"{attribute.name}: {error}."
             self.rejects.append(Reject("value", check.dataset.qualified_name, check.name, reason, record))
             return None
+
+
+def _links_to(value: Stored, check: Check) -> bool:
+    return any(check_id == check.id for _, check_id, _ in linked_checks(str(value.value)))
 
 
 def _reconcile(attribute: AttributeType, held: list[Stored], new: Any, is_date: bool = False) -> list[ValueChange]:

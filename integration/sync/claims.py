@@ -8,6 +8,11 @@ from integration.collibra.standing import Asset, Standing
 from integration.identity import asset_id
 from integration.notices import Notices
 
+_DEAD_LINK = (
+    "Assets that another account made link to a deleted check, and are left alone. If the account is an earlier one"
+    " of this sync, list it in collibra.previous_accounts"
+)
+
 
 @dataclass(frozen=True)
 class Claims:
@@ -30,15 +35,20 @@ def claim(standing: Standing, alive: frozenset[str], retired_status: str, notice
     assets = defaultdict(list, {asset.id: [asset] for asset in standing.derived})
     for asset in sorted(standing.linked, key=lambda each: _rank(each, standing, retired_status), reverse=True):
         keys = _keys(asset, standing, alive)
-        if len(keys) == 1:
-            assets[keys.pop()].append(asset)
-        elif keys:
+        if len(keys) > 1:
             notices.warn("Assets that link to several Soda checks stand for none, and are left alone", asset.name)
+        elif keys and asset.id not in standing.handmade:
+            assets[keys.pop()].append(asset)
+        elif keys & alive:
+            # A steward's asset may stand for a check that has no other, but is never a leftover.
+            assets.setdefault(keys.pop(), [asset])
+        elif keys:
+            notices.warn(_DEAD_LINK, asset.name)
     return Claims(dict(assets), standing.unlinked)
 
 
 def _rank(asset: Asset, standing: Standing, retired_status: str) -> tuple[bool, bool, int, str]:
-    return asset.status != retired_status, asset.creator in standing.accounts, asset.created_on, asset.id
+    return asset.id not in standing.handmade, asset.status != retired_status, asset.created_on, asset.id
 
 
 def _keys(asset: Asset, standing: Standing, alive: frozenset[str]) -> set[str]:

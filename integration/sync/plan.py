@@ -20,6 +20,11 @@ from integration.sync.options import Options
 from integration.sync.places import Places
 from integration.sync.relations import RelationPlanner
 
+_OUT_OF_REACH = (
+    "Assets that hold the creates lie outside the configured domains, where --retire-leftovers does not reach."
+    " Move them in, or remove them in Collibra"
+)
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -46,7 +51,7 @@ class Planner:
         self._leftovers = [(asset, leftover) for asset, leftover in leftovers if self._counts(asset)]
         attributes = AttributePlanner(setup, standing.accounts, reading.now, self._percent(), reading.samples, notices)
         relations = RelationPlanner(setup, reading.places, config, standing.accounts, notices)
-        self._assets = AssetPlanner(config, setup, attributes, relations)
+        self._assets = AssetPlanner(config, setup, attributes, relations, notices, set(standing.full_names))
 
     def plan(self) -> Plan:
         reading = self._reading
@@ -113,6 +118,9 @@ class Planner:
         unidentified = [asset for asset in self._claims.unlinked if asset.status != self._retired]
         if unidentified and uses.LINK not in reading.setup.fields:
             plan = hold_creates(plan, len(unidentified))
+            for asset in unidentified if plan.holds else ():
+                if asset.domain not in reading.setup.domains:
+                    self._notices.warn(_OUT_OF_REACH, asset.name)
         # With no dataset there is no organisation id, and so no telling which assets are ours.
         orphans = reading.snapshot.prunes and not reading.standing.scopes and not self._options.narrowed
         if orphans and any(map(self._counts, reading.standing.foreign)):

@@ -8,7 +8,7 @@ from integration.collibra.setup import Setup
 from integration.collibra.standing import Asset
 from integration.collibra.tables import Found
 from integration.config import Config
-from integration.model import Check, Dataset
+from integration.model import Check, Dataset, named
 from integration.notices import Notices
 from integration.sync.places import Places, only
 from integration.sync.selection import dimensions_of
@@ -32,9 +32,11 @@ class RelationPlanner:
         unlinked: list[str] = []
         changes: list[RelationChange] = []
         subject = self._subject(check, unlinked) if self.setup.subject_relation else None
-        # With no table found, or columns switched off, nothing shows that a standing relation is wrong.
+        # Columns that are switched off do not show that a standing relation is wrong, nor does a table not found.
         if subject and not (check.column and not self.setup.column_type and self._has_own_tie(asset, subject.type)):
             changes += self._reconcile(asset, subject.type, [subject], "subject")
+        elif not subject and self._left_its_dataset(check, asset):
+            changes += self._reconcile(asset, self.setup.subject_relation, [], "subject")
         if self.setup.dimension_relation:
             dimensions = self._dimensions(check, unlinked)
             changes += self._reconcile(asset, self.setup.dimension_relation, dimensions, "dimension")
@@ -67,7 +69,9 @@ class RelationPlanner:
         candidates = self.places.tables[dataset.id]
         if not candidates:
             self.notices.warn("Datasets with no table in Collibra: their checks are not linked", dataset.qualified_name)
-            return f"Collibra has no table whose name ends in {self._delimiter.join(dataset.path)}."
+            prefix = named(self.config.collibra.general.datasource_prefixes, dataset.datasource)
+            start = f"starts with {prefix} and " if prefix else ""
+            return f"Collibra has no table whose name {start}ends in {self._delimiter.join(dataset.path)}."
         self.notices.warn(
             "Datasets that fit several tables: their checks are not linked until"
             " collibra.general.datasource_prefixes settles it",
@@ -87,6 +91,11 @@ class RelationPlanner:
     @property
     def _delimiter(self) -> str:
         return self.config.collibra.general.naming_delimiter
+
+    def _left_its_dataset(self, check: Check, asset: Asset | None) -> bool:
+        """A full name of our own making starts with the dataset that the check had at the last run."""
+        start = f"{check.dataset.qualified_name.strip()}{self._delimiter}".casefold()
+        return bool(asset and asset.id == check.key and not asset.name.casefold().startswith(start))
 
     def _has_own_tie(self, asset: Asset | None, relation_type: str) -> bool:
         return bool(asset and any(tie.type == relation_type and tie.author in self.accounts for tie in asset.ties))
