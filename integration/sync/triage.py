@@ -57,7 +57,7 @@ class Triage:
         self._accepted: set[_Kind] = set()
         # The single records refused since one of their kind was last accepted.
         self._refused: dict[_Kind, list[Write]] = {}
-        self._last_error: dict[_Kind, ServiceError] = {}
+        self._last: dict[_Kind, Refusal] = {}
         self._suspected: set[_Kind] = set()
         self._acquitted: set[_Kind] = set()
         self._one_at_a_time = threading.Lock()
@@ -150,7 +150,7 @@ class Triage:
         for kind in (whole_domain, one_type) if error.status in _WHOLE_DOMAIN else (one_type,):
             refused = self._refused.setdefault(kind, [])
             refused.append(write)
-            self._last_error[kind] = error
+            self._last[kind] = Refusal(error, [write])
             if len(refused) >= _SUSPICION and self._may_be_general(kind, refused, error):
                 self._suspected.add(kind)
 
@@ -163,7 +163,7 @@ class Triage:
 
     def _try_kind(self, kind: _Kind, writes: list[Write]) -> list[Write]:
         """Send a sample one by one. If any lands, the rest are returned; if none does, the cause is general."""
-        stands = self._last_error[kind].status not in _WHOLE_DOMAIN and (kind.type or kind.domain) in self._standing
+        stands = self._last[kind].error.status not in _WHOLE_DOMAIN and (kind.type or kind.domain) in self._standing
         proof = _STRONG_PROOF if stands or kind in self._accepted else _PROOF
         random.shuffle(writes)
         tried = Counter(trait for write in self._refused.get(kind, ()) for trait in _traits(write))
@@ -173,12 +173,12 @@ class Triage:
             if kind not in self._suspected:
                 self._acquitted.add(kind)
                 return writes
-        if writes or (self._last_error[kind].status in _WHOLE_DOMAIN and kind not in self._accepted):
-            self._conclude(kind, self._refused[kind][-1], writes)
+        if writes or (self._last[kind].error.status in _WHOLE_DOMAIN and kind not in self._accepted):
+            self._conclude(kind, writes)
         return []
 
-    def _conclude(self, kind: _Kind, refused: Write, unsent: list[Write]) -> None:
-        error, domain = self._last_error[kind], self._setup.names.get(kind.domain, kind.domain)
+    def _conclude(self, kind: _Kind, unsent: list[Write]) -> None:
+        (error, [refused]), domain = self._last[kind], self._setup.names.get(kind.domain, kind.domain)
         typed = kind.type is not None or kind in self._accepted
         advice = " Ask your Collibra admin for the permission." if error.status == 403 else ""
         for write in (refused, *unsent):
