@@ -22,12 +22,14 @@ class StorageError(SyncError):
 class Store:
     """One kind of record under a location. Paths in and out are relative to the location."""
 
-    def __init__(self, key: str, location: str, folder: str) -> None:
+    def __init__(self, key: str, location: str, folder: str, *, makes_bucket: bool = True) -> None:
         from fsspec.core import url_to_fs  # Most runs store nothing, and need not pay for the import.
 
         self._key = key
         self._folder = folder
         self._protocol = location.partition("://")[0]
+        # A bucket has no folders, and fsspec's way to make one there is to create the bucket.
+        self._makes_folders = makes_bucket or self._protocol not in _EXTRAS
         with self.failures():
             self.fs, self._root = url_to_fs(location)
 
@@ -38,7 +40,8 @@ class Store:
         """Write the pair and return the data file's path. The reason goes last, so it marks a whole pair."""
         folder = f"{self._folder}/{moment.astimezone(UTC):{STAMP}}"
         with self.failures():
-            self.fs.makedirs(self.path(folder), exist_ok=True)
+            if self._makes_folders:
+                self.fs.makedirs(self.path(folder), exist_ok=True)
             self.fs.pipe_file(self.path(f"{folder}/{stem}.{extension}"), data)
             self.fs.pipe_file(self.path(f"{folder}/{stem}{REASON}"), reason)
         return f"{folder}/{stem}.{extension}"
@@ -49,7 +52,10 @@ class Store:
 
     def create(self) -> None:
         with self.failures():
-            self.fs.makedirs(self.path(self._folder), exist_ok=True)
+            if self._makes_folders:
+                self.fs.makedirs(self.path(self._folder), exist_ok=True)
+            else:
+                self.fs.pipe_file(self.path(f"{self._folder}/.keep"), b"")
 
     def exists(self) -> bool:
         with self.failures():

@@ -8,6 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from fsspec.implementations.memory import MemoryFileSystem
 
 from integration.failed_rows.sample import Origin, Sample
 from tests.failed_rows.support import (
@@ -231,6 +232,17 @@ def test_a_storage_failure_is_not_a_success(caplog):
     assert reply.status_code == 503
     assert "failed_rows.location cannot be used" in reply.text
     assert "not stored" in caplog.text
+
+
+def test_no_bucket_is_created(monkeypatch, tmp_path):
+    bucket, made = MemoryFileSystem(skip_instance_cache=True), []
+    monkeypatch.setattr(bucket, "makedirs", lambda path, **_: made.append(path))
+    monkeypatch.setattr("fsspec.core.url_to_fs", lambda _: (bucket, f"/{tmp_path.name}"))
+
+    keeper(location="s3://samples").store.create()
+    post(payload(), location="s3://samples")
+
+    assert (made, len(bucket.find(f"/{tmp_path.name}"))) == ([], 3)
 
 
 def test_a_misspelt_setting_is_reported(caplog):
