@@ -28,7 +28,7 @@ _SECONDS_BETWEEN_LINES = 15
 class Terminal:
     def __init__(self, debug: bool = False, verbose: bool = False, as_json: bool = False) -> None:
         self._as_json = as_json
-        self._bars = sys.stderr.isatty() and not (debug or as_json)
+        self._bars = sys.stderr.isatty() and os.environ.get("TERM") != "dumb" and not (debug or as_json)
         handler = _Handler()
         stamp = "%(asctime)s " if debug or verbose else ""
         handler.setFormatter(_JsonFormat() if as_json else _TextFormat(f"{stamp}%(levelname)s %(message)s"))
@@ -50,8 +50,11 @@ class Terminal:
     def show(self, outcome: Outcome) -> None:
         for notice in outcome.warnings:
             log.warning("%s", notice)
-        if text := report_text(outcome):
-            self.say(text, **({"result": summary(outcome)} if self._as_json else {}))
+        text = report_text(outcome)
+        if self._as_json:
+            self.say(text or "The run did not finish.", result=summary(outcome))
+        elif text:
+            self.say(text)
         if outcome.error:
             log.error("%s", outcome.error)
 

@@ -23,26 +23,31 @@ class Destinations:
     pushgateway: str | None = None
 
 
-def deliver(outcome: Outcome, to: Destinations) -> None:
-    _attempt("--report-json", _write_json, outcome, to.json_file)
-    _attempt("--report-html", _write_html, outcome, to.html_file)
+def deliver(outcome: Outcome, to: Destinations) -> bool:
+    """Whether every report arrived."""
+    arrived = [
+        _attempt("--report-json", _write_json, outcome, to.json_file),
+        _attempt("--report-html", _write_html, outcome, to.html_file),
+    ]
     # A preview is no sync: it must not quiet an alert.
     if (to.metrics_file or to.pushgateway) and not outcome.dry_run:
         from integration.report import metrics
 
-        _attempt("--metrics-file", metrics.write_metrics, outcome, to.metrics_file)
-        _attempt("--metrics-pushgateway", metrics.push_metrics, outcome, to.pushgateway)
+        arrived.append(_attempt("--metrics-file", metrics.write_metrics, outcome, to.metrics_file))
+        arrived.append(_attempt("--metrics-pushgateway", metrics.push_metrics, outcome, to.pushgateway))
+    return all(arrived)
 
 
-def _attempt(flag: str, send: Callable[[Outcome, T], None], outcome: Outcome, destination: T | None) -> None:
-    if not destination:
-        return
+def _attempt(flag: str, send: Callable[[Outcome, T], None], outcome: Outcome, destination: T | None) -> bool:
     try:
-        send(outcome, destination)
+        if destination:
+            send(outcome, destination)
     except Exception as error:
         log.debug("%s failed", flag, exc_info=True)
         cause = str(error) if isinstance(error, OSError | SyncError) else type(error).__name__
         log.error("%s was not delivered: %s", flag, cause)
+        return False
+    return True
 
 
 def _write_json(outcome: Outcome, path: Path) -> None:
