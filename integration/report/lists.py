@@ -107,9 +107,11 @@ def _details(entry: Json) -> list[str]:
     else:
         renamed = any(each["name"] == "Name" for each in entry["fields"])
         parts = [each for each in entry["fields"] if not (renamed and each["name"] == "Full name")]
-        lines = [f"{each['name']}: {from_to(each['old'], each['new'])}" for each in parts + entry["attributes"]]
-    verbs = {"add": "Link to", "remove": "Unlink from"}
-    return lines + [f"{verbs[each['action']]} {each['name']}" for each in entry["relations"]]
+        parts += sorted(entry["attributes"], key=lambda each: each["new"] is None)
+        lines = [f"{each['name']}: {from_to(each['old'], each['new'])}" for each in parts]
+    for each in entry["relations"]:
+        lines.append((f"Link to {each['kind']} " if each["action"] == "add" else "Unlink from ") + each["name"])
+    return lines
 
 
 def _update(update: DatasetUpdate, ledger: Ledger) -> Json:

@@ -9,21 +9,26 @@ from prometheus_client.parser import text_string_to_metric_families
 from integration.errors import SyncError
 from integration.outcome import CHANGES, Exit, Outcome
 
-_LAST_SUCCESS = "soda_collibra_last_success_timestamp_seconds"
+_PREFIX = "soda_collibra_"
+_LAST_SUCCESS = "last_success_timestamp_seconds"
 _JOB = "soda_collibra_sync"
 _TIMEOUT_SECONDS = 10
 
 
 def write_metrics(outcome: Outcome, path: Path) -> None:
-    write_to_textfile(str(path), _registry(outcome, _last_success_in(path)))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_to_textfile(str(path), _registry(outcome, _last_success_in(path, outcome.source)))
 
 
 def push_metrics(outcome: Outcome, gateway: str) -> None:
-    url = f"{gateway if '://' in gateway else f'http://{gateway}'}".rstrip("/")
+    url = gateway.strip().rstrip("/")
+    url = url if "://" in url else f"http://{url}"
+    # A group of the operator's own keeps two deployments on one gateway apart.
+    group = "" if "/metrics/job" in url else f"/metrics/job/{_JOB}"
     try:
         # A POST replaces only the metrics that it names, so a failed run leaves the last success standing.
         response = requests.post(
-            f"{url}/metrics/job/{_JOB}/source/{outcome.source}",
+            f"{url}{group}/source/{outcome.source}",
             data=generate_latest(_registry(outcome, None)),
             headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"},
             timeout=_TIMEOUT_SECONDS,
@@ -36,33 +41,36 @@ def push_metrics(outcome: Outcome, gateway: str) -> None:
         raise SyncError(f"the Pushgateway answered {response.status_code}")
 
 
-def _last_success_in(path: Path) -> float | None:
+def _last_success_in(path: Path, source: str) -> float | None:
     try:
         families = list(text_string_to_metric_families(path.read_text(encoding="utf-8")))
     except (FileNotFoundError, ValueError):
         return None
-    return next((each.value for family in families for each in family.samples if each.name == _LAST_SUCCESS), None)
+    samples = (each for family in families for each in family.samples if each.labels.get("source") == source)
+    return next((each.value for each in samples if each.name == _PREFIX + _LAST_SUCCESS), None)
 
 
 def _registry(outcome: Outcome, earlier_success: float | None) -> CollectorRegistry:
     registry, counts = CollectorRegistry(), outcome.counts()
     ended = outcome.started.timestamp() + outcome.seconds
 
-    def gauge(name: str, meaning: str, *labels: str) -> Gauge:
-        return Gauge(f"soda_collibra_{name}", meaning, labels, registry=registry)
+    def gauge(name: str, meaning: str, value: float) -> None:
+        Gauge(_PREFIX + name, meaning, ["source"], registry=registry).labels(outcome.source).set(value)
 
-    gauge("last_attempt_timestamp_seconds", "When the last run ended.").set(ended)
+    def gauges(name: str, meaning: str, label: str, values: dict[str, int]) -> None:
+        family = Gauge(_PREFIX + name, meaning, ["source", label], registry=registry)
+        for key, value in values.items():
+            family.labels(outcome.source, key).set(value)
+
+    gauge("last_attempt_timestamp_seconds", "When the last run ended.", ended)
     if success := ended if outcome.exit_code is Exit.IN_SYNC else earlier_success:
-        Gauge(_LAST_SUCCESS, "When the last run with exit code 0 ended.", registry=registry).set(success)
-    gauge("exit_code", "The last run's exit code.").set(outcome.exit_code)
-    gauge("duration_seconds", "How long the last run took.").set(outcome.seconds)
-    gauge("checks", "Checks in the last run.").set(counts["checks"])
-    gauge("rejects", "Records that the last run rejected.").set(counts["rejected"])
-    gauge("held", "Changes that a guard held in the last run.").set(counts["held"])
-    changes = gauge("changes", "What the last run changed.", "kind")
-    for kind in CHANGES:
-        changes.labels(kind).set(counts[kind])
-    sent = gauge("requests", "Requests of the last run.", "service")
-    for service in ("soda", "collibra"):
-        sent.labels(service).set(outcome.requests[service])
+        gauge(_LAST_SUCCESS, "When the last run with exit code 0 ended.", success)
+    gauge("exit_code", "The last run's exit code.", outcome.exit_code)
+    gauge("duration_seconds", "How long the last run took.", outcome.seconds)
+    gauge("checks", "Checks in the last run.", counts["checks"])
+    gauge("rejects", "Records that the last run rejected.", counts["rejected"])
+    gauge("held", "Changes that a guard held in the last run.", counts["held"])
+    gauges("changes", "What the last run changed.", "kind", {kind: counts[kind] for kind in CHANGES})
+    sent = {service: outcome.requests[service] for service in ("soda", "collibra")}
+    gauges("requests", "Requests of the last run.", "service", sent)
     return registry

@@ -97,10 +97,12 @@ function searchText(row) {
 class List {
   constructor(id, cells, size = ROWS) {
     Object.assign(this, { rows: data[id], cells, size, section: document.getElementById(id), keep: () => true });
+    this.section.hidden = false;
     this.texts = this.rows.map(searchText);
     this.search = this.section.querySelector("input");
     this.search.hidden = id !== "checks" && this.rows.length <= size;
     this.search.addEventListener("input", () => this.filter());
+    this.section.querySelector(".all").addEventListener("click", () => this.showAll());
     this.section.querySelector(".previous").addEventListener("click", () => this.turn(-1));
     this.section.querySelector(".next").addEventListener("click", () => this.turn(1));
     addEventListener("beforeprint", () => this.draw(0, PRINTED_ROWS));
@@ -115,6 +117,11 @@ class List {
     this.draw();
   }
 
+  showAll() {
+    this.search.value = "";
+    this.filter();
+  }
+
   turn(pages) {
     this.start += pages * this.size;
     this.draw();
@@ -126,12 +133,14 @@ class List {
     const [end, total] = [start + shown.length, this.found.length];
     const part = (selector) => this.section.querySelector(selector);
     part("tbody").replaceChildren(...shown.map((row, at) => make("tr", "", ...this.cells(row, shown[at - 1]))));
-    const filtered = total < this.rows.length ? ` that match, out of ${number(this.rows.length)}` : "";
-    const range = `${number(start + 1)}–${number(end)} of ${number(total)}${filtered}`;
+    const filtered = total < this.rows.length;
+    const outOf = filtered ? ` matching, out of ${number(this.rows.length)}` : "";
+    const range = (shown.length < total ? `${number(start + 1)}–${number(end)} of ` : "") + number(total) + outOf;
     part("[role=status]").textContent = total ? range : "Nothing matches.";
     part(".pager").hidden = shown.length === this.rows.length;
-    part(".previous").disabled = start === 0;
-    part(".next").disabled = end >= total;
+    part(".all").hidden = !filtered;
+    Object.assign(part(".previous"), { disabled: start === 0, hidden: total <= size });
+    Object.assign(part(".next"), { disabled: end >= total, hidden: total <= size });
   }
 }
 
@@ -158,8 +167,17 @@ function narrowChecks(result, dataset) {
 }
 
 if (lists.checks) {
-  const fits = (choice, value) => !choice.value || choice.value === value;
-  lists.checks.keep = (row) => fits(resultChoice, row.result) && fits(datasetChoice, row.dataset);
+  lists.checks.keep = (row) =>
+    (!resultChoice.value || resultChoice.value.includes(row.result)) &&
+    (!datasetChoice.value || datasetChoice.value === row.dataset);
+  lists.checks.showAll = () => narrowChecks("", "");
+  // The filter that the page opens with must not hide what someone searches for.
+  lists.checks.search.addEventListener("input", () => {
+    if (!resultChoice.selectedOptions[0].defaultSelected) return;
+    resultChoice.value = "";
+    lists.checks.filter();
+  });
+  lists.checks.filter();
   resultChoice.addEventListener("change", () => lists.checks.filter());
   datasetChoice.addEventListener("click", () => chooseDataset(""));
   for (const total of document.querySelectorAll("#totals button")) {

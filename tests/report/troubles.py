@@ -1,0 +1,30 @@
+"""Ways to make the shop's next sync fall short."""
+
+from integration.sandbox import ids
+
+
+def break_config(tool):
+    tool.set("http.max_workers", "many")
+
+
+def refuse_sign_in(tool):
+    tool.set("collibra.password", "not-the-password")
+
+
+def fail_asset_writes(tool):
+    tool.sandbox.faults.add("status", "collibra", "POST", "/assets/bulk", times=None, status=503)
+
+
+def refuse_a_value(tool):
+    """Rows Failed of "Every order has a customer", when it is first written."""
+    tool.sandbox.collibra.refuse(
+        lambda _method, route, item: route == "/attributes/bulk" and item["value"] == 3331, message="Too many."
+    )
+
+
+def hold_removals(tool):
+    tool.set("removal.max_assets", 0)
+
+
+def add_leftover(tool):
+    tool.sandbox.collibra.add_asset("old___orders", ids.METRIC, ids.DEFAULT_DOMAIN, by=ids.SYNC_ACCOUNT)
