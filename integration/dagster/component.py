@@ -12,7 +12,6 @@ from integration.dagster.results import check_key
 from integration.dagster.scan_step import ScanStep
 from integration.dagster.sodacl import Declared, declared_checks, sanitized
 from integration.errors import ConfigError
-from integration.soda.core3 import table_path
 
 _SEVERITIES = {
     "warn": dg.AssetCheckSeverity.WARN,
@@ -50,7 +49,6 @@ class SodaCollibraComponent(dg.Component, dg.Model, dg.Resolvable):
             soda_configuration=_locate(self.configuration_path, context),
             checks_paths=checks_paths,
             config_path=_locate(config, context),
-            tables=self._tables(declared),
             default_severity=self._severity(),
         )
         return dg.Definitions(asset_checks=[self._asset_checks(declared, step)])
@@ -74,11 +72,6 @@ class SodaCollibraComponent(dg.Component, dg.Model, dg.Resolvable):
         """Several components may scan one data source, and Dagster needs their steps to differ in name."""
         settings = repr((self.checks_paths, sorted((self.asset_key_map or {}).items())))
         return f"soda_scan_{sanitized(self.data_source_name)}_{hashlib.sha256(settings.encode()).hexdigest()[:6]}"
-
-    def _tables(self, declared: list[Declared]) -> frozenset[tuple[str, ...]] | None:
-        if not self.asset_key_map:
-            return None
-        return frozenset(map(table_path, (*self.asset_key_map, *(check.table for check in declared))))
 
     def _severity(self) -> dg.AssetCheckSeverity:
         severity = _SEVERITIES.get(self.default_severity.strip().lower())

@@ -14,7 +14,6 @@ from integration.dagster.results import Results, check_key
 from integration.dagster.sodacl import Declared
 from integration.errors import ConfigError
 from integration.reading import Json
-from integration.soda.core3 import table_path
 
 
 @dataclass(frozen=True)
@@ -23,14 +22,12 @@ class ScanStep:
     soda_configuration: Path
     checks_paths: Sequence[Path]
     config_path: Path
-    # The tables to publish. None for all.
-    tables: frozenset[tuple[str, ...]] | None
     default_severity: dg.AssetCheckSeverity
 
     def run(self, selected: Sequence[Declared]) -> Iterator[dg.AssetCheckResult]:
         """Every result is out before anything is raised, so no other fault can hide one."""
         collibra_url, sampler, faults = self._prepare()
-        result = self._scan(sampler)
+        result = self._scan({check.table for check in selected}, sampler)
         results, not_run = Results(result, self.default_severity, collibra_url), []
         for declared in selected:
             if evaluation := results.of(declared):
@@ -63,7 +60,7 @@ class ScanStep:
         except ConfigError as error:
             return config.collibra.base_url, None, [f"No failed rows were stored: {error}"]
 
-    def _scan(self, sampler: Any) -> Json:
+    def _scan(self, tables: set[str], sampler: Any) -> Json:
         from soda.scan import Scan
 
         scan = Scan()
@@ -72,14 +69,15 @@ class ScanStep:
         scan.add_configuration_yaml_file(str(self.soda_configuration))
         for path in self.checks_paths:
             scan.add_sodacl_yaml_file(str(path))
+        skipped = _skip_other_tables(scan, tables)
         scan.execute()
-        result: Json = scan.get_scan_results()
-        return result
+        result = scan.get_scan_results()
+        # A `for each` may still reach a skipped table, and a part of a table's checks may get other ids than all do.
+        return {**result, "checks": [item for item in result["checks"] if item["table"] not in skipped]}
 
     def _publish(self, result: Json, faults: list[str]) -> tuple[Json, list[str]]:
-        checks = [item for item in result["checks"] if self._is_published(item["table"])]
         try:
-            published = publish_scan({**result, "checks": checks}, self.config_path)
+            published = publish_scan(result, self.config_path)
         except ConfigError as error:
             return {}, [*faults, f"Nothing was published to Collibra: {error}"]
         log = dg.get_dagster_logger()
@@ -89,5 +87,20 @@ class ScanStep:
         fault = fault_of(published)
         return report_metadata(published), [*faults, f"Collibra is not up to date: {fault}"] if fault else faults
 
-    def _is_published(self, table: str | None) -> bool:
-        return self.tables is None or not table or table_path(table) in self.tables
+
+def _skip_other_tables(scan: Any, tables: set[str]) -> set[str]:
+    """Returns them, as a result names them. One may not be built yet, and its SQL error can empty the whole result.
+
+    Soda has no public way to run part of a file.
+    """
+    # Only Soda knows which table a variable stands for.
+    if any("${" in table for table in tables):
+        return set()
+    skipped = set()
+    for data_source in scan._sodacl_cfg.data_source_scan_cfgs.values():
+        for table in data_source.tables_cfgs.keys() - tables:
+            # A table with no `checks for` section is here for its column configurations.
+            if any(partition.locations for partition in data_source.tables_cfgs[table].partition_cfgs):
+                del data_source.tables_cfgs[table]
+                skipped.add(table)
+    return {table.strip('"[]') for table in skipped} - {table.strip('"[]') for table in tables}

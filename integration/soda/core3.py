@@ -21,7 +21,6 @@ _DATASET_FILTER = re.compile(r"checks for \S.*\s\[([^\[\]]+)\]['\"]?:?$")
 _GROUP_BY = re.compile(r".*\n\s*- group by:\s")
 _LEFT_OUT = re.compile(r"\d+ checks not evaluated\.")
 _OUTCOMES = (*VERDICTS, None)
-_QUOTES = "\"'`[] "
 _FORMS = {"table": str, "column": str, "definition": str, "resourceAttributes": list, "diagnostics": dict}
 
 
@@ -44,7 +43,9 @@ def read_scan(result: Json) -> Scan:
     rejects = tuple(_reject(item, fault) for item in result["checks"] if (fault := _fault(item)))
     source, started = _text(result, "defaultDataSource"), as_moment(result.get("scanStartTimestamp"))
     return Scan(
-        label="scan" + (f" of {source}" if source else "") + (f" at {started:%Y-%m-%d %H:%M:%S} UTC" if started else ""),
+        label="scan"
+        + (f" of {source}" if source else "")
+        + (f" at {started:%Y-%m-%d %H:%M:%S} UTC" if started else ""),
         ended=as_moment(result.get("scanEndTimestamp")),
         scopes=frozenset(entry.scope for entry in entries),
         checks=tuple(_checks(result, entries)),
@@ -60,8 +61,8 @@ def checks_by_item(result: Json) -> dict[int, Check]:
 
 
 def table_path(table: str) -> tuple[str, ...]:
-    """Soda strips only the outermost quotes, and so turns "sales"."orders" into sales"."orders."""
-    return tuple(filter(None, (part.strip(_QUOTES) for part in table.split("."))))
+    """Quotes may be around the whole name, as in BigQuery's `project.dataset.table`."""
+    return tuple(filter(None, (unquoted(part) for part in unquoted(table).split("."))))
 
 
 def _gap(result: Json) -> str | None:
@@ -100,7 +101,7 @@ def _entries(result: Json) -> list[_Entry]:
 
 def _entry(item: Json, scan_definition: str) -> _Entry:
     table, header = _text(item, "table"), _text(item, "definition").partition("\n")[0].strip()
-    is_one_name = "." in table and '"' not in table and f'"{table}"' in header
+    is_one_name = "." in table and f'"{table}"' in header
     path = (table,) if is_one_name else table_path(table)
     return _Entry(item, ("core3", _text(item, "dataSource"), scan_definition, ".".join(path)), path, _ids(item, header))
 

@@ -76,7 +76,7 @@ def _filter_suffix(definition: str) -> str | None:
     try:
         ((check,),) = yaml.load(definition, yaml.BaseLoader).values()
         (options,) = check.values()
-        condition = options.get("filter")
+        condition = options.get("filter", "").strip()
         return f"-{hashlib.blake2b(condition.encode(), digest_size=4).hexdigest()}" if condition else ""
     except (yaml.YAMLError, AttributeError, RecursionError, TypeError, ValueError):
         return None
