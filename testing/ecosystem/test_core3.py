@@ -1,0 +1,202 @@
+"""Real Soda Core 3 scans on DuckDB, published into the sandbox."""
+
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+from soda.common.config_helper import ConfigHelper
+from soda.scan import Scan
+
+from integration.api import publish_scan
+from integration.sandbox import ids
+from testing.ecosystem.examples import blocks, catalog, open_shop, run
+from tests.support import warnings_of
+
+EXAMPLE = {
+    "row_count > 0": (True, 1000, None, None, None),
+    "Orders have a customer": (False, 1000, 50, 950, 0.95),
+    "Status is known": (True, 1000, 40, 960, 0.96),
+    "No negative amounts": (False, 1000, 3, 997, 0.997),
+}
+EU = "\"Sales Region\" = 'EU'"
+LONG_LINE = "missing_count(customer_id) between 0.{0} and 1.{0}".format("0" * 60)
+EVERY_KIND = f"""
+filter orders [eu]:
+  where: '"Sales Region" = ''EU'''
+checks for orders [eu]:
+  - missing_percent(customer_id) < 1%: {{name: dataset filter}}
+  - invalid_count(status) = 0: {{name: dataset filter with count, valid values: [paid]}}
+checks for orders:
+  - missing_percent(customer_id) < 10:
+      name: check filter
+      filter: |
+        {EU}
+        and id <= 200
+  - missing_count(customer_id) = 0: {{name: filter with no row count, filter: id <= 100}}
+  - row_count > 0: {{name: filtered row count, filter: id <= 7}}
+  - invalid_percent(status): {{name: no sample, valid values: [paid], warn: when > 1, samples limit: 0}}
+  - missing_percent("Sales Region") = 0: {{name: none missing, identity: region-1}}
+  - {LONG_LINE}: {{name: long line}}
+  - duplicate_count(customer_id) = 0: {{name: duplicates}}
+  - duplicate_percent(id, customer_id) = 0: {{name: duplicate pairs}}
+  - values in (customer_id) must exist in customers (id): {{name: reference}}
+  - failed rows: {{name: query, fail query: select * from orders where id <= 150}}
+  - row_count same as customers: {{name: comparison}}
+  - avg(amount) > 0: {{name: average}}
+  - schema: {{name: schema, fail: {{when required column missing: [id]}}}}
+  - group by:
+      query: select "Sales Region" as region, count(*) as n from orders group by 1
+      fields: [region]
+      checks:
+        - n > 500: {{name: group, identity: regions}}
+checks for main.customers:
+  - missing_count(id) = 0: {{name: no row count}}
+for each dataset T:
+  datasets: [returns]
+  checks:
+    - missing_percent(amount) = 0: {{name: "empty ${{T}}"}}
+checks:
+  - failed rows: {{name: no table, fail query: select * from orders where amount < 0}}
+"""
+
+
+@pytest.fixture(autouse=True)
+def _shop(tool):
+    open_shop(tool, "soda-core.md")
+
+
+def scanned(checks, scan_definition=None):
+    Path("checks.yml").write_text(checks)
+    scan = Scan()
+    scan.set_data_source_name("shop")
+    scan.set_scan_definition_name(scan_definition)
+    scan.add_configuration_yaml_file("configuration.yml")
+    scan.add_sodacl_yaml_file("checks.yml")
+    scan.execute()
+    return scan.get_scan_results()
+
+
+def test_telemetry_is_off():
+    assert ConfigHelper.get_instance().send_anonymous_usage_stats is False
+
+
+def test_the_commands_in_the_docs(tool):
+    (script,) = blocks("soda-core.md", "sh")
+
+    codes = [run(*shlex.split(line)).returncode for line in script.splitlines()]
+
+    assert codes == [2, 0]
+    assert catalog(tool) == EXAMPLE
+    assert {asset.domain_id for asset in tool.assets()} == {ids.SALES_DOMAIN}
+    assert tool.related("Orders have a customer") == ["dwh>shop>main>orders>customer_id(column)"]
+    assert tool.related("Orders have a customer", ids.METRIC_TO_DIMENSION) == ["Completeness"]
+    assert tool.related("No negative amounts") == ["dwh>shop>main>orders"]
+
+
+def test_the_script_in_the_docs(tool):
+    ran = run("python", "publish.py")
+
+    assert ran.returncode == 0, ran.stderr
+    assert catalog(tool) == EXAMPLE
+
+
+def test_row_metrics_of_every_kind_of_check(tool):
+    result = scanned(EVERY_KIND)
+
+    assert not result["hasErrors"]
+    assert publish_scan(result, tool.config).ok
+    assert catalog(tool) == {
+        "dataset filter": (False, 400, 20, 380, 0.95),
+        "dataset filter with count": (False, 400, 16, 384, 0.96),
+        "check filter": (True, 200, 10, 190, 0.95),
+        "filter with no row count": (False, None, 5, None, None),
+        "filtered row count": (True, 7, None, None, None),
+        "no sample": (False, 1000, 40, 960, 0.96),
+        "none missing": (True, 1000, 0, 1000, 1),
+        "long line": (False, 1000, 50, 950, 0.95),
+        "duplicates": (False, 1000, None, None, None),
+        "duplicate pairs": (True, 1000, None, None, None),
+        "reference": (False, 1000, 190, 810, 0.81),
+        "query": (False, None, 150, None, None),
+        "comparison": (False, 1000, None, None, None),
+        "average": (True, None, None, None, None),
+        "schema": (True, None, None, None, None),
+        "group [EU]": (False, None, None, None, None),
+        "group [US]": (True, None, None, None, None),
+        "no row count": (True, None, 0, None, None),
+        "empty returns": (True, 0, 0, 0, None),
+        "no table": (False, None, 3, None, None),
+    }
+    assert tool.related("none missing") == ["dwh>shop>main>orders>Sales Region(column)"]
+    assert tool.related("no row count") == ["dwh>shop>main>customers>id(column)"]
+
+
+@pytest.mark.parametrize("scan_definition", [None, "nightly"])
+def test_the_file_and_the_dict_give_the_same_assets(tool, scan_definition):
+    tool.set("collibra.attribute_types.check_failed_rows_query_attribute", ids.FAILED_ROWS_QUERY)
+    twins = "  - failed rows: {fail condition: id = 1}\n  - failed rows: {fail condition: id = 2}\n"
+    Path("checks.yml").write_text(f"{EVERY_KIND}checks for customers:\n{twins}")
+    named = ("-s", scan_definition) if scan_definition else ()
+    run("soda", "scan", "-d", "shop", "-c", "configuration.yml", "-srf", "results.json", *named, "checks.yml")
+    assert tool.command("--scan-results", "results.json").code == 0
+    assert len(tool.assets()) == len(json.loads(Path("results.json").read_text())["checks"]) == 22
+    assert "IS NULL" in tool.values("dataset filter", ids.FAILED_ROWS_QUERY)[0]
+
+    again = publish_scan(scanned(Path("checks.yml").read_text(), scan_definition), tool.config, prune=True)
+
+    assert again.ok
+    assert [change for change in again.to_dict()["changes"] if not change["dates_only"]] == []
+
+
+def test_a_named_check_keeps_its_asset_and_near_twins_stay_apart(tool):
+    checks = """
+filter orders [early]:
+  where: id <= 100
+checks for orders [early]:
+  - missing_count(customer_id) < LIMIT: {name: A}
+checks for orders:
+  - missing_count(customer_id) < LIMIT: {name: A}
+  - missing_count(customer_id) < LIMIT: {name: B}
+"""
+    publish_scan(scanned(checks.replace("LIMIT", "1")), tool.config)
+    before = {asset.id for asset in tool.assets()}
+
+    publish_scan(scanned(checks.replace("LIMIT", "99")), tool.config)
+
+    assert len(before) == 3
+    assert {asset.id: tool.sandbox.collibra.values(asset.id, ids.RESULT) for asset in tool.assets()} == {
+        asset_id: [True] for asset_id in before
+    }
+
+
+@pytest.mark.parametrize(
+    ("check", "why"), [("no such check", "had errors"), ("avg(amount) > 0", "checks that were not evaluated")]
+)
+def test_a_check_that_did_not_run_is_not_pruned(tool, check, why):
+    checks = (
+        "checks for returns:\n  - schema: {{fail: {{when required column missing: [amount]}}}}\n  - {}: {{name: A}}"
+    )
+    publish_scan(scanned(checks.format("row_count = 0")), tool.config)
+
+    result = publish_scan(scanned(checks.format(check)), tool.config, prune=True)
+
+    assert (result.exit_code, result.counts["held"]) == (3, 1)
+    assert why in warnings_of(result)
+    assert set(catalog(tool)) == {"Schema Check", "A"}
+
+
+def test_an_sql_error_that_empties_the_result_prunes_nothing(tool):
+    publish_scan(scanned(Path("checks.yml").read_text()), tool.config)
+    broken = scanned("checks for orders:\n  - row_count > 0\n  - min(nope) > 0")
+
+    assert broken["checks"] == []
+    assert publish_scan(broken, tool.config, prune=True).exit_code == 3
+    assert catalog(tool) == EXAMPLE
+
+
+def test_prune_removes_a_deleted_check(tool):
+    publish_scan(scanned(Path("checks.yml").read_text()), tool.config)
+
+    assert publish_scan(scanned("checks for orders:\n  - row_count > 0"), tool.config, prune=True).ok
+    assert set(catalog(tool)) == {"row_count > 0"}

@@ -1,0 +1,122 @@
+"""Real Soda Core 4 contracts verified on DuckDB, and published into the sandbox."""
+
+from pathlib import Path
+
+import pytest
+from soda_core.contracts import verify_contract_locally
+
+from integration.api import publish_scan
+from integration.sandbox import ids
+from testing.ecosystem.examples import catalog, open_shop, run
+from tests.support import CUSTOM_MAPPING, warnings_of
+
+EXAMPLE = {
+    "Row count meets expected threshold": (True, 1000, None, None, None),
+    "Orders have a customer": (False, 1000, 50, 950, 0.95),
+    "Status is known": (True, 1000, 40, 960, 0.96),
+}
+EVERY_KIND = """
+dataset: shop/main/orders
+checks:
+  - failed_rows: {name: expression, expression: amount < 0}
+  - failed_rows: {name: query, qualifier: q, query: select * from orders where id <= 150}
+  - metric: {name: metric, expression: "cast(1.5 as decimal(3, 1)) * count(*)", threshold: {must_be: 1500}}
+  - schema: {name: schema, allow_extra_columns: true}
+columns:
+  - name: customer_id
+    checks:
+      - missing: {name: filtered, filter: id <= 200, threshold: {level: warn, must_be: 0}}
+      - invalid: {name: invalid, valid_max: 39, attributes: {description: 2020-01-31, dimension: [Validity]}}
+      - duplicate: {name: duplicate}
+"""
+
+
+@pytest.fixture(autouse=True)
+def _shop(tool):
+    open_shop(tool, "soda-core.md")
+
+
+def verified(contract=None, **options):
+    if contract:
+        Path("contract.yml").write_text(contract)
+    return verify_contract_locally(
+        data_source_file_path="data_source.yml", contract_file_path="contract.yml", **options
+    )
+
+
+def example_with(old, new):
+    text = Path("contract.yml").read_text()
+    assert old in text
+    return text.replace(old, new)
+
+
+def test_the_script_in_the_docs(tool):
+    ran = run("python", "verify.py")
+
+    assert ran.returncode == 0, ran.stderr
+    assert catalog(tool) == EXAMPLE
+    assert {asset.domain_id for asset in tool.assets()} == {ids.SALES_DOMAIN}
+    assert tool.related("Status is known") == ["dwh>shop>main>orders>status(column)"]
+
+
+def test_row_metrics_of_every_kind_of_check(tool):
+    tool.set("collibra.attribute_types.check_measured_value_attribute", ids.MEASURED_VALUE)
+    tool.set(CUSTOM_MAPPING, {"description": ids.DESCRIPTION})
+
+    assert publish_scan(verified(EVERY_KIND), tool.config).ok
+    assert catalog(tool) == {
+        "expression": (False, 1000, 3, 997, 0.997),
+        "query": (False, 1000, 150, 850, 0.85),
+        "metric": (True, 1000, None, None, None),
+        "schema": (True, None, None, None, None),
+        "filtered": (False, 200, 10, 190, 0.95),
+        "invalid": (False, 1000, 190, 810, 0.81),
+        "duplicate": (False, 1000, 900, 100, 0.1),
+    }
+    assert tool.values("metric", ids.MEASURED_VALUE) == [1500]
+    assert "2020-01-31" in tool.values("invalid", ids.DESCRIPTION)[0]
+    assert tool.related("invalid", ids.METRIC_TO_DIMENSION) == ["Validity"]
+
+
+def test_an_edited_check_keeps_its_asset(tool):
+    publish_scan(verified(), tool.config)
+    asset_id = tool.asset("Status is known").id
+    edited = example_with("must_be_less_than: 5", "must_be_less_than: 1").replace("Status is known", "Renamed")
+
+    (one_contract,) = verified(edited).contract_verification_results
+    publish_scan(one_contract, tool.config)
+
+    assert (tool.asset("Renamed").id, tool.values("Renamed", ids.RESULT)) == (asset_id, [False])
+    assert len(tool.assets()) == 3
+
+
+def test_prune_spares_checks_that_a_selector_excludes(tool):
+    publish_scan(verified(), tool.config)
+    without_row_count = example_with("checks:\n  - row_count:\n", "")
+
+    session = verified(without_row_count, check_paths=["columns.status.checks.invalid"])
+    result = publish_scan(session, tool.config, prune=True)
+
+    assert (result.ok, result.counts["checks"], result.counts["checks_deleted"]) == (True, 1, 1)
+    assert catalog(tool) == {name: EXAMPLE[name] for name in ("Orders have a customer", "Status is known")}
+
+
+def test_a_check_that_was_not_evaluated_loses_its_result(tool):
+    publish_scan(verified(), tool.config)
+    broken = example_with("name: Orders have a customer", "name: Orders have a customer\n          filter: nope = 1")
+
+    result = publish_scan(verified(broken), tool.config, prune=True)
+
+    assert result.exit_code == 3
+    assert "verification of shop.main.orders had errors" in warnings_of(result)
+    assert catalog(tool)["Orders have a customer"] == (None,) * 5
+
+
+def test_a_contract_with_a_mistake_changes_nothing(tool):
+    publish_scan(verified(), tool.config)
+
+    result = publish_scan(verified(example_with("- missing:", "- mising:")), tool.config, prune=True)
+
+    assert result.exit_code == 3
+    assert "had errors" in warnings_of(result)
+    assert catalog(tool) == EXAMPLE
