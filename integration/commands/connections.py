@@ -5,7 +5,8 @@ from contextlib import closing
 from integration.collibra.client import CollibraClient
 from integration.collibra.setup import read_setup
 from integration.context import Context
-from integration.reading import as_map
+from integration.errors import Refused
+from integration.reading import as_map, as_text
 from integration.soda.client import SodaClient
 from integration.soda.cloud import CloudSource
 from integration.sync.options import Options
@@ -21,12 +22,17 @@ def describe_soda(context: Context) -> str:
         context.notices.warn("Items that cannot be read", f"{reject.check or reject.dataset}: {reject.reason}")
     if snapshot.gap:
         context.notices.warn(f"{snapshot.gap}.")
-    return (
-        f"Soda Cloud at {context.config.soda.base_url} accepts the API key.\n"
-        f"Organisation: {organisation}\n"
-        f"It lists {len(snapshot.datasets)} datasets and {len(snapshot.checks)} checks.\n"
-        f"Would sync: {len(chosen)} datasets with {sum(map(len, chosen.values()))} checks."
-    )
+    if not snapshot.datasets:
+        context.notices.warn("Soda lists no dataset. The key's user needs the permission View dataset.")
+    lines = [
+        f"Soda Cloud at {context.config.soda.base_url} accepts the API key.",
+        f"Organisation: {_one_line(organisation)}",
+        f"It lists {_counted(len(snapshot.datasets), 'dataset')} and {_counted(len(snapshot.checks), 'check')}.",
+        f"Would sync: {_counted(len(chosen), 'dataset')} with {_counted(sum(map(len, chosen.values())), 'check')}.",
+    ]
+    if context.config.soda.general.soda_no_collibra_dataset_skip_checks:
+        lines.append("Those with no single table in Collibra will be skipped: --dry-run tells which.")
+    return "\n".join(lines)
 
 
 def describe_collibra(context: Context) -> tuple[str, list[str]]:
@@ -34,12 +40,27 @@ def describe_collibra(context: Context) -> tuple[str, list[str]]:
     config = context.config
     with closing(CollibraClient(context)) as client:
         setup = read_setup(client)
-        version = as_map(as_map(client.get("/application/info")).get("version")).get("fullVersion")
+        version = _version(client)
     for key, message in setup.advice.items():
         context.notices.warn(config.fault(key, message))
     lines = [
         f"Collibra {version or 'of unknown version'} at {config.collibra.base_url} accepts the credentials.",
         f"Account: {setup.account_name or setup.account_id or 'Collibra does not say'}",
-        *(f"  {key}: {name}" for key, name in setup.found.items()),
+        *(f"  {key}: {_one_line(name)}" for key, name in setup.found.items()),
     ]
     return "\n".join(lines), [config.fault(key, message) for key, message in setup.faults.items()]
+
+
+def _version(client: CollibraClient) -> str | None:
+    try:
+        return as_text(as_map(as_map(client.get("/application/info")).get("version")).get("fullVersion"))
+    except Refused:
+        return None  # A sync never asks for it.
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _one_line(name: str) -> str:
+    return " ".join(name.split())

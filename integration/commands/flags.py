@@ -1,10 +1,13 @@
 """The command line."""
 
 import argparse
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
-_FOR_RUNS = ("dry_run", "dataset", "datasource", "allow_removals", "retire_leftovers", "report_json", "metrics_file")
+_COMMANDS = ("demo", "init", "test_soda", "test_collibra", "receive_samples")
+_OUTPUT_FILES = ("report_json", "report_html", "metrics_file")
+_FOR_RUNS = ("dry_run", "dataset", "datasource", "allow_removals", "retire_leftovers", "metrics_pushgateway")
 _EXIT_CODES = (
     "Exit codes: 0 in sync; 1 failed; 2 bad usage or config; 3 finished, with records rejected or removals held."
 )
@@ -16,12 +19,14 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         epilog=_EXIT_CODES,
         allow_abbrev=False,
     )
-    parser.add_argument("-c", "--config", metavar="FILE", help="default: $SODA_COLLIBRA_CONFIG, else config.yaml")
+    parser.add_argument(
+        "-c", "--config", type=_text, metavar="FILE", help="default: $SODA_COLLIBRA_CONFIG, else config.yaml"
+    )
     _add_commands(parser)
     _add_run_flags(parser)
     _add_output_flags(parser)
     flags = parser.parse_args(arguments)
-    if fault := _conflict(flags):
+    if fault := _conflict(flags) or _unused(flags) or _shared_file(flags):
         parser.error(fault)
     return flags
 
@@ -32,7 +37,7 @@ def _add_commands(parser: argparse.ArgumentParser) -> None:
     add("--init", action="store_true", help="find the ids in Collibra and write a config")
     add("--test-soda", action="store_true", help="sign in to Soda and count what would sync")
     add("--test-collibra", action="store_true", help="sign in to Collibra and check each configured id")
-    add("--scan-results", nargs="+", action="extend", type=Path, metavar="FILE", help="publish Soda Core 3 results")
+    add("--scan-results", nargs="+", action="extend", type=_path, metavar="FILE", help="publish Soda Core 3 results")
     add("--receive-samples", action="store_true", help="serve an endpoint for Soda's failed-row sampler")
 
 
@@ -51,10 +56,10 @@ def _add_output_flags(parser: argparse.ArgumentParser) -> None:
     add("-v", "--verbose", action="store_true", help="log at info level, with timestamps")
     add("-d", "--debug", action="store_true", help="also log each request, the caches and stack traces")
     add("--log-format", type=str.lower, choices=("text", "json"), default="text", help="default: text")
-    add("--report-json", type=Path, metavar="FILE", help="write the result, or a dry run's plan, as JSON")
-    add("--report-html", type=Path, metavar="FILE", help="write the result as one page for stewards")
-    add("--metrics-file", type=Path, metavar="FILE", help="write Prometheus metrics to a text file")
-    add("--metrics-pushgateway", metavar="URL", help="push Prometheus metrics to a Pushgateway")
+    add("--report-json", type=_path, metavar="FILE", help="write the result, or a dry run's plan, as JSON")
+    add("--report-html", type=_path, metavar="FILE", help="write the result as one page for stewards")
+    add("--metrics-file", type=_path, metavar="FILE", help="write Prometheus metrics to a text file")
+    add("--metrics-pushgateway", type=_text, metavar="URL", help="push Prometheus metrics to a Pushgateway")
 
 
 def _count(text: str) -> int:
@@ -64,9 +69,14 @@ def _count(text: str) -> int:
 
 
 def _text(text: str) -> str:
+    # An unset shell variable must not fall back to the default: another tenant's config, or every dataset.
     if not text.strip():
         raise argparse.ArgumentTypeError("this is empty")
     return text
+
+
+def _path(text: str) -> Path:
+    return Path(_text(text))
 
 
 def _conflict(flags: argparse.Namespace) -> str | None:
@@ -76,10 +86,28 @@ def _conflict(flags: argparse.Namespace) -> str | None:
         return "--retire-leftovers is for a sync from Soda Cloud, not for --scan-results"
     if (flags.dataset or flags.datasource) and (flags.retire_leftovers or flags.prune):
         return "a run narrowed by --dataset or --datasource removes no asset: drop --retire-leftovers and --prune"
-    commands = ("demo", "init", "test_soda", "test_collibra", "receive_samples")
-    command = next((name for name in commands if getattr(flags, name)), None)
-    unused = (*_FOR_RUNS, "metrics_pushgateway", *(() if flags.demo else ("report_html",)))
-    given = next((name for name in unused if getattr(flags, name) not in (None, False)), None)
-    if command and given:
-        return f"--{given} has no effect with --{command}".replace("_", "-")
     return None
+
+
+def _unused(flags: argparse.Namespace) -> str | None:
+    command = next((name for name in _COMMANDS if getattr(flags, name)), None)
+    unused = (*_FOR_RUNS, *(("config", "report_json", "metrics_file") if flags.demo else _OUTPUT_FILES))
+    # By identity, as a count of 0 equals False.
+    given = next((name for name in unused if (value := getattr(flags, name)) is not None and value is not False), None)
+    return f"{_flag(given)} has no effect with {_flag(command)}" if command and given else None
+
+
+def _shared_file(flags: argparse.Namespace) -> str | None:
+    """A report must overwrite neither an input nor another report."""
+    users = {os.path.realpath(path): "scan_results" for path in flags.scan_results or ()}
+    if flags.config:
+        users[os.path.realpath(flags.config)] = "config"
+    for name in _OUTPUT_FILES:
+        path = getattr(flags, name)
+        if path and path.parent != Path("/dev") and (first := users.setdefault(os.path.realpath(path), name)) != name:
+            return f"{_flag(name)} would overwrite the file of {_flag(first)}: name another"
+    return None
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

@@ -1,18 +1,21 @@
 """--init: finds the ids in a tenant, and writes a commented config. It changes nothing in either service."""
 
-import json
+import math
 import os
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+import yaml
+
 from integration import stock
 from integration.collibra import uses
 from integration.collibra.client import CollibraClient
-from integration.collibra.metamodel import Metamodel, names_by_id, read_metamodel
+from integration.collibra.metamodel import Metamodel, RelationType, names_by_id, read_metamodel
 from integration.collibra.setup import closest_relations, ids_named
 from integration.config import Config
 from integration.context import Context
@@ -24,6 +27,12 @@ from integration.sync.selection import attribute_texts, is_marked
 
 _SODA_IN_EUROPE = "https://cloud.soda.io/api/v1"
 _CUSTOM_KEY = "custom_attributes_mapping_soda_attribute_name_to_collibra_attribute_type_id"
+_ASSET_TYPES = {
+    "table_asset_type": stock.TABLE,
+    "column_asset_type": stock.COLUMN,
+    "soda_check_asset_type": stock.METRIC,
+    "dimension_asset_type": stock.DIMENSION,
+}
 
 
 class Written(NamedTuple):
@@ -32,31 +41,50 @@ class Written(NamedTuple):
     usable: bool
 
 
+class _Tenant(NamedTuple):
+    model: Metamodel
+    # These two are names by id.
+    rulebooks: dict[str, str]
+    dimension_domains: dict[str, str]
+
+
 def write_config(context: Context, given: str | None) -> Written:
     path = _free_path(given)
-    with closing(CollibraClient(context)) as client:
-        model = read_metamodel(client, stock.METRIC.id, [stock.DIMENSIONS_DOMAIN.id])
-        domain_types = ids_named(names_by_id(client.rows("/domainTypes")), ["Rulebook"])
-        rulebooks = names_by_id(row for each in domain_types for row in client.rows("/domains", {"typeId": each}))
-    draft = _Draft(context.config, model, rulebooks, _soda_datasets(context))
+    draft = _Draft(context.config, _read_tenant(context), _soda_datasets(context))
     text = "\n".join(draft.lines()) + "\n"
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)
     except OSError as error:
         raise ConfigError(f"Cannot write {path}: {error.strerror}. Name another file with --config.") from None
-    notes = [f"\n{title}:\n" + "\n".join(f"  - {note}" for note in found) for title, found in draft.notes() if found]
-    step = f"\nNext, preview the first sync with: --config {shlex.quote(str(path))} --dry-run"
-    return Written("\n".join([f"Wrote {path}. It holds no secret.", *notes, step]), draft.usable)
+    step = (
+        f"Next, preview the first sync with: --config {shlex.quote(str(path))} --dry-run"
+        if draft.usable
+        else "A sync cannot run until the entries marked Required are in place."
+    )
+    return Written("\n\n".join([f"Wrote {path}. It holds no secret.", *draft.notes(), step]), draft.usable)
 
 
 def _free_path(given: str | None) -> Path:
     if named := given or os.environ.get("SODA_COLLIBRA_CONFIG", "").strip():
-        if Path(named).exists():
+        if os.path.lexists(named):
             raise ConfigError(f"{named} exists, and --init overwrites no file. Name another with --config.")
         return Path(named)
     paths = (Path("config.yaml" if number == 1 else f"config-{number}.yaml") for number in count(1))
-    return next(path for path in paths if not path.exists())
+    return next(path for path in paths if not os.path.lexists(path))
+
+
+def _read_tenant(context: Context) -> _Tenant:
+    with closing(CollibraClient(context)) as client:
+        model = read_metamodel(client, stock.METRIC.id, [stock.DIMENSIONS_DOMAIN.id])
+        if (metric := _find(model.asset_types, stock.METRIC)) not in ("", stock.METRIC.id):
+            model = read_metamodel(client, metric, [stock.DIMENSIONS_DOMAIN.id])
+        # Where the type Rulebook was renamed, the assignment tells which domains take checks.
+        named = ids_named(names_by_id(client.rows("/domainTypes")), ["Rulebook"])
+        types = named or sorted(model.assignment.domain_types if model.assignment else ())
+        rulebooks = names_by_id(row for each in types for row in client.rows("/domains", {"typeId": each}))
+        dimensions = model.domains.values() or client.rows("/domains", {"name": stock.DIMENSIONS_DOMAIN.name})
+        return _Tenant(model, rulebooks, names_by_id(dimensions))
 
 
 def _soda_datasets(context: Context) -> list[Dataset] | None:
@@ -69,20 +97,22 @@ def _soda_datasets(context: Context) -> list[Dataset] | None:
 
 
 class _Draft:
-    def __init__(
-        self, config: Config, model: Metamodel, rulebooks: dict[str, str], datasets: list[Dataset] | None
-    ) -> None:
+    """`usable` and `notes` are known once the lines have been read."""
+
+    def __init__(self, config: Config, tenant: _Tenant, datasets: list[Dataset] | None) -> None:
         self.usable = True
         self._config = config
-        self._model = model
-        self._rulebooks = dict(sorted(rulebooks.items(), key=lambda pair: pair[1]))
+        self._model = tenant.model
+        self._rulebooks = dict(sorted(tenant.rulebooks.items(), key=lambda pair: pair[1]))
+        self._dimension_domains = tenant.dimension_domains
         self._datasets = datasets
-        self._attribute_names = {each.id: each.name for each in model.attribute_types.values()}
         self._missing: list[str] = []
         self._choices: list[str] = []
 
-    def notes(self) -> list[tuple[str, list[str]]]:
-        return [("Choices to check", self._choices), ("Missing; ask your Collibra admin", self._missing)]
+    def notes(self) -> Iterator[str]:
+        for title, notes in (("Choices to check", self._choices), ("Missing; ask your Collibra admin", self._missing)):
+            if notes:
+                yield "\n".join([f"{title}:", *(f"  - {_comment(note)}" for note in notes)])
 
     def lines(self) -> Iterator[str]:
         yield "# Written by --init. Every key is described in docs/configuration.md."
@@ -102,76 +132,98 @@ class _Draft:
         return ("token",) if collibra.token.get_secret_value() else ("username", "password")
 
     def _types(self) -> Iterator[str]:
-        model = self._model
+        names = self._model.asset_types
         yield "  asset_types:"
-        found = {}
-        for key, usual in (
-            ("table_asset_type", stock.TABLE),
-            ("column_asset_type", stock.COLUMN),
-            ("soda_check_asset_type", stock.METRIC),
-            ("dimension_asset_type", stock.DIMENSION),
-        ):
-            found[usual] = _find(model.asset_types, usual)
-            yield self._entry(key, found[usual], model.asset_types, f'The asset type "{usual.name}".')
-        self.usable &= bool(found[stock.TABLE] and found[stock.METRIC])
-        yield "  attribute_types:"
+        for key, usual in _ASSET_TYPES.items():
+            required = usual in (stock.TABLE, stock.METRIC)
+            yield self._entry(key, _find(names, usual), names, f'The asset type "{usual.name}".', required)
+        yield "  attribute_types:  # An empty one is not written. Uncomment an optional one to fill it."
         yield from filter(None, (self._attribute(key, use) for key, use in uses.USES.items()))
         yield "  relation_types:"
-        yield self._relation("table_column_to_check_relation_type", found[stock.TABLE], found[stock.METRIC])
-        yield self._relation("check_to_dq_dimension_relation_type", found[stock.METRIC], found[stock.DIMENSION])
+        yield self._subject_relation()
+        yield self._dimension_relation()
         yield "  responsibilities:"
-        yield self._entry("owner_role_id", _find(model.roles, stock.OWNER), model.roles, 'The role "Owner".')
+        if owner := _find(self._model.roles, stock.OWNER):
+            self._choices.append(
+                "A table's owners in Collibra replace its owners in Soda. An empty owner_role_id stops that."
+            )
+        yield self._entry("owner_role_id", owner, self._model.roles, 'The role "Owner".')
 
     def _attribute(self, key: str, use: uses.Use) -> str | None:
-        types = self._model.attribute_types
-        names = {each.id: each.name for each in types.values() if each.kind in use.kinds}
+        decimals = key in uses.NEED_DECIMALS
+        types = (each for each in self._model.attribute_types.values() if not (decimals and each.integer))
+        names = {each.id: each.name for each in types if each.kind in use.kinds}
         found = _find(names, stock.Stock(use.stock_id, use.name))
         if not use.owned:
             return f"    # {self._entry(key, found, names, '').strip()}; optional" if found else None
         assignment = self._model.assignment
         if found and assignment and found not in assignment.characteristics:
             self._missing.append(f'"{names[found]}" in the assignment of the asset type "{stock.METRIC.name}".')
-        wanted = f'A {use.kinds[0]} attribute type "{use.name}", assigned to "{stock.METRIC.name}".'
-        return self._entry(key, found, names, wanted)
+        kind = "decimal" if decimals else use.kinds[0]
+        return self._entry(
+            key, found, names, f'A {kind} attribute type "{use.name}", assigned to "{stock.METRIC.name}".'
+        )
 
-    def _relation(self, key: str, source: str, target: str) -> str:
+    def _subject_relation(self) -> str:
         model = self._model
-        names = {each.id: each.name for each in model.relation_types.values()}
-        fitting = closest_relations(model, source, target)
-        if key.startswith("table") and stock.COMPLIES_TO.id in names:
-            fitting = [model.relation_types[stock.COMPLIES_TO.id]]
-        elif key.startswith("check"):
-            # A relation to any governance asset fits a dimension too, but means something else.
-            fitting = [each for each in fitting if each.target == target]
+        table, column, metric = (_find(model.asset_types, each) for each in (stock.TABLE, stock.COLUMN, stock.METRIC))
+        leading = [each for each in model.relation_types.values() if model.joins(each, table, metric)]
+        # One type serves tables and columns. One that leads to any asset at all says nothing of checks.
+        fitting = [
+            each for each in leading if model.parents.get(each.target) and model.joins(each, column or table, metric)
+        ]
+        usual = [each for each in leading if each.id == stock.COMPLIES_TO.id]
+        return self._relation("table_column_to_check_relation_type", usual or fitting, "tables and columns", "checks")
+
+    def _dimension_relation(self) -> str:
+        metric, dimension = (_find(self._model.asset_types, each) for each in (stock.METRIC, stock.DIMENSION))
+        # A relation to any governance asset fits a dimension too, but means something else.
+        fitting = [each for each in closest_relations(self._model, metric, dimension) if each.target == dimension]
+        ends = f'"{stock.METRIC.name}"', f'"{stock.DIMENSION.name}"'
+        return self._relation("check_to_dq_dimension_relation_type", fitting, *ends)
+
+    def _relation(self, key: str, fitting: list[RelationType], source: str, target: str) -> str:
         if len(fitting) > 1:
             self._choices.append(f"Several relation types fit {key}, so it is off: pick one in the file.")
             return "\n".join([f'    {key}: ""', *(f"    #   {_comment(f'{each.id} {each.name}')}" for each in fitting)])
-        ends = " to ".join(f'"{model.asset_types.get(end, "?")}"' for end in (source, target))
-        return self._entry(key, fitting[0].id if fitting else "", names, f"A relation type from {ends}.")
+        names = {each.id: each.name for each in fitting}
+        return self._entry(key, next(iter(names), ""), names, f"A relation type from {source} to {target}.")
 
     def _domains(self) -> Iterator[str]:
         rulebooks = self._rulebooks
         likely = [each for word in ("soda", "quality") for each, name in rulebooks.items() if word in name.casefold()]
         default = next(iter(likely or rulebooks), "")
-        if len(rulebooks) > 1:
-            self._choices.append(f'Checks go to the domain "{rulebooks[default]}". The file lists the other rulebooks.')
-        self.usable &= bool(default)
+        if default:
+            others = " The file lists the other rulebooks." if len(rulebooks) > 1 else ""
+            self._choices.append(f'Checks go to the domain "{rulebooks[default]}".{others}')
         yield "  domains:"
-        yield self._entry("soda_collibra_default_domain", default, rulebooks, "A Rulebook domain for the checks.")
+        wanted = "A Rulebook domain for the checks, which the account can see and edit."
+        yield self._entry("soda_collibra_default_domain", default, rulebooks, wanted, required=True)
         yield "    soda_collibra_domain_mapping:  # A dataset's `rulebook` attribute in Soda -> a domain"
-        used = {text.casefold() for each in self._datasets or () for text in attribute_texts(each, "rulebook")}
-        for domain_id, name in rulebooks.items():
-            plain = name.casefold() in used and list(rulebooks.values()).count(name) == 1
-            yield f"      {'' if plain else '# '}{_quoted(name)}: {_quoted(domain_id)}"
-        names = names_by_id(self._model.domains.values())
+        yield from self._mapping()
+        names = self._dimension_domains
         wanted = "A domain of Data Quality Dimension assets that the account can see."
         yield self._entry("data_quality_dimensions_domain", _find(names, stock.DIMENSIONS_DOMAIN), names, wanted)
+
+    def _mapping(self) -> Iterator[str]:
+        """Every rulebook, commented out unless a dataset names it and no other has its name."""
+        used = {text.casefold() for each in self._datasets or () for text in attribute_texts(each, "rulebook")}
+        namesakes = Counter(name.strip().casefold() for name in self._rulebooks.values())
+        for domain_id, name in self._rulebooks.items():
+            folded = name.strip().casefold()
+            mark = "" if folded in used and namesakes[folded] == 1 else "# "
+            yield f"      {mark}{_quoted(name)}: {_quoted(domain_id)}"
+        for name in sorted(each for each in used if namesakes[each] != 1):
+            self._choices.append(
+                f'No single rulebook is named "{name}": map it, or its datasets use the default domain.'
+            )
 
     def _soda(self) -> Iterator[str]:
         url = self._config.soda.base_url
         if not url:
             self._choices.append("soda.base_url is Soda's EU region. In the US it is https://cloud.us.soda.io/api/v1.")
-        filtered = self._datasets is None or any(is_marked(each, "collibra_sync") for each in self._datasets)
+        # An empty listing may be a want of permission, and is no ground to sync all that appears later.
+        filtered = not self._datasets or any(is_marked(each, "collibra_sync") for each in self._datasets)
         self._choices.append(
             "Only datasets whose attribute collibra_sync is set in Soda are synced."
             if filtered
@@ -179,14 +231,16 @@ class _Draft:
         )
         yield from ("", "soda:", f"  base_url: {_quoted(url or _SODA_IN_EUROPE)}")
         yield from ("  api_key_id: ${SODA_API_KEY_ID}", "  api_key_secret: ${SODA_API_KEY_SECRET}", "  general:")
-        yield f"    filter_datasets_to_sync_to_collibra: {json.dumps(filtered)}  # true: only those with collibra_sync"
+        yield f"    filter_datasets_to_sync_to_collibra: {str(filtered).lower()}  # true: only those with collibra_sync"
         yield from ("  attributes:", f"    {_CUSTOM_KEY}:")
-        names = self._attribute_names
-        yield "  " + self._entry("description", _find(names, stock.DESCRIPTION), names, '"Description".')
+        names = {each.id: each.name for each in self._model.attribute_types.values()}
+        wanted = f'The attribute type "{stock.DESCRIPTION.name}".'
+        yield "  " + self._entry("description", _find(names, stock.DESCRIPTION), names, wanted)
 
-    def _entry(self, key: str, found: str, names: Mapping[str, str], wanted: str) -> str:
+    def _entry(self, key: str, found: str, names: Mapping[str, str], wanted: str, required: bool = False) -> str:
         if not found:
-            self._missing.append(f"{wanted} Then set {key}.")
+            self.usable &= not required
+            self._missing.append(f"{'Required: ' if required else ''}{wanted} Then set {key}.")
             return f'    {key}: ""  # not found'
         return f"    {key}: {_quoted(found)}  # {_comment(names[found])}"
 
@@ -197,7 +251,7 @@ def _find(names: Mapping[str, str], usual: stock.Stock) -> str:
 
 
 def _quoted(text: str) -> str:
-    return json.dumps(_comment(text), ensure_ascii=False)
+    return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=math.inf).rstrip("\n")
 
 
 def _comment(text: str) -> str:

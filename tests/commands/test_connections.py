@@ -1,0 +1,122 @@
+import pytest
+
+from integration.sandbox import ids
+from tests.support import BANNER
+
+pytestmark = pytest.mark.usefixtures("stocked")
+UNKNOWN = "01970000-0000-7000-8000-00000000c620"
+HALVES = pytest.mark.parametrize(("service", "other"), [("soda", "collibra"), ("collibra", "soda")])
+
+
+@HALVES
+@pytest.mark.parametrize("broken", [False, True])
+def test_each_reads_only_its_own_service_with_only_its_half_of_the_config(tool, sandbox, service, other, broken):
+    del tool.config[other]
+    if broken:
+        secret = "password" if other == "collibra" else "api_key_secret"
+        tool.config[other] = {"base_url": "not a url", secret: "${UNSET}"}
+    ran = tool.command(f"--test-{service}")
+    assert (ran.code, ran.err) == (0, "")
+    assert {(each.service, each.method) for each in sandbox.requests} == {(service, "GET")}
+    assert BANNER not in ran.out
+
+
+@HALVES
+def test_each_needs_its_own_half(tool, sandbox, service, other):
+    del tool.config[service]
+    ran = tool.command(f"--test-{service}")
+    assert (ran.code, sandbox.requests) == (2, [])
+    assert f"{service}.base_url" in ran.err
+    assert f"{other}." not in ran.err
+
+
+@pytest.mark.parametrize(("service", "key"), [("soda", "api_key_secret"), ("collibra", "password")])
+def test_bad_credentials_cost_one_request_and_are_not_shown(tool, sandbox, service, key):
+    tool.set(f"{service}.{key}", "not-the-secret")
+    ran = tool.command(f"--test-{service}", "--debug")
+    assert (ran.code, ran.out, len(sandbox.requests)) == (1, "", 1)
+    assert key.upper() in ran.err
+    assert "not-the-secret" not in ran.err
+
+
+@pytest.mark.parametrize(("filtered", "datasets", "checks"), [(False, 6, 20), (True, 5, 19)])
+def test_soda_counts_what_a_sync_then_makes(tool, filtered, datasets, checks):
+    tool.set("soda.general.filter_datasets_to_sync_to_collibra", filtered)
+    out = tool.command("--test-soda").out
+    assert "Organisation: Sandbox Shop\nIt lists 6 datasets and 20 checks." in out
+    assert f"Would sync: {datasets} datasets with {checks} checks." in out
+    tool.sync()
+    assert len(tool.assets()) == checks
+
+
+def test_soda_says_what_it_cannot_count(tool):
+    tool.set("soda.general.soda_no_collibra_dataset_skip_checks", True)
+    assert "no single table in Collibra will be skipped" in tool.command("--test-soda").out
+
+
+def test_soda_says_why_nothing_would_sync(tool):
+    tool.set("soda.general.filter_datasets_to_sync_to_collibra", True)
+    tool.set("soda.attributes.soda_collibra_sync_dataset_attribute", "misspelt")
+    ran = tool.command("--test-soda")
+    assert "Would sync: 0 datasets" in ran.out
+    assert "No dataset has the attribute 'misspelt'" in ran.err
+
+
+def test_soda_names_the_permission_when_it_lists_nothing(tool, soda):
+    for dataset in list(soda.datasets.values()):
+        soda.remove_dataset(dataset)
+    assert "View dataset" in tool.command("--test-soda").err
+
+
+def test_soda_tells_of_an_item_that_cannot_be_read(tool, soda):
+    del next(iter(soda.checks.values()))["id"]
+    ran = tool.command("--test-soda")
+    assert "with 19 checks" in ran.out
+    assert "Every order has a customer" in ran.err
+
+
+def test_collibra_gives_its_version_the_account_and_each_id_by_name(tool, sandbox):
+    out = tool.command("--test-collibra").out
+    (info,) = [each.reply for each in sandbox.requests if each.path.endswith("/application/info")]
+    assert f"Collibra {info['version']['fullVersion']} at" in out
+    assert "Account: soda-sync" in out
+    for section in ("asset_types", "attribute_types", "relation_types", "responsibilities", "domains"):
+        assert [key for key in tool.config["collibra"][section] if f"collibra.{section}.{key}" not in out] == []
+    assert "check_rows_failed_attribute: Rows Failed" in out
+    assert "soda_collibra_domain_mapping.Sales: Sales" in out
+
+
+def test_collibra_passes_when_it_keeps_its_version_to_itself(tool, sandbox):
+    sandbox.faults.add("status", path="/application/info", status=403)
+    ran = tool.command("--test-collibra")
+    assert ran.code == 0
+    assert "of unknown version" in ran.out
+
+
+def test_collibra_gives_all_faults_at_once_and_still_says_what_it_found(tool):
+    wrong = {
+        "collibra.attribute_types.check_rows_failed_attribute": UNKNOWN,
+        "collibra.attribute_types.check_last_run_date_attribute": ids.SODA_STATUS,
+        "collibra.relation_types.table_column_to_check_relation_type": ids.METRIC_TO_DIMENSION,
+        "collibra.responsibilities.owner_role_id": "abc-123",
+        "collibra.domains.soda_collibra_default_domain": UNKNOWN,
+    }
+    for key, value in wrong.items():
+        tool.set(key, value)
+    ran = tool.command("--test-collibra")
+    assert ran.code == 2
+    assert [key for key in wrong if key not in ran.err or key in ran.out] == []
+    assert f'"Rows Failed" is {ids.ROWS_FAILED}' in ran.err
+    assert "table_asset_type: Table" in ran.out
+
+
+def test_an_unassigned_type_is_only_a_warning(tool, collibra):
+    collibra.predicate_and_url_assigned = False
+    ran = tool.command("--test-collibra")
+    assert ran.code == 0
+    assert "Ask your Collibra admin" in ran.err
+
+
+def test_a_name_cannot_pass_for_a_line_of_the_answer(tool, soda):
+    soda.organisation_name = "Shop\nWould sync: all"
+    assert "Organisation: Shop Would sync: all\n" in tool.command("--test-soda").out

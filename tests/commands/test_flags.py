@@ -1,0 +1,60 @@
+import shlex
+
+import pytest
+
+from tests.support import command
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("--dry", "unrecognized arguments: --dry"),
+        ("--init --test-soda", "not allowed with"),
+        ("--allow-removals -1", "give a whole number"),
+        ("--allow-removals 1.5", "give a whole number"),
+        ("--log-format xml", "invalid choice"),
+        ("--config ''", "this is empty"),
+        ("--dataset ' '", "this is empty"),
+        ("--datasource ''", "this is empty"),
+        ("--report-json ''", "this is empty"),
+        ("--scan-results ''", "this is empty"),
+        ("--metrics-pushgateway ''", "this is empty"),
+        ("--prune", "--prune needs --scan-results"),
+        ("--scan-results a.json --retire-leftovers", "not for --scan-results"),
+        ("--dataset orders --retire-leftovers", "removes no asset"),
+        ("--scan-results a.json --datasource dwh --prune", "removes no asset"),
+        ("--init --dry-run", "--dry-run has no effect with --init"),
+        ("--test-soda --allow-removals 0", "--allow-removals has no effect with --test-soda"),
+        ("--test-collibra --report-html a.html", "--report-html has no effect with --test-collibra"),
+        ("--receive-samples --metrics-file a.prom", "--metrics-file has no effect with --receive-samples"),
+        ("--demo", "--config has no effect with --demo"),
+        ("--report-json a --report-html b/../a", "--report-html would overwrite the file of --report-json"),
+        ("--report-json sandbox-config.yaml", "--report-json would overwrite the file of --config"),
+        ("--scan-results a.json --report-json a.json", "--report-json would overwrite the file of --scan-results"),
+    ],
+)
+def test_a_usage_error_exits_2_before_any_request(tool, sandbox, line, message):
+    ran = tool.command(*shlex.split(line))
+    assert (ran.code, ran.out, sandbox.requests) == (2, "", [])
+    assert message in ran.err
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "-v -d",
+        "--log-format JSON",
+        "--allow-removals ' 0 '",
+        "--dataset a --dataset b --datasource c",
+        "--report-json /dev/null --report-html /dev/null",
+    ],
+)
+def test_sound_flags_run(tool, line):
+    ran = tool.command(*shlex.split(line))
+    assert ran.code == 0, ran.err
+
+
+def test_the_help_gives_the_exit_codes():
+    ran = command("--help")
+    assert ran.code == 0
+    assert "Exit codes: 0 in sync" in ran.out

@@ -1,0 +1,291 @@
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import yaml
+
+from integration.sandbox import ids
+from tests.support import BANNER, command, finish, start_process
+
+pytestmark = pytest.mark.usefixtures("signed_in")
+
+CONFIG = Path("config.yaml")
+SUBJECT = "relation_types.table_column_to_check_relation_type"
+DIMENSION = "relation_types.check_to_dq_dimension_relation_type"
+
+
+def written():
+    return CONFIG.read_text(encoding="utf-8")
+
+
+def setting(key, section="collibra"):
+    value = yaml.safe_load(written())[section]
+    for name in key.split("."):
+        value = value[name]
+    return value
+
+
+def init():
+    ran = command("--init")
+    assert ran.code == 0, ran.text
+    return ran
+
+
+def assert_syncs(collibra, checks=19, check_type=ids.METRIC):
+    ran = command()
+    assert ran.code == 0, ran.text
+    assert len(collibra.assets_of(check_type)) == checks
+
+
+def name_rulebook(soda, name):
+    (orders,) = [each for each in soda.datasets.values() if each["name"] == "orders"]
+    orders["attributes"]["rulebook"] = name
+
+
+def checks_in(collibra, domain):
+    return sum(asset.domain_id == domain for asset in collibra.assets_of(ids.METRIC))
+
+
+def test_from_init_to_a_finished_sync_with_no_edit(collibra):
+    assert "Missing" not in finish(start_process("--init")).out
+    assert CONFIG.exists()
+    assert [command(flag).code for flag in ("--test-soda", "--test-collibra")] == [0, 0]
+
+    assert BANNER in finish(start_process()).out
+
+    (check,) = [each for each in collibra.assets_of(ids.METRIC) if each.display_name == "Every order has a customer"]
+    assert check.domain_id == ids.SALES_DOMAIN
+    assert collibra.values(check.id, ids.PASSING_FRACTION) == [98.79]
+    assert len(collibra.values(check.id, ids.LAST_RUN_DATE)) == 1
+    assert collibra.related(check.id, ids.METRIC_TO_DIMENSION) == ["Completeness"]
+    assert collibra.related(check.id, ids.COMPLIES_TO) == ["dwh>shop>public>orders>customer_id(column)"]
+    assert checks_in(collibra, ids.DEFAULT_DOMAIN) == 14
+
+
+def test_it_only_reads(sandbox):
+    init()
+    assert {(each.service, each.method) for each in sandbox.requests} == {("soda", "GET"), ("collibra", "GET")}
+
+
+def test_each_id_has_its_name_beside_it(collibra):
+    init()
+    for rows in (collibra.asset_types, collibra.attribute_types, collibra.roles):
+        used = [row for row in rows.values() if row.id in written()]
+        assert used
+        assert [row.name for row in used if f'"{row.id}"  # {row.name}' not in written()] == []
+
+
+def test_the_optional_lines_work_once_uncommented(collibra):
+    init()
+    CONFIG.write_text(written().replace("    # check_", "    check_"), encoding="utf-8")
+    assert_syncs(collibra)
+    assert all(collibra.values(asset.id, ids.SODA_STATUS) for asset in collibra.assets_of(ids.METRIC))
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"COLLIBRA_USERNAME": "username", "COLLIBRA_PASSWORD": "password"},
+        {"COLLIBRA_CLIENT_ID": "client_id", "COLLIBRA_CLIENT_SECRET": "client_secret"},
+        {"COLLIBRA_TOKEN": "jwt"},
+    ],
+    ids=["password", "oauth", "token"],
+)
+def test_each_way_of_signing_in_is_named_and_no_secret_is_written(soda, collibra, variables):
+    del os.environ["COLLIBRA_USERNAME"], os.environ["COLLIBRA_PASSWORD"]
+    os.environ.update({name: getattr(collibra, field) for name, field in variables.items()})
+
+    seen = command("--init", "--debug").text + written()
+
+    assert all(f"${{{name}}}" in written() for name in variables)
+    secrets = [collibra.password, collibra.client_secret, collibra.jwt, *collibra.token_expiries]
+    assert [each for each in (*secrets, soda.api_key_id, soda.api_key_secret) if each in seen] == []
+    assert_syncs(collibra)
+
+
+def test_it_takes_the_next_free_name():
+    CONFIG.write_text("mine")
+    Path("config-2.yaml").symlink_to("nowhere")
+    assert "--config config-3.yaml --dry-run" in init().out
+    assert written() == "mine"
+    assert sorted(each.name for each in Path().iterdir()) == ["config-2.yaml", "config-3.yaml", "config.yaml"]
+
+
+@pytest.mark.parametrize("by_flag", [True, False])
+def test_a_named_file_that_exists_is_refused_before_any_request(sandbox, by_flag):
+    CONFIG.write_text("mine")
+    os.environ["SODA_COLLIBRA_CONFIG"] = "" if by_flag else str(CONFIG)
+    ran = command("--init", *(["--config", CONFIG] if by_flag else []))
+    assert (ran.code, written(), sandbox.requests) == (2, "mine", [])
+    assert "overwrites no file" in ran.err
+
+
+def test_a_file_that_cannot_be_written_is_a_usage_error():
+    ran = command("--init", "--config", "no/such/folder.yaml")
+    assert ran.code == 2
+    assert "Cannot write no/such/folder.yaml" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "code"),
+    [
+        ("COLLIBRA_BASE_URL", "", 2),
+        ("COLLIBRA_PASSWORD", "", 2),
+        ("COLLIBRA_PASSWORD", "wrong", 1),
+        ("SODA_API_KEY_SECRET", "wrong", 1),
+    ],
+)
+def test_a_bad_variable_is_named_and_leaves_no_file(name, value, code):
+    os.environ[name] = value
+    ran = command("--init")
+    assert (ran.code, list(Path().iterdir())) == (code, [])
+    assert name in ran.err
+
+
+def test_without_a_soda_key_it_asks_only_collibra_and_keeps_the_filter(sandbox):
+    del os.environ["SODA_BASE_URL"], os.environ["SODA_API_KEY_ID"], os.environ["SODA_API_KEY_SECRET"]
+    assert "cloud.us.soda.io" in init().out
+    assert {each.service for each in sandbox.requests} == {"collibra"}
+    assert setting("general.filter_datasets_to_sync_to_collibra", "soda") is True
+
+
+def test_the_filter_is_off_when_no_dataset_is_marked(soda, collibra):
+    for dataset in soda.datasets.values():
+        dataset.pop("attributes", None)
+    assert "the filter is off" in init().out
+    assert_syncs(collibra, checks=20)
+
+
+def test_the_filter_stays_on_when_the_key_sees_no_dataset(soda):
+    for dataset in list(soda.datasets.values()):
+        soda.remove_dataset(dataset)
+    init()
+    assert setting("general.filter_datasets_to_sync_to_collibra", "soda") is True
+
+
+@pytest.mark.parametrize(
+    ("rows", "gone", "key", "ask"),
+    [
+        ("attribute_types", ids.LAST_RUN_DATE, "attribute_types.check_last_run_date_attribute", "A Date attribute"),
+        ("attribute_types", ids.RESULT, "attribute_types.check_evaluation_status_attribute", "A Boolean attribute"),
+        ("relation_types", ids.METRIC_TO_DIMENSION, DIMENSION, 'to "Data Quality Dimension"'),
+        ("relation_types", ids.COMPLIES_TO, SUBJECT, "from tables and columns"),
+        ("roles", ids.OWNER, "responsibilities.owner_role_id", 'The role "Owner"'),
+    ],
+)
+def test_what_is_missing_is_listed_and_the_rest_syncs(collibra, rows, gone, key, ask):
+    del getattr(collibra, rows)[gone]
+    assert ask in init().out.partition("ask your Collibra admin")[2]
+    assert setting(key) == ""
+    assert_syncs(collibra)
+
+
+@pytest.mark.parametrize("traits", [{"kind": "String"}, {"kind": "Numeric", "is_integer": True}])
+def test_a_namesake_that_cannot_hold_the_value_is_not_taken(collibra, traits):
+    collibra.remove_attribute_type(ids.PASSING_FRACTION)
+    collibra.add_attribute_type("Passing Fraction", **traits)
+    assert 'A decimal attribute type "Passing Fraction"' in init().out
+    assert command("--test-collibra").code == 0
+
+
+def test_unassigned_types_are_asked_for(collibra):
+    collibra.predicate_and_url_assigned = False
+    out = init().out
+    assert '"Predicate" in the assignment' in out
+    assert '"URL" in the assignment' in out
+
+
+def test_a_check_type_of_the_tenants_own_is_found_with_its_assignment(collibra):
+    del collibra.asset_types[ids.METRIC]
+    collibra.remove_relation_type(ids.METRIC_TO_DIMENSION)
+    own = collibra.add_asset_type("data quality metric", ids.GOVERNANCE_ASSET)
+    assert '"Result" in the assignment' in init().out
+    assert_syncs(collibra, check_type=own)
+
+
+def test_a_dimensions_domain_of_the_tenants_own_is_found(collibra):
+    collibra.remove_domain(ids.DIMENSIONS_DOMAIN)
+    own = collibra.add_domain("Data Quality Dimensions", ids.GOVERNANCE_DOMAIN_TYPE)
+    init()
+    assert setting("domains.data_quality_dimensions_domain") == own
+
+
+def test_rulebooks_are_found_when_their_type_was_renamed(collibra):
+    collibra.domain_types[ids.RULEBOOK] = replace(collibra.domain_types[ids.RULEBOOK], name="Regelwerk")
+    init()
+    assert setting("domains.soda_collibra_default_domain") == ids.DEFAULT_DOMAIN
+
+
+def test_with_no_rulebook_the_config_is_written_but_not_called_ready(collibra):
+    collibra.remove_domain(ids.DEFAULT_DOMAIN)
+    collibra.remove_domain(ids.SALES_DOMAIN)
+    ran = command("--init")
+    assert (ran.code, setting("domains.soda_collibra_default_domain")) == (3, "")
+    assert "Required: A Rulebook domain" in ran.out
+    assert "--dry-run" not in ran.out
+
+
+def test_with_no_check_type_the_config_is_not_called_ready(collibra):
+    del collibra.asset_types[ids.METRIC]
+    collibra.remove_relation_type(ids.METRIC_TO_DIMENSION)
+    ran = command("--init")
+    assert ran.code == 3
+    assert 'Required: The asset type "Data Quality Metric"' in ran.out
+
+
+def test_of_several_relation_types_none_is_guessed(collibra):
+    other = collibra.add_relation_type("measures", ids.METRIC, ids.DIMENSION)
+    assert "Several relation types fit" in init().out
+    assert setting(DIMENSION) == ""
+    assert f"{other} Data Quality Metric measures" in written()
+    assert ids.METRIC_TO_DIMENSION in written()
+    assert_syncs(collibra)
+
+
+def test_the_stock_relation_wins_over_one_of_the_tenants_own(collibra):
+    collibra.add_relation_type("is measured by", ids.ASSET, ids.METRIC)
+    init()
+    assert setting(SUBJECT) == ids.COMPLIES_TO
+
+
+def test_without_the_stock_relation_it_takes_one_that_serves_columns_too(collibra):
+    collibra.remove_relation_type(ids.COMPLIES_TO)
+    collibra.add_relation_type("is related to", ids.ASSET, ids.ASSET)
+    collibra.add_relation_type("is scored by", ids.TABLE, ids.METRIC)
+    both = collibra.add_relation_type("is measured by", ids.ASSET, ids.METRIC)
+    init()
+    assert setting(SUBJECT) == both
+    assert command("--test-collibra").code == 0
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        'a: "b" # c',
+        "x\nremoval:\n  max_assets: 9",
+        "${COLLIBRA_PASSWORD}",
+        "No",
+        "*a \\n",
+        "a\u00a0b\u2028c",
+        "売上 🎉",
+        "\x1b[2J",
+    ],
+)
+def test_names_stay_text(soda, collibra, name):
+    domain = collibra.add_domain(name)
+    name_rulebook(soda, name)
+    collibra.roles[ids.OWNER] = replace(collibra.roles[ids.OWNER], name=name)
+    init()
+    assert list(yaml.safe_load(written())) == ["collibra", "soda"]
+    assert setting("domains.soda_collibra_domain_mapping") == {name: domain}
+    assert_syncs(collibra)
+    assert checks_in(collibra, domain) == 5
+
+
+@pytest.mark.parametrize("twin", ["Sales", "SALES"])
+def test_rulebooks_of_one_name_are_left_to_the_user(collibra, twin):
+    collibra.add_domain(twin, community_id=ids.COMPANY_COMMUNITY)
+    assert 'No single rulebook is named "sales"' in init().out
+    assert_syncs(collibra)
+    assert checks_in(collibra, ids.DEFAULT_DOMAIN) == 19
