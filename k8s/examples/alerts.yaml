@@ -1,0 +1,28 @@
+# Prometheus rules for an hourly schedule. Keep the group that fits: the other would fire for want of its metrics.
+groups:
+  # Needs --metrics-pushgateway or --metrics-file.
+  - name: soda-collibra-sync
+    rules:
+      - alert: SodaCollibraNoRecentSuccess
+        expr: |
+          time() - soda_collibra_last_success_timestamp_seconds{source="cloud"} > 3 * 3600
+          or absent(soda_collibra_last_success_timestamp_seconds{source="cloud"})
+        # Longer than the schedule's period, so that one run can refill a restarted Pushgateway.
+        for: 90m
+        labels:
+          severity: warning
+        annotations:
+          summary: The Soda to Collibra sync has had no success lately.
+
+  # Needs only kube-state-metrics.
+  - name: soda-collibra-cronjob
+    rules:
+      - alert: SodaCollibraCronJobNoRecentSuccess
+        expr: |
+          time() - kube_cronjob_status_last_successful_time{cronjob="soda-collibra-integration"} > 3 * 3600
+          or absent(kube_cronjob_status_last_successful_time{cronjob="soda-collibra-integration"})
+        for: 90m
+        labels:
+          severity: warning
+        annotations:
+          summary: The CronJob soda-collibra-integration has had no success lately.

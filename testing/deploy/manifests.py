@@ -1,0 +1,165 @@
+"""Reads the manifests, and works out what the CronJob's container would be given."""
+
+import base64
+import posixpath
+import re
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import yaml
+
+from testing.deploy import ROOT, CheckFailed
+
+Json = dict[str, Any]
+
+BASE = ROOT / "k8s"
+EXAMPLE_SECRET = "examples/secret.yaml"
+CRONJOB = "soda-collibra-integration"
+CONFIG_MAP = f"{CRONJOB}-config"
+SECRET = f"{CRONJOB}-envs"
+WORKDIR = "/app"
+
+# The others change what would be applied, in ways that only kustomize knows.
+_PLAIN_KEYS = {"apiVersion", "kind", "resources", "configMapGenerator", "images", "namespace", "labels"}
+_READ_ONLY_VOLUMES = {"configMap", "secret", "projected", "downwardAPI"}
+
+
+def dig(value: Any, path: str) -> Any:
+    for name in path.split("."):
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def read_documents(path: Path) -> list[Json]:
+    try:
+        documents = [each for each in yaml.safe_load_all(path.read_bytes()) if each is not None]
+    except OSError as error:
+        raise CheckFailed(f"Cannot read {path}: {error.strerror}.") from None
+    except yaml.YAMLError as error:
+        # PyYAML's message quotes the line, which may hold a secret.
+        mark = getattr(error, "problem_mark", None)
+        raise CheckFailed(f"{path} is not valid YAML{f', at line {mark.line + 1}' if mark else ''}.") from None
+    if not documents or not all(dig(each, "kind") for each in documents):
+        raise CheckFailed(f"{path} holds something other than Kubernetes objects.")
+    return documents
+
+
+def read_manifests(source: Path) -> list[Json]:
+    """What applying a kustomize folder, or a file that `kubectl kustomize` wrote, would send."""
+    if not source.is_dir():
+        return read_documents(source)
+    kustomization = read_documents(source / "kustomization.yaml")[0]
+    resources = [source / each for each in kustomization.get("resources", ())]
+    if kustomization.keys() - _PLAIN_KEYS or any(each.is_dir() for each in resources):
+        raise CheckFailed(f"{source} needs kustomize. Check the file from: kubectl kustomize {source} > FILE")
+    generated = [_config_map(source, each) for each in kustomization.get("configMapGenerator", ())]
+    return [*(document for each in resources for document in read_documents(each)), *generated]
+
+
+def example_secrets(source: Path) -> list[Json]:
+    own = source / EXAMPLE_SECRET
+    return read_documents(own if own.exists() else BASE / EXAMPLE_SECRET)
+
+
+def _config_map(folder: Path, generator: Json) -> Json:
+    files = (entry.rpartition("=") for entry in generator.get("files", ()))
+    try:
+        data = {key or Path(name).name: (folder / name).read_text(encoding="utf-8") for key, _, name in files}
+    except OSError as error:
+        raise CheckFailed(f"Cannot read {error.filename}: {error.strerror}.") from None
+    return {"kind": "ConfigMap", "metadata": {"name": generator.get("name")}, "data": data}
+
+
+def entries(holder: Json) -> dict[str, str]:
+    """The keys and values of a ConfigMap or a Secret."""
+    data = holder.get("data") or {}
+    if holder["kind"] == "Secret":
+        data = {key: base64.b64decode(value).decode(errors="replace") for key, value in data.items()}
+    return data | (holder.get("stringData") or {})
+
+
+class Pod:
+    """The CronJob's pod. `faults` lists the references that lead nowhere."""
+
+    def __init__(self, documents: list[Json]) -> None:
+        self.faults: list[str] = []
+        self.objects = {(each["kind"], dig(each, "metadata.name")): each for each in documents}
+        if ("CronJob", CRONJOB) not in self.objects:
+            raise CheckFailed(f"There is no CronJob named {CRONJOB}.")
+        self.schedule: Json = self.objects["CronJob", CRONJOB].get("spec") or {}
+        self.job: Json = dig(self.schedule, "jobTemplate.spec") or {}
+        self.spec: Json = dig(self.job, "template.spec") or {}
+        if not self.spec.get("containers"):
+            raise CheckFailed("The CronJob has no container.")
+        self.container: Json = self.spec["containers"][0]
+        self.environment = dict(self._variables())
+        self.args = [self._expanded(str(each)) for each in self.container.get("args") or ()]
+        self.mounts: list[Json] = self.container.get("volumeMounts") or []
+        self._volumes = {each.get("name"): each for each in self.spec.get("volumes") or ()}
+        self.files = {path: text for mount in self.mounts for path, text in self._files(mount)}
+
+    def can_write(self, path: str) -> bool:
+        above = [mount for mount in self.mounts if PurePosixPath(absolute(path)).is_relative_to(mount["mountPath"])]
+        if not above:
+            return False
+        mount = max(above, key=lambda each: len(each["mountPath"]))
+        return not mount.get("readOnly") and _READ_ONLY_VOLUMES.isdisjoint(self._volumes.get(mount["name"], ()))
+
+    def _entries(self, kind: str, name: str, optional: bool | None) -> dict[str, str]:
+        if (kind, name) in self.objects:
+            return entries(self.objects[kind, name])
+        if not optional:
+            self.faults.append(f"The pod needs the {kind} {name}, which is not in the manifests.")
+        return {}
+
+    def _variables(self) -> Iterator[tuple[str, str]]:
+        for source in self.container.get("envFrom") or ():
+            kind, field = ("Secret", "secretRef") if "secretRef" in source else ("ConfigMap", "configMapRef")
+            found = self._entries(kind, source[field]["name"], source[field].get("optional"))
+            yield from ((source.get("prefix", "") + key, str(value)) for key, value in found.items())
+        for variable in self.container.get("env") or ():
+            yield from self._variable(variable)
+
+    def _variable(self, variable: Json) -> Iterator[tuple[str, str]]:
+        for kind, field in (("Secret", "secretKeyRef"), ("ConfigMap", "configMapKeyRef")):
+            if reference := dig(variable, f"valueFrom.{field}"):
+                found = self._entries(kind, reference["name"], reference.get("optional"))
+                if reference["key"] in found:
+                    yield variable["name"], str(found[reference["key"]])
+                elif not reference.get("optional"):
+                    self.faults.append(f"The {kind} {reference['name']} has no key {reference['key']}.")
+                return
+        yield variable["name"], str(variable.get("value", ""))
+
+    def _expanded(self, argument: str) -> str:
+        return re.sub(r"\$\((\w+)\)", lambda found: self.environment.get(found[1], found[0]), argument)
+
+    def _files(self, mount: Json) -> Iterator[tuple[str, str]]:
+        if mount["name"] not in self._volumes:
+            self.faults.append(f"The mount at {mount['mountPath']} names {mount['name']}, which is no volume.")
+            return
+        files = self._volume_files(self._volumes[mount["name"]])
+        if files is None:
+            return
+        if "subPath" not in mount:
+            yield from ((posixpath.join(mount["mountPath"], name), text) for name, text in files.items())
+        elif mount["subPath"] in files:
+            yield mount["mountPath"], files[mount["subPath"]]
+        else:
+            self.faults.append(f"The volume {mount['name']} has no file {mount['subPath']} for its subPath.")
+
+    def _volume_files(self, volume: Json) -> dict[str, str] | None:
+        for kind, field, name in (("ConfigMap", "configMap", "name"), ("Secret", "secret", "secretName")):
+            if source := volume.get(field):
+                found = self._entries(kind, source[name], source.get("optional"))
+                keys = {item["path"]: item["key"] for item in source.get("items", ())} or {key: key for key in found}
+                self.faults += [
+                    f"The {kind} {source[name]} has no key {key}." for key in keys.values() if key not in found
+                ]
+                return {path: found[key] for path, key in keys.items() if key in found}
+        return None
+
+
+def absolute(path: str) -> str:
+    return posixpath.normpath(posixpath.join(WORKDIR, path))

@@ -1,0 +1,166 @@
+"""What the manifests must agree on with the product. Each rule yields its faults."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from integration.config import Config, load_config
+from integration.config.loading import OVERRIDES
+from integration.errors import ConfigError
+from integration.outcome import Exit
+from testing.deploy import CheckFailed
+from testing.deploy.launch import config_document, config_path, flags_of, take
+from testing.deploy.literal_secrets import SECRET_KEYS, literal_secrets
+from testing.deploy.manifests import CONFIG_MAP, SECRET, Json, Pod, absolute, dig, entries
+
+_VARIABLES = {"SODA_COLLIBRA_CONFIG", "SODA_COLLIBRA_DEBUG", *(name for names in OVERRIDES.values() for name in names)}
+_SECRET_VARIABLES = {name for key in SECRET_KEYS for name in OVERRIDES.get(key, ())}
+# Read by Python, by requests, or by the clients of buckets.
+_LIBRARY_VARIABLES = re.compile(
+    r"(?i:(https?|no|all)_proxy)|TZ|TMPDIR|LANG|REQUESTS_CA_BUNDLE|(PYTHON|AWS_|AZURE_|GOOGLE_|FSSPEC_)\w+"
+)
+_PROGRAM_FILES = ("/app/main.py", "/app/integration", "/opt/venv")
+_NOT_RETRIED = {int(Exit.BAD_USAGE), int(Exit.NEEDS_ATTENTION)}
+# The ceiling of the benchmark at 10,000 checks.
+_LEAST_MEMORY = 200 * 10**6
+_UNITS = {"": 1, "k": 10**3, "M": 10**6, "G": 10**9, "Ki": 2**10, "Mi": 2**20, "Gi": 2**30}
+
+
+def find_faults(documents: list[Json], examples: list[Json]) -> list[str]:
+    """`examples` are the Secrets that stand in for those that are made by hand."""
+    pod = Pod([*examples, *documents])
+    faults = [*pod.faults, *_placeholders(documents, examples)]
+    for rule in (_names, _command, _variables, _mounts, _config, _schedule, retry_faults, _security, _resources):
+        try:
+            faults.extend(rule(pod))
+        except CheckFailed as error:
+            faults.append(str(error))
+    return list(dict.fromkeys(faults))
+
+
+def _placeholders(documents: list[Json], examples: list[Json]) -> Iterator[str]:
+    shown = {pair for example in examples for pair in entries(example).items()}
+    for secret in (each for each in documents if each["kind"] == "Secret"):
+        if not shown.isdisjoint(entries(secret).items()):
+            yield f"Applying would put the example's values in the Secret {dig(secret, 'metadata.name')}. Leave it out."
+
+
+def _names(pod: Pod) -> Iterator[str]:
+    for kind, name in (("ConfigMap", CONFIG_MAP), ("Secret", SECRET)):
+        if (kind, name) not in pod.objects:
+            yield f"There is no {kind} named {name}."
+    if not pod.container.get("image"):
+        yield "The container has no image."
+
+
+def _command(pod: Pod) -> Iterator[str]:
+    for field in ("command", "workingDir"):
+        if field in pod.container:
+            yield f"The container sets {field}. The image's is right: give only flags, in args."
+    flags = flags_of(pod)
+    for name in ("demo", "init", "test_soda", "test_collibra", "receive_samples"):
+        if getattr(flags, name):
+            yield f"args: with --{name.replace('_', '-')} the CronJob would never sync."
+    for name in ("report_json", "report_html", "metrics_file"):
+        if (path := getattr(flags, name)) and not pod.can_write(str(path)) and path.parent.name != "dev":
+            yield f"args: {path} is on no writable volume."
+
+
+def _variables(pod: Pod) -> Iterator[str]:
+    for variable in pod.container.get("env") or ():
+        if variable["name"] in _SECRET_VARIABLES and variable.get("value"):
+            yield f"{variable['name']} is written out in the CronJob. Move it to the Secret."
+    texts = [*pod.files.values(), *map(str, pod.container.get("args") or ())]
+    named = {name for text in texts for name in re.findall(r"\$[{(](\w+)[})]", text)}
+    for name in sorted(pod.environment.keys() - _VARIABLES - named):
+        if not _LIBRARY_VARIABLES.fullmatch(name):
+            yield f"Nothing reads the variable {name}."
+
+
+def _mounts(pod: Pod) -> Iterator[str]:
+    for mount in pod.mounts:
+        if hidden := [each for each in _PROGRAM_FILES if PurePosixPath(each).is_relative_to(mount["mountPath"])]:
+            yield f"The mount at {mount['mountPath']} hides {hidden[0]}."
+    if not pod.can_write(folder := pod.environment.get("TMPDIR", "/tmp")):
+        yield f"{folder} is on no writable volume."
+
+
+def _config(pod: Pod) -> Iterator[str]:
+    path, warnings = config_path(pod), list[str]()
+    document = config_document(pod, warnings)
+    yield from (f"{path}: {fault}" for fault in literal_secrets(document))
+    if (bundle := take(document, "http", "ca_bundle")) and absolute(bundle) not in pod.files:
+        yield f"{path}: http.ca_bundle: nothing is mounted at {bundle}."
+    try:
+        config = load_config(document, environment=pod.environment)
+    except ConfigError as error:
+        warnings += error.faults
+    else:
+        warnings += config.warnings
+        yield from _settings(pod, config)
+    yield from (re.sub(r"^config:", lambda _: f"{path}:", each) for each in warnings)
+
+
+def _settings(pod: Pod, config: Config) -> Iterator[str]:
+    location, timeout = config.rejects.location, config.http.timeout_seconds
+    if location and "://" not in location and not pod.can_write(location):
+        yield f"rejects.location: {location} is on no writable volume."
+    if pod.spec.get("terminationGracePeriodSeconds", 30) <= timeout:
+        yield f"terminationGracePeriodSeconds must be over http.timeout_seconds, which is {timeout:g}."
+
+
+def _schedule(pod: Pod) -> Iterator[str]:
+    if pod.schedule.get("concurrencyPolicy") != "Forbid":
+        yield "concurrencyPolicy must be Forbid, or runs overlap."
+    for holder, field in ((pod.schedule, "schedule"), (pod.schedule, "timeZone"), (pod.job, "activeDeadlineSeconds")):
+        if not holder.get(field):
+            yield f"{field} is not set."
+
+
+def retry_faults(pod: Pod) -> Iterator[str]:
+    if pod.spec.get("restartPolicy") != "Never":
+        yield "restartPolicy must be Never, or every exit code is retried."
+    for code in sorted(_NOT_RETRIED):
+        if _action_on(pod, code) != "FailJob":
+            yield f"podFailurePolicy must fail the job on exit code {code}, which no retry mends."
+
+
+def _action_on(pod: Pod, code: int) -> str | None:
+    """The first rule that matches decides."""
+    for rule in dig(pod.job, "podFailurePolicy.rules") or ():
+        codes = rule.get("onExitCodes")
+        ours = codes and codes.get("containerName") in (None, pod.container.get("name"))
+        if ours and (code in codes["values"]) == (codes["operator"] == "In"):
+            return rule["action"]
+    return None
+
+
+def _security(pod: Pod) -> Iterator[str]:
+    own = pod.container.get("securityContext") or {}
+    merged = (pod.spec.get("securityContext") or {}) | own
+    demands = {
+        "runAsNonRoot: true, and no runAsUser: 0": merged.get("runAsNonRoot") is True and merged.get("runAsUser") != 0,
+        "a seccompProfile": dig(merged, "seccompProfile.type") in ("RuntimeDefault", "Localhost"),
+        "allowPrivilegeEscalation: false": own.get("allowPrivilegeEscalation") is False and not own.get("privileged"),
+        "readOnlyRootFilesystem: true": own.get("readOnlyRootFilesystem") is True,
+        "capabilities that drop ALL and add none": own.get("capabilities") == {"drop": ["ALL"]},
+    }
+    yield from (f"securityContext needs {demand}." for demand, met in demands.items() if not met)
+    shared = [field for field in ("hostNetwork", "hostPID", "hostIPC") if pod.spec.get(field)]
+    shared += ["hostPath" for volume in pod.spec.get("volumes") or () if "hostPath" in volume]
+    yield from (f"The restricted Pod Security level forbids {field}." for field in shared)
+
+
+def _resources(pod: Pod) -> Iterator[str]:
+    request, limit = (memory(pod, kind) for kind in ("requests", "limits"))
+    if limit < _LEAST_MEMORY:
+        yield f"resources.limits.memory is under {_LEAST_MEMORY // 10**6} MB: see docs/performance.md."
+    if request > limit:
+        yield "resources.requests.memory is over the limit."
+
+
+def memory(pod: Pod, kind: str) -> float:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?)(\w*)", str(dig(pod.container, f"resources.{kind}.memory")))
+    if not found or found[2] not in _UNITS:
+        raise CheckFailed(f"resources.{kind}.memory needs a size such as 256Mi.")
+    return float(found[1]) * _UNITS[found[2]]
