@@ -23,7 +23,7 @@ sys.path.insert(0, str(ROOT))
 from integration.sandbox import Sandbox  # noqa: E402
 from testing.estate import Estate  # noqa: E402
 
-FIRST, IDLE, TENTH = "first load", "nothing changed", "a tenth changed"
+FIRST, IDLE, TENTH, ALL = "first load", "nothing changed", "a tenth changed", "all changed"
 CEILINGS = {
     ("1000", FIRST): {"requests": 200, "seconds": 6},
     ("1000", IDLE): {"requests": 80, "writes": 0, "seconds": 2.5},
@@ -31,9 +31,11 @@ CEILINGS = {
     ("10000", FIRST): {"requests": 900, "seconds": 40, "megabytes": 200},
     ("10000", IDLE): {"requests": 250, "writes": 0, "seconds": 10, "megabytes": 200},
     ("10000", TENTH): {"requests": 270, "megabytes": 200},
+    ("10000", ALL): {"megabytes": 200},
     ("100000", FIRST): {"seconds": 420, "megabytes": 700},
     ("100000", IDLE): {"requests": 2000, "writes": 0, "seconds": 150, "megabytes": 700},
     ("100000", TENTH): {"megabytes": 700},
+    ("100000", ALL): {"megabytes": 700},
     ("crowded", FIRST): {"requests": 220},
     ("crowded", IDLE): {"requests": 220, "writes": 0},
     ("crowded", TENTH): {"requests": 220},
@@ -98,9 +100,8 @@ def measure(case):
         bench = Bench(case, Path(folder))
         with bench.sandbox as sandbox:
             estate = bench.prepare()
-            for run in (FIRST, IDLE, TENTH):
-                if run == TENTH:
-                    estate.change_a_tenth()
+            for run, share in ((FIRST, 0), (IDLE, 0), (TENTH, 0.1), (ALL, 1)):
+                estate.rescan(share)
                 cost = bench.run()
                 figures = f"{cost.requests:,} | {cost.writes:,} | {cost.seconds:.1f} s | {cost.cpu_seconds:.1f} s"
                 label = f"{int(case):,}" if case.isdecimal() else case

@@ -45,8 +45,8 @@ class Estate:
         failed = self._dice.randrange(1, 900) if self._dice.random() < 0.2 else 0
         self._soda.set_result(check, "fail" if failed else "pass", self._dice.randrange(1_000, 5_000_000), failed)
 
-    def change_a_tenth(self):
-        for check in self._dice.sample(list(self._soda.checks.values()), len(self._soda.checks) // 10):
+    def rescan(self, share):
+        for check in self._dice.sample(list(self._soda.checks.values()), round(share * len(self._soda.checks))):
             self._scan(check)
 
     def crowd(self, columns):

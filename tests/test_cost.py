@@ -20,7 +20,7 @@ def test_a_thousand_checks_stay_within_their_request_ceilings(tool, sandbox):
     requests, writes = cost(tool, estate)
     assert requests <= 80
     assert writes == 0
-    estate.change_a_tenth()
+    estate.rescan(0.1)
     assert cost(tool, estate)[0] <= 85
 
 

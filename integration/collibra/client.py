@@ -58,7 +58,7 @@ class CollibraClient:
         while True:
             page = self._page(route, {**query, **_BY_CURSOR[route], "cursor": cursor})
             seen += len(page["results"])
-            yield from page["results"]
+            yield from page.pop("results")  # Freed before the next page comes.
             if not (cursor := page.get("nextCursor") or ""):
                 break
             if cursor in used:

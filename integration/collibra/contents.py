@@ -1,7 +1,8 @@
 """The attributes and relations on a set of assets, as compact values."""
 
+import marshal
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
 from integration.collibra.client import CollibraClient, id_of, name_of
@@ -28,18 +29,42 @@ class Tie(NamedTuple):
     author: str
 
 
+class PackedValues:
+    """One asset's values, in far less memory than a list of Stored. A large estate has a million."""
+
+    __slots__ = ("_asset", "_flat")
+
+    def __init__(self, asset: str) -> None:
+        self._asset = asset
+        self._flat: list[Any] = []
+
+    def add(self, stored: Stored) -> None:
+        # One call, so that threads which read different types cannot interleave.
+        self._flat.extend((stored.type, stored.author, marshal.dumps((stored.id, stored.value))))
+
+    def __iter__(self) -> Iterator[Stored]:
+        parts = iter(self._flat)
+        for type_id, author, packed in zip(parts, parts, parts, strict=True):
+            value_id, value = marshal.loads(packed)
+            yield Stored(value_id, self._asset, type_id, value, author)
+
+
 def read_values(client: CollibraClient, assets: Collection[str], types: Collection[str]) -> list[Stored]:
-    if not types:
-        return []
+    values: list[Stored] = []
+    stream_values(client, assets, types, values.append)
+    return values
 
-    def keep(row: Json) -> Stored | None:
-        asset = id_of(row, "asset")
-        if asset not in assets:
-            return None
-        return Stored(row["id"], sys.intern(asset), sys.intern(id_of(row, "type")), row.get("value"), _author(row))
 
-    targets = [{"assetId": asset} for asset in assets]
-    return look_up(client, "/attributes", {"typeIds": sorted(types)}, targets, keep, split_by="typeIds")
+def stream_values(
+    client: CollibraClient, assets: Collection[str], types: Collection[str], take: Callable[[Stored], None]
+) -> None:
+    def keep(row: Json) -> None:
+        if (asset := id_of(row, "asset")) in assets:
+            take(Stored(row["id"], asset, sys.intern(id_of(row, "type")), row.get("value"), _author(row)))
+
+    if types:
+        targets = [{"assetId": asset} for asset in assets]
+        look_up(client, "/attributes", {"typeIds": sorted(types)}, targets, keep, split_by="typeIds")
 
 
 def read_ties(client: CollibraClient, assets: Collection[str], relation_type: str, our_end: str) -> list[Tie]:

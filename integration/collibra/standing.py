@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from integration.collibra import uses
 from integration.collibra.client import CollibraClient, id_of
-from integration.collibra.contents import Stored, Tie, read_ties, read_values
+from integration.collibra.contents import PackedValues, Tie, read_ties, read_values, stream_values
 from integration.collibra.setup import Setup
 from integration.config.fields import is_uuid
 from integration.identity import Scope, derived_prefix, linked_checks, scope_prefix
@@ -23,9 +23,9 @@ class Asset:
     status: str
     creator: str
     created_on: int
+    values: PackedValues
     # The Soda checks that it links to; read only for assets whose id is not a derived one.
     links: frozenset[tuple[Scope, str, bool]] = frozenset()
-    values: list[Stored] = field(default_factory=list)
     ties: list[Tie] = field(default_factory=list)
 
 
@@ -76,13 +76,11 @@ def read_standing(
 
 def read_contents(client: CollibraClient, setup: Setup, assets: dict[str, Asset]) -> None:
     types = {attribute.id for attribute in (*setup.fields.values(), *setup.custom.values())}
-    values, subjects, dimensions = client.context.tasks.together(
-        lambda: read_values(client, assets, types),
+    _, subjects, dimensions = client.context.tasks.together(
+        lambda: stream_values(client, assets, types, lambda value: assets[value.asset].values.add(value)),
         lambda: read_ties(client, assets, setup.subject_relation, "target"),
         lambda: read_ties(client, assets, setup.dimension_relation, "source"),
     )
-    for value in values:
-        assets[value.asset].values.append(value)
     for tie in subjects + dimensions:
         assets[tie.asset].ties.append(tie)
 
@@ -96,6 +94,7 @@ def _asset(row: Json) -> Asset:
         sys.intern(id_of(row, "status")),
         sys.intern(row.get("createdBy") or ""),
         row.get("createdOn") or 0,
+        PackedValues(row["id"]),
     )
 
 
@@ -145,7 +144,10 @@ def _holds_percentages(client: CollibraClient, setup: Setup, ours: Iterable[Asse
     attribute = setup.fields.get(uses.FRACTION)
     if attribute is None or client.context.config.collibra.general.passing_fraction_scale:
         return False
-    scores = [value for asset in ours for value in asset.values if value.type == attribute.id and value.value]
+    scores = {as_number(value.value) for asset in ours for value in asset.values if value.type == attribute.id}
     # A first run follows the syncs that share the tenant, since roll-ups average over all their scores.
-    scores = scores or read_values(client, {asset.id for asset in foreign}, [attribute.id])
-    return any((as_number(score.value) or 0) > 1 for score in scores)
+    if not any(scores):
+        scores = {
+            as_number(each.value) for each in read_values(client, {asset.id for asset in foreign}, [attribute.id])
+        }
+    return any((score or 0) > 1 for score in scores)

@@ -95,7 +95,8 @@ class Matcher:
         return {name: _preferring(candidates[name.casefold()], _is_named(name)) for name in names}
 
     def _path(self, *names: str) -> Path:
-        return tuple(unquoted(part) for name in names for part in name.split(self._delimiter))
+        # Interned, as a hundred thousand paths share most of their parts.
+        return tuple(sys.intern(unquoted(part)) for name in names for part in name.split(self._delimiter))
 
     def _column_path(self, table: Found, column: str) -> Path:
         return self._path(table.name, unquoted(_CAST.sub("", column.strip())))
@@ -119,7 +120,7 @@ class Matcher:
 
 def _folded(path: Path) -> Path:
     # Not casefold, which joins names that a search by name keeps apart, such as "Maße" and "Masse".
-    return tuple(part.lower() for part in path)
+    return tuple(sys.intern(part.lower()) for part in path)
 
 
 def _in_source(found: Found) -> bool:
