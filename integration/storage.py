@@ -22,14 +22,14 @@ class StorageError(SyncError):
 class Store:
     """One kind of record under a location. Paths in and out are relative to the location."""
 
-    def __init__(self, key: str, location: str, folder: str, *, makes_bucket: bool = True) -> None:
+    def __init__(self, key: str, location: str, folder: str) -> None:
         from fsspec.core import url_to_fs  # Most runs store nothing, and need not pay for the import.
 
         self._key = key
         self._folder = folder
         self._protocol = location.partition("://")[0]
         # A bucket has no folders, and fsspec's way to make one there is to create the bucket.
-        self._makes_folders = makes_bucket or self._protocol not in _EXTRAS
+        self._makes_folders = self._protocol not in _EXTRAS
         with self.failures():
             self.fs, self._root = url_to_fs(location)
 
