@@ -36,9 +36,7 @@ def main(arguments: Sequence[str] | None = None, constants: object = None, home:
     debug = flags.debug or os.environ.get("SODA_COLLIBRA_DEBUG", "").strip().lower() in ("true", "1", "yes")
     terminal = Terminal(debug, flags.verbose, flags.log_format == "json")
     try:
-        if dotenv_fault:
-            raise ConfigError(dotenv_fault)
-        return int(_Command(flags, terminal, constants, home, Halt()).run())
+        return int(_Command(flags, terminal, constants, home, dotenv_fault, Halt()).run())
     except Exception as error:
         log.debug("The command failed", exc_info=True)
         known = isinstance(error, SyncError)
@@ -65,6 +63,7 @@ class _Command:
     terminal: Terminal
     constants: object
     home: Path | None
+    dotenv_fault: str | None
     halt: Halt
 
     def run(self) -> Exit:
@@ -84,6 +83,8 @@ class _Command:
             return self._test() if self.flags.test_soda or self.flags.test_collibra else self._sync()
 
     def _config(self, purpose: Purpose) -> Config:
+        if self.dotenv_fault:
+            raise ConfigError(self.dotenv_fault)
         return load_config({} if purpose is Purpose.INIT else find_config(self.flags.config, self.home), purpose)
 
     def _context(self, purpose: Purpose, progress: Progress | None = None) -> Context:
@@ -118,9 +119,8 @@ class _Command:
             # Monitoring must see this run too.
             outcome = Outcome("core" if flags.scan_results else "cloud", flags.dry_run, error=error)
         self.terminal.show(outcome)
-        deliver(
-            outcome, Destinations(flags.report_json, flags.report_html, flags.metrics_file, flags.metrics_pushgateway)
-        )
+        places = Destinations(flags.report_json, flags.report_html, flags.metrics_file, flags.metrics_pushgateway)
+        deliver(outcome, places)
         return outcome.exit_code
 
     def _outcome(self, progress: Progress) -> Outcome:

@@ -203,6 +203,8 @@ class _Reader:
         if key == _DEFAULT_DOMAIN:
             return "This is missing. Give the id of the Rulebook domain for the checks; --init finds it."
         variables = " or ".join(dict.fromkeys([*filter(None, [self._unset.get(key)]), *OVERRIDES.get(key, ())]))
+        if self._purpose is Purpose.INIT:
+            return f"This is missing. Set the variable {variables}."
         return "This is missing. Write it in the config" + (f", or set the variable {variables}." if variables else ".")
 
     def _refuse_feedback(self) -> None:

@@ -67,6 +67,19 @@ def test_a_dotenv_file_from_windows_fills_only_unset_variables(tool, sandbox, mo
     assert tool.command().code == 0
 
 
+def test_an_unreadable_dotenv_file_is_named_and_still_reported(tool):
+    Path(".env").write_bytes("COLLIBRA_PASSWORD=é".encode("latin-1"))
+
+    ran = tool.command("--report-json", "report.json")
+
+    assert (ran.code, ".env is not UTF-8" in ran.err) == (2, True)
+    assert json.loads(Path("report.json").read_text())["exit_code"] == 2
+
+
+def test_init_asks_for_variables_as_it_reads_no_config():
+    assert "This is missing. Set the variable COLLIBRA_BASE_URL." in command("--init").err
+
+
 @pytest.mark.parametrize("password", ["0123", "true", "a: b # c", "null", " spaced ", "${NOT_AGAIN}", "pässwörd"])
 def test_a_variable_inside_a_value_is_never_retyped(tool, collibra, monkeypatch, password):
     collibra.password = password
