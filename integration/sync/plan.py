@@ -29,6 +29,7 @@ _OUT_OF_REACH = (
 @dataclass(frozen=True)
 class Reading:
     now: datetime
+    from_cloud: bool
     snapshot: Snapshot
     setup: Setup
     places: Places
@@ -122,7 +123,7 @@ class Planner:
                 if asset.domain not in reading.setup.domains:
                     self._notices.warn(_OUT_OF_REACH, asset.name)
         # With no dataset there is no organisation id, and so no telling which assets are ours.
-        orphans = reading.snapshot.prunes and not reading.standing.scopes and not self._options.narrowed
+        orphans = reading.from_cloud and not reading.standing.scopes and not self._options.narrowed
         if orphans and any(map(self._counts, reading.standing.foreign)):
             reason = (
                 "Soda lists no datasets, which is also how lost access looks, so nothing is removed."

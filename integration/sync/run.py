@@ -81,7 +81,7 @@ class Run:
         preflight.require_domains(setup(), domains, places.datasets, context.config)
         preflight.warn_of_faults(setup(), context.config, context.notices)
         samples = self.sample_links(snapshot.checks) if self.sample_links and uses.SAMPLE in setup().fields else None
-        return Reading(now, snapshot, setup(), places, standing, domains, samples)
+        return Reading(now, self.source.name == "cloud", snapshot, setup(), places, standing, domains, samples)
 
     def _setup(self) -> Setup:
         retires = self.options.retire_leftovers and self.context.config.removal.on_removed != "delete"
