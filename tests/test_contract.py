@@ -56,7 +56,6 @@ def use_every_route(tool, sandbox, monkeypatch):
     shop.stock(sandbox)
     tool.config = shop.config(sandbox)
     tool.set("collibra.previous_accounts", "catalog.steward")
-    tool.set("dataset_attributes.community", sandbox.soda.define_attribute("community", "text")["name"])
     sandbox.faults.add("lose_reply", "collibra", "POST", "/assets/bulk")
     records = []
 

@@ -21,7 +21,8 @@ def stock(sandbox: Sandbox) -> None:
     soda.define_attribute("collibra_sync", "checkbox")
     soda.define_attribute("rulebook", "text")
     soda.define_attribute("criticality", "single_select", ("Low", "Medium", "High"))
-    soda.define_attribute("data_domain", "text")
+    for name in ("data_domain", "data_community", "catalog_status"):
+        soda.define_attribute(name, "text")
     _check_orders(_Dataset.add(soda, "orders", collibra_sync=True, rulebook="Sales"))
     _check_customers(_Dataset.add(soda, "customers", collibra_sync=True))
     _check_payments(_Dataset.add(soda, "payments", collibra_sync=True))
@@ -63,8 +64,13 @@ def config(sandbox: Sandbox) -> Json:
     result["soda"]["general"].update(filter_datasets_to_sync_to_collibra=True, derive_row_metrics=True)
     mapping = {"description": ids.DESCRIPTION, "threshold": ids.THRESHOLD}
     result["soda"]["attributes"][settings.CUSTOM_MAPPING] = json.dumps(mapping)
-    result["dataset_attributes"] = {ids.CRITICALITY: "criticality", "domain": "data_domain"}
-    result["owners"] = {"mode": "add", "groups": True}
+    result["dataset_attributes"] = {
+        ids.CRITICALITY: "criticality",
+        "domain": "data_domain",
+        "community": "data_community",
+        "status": "catalog_status",
+    }
+    result["owners"] = {"mode": "add", "groups": True, "all_datasets": True}
     return result
 
 
@@ -120,7 +126,7 @@ def _check_customers(customers: _Dataset) -> None:
     customers.v3("Every customer has a country", "missing_count(country) = 0", "Completeness", status="fail", value=57)
     about = "Couriers phone ahead for bulky goods."
     customers.v3("Most customers have a phone", "missing_percent(phone) < 5%", "Completeness", value=3.2, about=about)
-    customers.v4("E-mail is valid", "invalid", "email", "Validity", _CUSTOMERS, 0, about="Receipts go here.")
+    customers.v4("E-mail is valid", "invalid", "email", "Validity", _CUSTOMERS, 0, description="Receipts go here.")
 
 
 def _check_payments(payments: _Dataset) -> None:
