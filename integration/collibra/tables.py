@@ -4,6 +4,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from integration.collibra.client import CollibraClient, id_of, name_of
@@ -95,8 +96,7 @@ class Matcher:
         return {name: _preferring(candidates[name.casefold()], _is_named(name)) for name in names}
 
     def _path(self, *names: str) -> Path:
-        # Interned, as a hundred thousand paths share most of their parts.
-        return tuple(sys.intern(unquoted(part)) for name in names for part in name.split(self._delimiter))
+        return tuple(_plain(part) for name in names for part in name.split(self._delimiter))
 
     def _column_path(self, table: Found, column: str) -> Path:
         return self._path(table.name, unquoted(_CAST.sub("", column.strip())))
@@ -118,9 +118,15 @@ class Matcher:
         )
 
 
+@lru_cache(maxsize=4096)
+def _plain(part: str) -> str:
+    # Cached and interned, as a hundred thousand paths share most of their parts.
+    return sys.intern(unquoted(part))
+
+
 def _folded(path: Path) -> Path:
     # Not casefold, which joins names that a search by name keeps apart, such as "Maße" and "Masse".
-    return tuple(sys.intern(part.lower()) for part in path)
+    return tuple(map(sys.intern, map(str.lower, path)))
 
 
 def _in_source(found: Found) -> bool:
