@@ -86,6 +86,8 @@ class Reject:
     check: str
     reason: str
     record: Any = None
+    # False where the fault is not the record's own: no allowance covers an outage, or a whole part that is refused.
+    tolerable: bool = True
 
 
 @dataclass(frozen=True)

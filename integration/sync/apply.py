@@ -79,7 +79,7 @@ class AssetWriter:
         self._land([write for asset in assets for write in self._stale.pop(asset, ())])
 
     def _land(self, writes: list[Write]) -> None:
-        for chunk in _cut(writes, _LARGEST_CALL):
+        for chunk in _chunks(writes, _LARGEST_CALL):
             self._triage.land(self._sender.uncontested(chunk))
             self._sender.doubt_contested(chunk)
 
@@ -91,7 +91,7 @@ class AssetWriter:
             for write in chain(self._triage.reconsider(waiting), self._following, chain.from_iterable(stale)):
                 by_asset[write.change.asset_id].append(write)
             self._following, self._stalled = [], set()
-            batches = _cut(list(by_asset.values()), self._context.tuning.batch_size)
+            batches = _chunks(list(by_asset.values()), self._context.tuning.batch_size)
             self._context.tasks.map(lambda batch: self._write_steps(list(chain(*batch))), batches)
 
     def _settle(self) -> None:
@@ -117,11 +117,12 @@ class AssetWriter:
             if (landed := self._landed.get(write.change.asset_id)) is not None:
                 landed.append(write)
 
-    def _on_rejected(self, write: Write, reason: str, bad_record: bool) -> None:
+    def _on_rejected(self, write: Write, reason: str, status: int | None) -> None:
+        """`status` is None for a write that a general cause kept from being sent."""
         change, part = write.change, write.part
         if isinstance(part, ValueChange):
             reject = Reject("value", change.dataset, change.check, f"{part.type.name}: {reason}", write.item)
-            if write.step is Step.CHANGE_VALUES and bad_record and not self._is_link(part):
+            if write.step is Step.CHANGE_VALUES and status in (400, 422) and not self._is_link(part):
                 # The old value is no longer true.
                 stale = Write(Step.DELETE_VALUES, change, part._replace(new=None), part.id)
                 self._stale.setdefault(change.asset_id, []).append(stale)
@@ -129,7 +130,7 @@ class AssetWriter:
             reject = Reject("relation", change.dataset, change.check, f"{part.other_name}: {reason}", write.item)
         else:
             reject = Reject("asset", change.dataset, change.check, reason, write.item)
-        self._outcome.rejects.append(reject)
+        self._outcome.rejects.append(replace(reject, tolerable=status not in (None, 500)))
         if write.opens_the_way:
             self._blocked.add(change.asset_id)
 
@@ -145,12 +146,12 @@ def _batches(changes: list[AssetChange], size: int) -> list[list[AssetChange]]:
     lanes, rest = [], []
     for group in by_dimension.values():
         full = len(group) - len(group) % size
-        lanes.append(_cut(group[:full], size))
+        lanes.append(_chunks(group[:full], size))
         rest += group[full:]
-    return [batch for batch in chain(*zip_longest(*lanes)) if batch] + _cut(rest, size)
+    return [batch for batch in chain(*zip_longest(*lanes)) if batch] + _chunks(rest, size)
 
 
-def _cut(items: list[T], size: int) -> list[list[T]]:
+def _chunks(items: list[T], size: int) -> list[list[T]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 

@@ -8,7 +8,7 @@ from random import Random
 
 from integration.changes import DatasetUpdate
 from integration.context import Context
-from integration.errors import Refused, Unanswered
+from integration.errors import Refused, ServiceError, Unanswered
 from integration.model import Owner, Reject
 from integration.outcome import Outcome
 from integration.reading import Json, as_map
@@ -20,6 +20,8 @@ audit = logging.getLogger("integration.audit")
 
 # Soda grants the permission by dataset, so a few refusals do not suggest that it is lacking everywhere.
 _FORBIDDEN_BEFORE_STOPPING = 20
+# So many datasets with a 500, and no update accepted, are an outage.
+_BROKEN_BEFORE_FAILING = 5
 _PERMISSION = "(the API key needs 'Configure dataset')"
 # Enough for every choice among the owners and four attributes.
 _MOST_PARTS_TRIED = 32
@@ -31,6 +33,7 @@ class DatasetWriter:
         self._context = context
         self._outcome = outcome
         self._forbidden: list[str] = []
+        self._broken: set[str] = set()
         self._owners_refused: list[str] = []
 
     def write_all(self, updates: tuple[DatasetUpdate, ...]) -> None:
@@ -49,12 +52,10 @@ class DatasetWriter:
 
     def _write(self, update: DatasetUpdate) -> None:
         if len(self._forbidden) >= _FORBIDDEN_BEFORE_STOPPING and not self._outcome.updates:
-            landed, reason = (
-                DatasetUpdate(update.dataset),
-                f"Not sent, as Soda forbade every update: {self._forbidden[0]}",
-            )
-        else:
-            landed, reason = self._send(update)
+            reason = f"Not sent, as Soda forbade every update: {self._forbidden[0]}"
+            self._reject(update, DatasetUpdate(update.dataset), reason, tolerable=False)
+            return
+        landed, reason = self._send(update)
         name = update.dataset.qualified_name
         if landed.owners or landed.attributes:
             self._outcome.updates.append(landed)
@@ -62,16 +63,19 @@ class DatasetWriter:
         if landed.owners:
             audit.info("Owners of %s were: %s; now: %s", name, _labels(update.dataset.owners), _labels(landed.owners))
         if landed != update:
-            self._reject(update, landed, reason)
+            self._reject(update, landed, reason, tolerable=update.dataset.id not in self._broken)
+        if len(self._broken) >= _BROKEN_BEFORE_FAILING and not self._outcome.updates:
+            raise ServiceError(f"Soda fails on every dataset update: {reason}")
 
     def _send(self, update: DatasetUpdate) -> tuple[DatasetUpdate, str]:
         """What landed, and why the rest did not. The first body that Soda takes ends it."""
-        reason, broken = "", False
+        reason, dataset_id = "", update.dataset.id
         for part, body in _attempts(update):
-            if broken and part.attributes:
+            # Each 500 has been retried already, so only the owners get another try.
+            if dataset_id in self._broken and part.attributes:
                 continue
             try:
-                reply = self._client.update_dataset(update.dataset.id, body)
+                reply = self._client.update_dataset(dataset_id, body)
             except (Refused, Unanswered) as error:
                 if isinstance(error, Unanswered) and error.status != 500:
                     _log_unanswered(part)
@@ -83,22 +87,23 @@ class DatasetWriter:
                     self._forbidden.append(reason)
                 if error.status not in (400, 422, 500):
                     break
-                # Each 500 has been retried already, so only the owners get another try.
-                broken = error.status == 500
+                if error.status == 500:
+                    self._broken.add(dataset_id)
             else:
                 return _judged(part, reply, reason if part != update else "")
-        if broken:
+        if dataset_id in self._broken:
             _log_unanswered(update)
         return DatasetUpdate(update.dataset), reason
 
-    def _reject(self, update: DatasetUpdate, landed: DatasetUpdate, reason: str) -> None:
+    def _reject(self, update: DatasetUpdate, landed: DatasetUpdate, reason: str, tolerable: bool) -> None:
         owners = None if landed.owners else update.owners
         if owners:
             self._owners_refused.append(update.dataset.id)
         attributes = {each.name: each.new for each in update.attributes if each not in landed.attributes}
         record = {"datasetId": update.dataset.id, "owners": owners and _owner_items(owners), "attributes": attributes}
         parts = ", ".join([*(["owners"] if owners else []), *attributes])
-        self._outcome.rejects.append(Reject("dataset", update.dataset.qualified_name, "", f"{parts}: {reason}", record))
+        name = update.dataset.qualified_name
+        self._outcome.rejects.append(Reject("dataset", name, "", f"{parts}: {reason}", record, tolerable))
 
 
 def _labels(owners: tuple[Owner, ...]) -> str:

@@ -45,7 +45,7 @@ def unless_refused(part: str, read: Callable[[], T], rejects: list[Reject]) -> T
     try:
         return read()
     except Refused as error:
-        rejects.append(Reject("dataset", "", "", f"No {part} are synced: {error}"))
+        rejects.append(Reject("dataset", "", "", f"No {part} are synced: {error}", tolerable=False))
         return None
 
 

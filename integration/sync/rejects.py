@@ -19,7 +19,7 @@ def account_for_rejects(outcome: Outcome, settings: Rejects, notices: Notices) -
     outcome.rejects.sort(key=lambda each: (each.dataset, each.check, each.reason))
     records = max(len(outcome.plan.checks) + len(outcome.plan.updates), 1)
     share = 100 * len(outcome.rejects) / records if settings.reject_type == "percentage" else len(outcome.rejects)
-    outcome.rejects_tolerated = share <= settings.reject_value
+    outcome.rejects_tolerated = share <= settings.reject_value and all(each.tolerable for each in outcome.rejects)
     if settings.location and not outcome.dry_run:
         try:
             outcome.rejects_file = _keep(outcome, settings.location)

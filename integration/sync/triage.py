@@ -42,7 +42,7 @@ class Triage:
         setup: Setup,
         standing_kinds: set[str],
         notices: Notices,
-        on_rejected: Callable[[Write, str, bool], None],
+        on_rejected: Callable[[Write, str, int | None], None],
         on_waiting: Callable[[Write], None],
     ) -> None:
         """`standing_kinds` has the ids of the types that our assets hold, and of the domains that hold our assets."""
@@ -145,7 +145,7 @@ class Triage:
         others_may_have = write.step.method != "PATCH" and error.status not in _WHOLE_DOMAIN
         if others_may_have and not self._sender.missing_after_refusal([write]):
             return
-        self._on_rejected(write, error.reason, error.status == 400)
+        self._on_rejected(write, error.reason, error.status)
         whole_domain, one_type = _kinds(write)
         for kind in (whole_domain, one_type) if error.status in _WHOLE_DOMAIN else (one_type,):
             refused = self._refused.setdefault(kind, [])
@@ -186,7 +186,7 @@ class Triage:
             cause = f"Collibra refuses every {kind.step.method} of {things} in the domain {domain}"
             self._notices.warn(f"{cause}, so no more were sent: {error.reason}{advice}")
             if write is not refused:
-                self._on_rejected(write, f"{cause}: {error.reason}", False)
+                self._on_rejected(write, f"{cause}: {error.reason}", None)
         if error.status == 500:
             self.outage = error
 

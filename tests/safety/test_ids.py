@@ -106,3 +106,11 @@ def test_an_unassigned_type_is_written_with_advice_for_the_admin(tool, collibra,
     assert '"URL" is not assigned to the asset type "Data Quality Metric"' in warnings_of(result)
     assert warnings_of(result).count("Ask your Collibra admin") == 2
     assert len(tally(tool, ids.URL)) == 2
+
+
+@pytest.mark.parametrize("route", ["/roles", "/statuses"])
+def test_a_listing_that_no_part_needs_may_be_forbidden(tool, sandbox, route):
+    tool.set("collibra.responsibilities.owner_role_id", "")
+    sandbox.faults.add("status", "collibra", "GET", route, times=None, status=403)
+
+    assert tool.sync().ok

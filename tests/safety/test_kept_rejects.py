@@ -68,3 +68,16 @@ def test_rejects_that_cannot_be_kept_are_not_tolerated(tool, two_bad):
 
     assert ran.code == 3
     assert "rejects.location cannot be used" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "status"), [("PATCH", "/attributes", 500), ("GET", "/responsibilities", 403)]
+)
+def test_no_allowance_covers_a_server_error_or_a_whole_part(tool, sandbox, method, path, status):
+    checks = add_checks(sandbox, 20)
+    assert tool.sync().ok
+    sandbox.soda.set_result(checks[0], "fail", tested=100, failed=0)
+    tool.set("rejects.reject_value", 1000)
+    sandbox.faults.add("status", "collibra", method, path, times=None, status=status)
+
+    assert tool.sync().exit_code == 3

@@ -240,3 +240,14 @@ def test_a_retirement_whose_results_cannot_be_cleared_keeps_its_status(tool, san
 
     assert tool.sync().exit_code == 3
     assert tool.asset("orders 004").status_id == ids.CANDIDATE
+
+
+def test_a_500_on_every_soda_update_fails_the_run_early(tool, sandbox):
+    for number in range(40):
+        add_checks(sandbox, 1, f"table_{number}")
+    give_owner(sandbox, "sales.steward@shop.example")
+    sandbox.faults.add("status", "soda", "POST", times=None, status=500)
+
+    assert tool.sync().exit_code == 1
+    assert len({each.path for each in sandbox.writes() if each.service == "soda"}) < 20
+    assert len(tool.assets()) == 40
