@@ -39,18 +39,18 @@ def look_up(
     queries = cursors if sweeping else targets
 
     def read(query: Json) -> list[T]:
-        rows = client.rows(route, {**sweep, **query})
-        return [kept for row in (rows if sweeping else unless_gone(rows)) if (kept := keep(row)) is not None]
+        return [kept for row in _rows(client, route, {**sweep, **query}) if (kept := keep(row)) is not None]
 
     return [kept for found in client.context.tasks.map(read, queries) for kept in found]
 
 
-def unless_gone(rows: Iterator[Json]) -> Iterator[Json]:
-    """The rows of one asset. An asset that was deleted meanwhile has none."""
+def _rows(client: CollibraClient, route: str, query: Json) -> Iterator[Json]:
+    """An asset that was deleted meanwhile has no rows. Any other 404 must not pass for an empty list."""
     try:
-        yield from rows
+        yield from client.rows(route, query)
     except Refused as error:
-        if error.status != 404:
+        asset = query.get("assetId") or query.get("sourceId") or query.get("targetId")
+        if error.status != 404 or not asset or client.find(f"/assets/{asset}"):
             raise
 
 

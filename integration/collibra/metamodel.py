@@ -1,6 +1,6 @@
 """The types, roles and statuses that a tenant has."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,9 +50,13 @@ class Metamodel:
         return self.is_a(source, relation.source) and self.is_a(target, relation.target)
 
 
-def read_metamodel(client: CollibraClient, check_type: str, domain_ids: Iterable[str]) -> Metamodel:
+def read_metamodel(
+    client: CollibraClient, check_type: str, domain_ids: Iterable[str], unneeded: Collection[str] = ()
+) -> Metamodel:
+    """`unneeded` names the listings to leave out."""
+
     def listing(route: str, **params: str) -> Callable[[], list[Json]]:
-        return lambda: list(client.rows(route, params))
+        return lambda: [] if route in unneeded else list(client.rows(route, params))
 
     def domain(domain_id: str) -> Callable[[], Json | None]:
         return lambda: _domain(client, domain_id)

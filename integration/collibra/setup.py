@@ -8,11 +8,10 @@ from integration.collibra import uses
 from integration.collibra.client import CollibraClient, id_of
 from integration.collibra.metamodel import Metamodel, RelationType, read_metamodel
 from integration.collibra.values import AttributeType
-from integration.config import Config
+from integration.config.schema import CUSTOM_KEY, Config
 
 DEFAULT_DOMAIN_KEY = "collibra.domains.soda_collibra_default_domain"
 TABLE_FACTS = ("domain", "community", "status")
-_CUSTOM_KEY = "soda.attributes.custom_attributes_mapping_soda_attribute_name_to_collibra_attribute_type_id"
 
 
 @dataclass
@@ -57,8 +56,11 @@ def domain_keys(config: Config) -> dict[str, str]:
 def read_setup(client: CollibraClient, retires: bool = False) -> Setup:
     config = client.context.config
     domains = [*domain_keys(config).values(), config.collibra.domains.data_quality_dimensions_domain]
-    metamodel = read_metamodel(client, config.collibra.asset_types.soda_check_asset_type, domains)
-    return _Checker(config, metamodel).check(retires or config.removal.on_removed == "retire")
+    retires = retires or config.removal.on_removed == "retire"
+    wanted = {"/roles": config.collibra.responsibilities.owner_role_id, "/statuses": retires}
+    unneeded = [route for route, needed in wanted.items() if not needed]
+    metamodel = read_metamodel(client, config.collibra.asset_types.soda_check_asset_type, domains, unneeded)
+    return _Checker(config, metamodel).check(retires)
 
 
 class _Checker:
@@ -130,7 +132,7 @@ class _Checker:
             if attribute := self._attribute_type(key, given, use.name, use.kinds, name in uses.NEED_DECIMALS):
                 self._setup.fields[name] = attribute
         for name, given in self._config.soda.attributes.custom.items():
-            if attribute := self._attribute_type(f"{_CUSTOM_KEY}.{name}", given, name.replace("_", " ")):
+            if attribute := self._attribute_type(f"soda.attributes.{CUSTOM_KEY}.{name}", given, name.replace("_", " ")):
                 self._setup.custom[name] = attribute
 
     def _attribute_type(

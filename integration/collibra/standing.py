@@ -2,13 +2,14 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
 
 from integration.collibra import uses
 from integration.collibra.client import CollibraClient, id_of
-from integration.collibra.contents import PackedValues, Tie, read_ties, read_values, stream_values
+from integration.collibra.contents import Stored, Tie, read_values, stream_ties, stream_values
 from integration.collibra.setup import Setup
+from integration.collibra.shelf import Shelf
 from integration.config.fields import is_uuid
 from integration.identity import Scope, derived_prefix, linked_checks, scope_prefix
 from integration.reading import Json, as_number
@@ -23,10 +24,17 @@ class Asset:
     status: str
     creator: str
     created_on: int
-    values: PackedValues
+    shelf: Shelf
     # The Soda checks that it links to; read only for assets whose id is not a derived one.
     links: frozenset[tuple[Scope, str, bool]] = frozenset()
-    ties: list[Tie] = field(default_factory=list)
+
+    @property
+    def values(self) -> list[Stored]:
+        return self.shelf.values(self.id)
+
+    @property
+    def ties(self) -> list[Tie]:
+        return self.shelf.ties(self.id)
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,8 @@ class Standing:
 def read_standing(
     client: CollibraClient, setup: Setup, scopes_of_source: Callable[[], frozenset[Scope]], adopts: bool
 ) -> Standing:
-    assets = [_asset(row) for row in client.rows("/assets", {"typeIds": [setup.check_type]})]
+    shelf = Shelf()
+    assets = [_asset(row, shelf) for row in client.rows("/assets", {"typeIds": [setup.check_type]})]
     scopes = scopes_of_source()
     prefixes = set(map(scope_prefix, scopes))
     derived = [asset for asset in assets if derived_prefix(asset.id) in prefixes]
@@ -62,30 +71,30 @@ def read_standing(
     linked = [each for each in random.values() if any(scope in scopes or not named for scope, _, named in each.links)]
     unlinked = [each for each in random.values() if adopts and not each.links and each.creator in accounts]
     ours = {asset.id: asset for asset in (*derived, *linked, *unlinked)}
-    read_contents(client, setup, ours)
+    _fill(shelf, client, setup, ours)
     foreign = [
         asset
         for asset in assets
         if asset.id not in ours and (asset.id not in random or asset.links or asset.creator in accounts)
     ]
-    percentages = _holds_percentages(client, setup, ours.values(), foreign)
     handmade = frozenset(asset.id for asset in linked if not _is_synced(asset, setup, accounts))
+    # A steward's asset has a say in the scale only until the sync has assets of its own.
+    scored = (asset for asset in ours.values() if not derived or asset.id not in handmade)
+    percentages = _holds_percentages(client, setup, scored, foreign)
     full_names = frozenset((asset.domain, asset.name) for asset in random.values())
     return Standing(scopes, derived, linked, unlinked, foreign, handmade, full_names, accounts, percentages)
 
 
-def read_contents(client: CollibraClient, setup: Setup, assets: dict[str, Asset]) -> None:
+def _fill(shelf: Shelf, client: CollibraClient, setup: Setup, assets: Collection[str]) -> None:
     types = {attribute.id for attribute in (*setup.fields.values(), *setup.custom.values())}
-    _, subjects, dimensions = client.context.tasks.together(
-        lambda: stream_values(client, assets, types, lambda value: assets[value.asset].values.add(value)),
-        lambda: read_ties(client, assets, setup.subject_relation, "target"),
-        lambda: read_ties(client, assets, setup.dimension_relation, "source"),
+    client.context.tasks.together(
+        lambda: stream_values(client, assets, types, shelf.add_value),
+        lambda: stream_ties(client, assets, setup.subject_relation, "target", shelf.add_tie),
+        lambda: stream_ties(client, assets, setup.dimension_relation, "source", shelf.add_tie),
     )
-    for tie in subjects + dimensions:
-        assets[tie.asset].ties.append(tie)
 
 
-def _asset(row: Json) -> Asset:
+def _asset(row: Json, shelf: Shelf) -> Asset:
     return Asset(
         sys.intern(row["id"]),
         row.get("name") or "",
@@ -94,7 +103,7 @@ def _asset(row: Json) -> Asset:
         sys.intern(id_of(row, "status")),
         sys.intern(row.get("createdBy") or ""),
         row.get("createdOn") or 0,
-        PackedValues(row["id"]),
+        shelf,
     )
 
 

@@ -17,7 +17,7 @@ from integration.collibra import uses
 from integration.collibra.client import CollibraClient
 from integration.collibra.metamodel import Metamodel, RelationType, names_by_id, read_metamodel
 from integration.collibra.setup import closest_relations, ids_named
-from integration.config import Config
+from integration.config.schema import CUSTOM_KEY, Config
 from integration.context import Context
 from integration.errors import ConfigError
 from integration.model import Dataset
@@ -26,7 +26,6 @@ from integration.soda.cloud import CloudSource
 from integration.sync.selection import attribute_texts, is_marked
 
 _SODA_IN_EUROPE = "https://cloud.soda.io/api/v1"
-_CUSTOM_KEY = "custom_attributes_mapping_soda_attribute_name_to_collibra_attribute_type_id"
 _ASSET_TYPES = {
     "table_asset_type": stock.TABLE,
     "column_asset_type": stock.COLUMN,
@@ -232,7 +231,7 @@ class _Draft:
         yield from ("", "soda:", f"  base_url: {_quoted(url or _SODA_IN_EUROPE)}")
         yield from ("  api_key_id: ${SODA_API_KEY_ID}", "  api_key_secret: ${SODA_API_KEY_SECRET}", "  general:")
         yield f"    filter_datasets_to_sync_to_collibra: {str(filtered).lower()}  # true: only those with collibra_sync"
-        yield from ("  attributes:", f"    {_CUSTOM_KEY}:")
+        yield from ("  attributes:", f"    {CUSTOM_KEY}:")
         names = {each.id: each.name for each in self._model.attribute_types.values()}
         wanted = f'The attribute type "{stock.DESCRIPTION.name}".'
         yield "  " + self._entry("description", _find(names, stock.DESCRIPTION), names, wanted)

@@ -19,6 +19,7 @@ from integration.config.fields import (
     TextMap,
 )
 
+CUSTOM_KEY = "custom_attributes_mapping_soda_attribute_name_to_collibra_attribute_type_id"
 _NO_SECRET = SecretStr("")
 
 

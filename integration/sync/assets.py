@@ -45,7 +45,8 @@ class AssetPlanner:
         label = (asset.id, asset.domain, dataset, asset.display_name if dataset else asset.name)
         if delete:
             return AssetChange("delete", *label)
-        retired, values = self.setup.retired_status, self.attributes.clearing(asset)
+        retired = self.setup.retired_status
+        values = tuple(sorted(self.attributes.clearing(asset), key=lambda value: value.type.name))
         fields = () if asset.status == retired else (FieldChange("statusId", asset.status, retired),)
         return AssetChange("retire", *label, fields, values) if fields or values else None
 

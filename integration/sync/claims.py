@@ -31,7 +31,9 @@ class Claims:
         return [(asset, Leftover(asset.id, asset.name, reason)) for asset, reason in reasons]
 
 
-def claim(standing: Standing, alive: frozenset[str], retired_status: str, notices: Notices) -> Claims:
+def claim(
+    standing: Standing, alive: frozenset[str], domains: set[str], retired_status: str, notices: Notices
+) -> Claims:
     assets = defaultdict(list, {asset.id: [asset] for asset in standing.derived})
     for asset in sorted(standing.linked, key=lambda each: _rank(each, standing, retired_status), reverse=True):
         keys = _keys(asset, standing, alive)
@@ -39,6 +41,8 @@ def claim(standing: Standing, alive: frozenset[str], retired_status: str, notice
             notices.warn("Assets that link to several Soda checks stand for none, and are left alone", asset.name)
         elif keys and asset.id not in standing.handmade:
             assets[keys.pop()].append(asset)
+        elif asset.domain not in domains:
+            continue  # Outside our domains, a steward's asset only refers to the check.
         elif keys & alive:
             # A steward's asset may stand for a check that has no other, but is never a leftover.
             assets.setdefault(keys.pop(), [asset])

@@ -47,7 +47,7 @@ class Planner:
         self._options = options
         self._notices = notices
         self._retired = config.removal.retired_status_id
-        self._claims = claim(standing, reading.snapshot.alive, self._retired, notices)
+        self._claims = claim(standing, reading.snapshot.alive, setup.domains, self._retired, notices)
         leftovers = [] if options.narrowed else self._claims.leftovers(reading.snapshot.alive)
         self._leftovers = [(asset, leftover) for asset, leftover in leftovers if self._counts(asset)]
         attributes = AttributePlanner(setup, standing.accounts, reading.now, self._percent(), reading.samples, notices)
@@ -114,10 +114,18 @@ class Planner:
         for leftover in () if self._options.retire_leftovers else plan.leftovers:
             self._notices.warn("Leftover assets are left alone; --retire-leftovers clears them", leftover.name)
 
+    def _links_work(self) -> bool:
+        """A link type that is not assigned may refuse every value, unless an asset shows that it does not."""
+        setup, standing = self._reading.setup, self._reading.standing
+        link = setup.fields.get(uses.LINK)
+        if link is None or f"collibra.attribute_types.{uses.LINK}" not in setup.advice:
+            return link is not None
+        return any(value.type == link.id for asset in (*standing.linked, *standing.derived) for value in asset.values)
+
     def _hold_the_unknown(self, plan: Plan) -> Plan:
         reading = self._reading
         unidentified = [asset for asset in self._claims.unlinked if asset.status != self._retired]
-        if unidentified and uses.LINK not in reading.setup.fields:
+        if unidentified and not self._links_work():
             plan = hold_creates(plan, len(unidentified))
             for asset in unidentified if plan.holds else ():
                 if asset.domain not in reading.setup.domains:

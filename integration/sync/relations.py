@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from integration.changes import RelationChange, RelationKind
+from integration.collibra.contents import Tie
 from integration.collibra.setup import Setup
 from integration.collibra.standing import Asset
 from integration.collibra.tables import Found
@@ -32,14 +33,17 @@ class RelationPlanner:
         unlinked: list[str] = []
         changes: list[RelationChange] = []
         subject = self._subject(check, unlinked) if self.setup.subject_relation else None
-        # Columns that are switched off do not show that a standing relation is wrong, nor does a table not found.
-        if subject and not (check.column and not self.setup.column_type and self._has_own_tie(asset, subject.type)):
-            changes += self._reconcile(asset, subject.type, [subject], "subject")
-        elif not subject and self._left_its_dataset(check, asset):
-            changes += self._reconcile(asset, self.setup.subject_relation, [], "subject")
+        # One relation type may serve both uses, so it is the asset's end that tells them apart.
+        standing = asset.ties if asset else []
+        ties = [tie for tie in standing if tie.our_end == "target"]
+        if subject is None:
+            changes += self._reconcile(self._disproved(check, ties), [], "subject")
+        # Columns that are switched off do not show that a standing relation is wrong.
+        elif self.setup.column_type or not check.column or not any(tie.author in self.accounts for tie in ties):
+            changes += self._reconcile(ties, [subject], "subject")
         if self.setup.dimension_relation:
-            dimensions = self._dimensions(check, unlinked)
-            changes += self._reconcile(asset, self.setup.dimension_relation, dimensions, "dimension")
+            ties = [tie for tie in standing if tie.our_end == "source"]
+            changes += self._reconcile(ties, self._dimensions(check, unlinked), "dimension")
         return Linked(tuple(changes), subject.other_name if subject else None, tuple(unlinked))
 
     def _subject(self, check: Check, unlinked: list[str]) -> RelationChange | None:
@@ -92,23 +96,17 @@ class RelationPlanner:
     def _delimiter(self) -> str:
         return self.config.collibra.general.naming_delimiter
 
-    def _left_its_dataset(self, check: Check, asset: Asset | None) -> bool:
-        """A full name of our own making starts with the dataset that the check had at the last run."""
-        start = f"{check.dataset.qualified_name.strip()}{self._delimiter}".casefold()
-        return bool(asset and asset.id == check.key and not asset.name.casefold().startswith(start))
+    def _disproved(self, check: Check, ties: list[Tie]) -> list[Tie]:
+        """With no single table: the relations to none of the tables that fit. Soda's script matched in its own way."""
+        fitting = tuple(table.name for table in self.places.tables.get(check.dataset.id, ()))
+        return [tie for tie in ties if tie.asset == check.key and not tie.other_name.startswith(fitting)]
 
-    def _has_own_tie(self, asset: Asset | None, relation_type: str) -> bool:
-        return bool(asset and any(tie.type == relation_type and tie.author in self.accounts for tie in asset.ties))
-
-    def _reconcile(
-        self, asset: Asset | None, relation_type: str, wanted: list[RelationChange], kind: RelationKind
-    ) -> list[RelationChange]:
+    def _reconcile(self, ties: list[Tie], wanted: list[RelationChange], kind: RelationKind) -> list[RelationChange]:
         missing = {change.other: change for change in wanted}
-        ties = [tie for tie in (asset.ties if asset else ()) if tie.type == relation_type]
         surplus = []
         for tie in sorted(ties, key=lambda each: (each.author in self.accounts, each.id)):
             if missing.pop(tie.other, None) is None and tie.author in self.accounts:
-                surplus.append(RelationChange(kind, relation_type, tie.other, tie.other_name, tie.id))
+                surplus.append(RelationChange(kind, tie.type, tie.other, tie.other_name, tie.id))
         return [*missing.values(), *surplus]
 
 

@@ -201,3 +201,35 @@ def test_a_relation_outlasts_a_new_tie_but_not_its_datasets_move_to_an_unknown_t
     orders.update(name="orders_v2", qualifiedName="shop.public.orders_v2")
     settle(tool)
     assert tool.related("linked") == []
+
+
+def test_one_relation_type_can_serve_both_tables_and_dimensions(tool, soda, orders):
+    tool.set("collibra.relation_types.check_to_dq_dimension_relation_type", ids.COMPLIES_TO)
+    soda.add_check(orders, "check", attributes={"dimension": "Completeness"})
+
+    settle(tool)
+
+    assert tool.related("check") == ["Completeness", ORDERS]
+
+
+def test_a_prefix_that_rules_a_table_out_takes_our_relation_off_it(tool, soda, orders):
+    soda.add_check(orders, "check")
+    settle(tool)
+    tool.set(PREFIXES, {"warehouse": "production"})
+
+    settle(tool)
+
+    assert tool.related("check") == []
+
+
+def test_a_run_that_dies_between_a_rename_and_its_relation_is_mended(tool, sandbox, soda, orders):
+    soda.add_check(orders, "check")
+    settle(tool)
+    orders.update(name="payments", qualifiedName="shop.public.payments")
+    sandbox.faults.add("status", "collibra", "DELETE", times=None, status=503)
+    assert tool.sync().exit_code == 1
+    sandbox.faults.clear()
+
+    settle(tool)
+
+    assert tool.related("check") == []

@@ -158,3 +158,34 @@ def test_an_earlier_accounts_work_is_ours_once_it_is_listed(tool, soda, collibra
     assert tool.values("handed over", ids.DESCRIPTION) == ["New"]
     assert tool.related("handed over", ids.METRIC_TO_DIMENSION) == ["Accuracy"]
     assert cases(result, "previous_accounts") == ["nobody"]
+
+
+def test_a_stewards_asset_in_another_domain_only_refers_to_a_check(tool, soda, collibra, orders):
+    check = soda.add_check(orders, "check", tested=100, failed=2)
+    kpi = collibra.add_asset("Revenue KPI", ids.METRIC, collibra.add_domain("Finance"))
+    collibra.add_attribute(kpi, ids.URL, link(check["cloudUrl"]))
+    settle(tool)
+    collibra.add_attribute(kpi, ids.PASSING_FRACTION, 95)
+
+    settle(tool)
+
+    assert names(tool) == ["Revenue KPI", "check"]
+    assert (figures(tool, "Revenue KPI")[:4], figures(tool, "check")[4]) == ((None,) * 4, 0.98)
+
+
+def test_a_stray_404_does_not_make_an_adopted_asset_a_leftover(tool, sandbox, soda, collibra, orders):
+    asset = script_asset(collibra, "check___orders", soda.add_check(orders, "check")["cloudUrl"])
+    sandbox.faults.add("status", "collibra", "GET", "/2.0/attributes", status=404)
+
+    result = tool.sync(retire_leftovers=True)
+
+    assert (result.exit_code, sandbox.writes()) == (1, [])
+    assert collibra.asset(asset)
+
+
+def test_creates_are_held_while_the_link_type_is_unassigned_and_no_asset_has_a_link(tool, soda, collibra, orders):
+    collibra.predicate_and_url_assigned = False
+    soda.add_check(orders, "check")
+    script_asset(collibra, "check___orders")
+
+    assert (tool.sync().exit_code, names(tool)) == (3, ["check___orders"])
