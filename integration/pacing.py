@@ -17,8 +17,11 @@ from integration.errors import ServiceError
 from integration.tasks import Halt
 
 log = logging.getLogger(__name__)
+# Shown by default: a silent wait looks like a hang.
+progress = logging.getLogger("integration.progress")
 
 _LONGEST_BACK_OFF = 30.0
+_NOTICEABLE_SECONDS = 4
 
 
 class RateLimited(ServiceError):
@@ -56,12 +59,14 @@ class Window:
         self._halt = halt
         self._in_flight = 0
         self._freed_at: deque[float] = deque()
+        self._announced_until = float("-inf")
         self._lock = threading.Lock()
 
     @contextmanager
     def place(self) -> Iterator[None]:
         while (wait := self._take()) > 0:
             log.debug("Rate limit prevention: waiting %.1f s before %s", wait, self._name)
+            self._announce(wait)
             self._halt.pause(wait)
         try:
             yield
@@ -69,6 +74,13 @@ class Window:
             with self._lock:
                 self._in_flight -= 1
                 self._freed_at.append(clock.monotonic() + self._seconds)
+
+    def _announce(self, wait: float) -> None:
+        """Once for all the threads that wait together."""
+        with self._lock:
+            if wait > _NOTICEABLE_SECONDS and clock.monotonic() >= self._announced_until:
+                self._announced_until = clock.monotonic() + wait
+                progress.info("Waiting up to %.0f s for Soda's limit on %s", wait, self._name)
 
     def _take(self) -> float:
         """Take a place and return 0, or return how long to wait for one."""
@@ -104,7 +116,9 @@ class Patience:
         else:
             seconds = back_off(self._http.retry_delay_seconds, self._faults)
             self._faults += 1
-        log.info("%s (next try in %.1f s, if any is left)", error, seconds)
+        (progress if seconds > _NOTICEABLE_SECONDS else log).info(
+            "%s (next try in %.1f s, if any is left)", error, seconds
+        )
         return seconds
 
     def exhausted(self, _state: RetryCallState) -> bool:

@@ -97,6 +97,9 @@ class Transport:
                 # Some gateways say 403 for a wrong key, and no run can do without its first call.
                 self._dead = SignInError(f"{error} {self._credentials.advice} Check the account's permissions too.")
                 raise self._dead from None
+            if error.status == 404:
+                self._dead = ServiceError(f"{error}. Check base_url: there is no such API at {self._base_url}.")
+                raise self._dead from None
             self._signed_in = True
             raise
         except ServiceError as error:

@@ -11,7 +11,7 @@ import responses
 from integration.collibra.client import CollibraClient
 from integration.config import Config, Tuning
 from integration.context import Context
-from integration.errors import Refused, ServiceError, SignInError, Stopped, Unanswered
+from integration.errors import ServiceError, SignInError, Stopped, Unanswered
 from integration.soda.client import SodaClient
 
 SODA = "https://soda.example/api/v1"
@@ -61,7 +61,7 @@ def test_a_passing_fault_is_retried_with_timeouts(http, context, fault):
 
 @pytest.mark.parametrize("status", [400, 401, 403, 404, 408, 409, 422])
 def test_no_other_4xx_is_retried(http, context, status):
-    with pytest.raises(SignInError if status in (401, 403) else Refused, match=str(status)):
+    with pytest.raises(SignInError if status in (401, 403) else ServiceError, match=str(status)):
         log_in_after(http, context, {"status": status})
     assert len(http.calls) == 1
 

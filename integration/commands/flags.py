@@ -45,7 +45,7 @@ def _add_run_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("what a run does").add_argument
     add("--dry-run", action="store_true", help="print the plan and write nothing")
     add("--dataset", action="append", type=_text, metavar="GLOB", help="only these datasets; removes no asset")
-    add("--datasource", action="append", type=_text, metavar="NAME", help="only this data source; removes no asset")
+    add("--datasource", action="append", type=_text, metavar="NAME", help="only these data sources; removes no asset")
     add("--allow-removals", type=_count, metavar="N", help="let up to N assets go past the removal guard")
     add("--retire-leftovers", action="store_true", help="also clear the leftovers of Soda's script")
     add("--prune", action="store_true", help="with --scan-results: remove checks that the scan no longer has")
@@ -76,7 +76,10 @@ def _text(text: str) -> str:
 
 
 def _path(text: str) -> Path:
-    return Path(_text(text))
+    if text == "-":
+        raise argparse.ArgumentTypeError("give a file; for a standard stream, /dev/stdout or /dev/stdin")
+    # The shell leaves the ~ in --flag=~/file.
+    return Path(os.path.expanduser(_text(text)))  # noqa: PTH111 - pathlib's raises for an unknown user
 
 
 def _conflict(flags: argparse.Namespace) -> str | None:
@@ -100,8 +103,8 @@ def _unused(flags: argparse.Namespace) -> str | None:
 def _shared_file(flags: argparse.Namespace) -> str | None:
     """A report must overwrite neither an input nor another report."""
     users = {os.path.realpath(path): "scan_results" for path in flags.scan_results or ()}
-    if flags.config:
-        users[os.path.realpath(flags.config)] = "config"
+    config = flags.config or os.environ.get("SODA_COLLIBRA_CONFIG", "").strip() or "config.yaml"
+    users[os.path.realpath(config)] = "config"
     for name in _OUTPUT_FILES:
         path = getattr(flags, name)
         if path and path.parent != Path("/dev") and (first := users.setdefault(os.path.realpath(path), name)) != name:

@@ -63,11 +63,12 @@ def _prepare(sandbox: Sandbox, recording: Path | None, config_path: Path) -> Non
 
 def _greeting(sandbox: Sandbox, config_path: Path) -> str:
     soda = sandbox.soda
+    command = "python main.py" if Path("main.py").exists() else "soda-collibra"
     return (
         f"Soda Cloud  {sandbox.soda_url}  ({len(soda.datasets)} datasets, {len(soda.checks)} checks)\n"
         f"Collibra    {sandbox.collibra_url}\n\n"
         "Sync against them from another terminal:\n\n"
-        f"    soda-collibra --config {shlex.quote(str(config_path))}\n\n"
+        f"    {command} --config {shlex.quote(str(config_path))}\n\n"
         "Press Ctrl-C to stop. Nothing is kept."
     )
 

@@ -20,6 +20,9 @@ def require_domains(setup: Setup, domains: Mapping[str, str], datasets: list[Dat
     faults = dict(setup.faults)
     if homeless := [dataset.qualified_name for dataset in datasets if domains.get(dataset.id) == ""]:
         faults[DEFAULT_DOMAIN_KEY] = f"This is missing, and the mapping has no domain for {homeless[0]}. Give an id."
+    for key, domain in domain_keys(config).items():
+        if key in setup.faults and key != DEFAULT_DOMAIN_KEY and domain in domains.values():
+            faults[key] += " A dataset needs it. Without this entry, its checks go to the default domain."
     if not setup.domains.issuperset(domains.values()):
         raise ConfigError(config.fault(key, message) for key, message in faults.items())
 

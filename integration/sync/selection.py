@@ -2,12 +2,15 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any
 
 from integration.collibra.values import to_text
 from integration.config import Config
+from integration.errors import ConfigError
 from integration.model import Check, Dataset, Snapshot, named
 from integration.notices import Notices
 from integration.sync.options import Options
@@ -27,9 +30,8 @@ class Selection:
 
 def select(snapshot: Snapshot, config: Config, options: Options, notices: Notices, filtered: bool) -> Selection:
     """`filtered` says whether the source's datasets can carry the sync attribute."""
-    datasets = [dataset for dataset in snapshot.datasets if _is_asked_for(dataset, options)]
-    if options.narrowed and not datasets:
-        notices.warn("No dataset matches --dataset and --datasource, so nothing is synced.")
+    datasets = _narrowed(list(snapshot.datasets), "--datasource", options.datasources, lambda each: [each.datasource])
+    datasets = _narrowed(datasets, "--dataset", options.datasets, lambda each: [each.name, each.qualified_name])
     if filtered and config.soda.general.filter_datasets_to_sync_to_collibra:
         datasets = _marked(datasets, config.soda.attributes.soda_collibra_sync_dataset_attribute, notices)
     ids = {dataset.id for dataset in datasets}
@@ -87,9 +89,17 @@ def _texts(value: Any) -> list[str]:
     return [to_text(each).strip() for each in (value if isinstance(value, list) else [value]) if each is not None]
 
 
-def _is_asked_for(dataset: Dataset, options: Options) -> bool:
-    names = (dataset.name.casefold(), dataset.qualified_name.casefold())
-    patterns = [pattern.strip().casefold() for pattern in options.datasets]
-    datasources = [name.strip().casefold() for name in options.datasources]
-    by_name = not patterns or any(name == each or fnmatchcase(name, each) for name in names for each in patterns)
-    return by_name and (not datasources or dataset.datasource.casefold() in datasources)
+def _narrowed(
+    datasets: list[Dataset], flag: str, patterns: tuple[str, ...], names_of: Callable[[Dataset], list[str]]
+) -> list[Dataset]:
+    """A pattern that matches nothing is an error, or a typo would pass for a run that is in sync."""
+    names = {name for dataset in datasets for name in names_of(dataset)} if patterns else set()
+    chosen: set[str] = set()
+    for pattern in patterns:
+        folded = pattern.strip().casefold()
+        matched = {name for name in names if name.casefold() == folded or fnmatchcase(name.casefold(), folded)}
+        if not matched:
+            nearest = ", ".join(get_close_matches(pattern, sorted(names), cutoff=0)) or "none"
+            raise ConfigError(f"{flag} {pattern} matches no dataset. The nearest names are: {nearest}.")
+        chosen |= matched
+    return [dataset for dataset in datasets if not patterns or chosen.intersection(names_of(dataset))]

@@ -19,6 +19,7 @@ from tests.support import command
         ("--report-json ''", "this is empty"),
         ("--scan-results ''", "this is empty"),
         ("--metrics-pushgateway ''", "this is empty"),
+        ("--report-json -", "/dev/stdout"),
         ("--prune", "--prune needs --scan-results"),
         ("--scan-results a.json --retire-leftovers", "not for --scan-results"),
         ("--dataset orders --retire-leftovers", "removes no asset"),
@@ -45,11 +46,12 @@ def test_a_usage_error_exits_2_before_any_request(tool, sandbox, line, message):
         "-v -d",
         "--log-format JSON",
         "--allow-removals ' 0 '",
-        "--dataset a --dataset b --datasource c",
+        "--dataset orders --dataset SHOP.* --datasource warehouse",
         "--report-json /dev/null --report-html /dev/null",
     ],
 )
 def test_sound_flags_run(tool, line):
+    tool.sandbox.soda.add_dataset("orders")
     ran = tool.command(*shlex.split(line))
     assert ran.code == 0, ran.err
 
@@ -58,3 +60,31 @@ def test_the_help_gives_the_exit_codes():
     ran = command("--help")
     assert ran.code == 0
     assert "Exit codes: 0 in sync" in ran.out
+
+
+def test_a_report_does_not_overwrite_the_default_config():
+    assert "would overwrite the file of --config" in command("--report-json", "config.yaml").err
+
+
+def test_a_tilde_that_the_shell_left_means_the_home_folder(tool, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+
+    assert tool.command("--report-json=~/report.json").code == 0
+    assert (tmp_path / "home" / "report.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "nearest"),
+    [
+        (["--dataset", "ordres"], "orders"),
+        (["--dataset", "ORD*", "--dataset", "ordres"], "orders"),
+        (["--datasource", "wharehouse"], "warehouse"),
+    ],
+)
+def test_narrowing_to_nothing_is_a_usage_error_with_the_nearest_name(tool, sandbox, soda, flags, nearest):
+    soda.add_check(soda.add_dataset("orders"), "check")
+
+    ran = tool.command(*flags)
+
+    assert (ran.code, sandbox.writes()) == (2, [])
+    assert f"{flags[-1]} matches no dataset. The nearest names are: {nearest}" in ran.err

@@ -163,3 +163,15 @@ def test_rate_limit_delay_takes_effect(tool, sandbox, fake_time):
 
     assert tool.command(constants=constants(RATE_LIMIT_DELAY=20)).code == 0
     assert 20 <= round(fake_time.slept) <= 25
+
+
+def test_a_long_wait_is_announced_without_any_flag(tool, sandbox):
+    sandbox.faults.add("status", "soda", status=429, retry_after=30)
+
+    assert "rate limited (429). (next try in 30.0 s" in tool.command().err
+
+
+def test_a_url_pasted_from_the_browser_is_named_as_the_cause(tool, sandbox):
+    tool.set("collibra.base_url", f"{sandbox.collibra_url}/apps/")
+
+    assert f"Check base_url: there is no such API at {sandbox.collibra_url}/apps." in tool.command().err
