@@ -49,6 +49,8 @@ class Dataset:
     url: str | None = None
     attributes: Mapping[str, Any] = field(default_factory=dict)
     owners: tuple[Owner, ...] = ()
+    # Only Soda Core's datasets have one. It is empty for a scan with no name.
+    scan_definition: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +90,8 @@ class Reject:
     record: Any = None
     # False where the fault is not the record's own: no allowance covers an outage, or a whole part that is refused.
     tolerable: bool = True
+    # For a value that was never planned, since nothing else ties it to its check.
+    check_key: str | None = None
 
 
 @dataclass(frozen=True)

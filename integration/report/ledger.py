@@ -23,7 +23,7 @@ class Ledger:
         remainders = (_remainder(change, self._landed.get(change.asset_id)) for change in plan.changes)
         self.unwritten = {change.asset_id: change for change in remainders if change}
         # A value that its type cannot take is never planned, so only its reject tells of it.
-        self._unfit = {each.record.get("checkId") for each in plan.rejects if each.kind == "value" and each.record}
+        self._unfit = {each.check_key for each in plan.rejects}
         self._datasets = {row.asset_id: row.check.dataset for row in plan.checks}
         self._labels = _labels([*self._datasets.values(), *(update.dataset for update in plan.updates)])
 
@@ -35,7 +35,7 @@ class Ledger:
             return "planned"
         if row.asset_id in self.unwritten:
             return "partial" if landed else "unwritten"
-        if row.check.id in self._unfit:
+        if row.check.key in self._unfit:
             return "partial"
         return "written" if landed else "unchanged"
 

@@ -13,7 +13,7 @@ from integration.identity import Scope
 from integration.model import Check, Snapshot
 from integration.notices import Notices
 from integration.soda import core3, core4
-from integration.soda.core_scan import Scan
+from integration.soda.core_scan import Scan, untied
 
 MAX_FILE_MB = 64
 
@@ -27,6 +27,7 @@ class CoreSource:
         if not scans:
             raise ConfigError("There is no scan result to publish: the list is empty.")
         self._scans = [scan for result in scans for scan in _read(result)]
+        self._checks = _newest(self._scans)
         self._prune = prune
         self._notices = notices
 
@@ -35,7 +36,7 @@ class CoreSource:
 
     def read(self) -> Snapshot:
         self._warn()
-        checks = _with_dataset_attributes(self._newest())
+        checks = _with_dataset_attributes(self._checks)
         gap = next((f"The {scan.label} {scan.gap}" for scan in self._scans if scan.gap), None)
         return Snapshot(
             datasets=tuple({check.dataset.id: check.dataset for check in checks}.values()),
@@ -49,13 +50,7 @@ class CoreSource:
 
     def still_alive(self) -> frozenset[str]:
         """A result does not shift while it is read, so a second look finds the same."""
-        return frozenset(key for scan in self._scans for key in (*scan.excluded, *(each.key for each in scan.checks)))
-
-    def _newest(self) -> list[Check]:
-        """Of results that are equally new, the later one given wins."""
-        dated = [(check, scan.ended) for scan in self._scans for check in scan.checks]
-        dated.sort(key=lambda pair: (pair[0].last_run or _UNDATED, pair[1] or _UNDATED))
-        return list({check.key: check for check, _ in dated}.values())
+        return frozenset(check.key for check in self._checks).union(*(scan.excluded for scan in self._scans))
 
     def _warn(self) -> None:
         # Soda's error texts may quote row values or connection settings, so they stay in Soda's log.
@@ -66,7 +61,7 @@ class CoreSource:
                     " its earlier values. Soda's log says what went wrong",
                     f"The {scan.label} {scan.gap}",
                 )
-            elif not scan.checks:
+            elif not scan.entries:
                 self._notices.warn("Scans that ran no check publish nothing", f"The {scan.label}")
 
 
@@ -113,6 +108,16 @@ def _read(result: Any) -> list[Scan]:
         f"This {type(result).__name__} is not a Soda Core scan result. Give what scan.get_scan_results() returns after"
         " scan.execute() in Core 3, or what verify_contract_locally() returns in Core 4."
     )
+
+
+def _newest(scans: list[Scan]) -> list[Check]:
+    """Of results that are equally new, the later one given wins."""
+    dated = [(entry, scan) for scan in scans for entry in scan.entries]
+    dated.sort(key=lambda pair: (pair[0].check.last_run or _UNDATED, pair[1].ended or _UNDATED))
+    # Earlier runs go first, or an edited check would tie with its own past.
+    latest = {(entry.check.key, entry.file): scan for entry, scan in dated}
+    current = [entry for entry, scan in dated if latest[entry.check.key, entry.file] is scan]
+    return list({check.key: check for check in untied(current)}.values())
 
 
 def _with_dataset_attributes(checks: list[Check]) -> list[Check]:

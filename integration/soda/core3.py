@@ -3,34 +3,23 @@
 Scopes and check ids are a stored format: see docs/soda-core.md.
 """
 
-import json
 import re
-from collections import Counter
-from dataclasses import dataclass
 from typing import Any
 
-from integration.identity import Scope, asset_id
-from integration.model import VERDICTS, Check, Reject, RowMetrics, unquoted
+from integration.identity import asset_id
+from integration.model import VERDICTS, Check, Dataset, Reject, RowMetrics, unquoted
 from integration.reading import Json, as_map, as_maps, as_moment, as_number, as_text
-from integration.soda.core3_rows import Measurements
-from integration.soda.core_scan import NOT_EVALUATED, Scan, dataset_of
+from integration.soda.core3_rows import Measurements, options_of
+from integration.soda.core_scan import NOT_EVALUATED, Entry, Scan, dataset_of, joined, scan_definition_of, untied
 
-# What the command calls a scan that has no name. From Python, such a scan has none.
-_UNNAMED = "Soda Core CLI"
 _DATASET_FILTER = re.compile(r"checks for \S.*\s\[([^\[\]]+)\]['\"]?:?$")
 _GROUP_BY = re.compile(r".*\n\s*- group by:\s")
 _LEFT_OUT = re.compile(r"\d+ checks not evaluated\.")
 _OUTCOMES = (*VERDICTS, None)
 _FORMS = {"table": str, "column": str, "definition": str, "resourceAttributes": list, "diagnostics": dict}
-
-
-@dataclass(frozen=True)
-class _Entry:
-    item: Json
-    scope: Scope
-    path: tuple[str, ...]
-    # The id that survives edits, and the exact one for when another check has that too.
-    ids: tuple[str, str]
+# Options that are part of the name that Soda makes up, or that do not change what a check tests.
+_NEUTRAL_OPTIONS = {"warn", "fail", "attributes", "samples limit", "samples columns", "collect failed rows"}
+_FIXED_NAMES = ("Schema Check", "Group Evolution Check")
 
 
 def is_result(result: Any) -> bool:
@@ -39,7 +28,7 @@ def is_result(result: Any) -> bool:
 
 
 def read_scan(result: Json) -> Scan:
-    entries = _entries(result)
+    entries = tuple(_entries(result).values())
     rejects = tuple(_reject(item, fault) for item in result["checks"] if (fault := _fault(item)))
     source, started = _text(result, "defaultDataSource"), as_moment(result.get("scanStartTimestamp"))
     return Scan(
@@ -48,7 +37,7 @@ def read_scan(result: Json) -> Scan:
         + (f" at {started:%Y-%m-%d %H:%M:%S} UTC" if started else ""),
         ended=as_moment(result.get("scanEndTimestamp")),
         scopes=frozenset(entry.scope for entry in entries),
-        checks=tuple(_checks(result, entries)),
+        entries=entries,
         gap="holds a check that cannot be read" if rejects else _gap(result),
         rejects=rejects,
     )
@@ -57,7 +46,7 @@ def read_scan(result: Json) -> Scan:
 def checks_by_item(result: Json) -> dict[int, Check]:
     """Each check that would be published, by the `id()` of its item in the result."""
     entries = _entries(result)
-    return {id(entry.item): check for entry, check in zip(entries, _checks(result, entries), strict=True)}
+    return dict(zip(entries, untied(list(entries.values())), strict=True))
 
 
 def table_path(table: str) -> tuple[str, ...]:
@@ -91,19 +80,21 @@ def _reject(item: Any, fault: str) -> Reject:
     return Reject("source", table, name, f"Soda's check cannot be read: {fault}.", record)
 
 
-def _entries(result: Json) -> list[_Entry]:
-    name = as_text(result.get("definitionName"))
-    scan_definition = "" if name in (None, _UNNAMED) else str(name)
+def _entries(result: Json) -> dict[int, Entry]:
     # A `group by` is in the dict but not in the file. Its groups are checks of their own in both.
     items = (item for item in result["checks"] if not _fault(item) and not _GROUP_BY.match(_text(item, "definition")))
-    return [_entry(item, scan_definition) for item in items]
+    measurements = Measurements(result)
+    return {id(item): _entry(item, result, measurements) for item in items}
 
 
-def _entry(item: Json, scan_definition: str) -> _Entry:
+def _entry(item: Json, result: Json, measurements: Measurements) -> Entry:
     table, header = _text(item, "table"), _text(item, "definition").partition("\n")[0].strip()
     is_one_name = "." in table and f'"{table}"' in header
-    path = (table,) if is_one_name else table_path(table)
-    return _Entry(item, ("core3", _text(item, "dataSource"), scan_definition, ".".join(path)), path, _ids(item, header))
+    source, path = _text(item, "dataSource"), (table,) if is_one_name else table_path(table)
+    scope = ("core3", source, scan_definition_of(_text(result, "definitionName")), ".".join(path))
+    check_id, exact_id = _ids(item, header)
+    check = _check(item, asset_id(scope, check_id), check_id, dataset_of(scope, source, path), result, measurements)
+    return Entry(check, scope, _text(as_map(item.get("location")), "filePath"), exact_id)
 
 
 def _ids(item: Json, header: str) -> tuple[str, str]:
@@ -113,31 +104,28 @@ def _ids(item: Json, header: str) -> tuple[str, str]:
     parts = [unquoted(dataset_filter), unquoted(_text(item, "column")), _text(item, "name")]
     own = _text(item, "source_identity") or _text(as_map(item.get("identities")), "v4")
     if not own:
-        return _joined(*parts), _joined(*parts, _text(item, "identity"))
+        exact = joined(*parts, _text(item, "identity"))
+        # Its namesake may be published by another call, where no tie would show.
+        return exact if _has_generic_name(item) else joined(*parts), exact
     # Every group of a `group by` inherits the one identity.
     group = _text(as_map(item.get("group")), "distinctLabel")
-    return _joined(own, group) if group else _joined(own), _joined(own, *parts, _text(item, "identity"))
+    return joined(own, group) if group else joined(own), joined(own, *parts, _text(item, "identity"))
 
 
-def _checks(result: Json, entries: list[_Entry]) -> list[Check]:
-    # A check that is written twice is still one check, and no tie.
-    distinct = {(entry.scope, *entry.ids) for entry in entries}
-    sharing = Counter((scope, stable) for scope, stable, _ in distinct)
-    measurements = Measurements(result)
-    return [
-        _check(entry, entry.ids[0] if sharing[entry.scope, entry.ids[0]] == 1 else entry.ids[1], result, measurements)
-        for entry in entries
-    ]
+def _has_generic_name(item: Json) -> bool:
+    """Whether Soda made the name up, and left out of it something that the check tests."""
+    options = options_of(item.get("definition") or "") or {}
+    return "name" not in options and (bool(options.keys() - _NEUTRAL_OPTIONS) or item["name"] in _FIXED_NAMES)
 
 
-def _check(entry: _Entry, check_id: str, result: Json, measurements: Measurements) -> Check:
-    item, evaluated = entry.item, entry.item["outcome"] is not None
+def _check(item: Json, key: str, check_id: str, dataset: Dataset, result: Json, measurements: Measurements) -> Check:
+    evaluated = item["outcome"] is not None
     attributes = as_maps(item.get("resourceAttributes"))
     return Check(
-        key=asset_id(entry.scope, check_id),
+        key=key,
         id=check_id,
         name=_text(item, "name"),
-        dataset=dataset_of(entry.scope, _text(item, "dataSource"), entry.path),
+        dataset=dataset,
         status=item["outcome"] or NOT_EVALUATED,
         column=unquoted(_text(item, "column")) or None,
         last_run=as_moment(result.get("dataTimestamp")) or as_moment(result.get("scanStartTimestamp")),
@@ -151,7 +139,3 @@ def _check(entry: _Entry, check_id: str, result: Json, measurements: Measurement
 
 def _text(fields: Json, name: str) -> str:
     return as_text(fields.get(name)) or ""
-
-
-def _joined(*parts: str) -> str:
-    return json.dumps(parts, ensure_ascii=False, separators=(",", ":"))

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from functools import lru_cache
 
 import yaml
 
@@ -13,30 +14,47 @@ _KIND = re.compile(
     r""".*\n\s*(?:- )?(?:\? )?['"]?"""
     r"((?:missing|invalid|duplicate)_(?:count|percent)(?=\s*\()|row_count\b|failed rows\b|values in\b)"
 )
-_FAIL_CONDITION = re.compile(r"^ {6}fail condition:", re.MULTILINE)
+_MUST_NOT_EXIST = re.compile(r"\)\s+must\s+not\s+exist\s+in\s")
+
+
+@lru_cache(maxsize=1)
+def options_of(definition: str) -> Json | None:
+    """The options below the check's line. None if they cannot be read."""
+    if "\n  - " not in definition:
+        return {}
+    try:
+        ((check,),) = yaml.load(definition, yaml.BaseLoader).values()
+        (options,) = check.values()
+    except (yaml.YAMLError, AttributeError, RecursionError, TypeError, ValueError):
+        return None
+    return as_map(options)
 
 
 class Measurements:
     def __init__(self, result: Json) -> None:
         self._metrics = {as_text(metric.get("identity")): metric for metric in as_maps(result.get("metrics"))}
+        # Soda gives a user's `row_count expression` the identity of the true row count, so neither can be trusted.
+        for item in as_maps(result.get("checks")):
+            if _has_own_metric(as_text(item.get("definition")) or ""):
+                self._metrics.pop(_first_metric(item), None)
         self._queries = {as_text(query.get("name")): query for query in as_maps(result.get("queries"))}
 
     def rows(self, item: Json) -> RowMetrics:
         definition, value = item.get("definition") or "", as_count(as_map(item.get("diagnostics")).get("value"))
         found = _KIND.match(definition)
         # A group's metric is a column of the user's query, whatever it is called.
-        if not found or item.get("group"):
+        if not found or item.get("group") or _has_own_metric(definition):
             return RowMetrics()
         kind, metric = found[1], _first_metric(item)
         if kind == "row_count":
             # The value of `row_count same as` is a difference.
             return RowMetrics(loaded=self._count(metric))
-        if kind == "failed rows" and not _FAIL_CONDITION.search(definition):
+        if kind == "failed rows" and "fail condition" not in (options_of(definition) or {}):
             # A query may return rows of any table.
             return RowMetrics(failed=value)
         loaded = self._rows_tested(item, metric)
-        if kind.startswith("duplicate"):
-            # Soda counts the repeated values, not the rows that hold them.
+        if kind.startswith("duplicate") or (kind == "values in" and _MUST_NOT_EXIST.search(definition)):
+            # Soda counts the repeated values, or the rows of a join, and not the table's rows.
             return RowMetrics(loaded=loaded)
         return RowMetrics.of(loaded, self._count_behind(metric, kind) if kind.endswith("percent") else value)
 
@@ -64,6 +82,13 @@ class Measurements:
         return self._count(f"{start}-row_count{suffix}") if name and found and suffix is not None else None
 
 
+def _has_own_metric(definition: str) -> bool:
+    """Whether the user wrote the SQL of a metric that has the name of one of Soda's."""
+    found = _KIND.match(definition)
+    keys = [f"{found[1]} {way}" for way in ("query", "expression", "sql_file")] if found else []
+    return any(key in definition and key in (options_of(definition) or {}) for key in keys)
+
+
 def _first_metric(item: Json) -> str:
     metrics = item.get("metrics")
     return (as_text(metrics[0]) if isinstance(metrics, list) and metrics else None) or ""
@@ -71,12 +96,8 @@ def _first_metric(item: Json) -> str:
 
 def _filter_suffix(definition: str) -> str | None:
     """What Soda adds to the identity of a row count under the check's own filter. None if that cannot be told."""
-    if "filter" not in definition.partition("\n")[2] or "\n  - " not in definition:
-        return ""
-    try:
-        ((check,),) = yaml.load(definition, yaml.BaseLoader).values()
-        (options,) = check.values()
-        condition = options.get("filter", "").strip()
-        return f"-{hashlib.blake2b(condition.encode(), digest_size=4).hexdigest()}" if condition else ""
-    except (yaml.YAMLError, AttributeError, RecursionError, TypeError, ValueError):
+    options = options_of(definition)
+    if options is None:
         return None
+    condition = str(options.get("filter", "")).strip().encode(errors="replace")
+    return f"-{hashlib.blake2b(condition, digest_size=4).hexdigest()}" if condition else ""

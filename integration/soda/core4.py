@@ -1,17 +1,20 @@
 """Soda Core 4's contract results. Scopes and check ids are a stored format: see docs/soda-core.md."""
 
+import hashlib
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any
 
+import yaml
+
 from integration.identity import Scope, asset_id
 from integration.model import VERDICTS, Check, Dataset, RowMetrics, unquoted
-from integration.reading import as_count, as_number, as_text
-from integration.soda.core_scan import NOT_EVALUATED, Scan, dataset_of
+from integration.reading import Json, as_count, as_map, as_number, as_text
+from integration.soda.core_scan import NOT_EVALUATED, Entry, Scan, dataset_of, joined
 
-_STATUSES = {"PASSED": "pass", "WARN": "warn", "FAILED": "fail"}
-_EXCLUDED = "EXCLUDED"
+_EXCLUDED = "excluded"
+_STATUSES = {"PASSED": "pass", "WARN": "warn", "FAILED": "fail", "EXCLUDED": _EXCLUDED}
 # By the check's type, since an invalid or a duplicate check has a missing_count too.
 _FAILED = {
     "missing": "missing_count",
@@ -47,24 +50,47 @@ def _scan(result: Any) -> Scan:
     scope = ("core4", datasource, "", ".".join(path))
     dataset = dataset_of(scope, datasource, path)
     last_run = _utc(result.data_timestamp or result.started_timestamp)
-    included = [each for each in result.check_results if each.outcome.name != _EXCLUDED]
-    excluded = [each for each in result.check_results if each.outcome.name == _EXCLUDED]
+    entries = _entries(result, scope, dataset, last_run) if result.check_results else []
+    excluded = [entry for entry in entries if entry.check.status == _EXCLUDED]
     return Scan(
         label=f"verification of {dataset.qualified_name or 'a contract'}",
         ended=_utc(result.ended_timestamp),
         scopes=frozenset([scope] if result.check_results else []),
-        checks=tuple(_check(each, scope, dataset, last_run) for each in included),
+        entries=tuple(entry for entry in entries if entry.check.status != _EXCLUDED),
         gap="had errors" if result.has_errors else None,
-        excluded=frozenset(asset_id(scope, each.check.identity) for each in excluded),
+        excluded=frozenset(key for each in excluded for key in (each.check.key, asset_id(scope, each.exact_id))),
     )
 
 
-def _check(result: Any, scope: Scope, dataset: Dataset, last_run: datetime | None) -> Check:
+def _entries(result: Any, scope: Scope, dataset: Dataset, last_run: datetime | None) -> list[Entry]:
+    # The contract as written: a check's definition has the variables filled in, and those may change with each run.
+    source = result.contract.source
+    text = source.source_content_str or ""
+    written, digest = _parsed(text), hashlib.sha256(text.encode()).hexdigest()[:8]
+    entries = []
+    for each in result.check_results:
+        # Soda's identity leaves the filter out. A scope of the contract has its own.
+        holder = as_map(as_map(written.get("scopes")).get(getattr(each.check, "scope", ""))) or written
+        identity, condition = each.check.identity, " ".join(str(holder.get("filter", "")).split())
+        check = _check(each, joined(identity, condition) if condition else identity, scope, dataset, last_run)
+        entries.append(Entry(check, scope, source.local_file_path or digest, joined(identity, condition, digest)))
+    return entries
+
+
+def _parsed(contract: str) -> Json:
+    try:
+        return as_map(yaml.load(contract, yaml.BaseLoader))
+    except yaml.YAMLError:
+        # Soda's parser takes a little more than this one, and such a contract's checks are still worth publishing.
+        return {}
+
+
+def _check(result: Any, check_id: str, scope: Scope, dataset: Dataset, last_run: datetime | None) -> Check:
     check, status = result.check, _STATUSES.get(result.outcome.name, NOT_EVALUATED)
     evaluated = status in VERDICTS
     return Check(
-        key=asset_id(scope, check.identity),
-        id=check.identity,
+        key=asset_id(scope, check_id),
+        id=check_id,
         name=as_text(check.name) or check.type,
         dataset=dataset,
         status=status,
@@ -79,9 +105,8 @@ def _check(result: Any, scope: Scope, dataset: Dataset, last_run: datetime | Non
 
 def _rows(check_type: str, figures: Any) -> RowMetrics:
     counts = {name: as_count(_plain(value)) for name, value in figures.items()} if isinstance(figures, Mapping) else {}
-    tested = counts.get("check_rows_tested")
-    loaded = counts.get("dataset_rows_tested") if tested is None else tested
-    return RowMetrics.of(loaded, counts.get(_FAILED.get(check_type, "")))
+    # Not dataset_rows_tested: a check with a query or a filter of its own reads other rows.
+    return RowMetrics.of(counts.get("check_rows_tested"), counts.get(_FAILED.get(check_type, "")))
 
 
 def _plain(value: Any) -> Any:

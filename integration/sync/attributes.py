@@ -124,7 +124,8 @@ class AttributePlanner:
         except Unfit as error:
             record = {"checkId": check.id, "typeId": attribute.id, "value": value}
             reason = f"{attribute.name}: {error}."
-            self.rejects.append(Reject("value", check.dataset.qualified_name, check.name, reason, record))
+            dataset = check.dataset.qualified_name
+            self.rejects.append(Reject("value", dataset, check.name, reason, record, check_key=check.key))
             return None
 
 

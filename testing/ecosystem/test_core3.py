@@ -41,6 +41,7 @@ checks for orders:
   - duplicate_count(customer_id) = 0: {{name: duplicates}}
   - duplicate_percent(id, customer_id) = 0: {{name: duplicate pairs}}
   - values in (customer_id) must exist in customers (id): {{name: reference}}
+  - values in (customer_id) must not exist in customers (id): {{name: reverse reference}}
   - failed rows: {{name: query, fail query: select * from orders where id <= 150}}
   - row_count same as customers: {{name: comparison}}
   - avg(amount) > 0: {{name: average}}
@@ -118,6 +119,7 @@ def test_row_metrics_of_every_kind_of_check(tool):
         "duplicates": (False, 1000, None, None, None),
         "duplicate pairs": (True, 1000, None, None, None),
         "reference": (False, 1000, 190, 810, 0.81),
+        "reverse reference": (False, 1000, None, None, None),
         "query": (False, None, 150, None, None),
         "comparison": (False, 1000, None, None, None),
         "average": (True, None, None, None, None),
@@ -132,6 +134,15 @@ def test_row_metrics_of_every_kind_of_check(tool):
     assert tool.related("no row count") == ["dwh>shop>main>customers>id(column)"]
 
 
+@pytest.mark.parametrize("sql", ["query: select 77", "expression: count(*) + 77"])
+def test_a_users_metric_called_row_count_is_nobodys_row_count(tool, sql):
+    own = f"  - row_count = 0: {{name: own, row_count {sql}}}\n"
+
+    publish_scan(scanned(f"checks for orders:\n{own}  - missing_count(customer_id) = 0: {{name: other}}"), tool.config)
+
+    assert catalog(tool) == {"own": (False, None, None, None, None), "other": (False, None, 50, None, None)}
+
+
 @pytest.mark.parametrize("scan_definition", [None, "nightly"])
 def test_the_file_and_the_dict_give_the_same_assets(tool, scan_definition):
     tool.set("collibra.attribute_types.check_failed_rows_query_attribute", ids.FAILED_ROWS_QUERY)
@@ -140,7 +151,7 @@ def test_the_file_and_the_dict_give_the_same_assets(tool, scan_definition):
     named = ("-s", scan_definition) if scan_definition else ()
     run("soda", "scan", "-d", "shop", "-c", "configuration.yml", "-srf", "results.json", *named, "checks.yml")
     assert tool.command("--scan-results", "results.json").code == 0
-    assert len(tool.assets()) == len(json.loads(Path("results.json").read_text())["checks"]) == 22
+    assert len(tool.assets()) == len(json.loads(Path("results.json").read_text())["checks"]) == 23
     assert "IS NULL" in tool.values("dataset filter", ids.FAILED_ROWS_QUERY)[0]
 
     again = publish_scan(scanned(Path("checks.yml").read_text(), scan_definition), tool.config, prune=True)

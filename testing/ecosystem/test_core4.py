@@ -66,8 +66,8 @@ def test_row_metrics_of_every_kind_of_check(tool):
     assert publish_scan(verified(EVERY_KIND), tool.config).ok
     assert catalog(tool) == {
         "expression": (False, 1000, 3, 997, 0.997),
-        "query": (False, 1000, 150, 850, 0.85),
-        "metric": (True, 1000, None, None, None),
+        "query": (False, None, 150, None, None),
+        "metric": (True, None, None, None, None),
         "schema": (True, None, None, None, None),
         "filtered": (False, 200, 10, 190, 0.95),
         "invalid": (False, 1000, 190, 810, 0.81),
@@ -88,6 +88,17 @@ def test_an_edited_check_keeps_its_asset(tool):
 
     assert (tool.asset("Renamed").id, tool.values("Renamed", ids.RESULT)) == (asset_id, [False])
     assert len(tool.assets()) == 3
+
+
+def test_each_filter_has_its_own_assets_whatever_its_variables_hold(tool):
+    def contract(condition):
+        return f"dataset: shop/main/orders\nvariables:\n  N:\nfilter: {condition}\ncolumns: []\nchecks: [row_count: ]"
+
+    for number in (100, 400):
+        for condition in ("id <= ${var.N}", "id > ${var.N}"):
+            publish_scan(verified(contract(condition), variables={"N": number}), tool.config)
+
+    assert sorted(tool.sandbox.collibra.values(each.id, ids.LOADED_ROWS) for each in tool.assets()) == [[400], [600]]
 
 
 def test_prune_spares_checks_that_a_selector_excludes(tool):

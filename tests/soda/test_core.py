@@ -13,7 +13,7 @@ import pytest
 from integration.api import ConfigError, publish_scan
 from integration.sandbox import ids, shop
 from integration.soda.core import MAX_FILE_MB
-from tests.support import ROOT, warnings_of
+from tests.support import CUSTOM_MAPPING, ROOT, warnings_of
 
 MISSING = "metric-shop-orders-customer_id-missing_count"
 
@@ -34,6 +34,10 @@ def item(name="A", table="orders", header=None, line="missing_count(customer_id)
     }
 
 
+def unnamed(**fields):
+    return item("failed rows", line="- failed rows:\n      fail condition: id < 0", column=None, **fields)
+
+
 def scan(*items, day=1, **fields):
     metrics = [(MISSING, "missing_count", 50), ("metric-shop-orders-row_count", "row_count", 1000)]
     return {
@@ -47,15 +51,18 @@ def scan(*items, day=1, **fields):
     }
 
 
-def contract(kind="missing", outcome="FAILED", **figures):
+def contract(kind="missing", outcome="FAILED", text="columns: []", file="contract.yml", **figures):
     check = SimpleNamespace(
         identity="1a2b3c4d", name="A", type=kind, column_name="customer_id", definition="", attributes={}
     )
+    source = SimpleNamespace(source_content_str=text, local_file_path=file)
     evaluated = SimpleNamespace(
         check=check, outcome=SimpleNamespace(name=outcome), threshold_value=1, diagnostic_metric_values=figures
     )
     return SimpleNamespace(
-        contract=SimpleNamespace(data_source_name="shop", dataset_prefix=["main"], dataset_name="orders"),
+        contract=SimpleNamespace(
+            data_source_name="shop", dataset_prefix=["main"], dataset_name="orders", source=source
+        ),
         check_results=[evaluated],
         has_errors=False,
         **dict.fromkeys(("data_timestamp", "started_timestamp", "ended_timestamp"), datetime(2026, 3, 1, tzinfo=UTC)),
@@ -111,6 +118,8 @@ def published(result):
             '["","customer_id","A","653a982a"]',
             "e1c380b4-232f-8558-a820-fa7047236c0a",
         ),
+        (scan(unnamed()), '["","","failed rows","653a982a"]', "e1c380b4-232f-8dfe-a61d-32fbd41906f2"),
+        (contract(text="filter: id  < 9"), '["1a2b3c4d","id < 9"]', "edd92be3-2a7a-8051-891d-144447e7ce08"),
         (contract(), "1a2b3c4d", "edd92be3-2a7a-8c7b-b75f-3cb6b2a558f3"),
     ],
 )
@@ -138,7 +147,11 @@ def test_checks_that_share_an_identity_of_the_user_stay_apart(tool, publish):
         (scan(item(line="- missing_count(customer_id) = 0:\n      filter: [")), None, 50),
         (scan(item(line="- missing_count(customer_id) = 0:\n      name: no filter")), 1000, 50),
         (contract("invalid", check_rows_tested=0, dataset_rows_tested=9, invalid_count=0, missing_count=4), 0, 0),
-        (contract("failed_rows", check_rows_tested=None, dataset_rows_tested=Decimal(9), failed_rows_count=2), 9, 2),
+        (contract("failed_rows", check_rows_tested=None, dataset_rows_tested=Decimal(9), failed_rows_count=2), None, 2),
+        (contract("failed_rows", check_rows_tested=Decimal(9), failed_rows_count=2), 9, 2),
+        (scan(item(line="values in (customer_id) must not exist in banned (id)")), 1000, None),
+        (scan(item(line="- row_count = 0: {row_count query: select 50}")), None, None),
+        (scan(item(line="- failed rows: {fail condition: id < 0}")), 1000, 50),
         (contract(outcome="NOT_EVALUATED", check_rows_tested=9, missing_count=0), None, None),
     ],
 )
@@ -153,6 +166,66 @@ def test_the_newest_result_of_a_check_wins(tool, publish, order):
     publish([scan(item(outcome="fail")), scan(item(outcome="pass"), day=2)][::order])
 
     assert tool.values("A", ids.RESULT) == [True]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_namesakes_in_two_files_stay_apart_and_an_edited_check_stays_one(tool, publish, order):
+    def run(file, identity, outcome, day):
+        return scan(item(identity=identity, outcome=outcome, location={"filePath": file}), day=day)
+
+    edited = [run("a.yml", "old", "warn", 1), run("a.yml", "new", "fail", 2)]
+    assert [check["id"] for check in published(publish(edited[::order]))] == ['["","customer_id","A"]']
+
+    result = publish([*edited, run("b.yml", "other", "pass", 3)][::order])
+
+    assert sorted(check["status"] for check in published(result)) == ["fail", "pass"]
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "assets"),
+    [
+        ("failed rows", "- failed rows: {fail condition: id < 0}", 2),
+        ("Schema Check", "- schema: {fail: {when required column missing: [id]}}", 2),
+        ("missing_count(id) = 0", "- missing_count(id) = 0: {filter: id < 9}", 2),
+        ("A", "- failed rows: {name: A, fail condition: id < 0}", 1),
+        ("row_count > 0", "- row_count > 0: {attributes: {rulebook: Sales}}", 1),
+    ],
+)
+def test_a_name_that_does_not_tell_the_check_is_not_its_id_even_across_calls(tool, publish, name, line, assets):
+    for identity in ("one", "other"):
+        publish(scan(item(name, line=line, identity=identity)))
+
+    assert len(tool.assets()) == assets
+
+
+@pytest.mark.parametrize(
+    ("other", "assets"),
+    [({"text": "filter: id < 9"}, 2), ({"text": "edited: 1", "file": "b.yml"}, 2), ({"text": "edited: 1"}, 1)],
+)
+def test_contracts_share_an_asset_only_as_versions_of_one(tool, publish, other, assets):
+    publish([contract(), contract(outcome="PASSED", **other)])
+
+    assert len(tool.assets()) == assets
+
+
+def test_a_rejected_value_leaves_the_same_check_of_another_table_whole(tool, publish):
+    tool.set(CUSTOM_MAPPING, {"size": ids.LOADED_ROWS})
+    tool.set("collibra.attribute_types.check_loaded_rows_attribute", "")
+
+    result = publish_scan(scan(item(table="returns"), item(attributes={"size": "large"})), tool.config)
+
+    assert {each["dataset"]: each["state"] for each in published(result)} == {
+        "shop.returns": "written",
+        "shop.orders": "partial",
+    }
+
+
+@pytest.mark.parametrize(("items", "success"), [((), False), ((item(),), True)])
+def test_a_scan_that_gave_no_check_is_no_success(tool, items, success):
+    Path("results.json").write_text(json.dumps(scan(*items, hasErrors=True)))
+
+    assert tool.command("--scan-results", "results.json", "--metrics-file", "sync.prom").code == 0
+    assert ("last_success" in Path("sync.prom").read_text()) is success
 
 
 def test_a_prefix_chooses_between_tables_of_one_name(tool, collibra, publish):
