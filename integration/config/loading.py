@@ -10,10 +10,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from integration.config.schema import Config, Section, Tuning, fault
+from integration.config.schema import Config, FailedRows, Section, Tuning, fault
 from integration.config.yaml_file import read_yaml
 from integration.errors import ConfigError
 
+DEFAULT_CONFIG = "config.yaml"
 # The first variable that is set wins over the file.
 OVERRIDES = {
     "soda.base_url": ("SODA_BASE_URL",),
@@ -65,10 +66,15 @@ def load_config(
     return reader.config(str(source), read_yaml(Path(source), reader.warnings))
 
 
+def named_config(given: str | os.PathLike[str] | None) -> str | os.PathLike[str]:
+    """Empty if neither the caller nor the environment names one."""
+    return given or os.environ.get("SODA_COLLIBRA_CONFIG", "").strip()
+
+
 def find_config(given: str | os.PathLike[str] | None, home: Path | None = None) -> Path:
-    if named := given or os.environ.get("SODA_COLLIBRA_CONFIG", "").strip():
+    if named := named_config(given):
         return Path(named)
-    places = [Path("config.yaml"), *([home / "config.yaml"] if home else [])]
+    places = [Path(DEFAULT_CONFIG), *([home / DEFAULT_CONFIG] if home else [])]
     for place in places:
         if place.exists():
             return place
@@ -122,7 +128,9 @@ class _Reader:
         self._require()
         self._refuse_feedback()
         config = self._validate()
-        warnings = self.warnings + [fault(origin, key, _unknown_key_advice(key)) for key in self._unknown]
+        warnings = self.warnings + [
+            fault(origin, key, f"Unknown key, ignored. {_nearest(key)}") for key in self._unknown
+        ]
         if config is None or self._faults:
             raise ConfigError([*(fault(origin, key, text) for key, text in self._faults.items()), *warnings])
         config._origin, config._warnings = origin, tuple(warnings)
@@ -138,7 +146,7 @@ class _Reader:
                 continue
             if name not in section.model_fields:
                 # `password:secret`, typed without its space, is a key.
-                self._unknown.append(prefix + re.split(r"[^\w.-]", name)[0])
+                self._note_unknown(prefix + re.split(r"[^\w.-]", name)[0])
             elif name in spelt:
                 self._faults[key] = "This key is given twice, in different letter case. Keep one."
             elif (inner := _subsection(section, name)) is None:
@@ -148,6 +156,13 @@ class _Reader:
             elif value not in (None, ""):
                 self._faults[key] = "This is a section: put its keys on indented lines below it."
             spelt.add(name)
+
+    def _note_unknown(self, key: str) -> None:
+        # Misspelt or not indented, it may be the setting that keeps private rows out of the storage.
+        if self._purpose is Purpose.SAMPLES and (key.startswith("failed_rows.") or key in FailedRows.model_fields):
+            self._faults[key] = f"Unknown key, so no sample is stored. {_nearest(key)}"
+        else:
+            self._unknown.append(key)
 
     def _keep(self, key: str, value: Any) -> None:
         if value is not None and str(value).strip():
@@ -247,7 +262,7 @@ class _Reader:
             return None
 
 
-def _unknown_key_advice(key: str) -> str:
+def _nearest(key: str) -> str:
     keys = list(known_keys())
     keys += {known.rpartition(".")[0] for known in keys} - {""}
     leaf = key.rpartition(".")[2]
@@ -257,4 +272,4 @@ def _unknown_key_advice(key: str) -> str:
         by_leaf, by_path = (difflib.SequenceMatcher(None, ours[:200], theirs).ratio() for ours, theirs in pairs)
         return by_leaf + by_path / 2, by_path
 
-    return f"Unknown key, ignored. The nearest known one is {max(sorted(keys), key=likeness)}."
+    return f"The nearest known one is {max(sorted(keys), key=likeness)}."

@@ -9,7 +9,10 @@ from contextlib import suppress
 from typing import Any
 
 # Spreadsheets skip leading blanks, and some take the full-width signs too.
-_FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f\ufeff]*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_SIGN = r"[=+\-@\uff1d\uff0b\uff0d\uff20]"
+_FORMULA = re.compile(rf"[\t\r\n]|[\s\x00-\x1f\ufeff]*{_SIGN}")
+# One that splits on semicolons or tabs misses our quotes, so it also starts a cell after those and after a line end.
+_INNER_FORMULA = re.compile(rf'(?<=[;\t\r\n])(?=(?:(?![\t\r\n])[\s\x00-\x1f\ufeff"])*+{_SIGN})')
 # Soda's HTTP sampler sends decimals as text.
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
@@ -21,7 +24,7 @@ def to_csv(columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> bytes:
 
 
 def _cell(value: Any) -> str:
-    text = _text(value)
+    text = _INNER_FORMULA.sub("'", _text(value))
     return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text
 
 

@@ -24,12 +24,15 @@ def application(settings: FailedRows, keeper: Keeper) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.register_error_handler(HTTPException, _refuse)
 
+    @app.before_request
+    def limit_size() -> None:
+        # Before the method and the token: after any other refusal the server reads the whole body.
+        if (request.content_length or 0) > settings.max_body_mb * _MEGABYTE:
+            raise _too_large(settings)
+
     @app.post("/")
     @app.post("/<path:_anywhere>")
     def receive(_anywhere: str = "") -> Response:
-        # Before the token: after any other refusal the server reads the whole body, to keep the connection.
-        if (request.content_length or 0) > settings.max_body_mb * _MEGABYTE:
-            raise _too_large(settings)
         _require_token(settings.token.get_secret_value())
         try:
             sample = read_payload(_body(settings), max(settings.samples_limit, 1))

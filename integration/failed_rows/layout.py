@@ -15,7 +15,6 @@ _PLACEHOLDER = re.compile(r"\{\s*(path|folder|file)\s*\}", re.IGNORECASE)
 
 
 def open_store(settings: FailedRows) -> Store:
-    # A misspelt name must not send rows to a new bucket, with none of the intended one's rules.
     return Store("failed_rows.location", settings.location, "_failedrows")
 
 

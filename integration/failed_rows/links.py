@@ -1,6 +1,6 @@
 """Finds, for each failing check, the newest sample since its last run."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
@@ -9,7 +9,8 @@ from typing import NamedTuple
 from integration import clock
 from integration.collibra.rich_text import is_web_url
 from integration.config.schema import FailedRows
-from integration.failed_rows import layout, names
+from integration.failed_rows import layout
+from integration.failed_rows.namesakes import Namesakes, scan_definition
 from integration.failed_rows.sample import Origin, Reason
 from integration.model import Check, Link
 from integration.notices import Notices
@@ -46,34 +47,40 @@ def _files_worth_reading(store: Store, checks: Sequence[Check]) -> Iterator[str]
     if not folders and not store.exists():
         # A volume that is not mounted is no proof that the samples are gone.
         raise StorageError("failed_rows.location does not exist, or no sample has been stored there yet.")
-    for folder, tags in _wanted(folders, checks).items():
-        listed = set(store.names(folder))
+    wanted = _Wanted(checks)
+    for moment, folder in folders:
+        listed = set(store.names(folder) if wanted.folder(moment) else ())
         for name in listed:
             found = layout.FILE_NAME.fullmatch(name)
             whole = found and name.endswith(REASON) and f"{found['stem']}.csv" in listed
-            if found and whole and (tags is None or found["tag"] in tags):
+            if found and whole and wanted.sample(moment, found["tag"]):
                 yield f"{folder}/{name}"
 
 
-def _wanted(folders: list[tuple[datetime, str]], checks: Sequence[Check]) -> dict[str, set[str] | None]:
-    """By folder, the tags of the samples that could be linked. None is all, so that strays get their warning."""
-    moments = [moment for moment, _ in folders]
+class _Wanted:
+    """What is worth listing and reading, told from a folder's time and a file's tag alone."""
 
-    def between(start: datetime, span: timedelta) -> list[str]:
-        first = bisect_left(moments, start)
-        return [folder for _, folder in folders[first : bisect_right(moments, span, key=lambda each: each - start)]]
+    def __init__(self, checks: Sequence[Check]) -> None:
+        self._failures_by_tag: defaultdict[str, list[datetime]] = defaultdict(list)
+        self._failures: list[datetime] = []
+        for moment, name in sorted((_since(check), check.name) for check in checks if check.passed is False):
+            self._failures.append(moment)
+            self._failures_by_tag[layout.tag(name)].append(moment)
+        self._last_run = sorted(_since(check) for check in checks if check.last_run)[-1:]
 
-    failing: defaultdict[datetime, set[str]] = defaultdict(set)
-    for check in checks:
-        if check.passed is False:
-            failing[_since(check)].add(layout.tag(check.name))
-    tags: defaultdict[str, set[str]] = defaultdict(set)
-    for start, due in failing.items():
-        for folder in between(start, _REACH):
-            tags[folder] |= due
-    runs = {_since(check) for check in checks if check.last_run}
-    whole = [folder for start in failing for folder in between(start, timedelta())]
-    return {**tags, **dict.fromkeys(whole + (between(max(runs), _REACH) if runs else []))}
+    def folder(self, moment: datetime) -> bool:
+        return _follows(self._failures, moment) or _follows(self._last_run, moment)
+
+    def sample(self, moment: datetime, tag: str) -> bool:
+        # All of a failing scan's samples and of the last one's are read, so that strays get their warning.
+        reads_all = _follows(self._failures, moment, timedelta()) or _follows(self._last_run, moment)
+        return reads_all or _follows(self._failures_by_tag.get(tag, []), moment)
+
+
+def _follows(runs: list[datetime], moment: datetime, reach: timedelta = _REACH) -> bool:
+    """Whether the moment is within reach after one of the runs, which are in order."""
+    earlier = bisect_right(runs, moment)
+    return earlier > 0 and moment - runs[earlier - 1] <= reach
 
 
 def _read(store: Store, files: Iterator[str], notices: Notices) -> Iterator[_Found]:
@@ -85,7 +92,9 @@ def _read(store: Store, files: Iterator[str], notices: Notices) -> Iterator[_Fou
 
 
 def _newest(samples: list[_Found], checks: Sequence[Check], notices: Notices) -> dict[str, _Found]:
-    namesakes = _Namesakes(checks)
+    namesakes = Namesakes(checks, {found.reason.origin.check for found in samples})
+    scans = {(check.dataset.scan_definition, _since(check)) for check in checks}
+    from_core = all(map(_is_from_core, checks))
     newest: dict[str, _Found] = {}
     for found in sorted(samples, key=lambda each: (each.reason.moment, each.reason.stored_at, each.file)):
         origin = found.reason.origin
@@ -96,40 +105,14 @@ def _newest(samples: list[_Found], checks: Sequence[Check], notices: Notices) ->
             notices.warn("Samples that fit several checks are not linked. Give each check a name of its own", case)
         elif len(current) == 1 and current[0].passed is False:
             newest[current[0].key] = found
-        elif not fitting and namesakes.should_know(origin):
+        elif not fitting and not (from_core and _is_of_another_scan(origin, scans)):
             notices.warn("Samples that fit no check are not linked", case)
     return newest
 
 
-class _Namesakes:
-    """The checks by name and table, since one name may be in use on thousands of tables."""
-
-    def __init__(self, checks: Sequence[Check]) -> None:
-        self._by_name: defaultdict[str, defaultdict[str | None, list[Check]]] = defaultdict(lambda: defaultdict(list))
-        for check in checks:
-            table = names.parts(check.dataset.path[-1])[-1] if check.dataset.path else None
-            self._by_name[layout.tag(check.name)][table].append(check)
-        self._scans = {_since(check) for check in checks} if all(map(_is_from_core, checks)) else None
-
-    def fitting(self, origin: Origin) -> list[Check]:
-        by_table = self._by_name[layout.tag(origin.check)]
-        if origin.dataset:
-            return [check for check in by_table.get(names.parts(origin.dataset)[-1], ()) if _agrees(origin, check)]
-        tableless = [check for check in by_table.get(None, ()) if _agrees(origin, check)]
-        return tableless or [check for group in by_table.values() for check in group if _agrees(origin, check)]
-
-    def should_know(self, origin: Origin) -> bool:
-        """Soda Core results speak for their own scans only, and other pipelines may share the location."""
-        return self._scans is None or origin.scan_time is None or _second(origin.scan_time) in self._scans
-
-
-def _agrees(origin: Origin, check: Check) -> bool:
-    pairs = (
-        (origin.datasource, check.dataset.datasource),
-        (origin.dataset, ".".join(check.dataset.path)),
-        (origin.column, check.column),
-    )
-    return all(names.same(ours, theirs) for ours, theirs in pairs if ours and theirs)
+def _is_of_another_scan(origin: Origin, scans: set[tuple[str | None, datetime]]) -> bool:
+    """Soda Core results speak for their own scans only, and other pipelines may share the location."""
+    return origin.scan_time is not None and (scan_definition(origin), _second(origin.scan_time)) not in scans
 
 
 def _is_current(reason: Reason, check: Check) -> bool:
@@ -140,7 +123,7 @@ def _is_current(reason: Reason, check: Check) -> bool:
 
 
 def _is_from_core(check: Check) -> bool:
-    return check.url is None
+    return check.dataset.scan_definition is not None
 
 
 def _since(check: Check) -> datetime:

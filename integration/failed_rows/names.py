@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 
 _QUOTES = re.compile(r"""["'`\[\]]""")
+# How a database names a column that a join repeats: status_1, status:1.
+_REPEATED = "[_:][0-9]*"
 
 
 def parts(name: str) -> tuple[str, ...]:
@@ -25,10 +27,11 @@ class Exclusion:
         self._patterns = [pattern for columns in applying for pattern in columns]
 
     def covers(self, column: str) -> bool:
-        return any(_fits(column, pattern) for pattern in self._patterns)
+        return any(_fits(column, pattern, ending) for pattern in self._patterns for ending in ("", _REPEATED))
 
 
-def _fits(name: str, pattern: str) -> bool:
+def _fits(name: str, pattern: str, ending: str = "") -> bool:
     names, patterns = parts(name), [part.replace("%", "*").replace("?", "[?]") for part in parts(pattern)]
+    patterns[-1] += ending
     by_part = all(map(fnmatchcase, reversed(names), reversed(patterns)))
     return by_part or fnmatchcase(".".join(names), ".".join(patterns))

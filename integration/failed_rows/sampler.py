@@ -15,6 +15,7 @@ from integration.config import Purpose, load_config
 from integration.config.loading import find_config
 from integration.failed_rows.keeper import Keeper, Receipt
 from integration.failed_rows.sample import Origin, Sample
+from integration.reading import as_map
 from integration.storage import StorageError
 
 __all__ = ["FailedRowsSampler"]
@@ -24,9 +25,11 @@ class FailedRowsSampler(Sampler):
     """Stores a scan's failed rows under `failed_rows.location`. Assign it to `scan.sampler`.
 
     `config` is a file's path or the same content as a mapping. A bad config raises ConfigError.
+    `faults` holds each reason for which the storage did not take a sample.
     """
 
     def __init__(self, config: str | os.PathLike[str] | Mapping[str, Any] | None = None) -> None:
+        self.faults: set[str] = set()
         source = config if isinstance(config, Mapping) else find_config(config)
         self._keeper = Keeper(load_config(source, Purpose.SAMPLES))
         # Soda never calls the sampler in a scan where no row fails, and old samples must go all the same.
@@ -52,6 +55,8 @@ class FailedRowsSampler(Sampler):
     def _keep(self, context: SampleContext, columns: list[str]) -> Receipt:
         if not context.check_name:
             return Receipt("Nothing is stored: these are not a check's failed rows.")
+        if _is_disabled_in_soda(context):
+            return Receipt("Nothing is stored: samples are disabled in Soda's own settings.")
         # Soda leaves a check's own `samples limit` out of a query that the user wrote.
         rows = context.sample.get_rows()[: context.samples_limit]
         sample = Sample(_origin(context), columns, rows, context.sample.get_rows_count())
@@ -62,9 +67,18 @@ class FailedRowsSampler(Sampler):
             ]
         except StorageError as error:
             # Raising would make Soda report a failed query, and drop the check's result.
+            self.faults.add(str(error))
             context.logs.warning(f"The failed rows of '{context.check_name}' are not stored. {error}")
             return Receipt(f"Nothing is stored: {error}")
         return receipts[0]
+
+
+def _is_disabled_in_soda(context: SampleContext) -> bool:
+    """Soda calls an assigned sampler whatever its configuration and Soda Cloud say."""
+    configuration = context.scan._configuration
+    source = configuration.data_source_properties_by_name.get(context.data_source.data_source_name, {})
+    disabled = as_map(source.get("sampler")).get("disable_samples", source.get("disable_samples"))
+    return bool(disabled or (configuration.soda_cloud and configuration.soda_cloud.is_samples_disabled()))
 
 
 def _origin(context: SampleContext) -> Origin:

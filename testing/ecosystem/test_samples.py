@@ -7,6 +7,7 @@ import subprocess
 import sys
 from datetime import timedelta
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import duckdb
 import pytest
@@ -216,6 +217,35 @@ def test_a_checks_own_limit_holds_for_a_query_too(limit, stored):
     scanned(FailedRowsSampler(), f"checks: [failed rows: {{fail query: select * from orders, samples limit: {limit}}}]")
 
     assert [json.loads(path.read_text())["rows_stored"] for path in Path().rglob("*_reason.jsonl")] == stored
+
+
+@pytest.mark.parametrize("setting", ["sampler: {disable_samples: true}", "disable_samples: true"])
+def test_sodas_own_switch_stops_the_sampler(setting):
+    Path("configuration.yml").write_text(f"data_source warehouse: {{type: duckdb, path: shop.duckdb, {setting}}}")
+
+    assert len(scanned(FailedRowsSampler())["checks"]) == len(ROWS) + 1
+    assert list(Path().rglob("*.csv")) == []
+
+
+@pytest.mark.parametrize("disabled", [True, False])
+def test_soda_clouds_switch_stops_the_sampler(disabled):
+    scan = prepared()
+    scan.set_scan_definition_name("nightly")
+    scan._configuration.soda_cloud = MagicMock(**{"is_samples_disabled.return_value": disabled})
+    scan.sampler = FailedRowsSampler()
+
+    scan.execute()
+
+    assert len(list(Path().rglob("*.csv"))) == (0 if disabled else len(ROWS))
+
+
+def test_a_join_does_not_bring_an_excluded_column_back():
+    query = "select * from (select * from orders a join orders b on a.id = b.id)"
+
+    scanned(FailedRowsSampler(), f"checks: [failed rows: {{fail query: {query}}}]")
+
+    (stored,) = Path().rglob("*.csv")
+    assert [text for text in EXCLUDED if text in stored.read_text()] == []
 
 
 def test_a_sampler_needs_a_location():

@@ -2,14 +2,23 @@
 
 import json
 import shutil
-from datetime import timedelta
+import tracemalloc
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import fsspec
 import pytest
 from fsspec.implementations.local import LocalFileSystem
 
+from integration.api import publish_scan
+from integration.config.schema import FailedRows
+from integration.failed_rows import names
+from integration.failed_rows.links import sample_links
+from integration.model import Check, Dataset
+from integration.notices import Notices
 from integration.sandbox import ids
 from tests.failed_rows.support import CHECK, LOCATION, PRIVATE, files, payload, post
+from tests.soda.test_core import item, scan
 from tests.support import warnings_of
 
 CONSOLE = "https://console.shop.example/browse?prefix="
@@ -225,3 +234,55 @@ def test_old_samples_are_not_read(tool, soda, check, sample, monkeypatch):
     assert list(links(tool)) == [check["id"]]
     # The top folder, a day's folders for the stopped check and the last run's; a reason from each of the two runs.
     assert [sum(call.__name__ == name for call in calls) for name in ("ls", "cat_file")] == [1 + 25 + 1, 2]
+
+
+def core_sample(**fields):
+    post(payload(**{"check_name": "A", "datasource": "shop", "scan_time": "2026-03-01T06:00:00.5Z", **fields}))
+
+
+@pytest.mark.parametrize(
+    ("sampled", "scanned", "linked"),
+    [("eu", "eu", 1), ("Soda Core CLI", None, 1), ("eu", "us", 0), (None, "us", 0), ("eu", None, 0)],
+)
+def test_a_core_check_takes_only_its_own_scan_definitions_sample(tool, check, sampled, scanned, linked):
+    core_sample(scan_definition=sampled)
+
+    result = publish_scan(scan(item(), definitionName=scanned), tool.config)
+
+    assert len(tool.values("A", ids.FAILED_ROWS_SAMPLE)) == linked
+    assert "ample" not in warnings_of(result)
+
+
+@pytest.mark.parametrize("spread", ["dataset", "datasource", "scan_definition"])
+def test_a_sample_is_not_compared_with_every_namesake(tool, check, monkeypatch, spread):
+    places = [{"dataset": "orders", "datasource": "shop", spread: f"tenant{number}.orders"} for number in range(40)]
+    for place in places:
+        core_sample(**place)
+    scans = [
+        scan(item(table=place["dataset"], dataSource=place["datasource"]), definitionName=place.get("scan_definition"))
+        for place in places
+    ]
+    compared, same = [], names.same
+    monkeypatch.setattr(names, "same", lambda *pair: compared.append(pair) or same(*pair))
+
+    publish_scan(scans, tool.config)
+
+    assert sum(len(tool.sandbox.collibra.values(each.id, ids.FAILED_ROWS_SAMPLE)) for each in tool.assets()) == 40
+    assert len(compared) <= 3 * 40
+
+
+def test_memory_grows_in_step_with_a_days_scans():
+    def peak(scans):
+        runs = [datetime(2026, 3, 1, tzinfo=UTC) + timedelta(seconds=number) for number in range(scans)]
+        dataset = Dataset("1", "orders", "orders", ("orders",))
+        checks = [Check(str(run), str(run), str(run), dataset, "fail", last_run=run) for run in runs]
+        for run in runs:
+            Path(LOCATION, "_failedrows", f"{run:%Y%m%d-%H%M%S}").mkdir(parents=True, exist_ok=True)
+        tracemalloc.start()
+        try:
+            assert sample_links(FailedRows(location=LOCATION), checks, Notices()) == {}
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(250) * 8 > peak(1000)

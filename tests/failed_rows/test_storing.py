@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 
+from integration.api import ConfigError
+from integration.config import Purpose, load_config
 from integration.failed_rows.sample import Origin, Sample
 from tests.failed_rows.support import (
     CHECK,
@@ -159,6 +161,10 @@ def test_a_hundred_rows_are_kept_by_default():
         ({"shop.orders": ["email"]}, "orders", "o.email", True),
         ({"shop%": ["email"]}, "shop.orders", "email", True),
         ({"orders": ["email[0]"]}, "orders", "email[0]", True),
+        ({"orders": ["email"]}, "orders", "email_1", True),
+        ({"orders": ["%mail"]}, "orders", "EMAIL:12", True),
+        ({"orders": ["email"]}, "orders", "email_1_1", True),
+        ({"orders": ["email"]}, "orders", "email_sent", False),
         ({"customers": ["email"]}, None, "email", True),
         ({"customers": ["email"]}, " ", "email", True),
         ({"customers": ["email"]}, "orders", "email", False),
@@ -176,13 +182,21 @@ def test_an_excluded_column_is_nowhere_in_the_storage(rules, dataset, column, ex
     assert (PRIVATE in everything_stored(), column in everything_stored()) == (not excluded, not excluded)
 
 
-@pytest.mark.parametrize(
-    "text", ["=1+1", "+1+1", "-1+1", "@SUM(A1)", "\tx", "\rx", "  =1", "\n=1", "\uff1d1", "-1\n=1"]
-)
+@pytest.mark.parametrize("text", ["=1+1", "+1+1", "-1+1", "@SUM(A1)", "\tx", "\rx", "  =1", "\uff1d1"])
 def test_no_cell_or_heading_is_a_formula(text):
     post(payload([text], [[text]]))
 
     assert table() == [[f"'{text}"]] * 2
+
+
+@pytest.mark.parametrize("text", ["a;=1", "a; @b;+c", 'a;"=1', "a\t=1", "\n=1", "-1\r\n=1"])
+@pytest.mark.parametrize("delimiter", ";\t")
+def test_no_formula_appears_when_a_spreadsheet_splits_elsewhere(text, delimiter):
+    post(payload(["id", "note"], [[1, text]]))
+
+    cells = re.split(f"[{delimiter}\r\n]", files("*.csv")[0].read_text())
+    assert [cell for cell in cells if cell.lstrip(' "').startswith(("=", "+", "@"))] == []
+    assert table()[1][1].replace("'", "") == text
 
 
 @pytest.mark.parametrize(
@@ -191,7 +205,7 @@ def test_no_cell_or_heading_is_a_formula(text):
         (-5, "-5"),
         (-1.5e-7, "-1.5e-07"),
         (Decimal("-12.50"), "-12.50"),
-        ('a,"b"\n=c', 'a,"b"\n=c'),
+        ('a,"b"\nc;d,=e', 'a,"b"\nc;d,=e'),
         (False, "false"),
         (date(2025, 3, 1), "2025-03-01"),
         (memoryview(b"\x01\xff"), "01ff"),
@@ -245,10 +259,10 @@ def test_no_bucket_is_created(monkeypatch, tmp_path):
     assert (made, len(bucket.find(f"/{tmp_path.name}"))) == ([], 3)
 
 
-def test_a_misspelt_setting_is_reported(caplog):
-    keeper(exclude_column={"*": ["email"]})
-
-    assert "nearest known one is failed_rows.exclude_columns" in caplog.text
+@pytest.mark.parametrize(("inside", "beside"), [({"exclude_column": {}}, {}), ({}, {"exclude_columns": {}})])
+def test_a_misspelt_or_misplaced_setting_is_a_fault(inside, beside):
+    with pytest.raises(ConfigError, match=r"nearest known one is failed_rows\.exclude_columns"):
+        load_config({"failed_rows": {"location": LOCATION, **inside}, **beside}, Purpose.SAMPLES)
 
 
 def test_retention_removes_old_samples_and_nothing_else(fake_time):
