@@ -1,13 +1,13 @@
 """SodaCL checks as Dagster asset checks, with their results published to Collibra."""
 
 import hashlib
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 import dagster as dg
 from pydantic import Field
 
+from integration.config.loading import DEFAULT_CONFIG, named_config
 from integration.dagster.results import check_key
 from integration.dagster.scan_step import ScanStep
 from integration.dagster.sodacl import Declared, declared_checks, sanitized
@@ -43,12 +43,11 @@ class SodaCollibraComponent(dg.Component, dg.Model, dg.Resolvable):
         if not declared:
             among = " for the datasets in asset_key_map" if self.asset_key_map else ""
             raise ConfigError(f"checks_paths: {', '.join(self.checks_paths)} has no `checks for` section{among}.")
-        config = self.collibra_config_path or os.environ.get("SODA_COLLIBRA_CONFIG", "").strip() or "config.yaml"
         step = ScanStep(
             data_source=self.data_source_name,
             soda_configuration=_locate(self.configuration_path, context),
             checks_paths=checks_paths,
-            config_path=_locate(config, context),
+            config_path=_locate(str(named_config(self.collibra_config_path) or DEFAULT_CONFIG), context),
             default_severity=self._severity(),
         )
         return dg.Definitions(asset_checks=[self._asset_checks(declared, step)])

@@ -34,6 +34,8 @@ class ScanStep:
                 yield evaluation
             else:
                 not_run.append(check_key(declared).to_user_string())
+        if sampler:
+            faults += [f"Failed rows were not stored: {fault}" for fault in sorted(sampler.faults)]
         metadata: Json = {}
         if collibra_url:
             metadata, faults = self._publish(result, faults)
@@ -69,11 +71,10 @@ class ScanStep:
         scan.add_configuration_yaml_file(str(self.soda_configuration))
         for path in self.checks_paths:
             scan.add_sodacl_yaml_file(str(path))
-        skipped = _skip_other_tables(scan, tables)
+        _skip_other_tables(scan, tables)
         scan.execute()
-        result = scan.get_scan_results()
-        # A `for each` may still reach a skipped table, and a part of a table's checks may get other ids than all do.
-        return {**result, "checks": [item for item in result["checks"] if item["table"] not in skipped]}
+        result: Json = scan.get_scan_results()
+        return result
 
     def _publish(self, result: Json, faults: list[str]) -> tuple[Json, list[str]]:
         try:
@@ -88,19 +89,16 @@ class ScanStep:
         return report_metadata(published), [*faults, f"Collibra is not up to date: {fault}"] if fault else faults
 
 
-def _skip_other_tables(scan: Any, tables: set[str]) -> set[str]:
-    """Returns them, as a result names them. One may not be built yet, and its SQL error can empty the whole result.
+def _skip_other_tables(scan: Any, tables: set[str]) -> None:
+    """One may not be built yet, and its SQL error can empty the whole result.
 
     Soda has no public way to run part of a file.
     """
     # Only Soda knows which table a variable stands for.
     if any("${" in table for table in tables):
-        return set()
-    skipped = set()
+        return
     for data_source in scan._sodacl_cfg.data_source_scan_cfgs.values():
         for table in data_source.tables_cfgs.keys() - tables:
             # A table with no `checks for` section is here for its column configurations.
             if any(partition.locations for partition in data_source.tables_cfgs[table].partition_cfgs):
                 del data_source.tables_cfgs[table]
-                skipped.add(table)
-    return {table.strip('"[]') for table in skipped} - {table.strip('"[]') for table in tables}

@@ -24,7 +24,7 @@ class Declared:
     is_filtered: bool
     # The file, line and column, counted as in a result's `location`.
     place: tuple[str, int, int]
-    # Which of `warn` and `fail` the check spells out.
+    # Which of `warn` and `fail` the check spells out, or `threshold` for neither. A `group by` has all its checks'.
     levels: frozenset[str]
 
 
@@ -82,8 +82,16 @@ def _declared(node: yaml.Node, path: Path, header: re.Match[str], asset: str) ->
         header=header[0],
         is_filtered=bool(header["filter"]),
         place=(str(path), node.start_mark.line + 1, node.start_mark.column + 1),
-        levels=frozenset(options.keys() & {"warn", "fail"}),
+        levels=_levels(options),
     )
+
+
+def _levels(options: dict[str, yaml.Node]) -> frozenset[str]:
+    nested = options.get("checks")
+    checks = [options]
+    if isinstance(nested, yaml.SequenceNode):
+        checks = [_entries(next(iter(_entries(node).values()), None)) for node in nested.value]
+    return frozenset(level for check in checks for level in check.keys() & {"warn", "fail"} or {"threshold"})
 
 
 def _uniquely_named(checks: list[Declared]) -> list[Declared]:

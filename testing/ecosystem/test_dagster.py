@@ -172,6 +172,16 @@ checks for customers: [*shared, row_count = 40]
     }
 
 
+@pytest.mark.parametrize(
+    ("check", "default"), [("n: {name: G, fail: when < 100}", "warn"), ("n > 100: {name: G}", "error")]
+)
+def test_a_group_by_has_the_severity_of_its_checks(load, check, default):
+    query = "select status, count(*) as n from orders group by 1"
+    checks = f"checks for orders:\n  - group by:\n      query: {query}\n      fields: [status]\n      checks: [{check}]"
+
+    assert outcomes(materialize(load(checks, default_severity=default))) == {"group_by": (False, ERROR)}
+
+
 def test_a_checks_file_as_windows_saves_it(load):
     Path("checks.yml").write_text(Path("checks.yml").read_text(), encoding="utf-8-sig", newline="\r\n")
 
@@ -224,6 +234,37 @@ def test_two_components_share_a_file(tool, load):
     result = materialize(load(TWO_TABLES.replace("CHECK", "row_count > 0"), components=maps))
 
     assert (result.success, set(outcomes(result)), set(catalog(tool))) == (True, {"A", "B"}, {"A", "B"})
+
+
+def test_unnamed_checks_of_two_components_get_an_asset_each(tool, load, tmp_path):
+    for last in (0, 1):
+        Path(f"{last}.yml").write_text(f"checks for orders: [failed rows: {{fail condition: id <= {last}}}]")
+    parts = [
+        {"checks_paths": [str(tmp_path / f"{last}.yml")], "asset_key_map": {"orders": f"a{last}"}} for last in "01"
+    ]
+
+    assert materialize(load(components=parts)).success
+    assert sorted(tool.sandbox.collibra.values(each.id, ids.RESULT) for each in tool.assets()) == [[False], [True]]
+
+
+def test_for_each_is_published_for_a_table_that_the_map_leaves_out(tool, load):
+    each = "for each dataset T:\n  datasets: [customers]\n  checks: [row_count > 5: {name: C}]"
+
+    assert materialize(load(TWO_TABLES.replace("CHECK", "row_count > 0") + each)).success
+    assert set(catalog(tool)) == {"A", "C"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"), [({}, "failed_rows.location cannot be used"), ({"exclude": "id"}, "failed_rows.exclude")]
+)
+def test_samples_that_are_not_stored_fail_the_step_and_hide_no_result(tool, load, tmp_path, settings, words):
+    tool.set("failed_rows", {"location": str(tmp_path / "checks.yml"), **settings})
+    save_config(tool)
+
+    result = materialize(load())
+
+    assert (outcomes(result), catalog(tool)) == (EXAMPLE_OUTCOMES, EXAMPLE)
+    assert words in failure(result).description
 
 
 def test_collibra_being_down_hides_no_result_and_is_not_hidden(sandbox, load):
