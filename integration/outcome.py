@@ -60,6 +60,8 @@ class Outcome:
     warnings: tuple[Notice, ...] = ()
     requests: Counter[str] = field(default_factory=Counter)
     error: Exception | None = None
+    # Whether the caller chose only some datasets or data sources.
+    narrowed: bool = False
 
     @property
     def exit_code(self) -> Exit:

@@ -1,9 +1,9 @@
 """The rows of each list on the stewards' page, worded and in order."""
 
-import re
 from collections import Counter, defaultdict
 
 from integration.changes import AssetChange, CheckRow, DatasetUpdate
+from integration.collibra.rich_text import is_web_url
 from integration.outcome import Outcome
 from integration.report.document import Json, change_entry, update_entry
 from integration.report.ledger import Ledger
@@ -127,4 +127,4 @@ def _note(name: str, dataset: str, lines: list[str], collibra: str | None = None
 
 
 def _web(url: str | None) -> str | None:
-    return url if url and re.match(r"(?i)https?://", url) else None
+    return url if url and is_web_url(url) else None

@@ -17,7 +17,11 @@ _TIMEOUT_SECONDS = 10
 
 def write_metrics(outcome: Outcome, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_to_textfile(str(path), _registry(outcome, _last_success_in(path, outcome.source)))
+    if path.exists() and not path.is_file():
+        # A pipe or a device, such as /dev/stdout, can be neither read back nor replaced.
+        path.write_bytes(generate_latest(_registry(outcome, None)))
+    else:
+        write_to_textfile(str(path.resolve()), _registry(outcome, _last_success_in(path, outcome.source)))
 
 
 def push_metrics(outcome: Outcome, gateway: str) -> None:
@@ -50,6 +54,12 @@ def _last_success_in(path: Path, source: str) -> float | None:
     return next((each.value for each in samples if each.name == _PREFIX + _LAST_SUCCESS), None)
 
 
+def _is_success(outcome: Outcome) -> bool:
+    """Neither a part of the sync nor a scan that gave no check may quiet the alert for the whole."""
+    empty_scan = outcome.source == "core" and not outcome.plan.checks
+    return outcome.exit_code is Exit.IN_SYNC and not (outcome.narrowed or empty_scan)
+
+
 def _registry(outcome: Outcome, earlier_success: float | None) -> CollectorRegistry:
     registry, counts = CollectorRegistry(), outcome.counts()
     ended = outcome.started.timestamp() + outcome.seconds
@@ -63,8 +73,8 @@ def _registry(outcome: Outcome, earlier_success: float | None) -> CollectorRegis
             family.labels(outcome.source, key).set(value)
 
     gauge("last_attempt_timestamp_seconds", "When the last run ended.", ended)
-    if success := ended if outcome.exit_code is Exit.IN_SYNC else earlier_success:
-        gauge(_LAST_SUCCESS, "When the last run with exit code 0 ended.", success)
+    if success := ended if _is_success(outcome) else earlier_success:
+        gauge(_LAST_SUCCESS, "When the last full run with exit code 0 ended.", success)
     gauge("exit_code", "The last run's exit code.", outcome.exit_code)
     gauge("duration_seconds", "How long the last run took.", outcome.seconds)
     gauge("checks", "Checks in the last run.", counts["checks"])

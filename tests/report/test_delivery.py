@@ -1,5 +1,6 @@
 """Metrics, and reports that cannot be delivered."""
 
+import os
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -98,6 +99,34 @@ def test_a_dry_run_leaves_the_metrics_alone(measure, fake_time):
     fake_time.advance(days=1)
 
     assert measure("--dry-run") == before
+
+
+@pytest.mark.parametrize("flags", [("--dataset", "orders"), ("--datasource", "*")])
+def test_a_narrowed_run_leaves_the_last_success_standing(measure, fake_time, flags):
+    success = measure()[SUCCESS]
+    fake_time.advance(hours=1)
+
+    metrics = measure(*flags)
+
+    assert (metrics["exit_code"], metrics[SUCCESS], metrics[ATTEMPT]) == (0, success, success + 3600)
+
+
+def test_the_metrics_file_is_written_through_a_link(stocked):
+    Path("link.prom").symlink_to("sync.prom")
+
+    stocked.command("--metrics-file", "link.prom")
+
+    assert Path("link.prom").is_symlink()
+    assert samples(Path("sync.prom").read_text(encoding="utf-8"))["checks"] == 19
+
+
+def test_the_metrics_file_may_be_a_pipe(stocked):
+    reader, writer = os.pipe()
+    stocked.command("--metrics-file", f"/dev/fd/{writer}")
+    os.close(writer)
+
+    with os.fdopen(reader, encoding="utf-8") as pipe:
+        assert samples(pipe.read())["checks"] == 19
 
 
 def test_a_damaged_metrics_file_is_replaced(stocked):
