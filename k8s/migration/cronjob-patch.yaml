@@ -5,6 +5,8 @@ spec:
   concurrencyPolicy: Forbid
   jobTemplate:
     spec:
+      # With Forbid, a job that hangs would block every later run.
+      activeDeadlineSeconds: 1800
       backoffLimit: 1
       podFailurePolicy:
         rules:

@@ -99,11 +99,14 @@ class Pod:
         self._volumes = {each.get("name"): each for each in self.spec.get("volumes") or ()}
         self.files = {path: text for mount in self.mounts for path, text in self._files(mount)}
 
-    def can_write(self, path: str) -> bool:
+    def mount_of(self, path: str) -> Json | None:
         above = [mount for mount in self.mounts if PurePosixPath(absolute(path)).is_relative_to(mount["mountPath"])]
-        if not above:
+        return max(above, key=lambda each: len(each["mountPath"]), default=None)
+
+    def can_write(self, path: str) -> bool:
+        mount = self.mount_of(path)
+        if mount is None:
             return False
-        mount = max(above, key=lambda each: len(each["mountPath"]))
         return not mount.get("readOnly") and _READ_ONLY_VOLUMES.isdisjoint(self._volumes.get(mount["name"], ()))
 
     def _entries(self, kind: str, name: str, optional: bool | None) -> dict[str, str]:

@@ -39,7 +39,12 @@ def rehearse(pod: Pod, folder: Path) -> int:
 
 def _mount(pod: Pod, image: Stage) -> None:
     files, document = dict(pod.files), config_document(pod, [])
-    if any([take(document, "http", "ca_bundle"), take(document, "rejects", "location")]):
+    if any(
+        [
+            take(document, "http", "ca_bundle"),
+            *(take(document, each, "location") for each in ("rejects", "failed_rows")),
+        ]
+    ):
         files[config_path(pod)] = yaml.safe_dump(document)
     for path, text in files.items():
         image.path(path).parent.mkdir(parents=True, exist_ok=True)
@@ -84,8 +89,8 @@ def _sandboxed_config(path: Path, environment: dict[str, str]) -> Config:
     for name, url in (("SODA_BASE_URL", config.soda.base_url), ("COLLIBRA_BASE_URL", config.collibra.base_url)):
         if url != environment[name] or urlsplit(url).hostname != "127.0.0.1":
             raise CheckFailed(f"Not run: the config does not let {name} point it at the sandbox on loopback.")
-    if config.rejects.location:
-        raise CheckFailed("Not run: it could write to rejects.location. Spell that key in lower case.")
+    if config.rejects.location or config.failed_rows.location:
+        raise CheckFailed("Not run: it could reach rejects.location or failed_rows.location. Spell them in lower case.")
     return config
 
 

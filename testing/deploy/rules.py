@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from fsspec.registry import known_implementations
+
 from integration.config import Config, load_config
 from integration.config.loading import OVERRIDES
 from integration.errors import ConfigError
 from integration.outcome import Exit
-from testing.deploy import CheckFailed
+from testing.deploy import ROOT, CheckFailed
 from testing.deploy.launch import config_document, config_path, flags_of, take
 from testing.deploy.literal_secrets import SECRET_KEYS, literal_secrets
 from testing.deploy.manifests import CONFIG_MAP, SECRET, Json, Pod, absolute, dig, entries
@@ -20,6 +22,7 @@ _LIBRARY_VARIABLES = re.compile(
     r"(?i:(https?|no|all)_proxy)|TZ|TMPDIR|LANG|REQUESTS_CA_BUNDLE|(PYTHON|AWS_|AZURE_|GOOGLE_|FSSPEC_)\w+"
 )
 _PROGRAM_FILES = ("/app/main.py", "/app/integration", "/opt/venv")
+_REQUIREMENTS = ROOT / "requirements.txt"
 _NOT_RETRIED = {int(Exit.BAD_USAGE), int(Exit.NEEDS_ATTENTION)}
 # The ceiling of the benchmark at 10,000 checks.
 _LEAST_MEMORY = 200 * 10**6
@@ -102,11 +105,24 @@ def _config(pod: Pod) -> Iterator[str]:
 
 
 def _settings(pod: Pod, config: Config) -> Iterator[str]:
-    location, timeout = config.rejects.location, config.http.timeout_seconds
-    if location and "://" not in location and not pod.can_write(location):
-        yield f"rejects.location: {location} is on no writable volume."
+    # The sync writes rejected records, but only reads samples.
+    yield from _location(pod, "rejects.location", config.rejects.location, writes=True)
+    yield from _location(pod, "failed_rows.location", config.failed_rows.location, writes=False)
+    timeout = config.http.timeout_seconds
     if pod.spec.get("terminationGracePeriodSeconds", 30) <= timeout:
         yield f"terminationGracePeriodSeconds must be over http.timeout_seconds, which is {timeout:g}."
+
+
+def _location(pod: Pod, key: str, location: str, writes: bool) -> Iterator[str]:
+    protocol, _, path = location.partition("://") if "://" in location else ("file", "", location)
+    if protocol not in ("file", "local"):
+        package = known_implementations.get(protocol, {}).get("class", "fsspec").partition(".")[0]
+        if package == "fsspec":
+            yield f"{key}: {protocol}:// is neither a folder nor a bucket."
+        elif not re.search(rf"(?im)^\s*{package}\b", _REQUIREMENTS.read_text(encoding="utf-8-sig")):
+            yield f"{key}: the image cannot open {protocol}:// URLs. Add {package} to requirements.txt."
+    elif path and not (pod.can_write(path) if writes else pod.mount_of(path)):
+        yield f"{key}: {path} is on no {'writable ' if writes else ''}volume."
 
 
 def _schedule(pod: Pod) -> Iterator[str]:

@@ -31,7 +31,7 @@ def test_the_cronjobs_command_syncs_on_the_config_that_init_writes(sandbox, k8s)
 @pytest.mark.parametrize(
     ("name", "old", "new", "fault"),
     [
-        ("cronjob.yaml", "--verbose", "--dataset=none", "made no check asset"),
+        ("config.yaml", "attribute: collibra_sync", "attribute: on_no_dataset", "made no check asset"),
         ("config.yaml", "000000031107", "000000099999", "exit code 2"),
         ("examples/secret.yaml", "COLLIBRA_PASSWORD", "PASSWORD", "collibra.password"),
     ],

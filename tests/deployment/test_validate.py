@@ -73,6 +73,11 @@ def test_the_script_passes_on_the_shipped_manifests_from_any_folder():
         (CONFIG, "${COLLIBRA_PASSWORD}", "hunter2", "collibra.password is written out"),
         (CONFIG, "collibra_sync\n", "${MARK}\n", "The variable MARK is not set"),
         (CONFIG, "\nsoda:", "\nrejects: {location: rejects}\nsoda:", "rejects is on no writable volume"),
+        (CONFIG, "\nsoda:", "\nrejects: {location: 'file:///data'}\nsoda:", "/data is on no writable volume"),
+        (CONFIG, "\nsoda:", "\nrejects: {location: 's3://bucket'}\nsoda:", "Add s3fs to requirements.txt"),
+        (CONFIG, "\nsoda:", "\nfailed_rows: {location: 'gs://bucket'}\nsoda:", "Add gcsfs"),
+        (CONFIG, "\nsoda:", "\nfailed_rows: {location: 's4://bucket'}\nsoda:", "neither a folder nor a bucket"),
+        (CONFIG, "\nsoda:", "\nfailed_rows: {location: /samples}\nsoda:", "/samples is on no volume"),
         (CONFIG, "\nsoda:", "\nhttp: {ca_bundle: /etc/ca.pem}\nsoda:", "nothing is mounted at /etc/ca.pem"),
         (CONFIG, "\nsoda:", "\nhttp: {timeout_seconds: 120}\nsoda:", "over http.timeout_seconds"),
         (SECRET, "  COLLIBRA_PASSWORD: replace-me", "", "collibra.password"),
@@ -99,13 +104,26 @@ def test_a_broken_manifest_fails(k8s, capsys, name, old, new, fault):
         (JOB, ARGS, with_env("{name: https_proxy, value: 'http://proxy.example'}")),
         (JOB, ARGS, from_secret("SODA_API_KEY_ID")),
         (JOB, "apiVersion", "\ufeffapiVersion"),
-        (CONFIG, "\nsoda:", "\nrejects: {location: 's3://bucket/rejects'}\nsoda:"),
+        (CONFIG, "\nsoda:", "\nfailed_rows: {location: 'file:///tmp/samples'}\nsoda:"),
         (SECRET, "USERNAME: replace-me\n  COLLIBRA_PASSWORD", "CLIENT_ID: replace-me\n  COLLIBRA_CLIENT_SECRET"),
     ],
 )
 def test_a_sound_change_passes(k8s, name, old, new):
     k8s.edit(name, old, new)
     assert main([str(k8s.folder)]) == 0
+
+
+def test_a_bucket_passes_once_its_package_is_pinned(k8s, monkeypatch, tmp_path):
+    (tmp_path / "pins.txt").write_text("fsspec==1\ns3fs==1\n")
+    monkeypatch.setattr("testing.deploy.rules._REQUIREMENTS", tmp_path / "pins.txt")
+    k8s.edit(CONFIG, "\nsoda:", "\nrejects: {location: 's3://bucket/rejects'}\nsoda:")
+    assert main([str(k8s.folder)]) == 0
+
+
+def test_the_migration_patch_gives_the_job_the_bases_deadline():
+    patch = yaml.safe_load((BASE / "migration/cronjob-patch.yaml").read_text())
+    base = Pod(read_manifests(BASE))
+    assert patch["spec"]["jobTemplate"]["spec"]["activeDeadlineSeconds"] == base.job["activeDeadlineSeconds"]
 
 
 def test_a_rendered_file_is_checked_too(tmp_path):
