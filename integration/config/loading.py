@@ -119,6 +119,7 @@ class _Reader:
         self._environment = {name: value for name, value in environment.items() if value.strip()}
         self._values: dict[str, Any] = {}
         self._faults: dict[str, str] = {}
+        self._overridden: dict[str, str] = {}
         self._unset: dict[str, str] = {}
         self._unknown: list[str] = []
 
@@ -187,9 +188,10 @@ class _Reader:
         if str(self._values.get("environment_overrides")).strip().lower() in ("false", "no", "off", "0", "n", "f"):
             return
         for key, names in OVERRIDES.items():
-            value = next((self._environment[name] for name in names if name in self._environment), None)
-            if value is not None and key not in self._ignored and key.partition(".")[0] not in self._ignored:
-                self._values[key] = value
+            name = next((name for name in names if name in self._environment), None)
+            if name and key not in self._ignored and key.partition(".")[0] not in self._ignored:
+                self._values[key] = self._environment[name]
+                self._overridden[key] = f" The value comes from the variable {name}."
 
     def _required(self) -> Iterator[str]:
         if self._purpose in (Purpose.SYNC, Purpose.TEST_SODA):
@@ -258,7 +260,7 @@ class _Reader:
         try:
             return Config.model_validate(self._nested(list(self._values)))
         except ValidationError as error:
-            self._faults.update(_messages(error))
+            self._faults.update((key, text + self._overridden.get(key, "")) for key, text in _messages(error))
             return None
 
 

@@ -42,6 +42,7 @@ class Run:
     def execute(self) -> Outcome:
         context, started = self.context, clock.monotonic()
         outcome = Outcome(self.source.name, self.options.dry_run, context.config.collibra.base_url)
+        outcome.narrowed = self.options.narrowed
         try:
             self._reconcile(outcome)
         except Exception as error:

@@ -50,6 +50,13 @@ def test_variables_override_the_file(tool, sandbox, monkeypatch):
     assert tool.command().code == 0
 
 
+def test_a_bad_variable_is_not_blamed_on_the_file(tool, sandbox, monkeypatch):
+    without_credentials(tool)
+    monkeypatch.setenv("SODA_BASE_URL", sandbox.soda_url.removeprefix("http://"))
+
+    assert "The value comes from the variable SODA_BASE_URL." in tool.command().err
+
+
 def test_an_empty_variable_counts_as_unset(tool, sandbox, monkeypatch):
     without_credentials(tool)
     cloud = {"SODA_CLOUD_API_KEY_ID": sandbox.soda.api_key_id, "SODA_CLOUD_API_KEY_SECRET": sandbox.soda.api_key_secret}
