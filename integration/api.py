@@ -12,12 +12,12 @@ from integration.config.loading import find_config
 from integration.context import Context
 from integration.errors import ConfigError
 from integration.model import Check, Link
-from integration.outcome import Exit, Outcome
 from integration.report.console import report_text
-from integration.report.document import document
-from integration.soda.client import SodaClient
-from integration.soda.cloud import CloudSource
+from integration.report.json_report import document
+from integration.soda.cloud.client import SodaClient
+from integration.soda.cloud.source import CloudSource
 from integration.sync.options import Options, SampleLinks
+from integration.sync.result import Exit, Outcome
 from integration.sync.run import Run
 
 __all__ = ["ConfigError", "SyncResult", "publish_scan", "run_sync"]
@@ -99,7 +99,7 @@ def sync_cloud(context: Context, options: Options) -> Outcome:
 
 
 def publish_core(context: Context, options: Options, scans: Sequence[Any], prune: bool) -> Outcome:
-    from integration.soda.core import CoreSource
+    from integration.soda.core.source import CoreSource
 
     source = CoreSource(scans, prune, context.notices)
     with closing(CollibraClient(context)) as collibra:

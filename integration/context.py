@@ -9,10 +9,10 @@ from typing import Any, Protocol, TypeVar
 
 import cachetools
 
-from integration import clock
 from integration.config import Config, Tuning
-from integration.notices import Notices
-from integration.tasks import Halt, Tasks
+from integration.util import clock
+from integration.util.concurrency import Halt, Tasks
+from integration.util.warnings import Notices
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

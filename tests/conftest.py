@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from integration import clock
 from integration.sandbox import Sandbox
+from integration.util import clock
 from tests.support import Tool
 
 _OUR_VARIABLES = ("SODA_", "COLLIBRA_", "FAILED_ROWS_")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from integration.collibra.signin import credentials
+from integration.collibra.auth import credentials
 from integration.context import Context
 from integration.errors import Refused, ServiceError
-from integration.reading import Json, as_count, as_map
-from integration.transport import Call, Transport
+from integration.http.transport import Call, Transport
+from integration.util.json_values import Json, as_count, as_map
 
 _API = "/rest/2.0"
 _BY_CURSOR = {

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from integration.collibra.client import CollibraClient
 from integration.errors import Refused
-from integration.reading import Json
+from integration.util.json_values import Json
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from integration.collibra.attribute_values import AttributeType
 from integration.collibra.client import CollibraClient, id_of
-from integration.collibra.values import AttributeType
 from integration.config.fields import is_uuid
 from integration.errors import Refused
-from integration.reading import Json, as_map, as_maps
+from integration.util.json_values import Json, as_map, as_maps
 
 
 @dataclass(frozen=True)

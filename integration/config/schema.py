@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, SecretStr
 
-from integration import stock
+from integration.config import builtin_ids
 from integration.config.fields import (
     CollibraUrl,
     Flag,
@@ -34,10 +34,10 @@ class CollibraGeneral(Section):
 
 
 class AssetTypes(Section):
-    table_asset_type: Id = stock.TABLE.id
-    column_asset_type: Id = stock.COLUMN.id
-    soda_check_asset_type: Id = stock.METRIC.id
-    dimension_asset_type: Id = stock.DIMENSION.id
+    table_asset_type: Id = builtin_ids.TABLE.id
+    column_asset_type: Id = builtin_ids.COLUMN.id
+    soda_check_asset_type: Id = builtin_ids.METRIC.id
+    dimension_asset_type: Id = builtin_ids.DIMENSION.id
 
 
 class AttributeTypes(Section):
@@ -61,7 +61,7 @@ class AttributeTypes(Section):
 
 
 class RelationTypes(Section):
-    table_column_to_check_relation_type: Id = stock.COMPLIES_TO.id
+    table_column_to_check_relation_type: Id = builtin_ids.COMPLIES_TO.id
     check_to_dq_dimension_relation_type: Id = ""
 
 
@@ -72,7 +72,7 @@ class Responsibilities(Section):
 class Domains(Section):
     soda_collibra_default_domain: Id = ""
     soda_collibra_domain_mapping: IdMap = {}
-    data_quality_dimensions_domain: Id = stock.DIMENSIONS_DOMAIN.id
+    data_quality_dimensions_domain: Id = builtin_ids.DIMENSIONS_DOMAIN.id
 
 
 class Collibra(Section):
@@ -103,7 +103,7 @@ class SodaAttributes(Section):
     soda_collibra_domain_dataset_attribute_name: Text = "rulebook"
     soda_dimension_attribute_name: Text = "dimension"
     custom_attributes_mapping_soda_attribute_name_to_collibra_attribute_type_id: IdMap = {
-        "description": stock.DESCRIPTION.id
+        "description": builtin_ids.DESCRIPTION.id
     }
 
     @property
@@ -132,8 +132,8 @@ class Removal(Section):
     max_assets: int = Field(default=250, ge=0)
     max_percent: float = Field(default=30, ge=0, le=100)
     percent_applies_above: int = Field(default=10, ge=0)
-    retired_status_id: Id = stock.OBSOLETE.id
-    active_status_id: Id = stock.ACCEPTED.id
+    retired_status_id: Id = builtin_ids.OBSOLETE.id
+    active_status_id: Id = builtin_ids.ACCEPTED.id
 
 
 class Rejects(Section):

@@ -8,8 +8,8 @@ import dagster as dg
 from integration.collibra.client import asset_url
 from integration.dagster.sodacl import Declared
 from integration.model import Check
-from integration.reading import Json, as_map
-from integration.soda.core3 import checks_by_item
+from integration.soda.core.v3 import checks_by_item
+from integration.util.json_values import Json, as_map
 
 _WORST_FIRST = ("fail", "warn", "pass")
 

@@ -13,7 +13,7 @@ from integration.dagster.reporting import fault_of, report_metadata, warnings_of
 from integration.dagster.results import Results, check_key
 from integration.dagster.sodacl import Declared
 from integration.errors import ConfigError
-from integration.reading import Json
+from integration.util.json_values import Json
 
 
 @dataclass(frozen=True)

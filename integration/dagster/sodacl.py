@@ -9,7 +9,7 @@ from pathlib import Path
 import yaml
 
 from integration.errors import ConfigError
-from integration.soda.core3 import table_path
+from integration.soda.core.v3 import table_path
 
 _HEADER = re.compile(r"checks for (?P<dataset>(?P<table>.+?)(?P<filter>\s+\[[^\]]+\])?)")
 _LONGEST_NAME = 100

@@ -10,8 +10,8 @@ from flask import Flask, Response, request
 from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge, ServiceUnavailable, Unauthorized
 
 from integration.config.schema import FailedRows
-from integration.failed_rows.keeper import Keeper
 from integration.failed_rows.payload import BadPayload, read_payload
+from integration.failed_rows.store import Keeper
 from integration.storage import StorageError
 
 log = logging.getLogger(__name__)

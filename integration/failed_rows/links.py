@@ -6,15 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from integration import clock
 from integration.collibra.rich_text import is_web_url
 from integration.config.schema import FailedRows
 from integration.failed_rows import layout
-from integration.failed_rows.namesakes import Namesakes, scan_definition
+from integration.failed_rows.check_matching import Namesakes, scan_definition
 from integration.failed_rows.sample import Origin, Reason
 from integration.model import Check, Link
-from integration.notices import Notices
 from integration.storage import REASON, StorageError, Store
+from integration.util import clock
+from integration.util.warnings import Notices
 
 # How long after a run its sample can arrive. It also bounds what a check that has stopped running costs to look up.
 _REACH = timedelta(days=1)

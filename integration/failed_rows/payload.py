@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 from itertools import chain
 from typing import Any
 
-from integration import clock
 from integration.failed_rows.sample import Origin, Sample
-from integration.reading import Json, as_count, as_map, as_moment, as_text
+from integration.util import clock
+from integration.util.json_values import Json, as_count, as_map, as_moment, as_text
 
 _MAX_COLUMNS = 10_000
 _MAX_NAME_LENGTH = 10_000

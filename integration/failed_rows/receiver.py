@@ -14,8 +14,8 @@ from cheroot import wsgi
 from integration.config import Config
 from integration.errors import ConfigError, Stopped, SyncError
 from integration.failed_rows.endpoint import application
-from integration.failed_rows.keeper import Keeper
-from integration.tasks import Halt
+from integration.failed_rows.store import Keeper
+from integration.util.concurrency import Halt
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from integration.reading import as_count, as_map, as_moment, as_text
+from integration.util.json_values import as_count, as_map, as_moment, as_text
 
 FORMAT_VERSION = 1
 

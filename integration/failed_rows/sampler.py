@@ -13,10 +13,10 @@ from soda.sampler.sampler import Sampler
 from integration.collibra.rich_text import is_web_url
 from integration.config import Purpose, load_config
 from integration.config.loading import find_config
-from integration.failed_rows.keeper import Keeper, Receipt
 from integration.failed_rows.sample import Origin, Sample
-from integration.reading import as_map
+from integration.failed_rows.store import Keeper, Receipt
 from integration.storage import StorageError
+from integration.util.json_values import as_map
 
 __all__ = ["FailedRowsSampler"]
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from integration.outcome import Exit, Outcome
 from integration.report.preview import one_line, preview_lines
+from integration.sync.result import Exit, Outcome
 
 RULE = "=" * 60
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from integration.errors import SyncError
-from integration.outcome import Outcome
-from integration.report.document import document
+from integration.report.json_report import document
+from integration.sync.result import Outcome
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

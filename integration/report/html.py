@@ -8,8 +8,8 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
-from integration.outcome import Outcome
 from integration.report.lists import lists
+from integration.sync.result import Outcome
 
 
 def render(outcome: Outcome) -> str:

@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 
-from integration.changes import AssetChange, CheckRow, DatasetUpdate
 from integration.collibra.rich_text import is_web_url
-from integration.outcome import Outcome
-from integration.report.document import Json, change_entry, update_entry
-from integration.report.ledger import Ledger
+from integration.report.json_report import Json, change_entry, update_entry
 from integration.report.preview import from_to, one_line
+from integration.report.write_status import Ledger
+from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate
+from integration.sync.result import Outcome
 
 _RESULTS = ("fail", "warn", "none", "pass")
 _DONE = {"delete": "Deleted", "retire": "Retired", "update": "Changed", "create": "New"}

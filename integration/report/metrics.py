@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, Gauge, generate_latest, write_t
 from prometheus_client.parser import text_string_to_metric_families
 
 from integration.errors import SyncError
-from integration.outcome import CHANGES, Exit, Outcome
+from integration.sync.result import CHANGES, Exit, Outcome
 
 _PREFIX = "soda_collibra_"
 _LAST_SUCCESS = "last_success_timestamp_seconds"

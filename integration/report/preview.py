@@ -6,10 +6,10 @@ from itertools import takewhile
 from operator import eq
 from typing import Any
 
-from integration.collibra.values import to_text
-from integration.outcome import Outcome
-from integration.report.document import Json, change_entry, update_entry
-from integration.report.ledger import Ledger
+from integration.collibra.attribute_values import to_text
+from integration.report.json_report import Json, change_entry, update_entry
+from integration.report.write_status import Ledger
+from integration.sync.result import Outcome
 
 _WIDTH = 100
 _MARKS = {"create": "+", "update": "~", "retire": "-", "delete": "-"}

@@ -3,28 +3,28 @@
 import logging
 from dataclasses import dataclass
 
-from integration import clock
-from integration.changes import Plan
-from integration.collibra import uses
+from integration.collibra.check_assets import read_standing
 from integration.collibra.client import CollibraClient
-from integration.collibra.setup import Setup, read_setup
-from integration.collibra.standing import read_standing
+from integration.collibra.config_resolution import Setup, read_setup
+from integration.config import builtin_attributes
 from integration.context import Context
 from integration.errors import SyncError
 from integration.model import Snapshot, Source
-from integration.outcome import Outcome
-from integration.soda.client import SodaClient
-from integration.sync import preflight
-from integration.sync.apply import AssetWriter
-from integration.sync.dataset_writer import DatasetWriter
-from integration.sync.datasets import with_dataset_updates
-from integration.sync.guards import guard_removals
+from integration.soda.cloud.client import SodaClient
+from integration.sync import validation
+from integration.sync.apply.collibra import AssetWriter
+from integration.sync.apply.rejects import account_for_rejects
+from integration.sync.apply.soda import DatasetWriter
 from integration.sync.options import Options, SampleLinks
-from integration.sync.places import Places, read_places
-from integration.sync.plan import Planner, Reading
-from integration.sync.rejects import account_for_rejects
-from integration.sync.selection import domain_of, select
-from integration.tasks import Once
+from integration.sync.plan.changes import Plan
+from integration.sync.plan.guards import guard_removals
+from integration.sync.plan.planner import Planner, Reading
+from integration.sync.plan.selection import domain_of, select
+from integration.sync.plan.write_back import with_dataset_updates
+from integration.sync.read import Places, read_places
+from integration.sync.result import Outcome
+from integration.util import clock
+from integration.util.concurrency import Once
 
 log = logging.getLogger(__name__)
 
@@ -79,15 +79,19 @@ class Run:
         snapshot, places = source_side
         with_checks = {check.dataset.id: check.dataset for check in places.checks}
         domains = {key: domain_of(dataset, context.config, context.notices) for key, dataset in with_checks.items()}
-        preflight.require_domains(setup(), domains, places.datasets, context.config)
-        preflight.warn_of_faults(setup(), context.config, context.notices)
-        samples = self.sample_links(snapshot.checks) if self.sample_links and uses.SAMPLE in setup().fields else None
+        validation.require_domains(setup(), domains, places.datasets, context.config)
+        validation.warn_of_faults(setup(), context.config, context.notices)
+        samples = (
+            self.sample_links(snapshot.checks)
+            if self.sample_links and builtin_attributes.SAMPLE in setup().fields
+            else None
+        )
         return Reading(now, self.source.name == "cloud", snapshot, setup(), places, standing, domains, samples)
 
     def _setup(self) -> Setup:
         retires = self.options.retire_leftovers and self.context.config.removal.on_removed != "delete"
         setup = read_setup(self.collibra, retires)
-        preflight.require_types(setup, self.context.config)
+        validation.require_types(setup, self.context.config)
         return setup
 
     def _read_source(self, setup: Once[Setup]) -> tuple[Snapshot, Places]:

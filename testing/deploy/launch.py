@@ -6,7 +6,7 @@ import tempfile
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
-from integration.commands.flags import parse
+from integration.cli.arguments import parse
 from integration.config.yaml_file import read_yaml
 from integration.errors import ConfigError
 from testing.deploy import CheckFailed

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import yaml
 
-from integration.collibra.setup import domain_keys
+from integration.collibra.config_resolution import domain_keys
 from integration.config import Config, load_config
 from integration.config.loading import OVERRIDES
 from integration.errors import ConfigError

@@ -9,7 +9,7 @@ from fsspec.registry import known_implementations
 from integration.config import Config, load_config
 from integration.config.loading import OVERRIDES
 from integration.errors import ConfigError
-from integration.outcome import Exit
+from integration.sync.result import Exit
 from testing.deploy import ROOT, CheckFailed
 from testing.deploy.launch import config_document, config_path, flags_of, take
 from testing.deploy.literal_secrets import SECRET_KEYS, literal_secrets

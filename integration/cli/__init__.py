@@ -1,0 +1,3 @@
+from integration.cli.main import main
+
+__all__ = ["main"]

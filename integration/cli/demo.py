@@ -1,0 +1,110 @@
+"""--demo: the real client code against the sandbox's small shop."""
+
+import logging
+import os
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from integration.api import sync_cloud
+from integration.cli.terminal import Terminal
+from integration.config import Config, load_config
+from integration.context import Context
+from integration.report.console import report_text
+from integration.report.delivery import Destinations, deliver
+from integration.sandbox import Sandbox, ids, shop
+from integration.sync.options import Options
+from integration.sync.result import Exit, Outcome
+from integration.util.concurrency import Halt
+
+_REPORT = "demo-report.html"
+_ROW = "{:<31}{:<12}{:<6}{:>8}{:>9}{:>12}"
+_INTRODUCTION = """\
+A demo on stand-ins for Soda Cloud and Collibra, which run on this machine.
+Soda holds a small shop's checks. Collibra holds its tables and their owners,
+but lacks the table "returns", so expect one warning."""
+_NEXT_DAY = "The next day in Soda, one check is mended, one renamed, one deleted, one added"
+
+
+def run_demo(terminal: Terminal, halt: Halt, report: Path | None) -> Exit:
+    # A company's proxy cannot reach our loopback.
+    os.environ["no_proxy"] = ",".join(filter(None, ("127.0.0.1", os.environ.get("no_proxy"))))
+    # The demo shows owners and removals in its own way. Under --verbose their log lines are there too.
+    logging.getLogger("integration.audit").setLevel(logging.NOTSET)
+    report = report or Path("." if os.access(".", os.W_OK) else tempfile.gettempdir(), _REPORT)
+    with Sandbox(rate_limits=True) as sandbox:
+        shop.stock(sandbox)
+        demo = _Demo(sandbox, load_config(shop.config(sandbox), environment={}), terminal, halt)
+        for outcome in demo.steps(report):
+            if outcome.exit_code is not Exit.IN_SYNC:
+                return outcome.exit_code
+    return Exit.IN_SYNC
+
+
+@dataclass(frozen=True)
+class _Demo:
+    sandbox: Sandbox
+    config: Config
+    terminal: Terminal
+    halt: Halt
+
+    def steps(self, report: Path) -> Iterator[Outcome]:
+        say = self.terminal.say
+        say(_INTRODUCTION)
+        first = self._sync("The first sync", in_full=True)
+        yield first
+        say("\n".join([_title("What now stands in Collibra"), *_catalog(self.sandbox)]))
+        say("\n".join([_title("The owners that Soda got from Collibra"), *_added_owners(first)]))
+        shop.next_day(self.sandbox)
+        yield self._sync(f"{_NEXT_DAY}.\n  --dry-run shows the plan", dry_run=True)
+        second = self._sync("The second sync writes only that (counts of 0 are left out from here on)")
+        yield second
+        yield self._sync("Once more: with nothing changed, nothing is written")
+        say(_title("Next"))
+        if deliver(second, Destinations(html_file=report)):
+            say(f"Open {report}, the second sync's page for stewards. Its links are dummies.")
+        say("To set up your own Soda and Collibra, run with --init.")
+
+    def _sync(self, title: str, dry_run: bool = False, in_full: bool = False) -> Outcome:
+        self.terminal.say(_title(title))
+        outcome = sync_cloud(Context(self.config, halt=self.halt), Options(dry_run))
+        if in_full or outcome.exit_code is not Exit.IN_SYNC:
+            self.terminal.show(outcome)
+        else:
+            lines = report_text(outcome).splitlines()
+            self.terminal.say("\n".join(line for line in lines if dry_run or not _is_nought(line)))
+        return outcome
+
+
+def _title(text: str) -> str:
+    return f"\n▶ {text}\n"
+
+
+def _is_nought(line: str) -> bool:
+    return line.endswith(": 0") and "Total" not in line
+
+
+def _catalog(sandbox: Sandbox) -> Iterator[str]:
+    collibra = sandbox.collibra
+    yield _ROW.format("Table and check", "Column", "Result", "Rows", "Failed", "Passing %")
+    rows = []
+    for asset in collibra.assets_of(ids.METRIC):
+        subject = "".join(collibra.related(asset.id, ids.COMPLIES_TO)).removeprefix("dwh>shop>public>")
+        table, _, column = subject.removesuffix("(column)").partition(">")
+        result = "".join(str(value).lower() for value in collibra.values(asset.id, ids.RESULT))
+        types = (ids.LOADED_ROWS, ids.ROWS_FAILED, ids.PASSING_FRACTION)
+        figures = ("".join(f"{value:,.10g}" for value in collibra.values(asset.id, each)) for each in types)
+        rows.append((table, _ROW.format(f"  {asset.display_name}", column, result, *figures).rstrip()))
+    for table, group in groupby(rows, key=lambda row: row[0]):
+        yield from (table or "(not linked to a table)", *(line for _, line in group))
+
+
+def _added_owners(outcome: Outcome) -> Iterator[str]:
+    for update in outcome.updates:
+        if added := set(update.owners or ()) - set(update.dataset.owners):
+            names = (
+                owner.label.partition("@")[0] if owner.kind == "user" else f"{owner.label} (group)" for owner in added
+            )
+            yield f"{update.dataset.name:<11}{', '.join(sorted(names))}"

@@ -1,0 +1,152 @@
+"""The command: picks what to do, handles signals, and turns the result into an exit code."""
+
+import argparse
+import logging
+import os
+import signal
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from dotenv import dotenv_values
+
+from integration.api import publish_core, sync_cloud
+from integration.cli import connection_tests
+from integration.cli.arguments import parse
+from integration.cli.terminal import Terminal
+from integration.config import Config, Purpose, load_config
+from integration.config.loading import find_config, load_tuning
+from integration.context import Context, Progress
+from integration.errors import ConfigError, SyncError
+from integration.report.delivery import Destinations, deliver
+from integration.sync.options import Options
+from integration.sync.result import Exit, Outcome
+from integration.util.concurrency import Halt
+
+log = logging.getLogger(__name__)
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def main(arguments: Sequence[str] | None = None, constants: object = None, home: Path | None = None) -> int:
+    """`constants` is the class in constants.py, and `home` the folder of main.py."""
+    flags = parse(arguments)
+    dotenv_fault = None if flags.demo else _load_dotenv()
+    debug = flags.debug or os.environ.get("SODA_COLLIBRA_DEBUG", "").strip().lower() in ("true", "1", "yes")
+    terminal = Terminal(debug, flags.verbose, flags.log_format == "json")
+    try:
+        return int(_Command(flags, terminal, constants, home, dotenv_fault, Halt()).run())
+    except Exception as error:
+        log.debug("The command failed", exc_info=True)
+        known = isinstance(error, SyncError)
+        log.error("%s", error if known else f"Unexpected {type(error).__name__}. Run with --debug to see where.")
+        return int(Exit.BAD_USAGE if isinstance(error, ConfigError) else Exit.FAILED)
+
+
+def _load_dotenv() -> str | None:
+    """Fill unset variables from .env in the working folder. Returns the fault, if it cannot be read."""
+    try:
+        for name, value in dotenv_values(".env", encoding="utf-8-sig").items():
+            if value and not os.environ.get(name, "").strip():
+                os.environ[name] = value
+    except OSError as error:
+        return f"Cannot read .env: {error.strerror}."
+    except ValueError:
+        return ".env is not UTF-8 text. Save it as UTF-8."
+    return None
+
+
+@dataclass(frozen=True)
+class _Command:
+    flags: argparse.Namespace
+    terminal: Terminal
+    constants: object
+    home: Path | None
+    dotenv_fault: str | None
+    halt: Halt
+
+    def run(self) -> Exit:
+        # The rarer commands import what they need themselves: a sync should not pay for a web server.
+        if self.flags.receive_samples:
+            from integration.failed_rows.receiver import serve
+
+            serve(self._config(Purpose.SAMPLES), self.terminal.say)
+            return Exit.IN_SYNC
+        with _halting_on_signals(self.halt):
+            if self.flags.demo:
+                from integration.cli.demo import run_demo
+
+                return run_demo(self.terminal, self.halt, self.flags.report_html)
+            if self.flags.init:
+                return self._init()
+            return self._test() if self.flags.test_soda or self.flags.test_collibra else self._sync()
+
+    def _config(self, purpose: Purpose) -> Config:
+        if self.dotenv_fault:
+            raise ConfigError(self.dotenv_fault)
+        return load_config({} if purpose is Purpose.INIT else find_config(self.flags.config, self.home), purpose)
+
+    def _context(self, purpose: Purpose, progress: Progress | None = None) -> Context:
+        return Context(self._config(purpose), load_tuning(self.constants), self.halt, progress)
+
+    def _init(self) -> Exit:
+        from integration.cli.init import write_config
+
+        written = write_config(self._context(Purpose.INIT), self.flags.config)
+        self.terminal.say(written.message)
+        return Exit.IN_SYNC if written.usable else Exit.NEEDS_ATTENTION
+
+    def _test(self) -> Exit:
+        context = self._context(Purpose.TEST_SODA if self.flags.test_soda else Purpose.TEST_COLLIBRA)
+        if self.flags.test_soda:
+            found, faults = connection_tests.describe_soda(context), list[str]()
+        else:
+            found, faults = connection_tests.describe_collibra(context)
+        self.terminal.say(found)
+        for notice in context.notices.gathered():
+            log.warning("%s", notice)
+        if faults:
+            raise ConfigError(faults)
+        return Exit.IN_SYNC
+
+    def _sync(self) -> Exit:
+        flags = self.flags
+        try:
+            with self.terminal.progress() as progress:
+                outcome = self._outcome(progress)
+        except ConfigError as error:
+            # Monitoring must see this run too.
+            outcome = Outcome("core" if flags.scan_results else "cloud", flags.dry_run, error=error)
+        self.terminal.show(outcome)
+        places = Destinations(flags.report_json, flags.report_html, flags.metrics_file, flags.metrics_pushgateway)
+        deliver(outcome, places)
+        return outcome.exit_code
+
+    def _outcome(self, progress: Progress) -> Outcome:
+        flags = self.flags
+        narrowing = tuple(flags.dataset or ()), tuple(flags.datasource or ())
+        options = Options(flags.dry_run, *narrowing, flags.allow_removals, flags.retire_leftovers)
+        if not flags.scan_results:
+            return sync_cloud(self._context(Purpose.SYNC, progress), options)
+        from integration.soda.core.source import read_scan_files
+
+        context = self._context(Purpose.PUBLISH, progress)
+        return publish_core(context, options, read_scan_files(flags.scan_results), flags.prune)
+
+
+@contextmanager
+def _halting_on_signals(halt: Halt) -> Iterator[None]:
+    """The first signal lets the calls in flight finish. A second one ends the process at once."""
+
+    def stop(number: int, _frame: object) -> None:
+        for each in _SIGNALS:
+            signal.signal(each, signal.SIG_DFL)
+        halt.set(f"Stopped by {signal.Signals(number).name}. The next run does the rest.")
+
+    before = {number: signal.signal(number, stop) for number in _SIGNALS}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

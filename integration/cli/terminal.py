@@ -1,0 +1,122 @@
+"""Where the command's words go: log lines and progress on standard error, reports on standard output."""
+
+import json
+import logging
+import os
+import re
+import sys
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any
+
+from integration.context import Progress
+from integration.report.console import report_text
+from integration.report.json_report import summary
+from integration.sync.result import Outcome
+from integration.util import clock
+
+log = logging.getLogger("integration")
+progress_log = logging.getLogger("integration.progress")
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_SECONDS_BETWEEN_LINES = 15
+
+
+class Terminal:
+    def __init__(self, debug: bool = False, verbose: bool = False, as_json: bool = False) -> None:
+        self._as_json = as_json
+        self._bars = sys.stderr.isatty() and os.environ.get("TERM") != "dumb" and not (debug or as_json)
+        handler = _Handler()
+        stamp = "%(asctime)s " if debug or verbose else ""
+        handler.setFormatter(_JsonFormat() if as_json else _TextFormat(f"{stamp}%(levelname)s %(message)s"))
+        # Only our own logger gets louder: the HTTP libraries' debug lines are not vetted for secrets.
+        logging.basicConfig(handlers=[handler])
+        log.setLevel(logging.DEBUG if debug else logging.INFO if verbose else logging.WARNING)
+        for always in (progress_log, logging.getLogger("integration.audit")):
+            always.setLevel(logging.INFO)
+
+    def say(self, text: str, **fields: Any) -> None:
+        line = _json_line("INFO", "integration.report", text, **fields) if self._as_json else _CONTROLS.sub(" ", text)
+        encoding = sys.stdout.encoding or "utf-8"
+        try:
+            print(line.encode(encoding, "replace").decode(encoding), flush=True)
+        except OSError:
+            # A closed pipe must not cost the other reports, nor fail again at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+    def show(self, outcome: Outcome) -> None:
+        for notice in outcome.warnings:
+            log.warning("%s", notice)
+        text = report_text(outcome)
+        if self._as_json:
+            self.say(text or "The run did not finish.", result=summary(outcome))
+        elif text:
+            self.say(text)
+        if outcome.error:
+            log.error("%s", outcome.error)
+
+    @contextmanager
+    def progress(self) -> Iterator[Progress]:
+        if not self._bars:
+            yield _ProgressLines()
+            return
+        from rich.console import Console
+        from rich.progress import MofNCompleteColumn, TaskID
+        from rich.progress import Progress as Bars
+
+        columns = (*Bars.get_default_columns()[:2], MofNCompleteColumn())
+        tasks: dict[str, TaskID] = {}
+        lock = threading.Lock()
+        with Bars(*columns, console=Console(stderr=True), transient=True) as bars:
+
+            def advance(task: str, done: int, total: int | None) -> None:
+                with lock:
+                    if task not in tasks:
+                        tasks[task] = bars.add_task(task, total=total)
+                    bars.advance(tasks[task], done)
+
+            yield advance
+
+
+class _ProgressLines:
+    def __init__(self) -> None:
+        self._done: Counter[str] = Counter()
+        self._said_at = clock.monotonic()
+        self._lock = threading.Lock()
+
+    def __call__(self, task: str, done: int, total: int | None) -> None:
+        with self._lock:
+            self._done[task] += done
+            if self._done[task] == total or clock.monotonic() - self._said_at > _SECONDS_BETWEEN_LINES:
+                self._said_at = clock.monotonic()
+                progress_log.info("%s: %d of %s", task, self._done[task], total)
+
+
+class _Handler(logging.Handler):
+    """Writes to whatever standard error is now, so that progress bars can keep lines above themselves."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            sys.stderr.write(self.format(record) + "\n")
+        except OSError:
+            self.handleError(record)
+
+
+class _TextFormat(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        # Names come from users: they must not steer the terminal, or pass for a log line of their own.
+        return re.sub(r"\n(?! )", "\n  ", _CONTROLS.sub(" ", super().format(record)))
+
+
+class _JsonFormat(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        trace = {"traceback": self.formatException(record.exc_info)} if record.exc_info else {}
+        return _json_line(record.levelname, record.name, record.getMessage(), **trace)
+
+
+def _json_line(level: str, logger: str, message: str, **fields: Any) -> str:
+    time = datetime.now(UTC).isoformat(timespec="milliseconds")
+    return json.dumps({"time": time, "level": level, "logger": logger, "message": message, **fields})

@@ -1,0 +1,173 @@
+"""A value in the form that its attribute type takes, and whether Collibra already holds it."""
+
+import json
+import math
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from integration.collibra import rich_text
+from integration.model import Link
+from integration.util.json_values import Json, as_moment, as_number, as_text
+
+_DAY_MS = 86_400_000
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+class Unfit(ValueError):
+    """The attribute type cannot take the value."""
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Links:
+    links: tuple[Link, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class AttributeType:
+    id: str
+    name: str
+    kind: str
+    rich: bool = False
+    integer: bool = False
+    allowed: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, row: Json) -> "AttributeType":
+        kind = row.get("attributeTypeDiscriminator") or row.get("resourceDiscriminator") or row.get("resourceType")
+        kind = str(kind).removesuffix("AttributeType").replace("DateTime", "Date")
+        # Escaping is the safe side where a server does not say.
+        rich = kind == "String" and row.get("stringType") != "PLAIN_TEXT"
+        allowed = tuple(row.get("allowedValues") or ())
+        return cls(row["id"], str(row.get("name")), kind, rich, bool(row.get("isInteger")), allowed)
+
+    def form(self, value: Any) -> Any:
+        """The value as Collibra takes it; None if it is empty."""
+        if isinstance(value, list):
+            value = [each for each in value if not _is_empty(each)]
+        if _is_empty(value):
+            return None
+        if self.kind in ("String", "Script"):
+            return self._text(value)
+        if self.kind == "MultiValueList":
+            return self._choices(value)
+        if isinstance(value, list) and len(value) == 1:
+            value = value[0]
+        match self.kind:
+            case "Boolean":
+                return to_boolean(value)
+            case "Numeric":
+                return self._number(value)
+            case "Date":
+                return _midnight(value)
+            case "SingleValueList":
+                return choose(value, self.allowed)
+        raise Unfit(f"attribute types of the kind {self.kind} cannot be written")
+
+    def holds(self, stored: Any, wanted: Any) -> bool:
+        if stored == wanted:
+            return True
+        if self.rich and isinstance(stored, str):
+            return rich_text.says_the_same(stored, wanted)
+        if isinstance(stored, str) and isinstance(wanted, str):
+            return stored.strip().splitlines() == wanted.strip().splitlines()
+        if isinstance(stored, list):
+            return set(stored) == set(wanted)
+        if (number := as_number(stored)) is None:
+            return False
+        if self.kind == "Date":
+            return bool(number // _DAY_MS == wanted // _DAY_MS)
+        return self.kind == "Numeric" and math.isclose(number, wanted, rel_tol=1e-15)
+
+    def plain(self, stored: Any) -> Any:
+        """A stored value as a person reads it."""
+        if self.rich and isinstance(stored, str):
+            return rich_text.meaning(stored).text
+        if (number := as_number(stored)) is None:
+            return stored
+        if self.kind == "Date" and -1e13 < number < 1e14:
+            return (_EPOCH + timedelta(milliseconds=number)).date().isoformat()
+        return int(number) if number.is_integer() else number
+
+    def _text(self, value: Any) -> str:
+        if isinstance(value, Code):
+            return rich_text.from_code(value.text) if self.rich else value.text
+        if isinstance(value, Links):
+            if self.rich:
+                return rich_text.from_links(value.links)
+            return "\n".join(" ".join(dict.fromkeys(filter(None, link))) for link in value.links)
+        return rich_text.from_text(to_text(value)) if self.rich else to_text(value)
+
+    def _number(self, value: Any) -> float | int:
+        number = to_number(value)
+        if self.integer and not number.is_integer():
+            raise Unfit(f"{_quoted(value)} is not a whole number")
+        return int(number) if self.integer else number
+
+    def _choices(self, value: Any) -> list[str] | None:
+        return choose_all(value, self.allowed) or None
+
+
+def to_text(value: Any) -> str:
+    if isinstance(value, str):
+        return as_text(value) or ""
+    if isinstance(value, list):
+        return ", ".join(map(to_text, value))
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return as_text(json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)) or ""
+
+
+def to_boolean(value: Any) -> bool:
+    truth = value if isinstance(value, bool) else _TRUTHS.get(to_text(value).strip().casefold())
+    if truth is None:
+        raise Unfit(f"{_quoted(value)} is neither true nor false")
+    return truth
+
+
+def to_number(value: Any) -> float:
+    try:
+        number = as_number(float(value) if isinstance(value, str) and "_" not in value else value)
+    except ValueError:
+        number = None
+    if number is None:
+        raise Unfit(f"{_quoted(value)} is not a number")
+    return number
+
+
+def choose(value: Any, allowed: tuple[str, ...]) -> str:
+    """The allowed value that is meant, in the list's own spelling."""
+    text = to_text(value).strip()
+    if not allowed or text in allowed:
+        return text
+    matches = [option for option in allowed if option.strip().casefold() == text.casefold()]
+    if len(matches) != 1:
+        raise Unfit(f"{_quoted(value)} is not one of: {', '.join(allowed)}")
+    return matches[0]
+
+
+def choose_all(value: Any, allowed: tuple[str, ...]) -> list[str]:
+    if not isinstance(value, list):
+        value = [value] if value in allowed else to_text(value).split(",")
+    return sorted({choose(each, allowed) for each in value if to_text(each).strip()})
+
+
+def _is_empty(value: Any) -> bool:
+    return not value.strip() if isinstance(value, str) else value in (None, [], {})
+
+
+def _midnight(value: Any) -> int:
+    moment = value if isinstance(value, datetime) else as_moment(value)
+    if moment is None:
+        raise Unfit(f"{_quoted(value)} is not a date such as 2025-12-31")
+    return (moment - _EPOCH).days * _DAY_MS
+
+
+def _quoted(value: Any) -> str:
+    return repr(to_text(value)[:100])

@@ -1,0 +1,55 @@
+"""The three ways into Collibra: OAuth client credentials, a bearer token, or a password."""
+
+import threading
+
+from integration.config.schema import Collibra
+from integration.errors import Refused, ServiceError, SignInError
+from integration.http.transport import Call, Credentials, Transport
+from integration.util import clock
+from integration.util.json_values import as_map, as_number, as_text
+
+_TOKEN_PATH = "/rest/oauth/v2/token"
+_RENEW_AFTER = 0.9
+_ASSUMED_LIFETIME = 300
+
+
+def credentials(settings: Collibra) -> Credentials:
+    if settings.client_id:
+        return _OAuth(settings.client_id, settings.client_secret.get_secret_value())
+    if token := settings.token.get_secret_value().strip():
+        return Credentials(f"Bearer {token}", [token], "Check COLLIBRA_TOKEN: it may have expired.")
+    advice = "Check COLLIBRA_USERNAME and COLLIBRA_PASSWORD."
+    return Credentials.basic(settings.username, settings.password.get_secret_value(), advice)
+
+
+class _OAuth(Credentials):
+    def __init__(self, client_id: str, secret: str) -> None:
+        super().__init__("", [secret], "Check COLLIBRA_CLIENT_ID and COLLIBRA_CLIENT_SECRET.")
+        self._form = {"grant_type": "client_credentials", "client_id": client_id, "client_secret": secret}
+        self._renew_at = float("-inf")
+        self._lock = threading.Lock()
+
+    def header(self, transport: Transport) -> str:
+        with self._lock:
+            if clock.monotonic() >= self._renew_at:
+                self._renew(transport)
+            return self._header
+
+    def discard(self, header: str) -> bool:
+        with self._lock:
+            if header == self._header:
+                self._renew_at = float("-inf")
+        return True
+
+    def _renew(self, transport: Transport) -> None:
+        asked_at = clock.monotonic()
+        try:
+            reply = as_map(transport.send_unsigned(Call("POST", _TOKEN_PATH, form=self._form)))
+        except Refused as error:
+            raise SignInError(f"Collibra gave no OAuth token ({error.reason}). {self.advice}") from None
+        token = as_text(reply.get("access_token"))
+        if token is None:
+            raise ServiceError(f"Collibra: POST {_TOKEN_PATH} answered without an access_token.")
+        self.secrets.append(token)
+        self._header = f"Bearer {token}"
+        self._renew_at = asked_at + _RENEW_AFTER * (as_number(reply.get("expires_in")) or _ASSUMED_LIFETIME)

@@ -1,0 +1,145 @@
+"""Finds the table of a dataset, the column of a check, and dimensions by name. It never guesses between two."""
+
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from integration.collibra.client import CollibraClient, id_of, name_of
+from integration.collibra.config_resolution import Setup
+from integration.collibra.lookup import look_up
+from integration.model import Dataset, named, unquoted
+from integration.util.json_values import Json
+
+_GONE = "missing from source"
+_COLUMN_SUFFIX = re.compile(r"\s*\(column\)\s*$", re.IGNORECASE)
+_CAST = re.compile(r"::[\w (),:\[\]]+$")
+# Keeps a URL under 4,000 characters even when each one is escaped.
+_LONGEST_SEARCH = 300
+
+Path = tuple[str, ...]
+
+
+class Found(NamedTuple):
+    id: str
+    name: str
+    domain: str
+    domain_name: str
+    status_name: str
+
+    @classmethod
+    def of(cls, row: Json) -> "Found":
+        shared = (id_of(row, "domain"), name_of(row, "domain"), name_of(row, "status"))
+        return cls(row["id"], str(row.get("name")), *map(sys.intern, shared))
+
+
+class Matcher:
+    """Each method gives the candidates that remain: one is a match, and several are a tie."""
+
+    def __init__(self, client: CollibraClient, setup: Setup) -> None:
+        general = client.context.config.collibra.general
+        self._client = client
+        self._setup = setup
+        self._delimiter = general.naming_delimiter.strip()
+        self._prefixes = general.datasource_prefixes
+        # The domain and full name of each table that `tables` has weighed.
+        self._seen: set[tuple[str, str]] = set()
+
+    def tables(self, datasets: Iterable[Dataset]) -> dict[str, list[Found]]:
+        """By dataset id."""
+        paths = {dataset.id: (dataset, self._path(*dataset.path)) for dataset in datasets if dataset.path}
+        endings = {_folded(path) for _, path in paths.values()}
+        lengths = {len(ending) for ending in endings}
+
+        def keep(row: Json) -> tuple[set[Path], Found] | None:
+            path = _folded(self._path(str(row.get("name"))))
+            fits = {path[-length:] for length in lengths} & endings
+            return (fits, Found.of(row)) if fits else None
+
+        # Quotes or spaces may follow the last part, which rules out a search by the end.
+        names = {path[-1].lower(): path[-1] for _, path in paths.values()}
+        targets = [{"name": name[:_LONGEST_SEARCH], "nameMatchMode": "ANYWHERE"} for name in names.values()]
+        candidates: defaultdict[Path, set[Found]] = defaultdict(set)
+        for fits, table in look_up(self._client, "/assets", {"typeIds": [self._setup.table_type]}, targets, keep):
+            self._seen.add((table.domain, table.name))
+            for ending in fits:
+                candidates[ending].add(table)
+        return {key: self._best_tables(*entry, candidates[_folded(entry[1])]) for key, entry in paths.items()}
+
+    def columns(self, wanted: Iterable[tuple[Found, str]]) -> dict[tuple[str, str], list[Found]]:
+        """By the table's id and the column as Soda spells it."""
+        paths = {(table, column): self._column_path(table, column) for table, column in wanted}
+        folded = set(map(_folded, paths.values()))
+
+        def keep(row: Json) -> tuple[Path, Found] | None:
+            path = self._path(_COLUMN_SUFFIX.sub("", str(row.get("name"))))
+            return (path, Found.of(row)) if _folded(path) in folded else None
+
+        names = {table.name[:_LONGEST_SEARCH] for table, _ in paths}
+        targets = [{"name": name, "nameMatchMode": "START"} for name in sorted(names)]
+        candidates: defaultdict[Path, dict[Found, Path]] = defaultdict(dict)
+        for path, column in look_up(self._client, "/assets", {"typeIds": [self._setup.column_type]}, targets, keep):
+            candidates[_folded(path)][column] = path
+        return {
+            (table.id, column): self._best_columns(table, path, candidates[_folded(path)])
+            for (table, column), path in paths.items()
+        }
+
+    def dimensions(self, names: Iterable[str]) -> dict[str, list[Found]]:
+        query = {"typeIds": [self._setup.dimension_type], "domainId": self._setup.dimension_domain}
+        candidates: defaultdict[str, set[Found]] = defaultdict(set)
+        for row in self._client.rows("/assets", query):
+            for name in filter(None, (row.get("name"), row.get("displayName"))):
+                candidates[name.strip().casefold()].add(Found.of(row))
+        return {name: _preferring(candidates[name.casefold()], _is_named(name)) for name in names}
+
+    def _path(self, *names: str) -> Path:
+        return tuple(_plain(part) for name in names for part in name.split(self._delimiter))
+
+    def _column_path(self, table: Found, column: str) -> Path:
+        return self._path(table.name, unquoted(_CAST.sub("", column.strip())))
+
+    def _best_tables(self, dataset: Dataset, path: Path, candidates: set[Found]) -> list[Found]:
+        if prefix := named(self._prefixes, dataset.datasource):
+            start = tuple(filter(None, _folded(self._path(prefix))))
+            candidates = {each for each in candidates if _folded(self._path(each.name))[: len(start)] == start}
+        return _preferring(candidates, lambda each: self._path(each.name)[-len(path) :] == path, _in_source)
+
+    def _best_columns(self, table: Found, path: Path, candidates: Mapping[Found, Path]) -> list[Found]:
+        # A table whose name differs only in case is another table, with columns of its own.
+        start = self._path(table.name)
+        own = [column for column, its_path in candidates.items() if its_path[: len(start)] == start]
+        # So is one of the very same name in another domain.
+        own = [each for each in own if each.domain == table.domain or (each.domain, table.name) not in self._seen]
+        return _preferring(
+            own, lambda each: each.domain == table.domain, lambda each: candidates[each] == path, _in_source
+        )
+
+
+@lru_cache(maxsize=4096)
+def _plain(part: str) -> str:
+    # Cached and interned, as a hundred thousand paths share most of their parts.
+    return sys.intern(unquoted(part))
+
+
+def _folded(path: Path) -> Path:
+    # Not casefold, which joins names that a search by name keeps apart, such as "Maße" and "Masse".
+    return tuple(map(sys.intern, map(str.lower, path)))
+
+
+def _in_source(found: Found) -> bool:
+    return found.status_name.casefold() != _GONE
+
+
+def _is_named(name: str) -> Callable[[Found], bool]:
+    return lambda found: found.name == name
+
+
+def _preferring(candidates: Iterable[Found], *preferences: Callable[[Found], bool]) -> list[Found]:
+    best = sorted(candidates, key=lambda each: (each.name, each.id))
+    for preferred in preferences:
+        if len(best) > 1:
+            best = list(filter(preferred, best)) or best
+    return best

@@ -1,0 +1,88 @@
+"""Soda Cloud's public API, paced by its documented limits."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+from urllib.parse import quote
+
+from integration.context import Context
+from integration.errors import ServiceError
+from integration.http.retry import Window
+from integration.http.transport import Call, Credentials, Transport
+from integration.util.json_values import Json, as_count, as_map, as_maps, as_text
+
+T = TypeVar("T")
+
+_UPDATE = "/datasets/{id}"
+_PER_MINUTE = {
+    "/checks": 60,
+    "/datasets": 10,
+    "/datasets/attributes": 60,
+    "/users": 60,
+    "/userGroups": 60,
+    "/test-login": 60,
+    _UPDATE: 100,
+}
+# Pages are large: more of them at once would only cost memory.
+_PAGES_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class Listing(Generic[T]):
+    items: list[T]
+    totals: frozenset[int]
+
+    def is_whole(self, distinct: int) -> bool:
+        """Pages shift while they are read, so only the count of distinct items proves that none was skipped."""
+        return self.totals == {distinct}
+
+
+class SodaClient:
+    def __init__(self, context: Context) -> None:
+        soda = context.config.soda
+        advice = "Check SODA_API_KEY_ID and SODA_API_KEY_SECRET, and that soda.base_url names your region."
+        key_id, secret = soda.api_key_id.get_secret_value().strip(), soda.api_key_secret.get_secret_value().strip()
+        credentials = Credentials.basic(key_id, secret, advice)
+        credentials.secrets.append(key_id)
+        self._context = context
+        self._transport = Transport("Soda", soda.base_url, credentials, context)
+        self._windows = {route: Window(route, limit, 60, context.halt) for route, limit in _PER_MINUTE.items()}
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def organisation(self) -> str:
+        return as_text(as_map(self._get("/test-login")).get("organisationName")) or "unnamed"
+
+    def listing(self, route: str, convert: Callable[[Any], T], size: int | None = None, task: str = "") -> Listing[T]:
+        size = size or self._context.tuning.default_page_size
+
+        def read(number: int) -> tuple[list[T], int, int]:
+            page = as_map(self._get(route, {"page": number, "size": size}))
+            content, total = page.get("content"), as_count(page.get("totalElements"))
+            if not isinstance(content, list) or total is None:
+                raise ServiceError(f"Soda: GET {route} did not answer with a listing. Check soda.base_url.")
+            if task:
+                self._context.advance(task, len(content), total)
+            return [convert(item) for item in content], total, as_count(page.get("totalPages")) or -(-total // size)
+
+        first = read(0)
+        workers = min(_PAGES_AT_ONCE, self._context.config.http.max_workers)
+        pages = [first, *self._context.tasks.map(read, range(1, first[2]), workers)]
+        return Listing([item for items, _, _ in pages for item in items], frozenset(total for _, total, _ in pages))
+
+    def directory(self, route: str, id_field: str) -> list[Json]:
+        """A listing that is of use only whole: a skipped user would lose their datasets."""
+        for _ in range(3):
+            listing = self.listing(route, as_map)
+            items = {item.get(id_field): item for item in as_maps(listing.items)}
+            if listing.is_whole(len(items)):
+                return list(items.values())
+        raise ServiceError(f"Soda: the listing of {route} changed each time it was read. Run again.")
+
+    def update_dataset(self, dataset_id: str, body: Json) -> Json:
+        path = _UPDATE.format(id=quote(dataset_id, safe=""))
+        return as_map(self._transport.send(Call("POST", path, body=body, window=self._windows[_UPDATE])))
+
+    def _get(self, route: str, params: Json | None = None) -> Any:
+        return self._transport.send(Call("GET", route, params, window=self._windows[route]))

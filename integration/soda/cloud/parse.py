@@ -1,0 +1,124 @@
+"""Soda Cloud's datasets and checks as model values. Unknown fields are ignored."""
+
+import re
+import sys
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from integration.identity import Scope, asset_id, cloud_home, linked_checks
+from integration.model import VERDICTS, Check, Dataset, Link, Owner, RowMetrics, unquoted
+from integration.soda.cloud import diagnostics
+from integration.util.json_values import Json, as_map, as_maps, as_moment, as_number, as_text
+
+_NAME_PART = re.compile(r'(?:"[^"]*"|`[^`]*`|\[[^\]]*\]|[^.])+')
+
+
+class Unreadable(ValueError):
+    """An item lacks what Soda's specification requires of it."""
+
+
+class Listed(NamedTuple):
+    dataset: Dataset
+    scope: Scope
+    # The URL under which the organisation's checks are.
+    home: str
+
+
+def read_dataset(item: Json) -> Listed:
+    dataset_id, name, url = (_required(item, field) for field in ("id", "name", "cloudUrl"))
+    home = cloud_home(url)
+    if home is None:
+        raise Unreadable("its cloudUrl is not a URL")
+    datasource = _optional(item, "datasource", dict) or {}
+    qualified_name = as_text(item.get("qualifiedName")) or ""
+    prefix = as_text(datasource.get("prefix")) or ""
+    if not prefix and qualified_name.endswith(f".{name}"):
+        prefix = qualified_name.removesuffix(f".{name}")
+    dataset = Dataset(
+        id=dataset_id,
+        name=name,
+        qualified_name=qualified_name or ".".join(filter(None, (prefix, name))),
+        path=tuple(unquoted(part) for part in (*_NAME_PART.findall(prefix), name)),
+        datasource=as_text(datasource.get("name")) or "",
+        url=url,
+        attributes=_optional(item, "attributes", dict) or {},
+        owners=tuple(filter(None, map(_owner, as_maps(_optional(item, "owners", list))))),
+    )
+    return Listed(dataset, *home)
+
+
+def read_check(item: Json, listed: Listed) -> Check:
+    check_id = _required(item, "id")
+    name = as_text(_optional(item, "name", str)) or check_id
+    status = sys.intern(_required(item, "evaluationStatus"))
+    result = _optional(item, "lastCheckResultValue", dict) or {}
+    figures = _optional(result, "diagnostics", dict) or {}
+    # A check that did not run may still carry the figures of an earlier run.
+    evaluated = status in VERDICTS
+    url = (as_text(item.get("cloudUrl")) or "").strip()
+    return Check(
+        key=asset_id(listed.scope, check_id),
+        id=check_id,
+        name=name,
+        dataset=listed.dataset,
+        status=status,
+        column=as_text(_optional(item, "column", str)),
+        last_run=as_moment(result.get("dataTimestamp")) or as_moment(item.get("lastCheckRunTime")),
+        definition=as_text(_optional(item, "definition", str)),
+        # An adopted asset is known by its link alone, so the link must name the check.
+        url=url if _names(url, listed.scope, check_id) else f"{listed.home}/checks/{quote(check_id, safe='')}",
+        description=as_text(item.get("description")),
+        attributes=_optional(item, "attributes", dict) or {},
+        rows=diagnostics.row_metrics(figures, name) if evaluated else RowMetrics(),
+        value=as_number(result.get("value")) if evaluated else None,
+        incidents=tuple(_open_incidents(item)),
+        failed_rows_query=diagnostics.failed_rows_query(figures),
+        is_monitor=bool(item.get("metricType")),
+        has_diagnostics=bool(figures),
+    )
+
+
+def check_id_of(item: Any) -> str | None:
+    """The id of a check, even of one that cannot be read."""
+    item = as_map(item)
+    links = () if as_text(item.get("id")) else linked_checks(as_text(item.get("cloudUrl")) or "")
+    return as_text(item.get("id")) or next((check_id for _, check_id, _ in links), None)
+
+
+def dataset_ids_of(item: Json) -> list[str]:
+    return [found for dataset in as_maps(_optional(item, "datasets", list)) if (found := as_text(dataset.get("id")))]
+
+
+def _names(url: str, scope: Scope, check_id: str) -> bool:
+    return bool(cloud_home(url)) and [link[:2] for link in linked_checks(url)] == [(scope, check_id)]
+
+
+def _required(item: Json, field: str) -> str:
+    if (text := as_text(item.get(field))) is None:
+        raise Unreadable(f"its {field} is missing or is not text")
+    return text
+
+
+def _optional(item: Json, field: str, kind: type) -> Any:
+    """A field of the wrong shape is not an absent one: taking it so would wipe good values."""
+    value = item.get(field)
+    if value is not None and not isinstance(value, kind):
+        raise Unreadable(f"its {field} does not have the form that Soda's specification gives")
+    return value
+
+
+def _owner(item: Json) -> Owner | None:
+    user, group = as_map(item.get("user")), as_map(item.get("userGroup"))
+    if item.get("type") != "user" and (group_id := as_text(group.get("userGroupId"))):
+        return Owner("userGroup", group_id, as_text(group.get("name")) or group_id)
+    user_id = as_text(user.get("userId"))
+    return Owner("user", user_id, as_text(user.get("email")) or user_id) if user_id else None
+
+
+def _open_incidents(item: Json) -> Iterator[Link]:
+    incidents = [incident for incident in as_maps(item.get("incidents")) if incident.get("status") != "resolved"]
+    for incident in sorted(incidents, key=lambda each: as_number(each.get("number")) or 0):
+        number, status = incident.get("number"), as_text(incident.get("status"))
+        words = (f"#{number}" if number is not None else "", as_text(incident.get("name")), status and f"({status})")
+        yield Link(" ".join(filter(None, words)) or "Incident", as_text(incident.get("cloudUrl")))

@@ -1,0 +1,132 @@
+"""Soda Cloud as a source: its datasets and checks, read as whole listings."""
+
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from integration.context import Context
+from integration.identity import Scope, asset_id
+from integration.model import Check, Dataset, Reject, Snapshot
+from integration.soda.cloud.client import SodaClient
+from integration.soda.cloud.parse import Listed, Unreadable, check_id_of, dataset_ids_of, read_check, read_dataset
+from integration.soda.cloud.row_metrics import with_derived_rows
+from integration.util.concurrency import Once
+from integration.util.json_values import as_map, as_maps, as_text
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+_ATTEMPTS = 3
+
+
+class _Entry(NamedTuple):
+    """An item of a listing: its id if it has one, and what it was read as."""
+
+    id: str | None
+    value: Listed | Check | Reject | None
+
+
+@dataclass(frozen=True)
+class _Entries:
+    entries: list[_Entry]
+    whole: bool
+
+    def of(self, kind: type[T]) -> list[T]:
+        return [entry.value for entry in self.entries if isinstance(entry.value, kind)]
+
+
+class CloudSource:
+    name: Literal["cloud", "core"] = "cloud"
+
+    def __init__(self, client: SodaClient, context: Context) -> None:
+        self._client = client
+        self._context = context
+        self._datasets = Once(lambda: self._read_whole("/datasets", _dataset_entry, "Soda datasets"))
+        self._listed = Once(lambda: {listed.dataset.id: listed for listed in self._datasets().of(Listed)})
+
+    def scopes(self) -> frozenset[Scope]:
+        return frozenset(listed.scope for listed in self._listed().values())
+
+    def datasets(self) -> list[Dataset]:
+        return [listed.dataset for listed in self._listed().values()]
+
+    def read(self) -> Snapshot:
+        datasets, entries = self._context.tasks.together(
+            self._datasets, lambda: self._read_whole("/checks", self._check_entry, "Soda checks")
+        )
+        checks = entries.of(Check)
+        if self._context.config.soda.general.derive_row_metrics:
+            checks = with_derived_rows(checks)
+        unplaced = (entry.id for entry in entries.entries if not isinstance(entry.value, Check))
+        return Snapshot(
+            datasets=tuple(self.datasets()),
+            checks=tuple(checks),
+            alive=frozenset(check.key for check in checks) | self._keys(unplaced),
+            gap=_gap(datasets, entries),
+            rejects=(*datasets.of(Reject), *entries.of(Reject)),
+        )
+
+    def still_alive(self) -> frozenset[str] | None:
+        # With another page size, a check that slipped between two pages once does not do so again.
+        size = self._context.tuning.default_page_size
+        second = self._read_whole(
+            "/checks",
+            lambda item: _Entry(check_id_of(item), None),
+            "Soda checks, again",
+            size + (-3 if size > 12 else 3),
+        )
+        ids = [entry.id for entry in second.entries]
+        return self._keys(ids) if second.whole and all(ids) else None
+
+    def _keys(self, check_ids: Iterable[str | None]) -> frozenset[str]:
+        scopes = self.scopes()
+        return frozenset(asset_id(scope, check_id) for check_id in check_ids if check_id for scope in scopes)
+
+    def _read_whole(self, route: str, convert: Callable[[Any], _Entry], task: str, size: int | None = None) -> _Entries:
+        for attempt in range(_ATTEMPTS):
+            listing = self._client.listing(route, convert, size, "" if attempt else task)
+            entries = list({entry.id or place: entry for place, entry in enumerate(listing.items)}.values())
+            if listing.is_whole(len(entries)):
+                return _Entries(entries, True)
+            log.info("Soda's listing of %s shifted while it was read", route)
+        return _Entries(entries, False)
+
+    def _check_entry(self, item: Any) -> _Entry:
+        check_id, fields = check_id_of(item), as_map(item)
+        try:
+            if check_id is None:
+                raise Unreadable("it has no id")
+            known = self._listed()
+            if listed := next((known[each] for each in dataset_ids_of(fields) if each in known), None):
+                return _Entry(check_id, read_check(fields, listed))
+        except Unreadable as error:
+            dataset, name = _labels(fields, check_id)
+            return _Entry(check_id, Reject("source", dataset, name, f"Soda's check cannot be read: {error}.", item))
+        message = "Checks that name no dataset that Soda lists are not synced, and their assets stay as they are"
+        self._context.notices.warn(message, ": ".join(filter(None, _labels(fields, check_id))))
+        return _Entry(check_id, None)
+
+
+def _labels(item: dict[str, Any], check_id: str | None) -> tuple[str, str]:
+    dataset = next((as_text(each.get("name")) for each in as_maps(item.get("datasets"))), None)
+    return dataset or "", as_text(item.get("name")) or check_id or "(no name)"
+
+
+def _dataset_entry(item: Any) -> _Entry:
+    fields = as_map(item)
+    dataset_id = as_text(fields.get("id"))
+    try:
+        return _Entry(dataset_id, read_dataset(fields))
+    except Unreadable as error:
+        name = as_text(fields.get("name")) or dataset_id or "(no name)"
+        return _Entry(dataset_id, Reject("source", name, "", f"Soda's dataset cannot be read: {error}.", item))
+
+
+def _gap(datasets: _Entries, checks: _Entries) -> str | None:
+    for name, listing in (("checks", checks), ("datasets", datasets)):
+        if not listing.whole:
+            return f"Soda's listing of {name} was incomplete each of the {_ATTEMPTS} times it was read"
+    if not all(entry.id for entry in checks.entries):
+        return "Soda listed a check without an id, which may be any asset's"
+    return None

@@ -1,0 +1,138 @@
+"""Soda Core results as a source. Soda itself is never imported: a result is known by its shape."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from integration.errors import ConfigError
+from integration.identity import Scope
+from integration.model import Check, Snapshot
+from integration.soda.core import v3, v4
+from integration.soda.core.scan import Scan, untied
+from integration.util.warnings import Notices
+
+MAX_FILE_MB = 64
+
+_UNDATED = datetime.min.replace(tzinfo=UTC)
+
+
+class CoreSource:
+    name: Literal["cloud", "core"] = "core"
+
+    def __init__(self, scans: Sequence[Any], prune: bool, notices: Notices) -> None:
+        if not scans:
+            raise ConfigError("There is no scan result to publish: the list is empty.")
+        self._scans = [scan for result in scans for scan in _read(result)]
+        self._checks = _newest(self._scans)
+        self._prune = prune
+        self._notices = notices
+
+    def scopes(self) -> frozenset[Scope]:
+        return frozenset(scope for scan in self._scans for scope in scan.scopes)
+
+    def read(self) -> Snapshot:
+        self._warn()
+        checks = _with_dataset_attributes(self._checks)
+        gap = next((f"The {scan.label} {scan.gap}" for scan in self._scans if scan.gap), None)
+        return Snapshot(
+            datasets=tuple({check.dataset.id: check.dataset for check in checks}.values()),
+            checks=tuple(checks),
+            alive=self.still_alive(),
+            # A clean scan of no table has nothing to prune, and nothing to hold.
+            prunes=self._prune and bool(gap or self.scopes()),
+            gap=gap,
+            rejects=tuple(reject for scan in self._scans for reject in scan.rejects),
+        )
+
+    def still_alive(self) -> frozenset[str]:
+        """A result does not shift while it is read, so a second look finds the same."""
+        return frozenset(check.key for check in self._checks).union(*(scan.excluded for scan in self._scans))
+
+    def _warn(self) -> None:
+        # Soda's error texts may quote row values or connection settings, so they stay in Soda's log.
+        for scan in self._scans:
+            if scan.gap:
+                self._notices.warn(
+                    "Incomplete scans are published as far as they go, and a check that is not in the result keeps"
+                    " its earlier values. Soda's log says what went wrong",
+                    f"The {scan.label} {scan.gap}",
+                )
+            elif not scan.entries:
+                self._notices.warn("Scans that ran no check publish nothing", f"The {scan.label}")
+
+
+def read_scan_files(paths: Sequence[Path]) -> list[Any]:
+    """The results in files that `soda scan -srf` wrote. The error names every file that holds none."""
+    results, faults = [], list[str]()
+    for path in paths:
+        try:
+            results.append(_read_file(path))
+        except ConfigError as error:
+            faults.append(f"{path}: {error}")
+    if faults:
+        raise ConfigError(faults)
+    return results
+
+
+def _read_file(path: Path) -> Any:
+    limit, advice = MAX_FILE_MB * 2**20, "Give the file that Soda Core 3 writes with `soda scan -srf FILE`."
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+        if len(content) > limit:
+            raise ConfigError(f"It is larger than {MAX_FILE_MB} MB, the limit for a scan result. Split the scan.")
+        result = json.loads(content)
+    except OSError as error:
+        raise ConfigError(f"Cannot read it: {error.strerror}.") from None
+    except json.JSONDecodeError as error:
+        raise ConfigError(f"It is not JSON (line {error.lineno}, column {error.colno}). {advice}") from None
+    except UnicodeDecodeError:
+        raise ConfigError(f"It is not UTF-8 text. {advice}") from None
+    except (RecursionError, ValueError):
+        raise ConfigError(f"It nests too deeply, or holds too long a number. {advice}") from None
+    if not v3.is_result(result):
+        raise ConfigError(f"It is not a scan result, which has `checks` and `hasErrors`. {advice}")
+    return result
+
+
+def _read(result: Any) -> list[Scan]:
+    if v3.is_result(result):
+        return [v3.read_scan(result)]
+    if v4.is_result(result):
+        return v4.read_scans(result)
+    raise ConfigError(
+        f"This {type(result).__name__} is not a Soda Core scan result. Give what scan.get_scan_results() returns after"
+        " scan.execute() in Core 3, or what verify_contract_locally() returns in Core 4."
+    )
+
+
+def _newest(scans: list[Scan]) -> list[Check]:
+    """Of results that are equally new, the later one given wins."""
+    dated = [(entry, scan) for scan in scans for entry in scan.entries]
+    dated.sort(key=lambda pair: (pair[0].check.last_run or _UNDATED, pair[1].ended or _UNDATED))
+    # Earlier runs go first, or an edited check would tie with its own past.
+    latest = {(entry.check.key, entry.file): scan for entry, scan in dated}
+    current = [entry for entry, scan in dated if latest[entry.check.key, entry.file] is scan]
+    return list({check.key: check for check in untied(current)}.values())
+
+
+def _with_dataset_attributes(checks: list[Check]) -> list[Check]:
+    """Core has attributes only on checks. A dataset gets all its checks' values, so a disagreement stays visible."""
+    groups = defaultdict(list)
+    for check in checks:
+        groups[check.dataset.id].append(check)
+    datasets = {key: replace(group[0].dataset, attributes=_pooled(group)) for key, group in groups.items()}
+    return [replace(check, dataset=datasets[check.dataset.id]) for check in checks]
+
+
+def _pooled(checks: Iterable[Check]) -> dict[str, list[str]]:
+    pool: defaultdict[str, set[str]] = defaultdict(set)
+    for check in checks:
+        for name, value in check.attributes.items():
+            values = value if isinstance(value, list) else [value]
+            pool[name.strip().casefold()].update(str(each) for each in values if each is not None)
+    return {name: sorted(values) for name, values in pool.items()}

@@ -1,0 +1,110 @@
+"""Work done side by side, and stopped together."""
+
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Generic, TypeVar, overload
+
+from integration.errors import Stopped
+from integration.util import clock
+
+A = TypeVar("A")
+B = TypeVar("B")
+C = TypeVar("C")
+
+_POLL_SECONDS = 0.2
+
+
+class Halt:
+    """A request to start no new call. It takes no lock, so a signal handler may set it."""
+
+    def __init__(self) -> None:
+        self.reason: str | None = None
+
+    def set(self, reason: str) -> None:
+        self.reason = self.reason or reason
+
+    def check(self) -> None:
+        if self.reason:
+            raise Stopped(self.reason)
+
+    def pause(self, seconds: float) -> None:
+        end = clock.monotonic() + seconds
+        while (left := end - clock.monotonic()) > 0:
+            self.check()
+            clock.sleep(min(left, _POLL_SECONDS))
+
+
+class Tasks:
+    """Runs calls in threads. The connection pools, not the threads, bound what a service sees."""
+
+    def __init__(self, workers: int, halt: Halt) -> None:
+        self._workers = workers
+        self._halt = halt
+
+    def map(self, work: Callable[[A], B], items: Iterable[A], workers: int | None = None) -> list[B]:
+        """Do all the work. After a failure no further item starts, and calls in flight finish."""
+        items = list(items)
+        workers = min(workers or self._workers, len(items))
+        if workers <= 1:
+            return [work(item) for item in items]
+        failures: list[BaseException] = []
+
+        def guarded(item: A) -> B:
+            if failures:
+                raise Stopped("another task failed")
+            try:
+                return work(item)
+            except BaseException as error:
+                failures.append(error)
+                raise
+
+        with ThreadPoolExecutor(workers) as pool:
+            futures = self._await(pool, guarded, items)
+        if failures:
+            raise next((error for error in failures if not isinstance(error, Stopped)), failures[0])
+        return [future.result() for future in futures]
+
+    def _await(self, pool: ThreadPoolExecutor, work: Callable[[A], B], items: list[A]) -> list[Future[B]]:
+        try:
+            futures = [pool.submit(work, item) for item in items]
+            for future in futures:
+                future.exception()
+        except KeyboardInterrupt:
+            self._halt.set("Interrupted.")
+            raise
+        return futures
+
+    @overload
+    def together(self, a: Callable[[], A], b: Callable[[], B], /) -> tuple[A, B]: ...
+    @overload
+    def together(self, a: Callable[[], A], b: Callable[[], B], c: Callable[[], C], /) -> tuple[A, B, C]: ...
+    def together(self, *calls: Callable[[], Any]) -> tuple[Any, ...]:
+        """Run branches that the run cannot do without: the failure of one halts the others."""
+
+        def vital(call: Callable[[], Any]) -> Any:
+            try:
+                return call()
+            except Exception as error:
+                self._halt.set(str(error) or type(error).__name__)
+                raise
+
+        return tuple(self.map(vital, calls))
+
+
+class Once(Generic[A]):
+    """A value that the first thread to need it computes, and the others wait for."""
+
+    def __init__(self, compute: Callable[[], A]) -> None:
+        self._compute = compute
+        self._lock = threading.Lock()
+        self._outcome: Future[A] = Future()
+
+    def __call__(self) -> A:
+        with self._lock:
+            if not self._outcome.done():
+                try:
+                    self._outcome.set_result(self._compute())
+                except Exception as error:  # noqa: BLE001 - raised below, to every caller
+                    self._outcome.set_exception(error)
+        return self._outcome.result()

@@ -1,0 +1,239 @@
+"""The completion report, the warnings and the phrases that users search logs for."""
+
+import json
+import re
+
+import pytest
+
+from integration.sandbox import ids
+from tests.e2e.report import troubles
+from tests.support import BANNER, finish
+
+RULE = "=" * 60
+
+
+def test_the_completion_report_has_the_known_lines_in_order(tool, soda, collibra):
+    tool.set("soda.general.filter_datasets_to_sync_to_collibra", True)
+    orders = soda.add_dataset("orders", attributes={"collibra_sync": True})
+    soda.add_dataset("staging"), soda.add_dataset("scratch")
+    soda.add_check(orders, "loaded", attributes={"dimension": "Completeness"})
+    soda.add_check(orders, "has id", column="id"), soda.add_check(orders, "has total", column="total")
+    table = collibra.catalog_tables(soda)[orders["id"]]
+    soda.add_user("sales.steward@shop.example")
+    for email in ("sales.steward@shop.example", "not.in.soda@shop.example"):
+        collibra.add_responsibility(table, collibra.add_user(email))
+
+    ran = tool.command()
+
+    assert ran.out.splitlines() == [
+        RULE,
+        "🎉 INTEGRATION COMPLETED SUCCESSFULLY 🎉",
+        RULE,
+        "📊 Datasets processed: 1",
+        "⏭️  Datasets skipped: 2",
+        "✅ Checks created: 3",
+        "🔄 Checks updated: 0",
+        "📝 Attributes created: 15",
+        "🔄 Attributes updated: 0",
+        "🔗 Dimension relations created: 1",
+        "📋 Table relations created: 1",
+        "📊 Column relations created: 2",
+        "👥 Owners synchronized: 1",
+        "❌ Ownership sync failures: 1",
+        f"🌐 Requests: {len(tool.sandbox.requests)} ({len(tool.sandbox.writes())} writes) in 0.0 s",
+        "",
+        "🎯 Total operations performed: 22",
+        RULE,
+    ]
+
+
+def test_further_lines_follow_the_owners_and_stay_out_of_the_total(next_day):
+    out = next_day.command().out
+
+    figures = [int(each) for each in re.findall(r"(?m)^\S+ +\w+ (?:relations )?(?:created|updated): (\d+)$", out)]
+    assert len(figures) == 7
+    assert f"Total operations performed: {sum(figures)}\n" in out
+    assert "Ownership sync failures: 0\n🧹 Checks deleted: 1\n💤 Checks unchanged: 16\n" in out
+
+
+@pytest.mark.parametrize(
+    ("trouble", "code", "words"),
+    [
+        (troubles.refuse_sign_in, 1, "INTEGRATION FAILED"),
+        (troubles.fail_asset_writes, 1, "Checks created: 0"),
+        (
+            troubles.refuse_a_value,
+            3,
+            "  shop.public.orders: Every order has a customer: Rows Failed: 400 refused: Too many.",
+        ),
+    ],
+)
+def test_only_a_run_in_sync_prints_the_success_banner(stocked, trouble, code, words):
+    trouble(stocked)
+
+    ran = stocked.command()
+
+    assert ran.code == code
+    assert words in ran.out
+    assert BANNER not in ran.text
+    assert "Traceback" not in ran.text
+
+
+def test_a_hold_is_reported_with_the_way_on(next_day):
+    troubles.hold_removals(next_day)
+
+    out = next_day.command().out
+
+    assert "NEEDS ATTENTION" in out
+    assert "Changes held: 1" in out
+    assert "--allow-removals 1" in out
+
+
+def test_a_bad_config_prints_an_error_and_no_report(tool):
+    troubles.break_config(tool)
+
+    ran = tool.command()
+
+    assert (ran.code, ran.out) == (2, "")
+    assert re.match(r"ERROR .*http\.max_workers", ran.err)
+
+
+def test_a_long_list_of_rejects_is_cut_and_says_where_the_rest_is(tool, soda):
+    tool.config["soda"]["attributes"].update(
+        custom_attributes_mapping_soda_attribute_name_to_collibra_attribute_type_id={"limit": ids.THRESHOLD}
+    )
+    orders = soda.add_dataset("orders")
+    for number in range(53):
+        soda.add_check(orders, f"check {number}", attributes={"limit": "low"})
+
+    out = tool.command().out
+
+    assert "Rejected records (53):" in out
+    assert out.count("is not a number") == 50
+    assert "and 3 more, which --report-json lists" in out
+
+
+def test_warnings_are_gathered_by_kind(tool, soda):
+    for number in range(12):
+        dataset = soda.add_dataset(f"table_{number:02}")
+        for name in ("one", "two"):
+            soda.add_check(dataset, name, attributes={"dimension": "Beauty"})
+
+    ran = tool.command()
+
+    assert ran.code == 0
+    assert ran.err[ran.err.index("WARNING") :].splitlines() == [
+        "WARNING Datasets with no table in Collibra: their checks are not linked (12):",
+        *(f"  shop.public.table_{number:02}" for number in range(10)),
+        "  and 2 more, which --report-json lists",
+        "WARNING Dimensions that Collibra does not have: checks are not linked to them (1):",
+        "  Beauty",
+    ]
+
+
+def test_debug_output_has_the_phrases_that_users_search_for(stocked, soda):
+    check = next(each for each in soda.checks.values() if each["name"] == "SKU is unique")
+    check["lastCheckResultValue"]["diagnostics"] = {"duplicate": {"datasetRowsTested": 7, "failedRowsCount": 0}}
+    patterns = [
+        "Successfully created",
+        "Successfully updated",
+        "Skipping dataset shop.public.orders_staging",
+        "Processing diagnostics",
+        "Found failedRowsCount in 'missing'",
+        "Found checkRowsTested in 'missing'",
+        "Using datasetRowsTested from 'duplicate' as fallback",
+        "No diagnostics found in check result",
+        "Calculated check_rows_passed",
+        "Added check_rows_failed_attribute",
+        r"GET \S*/checks.* -> 200 in \d+ ms",
+        r"Cache of .*: \d+ hits, \d+ misses",
+        r"Phase 'Writing' took",
+        "Owners of shop.public.orders differ",
+    ]
+
+    quiet, debug = stocked.command("--dry-run"), stocked.command("--debug")
+
+    assert [pattern for pattern in patterns if not re.search(pattern, debug.err)] == []
+    assert [pattern for pattern in patterns if re.search(pattern, quiet.text)] == []
+
+
+def test_debug_output_tells_of_waits_for_the_rate_limit(tool, soda):
+    class Constants:
+        DEFAULT_PAGE_SIZE = 10
+
+    for number in range(400):
+        soda.add_dataset(f"table_{number}")
+
+    assert "Rate limit prevention" in tool.command("--debug", constants=Constants).err
+
+
+@pytest.mark.parametrize(("flags", "variable"), [(["-d"], ""), ([], "true")])
+def test_debug_output_has_the_stack_trace_of_an_error(tool, monkeypatch, flags, variable):
+    troubles.refuse_sign_in(tool)
+    monkeypatch.setenv("SODA_COLLIBRA_DEBUG", variable)
+
+    err = tool.command(*flags).err
+
+    assert "Traceback" in err
+    assert " ERROR " in err
+    assert "not-the-password" not in err
+
+
+def test_verbose_lines_have_timestamps_and_no_debug(stocked):
+    err = stocked.command("-v").err
+
+    assert re.search(r"(?m)^\d{4}-\d\d-\d\d [\d:,]+ INFO Successfully created", err)
+    assert "DEBUG" not in err
+
+
+@pytest.mark.parametrize("flags", [["--debug"], ["--dry-run"], []])
+def test_a_name_can_neither_steer_the_terminal_nor_forge_a_line(tool, soda, flags):
+    name = "a\x1b[2J\x9b2J\rERROR forged\nERROR forged"
+    soda.add_check(soda.add_dataset(name), name)
+
+    text = tool.command(*flags).text
+
+    assert "ERROR forged" in text
+    assert not re.search(r"(?m)[\x1b\x9b\r]|^ERROR", text)
+
+
+@pytest.mark.parametrize(
+    ("trouble", "flags", "code"),
+    [
+        (troubles.add_leftover, [], 0),
+        (troubles.add_leftover, ["--dry-run"], 0),
+        (troubles.refuse_sign_in, ["--debug"], 1),
+        (troubles.refuse_sign_in, ["--dry-run"], 1),
+        (troubles.break_config, [], 2),
+        (troubles.refuse_a_value, [], 3),
+    ],
+)
+def test_json_logs_are_one_object_a_line_and_carry_the_result(stocked, trouble, flags, code):
+    trouble(stocked)
+
+    ran = stocked.command("--log-format", "JSON", *flags)
+
+    lines = [json.loads(line) for line in ran.text.splitlines()]
+    assert all({"time", "level", "logger", "message"} <= line.keys() for line in lines)
+    assert [line["result"]["exit_code"] for line in lines if "result" in line] == [code]
+    assert any(line["level"] == "ERROR" for line in lines) == (code in (1, 2))
+    assert any("traceback" in line for line in lines) == ("--debug" in flags)
+
+
+def test_an_output_that_has_no_emoji_still_gets_the_report(stocked):
+    ran = stocked.process(env={"PYTHONIOENCODING": "ascii"})
+
+    assert ran.code == 0
+    assert "Checks created: 19" in ran.out
+
+
+def test_a_closed_pipe_costs_neither_the_exit_code_nor_the_reports(stocked, tmp_path):
+    process = stocked.start("--report-json", "report.json")
+    process.stdout.close()
+    process.stdout = None
+
+    ran = finish(process)
+
+    assert ran.code == 0
+    assert "BrokenPipe" not in ran.err
+    assert json.loads((tmp_path / "report.json").read_bytes())["ok"]

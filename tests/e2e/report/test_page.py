@@ -1,0 +1,146 @@
+"""--report-html, as far as it shows without a browser. testing/test_report_browser.py has the rest."""
+
+import json
+import re
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from integration.model import Check, Dataset
+from integration.report.html import render
+from integration.sync.plan.changes import CheckRow, Plan
+from integration.sync.result import Outcome
+from tests.e2e.report import troubles
+
+IN_STEP = "Collibra is in step with Soda"
+
+
+def page_of(tool, *flags):
+    assert "not delivered" not in tool.command("--report-html", "page.html", *flags).err
+    html = Path("page.html").read_text(encoding="utf-8")
+    data = json.loads(re.search(r'id="data">(.*?)</script>', html)[1])
+    return SimpleNamespace(html=html, **data)
+
+
+def test_the_worst_come_first(stocked):
+    page = page_of(stocked)
+
+    assert IN_STEP in page.html
+    assert [(check["result"], check["failed"]) for check in page.checks[:6]] == [
+        ("fail", "3,331"),
+        ("fail", "208"),
+        ("fail", "57"),
+        ("warn", "431"),
+        ("warn", "412"),
+        ("none", None),
+    ]
+    assert page.datasets[0] == {"name": "shop.public.orders", "counts": {"fail": 1, "warn": 1, "none": 0, "pass": 3}}
+
+
+@pytest.mark.parametrize(
+    ("trouble", "flags", "words", "caveats"),
+    [
+        (troubles.add_leftover, ["--dry-run"], "Dry run: nothing was written", {"Not written yet"}),
+        (troubles.fail_asset_writes, [], "The run failed", {"Not written"}),
+        (troubles.refuse_a_value, [], "needs attention", {"Partly written", None}),
+        (troubles.refuse_sign_in, [], "The run failed", set()),
+        (troubles.refuse_sign_in, ["--dry-run"], "The dry run failed", set()),
+        (troubles.break_config, [], "http.max_workers", set()),
+    ],
+)
+def test_unwritten_results_never_pass_for_written(stocked, trouble, flags, words, caveats):
+    trouble(stocked)
+
+    page = page_of(stocked, *flags)
+
+    assert words in page.html
+    assert IN_STEP not in page.html
+    assert {check["caveat"] for check in page.checks} == caveats
+
+
+def test_tolerated_rejects_still_show(stocked):
+    troubles.refuse_a_value(stocked)
+    stocked.set("rejects.reject_value", 2)
+
+    page = page_of(stocked)
+
+    assert "within the configured limit" in page.html
+    assert IN_STEP not in page.html
+    assert ["Rows Failed: 400 refused: Too many."] in [reject["lines"] for reject in page.rejects]
+
+
+def test_a_run_with_no_checks_says_so(tool):
+    assert "had no checks to sync" in page_of(tool).html
+
+
+def test_changes_are_worded_as_planned_or_done_and_link_only_to_assets_that_exist(next_day):
+    def changes(*flags):
+        return [(each["action"], bool(each["collibra"])) for each in page_of(next_day, *flags).changes]
+
+    assert changes("--dry-run") == [("To delete", True), ("To change", True), ("To change", True), ("To add", False)]
+    assert changes() == [("Deleted", False), ("Changed", True), ("Changed", True), ("New", True)]
+
+
+def test_changes_of_dates_alone_fold_into_one_line(stocked, fake_time):
+    stocked.sync()
+    fake_time.advance(days=1)
+
+    page = page_of(stocked)
+
+    assert page.changes == []
+    assert "date moved on 19 checks" in page.html
+
+
+def test_holds_leftovers_and_missing_links_are_listed(next_day):
+    troubles.hold_removals(next_day)
+    troubles.add_leftover(next_day)
+
+    page = page_of(next_day)
+
+    assert "--allow-removals 1" in page.html
+    assert [(each["action"], each["name"]) for each in page.held] == [("To delete", "Legacy code is filled")]
+    assert [each["name"] for each in page.leftovers] == ["old___orders"]
+    assert [each["lines"] for each in page.unlinked] == [
+        ["Collibra has no table whose name ends in shop>public>returns."]
+    ] * 2
+
+
+def test_datasets_of_one_name_have_a_bar_each(tool, soda):
+    for place, status in (("eu", "pass"), ("us", "fail")):
+        soda.add_check(soda.add_dataset("orders", datasource=place), "loaded", status)
+
+    assert [(each["name"], each["counts"]["fail"]) for each in page_of(tool).datasets] == [
+        ("shop.public.orders (us)", 1),
+        ("shop.public.orders (eu)", 0),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("tested", "failed", "shown"), [(10**6, 1, ">99.99%"), (10, 0, "100%"), (10, 10, "0%"), (0, 0, None)]
+)
+def test_the_passing_share_is_100_only_when_no_row_failed(tool, soda, tested, failed, shown):
+    soda.add_check(soda.add_dataset("orders"), "loaded", tested=tested, failed=failed)
+
+    assert page_of(tool).checks[0]["passing"] == shown
+
+
+@pytest.mark.parametrize(
+    ("url", "links"),
+    [("HTTPS://shop.example/1", 2), ("javascript:go('https://shop.example')", 0), ("//shop.example", 0)],
+)
+def test_only_web_addresses_become_links(url, links):
+    # The sources and the config let no other address through, so this outcome is made by hand.
+    check = Check("key", "id", "loaded", Dataset("id", "orders", "orders", ()), "pass", url=url)
+
+    html = render(Outcome(collibra_url=url, plan=Plan(checks=(CheckRow(check, "key", False, None, ()),))))
+
+    assert html.count("shop.example") == links
+
+
+def test_no_report_holds_a_secret(stocked, soda, collibra):
+    troubles.refuse_a_value(stocked)
+
+    text = page_of(stocked, "--report-json", "report.json").html + Path("report.json").read_text(encoding="utf-8")
+
+    assert [each for each in (soda.api_key_id, soda.api_key_secret, collibra.password) if each in text] == []

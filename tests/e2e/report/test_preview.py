@@ -1,0 +1,104 @@
+"""What --dry-run prints."""
+
+from integration.sandbox import ids
+from tests.e2e.report import troubles
+from tests.support import BANNER
+
+
+def preview(tool, code=0):
+    ran = tool.command("--dry-run")
+    assert ran.code == code
+    assert tool.sandbox.writes() == []
+    assert BANNER not in ran.text
+    return ran.out
+
+
+def test_the_counts_come_first_and_then_each_change_under_its_dataset(next_day):
+    counts, customers, orders, products = (block.splitlines() for block in preview(next_day).split("\n\n"))
+
+    assert counts == [
+        "Dry run: nothing was written.",
+        "New: 1, changed: 2, adopted: 0, leftovers: 0, removed: 1, owners changed: 0, unchanged: 16",
+    ]
+    assert customers[:2] == ["shop.public.customers", "  ~ E-mail address is well formed"]
+    assert "      Name: E-mail is valid → E-mail address is well formed" in customers
+    assert orders[:2] == ["shop.public.orders", "  + Currency is known"]
+    assert {
+        "      Domain: Sales",
+        "      link to dimension Validity",
+        "  ~ Every order has a customer",
+        "      Result: false → true",
+        "      Open Incidents: #42 Guest checkout drops the customer id (investigating) → (none)",
+    } <= set(orders)
+    assert products == ["shop.public.products", "  - Legacy code is filled (delete)"]
+
+
+def test_changes_in_soda_show_old_and_new(stocked):
+    out = preview(stocked)
+
+    assert "owners changed: 4" in out
+    assert "@ Owners in Soda: data.engineering@shop.example → Finance, data.engineering@shop.example," in out
+    assert "@ criticality in Soda: (none) → High" in out
+
+
+def test_changes_of_dates_alone_fold_into_one_line(stocked, fake_time):
+    stocked.sync()
+    fake_time.advance(days=1)
+
+    assert preview(stocked).splitlines()[2:] == [
+        "",
+        "Only the last-sync or last-run date changes on 19 of the changed checks.",
+    ]
+
+
+def test_holds_and_leftovers_are_named(next_day):
+    troubles.hold_removals(next_day)
+    troubles.add_leftover(next_day)
+
+    out = preview(next_day, code=3)
+
+    assert "leftovers: 1, removed: 0" in out
+    assert "  ! Legacy code is filled (delete is held)" in out
+    assert "--allow-removals 1" in out
+    assert "  ? old___orders: it has no link to a Soda check" in out
+
+
+def test_an_adopted_asset_is_marked(tool, soda, collibra):
+    check = soda.add_check(soda.add_dataset("orders"), "loaded")
+    asset = collibra.add_asset("loaded___orders", ids.METRIC, ids.DEFAULT_DOMAIN, by=ids.SYNC_ACCOUNT)
+    collibra.add_attribute(asset, ids.URL, check["cloudUrl"], by=ids.SYNC_ACCOUNT)
+
+    out = preview(tool)
+
+    assert "New: 0, changed: 1, adopted: 1" in out
+    assert "  ~ loaded (adopted)" in out
+
+
+def test_datasets_of_one_name_stay_apart(tool, soda):
+    places = ("eu", "us", "us")
+    datasets = [soda.add_dataset("orders", datasource=place) for place in places]
+    for dataset in datasets:
+        soda.add_check(dataset, "loaded")
+
+    assert {line for line in preview(tool).splitlines() if line.startswith("shop")} == {
+        "shop.public.orders (eu)",
+        *(f"shop.public.orders (us, {dataset['id']})" for dataset in datasets[1:]),
+    }
+
+
+def test_a_long_text_is_shown_where_it_changes(tool, soda):
+    check = soda.add_check(soda.add_dataset("orders"), "loaded", definition="word " * 200 + "limit 5")
+    tool.sync()
+    check["definition"] = "word " * 200 + "limit 9"
+
+    (line,) = [line for line in preview(tool).splitlines() if "Predicate" in line]
+
+    assert "limit 5 → …" in line
+    assert line.endswith("limit 9")
+    assert len(line) < 120
+
+
+def test_a_failed_dry_run_prints_no_plan(stocked):
+    troubles.refuse_sign_in(stocked)
+
+    assert preview(stocked, code=1) == ""

@@ -1,0 +1,184 @@
+"""What may be removed, and what holds a removal back."""
+
+import pytest
+
+from integration.sandbox import ids
+from tests.e2e.safety.scene import add_checks, change_everything, constants, holdings, names, sent, tally
+from tests.support import BANNER
+
+SMALL_PAGES = constants(DEFAULT_PAGE_SIZE=10)
+
+
+def lose(tool, going, of):
+    """Sync `of` checks, then delete `going` of them in Soda. Returns all."""
+    checks = add_checks(tool.sandbox, of)
+    assert tool.sync().ok
+    for check in checks[:going]:
+        tool.sandbox.soda.remove_check(check)
+    return checks
+
+
+@pytest.mark.parametrize(
+    ("going", "of", "limits", "held"),
+    [
+        (10, 11, {}, False),
+        (11, 12, {}, True),
+        (12, 40, {}, False),
+        (13, 40, {}, True),
+        (250, 252, {"max_percent": 100}, False),
+        (251, 252, {"max_percent": 100}, True),
+        (2, 10, {"max_assets": 2}, False),
+        (3, 10, {"max_assets": 2}, True),
+        (2, 4, {"percent_applies_above": 1, "max_percent": 50}, False),
+        (2, 4, {"percent_applies_above": 1, "max_percent": 49}, True),
+        (2, 2, {}, True),
+    ],
+)
+def test_the_limits_of_the_guard(tool, going, of, limits, held):
+    tool.set("removal", limits)
+    tool.set("collibra.attribute_types", {})
+    lose(tool, going, of)
+
+    assert (tool.sync().exit_code, len(tool.assets())) == ((3, of) if held else (0, of - going))
+
+
+def test_a_hold_does_the_rest_and_names_the_way_on(tool, soda):
+    soda.set_result(lose(tool, 11, 12)[-1], "fail")
+
+    ran = tool.process()
+
+    assert ran.code == 3
+    assert "11 of our 12 assets would go" in ran.out
+    assert "--allow-removals 11" in ran.out
+    assert BANNER not in ran.out
+    assert tally(tool, ids.RESULT) == {True: 11, False: 1}
+    assert (tool.command("--allow-removals", 10).code, len(tool.assets())) == (3, 12)
+    assert (tool.command("--allow-removals", 11).code, names(tool)) == (0, ["orders 011"])
+
+
+def test_allow_removals_clears_an_organisation_with_no_checks(tool):
+    lose(tool, 2, 2)
+
+    assert (tool.sync(allow_removals=2).exit_code, names(tool)) == (0, [])
+
+
+def test_a_key_that_sees_no_dataset_removes_nothing(tool, soda):
+    lose(tool, 2, 2)
+    soda.datasets.clear()
+
+    assert (tool.sync(allow_removals=2).exit_code, len(tool.assets())) == (3, 2)
+
+
+def test_a_dry_run_sends_no_write(tool, sandbox):
+    change_everything(tool)
+    before = holdings(sandbox)
+
+    ran = tool.process("--dry-run")
+
+    assert ran.code == 0
+    assert "New: 5, changed: 4" in ran.out
+    assert (sandbox.writes(), holdings(sandbox)) == ([], before)
+
+
+def test_a_dry_run_exits_as_the_real_run_would(tool, sandbox):
+    lose(tool, 11, 12)
+
+    assert tool.command("--dry-run").code == 3
+    assert tool.command("--dry-run", "--allow-removals", 11).code == 0
+    assert sandbox.writes() == []
+
+
+@pytest.mark.parametrize("narrowing", [("--dataset", "*orders"), ("--datasource", "warehouse")])
+def test_a_narrowed_run_removes_nothing(tool, collibra, soda, narrowing):
+    soda.set_result(lose(tool, 1, 2)[-1], "fail")
+    leftover = collibra.add_asset("old", ids.METRIC, ids.DEFAULT_DOMAIN, by=ids.SYNC_ACCOUNT)
+
+    assert tool.command(*narrowing, "--allow-removals", 9).code == 0
+    assert tool.sync(datasets="*", retire_leftovers=True).ok
+    assert tally(tool, ids.RESULT) == {True: 1, False: 1}
+    assert collibra.asset(leftover)
+
+
+def shift_pages(sandbox, check, **when):
+    """Between requests, move a check from one end of the listing to the other, so that a page skips one."""
+
+    def rename():
+        first_page = sent(sandbox, "GET", "/checks")[-1].query["page"] == ["0"]
+        check["name"] = "a first" if first_page else "z last"
+
+    return sandbox.faults.add("call", "soda", "GET", "/checks", callback=rename, **when)
+
+
+def test_a_listing_that_shifts_once_is_read_again(tool, sandbox):
+    shift_pages(sandbox, lose(tool, 1, 16)[1], times=2)
+
+    assert tool.command(constants=SMALL_PAGES).code == 0
+    assert len(tool.assets()) == 15
+
+
+@pytest.mark.parametrize(("after", "words"), [(0, "listing of checks was incomplete"), (2, "second listing")])
+def test_a_listing_that_keeps_shifting_removes_nothing(tool, sandbox, after, words):
+    shift_pages(sandbox, lose(tool, 1, 16)[1], times=None, after=after)
+
+    ran = tool.command("--allow-removals", 99, constants=SMALL_PAGES)
+
+    assert (ran.code, len(tool.assets())) == (3, 16)
+    assert words in ran.out
+
+
+def test_the_process_removes_nothing_while_a_check_has_no_id(tool):
+    lose(tool, 1, 3)[-1].update(id=None, cloudUrl=None)
+
+    assert (tool.process().code, len(tool.assets())) == (3, 3)
+
+
+@pytest.mark.parametrize("after", [1, 2])
+def test_a_page_that_fails_removes_nothing(tool, sandbox, after):
+    lose(tool, 1, 16)
+    sandbox.faults.add("status", "soda", "GET", "/checks", after=after, times=None)
+
+    assert (tool.command(constants=SMALL_PAGES).code, len(tool.assets())) == (1, 16)
+
+
+def test_a_check_that_the_second_listing_shows_is_kept(tool, sandbox, soda):
+    check = lose(tool, 1, 3)[0]
+    sandbox.faults.add(
+        "call", "soda", "GET", "/checks", after=1, callback=lambda: soda.checks.update({check["id"]: check})
+    )
+
+    assert (tool.sync().exit_code, len(tool.assets())) == (0, 3)
+
+
+def test_keep_leaves_the_asset_as_it_is(tool, sandbox):
+    tool.set("removal.on_removed", "keep")
+    lose(tool, 12, 12)
+
+    tool.assert_in_step()
+    assert tally(tool, ids.RESULT) == {True: 12}
+
+
+def test_retire_clears_the_results_and_a_returning_check_brings_them_back(tool, soda):
+    tool.set("removal.on_removed", "retire")
+    check = lose(tool, 1, 2)[0]
+
+    def state():
+        figures = (tool.values("orders 000", each) for each in (ids.RESULT, ids.LOADED_ROWS, ids.PASSING_FRACTION))
+        return tool.asset("orders 000").status_id, *figures
+
+    assert tool.sync().counts["checks_retired"] == 1
+    assert state() == (ids.OBSOLETE, [], [], [])
+    tool.assert_in_step()
+
+    soda.checks[check["id"]] = check
+    assert tool.sync().ok
+    assert state() == (ids.ACCEPTED, [True], [100], [1])
+
+
+def test_retired_assets_do_not_count_for_the_guard(tool, soda):
+    tool.set("removal.on_removed", "retire")
+    checks = lose(tool, 28, 40)
+    assert tool.sync(allow_removals=28).ok
+    for check in checks[28:39]:
+        soda.remove_check(check)
+
+    assert "11 of our 12 assets would go" in str(tool.sync())

@@ -1,0 +1,105 @@
+"""Our requests and the sandbox's replies, against both vendors' OpenAPI files."""
+
+import json
+import re
+from dataclasses import replace
+
+import pytest
+import yaml
+
+from integration.sandbox import ids, shop
+from tests.e2e.openapi import Specification
+from tests.support import command
+
+TEXT = {"type": "string"}
+VALUE = {"anyOf": [{"type": ["string", "number", "boolean"]}, {"type": "array", "items": TEXT}]}
+
+
+@pytest.fixture
+def specifications(reference):
+    soda = yaml.load((reference / "vendor" / "soda-cloud-openapi.yaml").read_bytes(), yaml.CSafeLoader)
+    collibra = json.loads((reference / "vendor" / "collibra-core-openapi.json").read_bytes())
+    # The file's name for Java's Object, which is any value: the recordings show text and booleans there.
+    soda["components"]["schemas"]["_object"] = {}
+    return {"soda": Specification(soda), "collibra": as_of_today(Specification(collibra, "/rest/2.0"))}
+
+
+def as_of_today(collibra):
+    """Collibra's file is from 2021. These are the differences that its later material documents."""
+    for path, operations in collibra.paths.items():
+        if any(each["name"] == "limit" for each in operations.get("get", {}).get("parameters", ())):
+            collibra.allow_parameters(path, limit={"type": "integer", "maximum": 1000}, countLimit={"type": "integer"})
+    for path in ("/assets", "/attributes", "/relations", "/domains"):
+        collibra.allow_parameters(path, cursor=TEXT)
+    for path in ("/assets", "/attributes"):
+        collibra.allow_parameters(path, sortField={"enum": ["ID"]})
+    collibra.allow_parameters("/assets", typeIds={"type": "array", "items": {"type": "string", "format": "uuid"}})
+    for schema in ("Asset", "Attribute", "Relation", "Domain"):
+        collibra.allow_fields(f"{schema}PagedResponse", nextCursor=TEXT)
+    for schema in ("ChangeAssetRequest", "ChangeAttributeRequest"):
+        collibra.allow_fields(schema, id={"type": "string", "format": "uuid"})
+    for schema in ("Attribute", "AddAttributeRequest", "ChangeAttributeRequest"):
+        collibra.allow_fields(schema, value=VALUE)
+    for schema in ("ResourceReference", "NamedResourceReference", "NamedDescribedResourceReference"):
+        collibra.allow_fields(schema, resourceDiscriminator=TEXT)
+    collibra.allow_fields("Assignment", assignedCharacteristicTypeReferences={"type": "array"})
+    # The file gives only the base type in replies; what each kind adds is in its requests.
+    added = collibra.schemas["AddAttributeTypeRequest"]["properties"]
+    collibra.allow_fields(
+        "AttributeType", **{name: added[name] for name in ("stringType", "isInteger", "allowedValues")}
+    )
+    collibra.allow_fields("AttributeType", attributeTypeDiscriminator=TEXT)
+    return collibra
+
+
+def use_every_route(tool, sandbox, monkeypatch):
+    shop.stock(sandbox)
+    tool.config = shop.config(sandbox)
+    tool.set("collibra.previous_accounts", "catalog.steward")
+    sandbox.faults.add("lose_reply", "collibra", "POST", "/assets/bulk")
+    records = []
+
+    def run(*flags):
+        assert tool.command(*flags).code == 0
+        records.extend(sandbox.requests)
+
+    run()
+    shop.next_day(sandbox)
+    next(iter(sandbox.soda.checks.values()))["attributes"]["dimension"] = "Accuracy"
+    sandbox.collibra.add_asset("Old check", ids.METRIC, ids.DEFAULT_DOMAIN, by=ids.SYNC_ACCOUNT)
+    for flags in ((), ("--test-soda",), ("--test-collibra",)):
+        run(*flags)
+    for name in ("base_url", "username", "password"):
+        monkeypatch.setenv(f"COLLIBRA_{name.upper()}", tool.config["collibra"][name])
+    assert command("--init").code == 0
+    return [record for record in records + sandbox.requests if record.status]
+
+
+@pytest.mark.parametrize("old_server", [False, True])
+def test_every_request_and_reply_agrees_with_its_specification(tool, sandbox, specifications, monkeypatch, old_server):
+    sandbox.collibra.old_server = old_server
+    records = use_every_route(tool, sandbox, monkeypatch)
+
+    assert sorted({fault for record in records for fault in specifications[record.service].faults(record)}) == []
+    routes = {(record.service, record.method, re.sub(r"[0-9a-f-]{36}", "{id}", record.path)) for record in records}
+    assert len([route for route in routes if route[1] != "GET"]) == 9
+    assert len(routes) >= 34
+
+
+@pytest.mark.parametrize(
+    "invention",
+    [
+        {"path": "/rest/2.0/attributes/upsert"},
+        {"query": {"upsert": ["true"]}},
+        {"body": [{"assetId": ids.TABLE, "typeId": ids.URL, "value": "x", "id": ids.URL}]},
+        {"body": [{"assetId": "not-an-id", "typeId": ids.URL, "value": "x"}]},
+        {"reply": [{"id": ids.URL, "resourceType": "Attribute", "invented": 1}]},
+    ],
+)
+def test_the_check_notices_an_invention(tool, sandbox, specifications, invention):
+    shop.stock(sandbox)
+    tool.sync()
+    record = next(each for each in sandbox.writes() if each.path.endswith("/attributes/bulk"))
+
+    assert specifications["collibra"].faults(record) == []
+    assert specifications["collibra"].faults(replace(record, **invention)) != []
