@@ -17,7 +17,7 @@ from integration.report.json_report import document
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
 from integration.sync.options import Options, SampleLinks
-from integration.sync.result import Exit, Outcome
+from integration.sync.result import ExitCode, RunResult
 from integration.sync.run import Run
 
 __all__ = ["ConfigError", "SyncResult", "publish_scan", "run_sync"]
@@ -30,7 +30,7 @@ ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 class SyncResult:
     """What a run did. `str()` of it is the report that the command prints."""
 
-    def __init__(self, outcome: Outcome) -> None:
+    def __init__(self, outcome: RunResult) -> None:
         self._outcome = outcome
 
     @property
@@ -40,7 +40,7 @@ class SyncResult:
 
     @property
     def ok(self) -> bool:
-        return self._outcome.exit_code is Exit.IN_SYNC
+        return self._outcome.exit_code is ExitCode.IN_SYNC
 
     @property
     def error(self) -> str | None:
@@ -93,12 +93,12 @@ def publish_scan(
     return _result(publish_core(_context(config, Purpose.PUBLISH), options, scans, prune))
 
 
-def sync_cloud(context: Context, options: Options) -> Outcome:
+def sync_cloud(context: Context, options: Options) -> RunResult:
     with closing(SodaClient(context)) as soda, closing(CollibraClient(context)) as collibra:
         return Run(context, options, CloudSource(soda, context), collibra, soda, _sample_links(context)).execute()
 
 
-def publish_core(context: Context, options: Options, scans: Sequence[Any], prune: bool) -> Outcome:
+def publish_core(context: Context, options: Options, scans: Sequence[Any], prune: bool) -> RunResult:
     from integration.soda.core.source import CoreSource
 
     source = CoreSource(scans, prune, context.notices)
@@ -119,7 +119,7 @@ def _context(config: ConfigSource, purpose: Purpose) -> Context:
     return Context(load_config(config if isinstance(config, Mapping) else find_config(config), purpose))
 
 
-def _result(outcome: Outcome) -> SyncResult:
+def _result(outcome: RunResult) -> SyncResult:
     if isinstance(outcome.error, ConfigError):
         raise outcome.error
     for notice in outcome.warnings:

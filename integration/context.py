@@ -11,7 +11,7 @@ import cachetools
 
 from integration.config import Config, Tuning
 from integration.util import clock
-from integration.util.concurrency import Halt, Tasks
+from integration.util.concurrency import CancelToken, Tasks
 from integration.util.warnings import Notices
 
 log = logging.getLogger(__name__)
@@ -25,12 +25,16 @@ class Progress(Protocol):
 
 class Context:
     def __init__(
-        self, config: Config, tuning: Tuning | None = None, halt: Halt | None = None, progress: Progress | None = None
+        self,
+        config: Config,
+        tuning: Tuning | None = None,
+        cancel: CancelToken | None = None,
+        progress: Progress | None = None,
     ) -> None:
         self.config = config
         self.tuning = tuning or Tuning()
-        self.halt = halt or Halt()
-        self.tasks = Tasks(config.http.max_workers, self.halt)
+        self.cancel = cancel or CancelToken()
+        self.tasks = Tasks(config.http.max_workers, self.cancel)
         self.notices = Notices()
         self.requests: Counter[str] = Counter()
         self._progress = progress

@@ -15,7 +15,7 @@ class ConfigError(SyncError):
         super().__init__("\n".join(self.faults))
 
 
-class Stopped(SyncError):
+class Cancelled(SyncError):
     """A signal, or a failure in another thread, ended the run."""
 
 
@@ -32,9 +32,9 @@ class ServiceError(SyncError):
         self.reason = reason or message
 
 
-class Refused(ServiceError):
+class ClientError(ServiceError):
     """A 4xx reply: nothing was done, and asking again will not help."""
 
 
-class Unanswered(ServiceError):
+class TransientError(ServiceError):
     """A timeout, a broken connection or a 5xx: a write may or may not have landed."""

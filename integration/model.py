@@ -99,11 +99,11 @@ class Snapshot:
     datasets: tuple[Dataset, ...]
     checks: tuple[Check, ...]
     # The key of every listed check, also of those that are unreadable or name an unlisted dataset.
-    alive: frozenset[str]
+    existing_keys: frozenset[str]
     # Whether a check's absence means that it was deleted.
     prunes: bool = True
     # Why checks may be missing from `alive`, if any may.
-    gap: str | None = None
+    incomplete_reason: str | None = None
     rejects: tuple[Reject, ...] = ()
 
 
@@ -115,7 +115,7 @@ class Source(Protocol):
 
     def read(self) -> Snapshot: ...
 
-    def still_alive(self) -> frozenset[str] | None:
+    def recheck_existing_keys(self) -> frozenset[str] | None:
         """The keys that a second, independent look finds; None if that look was incomplete."""
 
 

@@ -3,9 +3,9 @@
 from contextlib import closing
 
 from integration.collibra.client import CollibraClient
-from integration.collibra.config_resolution import read_setup
+from integration.collibra.config_resolution import resolve_config
 from integration.context import Context
-from integration.errors import Refused
+from integration.errors import ClientError
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
 from integration.sync.options import Options
@@ -20,8 +20,8 @@ def describe_soda(context: Context) -> str:
     chosen = select(snapshot, context.config, Options(), context.notices, filtered=True).checks
     for reject in snapshot.rejects:
         context.notices.warn("Items that cannot be read", f"{reject.check or reject.dataset}: {reject.reason}")
-    if snapshot.gap:
-        context.notices.warn(f"{snapshot.gap}.")
+    if snapshot.incomplete_reason:
+        context.notices.warn(f"{snapshot.incomplete_reason}.")
     if not snapshot.datasets:
         context.notices.warn("Soda lists no dataset. The key's user needs the permission View dataset.")
     lines = [
@@ -39,7 +39,7 @@ def describe_collibra(context: Context) -> tuple[str, list[str]]:
     """What was found, and the faults."""
     config = context.config
     with closing(CollibraClient(context)) as client:
-        setup = read_setup(client)
+        setup = resolve_config(client)
         version = _version(client)
     for key, message in setup.advice.items():
         context.notices.warn(config.fault(key, message))
@@ -54,7 +54,7 @@ def describe_collibra(context: Context) -> tuple[str, list[str]]:
 def _version(client: CollibraClient) -> str | None:
     try:
         return as_text(as_map(as_map(client.get("/application/info")).get("version")).get("fullVersion"))
-    except Refused:
+    except ClientError:
         return None  # A sync never asks for it.
 
 

@@ -16,8 +16,8 @@ from integration.report.console import report_text
 from integration.report.delivery import Destinations, deliver
 from integration.sandbox import Sandbox, ids, shop
 from integration.sync.options import Options
-from integration.sync.result import Exit, Outcome
-from integration.util.concurrency import Halt
+from integration.sync.result import ExitCode, RunResult
+from integration.util.concurrency import CancelToken
 
 _REPORT = "demo-report.html"
 _ROW = "{:<31}{:<12}{:<6}{:>8}{:>9}{:>12}"
@@ -28,7 +28,7 @@ but lacks the table "returns", so expect one warning."""
 _NEXT_DAY = "The next day in Soda, one check is mended, one renamed, one deleted, one added"
 
 
-def run_demo(terminal: Terminal, halt: Halt, report: Path | None) -> Exit:
+def run_demo(terminal: Terminal, cancel: CancelToken, report: Path | None) -> ExitCode:
     # A company's proxy cannot reach our loopback.
     os.environ["no_proxy"] = ",".join(filter(None, ("127.0.0.1", os.environ.get("no_proxy"))))
     # The demo shows owners and removals in its own way. Under --verbose their log lines are there too.
@@ -36,11 +36,11 @@ def run_demo(terminal: Terminal, halt: Halt, report: Path | None) -> Exit:
     report = report or Path("." if os.access(".", os.W_OK) else tempfile.gettempdir(), _REPORT)
     with Sandbox(rate_limits=True) as sandbox:
         shop.stock(sandbox)
-        demo = _Demo(sandbox, load_config(shop.config(sandbox), environment={}), terminal, halt)
-        for outcome in demo.steps(report):
-            if outcome.exit_code is not Exit.IN_SYNC:
-                return outcome.exit_code
-    return Exit.IN_SYNC
+        demo = _Demo(sandbox, load_config(shop.config(sandbox), environment={}), terminal, cancel)
+        for result in demo.steps(report):
+            if result.exit_code is not ExitCode.IN_SYNC:
+                return result.exit_code
+    return ExitCode.IN_SYNC
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,9 @@ class _Demo:
     sandbox: Sandbox
     config: Config
     terminal: Terminal
-    halt: Halt
+    cancel: CancelToken
 
-    def steps(self, report: Path) -> Iterator[Outcome]:
+    def steps(self, report: Path) -> Iterator[RunResult]:
         say = self.terminal.say
         say(_INTRODUCTION)
         first = self._sync("The first sync", in_full=True)
@@ -67,15 +67,15 @@ class _Demo:
             say(f"Open {report}, the second sync's page for stewards. Its links are dummies.")
         say("To set up your own Soda and Collibra, run with --init.")
 
-    def _sync(self, title: str, dry_run: bool = False, in_full: bool = False) -> Outcome:
+    def _sync(self, title: str, dry_run: bool = False, in_full: bool = False) -> RunResult:
         self.terminal.say(_title(title))
-        outcome = sync_cloud(Context(self.config, halt=self.halt), Options(dry_run))
-        if in_full or outcome.exit_code is not Exit.IN_SYNC:
-            self.terminal.show(outcome)
+        result = sync_cloud(Context(self.config, cancel=self.cancel), Options(dry_run))
+        if in_full or result.exit_code is not ExitCode.IN_SYNC:
+            self.terminal.show(result)
         else:
-            lines = report_text(outcome).splitlines()
+            lines = report_text(result).splitlines()
             self.terminal.say("\n".join(line for line in lines if dry_run or not _is_nought(line)))
-        return outcome
+        return result
 
 
 def _title(text: str) -> str:
@@ -101,8 +101,8 @@ def _catalog(sandbox: Sandbox) -> Iterator[str]:
         yield from (table or "(not linked to a table)", *(line for _, line in group))
 
 
-def _added_owners(outcome: Outcome) -> Iterator[str]:
-    for update in outcome.updates:
+def _added_owners(result: RunResult) -> Iterator[str]:
+    for update in result.updates:
         if added := set(update.owners or ()) - set(update.dataset.owners):
             names = (
                 owner.label.partition("@")[0] if owner.kind == "user" else f"{owner.label} (group)" for owner in added

@@ -151,7 +151,7 @@ class _Draft:
         decimals = key in builtin_attributes.NEED_DECIMALS
         types = (each for each in self._model.attribute_types.values() if not (decimals and each.integer))
         names = {each.id: each.name for each in types if each.kind in use.kinds}
-        found = _find(names, builtin_ids.Stock(use.stock_id, use.name))
+        found = _find(names, builtin_ids.BuiltinId(use.builtin_id, use.name))
         if not use.owned:
             return f"    # {self._entry(key, found, names, '').strip()}; optional" if found else None
         assignment = self._model.assignment
@@ -247,7 +247,7 @@ class _Draft:
         return f"    {key}: {_quoted(found)}  # {_comment(names[found])}"
 
 
-def _find(names: Mapping[str, str], usual: builtin_ids.Stock) -> str:
+def _find(names: Mapping[str, str], usual: builtin_ids.BuiltinId) -> str:
     matches = [usual.id] if usual.id in names else ids_named(names, [usual.name])
     return matches[0] if len(matches) == 1 else ""
 

@@ -21,8 +21,8 @@ from integration.context import Context, Progress
 from integration.errors import ConfigError, SyncError
 from integration.report.delivery import Destinations, deliver
 from integration.sync.options import Options
-from integration.sync.result import Exit, Outcome
-from integration.util.concurrency import Halt
+from integration.sync.result import ExitCode, RunResult
+from integration.util.concurrency import CancelToken
 
 log = logging.getLogger(__name__)
 
@@ -36,12 +36,12 @@ def main(arguments: Sequence[str] | None = None, constants: object = None, home:
     debug = flags.debug or os.environ.get("SODA_COLLIBRA_DEBUG", "").strip().lower() in ("true", "1", "yes")
     terminal = Terminal(debug, flags.verbose, flags.log_format == "json")
     try:
-        return int(_Command(flags, terminal, constants, home, dotenv_fault, Halt()).run())
+        return int(_Command(flags, terminal, constants, home, dotenv_fault, CancelToken()).run())
     except Exception as error:
         log.debug("The command failed", exc_info=True)
         known = isinstance(error, SyncError)
         log.error("%s", error if known else f"Unexpected {type(error).__name__}. Run with --debug to see where.")
-        return int(Exit.BAD_USAGE if isinstance(error, ConfigError) else Exit.FAILED)
+        return int(ExitCode.BAD_USAGE if isinstance(error, ConfigError) else ExitCode.FAILED)
 
 
 def _load_dotenv() -> str | None:
@@ -64,20 +64,20 @@ class _Command:
     constants: object
     home: Path | None
     dotenv_fault: str | None
-    halt: Halt
+    cancel: CancelToken
 
-    def run(self) -> Exit:
+    def run(self) -> ExitCode:
         # The rarer commands import what they need themselves: a sync should not pay for a web server.
         if self.flags.receive_samples:
             from integration.failed_rows.receiver import serve
 
             serve(self._config(Purpose.SAMPLES), self.terminal.say)
-            return Exit.IN_SYNC
-        with _halting_on_signals(self.halt):
+            return ExitCode.IN_SYNC
+        with _halting_on_signals(self.cancel):
             if self.flags.demo:
                 from integration.cli.demo import run_demo
 
-                return run_demo(self.terminal, self.halt, self.flags.report_html)
+                return run_demo(self.terminal, self.cancel, self.flags.report_html)
             if self.flags.init:
                 return self._init()
             return self._test() if self.flags.test_soda or self.flags.test_collibra else self._sync()
@@ -88,16 +88,16 @@ class _Command:
         return load_config({} if purpose is Purpose.INIT else find_config(self.flags.config, self.home), purpose)
 
     def _context(self, purpose: Purpose, progress: Progress | None = None) -> Context:
-        return Context(self._config(purpose), load_tuning(self.constants), self.halt, progress)
+        return Context(self._config(purpose), load_tuning(self.constants), self.cancel, progress)
 
-    def _init(self) -> Exit:
+    def _init(self) -> ExitCode:
         from integration.cli.init import write_config
 
         written = write_config(self._context(Purpose.INIT), self.flags.config)
         self.terminal.say(written.message)
-        return Exit.IN_SYNC if written.usable else Exit.NEEDS_ATTENTION
+        return ExitCode.IN_SYNC if written.usable else ExitCode.NEEDS_ATTENTION
 
-    def _test(self) -> Exit:
+    def _test(self) -> ExitCode:
         context = self._context(Purpose.TEST_SODA if self.flags.test_soda else Purpose.TEST_COLLIBRA)
         if self.flags.test_soda:
             found, faults = connection_tests.describe_soda(context), list[str]()
@@ -108,22 +108,22 @@ class _Command:
             log.warning("%s", notice)
         if faults:
             raise ConfigError(faults)
-        return Exit.IN_SYNC
+        return ExitCode.IN_SYNC
 
-    def _sync(self) -> Exit:
+    def _sync(self) -> ExitCode:
         flags = self.flags
         try:
             with self.terminal.progress() as progress:
-                outcome = self._outcome(progress)
+                result = self._result(progress)
         except ConfigError as error:
             # Monitoring must see this run too.
-            outcome = Outcome("core" if flags.scan_results else "cloud", flags.dry_run, error=error)
-        self.terminal.show(outcome)
+            result = RunResult("core" if flags.scan_results else "cloud", flags.dry_run, error=error)
+        self.terminal.show(result)
         places = Destinations(flags.report_json, flags.report_html, flags.metrics_file, flags.metrics_pushgateway)
-        deliver(outcome, places)
-        return outcome.exit_code
+        deliver(result, places)
+        return result.exit_code
 
-    def _outcome(self, progress: Progress) -> Outcome:
+    def _result(self, progress: Progress) -> RunResult:
         flags = self.flags
         narrowing = tuple(flags.dataset or ()), tuple(flags.datasource or ())
         options = Options(flags.dry_run, *narrowing, flags.allow_removals, flags.retire_leftovers)
@@ -136,13 +136,13 @@ class _Command:
 
 
 @contextmanager
-def _halting_on_signals(halt: Halt) -> Iterator[None]:
+def _halting_on_signals(cancel: CancelToken) -> Iterator[None]:
     """The first signal lets the calls in flight finish. A second one ends the process at once."""
 
     def stop(number: int, _frame: object) -> None:
         for each in _SIGNALS:
             signal.signal(each, signal.SIG_DFL)
-        halt.set(f"Stopped by {signal.Signals(number).name}. The next run does the rest.")
+        cancel.cancel(f"Stopped by {signal.Signals(number).name}. The next run does the rest.")
 
     before = {number: signal.signal(number, stop) for number in _SIGNALS}
     try:

@@ -15,7 +15,7 @@ from typing import Any
 from integration.context import Progress
 from integration.report.console import report_text
 from integration.report.json_report import summary
-from integration.sync.result import Outcome
+from integration.sync.result import RunResult
 from integration.util import clock
 
 log = logging.getLogger("integration")
@@ -47,16 +47,16 @@ class Terminal:
             # A closed pipe must not cost the other reports, nor fail again at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
-    def show(self, outcome: Outcome) -> None:
-        for notice in outcome.warnings:
+    def show(self, result: RunResult) -> None:
+        for notice in result.warnings:
             log.warning("%s", notice)
-        text = report_text(outcome)
+        text = report_text(result)
         if self._as_json:
-            self.say(text or "The run did not finish.", result=summary(outcome))
+            self.say(text or "The run did not finish.", result=summary(result))
         elif text:
             self.say(text)
-        if outcome.error:
-            log.error("%s", outcome.error)
+        if result.error:
+            log.error("%s", result.error)
 
     @contextmanager
     def progress(self) -> Iterator[Progress]:

@@ -8,7 +8,7 @@ from integration.collibra.lookup import look_up
 from integration.util.json_values import Json
 
 
-class Stored(NamedTuple):
+class StoredValue(NamedTuple):
     id: str
     asset: str
     type: str
@@ -16,7 +16,7 @@ class Stored(NamedTuple):
     author: str
 
 
-class Tie(NamedTuple):
+class StoredRelation(NamedTuple):
     """A relation, seen from a check's asset."""
 
     id: str
@@ -28,32 +28,38 @@ class Tie(NamedTuple):
     author: str
 
 
-def read_values(client: CollibraClient, assets: Collection[str], types: Collection[str]) -> list[Stored]:
-    values: list[Stored] = []
+def read_values(client: CollibraClient, assets: Collection[str], types: Collection[str]) -> list[StoredValue]:
+    values: list[StoredValue] = []
     stream_values(client, assets, types, values.append)
     return values
 
 
 def stream_values(
-    client: CollibraClient, assets: Collection[str], types: Collection[str], take: Callable[[Stored], None]
+    client: CollibraClient, assets: Collection[str], types: Collection[str], take: Callable[[StoredValue], None]
 ) -> None:
     def keep(row: Json) -> None:
         if (asset := id_of(row, "asset")) in assets:
-            take(Stored(row["id"], asset, id_of(row, "type"), row.get("value"), _author(row)))
+            take(StoredValue(row["id"], asset, id_of(row, "type"), row.get("value"), _author(row)))
 
     if types:
         targets = [{"assetId": asset} for asset in assets]
         look_up(client, "/attributes", {"typeIds": sorted(types)}, targets, keep, split_by="typeIds")
 
 
-def read_ties(client: CollibraClient, assets: Collection[str], relation_type: str, our_end: str) -> list[Tie]:
-    ties: list[Tie] = []
-    stream_ties(client, assets, relation_type, our_end, ties.append)
+def read_relations(
+    client: CollibraClient, assets: Collection[str], relation_type: str, our_end: str
+) -> list[StoredRelation]:
+    ties: list[StoredRelation] = []
+    stream_relations(client, assets, relation_type, our_end, ties.append)
     return ties
 
 
-def stream_ties(
-    client: CollibraClient, assets: Collection[str], relation_type: str, our_end: str, take: Callable[[Tie], None]
+def stream_relations(
+    client: CollibraClient,
+    assets: Collection[str],
+    relation_type: str,
+    our_end: str,
+    take: Callable[[StoredRelation], None],
 ) -> None:
     """`our_end` is "source" or "target": the end at which the assets stand."""
     far_end = "source" if our_end == "target" else "target"
@@ -61,7 +67,9 @@ def stream_ties(
     def keep(row: Json) -> None:
         if (asset := id_of(row, our_end)) in assets:
             take(
-                Tie(row["id"], asset, relation_type, our_end, id_of(row, far_end), name_of(row, far_end), _author(row))
+                StoredRelation(
+                    row["id"], asset, relation_type, our_end, id_of(row, far_end), name_of(row, far_end), _author(row)
+                )
             )
 
     if relation_type:

@@ -15,7 +15,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
-class Unfit(ValueError):
+class InvalidValue(ValueError):
     """The attribute type cannot take the value."""
 
 
@@ -68,7 +68,7 @@ class AttributeType:
                 return _midnight(value)
             case "SingleValueList":
                 return choose(value, self.allowed)
-        raise Unfit(f"attribute types of the kind {self.kind} cannot be written")
+        raise InvalidValue(f"attribute types of the kind {self.kind} cannot be written")
 
     def holds(self, stored: Any, wanted: Any) -> bool:
         if stored == wanted:
@@ -107,7 +107,7 @@ class AttributeType:
     def _number(self, value: Any) -> float | int:
         number = to_number(value)
         if self.integer and not number.is_integer():
-            raise Unfit(f"{_quoted(value)} is not a whole number")
+            raise InvalidValue(f"{_quoted(value)} is not a whole number")
         return int(number) if self.integer else number
 
     def _choices(self, value: Any) -> list[str] | None:
@@ -127,7 +127,7 @@ def to_text(value: Any) -> str:
 def to_boolean(value: Any) -> bool:
     truth = value if isinstance(value, bool) else _TRUTHS.get(to_text(value).strip().casefold())
     if truth is None:
-        raise Unfit(f"{_quoted(value)} is neither true nor false")
+        raise InvalidValue(f"{_quoted(value)} is neither true nor false")
     return truth
 
 
@@ -137,7 +137,7 @@ def to_number(value: Any) -> float:
     except ValueError:
         number = None
     if number is None:
-        raise Unfit(f"{_quoted(value)} is not a number")
+        raise InvalidValue(f"{_quoted(value)} is not a number")
     return number
 
 
@@ -148,7 +148,7 @@ def choose(value: Any, allowed: tuple[str, ...]) -> str:
         return text
     matches = [option for option in allowed if option.strip().casefold() == text.casefold()]
     if len(matches) != 1:
-        raise Unfit(f"{_quoted(value)} is not one of: {', '.join(allowed)}")
+        raise InvalidValue(f"{_quoted(value)} is not one of: {', '.join(allowed)}")
     return matches[0]
 
 
@@ -165,7 +165,7 @@ def _is_empty(value: Any) -> bool:
 def _midnight(value: Any) -> int:
     moment = value if isinstance(value, datetime) else as_moment(value)
     if moment is None:
-        raise Unfit(f"{_quoted(value)} is not a date such as 2025-12-31")
+        raise InvalidValue(f"{_quoted(value)} is not a date such as 2025-12-31")
     return (moment - _EPOCH).days * _DAY_MS
 
 

@@ -3,7 +3,7 @@
 import threading
 
 from integration.config.schema import Collibra
-from integration.errors import Refused, ServiceError, SignInError
+from integration.errors import ClientError, ServiceError, SignInError
 from integration.http.transport import Call, Credentials, Transport
 from integration.util import clock
 from integration.util.json_values import as_map, as_number, as_text
@@ -45,7 +45,7 @@ class _OAuth(Credentials):
         asked_at = clock.monotonic()
         try:
             reply = as_map(transport.send_unsigned(Call("POST", _TOKEN_PATH, form=self._form)))
-        except Refused as error:
+        except ClientError as error:
             raise SignInError(f"Collibra gave no OAuth token ({error.reason}). {self.advice}") from None
         token = as_text(reply.get("access_token"))
         if token is None:

@@ -5,10 +5,16 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
-from integration.collibra.asset_contents import Stored, Tie, read_values, stream_ties, stream_values
+from integration.collibra.asset_contents import (
+    StoredRelation,
+    StoredValue,
+    read_values,
+    stream_relations,
+    stream_values,
+)
 from integration.collibra.client import CollibraClient, id_of
-from integration.collibra.config_resolution import Setup
-from integration.collibra.packed_contents import Shelf
+from integration.collibra.config_resolution import ResolvedConfig
+from integration.collibra.packed_contents import PackedContents
 from integration.config import builtin_attributes
 from integration.config.fields import is_uuid
 from integration.identity import Scope, derived_prefix, linked_checks, scope_prefix
@@ -24,21 +30,21 @@ class Asset:
     status: str
     creator: str
     created_on: int
-    shelf: Shelf
+    shelf: PackedContents
     # The Soda checks that it links to; read only for assets whose id is not a derived one.
     links: frozenset[tuple[Scope, str, bool]] = frozenset()
 
     @property
-    def values(self) -> list[Stored]:
+    def values(self) -> list[StoredValue]:
         return self.shelf.values(self.id)
 
     @property
-    def ties(self) -> list[Tie]:
+    def ties(self) -> list[StoredRelation]:
         return self.shelf.ties(self.id)
 
 
 @dataclass(frozen=True)
-class Standing:
+class CurrentState:
     scopes: frozenset[Scope]
     # Assets whose ids were derived in one of the scopes.
     derived: list[Asset]
@@ -56,10 +62,10 @@ class Standing:
     holds_percentages: bool
 
 
-def read_standing(
-    client: CollibraClient, setup: Setup, scopes_of_source: Callable[[], frozenset[Scope]], adopts: bool
-) -> Standing:
-    shelf = Shelf()
+def read_current_state(
+    client: CollibraClient, setup: ResolvedConfig, scopes_of_source: Callable[[], frozenset[Scope]], adopts: bool
+) -> CurrentState:
+    shelf = PackedContents()
     assets = [_asset(row, shelf) for row in client.rows("/assets", {"typeIds": [setup.check_type]})]
     scopes = scopes_of_source()
     prefixes = set(map(scope_prefix, scopes))
@@ -82,19 +88,19 @@ def read_standing(
     scored = (asset for asset in ours.values() if not derived or asset.id not in handmade)
     percentages = _holds_percentages(client, setup, scored, foreign)
     full_names = frozenset((asset.domain, asset.name) for asset in random.values())
-    return Standing(scopes, derived, linked, unlinked, foreign, handmade, full_names, accounts, percentages)
+    return CurrentState(scopes, derived, linked, unlinked, foreign, handmade, full_names, accounts, percentages)
 
 
-def _fill(shelf: Shelf, client: CollibraClient, setup: Setup, assets: Collection[str]) -> None:
+def _fill(shelf: PackedContents, client: CollibraClient, setup: ResolvedConfig, assets: Collection[str]) -> None:
     types = {attribute.id for attribute in (*setup.fields.values(), *setup.custom.values())}
     client.context.tasks.together(
         lambda: stream_values(client, assets, types, shelf.add_value),
-        lambda: stream_ties(client, assets, setup.subject_relation, "target", shelf.add_tie),
-        lambda: stream_ties(client, assets, setup.dimension_relation, "source", shelf.add_tie),
+        lambda: stream_relations(client, assets, setup.subject_relation, "target", shelf.add_relation),
+        lambda: stream_relations(client, assets, setup.dimension_relation, "source", shelf.add_relation),
     )
 
 
-def _asset(row: Json, shelf: Shelf) -> Asset:
+def _asset(row: Json, shelf: PackedContents) -> Asset:
     return Asset(
         sys.intern(row["id"]),
         row.get("name") or "",
@@ -107,7 +113,9 @@ def _asset(row: Json, shelf: Shelf) -> Asset:
     )
 
 
-def _read_links(client: CollibraClient, setup: Setup, assets: dict[str, Asset], accounts: frozenset[str]) -> None:
+def _read_links(
+    client: CollibraClient, setup: ResolvedConfig, assets: dict[str, Asset], accounts: frozenset[str]
+) -> None:
     """A link that a steward adds beside the sync's own does not change which check an asset stands for."""
     link = setup.fields.get(builtin_attributes.LINK)
     added: defaultdict[str, set[tuple[Scope, str, bool]]] = defaultdict(set)
@@ -121,14 +129,14 @@ def _read_links(client: CollibraClient, setup: Setup, assets: dict[str, Asset], 
         assets[asset_id].links = assets[asset_id].links or frozenset(links)
 
 
-def _is_synced(asset: Asset, setup: Setup, accounts: frozenset[str]) -> bool:
+def _is_synced(asset: Asset, setup: ResolvedConfig, accounts: frozenset[str]) -> bool:
     """Soda's script may have run as an account that we do not know, but it leaves a last-sync date."""
     date = setup.fields.get(builtin_attributes.LAST_SYNC)
     marked = any(value.author in accounts or (date and value.type == date.id) for value in asset.values)
     return marked or asset.creator in accounts
 
 
-def _accounts(client: CollibraClient, setup: Setup, derived: list[Asset]) -> frozenset[str]:
+def _accounts(client: CollibraClient, setup: ResolvedConfig, derived: list[Asset]) -> frozenset[str]:
     context = client.context
     accounts = {setup.account_id}
     if not setup.account_id:
@@ -149,7 +157,9 @@ def _accounts(client: CollibraClient, setup: Setup, derived: list[Asset]) -> fro
     return frozenset(accounts - {""})
 
 
-def _holds_percentages(client: CollibraClient, setup: Setup, ours: Iterable[Asset], foreign: list[Asset]) -> bool:
+def _holds_percentages(
+    client: CollibraClient, setup: ResolvedConfig, ours: Iterable[Asset], foreign: list[Asset]
+) -> bool:
     attribute = setup.fields.get(builtin_attributes.FRACTION)
     if attribute is None or client.context.config.collibra.general.passing_fraction_scale:
         return False

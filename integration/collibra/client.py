@@ -5,7 +5,7 @@ from typing import Any
 
 from integration.collibra.auth import credentials
 from integration.context import Context
-from integration.errors import Refused, ServiceError
+from integration.errors import ClientError, ServiceError
 from integration.http.transport import Call, Transport
 from integration.util.json_values import Json, as_count, as_map
 
@@ -35,7 +35,7 @@ class CollibraClient:
         """One resource, or None if there is none."""
         try:
             return as_map(self.get(route)) or None
-        except Refused as error:
+        except ClientError as error:
             if error.status == 404:
                 return None
             raise

@@ -10,11 +10,11 @@ from integration.config import builtin_attributes, builtin_ids
 from integration.config.schema import CUSTOM_KEY, Config
 
 DEFAULT_DOMAIN_KEY = "collibra.domains.soda_collibra_default_domain"
-TABLE_FACTS = ("domain", "community", "status")
+TABLE_METADATA_FIELDS = ("domain", "community", "status")
 
 
 @dataclass
-class Setup:
+class ResolvedConfig:
     """The parts that are on. An empty id, or an absent entry, is a part that is off."""
 
     account_id: str = ""
@@ -32,7 +32,7 @@ class Setup:
     fields: dict[str, AttributeType] = field(default_factory=dict)
     custom: dict[str, AttributeType] = field(default_factory=dict)
     # By the Soda dataset attribute that each fills: an attribute type of the table, or one of TABLE_FACTS.
-    table_facts: dict[str, AttributeType | str] = field(default_factory=dict)
+    table_metadata: dict[str, AttributeType | str] = field(default_factory=dict)
     # The configured domains for checks that exist.
     domains: set[str] = field(default_factory=set)
     # The names of the domains and statuses, by id.
@@ -52,7 +52,7 @@ def domain_keys(config: Config) -> dict[str, str]:
     return {DEFAULT_DOMAIN_KEY: default, **keys} if default else keys
 
 
-def read_setup(client: CollibraClient, retires: bool = False) -> Setup:
+def resolve_config(client: CollibraClient, retires: bool = False) -> ResolvedConfig:
     config = client.context.config
     domains = [*domain_keys(config).values(), config.collibra.domains.data_quality_dimensions_domain]
     retires = retires or config.removal.on_removed == "retire"
@@ -68,13 +68,13 @@ class _Checker:
         self._model = metamodel
         self._used_by: dict[str, str] = {}
         self._domain_names = {domain_id: str(row.get("name")) for domain_id, row in metamodel.domains.items()}
-        self._setup = Setup(
+        self._setup = ResolvedConfig(
             account_id=str(metamodel.account.get("id") or ""),
             account_name=str(metamodel.account.get("userName") or ""),
             names=self._domain_names | metamodel.statuses,
         )
 
-    def check(self, retires: bool) -> Setup:
+    def check(self, retires: bool) -> ResolvedConfig:
         self._check_asset_types()
         self._check_attribute_types()
         self._check_subject_relation()
@@ -101,11 +101,11 @@ class _Checker:
         self._setup.found.pop(key, None)
         self._setup.faults[key] = message
 
-    def _status(self, name: str, usual: builtin_ids.Stock) -> str:
+    def _status(self, name: str, usual: builtin_ids.BuiltinId) -> str:
         given = getattr(self._config.removal, name)
         return self._known(f"removal.{name}", given, "status", self._model.statuses, usual.name)
 
-    def _asset_type(self, name: str, usual: builtin_ids.Stock) -> str:
+    def _asset_type(self, name: str, usual: builtin_ids.BuiltinId) -> str:
         key, given = f"collibra.asset_types.{name}", getattr(self._config.collibra.asset_types, name)
         names = self._model.asset_types
         misprint = usual is builtin_ids.COLUMN and given == builtin_ids.MISPRINTED_COLUMN.id and given in names
@@ -211,10 +211,10 @@ class _Checker:
     def _check_table_facts(self) -> None:
         names = {each.id: each.name for each in self._model.attribute_types.values()}
         for source, target in self._config.dataset_attributes.items():
-            if source.lower() in TABLE_FACTS:
-                self._setup.table_facts[target] = source.lower()
+            if source.lower() in TABLE_METADATA_FIELDS:
+                self._setup.table_metadata[target] = source.lower()
             elif self._known(f"dataset_attributes.{source}", source.lower(), "attribute type", names, target):
-                self._setup.table_facts[target] = self._model.attribute_types[source.lower()]
+                self._setup.table_metadata[target] = self._model.attribute_types[source.lower()]
 
 
 def closest_relations(model: Metamodel, source: str, target: str) -> list[RelationType]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from integration.collibra.client import CollibraClient
-from integration.errors import Refused
+from integration.errors import ClientError
 from integration.util.json_values import Json
 
 log = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ def _rows(client: CollibraClient, route: str, query: Json) -> Iterator[Json]:
     """An asset that was deleted meanwhile has no rows. Any other 404 must not pass for an empty list."""
     try:
         yield from client.rows(route, query)
-    except Refused as error:
+    except ClientError as error:
         asset = query.get("assetId") or query.get("sourceId") or query.get("targetId")
         if error.status != 404 or not asset or client.find(f"/assets/{asset}"):
             raise

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from integration.collibra.client import CollibraClient, id_of, name_of
-from integration.collibra.config_resolution import Setup
+from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.lookup import look_up
 from integration.model import Dataset, named, unquoted
 from integration.util.json_values import Json
@@ -22,7 +22,7 @@ _LONGEST_SEARCH = 300
 Path = tuple[str, ...]
 
 
-class Found(NamedTuple):
+class CatalogAsset(NamedTuple):
     id: str
     name: str
     domain: str
@@ -30,7 +30,7 @@ class Found(NamedTuple):
     status_name: str
 
     @classmethod
-    def of(cls, row: Json) -> "Found":
+    def of(cls, row: Json) -> "CatalogAsset":
         shared = (id_of(row, "domain"), name_of(row, "domain"), name_of(row, "status"))
         return cls(row["id"], str(row.get("name")), *map(sys.intern, shared))
 
@@ -38,7 +38,7 @@ class Found(NamedTuple):
 class Matcher:
     """Each method gives the candidates that remain: one is a match, and several are a tie."""
 
-    def __init__(self, client: CollibraClient, setup: Setup) -> None:
+    def __init__(self, client: CollibraClient, setup: ResolvedConfig) -> None:
         general = client.context.config.collibra.general
         self._client = client
         self._setup = setup
@@ -47,39 +47,39 @@ class Matcher:
         # The domain and full name of each table that `tables` has weighed.
         self._seen: set[tuple[str, str]] = set()
 
-    def tables(self, datasets: Iterable[Dataset]) -> dict[str, list[Found]]:
+    def tables(self, datasets: Iterable[Dataset]) -> dict[str, list[CatalogAsset]]:
         """By dataset id."""
         paths = {dataset.id: (dataset, self._path(*dataset.path)) for dataset in datasets if dataset.path}
         endings = {_folded(path) for _, path in paths.values()}
         lengths = {len(ending) for ending in endings}
 
-        def keep(row: Json) -> tuple[set[Path], Found] | None:
+        def keep(row: Json) -> tuple[set[Path], CatalogAsset] | None:
             path = _folded(self._path(str(row.get("name"))))
             fits = {path[-length:] for length in lengths} & endings
-            return (fits, Found.of(row)) if fits else None
+            return (fits, CatalogAsset.of(row)) if fits else None
 
         # Quotes or spaces may follow the last part, which rules out a search by the end.
         names = {path[-1].lower(): path[-1] for _, path in paths.values()}
         targets = [{"name": name[:_LONGEST_SEARCH], "nameMatchMode": "ANYWHERE"} for name in names.values()]
-        candidates: defaultdict[Path, set[Found]] = defaultdict(set)
+        candidates: defaultdict[Path, set[CatalogAsset]] = defaultdict(set)
         for fits, table in look_up(self._client, "/assets", {"typeIds": [self._setup.table_type]}, targets, keep):
             self._seen.add((table.domain, table.name))
             for ending in fits:
                 candidates[ending].add(table)
         return {key: self._best_tables(*entry, candidates[_folded(entry[1])]) for key, entry in paths.items()}
 
-    def columns(self, wanted: Iterable[tuple[Found, str]]) -> dict[tuple[str, str], list[Found]]:
+    def columns(self, wanted: Iterable[tuple[CatalogAsset, str]]) -> dict[tuple[str, str], list[CatalogAsset]]:
         """By the table's id and the column as Soda spells it."""
         paths = {(table, column): self._column_path(table, column) for table, column in wanted}
         folded = set(map(_folded, paths.values()))
 
-        def keep(row: Json) -> tuple[Path, Found] | None:
+        def keep(row: Json) -> tuple[Path, CatalogAsset] | None:
             path = self._path(_COLUMN_SUFFIX.sub("", str(row.get("name"))))
-            return (path, Found.of(row)) if _folded(path) in folded else None
+            return (path, CatalogAsset.of(row)) if _folded(path) in folded else None
 
         names = {table.name[:_LONGEST_SEARCH] for table, _ in paths}
         targets = [{"name": name, "nameMatchMode": "START"} for name in sorted(names)]
-        candidates: defaultdict[Path, dict[Found, Path]] = defaultdict(dict)
+        candidates: defaultdict[Path, dict[CatalogAsset, Path]] = defaultdict(dict)
         for path, column in look_up(self._client, "/assets", {"typeIds": [self._setup.column_type]}, targets, keep):
             candidates[_folded(path)][column] = path
         return {
@@ -87,27 +87,29 @@ class Matcher:
             for (table, column), path in paths.items()
         }
 
-    def dimensions(self, names: Iterable[str]) -> dict[str, list[Found]]:
+    def dimensions(self, names: Iterable[str]) -> dict[str, list[CatalogAsset]]:
         query = {"typeIds": [self._setup.dimension_type], "domainId": self._setup.dimension_domain}
-        candidates: defaultdict[str, set[Found]] = defaultdict(set)
+        candidates: defaultdict[str, set[CatalogAsset]] = defaultdict(set)
         for row in self._client.rows("/assets", query):
             for name in filter(None, (row.get("name"), row.get("displayName"))):
-                candidates[name.strip().casefold()].add(Found.of(row))
+                candidates[name.strip().casefold()].add(CatalogAsset.of(row))
         return {name: _preferring(candidates[name.casefold()], _is_named(name)) for name in names}
 
     def _path(self, *names: str) -> Path:
         return tuple(_plain(part) for name in names for part in name.split(self._delimiter))
 
-    def _column_path(self, table: Found, column: str) -> Path:
+    def _column_path(self, table: CatalogAsset, column: str) -> Path:
         return self._path(table.name, unquoted(_CAST.sub("", column.strip())))
 
-    def _best_tables(self, dataset: Dataset, path: Path, candidates: set[Found]) -> list[Found]:
+    def _best_tables(self, dataset: Dataset, path: Path, candidates: set[CatalogAsset]) -> list[CatalogAsset]:
         if prefix := named(self._prefixes, dataset.datasource):
             start = tuple(filter(None, _folded(self._path(prefix))))
             candidates = {each for each in candidates if _folded(self._path(each.name))[: len(start)] == start}
         return _preferring(candidates, lambda each: self._path(each.name)[-len(path) :] == path, _in_source)
 
-    def _best_columns(self, table: Found, path: Path, candidates: Mapping[Found, Path]) -> list[Found]:
+    def _best_columns(
+        self, table: CatalogAsset, path: Path, candidates: Mapping[CatalogAsset, Path]
+    ) -> list[CatalogAsset]:
         # A table whose name differs only in case is another table, with columns of its own.
         start = self._path(table.name)
         own = [column for column, its_path in candidates.items() if its_path[: len(start)] == start]
@@ -129,15 +131,15 @@ def _folded(path: Path) -> Path:
     return tuple(map(sys.intern, map(str.lower, path)))
 
 
-def _in_source(found: Found) -> bool:
+def _in_source(found: CatalogAsset) -> bool:
     return found.status_name.casefold() != _GONE
 
 
-def _is_named(name: str) -> Callable[[Found], bool]:
+def _is_named(name: str) -> Callable[[CatalogAsset], bool]:
     return lambda found: found.name == name
 
 
-def _preferring(candidates: Iterable[Found], *preferences: Callable[[Found], bool]) -> list[Found]:
+def _preferring(candidates: Iterable[CatalogAsset], *preferences: Callable[[CatalogAsset], bool]) -> list[CatalogAsset]:
     best = sorted(candidates, key=lambda each: (each.name, each.id))
     for preferred in preferences:
         if len(best) > 1:

@@ -7,7 +7,7 @@ from typing import Any
 from integration.collibra.attribute_values import AttributeType
 from integration.collibra.client import CollibraClient, id_of
 from integration.config.fields import is_uuid
-from integration.errors import Refused
+from integration.errors import ClientError
 from integration.util.json_values import Json, as_map, as_maps
 
 
@@ -102,7 +102,7 @@ def _domain(client: CollibraClient, domain_id: str) -> Json | None:
     """A domain that the account may not see is as good as none, and matters only to a run that needs it."""
     try:
         return client.find(f"/domains/{domain_id}")
-    except Refused as error:
+    except ClientError as error:
         if error.status == 403:
             return None
         raise
@@ -111,7 +111,7 @@ def _domain(client: CollibraClient, domain_id: str) -> Json | None:
 def _assignment(client: CollibraClient, asset_type: str) -> Assignment | None:
     try:
         rows = as_maps(client.get(f"/assignments/assetType/{asset_type}")) if is_uuid(asset_type) else []
-    except Refused:
+    except ClientError:
         return None
     fields = ("assignedCharacteristicTypeReferences", "characteristicTypes")
     entries = [entry for row in rows for field in fields for entry in as_maps(row.get(field))]

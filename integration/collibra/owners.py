@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from integration.collibra.client import CollibraClient, id_of
 from integration.collibra.lookup import in_chunks, look_up
-from integration.collibra.matching import Found
+from integration.collibra.matching import CatalogAsset
 from integration.util.json_values import Json, as_map, as_maps, as_text
 
 # The specification gives this no default, and a disabled user is to stop being an owner.
@@ -30,7 +30,7 @@ class _Holder(NamedTuple):
     is_group: bool
 
 
-def read_owners(client: CollibraClient, role: str, tables: Collection[Found]) -> dict[str, set[Person | Group]]:
+def read_owners(client: CollibraClient, role: str, tables: Collection[CatalogAsset]) -> dict[str, set[Person | Group]]:
     """By table id. Empty without a role."""
     if not role or not tables:
         return {}
@@ -41,7 +41,7 @@ def read_owners(client: CollibraClient, role: str, tables: Collection[Found]) ->
     communities_of = context.cached("domain breadcrumbs", lambda domain: _communities(client, domain))
     group_of = context.cached("group members", lambda group: _group(client, group))
 
-    def holders_of(table: Found) -> list[_Holder]:
+    def holders_of(table: CatalogAsset) -> list[_Holder]:
         above = [table.domain, *(communities_of(table.domain) if on_communities else ())] if inherited else []
         return [holder for resource in (table.id, *above) for holder in holders.get(resource, ())]
 
@@ -50,7 +50,7 @@ def read_owners(client: CollibraClient, role: str, tables: Collection[Found]) ->
     held = dict(zip((table.id for table in ordered), context.tasks.map(holders_of, ordered), strict=True))
     people = _read_people(client, {each.owner for found in held.values() for each in found if not each.is_group})
 
-    def owners_of(table: Found) -> tuple[str, set[Person | Group]]:
+    def owners_of(table: CatalogAsset) -> tuple[str, set[Person | Group]]:
         found = (group_of(each.owner) if each.is_group else people.get(each.owner) for each in held[table.id])
         return table.id, set(filter(None, found))
 
@@ -59,7 +59,7 @@ def read_owners(client: CollibraClient, role: str, tables: Collection[Found]) ->
 
 
 def _read_holders(
-    client: CollibraClient, role: str, tables: Collection[Found], inherited: bool
+    client: CollibraClient, role: str, tables: Collection[CatalogAsset], inherited: bool
 ) -> dict[str, set[_Holder]]:
     table_ids = {table.id for table in tables}
 

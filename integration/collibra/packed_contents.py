@@ -7,10 +7,10 @@ from array import array
 from collections.abc import Iterator
 from typing import Any
 
-from integration.collibra.asset_contents import Stored, Tie
+from integration.collibra.asset_contents import StoredRelation, StoredValue
 
 
-class Shelf:
+class PackedContents:
     def __init__(self) -> None:
         self._packed = bytearray()
         self._places: dict[str, array[int]] = {}
@@ -19,19 +19,22 @@ class Shelf:
         self._common: list[tuple[str, ...]] = []
         self._lock = threading.Lock()
 
-    def add_value(self, value: Stored) -> None:
+    def add_value(self, value: StoredValue) -> None:
         self._add(value.asset, ("", value.type, value.author), value.id, value.value)
 
-    def add_tie(self, tie: Tie) -> None:
+    def add_relation(self, tie: StoredRelation) -> None:
         self._add(tie.asset, (tie.our_end, tie.type, tie.author), tie.id, (tie.other, tie.other_name))
 
-    def values(self, asset: str) -> list[Stored]:
+    def values(self, asset: str) -> list[StoredValue]:
         rows = self._rows(asset, ties=False)
-        return [Stored(row_id, asset, type_id, value, author) for (_, type_id, author), row_id, value in rows]
+        return [StoredValue(row_id, asset, type_id, value, author) for (_, type_id, author), row_id, value in rows]
 
-    def ties(self, asset: str) -> list[Tie]:
+    def ties(self, asset: str) -> list[StoredRelation]:
         rows = self._rows(asset, ties=True)
-        return [Tie(row_id, asset, kind, end, far, name, author) for (end, kind, author), row_id, (far, name) in rows]
+        return [
+            StoredRelation(row_id, asset, kind, end, far, name, author)
+            for (end, kind, author), row_id, (far, name) in rows
+        ]
 
     def _add(self, asset: str, common: tuple[str, ...], row_id: str, content: Any) -> None:
         packed = marshal.dumps((row_id, content))

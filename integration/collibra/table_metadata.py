@@ -7,21 +7,23 @@ from typing import Any
 from integration.collibra.asset_contents import read_values
 from integration.collibra.attribute_values import AttributeType
 from integration.collibra.client import CollibraClient, name_of
-from integration.collibra.config_resolution import Setup
-from integration.collibra.matching import Found
+from integration.collibra.config_resolution import ResolvedConfig
+from integration.collibra.matching import CatalogAsset
 
 
-def read_facts(client: CollibraClient, setup: Setup, tables: Collection[Found]) -> dict[str, dict[str, list[Any]]]:
+def read_table_metadata(
+    client: CollibraClient, setup: ResolvedConfig, tables: Collection[CatalogAsset]
+) -> dict[str, dict[str, list[Any]]]:
     """The plain values by table id and by the Soda attribute that they go to. Empty without a mapping."""
-    if not setup.table_facts or not tables:
+    if not setup.table_metadata or not tables:
         return {}
-    types = {fact.id for fact in setup.table_facts.values() if isinstance(fact, AttributeType)}
+    types = {fact.id for fact in setup.table_metadata.values() if isinstance(fact, AttributeType)}
     stored: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
     for value in sorted(read_values(client, {table.id for table in tables}, types), key=lambda each: each.id):
         stored[value.asset, value.type] += value.value if isinstance(value.value, list) else [value.value]
     community_of = client.context.cached("domain communities", lambda domain: _community(client, domain))
 
-    def values(table: Found, fact: AttributeType | str) -> list[Any]:
+    def values(table: CatalogAsset, fact: AttributeType | str) -> list[Any]:
         if isinstance(fact, AttributeType):
             return [fact.plain(value) for value in stored.get((table.id, fact.id), ())]
         if fact == "community":
@@ -29,7 +31,7 @@ def read_facts(client: CollibraClient, setup: Setup, tables: Collection[Found]) 
         return [table.domain_name if fact == "domain" else table.status_name]
 
     return {
-        table.id: {target: _distinct(values(table, fact)) for target, fact in setup.table_facts.items()}
+        table.id: {target: _distinct(values(table, fact)) for target, fact in setup.table_metadata.items()}
         for table in sorted(tables, key=lambda each: each.domain)
     }
 

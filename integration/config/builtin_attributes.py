@@ -27,23 +27,23 @@ class Use(NamedTuple):
     kinds: tuple[str, ...]
     # Whether the value is ours whoever wrote it.
     owned: bool = True
-    stock_id: str = ""
+    builtin_id: str = ""
 
 
-def _stock(attribute: builtin_ids.Stock, *kinds: str) -> Use:
+def _builtin(attribute: builtin_ids.BuiltinId, *kinds: str) -> Use:
     return Use(attribute.name, kinds, True, attribute.id)
 
 
 USES = {
-    RESULT: _stock(builtin_ids.RESULT, "Boolean"),
-    LAST_SYNC: _stock(builtin_ids.LAST_SYNC, "Date"),
+    RESULT: _builtin(builtin_ids.RESULT, "Boolean"),
+    LAST_SYNC: _builtin(builtin_ids.LAST_SYNC, "Date"),
     LAST_RUN: Use("Last Run Date", ("Date",)),
-    DEFINITION: _stock(builtin_ids.PREDICATE, "String", "Script"),
-    LINK: _stock(builtin_ids.URL, "String"),
-    LOADED: _stock(builtin_ids.LOADED_ROWS, "Numeric"),
-    FAILED: _stock(builtin_ids.ROWS_FAILED, "Numeric"),
-    PASSED: _stock(builtin_ids.ROWS_PASSED, "Numeric"),
-    FRACTION: _stock(builtin_ids.PASSING_FRACTION, "Numeric"),
+    DEFINITION: _builtin(builtin_ids.PREDICATE, "String", "Script"),
+    LINK: _builtin(builtin_ids.URL, "String"),
+    LOADED: _builtin(builtin_ids.LOADED_ROWS, "Numeric"),
+    FAILED: _builtin(builtin_ids.ROWS_FAILED, "Numeric"),
+    PASSED: _builtin(builtin_ids.ROWS_PASSED, "Numeric"),
+    FRACTION: _builtin(builtin_ids.PASSING_FRACTION, "Numeric"),
     STATUS: Use("Soda Status", ("String", "SingleValueList"), owned=False),
     MEASURED: Use("Measured Value", ("Numeric",), owned=False),
     THRESHOLD: Use("Threshold", ("Numeric",), owned=False),

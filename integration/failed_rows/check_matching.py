@@ -18,7 +18,7 @@ def scan_definition(origin: Origin) -> str | None:
     return scan_definition_of(origin.scan_definition) if origin.scan_definition or origin.scan_time else None
 
 
-class Namesakes:
+class ChecksByName:
     """One check name may be in use in thousands of tables, schemas, data sources or scan definitions."""
 
     def __init__(self, checks: Sequence[Check], sampled: Iterable[str]) -> None:

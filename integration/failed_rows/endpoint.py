@@ -11,7 +11,7 @@ from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge
 
 from integration.config.schema import FailedRows
 from integration.failed_rows.payload import BadPayload, read_payload
-from integration.failed_rows.store import Keeper
+from integration.failed_rows.store import SampleStore
 from integration.storage import StorageError
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ _MEGABYTE = 2**20
 _SMALLEST_READ = 8192
 
 
-def application(settings: FailedRows, keeper: Keeper) -> Flask:
+def application(settings: FailedRows, keeper: SampleStore) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.register_error_handler(HTTPException, _refuse)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from integration.collibra.rich_text import is_web_url
 from integration.config.schema import FailedRows
 from integration.failed_rows import layout
-from integration.failed_rows.check_matching import Namesakes, scan_definition
+from integration.failed_rows.check_matching import ChecksByName, scan_definition
 from integration.failed_rows.sample import Origin, Reason
 from integration.model import Check, Link
 from integration.storage import REASON, StorageError, Store
@@ -92,7 +92,7 @@ def _read(store: Store, files: Iterator[str], notices: Notices) -> Iterator[_Fou
 
 
 def _newest(samples: list[_Found], checks: Sequence[Check], notices: Notices) -> dict[str, _Found]:
-    namesakes = Namesakes(checks, {found.reason.origin.check for found in samples})
+    namesakes = ChecksByName(checks, {found.reason.origin.check for found in samples})
     scans = {(check.dataset.scan_definition, _since(check)) for check in checks}
     from_core = all(map(_is_from_core, checks))
     newest: dict[str, _Found] = {}

@@ -12,10 +12,10 @@ from contextlib import suppress
 from cheroot import wsgi
 
 from integration.config import Config
-from integration.errors import ConfigError, Stopped, SyncError
+from integration.errors import Cancelled, ConfigError, SyncError
 from integration.failed_rows.endpoint import application
-from integration.failed_rows.store import Keeper
-from integration.util.concurrency import Halt
+from integration.failed_rows.store import SampleStore
+from integration.util.concurrency import CancelToken
 
 log = logging.getLogger(__name__)
 
@@ -39,20 +39,21 @@ def serve(config: Config, say: Callable[[str], None]) -> None:
     if not settings.token.get_secret_value():
         advice = "The receiver needs a token. Write a long random one here, or set the variable FAILED_ROWS_TOKEN."
         raise ConfigError(config.fault("failed_rows.token", advice))
-    keeper, halt = Keeper(config), Halt()
+    keeper, cancel = SampleStore(config), CancelToken()
     keeper.store.create()  # Soda does not retry, so a bad location had better show now.
     server = _listen(config, keeper)
     thread = threading.Thread(target=server.serve, name="receiver")
     thread.start()
     before = {
-        number: signal.signal(number, lambda *_: halt.set("Stopped.")) for number in (signal.SIGINT, signal.SIGTERM)
+        number: signal.signal(number, lambda *_: cancel.cancel("Stopped."))
+        for number in (signal.SIGINT, signal.SIGTERM)
     }
     try:
         _announce(server, say)
-        with suppress(Stopped):
+        with suppress(Cancelled):
             while True:
                 keeper.sweep()
-                halt.pause(60)
+                cancel.sleep(60)
     finally:
         # From here, a second signal ends the process at once.
         for number in before:
@@ -63,7 +64,7 @@ def serve(config: Config, say: Callable[[str], None]) -> None:
             signal.signal(number, handler)
 
 
-def _listen(config: Config, keeper: Keeper) -> _Server:
+def _listen(config: Config, keeper: SampleStore) -> _Server:
     settings = config.failed_rows
     server = _Server(
         (settings.host, settings.port),

@@ -14,7 +14,7 @@ from integration.collibra.rich_text import is_web_url
 from integration.config import Purpose, load_config
 from integration.config.loading import find_config
 from integration.failed_rows.sample import Origin, Sample
-from integration.failed_rows.store import Keeper, Receipt
+from integration.failed_rows.store import Receipt, SampleStore
 from integration.storage import StorageError
 from integration.util.json_values import as_map
 
@@ -31,7 +31,7 @@ class FailedRowsSampler(Sampler):
     def __init__(self, config: str | os.PathLike[str] | Mapping[str, Any] | None = None) -> None:
         self.faults: set[str] = set()
         source = config if isinstance(config, Mapping) else find_config(config)
-        self._keeper = Keeper(load_config(source, Purpose.SAMPLES))
+        self._keeper = SampleStore(load_config(source, Purpose.SAMPLES))
         # Soda never calls the sampler in a scan where no row fails, and old samples must go all the same.
         self._keeper.sweep()
 

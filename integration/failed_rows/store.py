@@ -26,7 +26,7 @@ class Receipt(NamedTuple):
     columns: frozenset[str] = frozenset()
 
 
-class Keeper:
+class SampleStore:
     def __init__(self, config: Config) -> None:
         for warning in config.warnings:
             log.warning("%s", warning)

@@ -14,7 +14,7 @@ from tenacity import RetryCallState
 from integration.context import Context
 from integration.errors import ServiceError
 from integration.util import clock
-from integration.util.concurrency import Halt
+from integration.util.concurrency import CancelToken
 
 log = logging.getLogger(__name__)
 # Shown by default: a silent wait looks like a hang.
@@ -24,7 +24,7 @@ _LONGEST_BACK_OFF = 30.0
 _NOTICEABLE_SECONDS = 4
 
 
-class RateLimited(ServiceError):
+class RateLimitError(ServiceError):
     def __init__(self, message: str, retry_after: str | None) -> None:
         super().__init__(message, 429)
         self.retry_after = _seconds(retry_after)
@@ -46,17 +46,17 @@ def back_off(first: float, attempt: int) -> float:
     return min(first * 2.0 ** min(attempt, 16), max(first, _LONGEST_BACK_OFF)) * random.uniform(1, 1.25)
 
 
-class Window:
+class RateLimiter:
     """A sliding window that allows bursts.
 
     A request holds its place until a window after its reply, since the server may have counted it that late.
     """
 
-    def __init__(self, name: str, limit: int, seconds: float, halt: Halt) -> None:
+    def __init__(self, name: str, limit: int, seconds: float, cancel: CancelToken) -> None:
         self._name = name
         self._limit = limit
         self._seconds = seconds
-        self._halt = halt
+        self._cancel = cancel
         self._in_flight = 0
         self._freed_at: deque[float] = deque()
         self._announced_until = float("-inf")
@@ -67,7 +67,7 @@ class Window:
         while (wait := self._take()) > 0:
             log.debug("Rate limit prevention: waiting %.1f s before %s", wait, self._name)
             self._announce(wait)
-            self._halt.pause(wait)
+            self._cancel.sleep(wait)
         try:
             yield
         finally:
@@ -106,7 +106,7 @@ class Patience:
 
     def wait(self, state: RetryCallState) -> float:
         error = state.outcome.exception() if state.outcome else None
-        if isinstance(error, RateLimited):
+        if isinstance(error, RateLimitError):
             seconds = error.retry_after
             # A server that keeps saying "now" must still use up the budget.
             if seconds is None or (not seconds and self._rate_limits):

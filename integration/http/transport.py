@@ -19,8 +19,8 @@ from tenacity import Retrying, retry_if_exception_type
 
 from integration.config.schema import Config, Http
 from integration.context import Context
-from integration.errors import ConfigError, Refused, ServiceError, SignInError, SyncError, Unanswered
-from integration.http.retry import Patience, RateLimited, Window
+from integration.errors import ClientError, ConfigError, ServiceError, SignInError, SyncError, TransientError
+from integration.http.retry import Patience, RateLimiter, RateLimitError
 from integration.util import clock
 
 log = logging.getLogger(__name__)
@@ -58,7 +58,7 @@ class Call:
     params: Mapping[str, Any] | None = None
     body: Any = None
     form: Mapping[str, str] | None = None
-    window: Window | None = None
+    rate_limiter: RateLimiter | None = None
     # Whether sending it twice does no harm. If it may, the caller looks at what landed.
     repeatable: bool = True
 
@@ -92,7 +92,7 @@ class Transport:
     def _send_first(self, call: Call) -> Any:
         try:
             reply = self._retried(call, self._authorised)
-        except Refused as error:
+        except ClientError as error:
             if error.status == 403:
                 # Some gateways say 403 for a wrong key, and no run can do without its first call.
                 self._dead = SignInError(f"{error} {self._credentials.advice} Check the account's permissions too.")
@@ -113,15 +113,15 @@ class Transport:
             raise self._dead
         patience = Patience(self._context)
         retrying = Retrying(
-            retry=retry_if_exception_type((RateLimited, Unanswered) if call.repeatable else RateLimited),
+            retry=retry_if_exception_type((RateLimitError, TransientError) if call.repeatable else RateLimitError),
             wait=patience.wait,
             stop=patience.exhausted,
-            sleep=self._context.halt.pause,
+            sleep=self._context.cancel.sleep,
             reraise=True,
         )
         try:
             return retrying(attempt, call)
-        except RateLimited as error:
+        except RateLimitError as error:
             limit = self._context.config.http.rate_limit_wait_seconds
             advice = f"The wait would pass {limit:g} s (http.rate_limit_wait_seconds). Raise that, or run again later."
             raise ServiceError(f"{error} {advice}", error.status) from None
@@ -141,8 +141,8 @@ class Transport:
 
     def _exchange(self, call: Call, authorization: str | None) -> Any:
         label = f"{self._service}: {call.method} {call.path}"
-        with call.window.place() if call.window else nullcontext(), self._slots:
-            self._context.halt.check()
+        with call.rate_limiter.place() if call.rate_limiter else nullcontext(), self._slots:
+            self._context.cancel.raise_if_cancelled()
             if self._dead:
                 raise self._dead
             writes = call.method != "GET" and call.form is None
@@ -179,12 +179,12 @@ class Transport:
             advice = "Check base_url, HTTPS_PROXY and HTTP_PROXY. A password in a URL must be percent-encoded."
             raise ServiceError(f"{label}: the URL of the service or of the proxy cannot be used. {advice}") from None
         except requests.Timeout:
-            raise Unanswered(f"{label} got no reply in time (http.timeout_seconds is {timeout:g}).") from None
+            raise TransientError(f"{label} got no reply in time (http.timeout_seconds is {timeout:g}).") from None
         except OSError as error:
             cause = self._scrubbed(str(getattr(error.args[0], "reason", error) if error.args else error))
             if "CERTIFICATE_VERIFY_FAILED" in cause:
                 raise ServiceError(f"{label}: {cause}. Name your company's CA in http.ca_bundle.") from None
-            raise Unanswered(f"{label} failed on the way to {self._base_url}: {cause}") from None
+            raise TransientError(f"{label} failed on the way to {self._base_url}: {cause}") from None
 
     def _raise_for_status(self, label: str, response: requests.Response) -> None:
         status = response.status_code
@@ -198,9 +198,9 @@ class Transport:
             place = self._scrubbed(target) or "nowhere"
             raise ServiceError(f"{label} was redirected to {place}. Redirects are not followed: check base_url.")
         if status == 429:
-            raise RateLimited(f"{label} is rate limited (429).", response.headers.get("Retry-After"))
+            raise RateLimitError(f"{label} is rate limited (429).", response.headers.get("Retry-After"))
         reason = f"{status} {self._scrubbed(_server_reason(response))}".strip()
-        raise (Refused if status < 500 else Unanswered)(f"{label} answered {reason}", status, reason)
+        raise (ClientError if status < 500 else TransientError)(f"{label} answered {reason}", status, reason)
 
     def _scrubbed(self, text: str) -> str:
         for secret in sorted(filter(None, self._credentials.secrets), key=len, reverse=True):

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from integration.report.preview import one_line, preview_lines
-from integration.sync.result import Exit, Outcome
+from integration.sync.result import ExitCode, RunResult
 
 RULE = "=" * 60
 
 _REJECTS_SHOWN = 50
 _BANNERS = {
-    Exit.IN_SYNC: "🎉 INTEGRATION COMPLETED SUCCESSFULLY 🎉",
-    Exit.FAILED: "🛑 INTEGRATION FAILED",
-    Exit.NEEDS_ATTENTION: "🚧 INTEGRATION FINISHED, BUT NEEDS ATTENTION",
+    ExitCode.IN_SYNC: "🎉 INTEGRATION COMPLETED SUCCESSFULLY 🎉",
+    ExitCode.FAILED: "🛑 INTEGRATION FAILED",
+    ExitCode.NEEDS_ATTENTION: "🚧 INTEGRATION FINISHED, BUT NEEDS ATTENTION",
 }
 _LINES = {
     "datasets_processed": "📊 Datasets processed",
@@ -39,34 +39,34 @@ _LINES_WHEN_ANY = {
 }
 
 
-def report_text(outcome: Outcome) -> str:
+def report_text(result: RunResult) -> str:
     """Empty for a run that stopped before it had anything to tell."""
-    if outcome.exit_code is Exit.BAD_USAGE or (outcome.dry_run and outcome.error):
+    if result.exit_code is ExitCode.BAD_USAGE or (result.dry_run and result.error):
         return ""
-    lines = preview_lines(outcome) if outcome.dry_run else _completion(outcome)
-    return "\n".join([*lines, *_attention(outcome)])
+    lines = preview_lines(result) if result.dry_run else _completion(result)
+    return "\n".join([*lines, *_attention(result)])
 
 
-def _completion(outcome: Outcome) -> Iterator[str]:
-    counts, requests = outcome.counts(), outcome.requests
-    yield from (RULE, _BANNERS[outcome.exit_code], RULE)
+def _completion(result: RunResult) -> Iterator[str]:
+    counts, requests = result.counts(), result.requests
+    yield from (RULE, _BANNERS[result.exit_code], RULE)
     yield from (f"{label}: {counts[name]}" for name, label in _LINES.items())
     yield from (f"{label}: {counts[name]}" for name, label in _LINES_WHEN_ANY.items() if counts[name])
     sent = requests["soda"] + requests["collibra"]
-    yield f"🌐 Requests: {sent} ({requests['writes']} writes) in {outcome.seconds:.1f} s"
+    yield f"🌐 Requests: {sent} ({requests['writes']} writes) in {result.seconds:.1f} s"
     yield from ("", f"🎯 Total operations performed: {counts['total_operations']}", RULE)
 
 
-def _attention(outcome: Outcome) -> Iterator[str]:
-    for hold in outcome.plan.holds:
+def _attention(result: RunResult) -> Iterator[str]:
+    for hold in result.plan.holds:
         yield from ("", f"Held: {hold.reason}")
-    if not outcome.rejects:
+    if not result.rejects:
         return
-    within = ", within rejects.reject_value" if outcome.rejects_tolerated else ""
-    yield from ("", f"Rejected records ({len(outcome.rejects):,}{within}):")
-    for reject in outcome.rejects[:_REJECTS_SHOWN]:
+    within = ", within rejects.reject_value" if result.rejects_tolerated else ""
+    yield from ("", f"Rejected records ({len(result.rejects):,}{within}):")
+    for reject in result.rejects[:_REJECTS_SHOWN]:
         yield "  " + one_line(": ".join(filter(None, (reject.dataset, reject.check, reject.reason))), None)
-    if len(outcome.rejects) > _REJECTS_SHOWN:
-        yield f"  and {len(outcome.rejects) - _REJECTS_SHOWN:,} more, which --report-json lists"
-    if outcome.rejects_file:
-        yield f"They are kept under rejects.location, in {outcome.rejects_file}"
+    if len(result.rejects) > _REJECTS_SHOWN:
+        yield f"  and {len(result.rejects) - _REJECTS_SHOWN:,} more, which --report-json lists"
+    if result.rejects_file:
+        yield f"They are kept under rejects.location, in {result.rejects_file}"

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from integration.errors import SyncError
 from integration.report.json_report import document
-from integration.sync.result import Outcome
+from integration.sync.result import RunResult
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -23,25 +23,25 @@ class Destinations:
     pushgateway: str | None = None
 
 
-def deliver(outcome: Outcome, to: Destinations) -> bool:
+def deliver(result: RunResult, to: Destinations) -> bool:
     """Whether every report arrived."""
     arrived = [
-        _attempt("--report-json", _write_json, outcome, to.json_file),
-        _attempt("--report-html", _write_html, outcome, to.html_file),
+        _attempt("--report-json", _write_json, result, to.json_file),
+        _attempt("--report-html", _write_html, result, to.html_file),
     ]
     # A preview is no sync: it must not quiet an alert.
-    if (to.metrics_file or to.pushgateway) and not outcome.dry_run:
+    if (to.metrics_file or to.pushgateway) and not result.dry_run:
         from integration.report import metrics
 
-        arrived.append(_attempt("--metrics-file", metrics.write_metrics, outcome, to.metrics_file))
-        arrived.append(_attempt("--metrics-pushgateway", metrics.push_metrics, outcome, to.pushgateway))
+        arrived.append(_attempt("--metrics-file", metrics.write_metrics, result, to.metrics_file))
+        arrived.append(_attempt("--metrics-pushgateway", metrics.push_metrics, result, to.pushgateway))
     return all(arrived)
 
 
-def _attempt(flag: str, send: Callable[[Outcome, T], None], outcome: Outcome, destination: T | None) -> bool:
+def _attempt(flag: str, send: Callable[[RunResult, T], None], result: RunResult, destination: T | None) -> bool:
     try:
         if destination:
-            send(outcome, destination)
+            send(result, destination)
     except Exception as error:
         log.debug("%s failed", flag, exc_info=True)
         cause = str(error) if isinstance(error, OSError | SyncError) else type(error).__name__
@@ -50,15 +50,15 @@ def _attempt(flag: str, send: Callable[[Outcome, T], None], outcome: Outcome, de
     return True
 
 
-def _write_json(outcome: Outcome, path: Path) -> None:
+def _write_json(result: RunResult, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8") as file:
-        json.dump(document(outcome), file, indent=1)
+        json.dump(document(result), file, indent=1)
         file.write("\n")
 
 
-def _write_html(outcome: Outcome, path: Path) -> None:
+def _write_html(result: RunResult, path: Path) -> None:
     from integration.report.html import render
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(render(outcome), encoding="utf-8", errors="replace")
+    path.write_text(render(result), encoding="utf-8", errors="replace")

@@ -9,18 +9,18 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 
 from integration.report.lists import lists
-from integration.sync.result import Outcome
+from integration.sync.result import RunResult
 
 
-def render(outcome: Outcome) -> str:
+def render(result: RunResult) -> str:
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["number"] = "{:,}".format
-    style, script, data = _part("page.css"), _part("page.js"), lists(outcome)
+    style, script, data = _part("page.css"), _part("page.js"), lists(result)
     return environment.from_string(_part("page.html")).render(
-        outcome=outcome,
-        started=outcome.started.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC"),
-        counts=outcome.counts(),
+        run=result,
+        started=result.started.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC"),
+        counts=result.counts(),
         results=Counter(check["result"] for check in data["checks"]),
         data=data,
         style=style,

@@ -3,41 +3,41 @@
 from collections.abc import Mapping
 from typing import Any
 
-from integration.report.write_status import Ledger
+from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate
-from integration.sync.result import Exit, Outcome
+from integration.sync.result import ExitCode, RunResult
 
 FORMAT_VERSION = 1
 
 Json = dict[str, Any]
 
 
-def summary(outcome: Outcome) -> Json:
+def summary(result: RunResult) -> Json:
     return {
         "version": FORMAT_VERSION,
-        "run_id": outcome.run_id,
-        "source": outcome.source,
-        "dry_run": outcome.dry_run,
-        "started": outcome.started.isoformat(timespec="seconds"),
-        "seconds": round(outcome.seconds, 3),
-        "exit_code": int(outcome.exit_code),
-        "ok": outcome.exit_code is Exit.IN_SYNC,
-        "error": str(outcome.error) if outcome.error else None,
-        "counts": outcome.counts(),
-        "requests": {name: outcome.requests[name] for name in ("soda", "collibra", "writes")},
+        "run_id": result.run_id,
+        "source": result.source,
+        "dry_run": result.dry_run,
+        "started": result.started.isoformat(timespec="seconds"),
+        "seconds": round(result.seconds, 3),
+        "exit_code": int(result.exit_code),
+        "ok": result.exit_code is ExitCode.IN_SYNC,
+        "error": str(result.error) if result.error else None,
+        "counts": result.counts(),
+        "requests": {name: result.requests[name] for name in ("soda", "collibra", "writes")},
     }
 
 
-def document(outcome: Outcome) -> Json:
-    plan, ledger = outcome.plan, Ledger(outcome)
+def document(result: RunResult) -> Json:
+    plan, status = result.plan, WriteStatus(result)
     return {
-        **summary(outcome),
-        "warnings": [{"message": each.message, "cases": list(each.cases)} for each in outcome.warnings],
-        "checks": [_check(row, ledger) for row in plan.checks],
-        "changes": [change_entry(change, plan.names) for change in outcome.changes],
-        "dataset_updates": list(map(update_entry, outcome.updates)),
-        "unwritten": [change_entry(change, plan.names) for change in ledger.unwritten.values()],
-        "unwritten_dataset_updates": list(map(update_entry, ledger.unwritten_updates())),
+        **summary(result),
+        "warnings": [{"message": each.message, "cases": list(each.cases)} for each in result.warnings],
+        "checks": [_check(row, status) for row in plan.checks],
+        "changes": [change_entry(change, plan.names) for change in result.changes],
+        "dataset_updates": list(map(update_entry, result.updates)),
+        "unwritten": [change_entry(change, plan.names) for change in status.unwritten.values()],
+        "unwritten_dataset_updates": list(map(update_entry, status.unwritten_updates())),
         "held": [
             {"reason": hold.reason, "changes": [change_entry(change, plan.names) for change in hold.changes]}
             for hold in plan.holds
@@ -45,9 +45,9 @@ def document(outcome: Outcome) -> Json:
         "leftovers": [leftover._asdict() for leftover in plan.leftovers],
         "rejects": [
             {"kind": each.kind, "dataset": each.dataset, "check": each.check, "reason": each.reason}
-            for each in outcome.rejects
+            for each in result.rejects
         ],
-        "rejects_file": outcome.rejects_file,
+        "rejects_file": result.rejects_file,
     }
 
 
@@ -84,7 +84,7 @@ def update_entry(update: DatasetUpdate) -> Json:
     }
 
 
-def _check(row: CheckRow, ledger: Ledger) -> Json:
+def _check(row: CheckRow, status: WriteStatus) -> Json:
     check = row.check
     return {
         "id": check.id,
@@ -100,8 +100,8 @@ def _check(row: CheckRow, ledger: Ledger) -> Json:
         "rows": check.rows._asdict(),
         "soda_url": check.url,
         "asset_id": row.asset_id,
-        "collibra_url": ledger.asset_url(row.asset_id),
-        "state": ledger.state(row),
+        "collibra_url": status.asset_url(row.asset_id),
+        "state": status.state(row),
         "adopted": row.adopted,
         "linked_to": row.subject,
         "not_linked": list(row.unlinked),

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from integration.collibra.rich_text import is_web_url
 from integration.report.json_report import Json, change_entry, update_entry
 from integration.report.preview import from_to, one_line
-from integration.report.write_status import Ledger
+from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate
-from integration.sync.result import Outcome
+from integration.sync.result import RunResult
 
 _RESULTS = ("fail", "warn", "none", "pass")
 _DONE = {"delete": "Deleted", "retire": "Retired", "update": "Changed", "create": "New"}
@@ -20,28 +20,28 @@ _CAVEATS = {
 }
 
 
-def lists(outcome: Outcome) -> dict[str, list[Json]]:
-    plan, ledger = outcome.plan, Ledger(outcome)
-    checks = sorted((_check(row, ledger) for row in sorted(plan.checks, key=_by_failed_rows)), key=_by_result)
-    landed = [change for change in outcome.changes if change.action != "update" or not change.dates_only]
+def lists(result: RunResult) -> dict[str, list[Json]]:
+    plan, status = result.plan, WriteStatus(result)
+    checks = sorted((_check(row, status) for row in sorted(plan.checks, key=_by_failed_rows)), key=_by_result)
+    landed = [change for change in result.changes if change.action != "update" or not change.dates_only]
     held = [change for hold in plan.holds for change in hold.changes]
     return {
-        "datasets": _datasets(plan.checks, ledger),
+        "datasets": _datasets(plan.checks, status),
         "checks": checks,
-        "changes": _changes(landed, outcome, ledger, _NOT_DONE if outcome.dry_run else _DONE)
-        + [_update(update, ledger) for update in outcome.updates],
-        "held": _changes(held, outcome, ledger, _NOT_DONE),
-        "unwritten": _changes(list(ledger.unwritten.values()), outcome, ledger, _NOT_DONE)
-        + [_update(update, ledger) for update in ledger.unwritten_updates()],
-        "rejects": [_note(each.check, each.dataset, [each.reason]) for each in outcome.rejects],
+        "changes": _changes(landed, result, status, _NOT_DONE if result.dry_run else _DONE)
+        + [_update(update, status) for update in result.updates],
+        "held": _changes(held, result, status, _NOT_DONE),
+        "unwritten": _changes(list(status.unwritten.values()), result, status, _NOT_DONE)
+        + [_update(update, status) for update in status.unwritten_updates()],
+        "rejects": [_note(each.check, each.dataset, [each.reason]) for each in result.rejects],
         "unlinked": [
-            _note(row.check.name, ledger.label(row.check.dataset), list(row.unlinked), ledger.asset_url(row.asset_id))
+            _note(row.check.name, status.label(row.check.dataset), list(row.unlinked), status.asset_url(row.asset_id))
             for row in plan.checks
             if row.unlinked
         ],
-        "leftovers": [_note(each.name, "", [each.reason], ledger.asset_url(each.asset_id)) for each in plan.leftovers],
+        "leftovers": [_note(each.name, "", [each.reason], status.asset_url(each.asset_id)) for each in plan.leftovers],
         "warnings": [
-            {"message": notice.message, "case": case} for notice in outcome.warnings for case in notice.cases or ("",)
+            {"message": notice.message, "case": case} for notice in result.warnings for case in notice.cases or ("",)
         ],
     }
 
@@ -58,11 +58,11 @@ def _by_failed_rows(row: CheckRow) -> int:
     return -(row.check.rows.failed or 0) if row.check.passed is False else 0
 
 
-def _check(row: CheckRow, ledger: Ledger) -> Json:
+def _check(row: CheckRow, status: WriteStatus) -> Json:
     check, rows = row.check, row.check.rows
     return {
         "name": check.name,
-        "dataset": ledger.label(check.dataset),
+        "dataset": status.label(check.dataset),
         "column": check.column,
         "result": _result(row),
         "status": check.status if check.passed is None else None,
@@ -70,9 +70,9 @@ def _check(row: CheckRow, ledger: Ledger) -> Json:
         "loaded": None if rows.loaded is None else f"{rows.loaded:,}",
         "passing": _passing(rows.fraction, rows.failed),
         "ran": check.last_run and check.last_run.date().isoformat(),
-        "caveat": _CAVEATS.get(ledger.state(row)),
+        "caveat": _CAVEATS.get(status.state(row)),
         "soda": _web(check.url),
-        "collibra": _web(ledger.asset_url(row.asset_id)),
+        "collibra": _web(status.asset_url(row.asset_id)),
     }
 
 
@@ -83,19 +83,19 @@ def _passing(fraction: float | None, failed: int | None) -> str | None:
     return ">99.99%" if fraction == 1 and failed else f"{round(fraction * 100, 2):g}%"
 
 
-def _datasets(checks: tuple[CheckRow, ...], ledger: Ledger) -> list[Json]:
+def _datasets(checks: tuple[CheckRow, ...], status: WriteStatus) -> list[Json]:
     results: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for row in checks:
-        results[ledger.label(row.check.dataset)][_result(row)] += 1
+        results[status.label(row.check.dataset)][_result(row)] += 1
     worst_first = sorted(results, key=lambda name: ([-results[name][each] for each in _RESULTS[:-1]], name))
     return [{"name": name, "counts": {each: results[name][each] for each in _RESULTS}} for name in worst_first]
 
 
-def _changes(changes: list[AssetChange], outcome: Outcome, ledger: Ledger, words: dict[str, str]) -> list[Json]:
+def _changes(changes: list[AssetChange], result: RunResult, status: WriteStatus, words: dict[str, str]) -> list[Json]:
     rows, order = [], list(words)
     for change in sorted(changes, key=lambda each: order.index(each.action)):
-        lines = _details(change_entry(change, outcome.plan.names))
-        note = _note(change.check, ledger.dataset_of(change), lines, ledger.asset_url(change.asset_id))
+        lines = _details(change_entry(change, result.plan.names))
+        note = _note(change.check, status.dataset_of(change), lines, status.asset_url(change.asset_id))
         rows.append({**note, "action": words[change.action]})
     return rows
 
@@ -114,12 +114,12 @@ def _details(entry: Json) -> list[str]:
     return lines
 
 
-def _update(update: DatasetUpdate, ledger: Ledger) -> Json:
+def _update(update: DatasetUpdate, status: WriteStatus) -> Json:
     entry = update_entry(update)
     lines = [f"{each['name']}: {from_to(each['old'], each['new'])}" for each in entry["attributes"]]
     if owners := entry["owners"]:
         lines.insert(0, f"Owners: {one_line(owners['old'], None) or '(none)'} → {one_line(owners['new'], None)}")
-    return {**_note("", ledger.label(update.dataset), lines), "action": "In Soda", "soda": _web(update.dataset.url)}
+    return {**_note("", status.label(update.dataset), lines), "action": "In Soda", "soda": _web(update.dataset.url)}
 
 
 def _note(name: str, dataset: str, lines: list[str], collibra: str | None = None) -> Json:

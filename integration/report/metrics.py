@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, Gauge, generate_latest, write_t
 from prometheus_client.parser import text_string_to_metric_families
 
 from integration.errors import SyncError
-from integration.sync.result import CHANGES, Exit, Outcome
+from integration.sync.result import CHANGES, ExitCode, RunResult
 
 _PREFIX = "soda_collibra_"
 _LAST_SUCCESS = "last_success_timestamp_seconds"
@@ -15,16 +15,16 @@ _JOB = "soda_collibra_sync"
 _TIMEOUT_SECONDS = 10
 
 
-def write_metrics(outcome: Outcome, path: Path) -> None:
+def write_metrics(result: RunResult, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.exists() and not path.is_file():
         # A pipe or a device, such as /dev/stdout, can be neither read back nor replaced.
-        path.write_bytes(generate_latest(_registry(outcome, None)))
+        path.write_bytes(generate_latest(_registry(result, None)))
     else:
-        write_to_textfile(str(path.resolve()), _registry(outcome, _last_success_in(path, outcome.source)))
+        write_to_textfile(str(path.resolve()), _registry(result, _last_success_in(path, result.source)))
 
 
-def push_metrics(outcome: Outcome, gateway: str) -> None:
+def push_metrics(result: RunResult, gateway: str) -> None:
     url = gateway.strip().rstrip("/")
     url = url if "://" in url else f"http://{url}"
     # A group of the operator's own keeps two deployments on one gateway apart.
@@ -32,8 +32,8 @@ def push_metrics(outcome: Outcome, gateway: str) -> None:
     try:
         # A POST replaces only the metrics that it names, so a failed run leaves the last success standing.
         response = requests.post(
-            f"{url}{group}/source/{outcome.source}",
-            data=generate_latest(_registry(outcome, None)),
+            f"{url}{group}/source/{result.source}",
+            data=generate_latest(_registry(result, None)),
             headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"},
             timeout=_TIMEOUT_SECONDS,
             allow_redirects=False,
@@ -54,33 +54,33 @@ def _last_success_in(path: Path, source: str) -> float | None:
     return next((each.value for each in samples if each.name == _PREFIX + _LAST_SUCCESS), None)
 
 
-def _is_success(outcome: Outcome) -> bool:
+def _is_success(result: RunResult) -> bool:
     """Neither a part of the sync nor a scan that gave no check may quiet the alert for the whole."""
-    empty_scan = outcome.source == "core" and not outcome.plan.checks
-    return outcome.exit_code is Exit.IN_SYNC and not (outcome.narrowed or empty_scan)
+    empty_scan = result.source == "core" and not result.plan.checks
+    return result.exit_code is ExitCode.IN_SYNC and not (result.narrowed or empty_scan)
 
 
-def _registry(outcome: Outcome, earlier_success: float | None) -> CollectorRegistry:
-    registry, counts = CollectorRegistry(), outcome.counts()
-    ended = outcome.started.timestamp() + outcome.seconds
+def _registry(result: RunResult, earlier_success: float | None) -> CollectorRegistry:
+    registry, counts = CollectorRegistry(), result.counts()
+    ended = result.started.timestamp() + result.seconds
 
     def gauge(name: str, meaning: str, value: float) -> None:
-        Gauge(_PREFIX + name, meaning, ["source"], registry=registry).labels(outcome.source).set(value)
+        Gauge(_PREFIX + name, meaning, ["source"], registry=registry).labels(result.source).set(value)
 
     def gauges(name: str, meaning: str, label: str, values: dict[str, int]) -> None:
         family = Gauge(_PREFIX + name, meaning, ["source", label], registry=registry)
         for key, value in values.items():
-            family.labels(outcome.source, key).set(value)
+            family.labels(result.source, key).set(value)
 
     gauge("last_attempt_timestamp_seconds", "When the last run ended.", ended)
-    if success := ended if _is_success(outcome) else earlier_success:
+    if success := ended if _is_success(result) else earlier_success:
         gauge(_LAST_SUCCESS, "When the last full run with exit code 0 ended.", success)
-    gauge("exit_code", "The last run's exit code.", outcome.exit_code)
-    gauge("duration_seconds", "How long the last run took.", outcome.seconds)
+    gauge("exit_code", "The last run's exit code.", result.exit_code)
+    gauge("duration_seconds", "How long the last run took.", result.seconds)
     gauge("checks", "Checks in the last run.", counts["checks"])
     gauge("rejects", "Records that the last run rejected.", counts["rejected"])
     gauge("held", "Changes that a guard held in the last run.", counts["held"])
     gauges("changes", "What the last run changed.", "kind", {kind: counts[kind] for kind in CHANGES})
-    sent = {service: outcome.requests[service] for service in ("soda", "collibra")}
+    sent = {service: result.requests[service] for service in ("soda", "collibra")}
     gauges("requests", "Requests of the last run.", "service", sent)
     return registry

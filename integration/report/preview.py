@@ -8,16 +8,16 @@ from typing import Any
 
 from integration.collibra.attribute_values import to_text
 from integration.report.json_report import Json, change_entry, update_entry
-from integration.report.write_status import Ledger
-from integration.sync.result import Outcome
+from integration.report.write_status import WriteStatus
+from integration.sync.result import RunResult
 
 _WIDTH = 100
 _MARKS = {"create": "+", "update": "~", "retire": "-", "delete": "-"}
 _NO_DATASET = "Assets whose dataset is not known"
 
 
-def preview_lines(outcome: Outcome) -> Iterator[str]:
-    counts = outcome.counts()
+def preview_lines(result: RunResult) -> Iterator[str]:
+    counts = result.counts()
     yield "Dry run: nothing was written."
     yield (
         f"New: {counts['checks_created']}, changed: {counts['checks_updated']}, adopted: {counts['checks_adopted']},"
@@ -25,13 +25,13 @@ def preview_lines(outcome: Outcome) -> Iterator[str]:
         f" owners changed: {counts['datasets_with_new_owners']}, unchanged: {counts['checks_unchanged']}"
         + "".join(f", {name}: {counts[name]}" for name in ("held", "rejected") if counts[name])
     )
-    for dataset, lines in sorted(_by_dataset(outcome).items(), key=lambda pair: (not pair[0], pair[0])):
+    for dataset, lines in sorted(_by_dataset(result).items(), key=lambda pair: (not pair[0], pair[0])):
         yield from ("", one_line(dataset or _NO_DATASET, None), *lines)
-    if dated := sum(change.action == "update" and change.dates_only for change in outcome.changes):
+    if dated := sum(change.action == "update" and change.dates_only for change in result.changes):
         yield from ("", f"Only the last-sync or last-run date changes on {dated:,} of the changed checks.")
-    if outcome.plan.leftovers:
+    if result.plan.leftovers:
         yield from ("", "Leftovers")
-        yield from (f"  ? {one_line(f'{each.name}: {each.reason}', None)}" for each in outcome.plan.leftovers)
+        yield from (f"  ? {one_line(f'{each.name}: {each.reason}', None)}" for each in result.plan.leftovers)
 
 
 def one_line(value: Any, width: int | None = _WIDTH) -> str:
@@ -39,18 +39,18 @@ def one_line(value: Any, width: int | None = _WIDTH) -> str:
     return text if width is None or len(text) <= width else text[: width - 1] + "…"
 
 
-def _by_dataset(outcome: Outcome) -> dict[str, list[str]]:
-    plan, ledger = outcome.plan, Ledger(outcome)
+def _by_dataset(result: RunResult) -> dict[str, list[str]]:
+    plan, status = result.plan, WriteStatus(result)
     lines: defaultdict[str, list[str]] = defaultdict(list)
     adopted = {row.asset_id for row in plan.checks if row.adopted}
-    for change in outcome.changes:
+    for change in result.changes:
         if change.action != "update" or not change.dates_only:
             note = "adopted" if change.asset_id in adopted else change.action if change.is_removal else ""
-            lines[ledger.dataset_of(change)] += _change_lines(change_entry(change, plan.names), note)
+            lines[status.dataset_of(change)] += _change_lines(change_entry(change, plan.names), note)
     for change in (change for hold in plan.holds for change in hold.changes):
-        lines[ledger.dataset_of(change)].append(f"  ! {one_line(change.check, None)} ({change.action} is held)")
-    for update in outcome.updates:
-        lines[ledger.label(update.dataset)] += _update_lines(update_entry(update))
+        lines[status.dataset_of(change)].append(f"  ! {one_line(change.check, None)} ({change.action} is held)")
+    for update in result.updates:
+        lines[status.label(update.dataset)] += _update_lines(update_entry(update))
     return lines
 
 

@@ -8,17 +8,17 @@ from typing import Literal
 from integration.collibra.client import asset_url
 from integration.model import Dataset
 from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate
-from integration.sync.result import Outcome
+from integration.sync.result import RunResult
 
 State = Literal["unchanged", "written", "planned", "partial", "unwritten", "held"]
 
 
-class Ledger:
-    def __init__(self, outcome: Outcome) -> None:
-        plan = outcome.plan
-        self._outcome = outcome
+class WriteStatus:
+    def __init__(self, result: RunResult) -> None:
+        plan = result.plan
+        self._result = result
         # In a dry run, what would land.
-        self._landed = {change.asset_id: change for change in outcome.changes}
+        self._landed = {change.asset_id: change for change in result.changes}
         self._held = {change.asset_id: change for hold in plan.holds for change in hold.changes}
         remainders = (_remainder(change, self._landed.get(change.asset_id)) for change in plan.changes)
         self.unwritten = {change.asset_id: change for change in remainders if change}
@@ -31,7 +31,7 @@ class Ledger:
         landed = row.asset_id in self._landed
         if row.asset_id in self._held:
             return "held"
-        if landed and self._outcome.dry_run:
+        if landed and self._result.dry_run:
             return "planned"
         if row.asset_id in self.unwritten:
             return "partial" if landed else "unwritten"
@@ -41,14 +41,14 @@ class Ledger:
 
     def asset_url(self, asset_id: str) -> str | None:
         """None for an asset that is not in Collibra when the run ends."""
-        landed, dry_run = self._landed.get(asset_id), self._outcome.dry_run
+        landed, dry_run = self._landed.get(asset_id), self._result.dry_run
         pending = self._held.get(asset_id) or self.unwritten.get(asset_id) or (landed if dry_run else None)
         absent = (pending and pending.action == "create") or (landed and landed.action == "delete" and not dry_run)
-        return None if absent else asset_url(self._outcome.collibra_url, asset_id)
+        return None if absent else asset_url(self._result.collibra_url, asset_id)
 
     def unwritten_updates(self) -> Iterator[DatasetUpdate]:
-        landed = {update.dataset.id: update for update in self._outcome.updates}
-        for update in self._outcome.plan.updates:
+        landed = {update.dataset.id: update for update in self._result.updates}
+        for update in self._result.plan.updates:
             done = landed.get(update.dataset.id) or DatasetUpdate(update.dataset)
             owners = None if done.owners else update.owners
             attributes = tuple(each for each in update.attributes if each not in done.attributes)

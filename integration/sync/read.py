@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from integration.collibra.client import CollibraClient
-from integration.collibra.config_resolution import Setup
-from integration.collibra.matching import Found, Matcher
+from integration.collibra.config_resolution import ResolvedConfig
+from integration.collibra.matching import CatalogAsset, Matcher
 from integration.collibra.owners import Group, Person, read_owners
-from integration.collibra.table_metadata import read_facts
-from integration.errors import Refused
+from integration.collibra.table_metadata import read_table_metadata
+from integration.errors import ClientError
 from integration.model import Check, Dataset, Reject
 from integration.sync.plan.selection import Selection, dimensions_of
 
@@ -24,19 +24,19 @@ class Places:
     datasets: list[Dataset]
     checks: list[Check]
     # The candidates by dataset id, by table id and column, and by name.
-    tables: dict[str, list[Found]]
-    columns: dict[tuple[str, str], list[Found]]
-    dimensions: dict[str, list[Found]]
+    tables: dict[str, list[CatalogAsset]]
+    columns: dict[tuple[str, str], list[CatalogAsset]]
+    dimensions: dict[str, list[CatalogAsset]]
     # These two are by table id.
     owners: dict[str, set[Person | Group]]
     facts: dict[str, dict[str, list[Any]]]
     rejects: list[Reject]
 
-    def table_of(self, dataset: Dataset) -> Found | None:
+    def table_of(self, dataset: Dataset) -> CatalogAsset | None:
         return only(self.tables.get(dataset.id, []))
 
 
-def only(candidates: list[Found]) -> Found | None:
+def only(candidates: list[CatalogAsset]) -> CatalogAsset | None:
     return candidates[0] if len(candidates) == 1 else None
 
 
@@ -44,15 +44,15 @@ def unless_refused(part: str, read: Callable[[], T], rejects: list[Reject]) -> T
     """An account that may not read what goes back to Soda can still sync the checks."""
     try:
         return read()
-    except Refused as error:
+    except ClientError as error:
         rejects.append(Reject("dataset", "", "", f"No {part} are synced: {error}", tolerable=False))
         return None
 
 
-def read_places(client: CollibraClient, setup: Setup, selection: Selection, writes_back: bool) -> Places:
+def read_places(client: CollibraClient, setup: ResolvedConfig, selection: Selection, writes_back: bool) -> Places:
     context, matcher = client.context, Matcher(client, setup)
     config = context.config
-    everything = config.owners.all_datasets and writes_back and bool(setup.owner_role or setup.table_facts)
+    everything = config.owners.all_datasets and writes_back and bool(setup.owner_role or setup.table_metadata)
     datasets = [dataset for dataset in selection.datasets if everything or dataset.id in selection.checks]
     names = {name for checks in selection.checks.values() for check in checks for name in dimensions_of(check, config)}
     tables, dimensions = context.tasks.together(
@@ -71,12 +71,12 @@ def read_places(client: CollibraClient, setup: Setup, selection: Selection, writ
     columns, owners, facts = context.tasks.together(
         lambda: matcher.columns(wanted) if setup.column_type and setup.subject_relation else {},
         lambda: unless_refused("owners", lambda: read_owners(client, setup.owner_role, steering), rejects),
-        lambda: unless_refused("dataset attributes", lambda: read_facts(client, setup, steering), rejects),
+        lambda: unless_refused("dataset attributes", lambda: read_table_metadata(client, setup, steering), rejects),
     )
     return Places(datasets, checks, tables, columns, dimensions, owners or {}, facts or {}, rejects)
 
 
-def _has_table(client: CollibraClient, dataset: Dataset, tables: dict[str, list[Found]]) -> bool:
+def _has_table(client: CollibraClient, dataset: Dataset, tables: dict[str, list[CatalogAsset]]) -> bool:
     candidates = tables.get(dataset.id)
     if candidates is None or len(candidates) == 1:
         return True

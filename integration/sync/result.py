@@ -10,7 +10,7 @@ from integration.errors import ConfigError
 from integration.model import Reject
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan, tally
 from integration.util import clock
-from integration.util.warnings import Notice
+from integration.util.warnings import WarningGroup
 
 OPERATIONS = (
     "checks_created",
@@ -33,7 +33,7 @@ CHANGES = (
 )
 
 
-class Exit(IntEnum):
+class ExitCode(IntEnum):
     IN_SYNC = 0
     FAILED = 1
     BAD_USAGE = 2
@@ -41,7 +41,7 @@ class Exit(IntEnum):
 
 
 @dataclass
-class Outcome:
+class RunResult:
     """Filled as the run goes, so that a failed run still tells what it did."""
 
     source: str = "cloud"
@@ -57,19 +57,19 @@ class Outcome:
     rejects: list[Reject] = field(default_factory=list)
     rejects_tolerated: bool = False
     rejects_file: str | None = None
-    warnings: tuple[Notice, ...] = ()
+    warnings: tuple[WarningGroup, ...] = ()
     requests: Counter[str] = field(default_factory=Counter)
     error: Exception | None = None
     # Whether the caller chose only some datasets or data sources.
     narrowed: bool = False
 
     @property
-    def exit_code(self) -> Exit:
+    def exit_code(self) -> ExitCode:
         if self.error:
-            return Exit.BAD_USAGE if isinstance(self.error, ConfigError) else Exit.FAILED
+            return ExitCode.BAD_USAGE if isinstance(self.error, ConfigError) else ExitCode.FAILED
         if self.plan.holds or (self.rejects and not self.rejects_tolerated):
-            return Exit.NEEDS_ATTENTION
-        return Exit.IN_SYNC
+            return ExitCode.NEEDS_ATTENTION
+        return ExitCode.IN_SYNC
 
     def counts(self) -> dict[str, int]:
         plan, done = self.plan, tally(self.changes, self.updates)

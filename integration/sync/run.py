@@ -3,9 +3,9 @@
 import logging
 from dataclasses import dataclass
 
-from integration.collibra.check_assets import read_standing
+from integration.collibra.check_assets import read_current_state
 from integration.collibra.client import CollibraClient
-from integration.collibra.config_resolution import Setup, read_setup
+from integration.collibra.config_resolution import ResolvedConfig, resolve_config
 from integration.config import builtin_attributes
 from integration.context import Context
 from integration.errors import SyncError
@@ -22,7 +22,7 @@ from integration.sync.plan.planner import Planner, Reading
 from integration.sync.plan.selection import domain_of, select
 from integration.sync.plan.write_back import with_dataset_updates
 from integration.sync.read import Places, read_places
-from integration.sync.result import Outcome
+from integration.sync.result import RunResult
 from integration.util import clock
 from integration.util.concurrency import Once
 
@@ -39,42 +39,42 @@ class Run:
     soda: SodaClient | None
     sample_links: SampleLinks | None
 
-    def execute(self) -> Outcome:
+    def execute(self) -> RunResult:
         context, started = self.context, clock.monotonic()
-        outcome = Outcome(self.source.name, self.options.dry_run, context.config.collibra.base_url)
-        outcome.narrowed = self.options.narrowed
+        result = RunResult(self.source.name, self.options.dry_run, context.config.collibra.base_url)
+        result.narrowed = self.options.narrowed
         try:
-            self._reconcile(outcome)
+            self._reconcile(result)
         except Exception as error:
             log.debug("The run failed", exc_info=True)
             unexpected = SyncError(f"Unexpected {type(error).__name__}. Run with --debug to see where.")
-            outcome.error = error if isinstance(error, SyncError) else unexpected
-        outcome.changes.sort(key=lambda change: (change.dataset, change.check, change.asset_id))
-        outcome.updates.sort(key=lambda update: (update.dataset.qualified_name, update.dataset.id))
-        account_for_rejects(outcome, context.config.rejects, context.notices)
+            result.error = error if isinstance(error, SyncError) else unexpected
+        result.changes.sort(key=lambda change: (change.dataset, change.check, change.asset_id))
+        result.updates.sort(key=lambda update: (update.dataset.qualified_name, update.dataset.id))
+        account_for_rejects(result, context.config.rejects, context.notices)
         context.log_caches()
-        outcome.warnings, outcome.requests = context.notices.gathered(), context.requests
-        outcome.seconds = clock.monotonic() - started
-        return outcome
+        result.warnings, result.requests = context.notices.gathered(), context.requests
+        result.seconds = clock.monotonic() - started
+        return result
 
-    def _reconcile(self, outcome: Outcome) -> None:
+    def _reconcile(self, result: RunResult) -> None:
         with self.context.phase("Reading both sides"):
             reading = self._read()
         with self.context.phase("Planning"):
-            plan = outcome.plan = self._plan(reading)
-        outcome.rejects += plan.rejects
+            plan = result.plan = self._plan(reading)
+        result.rejects += plan.rejects
         if self.options.dry_run:
-            outcome.changes, outcome.updates = list(plan.changes), list(plan.updates)
+            result.changes, result.updates = list(plan.changes), list(plan.updates)
         else:
             with self.context.phase("Writing"):
-                self._apply(plan, reading, outcome)
-        self.context.halt.check()
+                self._apply(plan, reading, result)
+        self.context.cancel.raise_if_cancelled()
 
     def _read(self) -> Reading:
         context, now, setup = self.context, clock.now(), Once(self._setup)
         source_side, standing = context.tasks.together(
             lambda: self._read_source(setup),
-            lambda: read_standing(self.collibra, setup(), self.source.scopes, adopts=self.source.name == "cloud"),
+            lambda: read_current_state(self.collibra, setup(), self.source.scopes, adopts=self.source.name == "cloud"),
         )
         snapshot, places = source_side
         with_checks = {check.dataset.id: check.dataset for check in places.checks}
@@ -88,13 +88,13 @@ class Run:
         )
         return Reading(now, self.source.name == "cloud", snapshot, setup(), places, standing, domains, samples)
 
-    def _setup(self) -> Setup:
+    def _setup(self) -> ResolvedConfig:
         retires = self.options.retire_leftovers and self.context.config.removal.on_removed != "delete"
-        setup = read_setup(self.collibra, retires)
+        setup = resolve_config(self.collibra, retires)
         validation.require_types(setup, self.context.config)
         return setup
 
-    def _read_source(self, setup: Once[Setup]) -> tuple[Snapshot, Places]:
+    def _read_source(self, setup: Once[ResolvedConfig]) -> tuple[Snapshot, Places]:
         context, snapshot = self.context, self.source.read()
         selection = select(snapshot, context.config, self.options, context.notices, self.source.name == "cloud")
         return snapshot, read_places(self.collibra, setup(), selection, writes_back=self.soda is not None)
@@ -105,16 +105,18 @@ class Run:
         plan = planner.plan()
         if self.soda:
             plan = with_dataset_updates(plan, reading, self.soda, self.context)
-        removals, still_alive = planner.removals(), self.source.still_alive
-        return guard_removals(plan, removals, reading.snapshot, still_alive, config.removal, options.allow_removals)
+        removals, recheck_existing_keys = planner.removals(), self.source.recheck_existing_keys
+        return guard_removals(
+            plan, removals, reading.snapshot, recheck_existing_keys, config.removal, options.allow_removals
+        )
 
-    def _apply(self, plan: Plan, reading: Reading, outcome: Outcome) -> None:
+    def _apply(self, plan: Plan, reading: Reading, result: RunResult) -> None:
         def write_assets() -> None:
             if plan.changes:
-                AssetWriter(self.collibra, reading.setup, reading.standing, outcome).write_all(plan.changes)
+                AssetWriter(self.collibra, reading.setup, reading.standing, result).write_all(plan.changes)
 
         def write_datasets() -> None:
             if self.soda:
-                DatasetWriter(self.soda, self.context, outcome).write_all(plan.updates)
+                DatasetWriter(self.soda, self.context, result).write_all(plan.updates)
 
         self.context.tasks.map(lambda write: write(), (write_assets, write_datasets))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Generic, TypeVar, overload
 
-from integration.errors import Stopped
+from integration.errors import Cancelled
 from integration.util import clock
 
 A = TypeVar("A")
@@ -15,32 +15,32 @@ C = TypeVar("C")
 _POLL_SECONDS = 0.2
 
 
-class Halt:
+class CancelToken:
     """A request to start no new call. It takes no lock, so a signal handler may set it."""
 
     def __init__(self) -> None:
         self.reason: str | None = None
 
-    def set(self, reason: str) -> None:
+    def cancel(self, reason: str) -> None:
         self.reason = self.reason or reason
 
-    def check(self) -> None:
+    def raise_if_cancelled(self) -> None:
         if self.reason:
-            raise Stopped(self.reason)
+            raise Cancelled(self.reason)
 
-    def pause(self, seconds: float) -> None:
+    def sleep(self, seconds: float) -> None:
         end = clock.monotonic() + seconds
         while (left := end - clock.monotonic()) > 0:
-            self.check()
+            self.raise_if_cancelled()
             clock.sleep(min(left, _POLL_SECONDS))
 
 
 class Tasks:
     """Runs calls in threads. The connection pools, not the threads, bound what a service sees."""
 
-    def __init__(self, workers: int, halt: Halt) -> None:
+    def __init__(self, workers: int, cancel: CancelToken) -> None:
         self._workers = workers
-        self._halt = halt
+        self._cancel = cancel
 
     def map(self, work: Callable[[A], B], items: Iterable[A], workers: int | None = None) -> list[B]:
         """Do all the work. After a failure no further item starts, and calls in flight finish."""
@@ -52,7 +52,7 @@ class Tasks:
 
         def guarded(item: A) -> B:
             if failures:
-                raise Stopped("another task failed")
+                raise Cancelled("another task failed")
             try:
                 return work(item)
             except BaseException as error:
@@ -62,7 +62,7 @@ class Tasks:
         with ThreadPoolExecutor(workers) as pool:
             futures = self._await(pool, guarded, items)
         if failures:
-            raise next((error for error in failures if not isinstance(error, Stopped)), failures[0])
+            raise next((error for error in failures if not isinstance(error, Cancelled)), failures[0])
         return [future.result() for future in futures]
 
     def _await(self, pool: ThreadPoolExecutor, work: Callable[[A], B], items: list[A]) -> list[Future[B]]:
@@ -71,7 +71,7 @@ class Tasks:
             for future in futures:
                 future.exception()
         except KeyboardInterrupt:
-            self._halt.set("Interrupted.")
+            self._cancel.cancel("Interrupted.")
             raise
         return futures
 
@@ -86,7 +86,7 @@ class Tasks:
             try:
                 return call()
             except Exception as error:
-                self._halt.set(str(error) or type(error).__name__)
+                self._cancel.cancel(str(error) or type(error).__name__)
                 raise
 
         return tuple(self.map(vital, calls))

@@ -7,7 +7,7 @@ _SHOWN = 10
 
 
 @dataclass(frozen=True)
-class Notice:
+class WarningGroup:
     message: str
     cases: tuple[str, ...] = ()
 
@@ -31,6 +31,6 @@ class Notices:
             if case is not None:
                 cases.add(" ".join(case.splitlines()))
 
-    def gathered(self) -> tuple[Notice, ...]:
+    def gathered(self) -> tuple[WarningGroup, ...]:
         with self._lock:
-            return tuple(Notice(message, tuple(sorted(cases))) for message, cases in sorted(self._cases.items()))
+            return tuple(WarningGroup(message, tuple(sorted(cases))) for message, cases in sorted(self._cases.items()))

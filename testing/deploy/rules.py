@@ -9,7 +9,7 @@ from fsspec.registry import known_implementations
 from integration.config import Config, load_config
 from integration.config.loading import OVERRIDES
 from integration.errors import ConfigError
-from integration.sync.result import Exit
+from integration.sync.result import ExitCode
 from testing.deploy import ROOT, CheckFailed
 from testing.deploy.launch import config_document, config_path, flags_of, take
 from testing.deploy.literal_secrets import SECRET_KEYS, literal_secrets
@@ -23,7 +23,7 @@ _LIBRARY_VARIABLES = re.compile(
 )
 _PROGRAM_FILES = ("/app/main.py", "/app/integration", "/opt/venv")
 _REQUIREMENTS = ROOT / "requirements.txt"
-_NOT_RETRIED = {int(Exit.BAD_USAGE), int(Exit.NEEDS_ATTENTION)}
+_NOT_RETRIED = {int(ExitCode.BAD_USAGE), int(ExitCode.NEEDS_ATTENTION)}
 # The ceiling of the benchmark at 10,000 checks.
 _LEAST_MEMORY = 200 * 10**6
 _UNITS = {"": 1, "k": 10**3, "M": 10**6, "G": 10**9, "Ki": 2**10, "Mi": 2**20, "Gi": 2**30}

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from integration.context import Context
 from integration.errors import ServiceError
-from integration.http.retry import Window
+from integration.http.retry import RateLimiter
 from integration.http.transport import Call, Credentials, Transport
 from integration.util.json_values import Json, as_count, as_map, as_maps, as_text
 
@@ -32,7 +32,7 @@ class Listing(Generic[T]):
     items: list[T]
     totals: frozenset[int]
 
-    def is_whole(self, distinct: int) -> bool:
+    def is_complete(self, distinct: int) -> bool:
         """Pages shift while they are read, so only the count of distinct items proves that none was skipped."""
         return self.totals == {distinct}
 
@@ -46,7 +46,9 @@ class SodaClient:
         credentials.secrets.append(key_id)
         self._context = context
         self._transport = Transport("Soda", soda.base_url, credentials, context)
-        self._windows = {route: Window(route, limit, 60, context.halt) for route, limit in _PER_MINUTE.items()}
+        self._rate_limiters = {
+            route: RateLimiter(route, limit, 60, context.cancel) for route, limit in _PER_MINUTE.items()
+        }
 
     def close(self) -> None:
         self._transport.close()
@@ -76,13 +78,13 @@ class SodaClient:
         for _ in range(3):
             listing = self.listing(route, as_map)
             items = {item.get(id_field): item for item in as_maps(listing.items)}
-            if listing.is_whole(len(items)):
+            if listing.is_complete(len(items)):
                 return list(items.values())
         raise ServiceError(f"Soda: the listing of {route} changed each time it was read. Run again.")
 
     def update_dataset(self, dataset_id: str, body: Json) -> Json:
         path = _UPDATE.format(id=quote(dataset_id, safe=""))
-        return as_map(self._transport.send(Call("POST", path, body=body, window=self._windows[_UPDATE])))
+        return as_map(self._transport.send(Call("POST", path, body=body, rate_limiter=self._rate_limiters[_UPDATE])))
 
     def _get(self, route: str, params: Json | None = None) -> Any:
-        return self._transport.send(Call("GET", route, params, window=self._windows[route]))
+        return self._transport.send(Call("GET", route, params, rate_limiter=self._rate_limiters[route]))

@@ -14,7 +14,7 @@ from integration.util.json_values import Json, as_map, as_maps, as_moment, as_nu
 _NAME_PART = re.compile(r'(?:"[^"]*"|`[^`]*`|\[[^\]]*\]|[^.])+')
 
 
-class Unreadable(ValueError):
+class InvalidItem(ValueError):
     """An item lacks what Soda's specification requires of it."""
 
 
@@ -29,7 +29,7 @@ def read_dataset(item: Json) -> Listed:
     dataset_id, name, url = (_required(item, field) for field in ("id", "name", "cloudUrl"))
     home = cloud_home(url)
     if home is None:
-        raise Unreadable("its cloudUrl is not a URL")
+        raise InvalidItem("its cloudUrl is not a URL")
     datasource = _optional(item, "datasource", dict) or {}
     qualified_name = as_text(item.get("qualifiedName")) or ""
     prefix = as_text(datasource.get("prefix")) or ""
@@ -96,7 +96,7 @@ def _names(url: str, scope: Scope, check_id: str) -> bool:
 
 def _required(item: Json, field: str) -> str:
     if (text := as_text(item.get(field))) is None:
-        raise Unreadable(f"its {field} is missing or is not text")
+        raise InvalidItem(f"its {field} is missing or is not text")
     return text
 
 
@@ -104,7 +104,7 @@ def _optional(item: Json, field: str, kind: type) -> Any:
     """A field of the wrong shape is not an absent one: taking it so would wipe good values."""
     value = item.get(field)
     if value is not None and not isinstance(value, kind):
-        raise Unreadable(f"its {field} does not have the form that Soda's specification gives")
+        raise InvalidItem(f"its {field} does not have the form that Soda's specification gives")
     return value
 
 

@@ -9,7 +9,7 @@ from integration.context import Context
 from integration.identity import Scope, asset_id
 from integration.model import Check, Dataset, Reject, Snapshot
 from integration.soda.cloud.client import SodaClient
-from integration.soda.cloud.parse import Listed, Unreadable, check_id_of, dataset_ids_of, read_check, read_dataset
+from integration.soda.cloud.parse import InvalidItem, Listed, check_id_of, dataset_ids_of, read_check, read_dataset
 from integration.soda.cloud.row_metrics import with_derived_rows
 from integration.util.concurrency import Once
 from integration.util.json_values import as_map, as_maps, as_text
@@ -62,12 +62,12 @@ class CloudSource:
         return Snapshot(
             datasets=tuple(self.datasets()),
             checks=tuple(checks),
-            alive=frozenset(check.key for check in checks) | self._keys(unplaced),
-            gap=_gap(datasets, entries),
+            existing_keys=frozenset(check.key for check in checks) | self._keys(unplaced),
+            incomplete_reason=_incomplete_reason(datasets, entries),
             rejects=(*datasets.of(Reject), *entries.of(Reject)),
         )
 
-    def still_alive(self) -> frozenset[str] | None:
+    def recheck_existing_keys(self) -> frozenset[str] | None:
         # With another page size, a check that slipped between two pages once does not do so again.
         size = self._context.tuning.default_page_size
         second = self._read_whole(
@@ -87,7 +87,7 @@ class CloudSource:
         for attempt in range(_ATTEMPTS):
             listing = self._client.listing(route, convert, size, "" if attempt else task)
             entries = list({entry.id or place: entry for place, entry in enumerate(listing.items)}.values())
-            if listing.is_whole(len(entries)):
+            if listing.is_complete(len(entries)):
                 return _Entries(entries, True)
             log.info("Soda's listing of %s shifted while it was read", route)
         return _Entries(entries, False)
@@ -96,11 +96,11 @@ class CloudSource:
         check_id, fields = check_id_of(item), as_map(item)
         try:
             if check_id is None:
-                raise Unreadable("it has no id")
+                raise InvalidItem("it has no id")
             known = self._listed()
             if listed := next((known[each] for each in dataset_ids_of(fields) if each in known), None):
                 return _Entry(check_id, read_check(fields, listed))
-        except Unreadable as error:
+        except InvalidItem as error:
             dataset, name = _labels(fields, check_id)
             return _Entry(check_id, Reject("source", dataset, name, f"Soda's check cannot be read: {error}.", item))
         message = "Checks that name no dataset that Soda lists are not synced, and their assets stay as they are"
@@ -118,12 +118,12 @@ def _dataset_entry(item: Any) -> _Entry:
     dataset_id = as_text(fields.get("id"))
     try:
         return _Entry(dataset_id, read_dataset(fields))
-    except Unreadable as error:
+    except InvalidItem as error:
         name = as_text(fields.get("name")) or dataset_id or "(no name)"
         return _Entry(dataset_id, Reject("source", name, "", f"Soda's dataset cannot be read: {error}.", item))
 
 
-def _gap(datasets: _Entries, checks: _Entries) -> str | None:
+def _incomplete_reason(datasets: _Entries, checks: _Entries) -> str | None:
     for name, listing in (("checks", checks), ("datasets", datasets)):
         if not listing.whole:
             return f"Soda's listing of {name} was incomplete each of the {_ATTEMPTS} times it was read"

@@ -35,7 +35,7 @@ class Scan:
     scopes: frozenset[Scope]
     entries: tuple[Entry, ...]
     # Why it may lack checks that still exist, if it may. Follows the label in a sentence.
-    gap: str | None
+    incomplete_reason: str | None
     # The keys of checks that exist, but that this scan was told to leave out.
     excluded: frozenset[str] = frozenset()
     rejects: tuple[Reject, ...] = ()
@@ -55,7 +55,7 @@ def joined(*parts: str) -> str:
     return json.dumps(parts, ensure_ascii=False, separators=(",", ":"))
 
 
-def untied(entries: Sequence[Entry]) -> list[Check]:
+def disambiguated(entries: Sequence[Entry]) -> list[Check]:
     """Each entry's check, under its exact id where different checks would share one."""
     # A check that is written twice is still one check, and no tie.
     sharing = Counter(key for key, _ in {(entry.check.key, entry.exact_id) for entry in entries})

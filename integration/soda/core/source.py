@@ -12,7 +12,7 @@ from integration.errors import ConfigError
 from integration.identity import Scope
 from integration.model import Check, Snapshot
 from integration.soda.core import v3, v4
-from integration.soda.core.scan import Scan, untied
+from integration.soda.core.scan import Scan, disambiguated
 from integration.util.warnings import Notices
 
 MAX_FILE_MB = 64
@@ -37,29 +37,31 @@ class CoreSource:
     def read(self) -> Snapshot:
         self._warn()
         checks = _with_dataset_attributes(self._checks)
-        gap = next((f"The {scan.label} {scan.gap}" for scan in self._scans if scan.gap), None)
+        incomplete_reason = next(
+            (f"The {scan.label} {scan.incomplete_reason}" for scan in self._scans if scan.incomplete_reason), None
+        )
         return Snapshot(
             datasets=tuple({check.dataset.id: check.dataset for check in checks}.values()),
             checks=tuple(checks),
-            alive=self.still_alive(),
+            existing_keys=self.recheck_existing_keys(),
             # A clean scan of no table has nothing to prune, and nothing to hold.
-            prunes=self._prune and bool(gap or self.scopes()),
-            gap=gap,
+            prunes=self._prune and bool(incomplete_reason or self.scopes()),
+            incomplete_reason=incomplete_reason,
             rejects=tuple(reject for scan in self._scans for reject in scan.rejects),
         )
 
-    def still_alive(self) -> frozenset[str]:
+    def recheck_existing_keys(self) -> frozenset[str]:
         """A result does not shift while it is read, so a second look finds the same."""
         return frozenset(check.key for check in self._checks).union(*(scan.excluded for scan in self._scans))
 
     def _warn(self) -> None:
         # Soda's error texts may quote row values or connection settings, so they stay in Soda's log.
         for scan in self._scans:
-            if scan.gap:
+            if scan.incomplete_reason:
                 self._notices.warn(
                     "Incomplete scans are published as far as they go, and a check that is not in the result keeps"
                     " its earlier values. Soda's log says what went wrong",
-                    f"The {scan.label} {scan.gap}",
+                    f"The {scan.label} {scan.incomplete_reason}",
                 )
             elif not scan.entries:
                 self._notices.warn("Scans that ran no check publish nothing", f"The {scan.label}")
@@ -117,7 +119,7 @@ def _newest(scans: list[Scan]) -> list[Check]:
     # Earlier runs go first, or an edited check would tie with its own past.
     latest = {(entry.check.key, entry.file): scan for entry, scan in dated}
     current = [entry for entry, scan in dated if latest[entry.check.key, entry.file] is scan]
-    return list({check.key: check for check in untied(current)}.values())
+    return list({check.key: check for check in disambiguated(current)}.values())
 
 
 def _with_dataset_attributes(checks: list[Check]) -> list[Check]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from integration.identity import asset_id
 from integration.model import VERDICTS, Check, Dataset, Reject, RowMetrics, unquoted
-from integration.soda.core.scan import NOT_EVALUATED, Entry, Scan, dataset_of, joined, scan_definition_of, untied
+from integration.soda.core.scan import NOT_EVALUATED, Entry, Scan, dataset_of, disambiguated, joined, scan_definition_of
 from integration.soda.core.v3_row_metrics import Measurements, options_of
 from integration.util.json_values import Json, as_map, as_maps, as_moment, as_number, as_text
 
@@ -38,7 +38,7 @@ def read_scan(result: Json) -> Scan:
         ended=as_moment(result.get("scanEndTimestamp")),
         scopes=frozenset(entry.scope for entry in entries),
         entries=entries,
-        gap="holds a check that cannot be read" if rejects else _gap(result),
+        incomplete_reason="holds a check that cannot be read" if rejects else _incomplete_reason(result),
         rejects=rejects,
     )
 
@@ -46,7 +46,7 @@ def read_scan(result: Json) -> Scan:
 def checks_by_item(result: Json) -> dict[int, Check]:
     """Each check that would be published, by the `id()` of its item in the result."""
     entries = _entries(result)
-    return dict(zip(entries, untied(list(entries.values())), strict=True))
+    return dict(zip(entries, disambiguated(list(entries.values())), strict=True))
 
 
 def table_path(table: str) -> tuple[str, ...]:
@@ -54,7 +54,7 @@ def table_path(table: str) -> tuple[str, ...]:
     return tuple(filter(None, (unquoted(part) for part in unquoted(table).split("."))))
 
 
-def _gap(result: Json) -> str | None:
+def _incomplete_reason(result: Json) -> str | None:
     if result["hasErrors"]:
         return "had errors"
     # A check whose metric is NULL, as an average of no rows is, goes missing with no error. Only the log tells.

@@ -33,7 +33,7 @@ def read_scans(result: Any) -> list[Scan]:
     contracts = result.contract_verification_results if _is_session(result) else [result]
     scans = [_scan(contract) for contract in contracts]
     # A session has errors of its own, such as a data source that cannot be read.
-    if not scans or (result.has_errors and not any(scan.gap for scan in scans)):
+    if not scans or (result.has_errors and not any(scan.incomplete_reason for scan in scans)):
         scans.append(Scan("contract verification", None, frozenset(), (), "had errors" if result.has_errors else None))
     return scans
 
@@ -57,7 +57,7 @@ def _scan(result: Any) -> Scan:
         ended=_utc(result.ended_timestamp),
         scopes=frozenset([scope] if result.check_results else []),
         entries=tuple(entry for entry in entries if entry.check.status != _EXCLUDED),
-        gap="had errors" if result.has_errors else None,
+        incomplete_reason="had errors" if result.has_errors else None,
         excluded=frozenset(key for each in excluded for key in (each.check.key, asset_id(scope, each.exact_id))),
     )
 

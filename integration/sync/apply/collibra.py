@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import TypeVar
 
-from integration.collibra.check_assets import Standing
+from integration.collibra.check_assets import CurrentState
 from integration.collibra.client import CollibraClient
-from integration.collibra.config_resolution import Setup
+from integration.collibra.config_resolution import ResolvedConfig
 from integration.config import builtin_attributes
 from integration.model import Reject
 from integration.sync.apply.recheck import Recheck
@@ -17,7 +17,7 @@ from integration.sync.apply.sender import Sender
 from integration.sync.apply.triage import Triage
 from integration.sync.apply.writes import Step, Write, writes_of
 from integration.sync.plan.changes import AssetChange, RelationChange, ValueChange
-from integration.sync.result import Outcome
+from integration.sync.result import RunResult
 
 log = logging.getLogger(__name__)
 audit = logging.getLogger("integration.audit")
@@ -29,10 +29,12 @@ _REMOVAL_STEPS = (Step.DELETE_VALUES, Step.CHANGE_ASSETS, Step.DELETE_ASSETS)
 
 
 class AssetWriter:
-    def __init__(self, client: CollibraClient, setup: Setup, standing: Standing, outcome: Outcome) -> None:
+    def __init__(
+        self, client: CollibraClient, setup: ResolvedConfig, standing: CurrentState, result: RunResult
+    ) -> None:
         self._context = client.context
         self._setup = setup
-        self._outcome = outcome
+        self._result = result
         # By asset id, until its change is recorded.
         self._landed: dict[str, list[Write]] = {}
         self._stale: dict[str, list[Write]] = {}
@@ -104,7 +106,7 @@ class AssetWriter:
 
     def _record(self, changes: Sequence[AssetChange]) -> None:
         landed = (_as_landed(change, self._landed.pop(change.asset_id, [])) for change in changes)
-        self._outcome.changes.extend([change for change in landed if change])
+        self._result.changes.extend([change for change in landed if change])
 
     def _on_waiting(self, write: Write) -> None:
         self._waiting.append(write)
@@ -130,7 +132,7 @@ class AssetWriter:
             reject = Reject("relation", change.dataset, change.check, f"{part.other_name}: {reason}", write.item)
         else:
             reject = Reject("asset", change.dataset, change.check, reason, write.item)
-        self._outcome.rejects.append(replace(reject, tolerable=status not in (None, 500)))
+        self._result.rejects.append(replace(reject, tolerable=status not in (None, 500)))
         if write.opens_the_way:
             self._blocked.add(change.asset_id)
 
@@ -174,7 +176,7 @@ def _as_landed(change: AssetChange, writes: list[Write]) -> AssetChange | None:
     )
 
 
-def _kinds_in(standing: Standing) -> set[str]:
+def _kinds_in(standing: CurrentState) -> set[str]:
     kinds = set()
     for asset in (*standing.derived, *standing.linked):
         kinds.add(asset.domain)

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from integration.collibra.asset_contents import Stored, Tie, read_ties, read_values
+from integration.collibra.asset_contents import StoredRelation, StoredValue, read_relations, read_values
 from integration.collibra.client import CollibraClient, id_of
-from integration.collibra.config_resolution import Setup
+from integration.collibra.config_resolution import ResolvedConfig
 from integration.sync.apply.writes import Step, Write
 from integration.sync.plan.changes import RelationChange, ValueChange
 
 
 class Recheck:
-    def __init__(self, client: CollibraClient, setup: Setup, accounts: frozenset[str]) -> None:
+    def __init__(self, client: CollibraClient, setup: ResolvedConfig, accounts: frozenset[str]) -> None:
         self._client = client
         self._setup = setup
         self._accounts = accounts
@@ -41,8 +41,8 @@ class Recheck:
                     deletes.append(Write(Step.DELETE_RELATIONS, write.change, write.part._replace(id=row.id), row.id))
         return deletes
 
-    def _serves(self, row: Stored | Tie, write: Write) -> bool:
-        if isinstance(row, Stored) and isinstance(write.part, ValueChange) and row.author not in self._accounts:
+    def _serves(self, row: StoredValue | StoredRelation, write: Write) -> bool:
+        if isinstance(row, StoredValue) and isinstance(write.part, ValueChange) and row.author not in self._accounts:
             return write.part.type.holds(row.value, write.part.new)
         return True
 
@@ -52,7 +52,7 @@ class Recheck:
             return row is None
         return row is not None and id_of(row, "type") == self._setup.check_type
 
-    def _rows(self, writes: list[Write]) -> list[Stored | Tie]:
+    def _rows(self, writes: list[Write]) -> list[StoredValue | StoredRelation]:
         assets, types = {write.change.asset_id for write in writes}, {write.type for write in writes}
         if writes[0].step.things == "attributes":
             return list(read_values(self._client, assets, types))
@@ -61,13 +61,15 @@ class Recheck:
             for write in writes
             if isinstance(write.part, RelationChange)
         }
-        return [tie for relation_type, end in ends for tie in read_ties(self._client, assets, relation_type, end)]
+        return [tie for relation_type, end in ends for tie in read_relations(self._client, assets, relation_type, end)]
 
     @staticmethod
-    def _by_slot(rows: Iterable[Stored | Tie]) -> defaultdict[tuple[str, str, str], list[Stored | Tie]]:
+    def _by_slot(
+        rows: Iterable[StoredValue | StoredRelation],
+    ) -> defaultdict[tuple[str, str, str], list[StoredValue | StoredRelation]]:
         slots = defaultdict(list)
         for row in rows:
-            slots[row.asset, row.type, row.other if isinstance(row, Tie) else ""].append(row)
+            slots[row.asset, row.type, row.other if isinstance(row, StoredRelation) else ""].append(row)
         return slots
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from integration.collibra.client import CollibraClient
-from integration.errors import Refused, ServiceError, Unanswered
+from integration.errors import ClientError, ServiceError, TransientError
 from integration.http.retry import back_off
 from integration.sync.apply.recheck import Recheck
 from integration.sync.apply.writes import Step, Write
@@ -39,16 +39,16 @@ class Sender:
         for attempt in range(context.tuning.max_retries + 1):
             try:
                 self._call(step, writes)
-            except Refused as error:
+            except ClientError as error:
                 return Refusal(error, writes)
-            except Unanswered as error:
+            except TransientError as error:
                 failure = error
             else:
                 return None
             if step.method == "PATCH":
                 break  # The transport has retried it.
             log.info("%s; looking at what landed", failure)
-            context.halt.pause(back_off(context.config.http.retry_delay_seconds, attempt))
+            context.cancel.sleep(back_off(context.config.http.retry_delay_seconds, attempt))
             self._doubt(writes := self.missing(writes))
             if not writes:
                 return None

@@ -7,12 +7,12 @@ from itertools import combinations, islice, product
 from random import Random
 
 from integration.context import Context
-from integration.errors import Refused, ServiceError, Unanswered
+from integration.errors import ClientError, ServiceError, TransientError
 from integration.model import Owner, Reject
 from integration.soda.cloud.client import SodaClient
 from integration.sync.plan.changes import DatasetUpdate
 from integration.sync.plan.dataset_attributes import is_empty, same
-from integration.sync.result import Outcome
+from integration.sync.result import RunResult
 from integration.util.json_values import Json, as_map
 
 log = logging.getLogger(__name__)
@@ -28,10 +28,10 @@ _MOST_PARTS_TRIED = 32
 
 
 class DatasetWriter:
-    def __init__(self, client: SodaClient, context: Context, outcome: Outcome) -> None:
+    def __init__(self, client: SodaClient, context: Context, result: RunResult) -> None:
         self._client = client
         self._context = context
-        self._outcome = outcome
+        self._result = result
         self._forbidden: list[str] = []
         self._broken: set[str] = set()
         self._owners_refused: list[str] = []
@@ -41,30 +41,30 @@ class DatasetWriter:
             self._write(update)
             self._context.advance("Soda dataset updates", 1, len(updates))
 
-        outcome = self._outcome
+        result = self._result
         # In a fixed order, the same forbidden datasets would keep a permitted one waiting for ever.
-        shuffled = Random(outcome.started.timestamp()).sample(updates, len(updates))
+        shuffled = Random(result.started.timestamp()).sample(updates, len(updates))
         try:
             self._context.tasks.map(write, shuffled)
         finally:
-            failures = outcome.plan.ownership_failures + len(self._owners_refused)
-            outcome.plan = replace(outcome.plan, ownership_failures=failures)
+            failures = result.plan.ownership_failures + len(self._owners_refused)
+            result.plan = replace(result.plan, ownership_failures=failures)
 
     def _write(self, update: DatasetUpdate) -> None:
-        if len(self._forbidden) >= _FORBIDDEN_BEFORE_STOPPING and not self._outcome.updates:
+        if len(self._forbidden) >= _FORBIDDEN_BEFORE_STOPPING and not self._result.updates:
             reason = f"Not sent, as Soda forbade every update: {self._forbidden[0]}"
             self._reject(update, DatasetUpdate(update.dataset), reason, tolerable=False)
             return
         landed, reason = self._send(update)
         name = update.dataset.qualified_name
         if landed.owners or landed.attributes:
-            self._outcome.updates.append(landed)
+            self._result.updates.append(landed)
             log.info("Successfully updated dataset %s in Soda", name)
         if landed.owners:
             audit.info("Owners of %s were: %s; now: %s", name, _labels(update.dataset.owners), _labels(landed.owners))
         if landed != update:
             self._reject(update, landed, reason, tolerable=update.dataset.id not in self._broken)
-        if len(self._broken) >= _BROKEN_BEFORE_FAILING and not self._outcome.updates:
+        if len(self._broken) >= _BROKEN_BEFORE_FAILING and not self._result.updates:
             raise ServiceError(f"Soda fails on every dataset update: {reason}")
 
     def _send(self, update: DatasetUpdate) -> tuple[DatasetUpdate, str]:
@@ -76,8 +76,8 @@ class DatasetWriter:
                 continue
             try:
                 reply = self._client.update_dataset(dataset_id, body)
-            except (Refused, Unanswered) as error:
-                if isinstance(error, Unanswered) and error.status != 500:
+            except (ClientError, TransientError) as error:
+                if isinstance(error, TransientError) and error.status != 500:
                     _log_unanswered(part)
                     raise
                 # The last refusal of the whole update is the one that is not about how a value is cleared.
@@ -103,7 +103,7 @@ class DatasetWriter:
         record = {"datasetId": update.dataset.id, "owners": owners and _owner_items(owners), "attributes": attributes}
         parts = ", ".join([*(["owners"] if owners else []), *attributes])
         name = update.dataset.qualified_name
-        self._outcome.rejects.append(Reject("dataset", name, "", f"{parts}: {reason}", record, tolerable))
+        self._result.rejects.append(Reject("dataset", name, "", f"{parts}: {reason}", record, tolerable))
 
 
 def _labels(owners: tuple[Owner, ...]) -> str:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import chain, zip_longest
 from typing import NamedTuple, TypeVar
 
-from integration.collibra.config_resolution import Setup
+from integration.collibra.config_resolution import ResolvedConfig
 from integration.errors import ServiceError
 from integration.sync.apply.sender import Refusal, Sender
 from integration.sync.apply.writes import Step, Write
@@ -39,7 +39,7 @@ class Triage:
     def __init__(
         self,
         sender: Sender,
-        setup: Setup,
+        setup: ResolvedConfig,
         standing_kinds: set[str],
         notices: Notices,
         on_rejected: Callable[[Write, str, int | None], None],

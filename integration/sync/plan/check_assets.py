@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from integration.collibra.check_assets import Asset
-from integration.collibra.config_resolution import Setup
+from integration.collibra.config_resolution import ResolvedConfig
 from integration.config import Config
 from integration.model import Check
 from integration.sync.plan.changes import AssetChange, CheckRow, FieldChange
@@ -20,7 +20,7 @@ _PADDING = "".join(char for char in map(chr, range(0x3001)) if char <= " " or ch
 @dataclass(frozen=True)
 class AssetPlanner:
     config: Config
-    setup: Setup
+    setup: ResolvedConfig
     attributes: AttributePlanner
     relations: RelationPlanner
     notices: Notices

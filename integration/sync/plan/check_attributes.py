@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from integration.collibra.asset_contents import Stored
-from integration.collibra.attribute_values import AttributeType, Code, Links, Unfit
+from integration.collibra.asset_contents import StoredValue
+from integration.collibra.attribute_values import AttributeType, Code, InvalidValue, Links
 from integration.collibra.check_assets import Asset
-from integration.collibra.config_resolution import Setup
+from integration.collibra.config_resolution import ResolvedConfig
 from integration.config import builtin_attributes
 from integration.identity import linked_checks
 from integration.model import Check, Link, Reject, named
@@ -26,7 +26,7 @@ _DESCRIPTION = "description"
 
 @dataclass(frozen=True)
 class AttributePlanner:
-    setup: Setup
+    setup: ResolvedConfig
     accounts: frozenset[str]
     now: datetime
     percent: bool
@@ -36,7 +36,7 @@ class AttributePlanner:
     rejects: list[Reject] = field(default_factory=list)
 
     def changes(self, check: Check, asset: Asset | None) -> tuple[ValueChange, ...]:
-        stored: defaultdict[str, list[Stored]] = defaultdict(list)
+        stored: defaultdict[str, list[StoredValue]] = defaultdict(list)
         for value in sorted(asset.values, key=lambda each: each.id) if asset else ():
             stored[value.type].append(value)
         return (*self._field_changes(check, stored), *self._custom_changes(check, stored))
@@ -81,7 +81,7 @@ class AttributePlanner:
             wanted[builtin_attributes.SAMPLE] = Links((self.samples[check.key],)) if check.key in self.samples else None
         return wanted
 
-    def _field_changes(self, check: Check, stored: Mapping[str, list[Stored]]) -> Iterator[ValueChange]:
+    def _field_changes(self, check: Check, stored: Mapping[str, list[StoredValue]]) -> Iterator[ValueChange]:
         wanted = self._wanted(check)
         for name, attribute in self.setup.fields.items():
             if name not in wanted:
@@ -97,7 +97,7 @@ class AttributePlanner:
             else:
                 yield from self._reconcile_ours(check, attribute, held, new)
 
-    def _custom_changes(self, check: Check, stored: Mapping[str, list[Stored]]) -> Iterator[ValueChange]:
+    def _custom_changes(self, check: Check, stored: Mapping[str, list[StoredValue]]) -> Iterator[ValueChange]:
         for name, attribute in self.setup.custom.items():
             value, role = named(check.attributes, name), name.casefold()
             if value is None and role == _DESCRIPTION:
@@ -110,7 +110,7 @@ class AttributePlanner:
                 yield from self._reconcile_ours(check, attribute, stored[attribute.id], new)
 
     def _reconcile_ours(
-        self, check: Check, attribute: AttributeType, held: list[Stored], new: Any
+        self, check: Check, attribute: AttributeType, held: list[StoredValue], new: Any
     ) -> list[ValueChange]:
         ours = [value for value in held if value.author in self.accounts]
         if ours or not held:
@@ -126,7 +126,7 @@ class AttributePlanner:
     def _form(self, check: Check, attribute: AttributeType, value: Any) -> Any:
         try:
             return attribute.form(value)
-        except Unfit as error:
+        except InvalidValue as error:
             record = {"checkId": check.id, "typeId": attribute.id, "value": value}
             reason = f"{attribute.name}: {error}."
             dataset = check.dataset.qualified_name
@@ -134,11 +134,11 @@ class AttributePlanner:
             return None
 
 
-def _links_to(value: Stored, check: Check) -> bool:
+def _links_to(value: StoredValue, check: Check) -> bool:
     return any(check_id == check.id for _, check_id, _ in linked_checks(str(value.value)))
 
 
-def _reconcile(attribute: AttributeType, held: list[Stored], new: Any, is_date: bool = False) -> list[ValueChange]:
+def _reconcile(attribute: AttributeType, held: list[StoredValue], new: Any, is_date: bool = False) -> list[ValueChange]:
     if not held:
         return [] if new is None else [ValueChange(attribute, None, None, new, is_date)]
     kept, *surplus = held

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from integration.collibra.attribute_values import Unfit, choose, choose_all, to_boolean, to_number, to_text
+from integration.collibra.attribute_values import InvalidValue, choose, choose_all, to_boolean, to_number, to_text
 from integration.config import Config
 from integration.model import Dataset, Reject, named
 from integration.soda.cloud.directory import DatasetAttribute
@@ -49,7 +49,7 @@ def attribute_updates(
         old = dataset.attributes.get(attribute.name)
         try:
             new = _form(attribute, facts[target]) if facts[target] else _EMPTY.get(attribute.type)
-        except Unfit as error:
+        except InvalidValue as error:
             record = {"datasetId": dataset.id, "attributes": {attribute.name: facts[target]}}
             rejects.append(Reject("dataset", dataset.qualified_name, "", f"{attribute.name}: {error}.", record))
             continue
@@ -78,7 +78,7 @@ def _form(attribute: DatasetAttribute, values: list[Any]) -> Any:
     if attribute.type == "multi_select":
         return choose_all(values, attribute.allowed)
     if len(values) > 1:
-        raise Unfit(f"it takes one value, and the table has {len(values)}")
+        raise InvalidValue(f"it takes one value, and the table has {len(values)}")
     match attribute.type:
         case "single_select":
             return choose(values[0], attribute.allowed)
@@ -89,4 +89,4 @@ def _form(attribute: DatasetAttribute, values: list[Any]) -> Any:
             return int(number) if number.is_integer() else number
         case "datetime" if moment := as_moment(values[0]):
             return moment.isoformat().replace("+00:00", "Z")
-    raise Unfit(f"{to_text(values[0])!r} does not fit the type {attribute.type}")
+    raise InvalidValue(f"{to_text(values[0])!r} does not fit the type {attribute.type}")

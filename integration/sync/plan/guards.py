@@ -23,19 +23,19 @@ def guard_removals(
     plan: Plan,
     removals: Removals,
     snapshot: Snapshot,
-    still_alive: Callable[[], frozenset[str] | None],
+    recheck_existing_keys: Callable[[], frozenset[str] | None],
     limits: Removal,
     allowed: int | None,
 ) -> Plan:
-    gap, absent = snapshot.gap if snapshot.prunes else None, removals.absent
-    if absent and not gap:
-        alive = still_alive()
-        gap = "Soda's second listing of checks was incomplete" if alive is None else None
-        absent = {key: changes for key, changes in absent.items() if key not in (alive or ())}
+    incomplete_reason, absent = snapshot.incomplete_reason if snapshot.prunes else None, removals.absent
+    if absent and not incomplete_reason:
+        existing_keys = recheck_existing_keys()
+        incomplete_reason = "Soda's second listing of checks was incomplete" if existing_keys is None else None
+        absent = {key: changes for key, changes in absent.items() if key not in (existing_keys or ())}
     going = (*(change for changes in absent.values() for change in changes), *removals.leftovers)
-    if gap:
-        return hold(plan, f"{gap}, so nothing is removed. Mend that, or wait for the next run.", going)
-    objection = _objection(len(going), removals.standing, bool(snapshot.alive), limits) if going else None
+    if incomplete_reason:
+        return hold(plan, f"{incomplete_reason}, so nothing is removed. Mend that, or wait for the next run.", going)
+    objection = _objection(len(going), removals.standing, bool(snapshot.existing_keys), limits) if going else None
     if objection is None or (allowed is not None and len(going) <= allowed):
         return replace(plan, changes=plan.changes + going)
     too_few = "" if allowed is None else f" --allow-removals {allowed} does not cover that."

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from integration.collibra.check_assets import Asset, Standing
-from integration.collibra.config_resolution import Setup
+from integration.collibra.check_assets import Asset, CurrentState
+from integration.collibra.config_resolution import ResolvedConfig
 from integration.config import Config, builtin_attributes, builtin_ids
 from integration.model import Link, Snapshot
 from integration.sync.options import Options
@@ -29,9 +29,9 @@ class Reading:
     now: datetime
     from_cloud: bool
     snapshot: Snapshot
-    setup: Setup
+    setup: ResolvedConfig
     places: Places
-    standing: Standing
+    standing: CurrentState
     # By dataset id.
     domains: Mapping[str, str]
     samples: Mapping[str, Link] | None
@@ -45,8 +45,8 @@ class Planner:
         self._options = options
         self._notices = notices
         self._retired = config.removal.retired_status_id
-        self._claims = claim(standing, reading.snapshot.alive, setup.domains, self._retired, notices)
-        leftovers = [] if options.narrowed else self._claims.leftovers(reading.snapshot.alive)
+        self._claims = claim(standing, reading.snapshot.existing_keys, setup.domains, self._retired, notices)
+        leftovers = [] if options.narrowed else self._claims.leftovers(reading.snapshot.existing_keys)
         self._leftovers = [(asset, leftover) for asset, leftover in leftovers if self._counts(asset)]
         attributes = AttributePlanner(setup, standing.accounts, reading.now, self._percent(), reading.samples, notices)
         relations = RelationPlanner(setup, reading.places, config, standing.accounts, notices)
@@ -74,7 +74,7 @@ class Planner:
     def removals(self) -> Removals:
         reading, policy = self._reading, self._config.removal.on_removed
         claims = self._claims.assets
-        gone = {key: assets for key, assets in claims.items() if key not in reading.snapshot.alive}
+        gone = {key: assets for key, assets in claims.items() if key not in reading.snapshot.existing_keys}
         if self._options.narrowed or not reading.snapshot.prunes or policy == "keep":
             gone = {}
         leftovers = [asset for asset, _ in self._leftovers] if self._options.retire_leftovers else []

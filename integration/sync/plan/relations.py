@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from integration.collibra.asset_contents import Tie
+from integration.collibra.asset_contents import StoredRelation
 from integration.collibra.check_assets import Asset
-from integration.collibra.config_resolution import Setup
-from integration.collibra.matching import Found
+from integration.collibra.config_resolution import ResolvedConfig
+from integration.collibra.matching import CatalogAsset
 from integration.config import Config
 from integration.model import Check, Dataset, named
 from integration.sync.plan.changes import RelationChange, RelationKind
@@ -23,7 +23,7 @@ class Linked(NamedTuple):
 
 @dataclass(frozen=True)
 class RelationPlanner:
-    setup: Setup
+    setup: ResolvedConfig
     places: Places
     config: Config
     accounts: frozenset[str]
@@ -83,7 +83,7 @@ class RelationPlanner:
         )
         return f"Several tables fit: {_listed(candidates)}."
 
-    def _why_none(self, kind: str, name: str, candidates: list[Found], table: str = "") -> str:
+    def _why_none(self, kind: str, name: str, candidates: list[CatalogAsset], table: str = "") -> str:
         case = f"{table}: {name}" if table else name
         effect = ": their checks are linked to the table" if table else ": checks are not linked to them"
         if candidates:
@@ -96,12 +96,14 @@ class RelationPlanner:
     def _delimiter(self) -> str:
         return self.config.collibra.general.naming_delimiter
 
-    def _disproved(self, check: Check, ties: list[Tie]) -> list[Tie]:
+    def _disproved(self, check: Check, ties: list[StoredRelation]) -> list[StoredRelation]:
         """With no single table: the relations to none of the tables that fit. Soda's script matched in its own way."""
         fitting = tuple(table.name for table in self.places.tables.get(check.dataset.id, ()))
         return [tie for tie in ties if tie.asset == check.key and not tie.other_name.startswith(fitting)]
 
-    def _reconcile(self, ties: list[Tie], wanted: list[RelationChange], kind: RelationKind) -> list[RelationChange]:
+    def _reconcile(
+        self, ties: list[StoredRelation], wanted: list[RelationChange], kind: RelationKind
+    ) -> list[RelationChange]:
         missing = {change.other: change for change in wanted}
         surplus = []
         for tie in sorted(ties, key=lambda each: (each.author in self.accounts, each.id)):
@@ -110,7 +112,7 @@ class RelationPlanner:
         return [*missing.values(), *surplus]
 
 
-def _listed(candidates: list[Found]) -> str:
+def _listed(candidates: list[CatalogAsset]) -> str:
     names = [each.name for each in candidates]
     return ", ".join(
         f"{each.name} in {each.domain_name}" if names.count(each.name) > 1 else each.name for each in candidates

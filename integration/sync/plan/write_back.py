@@ -21,7 +21,7 @@ def with_dataset_updates(plan: Plan, reading: Reading, soda: SodaClient, context
     defined = (
         unless_refused("dataset attributes", lambda: read_dataset_attributes(soda), rejects) if places.facts else None
     )
-    targets = {} if defined is None else find_targets(reading.setup.table_facts, defined, config, notices)
+    targets = {} if defined is None else find_targets(reading.setup.table_metadata, defined, config, notices)
     updates, failures = [], 0
     for dataset in sorted(places.datasets, key=lambda each: (each.qualified_name, each.id)):
         if (table := places.table_of(dataset)) is None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from integration.config import Purpose, load_config
 from integration.failed_rows.endpoint import application
-from integration.failed_rows.store import Keeper
+from integration.failed_rows.store import SampleStore
 
 TOKEN = "0f3c-only-for-tests"
 LOCATION = "samples"
@@ -21,12 +21,12 @@ def payload(columns=("id", "email"), rows=((1, PRIVATE),), **fields):
 
 
 def keeper(**settings):
-    return Keeper(load_config({"failed_rows": {"location": LOCATION, **settings}}, Purpose.SAMPLES))
+    return SampleStore(load_config({"failed_rows": {"location": LOCATION, **settings}}, Purpose.SAMPLES))
 
 
 def client(**settings):
     config = load_config({"failed_rows": {"location": LOCATION, "token": TOKEN, **settings}}, Purpose.SAMPLES)
-    return application(config.failed_rows, Keeper(config)).test_client()
+    return application(config.failed_rows, SampleStore(config)).test_client()
 
 
 def post(body, **settings):

@@ -10,7 +10,7 @@ import pytest
 from integration.model import Check, Dataset
 from integration.report.html import render
 from integration.sync.plan.changes import CheckRow, Plan
-from integration.sync.result import Outcome
+from integration.sync.result import RunResult
 from tests.e2e.report import troubles
 
 IN_STEP = "Collibra is in step with Soda"
@@ -133,7 +133,7 @@ def test_only_web_addresses_become_links(url, links):
     # The sources and the config let no other address through, so this outcome is made by hand.
     check = Check("key", "id", "loaded", Dataset("id", "orders", "orders", ()), "pass", url=url)
 
-    html = render(Outcome(collibra_url=url, plan=Plan(checks=(CheckRow(check, "key", False, None, ()),))))
+    html = render(RunResult(collibra_url=url, plan=Plan(checks=(CheckRow(check, "key", False, None, ()),))))
 
     assert html.count("shop.example") == links
 

@@ -11,7 +11,7 @@ import responses
 from integration.collibra.client import CollibraClient
 from integration.config import Config, Tuning
 from integration.context import Context
-from integration.errors import ServiceError, SignInError, Stopped, Unanswered
+from integration.errors import Cancelled, ServiceError, SignInError, TransientError
 from integration.soda.cloud.client import SodaClient
 
 SODA = "https://soda.example/api/v1"
@@ -93,9 +93,9 @@ def test_429s_do_not_use_up_the_retries_for_faults(http, context):
 
 
 def test_a_halt_ends_a_wait(http, context, fake_time):
-    http.add_callback("GET", LOGIN, lambda _: context.halt.set("Stop.") or (429, {"Retry-After": "200"}, ""))
+    http.add_callback("GET", LOGIN, lambda _: context.cancel.cancel("Stop.") or (429, {"Retry-After": "200"}, ""))
 
-    with pytest.raises(Stopped):
+    with pytest.raises(Cancelled):
         SodaClient(context).organisation()
     assert fake_time.slept == 0
 
@@ -122,7 +122,7 @@ def test_a_redirect_is_not_followed(http, context, status):
 def test_only_a_write_that_may_land_twice_is_repeated(http, context, method, calls):
     http.add(method, f"{COLLIBRA}/attributes/bulk", status=502)
 
-    with pytest.raises(Unanswered):
+    with pytest.raises(TransientError):
         CollibraClient(context).write(method, "/attributes/bulk", [{}])
     assert len(http.calls) == calls
 
