@@ -2,7 +2,6 @@
 
 import logging
 import threading
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
@@ -36,16 +35,10 @@ class Context:
         self.cancel = cancel or CancelToken()
         self.tasks = Tasks(config.http.max_workers, self.cancel)
         self.notices = Notices()
-        self.requests: Counter[str] = Counter()
         self._progress = progress
         self._caches: dict[str, Any] = {}
-        self._lock = threading.Lock()
         for warning in config.warnings:
             self.notices.warn(warning)
-
-    def count(self, *names: str) -> None:
-        with self._lock:
-            self.requests.update(names)
 
     def advance(self, task: str, done: int, total: int | None = None) -> None:
         if self._progress:

@@ -1,14 +1,14 @@
-"""The failures that end a run with a message instead of a traceback."""
+"""The errors that end a run with a message instead of a traceback."""
 
 from collections.abc import Iterable
 
 
 class SyncError(Exception):
-    """The run cannot go on."""
+    """The run cannot continue."""
 
 
 class ConfigError(SyncError):
-    """The config, the command or an input file is wrong. `faults` has one message for each thing to mend."""
+    """The config, the command or an input file is wrong. `faults` has one message for each error."""
 
     def __init__(self, faults: str | Iterable[str]) -> None:
         self.faults = (faults,) if isinstance(faults, str) else tuple(faults)
@@ -24,7 +24,7 @@ class SignInError(SyncError):
 
 
 class ServiceError(SyncError):
-    """A request did not give what was asked for."""
+    """A request did not return the expected reply."""
 
     def __init__(self, message: str, status: int | None = None, reason: str = "") -> None:
         super().__init__(message)
@@ -33,8 +33,12 @@ class ServiceError(SyncError):
 
 
 class ClientError(ServiceError):
-    """A 4xx reply: nothing was done, and asking again will not help."""
+    """A 4xx reply: nothing was changed, and a retry will not help."""
 
 
 class TransientError(ServiceError):
-    """A timeout, a broken connection or a 5xx: a write may or may not have landed."""
+    """A timeout, a broken connection or a 5xx reply: a write may or may not have been applied."""
+
+
+class InconsistentListingError(ServiceError):
+    """The rows of a paginated listing changed between pages, so some may have been skipped."""

@@ -1,7 +1,7 @@
 """The attributes and relations on a set of assets, as compact values."""
 
 from collections.abc import Callable, Collection
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from integration.collibra.client import CollibraClient, id_of, name_of
 from integration.collibra.lookup import look_up
@@ -22,7 +22,7 @@ class StoredRelation(NamedTuple):
     id: str
     asset: str
     type: str
-    our_end: str
+    our_end: Literal["source", "target"]
     other: str
     other_name: str
     author: str
@@ -47,7 +47,7 @@ def stream_values(
 
 
 def read_relations(
-    client: CollibraClient, assets: Collection[str], relation_type: str, our_end: str
+    client: CollibraClient, assets: Collection[str], relation_type: str, our_end: Literal["source", "target"]
 ) -> list[StoredRelation]:
     ties: list[StoredRelation] = []
     stream_relations(client, assets, relation_type, our_end, ties.append)
@@ -58,7 +58,7 @@ def stream_relations(
     client: CollibraClient,
     assets: Collection[str],
     relation_type: str,
-    our_end: str,
+    our_end: Literal["source", "target"],
     take: Callable[[StoredRelation], None],
 ) -> None:
     """`our_end` is "source" or "target": the end at which the assets stand."""

@@ -1,10 +1,10 @@
-"""The three ways into Collibra: OAuth client credentials, a bearer token, or a password."""
+"""Authentication with Collibra: OAuth client credentials, a bearer token, or a password."""
 
 import threading
 
 from integration.config.schema import Collibra
 from integration.errors import ClientError, ServiceError, SignInError
-from integration.http.transport import Call, Credentials, Transport
+from integration.http.auth import Credentials, PostForm
 from integration.util import clock
 from integration.util.json_values import as_map, as_number, as_text
 
@@ -18,8 +18,8 @@ def credentials(settings: Collibra) -> Credentials:
         return _OAuth(settings.client_id, settings.client_secret.get_secret_value())
     if token := settings.token.get_secret_value().strip():
         return Credentials(f"Bearer {token}", [token], "Check COLLIBRA_TOKEN: it may have expired.")
-    advice = "Check COLLIBRA_USERNAME and COLLIBRA_PASSWORD."
-    return Credentials.basic(settings.username, settings.password.get_secret_value(), advice)
+    hint = "Check COLLIBRA_USERNAME and COLLIBRA_PASSWORD."
+    return Credentials.basic(settings.username, settings.password.get_secret_value(), hint)
 
 
 class _OAuth(Credentials):
@@ -29,24 +29,24 @@ class _OAuth(Credentials):
         self._renew_at = float("-inf")
         self._lock = threading.Lock()
 
-    def header(self, transport: Transport) -> str:
+    def header(self, post_form: PostForm) -> str:
         with self._lock:
             if clock.monotonic() >= self._renew_at:
-                self._renew(transport)
+                self._renew(post_form)
             return self._header
 
-    def discard(self, header: str) -> bool:
+    def invalidate(self, header: str) -> bool:
         with self._lock:
             if header == self._header:
                 self._renew_at = float("-inf")
         return True
 
-    def _renew(self, transport: Transport) -> None:
+    def _renew(self, post_form: PostForm) -> None:
         asked_at = clock.monotonic()
         try:
-            reply = as_map(transport.send_unsigned(Call("POST", _TOKEN_PATH, form=self._form)))
+            reply = as_map(post_form(_TOKEN_PATH, self._form))
         except ClientError as error:
-            raise SignInError(f"Collibra gave no OAuth token ({error.reason}). {self.advice}") from None
+            raise SignInError(f"Collibra gave no OAuth token ({error.reason}). {self.hint}") from None
         token = as_text(reply.get("access_token"))
         if token is None:
             raise ServiceError(f"Collibra: POST {_TOKEN_PATH} answered without an access_token.")

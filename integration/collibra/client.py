@@ -5,7 +5,8 @@ from typing import Any
 
 from integration.collibra.auth import credentials
 from integration.context import Context
-from integration.errors import ClientError, ServiceError
+from integration.errors import ClientError, InconsistentListingError, ServiceError
+from integration.http.retry import RetryPolicy
 from integration.http.transport import Call, Transport
 from integration.util.json_values import Json, as_count, as_map
 
@@ -16,14 +17,18 @@ _BY_CURSOR = {
     "/relations": {},
     "/domains": {},
 }
-_ATTEMPTS = 3
 
 
 class CollibraClient:
     def __init__(self, context: Context) -> None:
         settings = context.config.collibra
         self.context = context
-        self._transport = Transport("Collibra", settings.base_url, credentials(settings), context)
+        self.tasks = context.tasks
+        self.retry = RetryPolicy(context.config.http, context.tuning, context.cancel)
+        self._transport = Transport(
+            "Collibra", settings.base_url, credentials(settings), context.config, self.retry, context.cancel
+        )
+        self.requests = self._transport.requests
 
     def close(self) -> None:
         self._transport.close()
@@ -47,11 +52,12 @@ class CollibraClient:
 
     def rows(self, route: str, params: Json | None = None) -> Iterator[Json]:
         query = {**(params or {}), "limit": self.context.tuning.default_page_size}
-        return self._by_cursor(route, query) if route in _BY_CURSOR else iter(self._by_offset(route, query))
+        if route in _BY_CURSOR:
+            return self._by_cursor(route, query)
+        return iter(self.retry.run(lambda: self._by_offset(route, query), (InconsistentListingError,)))
 
     def write(self, method: str, route: str, items: list[Any]) -> None:
-        # Only a PATCH can be sent twice with no harm and the same answer.
-        self._transport.send(Call(method, _API + route, body=items, repeatable=method == "PATCH"))
+        self._transport.send(Call(method, _API + route, body=items, idempotent=method == "PATCH"))
 
     def _by_cursor(self, route: str, query: Json) -> Iterator[Json]:
         cursor, used, seen = "", set(), 0
@@ -68,22 +74,23 @@ class CollibraClient:
             raise ServiceError(f"Collibra: GET {route} does not page by cursor. This tool needs a newer Collibra.")
 
     def _by_offset(self, route: str, query: Json) -> list[Json]:
-        """Offsets shift when rows come and go, so a listing counts only if its distinct rows number its total."""
-        for _ in range(_ATTEMPTS):
-            rows: dict[str, Json] = {}
-            offset, totals = 0, set()
-            while True:
-                page = self._page(route, {**query, "offset": offset})
-                rows.update((row["id"], row) for row in page["results"])
-                offset += len(page["results"])
-                total = as_count(page.get("total"))
-                totals.add(total)
-                if not page["results"] or (total is not None and offset >= total):
-                    break
-            # Within one page nothing can shift, whatever the total says of rows that we may not see.
-            if offset < query["limit"] or totals in ({len(rows)}, {None}):
-                return list(rows.values())
-        raise ServiceError(f"Collibra: the listing of {route} changed each time it was read. Run again.")
+        """Offsets shift when rows are added or removed, so the distinct rows must add up to the total."""
+        rows: dict[str, Json] = {}
+        totals = set()
+        offset = 0
+        while True:
+            page = self._page(route, {**query, "offset": offset})
+            rows.update((row["id"], row) for row in page["results"])
+            offset += len(page["results"])
+            total = as_count(page.get("total"))
+            totals.add(total)
+            if not page["results"] or (total is not None and offset >= total):
+                break
+        # A single page cannot shift, even if the total counts rows that the account may not see.
+        single_page = offset < query["limit"]
+        if single_page or totals in ({len(rows)}, {None}):
+            return list(rows.values())
+        raise InconsistentListingError(f"Collibra: the listing of {route} changed each time it was read. Run again.")
 
     def _page(self, route: str, params: Json) -> Json:
         page = as_map(self.get(route, params))

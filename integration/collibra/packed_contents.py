@@ -32,7 +32,7 @@ class PackedContents:
     def ties(self, asset: str) -> list[StoredRelation]:
         rows = self._rows(asset, ties=True)
         return [
-            StoredRelation(row_id, asset, kind, end, far, name, author)
+            StoredRelation(row_id, asset, kind, "source" if end == "source" else "target", far, name, author)
             for (end, kind, author), row_id, (far, name) in rows
         ]
 

@@ -1,127 +1,118 @@
-"""When to send a request, and when to send it again."""
+"""The retry policy for every request, write and paginated listing."""
 
 import logging
-import random
-import threading
-from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from datetime import UTC
 from email.utils import parsedate_to_datetime
+from random import Random
+from typing import TypeVar
 
-from tenacity import RetryCallState
+from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
-from integration.context import Context
-from integration.errors import ServiceError
+from integration.config.schema import Http, Tuning
+from integration.errors import InconsistentListingError, ServiceError
 from integration.util import clock
 from integration.util.concurrency import CancelToken
 
 log = logging.getLogger(__name__)
-# Shown by default: a silent wait looks like a hang.
-progress = logging.getLogger("integration.progress")
+# This logger is shown by default, because a silent wait looks like a hang.
+progress_log = logging.getLogger("integration.progress")
+T = TypeVar("T")
 
-_LONGEST_BACK_OFF = 30.0
-_NOTICEABLE_SECONDS = 4
+ANNOUNCED_WAIT_SECONDS = 4
+_MAX_BACKOFF_SECONDS = 30.0
 
 
 class RateLimitError(ServiceError):
+    """A 429 reply."""
+
     def __init__(self, message: str, retry_after: str | None) -> None:
         super().__init__(message, 429)
-        self.retry_after = _seconds(retry_after)
+        self.retry_after = _parse_retry_after(retry_after)
 
 
-def _seconds(retry_after: str | None) -> float | None:
+class RetryPolicy:
+    """Exponential backoff with jitter. Errors are limited by count, and 429 replies by total waiting time."""
+
+    def __init__(self, http: Http, tuning: Tuning, cancel: CancelToken) -> None:
+        self._http = http
+        self._tuning = tuning
+        self._cancel = cancel
+        self._jitter = Random(clock.now().timestamp())
+
+    def run(self, attempt: Callable[[], T], retry_on: tuple[type[ServiceError], ...]) -> T:
+        """Call `attempt` until it succeeds. Raises its last error when the retries are used up."""
+        state = _RetryState(self._http, self._tuning, self._jitter)
+        retrying = Retrying(
+            retry=retry_if_exception_type(retry_on),
+            wait=state.next_wait,
+            stop=state.is_exhausted,
+            sleep=self._cancel.sleep,
+            reraise=True,
+        )
+        try:
+            return retrying(attempt)
+        except RateLimitError as error:
+            limit = self._http.rate_limit_wait_seconds
+            hint = f"The wait would exceed {limit:g} s (http.rate_limit_wait_seconds). Raise that, or run again later."
+            raise ServiceError(f"{error} {hint}", error.status) from None
+
+
+class _RetryState:
+    """The retries that one operation has used."""
+
+    def __init__(self, http: Http, tuning: Tuning, jitter: Random) -> None:
+        self._http = http
+        self._tuning = tuning
+        self._jitter = jitter
+        self._errors = 0
+        self._rate_limits = 0
+        self._rate_limited_seconds = 0.0
+
+    def next_wait(self, state: RetryCallState) -> float:
+        assert state.outcome is not None
+        error = state.outcome.exception()
+        if isinstance(error, RateLimitError):
+            seconds = self._rate_limit_wait(error.retry_after)
+            self._rate_limits += 1
+            self._rate_limited_seconds += seconds
+        elif isinstance(error, InconsistentListingError):
+            # The service is healthy, so there is nothing to wait for.
+            seconds = 0.0
+            self._errors += 1
+        else:
+            seconds = self._backoff(self._http.retry_delay_seconds, self._errors)
+            self._errors += 1
+        logger = progress_log if seconds > ANNOUNCED_WAIT_SECONDS else log
+        logger.info("%s (next try in %.1f s, if any is left)", error, seconds)
+        return seconds
+
+    def is_exhausted(self, _state: RetryCallState) -> bool:
+        if self._errors > self._tuning.max_retries:
+            return True
+        return self._rate_limited_seconds > self._http.rate_limit_wait_seconds
+
+    def _rate_limit_wait(self, retry_after: float | None) -> float:
+        # A server that keeps answering "Retry-After: 0" must still use up the time budget.
+        repeats_zero = retry_after == 0 and self._rate_limits > 0
+        if retry_after is None or repeats_zero:
+            return self._backoff(self._tuning.rate_limit_delay, self._rate_limits)
+        return retry_after
+
+    def _backoff(self, first_wait: float, attempt: int) -> float:
+        doubled = first_wait * 2.0 ** min(attempt, 16)
+        longest = max(first_wait, _MAX_BACKOFF_SECONDS)
+        return min(doubled, longest) * self._jitter.uniform(1, 1.25)
+
+
+def _parse_retry_after(header: str | None) -> float | None:
     """Retry-After is a number of seconds or an HTTP date."""
-    text = (retry_after or "").strip()
+    text = (header or "").strip()
     if text.replace(".", "", 1).isdecimal():
         return float(text)
     try:
         moment = parsedate_to_datetime(text)
     except (ValueError, OverflowError):
         return None
-    return max(0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - clock.now()).total_seconds())
-
-
-def back_off(first: float, attempt: int) -> float:
-    return min(first * 2.0 ** min(attempt, 16), max(first, _LONGEST_BACK_OFF)) * random.uniform(1, 1.25)
-
-
-class RateLimiter:
-    """A sliding window that allows bursts.
-
-    A request holds its place until a window after its reply, since the server may have counted it that late.
-    """
-
-    def __init__(self, name: str, limit: int, seconds: float, cancel: CancelToken) -> None:
-        self._name = name
-        self._limit = limit
-        self._seconds = seconds
-        self._cancel = cancel
-        self._in_flight = 0
-        self._freed_at: deque[float] = deque()
-        self._announced_until = float("-inf")
-        self._lock = threading.Lock()
-
-    @contextmanager
-    def place(self) -> Iterator[None]:
-        while (wait := self._take()) > 0:
-            log.debug("Rate limit prevention: waiting %.1f s before %s", wait, self._name)
-            self._announce(wait)
-            self._cancel.sleep(wait)
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._in_flight -= 1
-                self._freed_at.append(clock.monotonic() + self._seconds)
-
-    def _announce(self, wait: float) -> None:
-        """Once for all the threads that wait together."""
-        with self._lock:
-            if wait > _NOTICEABLE_SECONDS and clock.monotonic() >= self._announced_until:
-                self._announced_until = clock.monotonic() + wait
-                progress.info("Waiting up to %.0f s for Soda's limit on %s", wait, self._name)
-
-    def _take(self) -> float:
-        """Take a place and return 0, or return how long to wait for one."""
-        with self._lock:
-            now = clock.monotonic()
-            while self._freed_at and self._freed_at[0] <= now:
-                self._freed_at.popleft()
-            if self._in_flight + len(self._freed_at) < self._limit:
-                self._in_flight += 1
-                return 0
-            return self._freed_at[0] - now if self._freed_at else self._seconds
-
-
-class Patience:
-    """The retry policy of one request: faults have a count, and 429s have a time budget."""
-
-    def __init__(self, context: Context) -> None:
-        self._http = context.config.http
-        self._tuning = context.tuning
-        self._faults = 0
-        self._rate_limits = 0
-        self._rate_limited_seconds = 0.0
-
-    def wait(self, state: RetryCallState) -> float:
-        error = state.outcome.exception() if state.outcome else None
-        if isinstance(error, RateLimitError):
-            seconds = error.retry_after
-            # A server that keeps saying "now" must still use up the budget.
-            if seconds is None or (not seconds and self._rate_limits):
-                seconds = back_off(self._tuning.rate_limit_delay, self._rate_limits)
-            self._rate_limits += 1
-            self._rate_limited_seconds += seconds
-        else:
-            seconds = back_off(self._http.retry_delay_seconds, self._faults)
-            self._faults += 1
-        (progress if seconds > _NOTICEABLE_SECONDS else log).info(
-            "%s (next try in %.1f s, if any is left)", error, seconds
-        )
-        return seconds
-
-    def exhausted(self, _state: RetryCallState) -> bool:
-        return (
-            self._faults > self._tuning.max_retries or self._rate_limited_seconds > self._http.rate_limit_wait_seconds
-        )
+    moment = moment.replace(tzinfo=moment.tzinfo or UTC)
+    return max(0.0, (moment - clock.now()).total_seconds())

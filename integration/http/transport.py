@@ -1,11 +1,11 @@
-"""The one place that speaks HTTP to Soda and Collibra: timeouts, pacing, retries and counts."""
+"""The HTTP transport for Soda and Collibra: authentication, timeouts, error mapping and request counts."""
 
-import base64
 import json
 import logging
 import re
 import ssl
 import threading
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -15,40 +15,20 @@ from urllib.parse import urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter
-from tenacity import Retrying, retry_if_exception_type
 
 from integration.config.schema import Config, Http
-from integration.context import Context
 from integration.errors import ClientError, ConfigError, ServiceError, SignInError, SyncError, TransientError
-from integration.http.retry import Patience, RateLimiter, RateLimitError
+from integration.http.auth import Credentials
+from integration.http.rate_limit import RateLimiter
+from integration.http.retry import RateLimitError, RetryPolicy
 from integration.util import clock
+from integration.util.concurrency import CancelToken
 
 log = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 10
 _REASON_LENGTH = 400
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
-
-
-class Credentials:
-    """A fixed Authorization header. `secrets` are blanked in whatever a server says back."""
-
-    def __init__(self, header: str, secrets: list[str], advice: str) -> None:
-        self.secrets = secrets
-        self.advice = advice
-        self._header = header
-
-    @classmethod
-    def basic(cls, user: str, password: str, advice: str) -> "Credentials":
-        token = base64.b64encode(f"{user}:{password}".encode()).decode()
-        return cls(f"Basic {token}", [token, password], advice)
-
-    def header(self, transport: "Transport") -> str:
-        return self._header
-
-    def discard(self, header: str) -> bool:
-        """Forget a header that got a 401, and say whether another may work."""
-        return False
 
 
 @dataclass(frozen=True)
@@ -59,94 +39,100 @@ class Call:
     body: Any = None
     form: Mapping[str, str] | None = None
     rate_limiter: RateLimiter | None = None
-    # Whether sending it twice does no harm. If it may, the caller looks at what landed.
-    repeatable: bool = True
+    # Only an idempotent call is retried after a transient error. Otherwise the caller must read the state first.
+    idempotent: bool = True
 
 
 class Transport:
-    def __init__(self, service: str, base_url: str, credentials: Credentials, context: Context) -> None:
+    def __init__(
+        self,
+        service: str,
+        base_url: str,
+        credentials: Credentials,
+        config: Config,
+        retry: RetryPolicy,
+        cancel: CancelToken,
+    ) -> None:
+        # The requests sent so far, under the service's name in lower case and under "writes".
+        self.requests: Counter[str] = Counter()
         self._service = service
         self._base_url = base_url
         self._credentials = credentials
-        self._context = context
-        self._session = _session(base_url, context.config)
-        self._slots = threading.BoundedSemaphore(context.config.http.max_workers)
-        self._first_call = threading.Lock()
-        self._signed_in = False
-        self._dead: SyncError | None = None
+        self._timeout = config.http.timeout_seconds
+        self._retry = retry
+        self._cancel = cancel
+        self._session = _session(base_url, config)
+        self._connections = threading.BoundedSemaphore(config.http.max_workers)
+        self._count_lock = threading.Lock()
+        self._first_call_lock = threading.Lock()
+        self._authenticated = False
+        # After this error no request can succeed, so none is sent.
+        self._fatal_error: SyncError | None = None
 
     def close(self) -> None:
         self._session.close()
 
     def send(self, call: Call) -> Any:
-        """The reply's JSON. The first call goes alone, so that a wrong password is tried once."""
-        if not self._signed_in:
-            with self._first_call:
-                if not self._signed_in:
+        """Return the reply's JSON. The first call is sent alone, so that a wrong password is tried only once."""
+        if not self._authenticated:
+            with self._first_call_lock:
+                if not self._authenticated:
                     return self._send_first(call)
-        return self._retried(call, self._authorised)
+        return self._with_retries(call, self._send_authenticated)
 
-    def send_unsigned(self, call: Call) -> Any:
-        return self._retried(call, lambda again: self._exchange(again, None))
+    def _post_form(self, path: str, form: Mapping[str, str]) -> Any:
+        return self._with_retries(Call("POST", path, form=form), lambda call: self._exchange(call, None))
 
     def _send_first(self, call: Call) -> Any:
         try:
-            reply = self._retried(call, self._authorised)
+            reply = self._with_retries(call, self._send_authenticated)
         except ClientError as error:
             if error.status == 403:
-                # Some gateways say 403 for a wrong key, and no run can do without its first call.
-                self._dead = SignInError(f"{error} {self._credentials.advice} Check the account's permissions too.")
-                raise self._dead from None
+                # Some gateways answer 403 for a wrong key, and every run needs its first call.
+                self._fatal_error = SignInError(
+                    f"{error} {self._credentials.hint} Check the account's permissions too."
+                )
+                raise self._fatal_error from None
             if error.status == 404:
-                self._dead = ServiceError(f"{error}. Check base_url: there is no such API at {self._base_url}.")
-                raise self._dead from None
-            self._signed_in = True
+                self._fatal_error = ServiceError(f"{error}. Check base_url: there is no such API at {self._base_url}.")
+                raise self._fatal_error from None
+            self._authenticated = True
             raise
         except ServiceError as error:
-            self._dead = error
+            self._fatal_error = error
             raise
-        self._signed_in = True
+        self._authenticated = True
         return reply
 
-    def _retried(self, call: Call, attempt: Callable[[Call], Any]) -> Any:
-        if self._dead:
-            raise self._dead
-        patience = Patience(self._context)
-        retrying = Retrying(
-            retry=retry_if_exception_type((RateLimitError, TransientError) if call.repeatable else RateLimitError),
-            wait=patience.wait,
-            stop=patience.exhausted,
-            sleep=self._context.cancel.sleep,
-            reraise=True,
-        )
-        try:
-            return retrying(attempt, call)
-        except RateLimitError as error:
-            limit = self._context.config.http.rate_limit_wait_seconds
-            advice = f"The wait would pass {limit:g} s (http.rate_limit_wait_seconds). Raise that, or run again later."
-            raise ServiceError(f"{error} {advice}", error.status) from None
+    def _with_retries(self, call: Call, attempt: Callable[[Call], Any]) -> Any:
+        if self._fatal_error:
+            raise self._fatal_error
+        retry_on: tuple[type[ServiceError], ...] = (RateLimitError,)
+        if call.idempotent:
+            retry_on += (TransientError,)
+        return self._retry.run(lambda: attempt(call), retry_on)
 
-    def _authorised(self, call: Call) -> Any:
+    def _send_authenticated(self, call: Call) -> Any:
         try:
-            header = self._credentials.header(self)
+            header = self._credentials.header(self._post_form)
             try:
                 return self._exchange(call, header)
             except SignInError:
-                if not (self._signed_in and self._credentials.discard(header)):
+                if not (self._authenticated and self._credentials.invalidate(header)):
                     raise
-            return self._exchange(call, self._credentials.header(self))
+            return self._exchange(call, self._credentials.header(self._post_form))
         except SignInError as error:
-            self._dead = error
+            self._fatal_error = error
             raise
 
     def _exchange(self, call: Call, authorization: str | None) -> Any:
         label = f"{self._service}: {call.method} {call.path}"
-        with call.rate_limiter.place() if call.rate_limiter else nullcontext(), self._slots:
-            self._context.cancel.raise_if_cancelled()
-            if self._dead:
-                raise self._dead
-            writes = call.method != "GET" and call.form is None
-            self._context.count(self._service.lower(), *(["writes"] if writes else []))
+        rate_limit = call.rate_limiter.slot() if call.rate_limiter else nullcontext()
+        with rate_limit, self._connections:
+            self._cancel.raise_if_cancelled()
+            if self._fatal_error:
+                raise self._fatal_error
+            self._count(call)
             started = clock.monotonic()
             response = self._request(label, call, authorization)
             log.debug("%s -> %d in %.0f ms", label, response.status_code, (clock.monotonic() - started) * 1000)
@@ -156,11 +142,17 @@ class Transport:
         try:
             return json.loads(response.content)
         except (ValueError, RecursionError):
-            advice = "Check base_url, and whether a sign-in page or a proxy stands in front of the service."
-            raise ServiceError(f"{label} answered {response.status_code}, but not with JSON. {advice}") from None
+            hint = "Check base_url, and whether a sign-in page or a proxy is in front of the service."
+            raise ServiceError(f"{label} answered {response.status_code}, but not with JSON. {hint}") from None
+
+    def _count(self, call: Call) -> None:
+        with self._count_lock:
+            self.requests[self._service.lower()] += 1
+            if call.method != "GET" and call.form is None:
+                self.requests["writes"] += 1
 
     def _request(self, label: str, call: Call, authorization: str | None) -> requests.Response:
-        timeout = self._context.config.http.timeout_seconds
+        timeout = self._timeout
         try:
             return self._session.request(
                 call.method,
@@ -176,12 +168,12 @@ class Transport:
             raise SignInError(f"{self._service}: the token has characters that a header cannot carry.") from None
         except (requests.exceptions.InvalidURL, requests.exceptions.InvalidSchema):
             # The library's own message quotes the proxy's URL, password and all.
-            advice = "Check base_url, HTTPS_PROXY and HTTP_PROXY. A password in a URL must be percent-encoded."
-            raise ServiceError(f"{label}: the URL of the service or of the proxy cannot be used. {advice}") from None
+            hint = "Check base_url, HTTPS_PROXY and HTTP_PROXY. A password in a URL must be percent-encoded."
+            raise ServiceError(f"{label}: the URL of the service or of the proxy cannot be used. {hint}") from None
         except requests.Timeout:
             raise TransientError(f"{label} got no reply in time (http.timeout_seconds is {timeout:g}).") from None
         except OSError as error:
-            cause = self._scrubbed(str(getattr(error.args[0], "reason", error) if error.args else error))
+            cause = self._redact(str(getattr(error.args[0], "reason", error) if error.args else error))
             if "CERTIFICATE_VERIFY_FAILED" in cause:
                 raise ServiceError(f"{label}: {cause}. Name your company's CA in http.ca_bundle.") from None
             raise TransientError(f"{label} failed on the way to {self._base_url}: {cause}") from None
@@ -193,16 +185,18 @@ class Transport:
         # A query may hold a ticket, so it is not shown.
         target = re.split("[?#;]", response.headers.get("Location", ""))[0]
         if status == 401 or (status < 400 and "signin" in target):
-            raise SignInError(f"{self._service} refused the credentials ({status}). {self._credentials.advice}")
+            raise SignInError(f"{self._service} refused the credentials ({status}). {self._credentials.hint}")
         if status < 400:
-            place = self._scrubbed(target) or "nowhere"
+            place = self._redact(target) or "nowhere"
             raise ServiceError(f"{label} was redirected to {place}. Redirects are not followed: check base_url.")
         if status == 429:
             raise RateLimitError(f"{label} is rate limited (429).", response.headers.get("Retry-After"))
-        reason = f"{status} {self._scrubbed(_server_reason(response))}".strip()
-        raise (ClientError if status < 500 else TransientError)(f"{label} answered {reason}", status, reason)
+        reason = f"{status} {self._redact(_server_reason(response))}".strip()
+        if status < 500:
+            raise ClientError(f"{label} answered {reason}", status, reason)
+        raise TransientError(f"{label} answered {reason}", status, reason)
 
-    def _scrubbed(self, text: str) -> str:
+    def _redact(self, text: str) -> str:
         for secret in sorted(filter(None, self._credentials.secrets), key=len, reverse=True):
             text = text.replace(secret, "***")
         return " ".join(_URL_CREDENTIALS.sub("***@", text).split())[:_REASON_LENGTH]

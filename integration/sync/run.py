@@ -1,6 +1,7 @@
 """One run: read both sides, plan, guard, apply."""
 
 import logging
+from collections import Counter
 from dataclasses import dataclass
 
 from integration.collibra.check_assets import read_current_state
@@ -53,7 +54,8 @@ class Run:
         result.updates.sort(key=lambda update: (update.dataset.qualified_name, update.dataset.id))
         account_for_rejects(result, context.config.rejects, context.notices)
         context.log_caches()
-        result.warnings, result.requests = context.notices.gathered(), context.requests
+        result.warnings = context.notices.gathered()
+        result.requests = self.collibra.requests + (self.soda.requests if self.soda else Counter())
         result.seconds = clock.monotonic() - started
         return result
 

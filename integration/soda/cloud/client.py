@@ -6,9 +6,11 @@ from typing import Any, Generic, TypeVar
 from urllib.parse import quote
 
 from integration.context import Context
-from integration.errors import ServiceError
-from integration.http.retry import RateLimiter
-from integration.http.transport import Call, Credentials, Transport
+from integration.errors import InconsistentListingError, ServiceError
+from integration.http.auth import Credentials
+from integration.http.rate_limit import RateLimiter
+from integration.http.retry import RetryPolicy
+from integration.http.transport import Call, Transport
 from integration.util.json_values import Json, as_count, as_map, as_maps, as_text
 
 T = TypeVar("T")
@@ -40,12 +42,15 @@ class Listing(Generic[T]):
 class SodaClient:
     def __init__(self, context: Context) -> None:
         soda = context.config.soda
-        advice = "Check SODA_API_KEY_ID and SODA_API_KEY_SECRET, and that soda.base_url names your region."
+        hint = "Check SODA_API_KEY_ID and SODA_API_KEY_SECRET, and that soda.base_url names your region."
         key_id, secret = soda.api_key_id.get_secret_value().strip(), soda.api_key_secret.get_secret_value().strip()
-        credentials = Credentials.basic(key_id, secret, advice)
+        credentials = Credentials.basic(key_id, secret, hint)
         credentials.secrets.append(key_id)
         self._context = context
-        self._transport = Transport("Soda", soda.base_url, credentials, context)
+        self.tasks = context.tasks
+        self.retry = RetryPolicy(context.config.http, context.tuning, context.cancel)
+        self._transport = Transport("Soda", soda.base_url, credentials, context.config, self.retry, context.cancel)
+        self.requests = self._transport.requests
         self._rate_limiters = {
             route: RateLimiter(route, limit, 60, context.cancel) for route, limit in _PER_MINUTE.items()
         }
@@ -74,13 +79,18 @@ class SodaClient:
         return Listing([item for items, _, _ in pages for item in items], frozenset(total for _, total, _ in pages))
 
     def directory(self, route: str, id_field: str) -> list[Json]:
-        """A listing that is of use only whole: a skipped user would lose their datasets."""
-        for _ in range(3):
+        """A listing that must be complete: a skipped user would lose the ownership of their datasets."""
+
+        def read() -> list[Json]:
             listing = self.listing(route, as_map)
             items = {item.get(id_field): item for item in as_maps(listing.items)}
-            if listing.is_complete(len(items)):
-                return list(items.values())
-        raise ServiceError(f"Soda: the listing of {route} changed each time it was read. Run again.")
+            if not listing.is_complete(len(items)):
+                raise InconsistentListingError(
+                    f"Soda: the listing of {route} changed each time it was read. Run again."
+                )
+            return list(items.values())
+
+        return self.retry.run(read, (InconsistentListingError,))
 
     def update_dataset(self, dataset_id: str, body: Json) -> Json:
         path = _UPDATE.format(id=quote(dataset_id, safe=""))

@@ -1,4 +1,4 @@
-"""Soda Cloud as a source: its datasets and checks, read as whole listings."""
+"""Soda Cloud as a source: its datasets and checks, read as complete listings."""
 
 import logging
 from collections.abc import Callable, Iterable
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from integration.context import Context
+from integration.errors import InconsistentListingError
 from integration.identity import Scope, asset_id
 from integration.model import Check, Dataset, Reject, Snapshot
 from integration.soda.cloud.client import SodaClient
@@ -16,8 +17,6 @@ from integration.util.json_values import as_map, as_maps, as_text
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-
-_ATTEMPTS = 3
 
 
 class _Entry(NamedTuple):
@@ -30,7 +29,7 @@ class _Entry(NamedTuple):
 @dataclass(frozen=True)
 class _Entries:
     entries: list[_Entry]
-    whole: bool
+    complete: bool
 
     def of(self, kind: type[T]) -> list[T]:
         return [entry.value for entry in self.entries if isinstance(entry.value, kind)]
@@ -42,7 +41,7 @@ class CloudSource:
     def __init__(self, client: SodaClient, context: Context) -> None:
         self._client = client
         self._context = context
-        self._datasets = Once(lambda: self._read_whole("/datasets", _dataset_entry, "Soda datasets"))
+        self._datasets = Once(lambda: self._read_listing("/datasets", _dataset_entry, "Soda datasets"))
         self._listed = Once(lambda: {listed.dataset.id: listed for listed in self._datasets().of(Listed)})
 
     def scopes(self) -> frozenset[Scope]:
@@ -53,7 +52,7 @@ class CloudSource:
 
     def read(self) -> Snapshot:
         datasets, entries = self._context.tasks.together(
-            self._datasets, lambda: self._read_whole("/checks", self._check_entry, "Soda checks")
+            self._datasets, lambda: self._read_listing("/checks", self._check_entry, "Soda checks")
         )
         checks = entries.of(Check)
         if self._context.config.soda.general.derive_row_metrics:
@@ -70,27 +69,37 @@ class CloudSource:
     def recheck_existing_keys(self) -> frozenset[str] | None:
         # With another page size, a check that slipped between two pages once does not do so again.
         size = self._context.tuning.default_page_size
-        second = self._read_whole(
+        second = self._read_listing(
             "/checks",
             lambda item: _Entry(check_id_of(item), None),
             "Soda checks, again",
             size + (-3 if size > 12 else 3),
         )
         ids = [entry.id for entry in second.entries]
-        return self._keys(ids) if second.whole and all(ids) else None
+        return self._keys(ids) if second.complete and all(ids) else None
 
     def _keys(self, check_ids: Iterable[str | None]) -> frozenset[str]:
         scopes = self.scopes()
         return frozenset(asset_id(scope, check_id) for check_id in check_ids if check_id for scope in scopes)
 
-    def _read_whole(self, route: str, convert: Callable[[Any], _Entry], task: str, size: int | None = None) -> _Entries:
-        for attempt in range(_ATTEMPTS):
-            listing = self._client.listing(route, convert, size, "" if attempt else task)
-            entries = list({entry.id or place: entry for place, entry in enumerate(listing.items)}.values())
-            if listing.is_complete(len(entries)):
-                return _Entries(entries, True)
-            log.info("Soda's listing of %s shifted while it was read", route)
-        return _Entries(entries, False)
+    def _read_listing(
+        self, route: str, convert: Callable[[Any], _Entry], task: str, size: int | None = None
+    ) -> _Entries:
+        """Read a listing until it is complete. When the retries are used up, the last attempt is returned."""
+        attempts: list[list[_Entry]] = []
+
+        def read() -> None:
+            listing = self._client.listing(route, convert, size, "" if attempts else task)
+            by_id = {entry.id or position: entry for position, entry in enumerate(listing.items)}
+            attempts[:] = [list(by_id.values())]
+            if not listing.is_complete(len(by_id)):
+                raise InconsistentListingError(f"Soda's listing of {route} changed while it was read")
+
+        try:
+            self._client.retry.run(read, (InconsistentListingError,))
+        except InconsistentListingError:
+            return _Entries(attempts[-1], complete=False)
+        return _Entries(attempts[-1], complete=True)
 
     def _check_entry(self, item: Any) -> _Entry:
         check_id, fields = check_id_of(item), as_map(item)
@@ -125,8 +134,8 @@ def _dataset_entry(item: Any) -> _Entry:
 
 def _incomplete_reason(datasets: _Entries, checks: _Entries) -> str | None:
     for name, listing in (("checks", checks), ("datasets", datasets)):
-        if not listing.whole:
-            return f"Soda's listing of {name} was incomplete each of the {_ATTEMPTS} times it was read"
+        if not listing.complete:
+            return f"Soda's listing of {name} was incomplete each time it was read"
     if not all(entry.id for entry in checks.entries):
         return "Soda listed a check without an id, which may be any asset's"
     return None

@@ -56,11 +56,7 @@ class Recheck:
         assets, types = {write.change.asset_id for write in writes}, {write.type for write in writes}
         if writes[0].step.things == "attributes":
             return list(read_values(self._client, assets, types))
-        ends = {
-            (write.type, "source" if write.part.kind == "dimension" else "target")
-            for write in writes
-            if isinstance(write.part, RelationChange)
-        }
+        ends = {(write.type, write.part.own_end) for write in writes if isinstance(write.part, RelationChange)}
         return [tie for relation_type, end in ends for tie in read_relations(self._client, assets, relation_type, end)]
 
     @staticmethod

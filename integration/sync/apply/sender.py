@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from integration.collibra.client import CollibraClient
 from integration.errors import ClientError, ServiceError, TransientError
-from integration.http.retry import back_off
 from integration.sync.apply.recheck import Recheck
 from integration.sync.apply.writes import Step, Write
 
@@ -48,7 +47,7 @@ class Sender:
             if step.method == "PATCH":
                 break  # The transport has retried it.
             log.info("%s; looking at what landed", failure)
-            context.cancel.sleep(back_off(context.config.http.retry_delay_seconds, attempt))
+            context.cancel.sleep(context.config.http.retry_delay_seconds * 2**attempt)
             self._doubt(writes := self.missing(writes))
             if not writes:
                 return None

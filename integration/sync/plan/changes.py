@@ -20,6 +20,8 @@ class ValueChange(NamedTuple):
     old: Any
     new: Any
     is_sync_date: bool = False
+    # The fallback if Collibra refuses the new value: remove the old one, which is no longer true.
+    remove_if_refused: bool = True
 
 
 class RelationChange(NamedTuple):
@@ -29,6 +31,8 @@ class RelationChange(NamedTuple):
     type: str
     other: str
     other_name: str
+    # The end of the relation at which the changed asset is.
+    own_end: Literal["source", "target"]
     id: str | None = None
 
 
@@ -47,6 +51,7 @@ class AssetChange:
     domain: str
     dataset: str
     check: str
+    asset_type: str
     fields: tuple[FieldChange, ...] = ()
     values: tuple[ValueChange, ...] = ()
     relations: tuple[RelationChange, ...] = ()

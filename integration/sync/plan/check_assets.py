@@ -37,12 +37,14 @@ class AssetPlanner:
         if not any(parts):
             return row, None
         dataset = check.dataset.qualified_name
-        return row, AssetChange("update" if asset else "create", asset_id, domain, dataset, check.name, *parts)
+        return row, AssetChange(
+            "update" if asset else "create", asset_id, domain, dataset, check.name, self.setup.check_type, *parts
+        )
 
     def removal(self, asset: Asset, delete: bool) -> AssetChange | None:
         """None for an asset that is retired already."""
         dataset = self._dataset_in(asset)
-        label = (asset.id, asset.domain, dataset, asset.display_name if dataset else asset.name)
+        label = (asset.id, asset.domain, dataset, asset.display_name if dataset else asset.name, self.setup.check_type)
         if delete:
             return AssetChange("delete", *label)
         retired = self.setup.retired_status

@@ -93,7 +93,8 @@ class AttributePlanner:
                 # A steward's link to anything else stays beside ours.
                 held = [each for each in held if each.author in self.accounts or _links_to(each, check)]
             if builtin_attributes.USES[name].owned:
-                yield from _reconcile(attribute, held, new, name in builtin_attributes.DATES)
+                for change in _reconcile(attribute, held, new, name in builtin_attributes.DATES):
+                    yield change._replace(remove_if_refused=name != builtin_attributes.LINK)
             else:
                 yield from self._reconcile_ours(check, attribute, held, new)
 

@@ -54,9 +54,9 @@ class RelationPlanner:
         if check.column and self.setup.column_type:
             candidates = self.places.columns[table.id, check.column]
             if column := only(candidates):
-                return RelationChange("column", relation, column.id, column.name)
+                return RelationChange("column", relation, column.id, column.name, "target")
             unlinked.append(self._why_none("column", check.column, candidates, table.name))
-        return RelationChange("table", relation, table.id, table.name)
+        return RelationChange("table", relation, table.id, table.name, "target")
 
     def _dimensions(self, check: Check, unlinked: list[str]) -> list[RelationChange]:
         found = {}
@@ -65,7 +65,7 @@ class RelationPlanner:
                 found[dimension.id] = dimension.name
             else:
                 unlinked.append(self._why_none("dimension", name, self.places.dimensions[name]))
-        return [RelationChange("dimension", self.setup.dimension_relation, *each) for each in found.items()]
+        return [RelationChange("dimension", self.setup.dimension_relation, *each, "source") for each in found.items()]
 
     def _why_no_table(self, dataset: Dataset) -> str:
         if not dataset.path:
@@ -108,7 +108,7 @@ class RelationPlanner:
         surplus = []
         for tie in sorted(ties, key=lambda each: (each.author in self.accounts, each.id)):
             if missing.pop(tie.other, None) is None and tie.author in self.accounts:
-                surplus.append(RelationChange(kind, tie.type, tie.other, tie.other_name, tie.id))
+                surplus.append(RelationChange(kind, tie.type, tie.other, tie.other_name, tie.our_end, tie.id))
         return [*missing.values(), *surplus]
 
 

@@ -178,7 +178,7 @@ def test_a_cursor_listing_that_cannot_be_whole_is_an_error(http, context, pages,
         list(CollibraClient(context).rows("/assets"))
 
 
-@pytest.mark.parametrize("shifts", [1, 3])
+@pytest.mark.parametrize("shifts", [1, 4])
 def test_an_offset_listing_that_shifts_is_read_again_but_not_for_ever(http, context, shifts):
     for second in (*[[9]] * shifts, [10]):
         http.get(f"{COLLIBRA}/users", json=page(range(10), total=11))
