@@ -108,8 +108,10 @@ class Tool:
     def related(self, display_name, type_id=ids.COMPLIES_TO):
         return self.sandbox.collibra.related(self.asset(display_name).id, type_id)
 
-    def assert_in_step(self):
+    def assert_in_sync(self):
         """Another run succeeds and writes nothing."""
         result = self.sync()
         assert result.ok, str(result)
         assert [(each.method, each.path, each.body) for each in self.sandbox.writes()] == []
+
+    assert_in_step = assert_in_sync

@@ -49,7 +49,7 @@ def test_the_recordings_sync_to_745_assets_and_then_556(tool, sandbox, reference
         checks = json.loads(path.read_bytes())["checks"]
         results = {key: sandbox.collibra.values(asset_id, ids.RESULT) for key, asset_id in assets.items()}
         assert results == {check["id"]: RESULTS.get(check["evaluationStatus"], []) for check in checks}
-        tool.assert_in_step()
+        tool.assert_in_sync()
         return assets
 
     earlier = sync("earlier")

@@ -75,7 +75,7 @@ def test_each_is_off_until_configured(tool, soda):
         assert line in preview
     tool.sync()
     assert [len(tool.values("check", type_id)) for type_id in EXTRAS.values()] == [1] * 5
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
 
 def test_status_and_measured_value_follow_each_result(tool, soda, orders):
@@ -90,7 +90,7 @@ def test_status_and_measured_value_follow_each_result(tool, soda, orders):
         soda.set_result(check, status, value=value)
         assert synced(tool, ids.SODA_STATUS) == [status]
         assert (tool.values("check", ids.RESULT), tool.values("check", ids.MEASURED_VALUE)) == (result, measured)
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
 
 def test_threshold_is_given_only_where_the_definition_has_one_upper_limit(tool, soda, orders):
@@ -98,7 +98,7 @@ def test_threshold_is_given_only_where_the_definition_has_one_upper_limit(tool, 
         soda.add_check(orders, str(number), definition=definition)
     assert tool.sync().ok
     assert {each: tool.values(str(number), ids.THRESHOLD) for number, each in enumerate(THRESHOLDS)} == THRESHOLDS
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
 
 @pytest.mark.parametrize(("through_mapping", "at_last"), [(False, []), (True, [0.02])])
@@ -110,7 +110,7 @@ def test_threshold_changes_and_goes_unless_it_is_the_custom_mappings(tool, soda,
     for rule, held in [("missing_percent(a) < 5%", [0.05]), ("missing_percent(a) < 2%", [0.02]), ("schema", at_last)]:
         check["definition"] = sodacl(rule)
         assert synced(tool, ids.THRESHOLD) == held
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
 
 def test_a_check_attribute_named_threshold_wins_over_the_definition(tool, soda):
@@ -135,7 +135,7 @@ def test_open_incidents_are_links_that_come_change_and_go(tool, soda, orders):
     soda.add_incident(check, "Old", "resolved", 1)
     late = f'<a href="{second["cloudUrl"]}">#12 &lt;b&gt;Late&lt;/b&gt; &amp; lost (fixing)</a>'
     assert synced(tool, ids.OPEN_INCIDENTS) == [f'<a href="{first["cloudUrl"]}">#3 Gaps (reported)</a><br>{late}']
-    tool.assert_in_step()
+    tool.assert_in_sync()
     first["status"] = "resolved"
     assert synced(tool, ids.OPEN_INCIDENTS) == [late]
     second["status"] = "resolved"
@@ -151,7 +151,7 @@ def test_failing_rows_sql_comes_changes_and_goes(tool, soda, collibra, orders, r
     figures["failedRowsDataQuery"] = "SELECT 2"
     escaped = "SELECT *\nFROM orders\nWHERE total &lt; 0 AND note &lt;&gt; '&lt;b&gt;&amp;'"
     assert synced(tool, type_id) == [f"<pre><code>{escaped}</code></pre>" if rich else SQL]
-    tool.assert_in_step()
+    tool.assert_in_sync()
     del figures["failedRowsSourceQuery"]
     assert synced(tool, type_id) == ["<pre><code>SELECT 2</code></pre>" if rich else "SELECT 2"]
     del figures["failedRowsDataQuery"]
@@ -161,7 +161,7 @@ def test_failing_rows_sql_comes_changes_and_goes(tool, soda, collibra, orders, r
 def test_description_falls_back_to_the_checks_own(tool, soda, orders):
     check = soda.add_check(orders, "check", description="Totals < 0")
     assert synced(tool, ids.DESCRIPTION) == ["Totals &lt; 0"]
-    tool.assert_in_step()
+    tool.assert_in_sync()
     check["attributes"]["description"] = "From the attribute"
     assert synced(tool, ids.DESCRIPTION) == ["From the attribute"]
     check.update(attributes={}, description="Reworded")

@@ -83,7 +83,7 @@ def test_numbers_arrive_change_and_go(tool, soda, add):
     count, missing = add("count", "- row_count > 0", 274_577), add("missing", "- missing_count(email) = 0", 3_331)
     tool.sync()
     assert rows(tool, "missing") == (274_577, 3_331, 271_246, 0.9879)
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
     soda.set_result(missing, "pass", value=0)
     tool.sync()
@@ -96,7 +96,7 @@ def test_numbers_arrive_change_and_go(tool, soda, add):
     soda.set_result(missing, "notEvaluated", value=7)
     tool.sync()
     assert rows(tool, "missing") == NOTHING
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
 
 def test_off_by_default_and_switching_off_removes_the_numbers(tool, add):

@@ -62,7 +62,7 @@ def test_the_link_comes_with_the_failure_and_goes_with_it(tool, soda, check, sam
     text = f"Sample of 1 row, scanned {soda.scan_time:%Y-%m-%d} 09:00:00 UTC"
     assert links(tool) == {check["id"]: f'<a href="{CONSOLE}{path}">{text}</a>'}
     assert PRIVATE not in repr([request.body for request in tool.sandbox.writes()])
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
     soda.set_result(check, "pass")
     tool.sync()

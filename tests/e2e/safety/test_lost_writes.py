@@ -102,7 +102,7 @@ def test_two_processes_at_once_make_each_asset_once(tool, sandbox):
 
     assert [finish(each).code for each in processes] == [0, 0]
     assert (tally(tool, ids.RESULT), tally(tool, ids.LOADED_ROWS)) == ({True: 40}, {100: 40})
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
 
 def _signal_at(tool, write, number):

@@ -153,7 +153,7 @@ def test_keep_leaves_the_asset_as_it_is(tool, sandbox):
     tool.set("removal.on_removed", "keep")
     lose(tool, 12, 12)
 
-    tool.assert_in_step()
+    tool.assert_in_sync()
     assert tally(tool, ids.RESULT) == {True: 12}
 
 
@@ -167,7 +167,7 @@ def test_retire_clears_the_results_and_a_returning_check_brings_them_back(tool, 
 
     assert tool.sync().counts["checks_retired"] == 1
     assert state() == (ids.OBSOLETE, [], [], [])
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
     soda.checks[check["id"]] = check
     assert tool.sync().ok

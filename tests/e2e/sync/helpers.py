@@ -10,7 +10,7 @@ def settle(tool, **options):
     """Syncs, and shows that the next run writes nothing."""
     result = tool.sync(**options)
     assert result.ok, str(result)
-    tool.assert_in_step()
+    tool.assert_in_sync()
     return result
 
 

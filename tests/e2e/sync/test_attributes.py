@@ -107,7 +107,7 @@ def test_other_spellings_of_the_same_rich_text_are_not_rewritten(tool, soda, col
         for type_id, value in {ids.PREDICATE: spelling, ids.DESCRIPTION: f"See {link('https://wiki.example')}"}.items():
             collibra.change_attribute(attribute_of(asset, type_id).id, value, by=ids.SYNC_ACCOUNT)
 
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
 
 def test_plain_attribute_types_get_the_definition_and_link_without_markup(tool, soda, collibra, orders):
@@ -130,7 +130,7 @@ def test_a_mended_check_shows_no_failed_rows_and_only_differences_are_written(to
 
     assert figures(tool, "mended") == (True, 274_577, 0, 274_577, 1)
     assert [(each.method, len(each.body)) for each in sandbox.writes()] == [("PATCH", 4)]
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
 
 def test_a_value_gone_from_soda_goes_from_collibra(tool, soda, orders):
@@ -152,13 +152,13 @@ def test_the_last_sync_date_moves_once_a_day(tool, soda, sandbox, orders, fake_t
     assert tool.values("daily", ids.LAST_SYNC_DATE) == [midnight]
 
     fake_time.advance(hours=14, minutes=50)
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
     fake_time.advance(minutes=20)
     tool.sync()
     assert [item["value"] for write in sandbox.writes() for item in write.body] == [midnight + 86_400_000]
     assert tool.values("daily", ids.LAST_SYNC_DATE) == [midnight + 86_400_000]
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
 
 @pytest.mark.parametrize(("given", "warns"), [("", False), (None, False), ("abc-123", True)])

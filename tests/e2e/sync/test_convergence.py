@@ -103,7 +103,7 @@ def test_one_run_converges_and_the_next_writes_nothing(fake_time, tmp_path, roun
             for change, *arguments in steps:
                 change(soda, *arguments)
             assert tool.sync().ok
-        tool.assert_in_step()
+        tool.assert_in_sync()
 
         newcomer = tool_on(fresh, tmp_path, quirks)
         newcomer.config["soda"] = tool.config["soda"]

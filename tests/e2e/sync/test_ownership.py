@@ -49,7 +49,7 @@ def test_an_asset_outside_the_configured_domains_is_not_removed(tool, soda, coll
     collibra.change_asset(tool.asset("archived").id, domain_id=collibra.add_domain("Archive"))
     soda.remove_check(check)
 
-    tool.assert_in_step()
+    tool.assert_in_sync()
     assert names(tool) == ["archived", "stays"]
 
 

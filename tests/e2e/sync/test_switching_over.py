@@ -131,7 +131,7 @@ def test_the_first_run_adopts_and_does_what_its_preview_said(tool, soda, collibr
     assert collibra.related(left.annotated, ids.METRIC_TO_DIMENSION) == ["Accuracy"]
     assert tool.values("New", ids.PASSING_FRACTION) == [98.79]
     assert [key for key in JUNK if key not in warnings_of(result)] == [key for key, junk in JUNK.items() if not junk]
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
 
 def test_the_printed_preview_names_each_asset_and_its_fate(tool, left):
@@ -247,7 +247,7 @@ def test_an_adopted_asset_keeps_its_full_name_and_waits_where_that_is_taken(tool
     result = preview_and_run(tool)
     assert (asset.display_name, asset.domain_id) == ("Renamed", ids.DEFAULT_DOMAIN)
     assert cases(result, "full name is taken") == ["Filled___orders, in Sales"]
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
     collibra.remove_asset(namesake)
     settle(tool)

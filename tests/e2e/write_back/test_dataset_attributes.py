@@ -62,7 +62,7 @@ def test_every_type_arrives_changes_and_goes(tool, soda, collibra, estate, order
         assert tool.sync().ok
         assert (orders.dataset["attributes"], estate.updates()) == (UNMAPPED | expected, [200])
         assert estate.owners(orders) == {"sales"}
-        tool.assert_in_step()
+        tool.assert_in_sync()
 
     assert_synced({name: first[1] for name, (_, _, first, _) in KINDS.items() if first[1] is not None})
     for name, (*_, second) in KINDS.items():
@@ -87,7 +87,7 @@ def test_a_value_is_cleared_or_honestly_rejected(tool, soda, estate, orders, map
     assert (estate.updates().count(200), estate.owners(orders)) == (1, {"sales"})
     if replaces or null_clears:
         assert (result.ok, orders.dataset["attributes"]) == (True, UNMAPPED | {"note": "new"})
-        tool.assert_in_step()
+        tool.assert_in_sync()
     else:
         assert (result.exit_code, orders.dataset["attributes"]) == (3, UNMAPPED | {"note": "new", "gone": old})
         assert reasons(result) == ["gone: Soda took the update but kept its own gone. Change or clear it in Soda."]
@@ -106,7 +106,7 @@ def test_domain_community_and_status_follow_the_table(tool, soda, collibra, orde
     collibra.change_asset(orders.table, domain_id=lake, status_id=ids.ACCEPTED)
     tool.sync()
     assert orders.dataset["attributes"] == UNMAPPED | {"area": "Lake", "business_unit": "Shop", "state": "Accepted"}
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
 
 def test_the_same_value_in_another_form_is_no_difference(tool, estate, orders, mapped):

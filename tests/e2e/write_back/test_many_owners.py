@@ -41,7 +41,7 @@ def test_many_tables_and_users(tool, sandbox, collibra, estate, owned, crowd):
         assert sum(parameter in each.query for each in sandbox.requests) == (3 if crowd else 0)
     urls = (f"{sandbox.collibra_url}{each.path}?{urlencode(each.query, doseq=True)}" for each in sandbox.requests)
     assert max(map(len, urls)) < 4000
-    tool.assert_in_step()
+    tool.assert_in_sync()
     assert not [each for each in sandbox.requests if each.service == "soda" and each.path.endswith("/users")]
 
 

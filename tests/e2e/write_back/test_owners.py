@@ -14,14 +14,14 @@ def test_owners_arrive_change_and_are_never_emptied(tool, collibra, estate, orde
     assert (ran.code, estate.owners(orders), estate.updates()) == (0, {"sales", "finance"}, [200])
     assert "Owners synchronized: 2" in ran.out
     assert "shop.public.orders were: former@shop.example; now: finance@shop.example, sales@shop.example" in ran.err
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
     collibra.remove_responsibility(sales)
     tool.sync()
     assert estate.owners(orders) == {"finance"}
 
     collibra.remove_responsibility(finance)
-    tool.assert_in_step()
+    tool.assert_in_sync()
     assert estate.owners(orders) == {"finance"}
 
 
@@ -39,7 +39,7 @@ def test_owners_of_table_domain_and_communities_add_up(tool, collibra, estate, o
     collibra.add_responsibility(ids.COMPANY_COMMUNITY, collibra.add_group("Board", [estate.person("company")]))
     tool.sync()
     assert (estate.owners(orders), estate.owners(events)) == ({"direct", "domain", "warehouse", "company"}, {"company"})
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
     tool.set("owners.inherited", False)
     tool.sync()
@@ -51,7 +51,7 @@ def test_email_matches_in_any_case(tool, soda, collibra, estate, orders):
     collibra.add_responsibility(orders.table, collibra.add_user(" sales.steward@SHOP.example "))
     tool.sync()
     assert estate.owners(orders) == {"Sales.Steward"}
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
 
 def test_disabled_users_stop_being_owners(tool, collibra, estate, orders):
@@ -78,7 +78,7 @@ def test_an_owner_without_a_soda_account_is_a_counted_failure_with_a_warning(too
     estate.own(orders.table, "sales")
     tool.sync()
     assert estate.owners(orders) == {"sales"}
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
 
 def test_mode_add_keeps_the_users_and_groups_that_soda_has(tool, soda, estate, orders):
@@ -87,7 +87,7 @@ def test_mode_add_keeps_the_users_and_groups_that_soda_has(tool, soda, estate, o
     estate.own(orders.table, "sales")
     tool.sync()
     assert estate.owners(orders) == {"former", "On call", "sales"}
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
 
 def test_a_group_goes_over_as_a_group_only_when_asked_and_soda_has_it(tool, soda, collibra, estate, orders):
@@ -98,7 +98,7 @@ def test_a_group_goes_over_as_a_group_only_when_asked_and_soda_has_it(tool, soda
         tool.set("owners.groups", groups)
         tool.sync()
         assert estate.owners(orders) == owners
-        tool.assert_in_step()
+        tool.assert_in_sync()
 
 
 def test_datasets_without_checks_get_owners_only_when_asked(tool, soda, estate, orders):
@@ -111,7 +111,7 @@ def test_datasets_without_checks_get_owners_only_when_asked(tool, soda, estate, 
     tool.set("owners.all_datasets", True)
     assert "uncatalogued" not in warnings_of(tool.sync())
     assert estate.owners(unchecked) == {"domain"}
-    tool.assert_in_step()
+    tool.assert_in_sync()
 
 
 def test_filtered_and_ambiguous_datasets_keep_their_owners(tool, collibra, estate):
