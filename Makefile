@@ -7,7 +7,7 @@ demo: .venv/installed
 	@$(BIN)/python main.py --demo
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest tests/ -q -n auto
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest tests/ -q -n auto --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

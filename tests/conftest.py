@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 import threading
@@ -10,27 +11,52 @@ from integration.sandbox import Sandbox
 from integration.util import clock
 from tests.support import Tool
 
-_OUR_VARIABLES = ("SODA_", "COLLIBRA_", "FAILED_ROWS_")
+_PRODUCT_VARIABLES = ("SODA_", "COLLIBRA_", "FAILED_ROWS_")
 _REFERENCE = Path(os.environ["REFERENCE_DIR"]).resolve() if os.environ.get("REFERENCE_DIR") else None
+
+
+def pytest_configure(config):
+    # Threads that pass the interpreter lock between cores use about a third more CPU time than they do on one core.
+    worker = os.environ.get("PYTEST_XDIST_WORKER")
+    if worker and hasattr(os, "sched_setaffinity"):
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, {cores[int(worker.removeprefix("gw")) % len(cores)]})
+
+
+def pytest_collection_finish(session):
+    # Otherwise every full garbage collection scans all imported modules and collected tests again.
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _clean_environment():
+    """No test sees the developer's credentials or sends sandbox requests through a proxy."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(_PRODUCT_VARIABLES):
+                patch.delenv(name)
+        patch.setenv("no_proxy", "127.0.0.1,localhost")
+        # Without cached bytecode, every subprocess compiles the package again.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        yield
 
 
 @pytest.fixture(autouse=True)
 def _isolated(monkeypatch, tmp_path):
-    """No test sees the developer's credentials, .env or config.yaml, or leaves its own behind."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(_OUR_VARIABLES)}
+    """No test sees the developer's .env or config.yaml, or leaves files, variables or log levels behind."""
     before = dict(os.environ)
-    os.environ.clear()
-    os.environ.update(environment, no_proxy="127.0.0.1,localhost")
     monkeypatch.chdir(tmp_path)
     yield
-    os.environ.clear()
+    for name in os.environ.keys() - before.keys():
+        del os.environ[name]
     os.environ.update(before)
     for name in ("integration", "integration.audit", "integration.progress"):
         logging.getLogger(name).setLevel(logging.NOTSET)
 
 
 class FakeTime:
-    """Stands in for integration.clock: a sleep only moves it on."""
+    """Replaces integration.util.clock. Sleeping advances the time without waiting."""
 
     def __init__(self):
         self.slept = 0.0

@@ -149,5 +149,5 @@ def _error(fault: Fault, service: Service) -> Reply:
 
 
 def _close_connection() -> NoReturn:
-    # cheroot takes this errno for a peer that left, and closes the socket without a reply.
+    # The server treats this as a client that hung up, and closes the socket without a reply.
     raise ConnectionResetError(errno.ECONNRESET, "The sandbox was told to drop this connection.")
