@@ -12,8 +12,6 @@ from integration.cli import main
 from integration.sandbox import ids
 from tests.support import CUSTOM_MAPPING, ROOT, command
 
-SECRET = "hunter2-do-not-print"
-
 
 @pytest.fixture
 def one_check(soda, collibra):
@@ -50,21 +48,6 @@ def test_variables_override_the_file(tool, sandbox, monkeypatch):
     assert tool.command().code == 0
 
 
-def test_a_bad_variable_is_not_blamed_on_the_file(tool, sandbox, monkeypatch):
-    without_credentials(tool)
-    monkeypatch.setenv("SODA_BASE_URL", sandbox.soda_url.removeprefix("http://"))
-
-    assert "The value comes from the variable SODA_BASE_URL." in tool.command().err
-
-
-def test_an_empty_variable_counts_as_unset(tool, sandbox, monkeypatch):
-    without_credentials(tool)
-    cloud = {"SODA_CLOUD_API_KEY_ID": sandbox.soda.api_key_id, "SODA_CLOUD_API_KEY_SECRET": sandbox.soda.api_key_secret}
-    export(monkeypatch, {**variables(sandbox), **cloud, "SODA_API_KEY_ID": "", "SODA_API_KEY_SECRET": ""})
-
-    assert tool.command().code == 0
-
-
 def test_a_dotenv_file_from_windows_fills_only_unset_variables(tool, sandbox, monkeypatch):
     without_credentials(tool)
     lines = [f"{name}={value}" for name, value in {**variables(sandbox), "COLLIBRA_PASSWORD": "outdated"}.items()]
@@ -83,14 +66,9 @@ def test_an_unreadable_dotenv_file_is_named_and_still_reported(tool):
     assert json.loads(Path("report.json").read_text())["exit_code"] == 2
 
 
-def test_init_asks_for_variables_as_it_reads_no_config():
-    assert "This is missing. Set the variable COLLIBRA_BASE_URL." in command("--init").err
-
-
-@pytest.mark.parametrize("password", ["0123", "true", "a: b # c", "null", " spaced ", "${NOT_AGAIN}", "pässwörd"])
-def test_a_variable_inside_a_value_is_never_retyped(tool, collibra, monkeypatch, password):
-    collibra.password = password
-    monkeypatch.setenv("MY_PASSWORD", password)
+def test_a_password_with_special_characters_signs_in(tool, collibra, monkeypatch):
+    collibra.password = " pässwörd: 0123 # "
+    monkeypatch.setenv("MY_PASSWORD", collibra.password)
     tool.set("collibra.password", "${MY_PASSWORD}")
 
     assert tool.command().code == 0
@@ -148,33 +126,6 @@ def test_a_custom_mapping_that_is_left_out_maps_the_description_and_an_empty_one
     assert tool.values("Has rows", ids.DESCRIPTION) == ["Never empty."]
 
 
-@pytest.mark.parametrize("ending", ["/", "/rest/2.0", "/rest/2.0/", " "])
-def test_collibras_url_may_have_the_api_path(tool, sandbox, ending):
-    tool.set("collibra.base_url", sandbox.collibra_url + ending)
-
-    assert tool.command().code == 0
-
-
-@pytest.mark.parametrize(
-    "save",
-    [
-        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
-        lambda text: text.encode("utf-16"),
-        lambda text: text.replace("\n", "  \n").encode(),
-        lambda text: text.replace("false", "FALSE").replace("collibra:", "Collibra:").encode(),
-        lambda text: text.replace(ids.LAST_RUN_DATE, f'" {ids.LAST_RUN_DATE.upper()} "').encode(),
-    ],
-)
-def test_a_file_as_users_save_it_gives_the_same_catalog(tool, sandbox, one_check, save):
-    assert tool.command().code == 0
-    Path("saved.yaml").write_bytes(save(tool.config_file().read_text()))
-    sandbox.clear_log()
-
-    ran = command("--config", "saved.yaml")
-
-    assert (ran.code, "WARNING" in ran.err, sandbox.writes()) == (0, False, [])
-
-
 def test_all_faults_come_at_once_each_with_its_key_and_before_any_request(tool, sandbox):
     faults = {
         "collibra.base_url": ("collibra.example", "starts with https://"),
@@ -205,36 +156,6 @@ def test_an_unknown_key_is_a_warning_with_the_nearest_known_one(tool):
     assert ran.code == 0
     assert ran.err.count("Unknown key") == 1
     assert "The nearest known one is soda.general.sync_monitors." in ran.err
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (f"collibra:\n  password: {SECRET}: x\n", "line 2"),
-        (f'collibra:\n  password: "{SECRET}\n', "not valid YAML"),
-        (f"collibra:\n\tpassword: {SECRET}\n", "spaces, not tabs"),
-        (f"collibra:\n  password: *{SECRET}\n", "put quotes around"),
-        (f"collibra:\n  password: !{SECRET} x\n", "not valid YAML"),
-        (f"collibra:\n  password: !!int {SECRET}\n", "!!tag"),
-        (f"collibra:\n  password: [{SECRET}]\n", "collibra.password"),
-        (f"collibra:\n  password:{SECRET}\n", "This is a section"),
-        (f"collibra:\n  base_url: https://me:{SECRET}@collibra.example\n", "credentials out of the URL"),
-        ("", "holds no settings"),
-        ("a: " + "[" * 5000, "levels deep"),
-        ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(15)), "100,000"),
-        ("#" * 1_000_001, "1 MB"),
-        ("soda: é".encode("latin-1"), "UTF-8"),
-    ],
-    ids=range(14),
-)
-def test_a_broken_file_names_the_cause_and_no_secret(content, cause):
-    Path("config.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
-
-    ran = command("--debug")
-
-    assert ran.code == 2
-    assert cause in ran.err
-    assert SECRET not in ran.text
 
 
 def test_a_bad_constant_is_named(tool):

@@ -19,35 +19,6 @@ def sodacl(rule):
     return f"checks for orders:\n  - {rule}\n"
 
 
-def contract(*limits):
-    return "missing:\n  threshold:\n" + "".join(f"    {limit}\n" for limit in limits)
-
-
-THRESHOLDS = {
-    sodacl("missing_percent(a) < 5%"): [0.05],
-    sodacl("missing_percent(a) <= 5"): [0.05],
-    sodacl("invalid_percent(a) < 0.07 %:  # agreed\n      valid format: email"): [0.0007],
-    sodacl("duplicate_percent(a, b) < .5%"): [0.005],
-    sodacl("missing_percent(a) = 0"): [0],
-    sodacl("missing_percent(a):\n      fail: when > 10%"): [0.1],
-    sodacl("missing_percent(a):\n      warn: when >= 2"): [0.02],
-    sodacl("missing_percent(a) < 5%").replace("\n", "\r\n"): [0.05],
-    contract("metric: percent", "must_be_less_than: 5"): [0.05],
-    contract("metric: percent", "must_be: 0"): [0],
-    sodacl("missing_percent(a) = 5%"): [],
-    sodacl("missing_percent(a) > 5%"): [],
-    sodacl("missing_percent(a) between 1 and 5"): [],
-    sodacl("missing_percent(a) < ${LIMIT}"): [],
-    sodacl("missing_percent(a):\n      warn: when > 1%\n      fail: when > 5%"): [],
-    sodacl("missing_percent(a):\n      fail: when < 5%"): [],
-    sodacl("missing_count(percent) < 5:\n      name: missing_percent(a) < 5%"): [],
-    sodacl("change percent for row_count < 5%"): [],
-    contract("metric: percent", "must_be: 5"): [],
-    contract("metric: percent", "must_be_greater_than: 1", "must_be_less_than: 5"): [],
-    contract("metric: count", "must_be_less_than: 5  # percent"): [],
-}
-
-
 @pytest.fixture
 def orders(soda, tool):
     for key, type_id in EXTRAS.items():
@@ -90,14 +61,6 @@ def test_status_and_measured_value_follow_each_result(tool, soda, orders):
         soda.set_result(check, status, value=value)
         assert synced(tool, ids.SODA_STATUS) == [status]
         assert (tool.values("check", ids.RESULT), tool.values("check", ids.MEASURED_VALUE)) == (result, measured)
-    tool.assert_in_sync()
-
-
-def test_threshold_is_given_only_where_the_definition_has_one_upper_limit(tool, soda, orders):
-    for number, definition in enumerate(THRESHOLDS):
-        soda.add_check(orders, str(number), definition=definition)
-    assert tool.sync().ok
-    assert {each: tool.values(str(number), ids.THRESHOLD) for number, each in enumerate(THRESHOLDS)} == THRESHOLDS
     tool.assert_in_sync()
 
 

@@ -12,7 +12,7 @@ import pytest
 import requests
 import yaml
 
-from tests.e2e.failed_rows.support import LOCATION, PRIVATE, TOKEN, files, payload, post, table
+from tests.samples import LOCATION, PRIVATE, TOKEN, files, payload, post, table
 from tests.support import command, finish, start_process
 
 MEGABYTE = 2**20

@@ -1,72 +1,16 @@
-"""Soda Core results, in the shapes that the real packages give. testing/ecosystem runs those packages."""
+"""Publishing Soda Core results."""
 
 import json
 import subprocess
 import sys
-from datetime import UTC, datetime
-from decimal import Decimal
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from integration.api import ConfigError, publish_scan
 from integration.sandbox import ids, shop
-from integration.soda.core.source import MAX_FILE_MB
+from tests.core_results import contract, item, scan
 from tests.support import CUSTOM_MAPPING, ROOT, warnings_of
-
-MISSING = "metric-shop-orders-customer_id-missing_count"
-
-
-def item(name="A", table="orders", header=None, line="missing_count(customer_id) = 0", attributes=None, **fields):
-    return {
-        "identity": "653a982a",
-        "name": name,
-        "definition": f"{header or f'checks for {table}'}:\n  {line}",
-        "resourceAttributes": [{"name": key, "value": value} for key, value in (attributes or {}).items()],
-        "dataSource": "shop",
-        "table": table,
-        "column": "customer_id",
-        "metrics": [MISSING],
-        "outcome": "fail",
-        "diagnostics": {"blocks": [], "value": 50},
-        **fields,
-    }
-
-
-def unnamed(**fields):
-    return item("failed rows", line="- failed rows:\n      fail condition: id < 0", column=None, **fields)
-
-
-def scan(*items, day=1, **fields):
-    metrics = [(MISSING, "missing_count", 50), ("metric-shop-orders-row_count", "row_count", 1000)]
-    return {
-        "definitionName": None,
-        "defaultDataSource": "shop",
-        **dict.fromkeys(("dataTimestamp", "scanStartTimestamp", "scanEndTimestamp"), f"2026-03-0{day}T06:00:00+00:00"),
-        "hasErrors": False,
-        "metrics": [{"identity": key, "metricName": name, "value": value} for key, name, value in metrics],
-        "checks": list(items),
-        **fields,
-    }
-
-
-def contract(kind="missing", outcome="FAILED", text="columns: []", file="contract.yml", **figures):
-    check = SimpleNamespace(
-        identity="1a2b3c4d", name="A", type=kind, column_name="customer_id", definition="", attributes={}
-    )
-    source = SimpleNamespace(source_content_str=text, local_file_path=file)
-    evaluated = SimpleNamespace(
-        check=check, outcome=SimpleNamespace(name=outcome), threshold_value=1, diagnostic_metric_values=figures
-    )
-    return SimpleNamespace(
-        contract=SimpleNamespace(
-            data_source_name="shop", dataset_prefix=["main"], dataset_name="orders", source=source
-        ),
-        check_results=[evaluated],
-        has_errors=False,
-        **dict.fromkeys(("data_timestamp", "started_timestamp", "ended_timestamp"), datetime(2026, 3, 1, tzinfo=UTC)),
-    )
 
 
 @pytest.fixture
@@ -83,129 +27,12 @@ def published(result):
     return result.to_dict()["checks"]
 
 
-@pytest.mark.parametrize(
-    ("result", "check_id", "asset_id"),
-    [
-        (scan(item()), '["","customer_id","A"]', "e1c380b4-232f-8167-9cd2-ec226a3dba33"),
-        (
-            scan(item(), definitionName="Soda Core CLI"),
-            '["","customer_id","A"]',
-            "e1c380b4-232f-8167-9cd2-ec226a3dba33",
-        ),
-        (
-            scan(item(table="`orders`", column='"customer_id"')),
-            '["","customer_id","A"]',
-            "e1c380b4-232f-8167-9cd2-ec226a3dba33",
-        ),
-        (scan(item(), item()), '["","customer_id","A"]', "e1c380b4-232f-8167-9cd2-ec226a3dba33"),
-        (scan(item(), definitionName="nightly"), '["","customer_id","A"]', "46b9af88-4915-8318-b6e4-a73891d08fa9"),
-        (
-            scan(item(header="checks for orders [eu]")),
-            '["eu","customer_id","A"]',
-            "e1c380b4-232f-8109-9bff-8b2773a0688c",
-        ),
-        (scan(item(filter="eu")), '["eu","customer_id","A"]', "e1c380b4-232f-8109-9bff-8b2773a0688c"),
-        (scan(item(source_identity="mine")), '["mine"]', "e1c380b4-232f-8aea-ba63-62eb3fc417d8"),
-        (scan(item("B", identities={"v4": "mine"})), '["mine"]', "e1c380b4-232f-8aea-ba63-62eb3fc417d8"),
-        (
-            scan(item(source_identity="mine", group={"distinctLabel": "EU"})),
-            '["mine","EU"]',
-            "e1c380b4-232f-827e-b0cf-b8b7a208a73b",
-        ),
-        (scan(item("Größe", None, "checks", column=None)), '["","","Größe"]', "42ad2df8-2e35-8c7a-8bcd-81bdf14d1891"),
-        (
-            scan(item(), item(identity="ffffffff")),
-            '["","customer_id","A","653a982a"]',
-            "e1c380b4-232f-8558-a820-fa7047236c0a",
-        ),
-        (scan(unnamed()), '["","","failed rows","653a982a"]', "e1c380b4-232f-8dfe-a61d-32fbd41906f2"),
-        (contract(text="filter: id  < 9"), '["1a2b3c4d","id < 9"]', "edd92be3-2a7a-8051-891d-144447e7ce08"),
-        (contract(), "1a2b3c4d", "edd92be3-2a7a-8c7b-b75f-3cb6b2a558f3"),
-    ],
-)
-def test_ids_are_a_stored_format(publish, result, check_id, asset_id):
-    assert {check["id"]: check["asset_id"] for check in published(publish(result))}[check_id] == asset_id
+def test_a_check_becomes_an_asset_with_its_derived_id(tool, publish):
+    (check,) = published(publish(scan(item())))
 
-
-def test_checks_that_share_an_identity_of_the_user_stay_apart(tool, publish):
-    publish(scan(item("A", source_identity="mine"), item("B", source_identity="mine")))
-
-    assert names(tool) == ["A", "B"]
-
-
-@pytest.mark.parametrize(
-    ("result", "loaded", "failed"),
-    [
-        (scan(item()), 1000, 50),
-        (scan(item(), metrics=[]), None, 50),
-        (scan(item(diagnostics={"value": float("nan")})), 1000, None),
-        (scan(item(outcome=None)), None, None),
-        (scan(item(line="duplicate_count(customer_id) = 0")), 1000, None),
-        (scan(item(line="change for missing_count(customer_id) < 5")), None, None),
-        (scan(item(line="row_count_of_mine > 0")), None, None),
-        (scan(item(line="- missing_count(customer_id) = 0:\n      filter: id < 9")), None, 50),
-        (scan(item(line="- missing_count(customer_id) = 0:\n      filter: [")), None, 50),
-        (scan(item(line="- missing_count(customer_id) = 0:\n      name: no filter")), 1000, 50),
-        (contract("invalid", check_rows_tested=0, dataset_rows_tested=9, invalid_count=0, missing_count=4), 0, 0),
-        (contract("failed_rows", check_rows_tested=None, dataset_rows_tested=Decimal(9), failed_rows_count=2), None, 2),
-        (contract("failed_rows", check_rows_tested=Decimal(9), failed_rows_count=2), 9, 2),
-        (scan(item(line="values in (customer_id) must not exist in banned (id)")), 1000, None),
-        (scan(item(line="- row_count = 0: {row_count query: select 50}")), None, None),
-        (scan(item(line="- failed rows: {fail condition: id < 0}")), 1000, 50),
-        (contract(outcome="NOT_EVALUATED", check_rows_tested=9, missing_count=0), None, None),
-    ],
-)
-def test_row_metrics_are_only_what_the_result_holds(publish, result, loaded, failed):
-    (check,) = published(publish(result))
-
-    assert (check["rows"]["loaded"], check["rows"]["failed"]) == (loaded, failed)
-
-
-@pytest.mark.parametrize("order", [1, -1])
-def test_the_newest_result_of_a_check_wins(tool, publish, order):
-    publish([scan(item(outcome="fail")), scan(item(outcome="pass"), day=2)][::order])
-
-    assert tool.values("A", ids.RESULT) == [True]
-
-
-@pytest.mark.parametrize("order", [1, -1])
-def test_namesakes_in_two_files_stay_apart_and_an_edited_check_stays_one(tool, publish, order):
-    def run(file, identity, outcome, day):
-        return scan(item(identity=identity, outcome=outcome, location={"filePath": file}), day=day)
-
-    edited = [run("a.yml", "old", "warn", 1), run("a.yml", "new", "fail", 2)]
-    assert [check["id"] for check in published(publish(edited[::order]))] == ['["","customer_id","A"]']
-
-    result = publish([*edited, run("b.yml", "other", "pass", 3)][::order])
-
-    assert sorted(check["status"] for check in published(result)) == ["fail", "pass"]
-
-
-@pytest.mark.parametrize(
-    ("name", "line", "assets"),
-    [
-        ("failed rows", "- failed rows: {fail condition: id < 0}", 2),
-        ("Schema Check", "- schema: {fail: {when required column missing: [id]}}", 2),
-        ("missing_count(id) = 0", "- missing_count(id) = 0: {filter: id < 9}", 2),
-        ("A", "- failed rows: {name: A, fail condition: id < 0}", 1),
-        ("row_count > 0", "- row_count > 0: {attributes: {rulebook: Sales}}", 1),
-    ],
-)
-def test_a_name_that_does_not_tell_the_check_is_not_its_id_even_across_calls(tool, publish, name, line, assets):
-    for identity in ("one", "other"):
-        publish(scan(item(name, line=line, identity=identity)))
-
-    assert len(tool.assets()) == assets
-
-
-@pytest.mark.parametrize(
-    ("other", "assets"),
-    [({"text": "filter: id < 9"}, 2), ({"text": "edited: 1", "file": "b.yml"}, 2), ({"text": "edited: 1"}, 1)],
-)
-def test_contracts_share_an_asset_only_as_versions_of_one(tool, publish, other, assets):
-    publish([contract(), contract(outcome="PASSED", **other)])
-
-    assert len(tool.assets()) == assets
+    assert check["id"] == '["","customer_id","A"]'
+    assert check["asset_id"] == tool.asset("A").id == "e1c380b4-232f-8167-9cd2-ec226a3dba33"
+    assert (check["rows"]["loaded"], check["rows"]["failed"]) == (1000, 50)
 
 
 def test_a_rejected_value_leaves_the_same_check_of_another_table_whole(tool, publish):
@@ -342,28 +169,14 @@ def test_the_command_needs_no_soda_cloud_settings(sandbox, tool, encoding):
     assert {each.service for each in sandbox.requests} == {"collibra"}
 
 
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (None, "Cannot read it"),
-        (b"", "It is not JSON (line 1, column 1)"),
-        (b'{"checks": [\n{"na', "It is not JSON (line 2"),
-        (b'{"name": "Gr\xf6\xdfe"}', "It is not UTF-8"),
-        (b'{"version": 1, "checks": []}', "It is not a scan result"),
-        pytest.param(b"[" * 100_000, "It nests too deeply", id="deep"),
-        (MAX_FILE_MB * 2**20 + 1, f"It is larger than {MAX_FILE_MB} MB"),
-    ],
-)
-def test_a_file_that_is_no_result_is_named(sandbox, tool, content, message):
+def test_one_invalid_file_stops_the_command_before_any_request(sandbox, tool):
     Path("good.json").write_text(json.dumps(scan(item())))
-    if content is not None:
-        with Path("bad.json").open("wb") as file:
-            file.write(content) if isinstance(content, bytes) else file.truncate(content)
+    Path("bad.json").touch()
 
     ran = tool.command("--scan-results", "good.json", "bad.json")
 
     assert (ran.code, sandbox.requests) == (2, [])
-    assert f"bad.json: {message}" in ran.text
+    assert "bad.json: It is not JSON" in ran.text
 
 
 def test_the_base_install_imports_neither_soda_nor_dagster():

@@ -13,7 +13,7 @@ from fsspec.implementations.memory import MemoryFileSystem
 from integration.api import ConfigError
 from integration.config import Purpose, load_config
 from integration.failed_rows.sample import Origin, Sample
-from tests.e2e.failed_rows.support import (
+from tests.samples import (
     CHECK,
     LOCATION,
     PRIVATE,
@@ -21,10 +21,10 @@ from tests.e2e.failed_rows.support import (
     client,
     everything_stored,
     files,
-    keeper,
     payload,
     post,
     reason,
+    sample_store,
     table,
 )
 
@@ -215,7 +215,7 @@ def test_no_formula_appears_when_a_spreadsheet_splits_elsewhere(text, delimiter)
     ],
 )
 def test_other_values_keep_their_meaning(value, cell):
-    keeper().keep(Sample(Origin(CHECK), ["value"], [[value]], 1))
+    sample_store().keep(Sample(Origin(CHECK), ["value"], [[value]], 1))
 
     assert table() == [["value"], [cell]]
 
@@ -253,7 +253,7 @@ def test_no_bucket_is_created(monkeypatch, tmp_path):
     monkeypatch.setattr(bucket, "makedirs", lambda path, **_: made.append(path))
     monkeypatch.setattr("fsspec.core.url_to_fs", lambda _: (bucket, f"/{tmp_path.name}"))
 
-    keeper(location="s3://samples").store.create()
+    sample_store(location="s3://samples").store.create()
     post(payload(), location="s3://samples")
 
     assert (made, len(bucket.find(f"/{tmp_path.name}"))) == ([], 3)
@@ -278,16 +278,16 @@ def test_retention_removes_old_samples_and_nothing_else(fake_time):
     Path(LOCATION, "_failedrows/20200101-000000").symlink_to(Path(LOCATION, "elsewhere").resolve())
     before = files()
 
-    keeper().sweep()
+    sample_store().sweep()
     assert files() == before
 
-    keeper(retention_days=30).sweep()
+    sample_store(retention_days=30).sweep()
     assert files() == sorted([*others, *recent.iterdir()])
     assert (len(list(recent.iterdir())), older.exists()) == (2, False)
 
 
 def test_retention_goes_on_in_a_process_that_keeps_running(fake_time):
-    running = keeper(retention_days=1)
+    running = sample_store(retention_days=1)
     post(payload())
     running.sweep()
     assert len(files()) == 2

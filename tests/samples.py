@@ -20,7 +20,7 @@ def payload(columns=("id", "email"), rows=((1, PRIVATE),), **fields):
     return {**names, "schema": schema, "rows": rows, "count": len(rows), **fields}
 
 
-def keeper(**settings):
+def sample_store(**settings):
     return SampleStore(load_config({"failed_rows": {"location": LOCATION, **settings}}, Purpose.SAMPLES))
 
 
