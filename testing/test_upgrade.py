@@ -1,0 +1,200 @@
+"""Runs the released version and then the current code against one sandbox. The upgrade must keep the catalog.
+
+To add a case, fill the sandbox, run the `released` fixture, and then call `assert_upgrade_keeps_catalog`.
+"""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from integration.api import publish_scan
+from integration.sandbox import Sandbox, ids, shop
+from tests.core_results import contract, item, scan, unnamed
+from tests.support import ROOT, Tool
+
+RELEASED_COMMIT = "b2117e5"
+REFERENCE_DIR = os.environ.get("REFERENCE_DIR")
+
+# Core 4's results are objects, so the arguments are pickled.
+_CALL_API = """
+import json, pickle, sys
+import integration.api
+
+function, arguments, options = pickle.load(sys.stdin.buffer)
+result = getattr(integration.api, function)(*arguments, **options)
+files = [module.__file__ for name, module in sys.modules.items() if name.partition(".")[0] == "integration"]
+json.dump({"report": result.to_dict(), "files": files}, sys.stdout)
+"""
+
+CORE_RESULTS = {
+    "core 3": [
+        scan(
+            item("Has a customer"),
+            item("Größe", column=None),
+            item("In the EU", header="checks for orders [eu]"),
+            item("Own identity", source_identity="mine"),
+            item("Same name", identity="11111111"),
+            item("Same name", identity="22222222"),
+            unnamed(),
+        ),
+        scan(item("Nightly"), definitionName="nightly"),
+    ],
+    "core 4": [contract(), contract(text="filter: id < 9", file="filtered.yml")],
+}
+
+
+class Released:
+    """The released version's Python API, in a subprocess. Each call returns the JSON report."""
+
+    def __init__(self, source, folder):
+        self._source = source
+        self._folder = folder
+
+    def run_sync(self, config, **options):
+        return self._call("run_sync", [config], options)
+
+    def publish_scan(self, results, config, **options):
+        return self._call("publish_scan", [results, config], options)
+
+    def _call(self, function, arguments, options):
+        process = subprocess.run(
+            [sys.executable, "-c", _CALL_API],
+            input=pickle.dumps((function, arguments, options)),
+            capture_output=True,
+            cwd=self._folder,
+            env={**os.environ, "PYTHONPATH": str(self._source)},
+            timeout=300,
+        )
+        assert process.returncode == 0, process.stderr.decode()
+        output = json.loads(process.stdout)
+        assert output["files"]
+        foreign_files = [file for file in output["files"] if not Path(file).is_relative_to(self._source)]
+        assert foreign_files == [], "The subprocess imported code that is not the released version's."
+        return output["report"]
+
+
+@pytest.fixture(scope="session")
+def released_source(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("released")
+    archive = subprocess.run(["git", "archive", RELEASED_COMMIT], cwd=ROOT, stdout=subprocess.PIPE, check=True)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    return folder
+
+
+@pytest.fixture
+def released(released_source, tmp_path):
+    return Released(released_source, tmp_path)
+
+
+@pytest.fixture
+def sandbox(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with Sandbox() as running:
+        yield running
+
+
+@pytest.fixture
+def tool(sandbox, tmp_path):
+    return Tool(sandbox, tmp_path)
+
+
+def add_steward_content(tool):
+    """Gives every check asset a tag, a relation, an owner and a status, all written by a steward."""
+    collibra = tool.sandbox.collibra
+    policy = collibra.add_asset("Retention policy", ids.GOVERNANCE_ASSET, ids.DEFAULT_DOMAIN)
+    relation_type = collibra.add_relation_type("enforces", ids.METRIC, ids.GOVERNANCE_ASSET)
+    for asset in tool.assets():
+        collibra.add_attribute(asset.id, ids.TAGS, ["GDPR"])
+        collibra.add_relation(relation_type, asset.id, policy)
+        collibra.add_responsibility(asset.id, ids.STEWARD)
+        collibra.change_asset(asset.id, status_id=ids.ACCEPTED)
+
+
+def row_ids(collibra):
+    store = collibra.store
+    return {"assets": set(store.assets), "attributes": set(store.attributes), "relations": set(store.relations)}
+
+
+def steward_content(collibra):
+    store = collibra.store
+    return {
+        "values": {row.id: row.value for row in store.attributes.values() if row.created_by == ids.STEWARD},
+        "relations": {row.id for row in store.relations.values() if row.created_by == ids.STEWARD},
+        "responsibilities": set(collibra.responsibilities),
+        "statuses": {asset.id: asset.status_id for asset in store.assets.values()},
+    }
+
+
+def catalog_content(collibra):
+    """Everything but the sync date, which changes if the two runs are on either side of midnight."""
+    catalog = collibra.dump()
+    for asset in catalog.values():
+        asset["attributes"].pop("Last Sync Date", None)
+    return catalog
+
+
+def asset_ids(report):
+    return {(check["dataset"], check["id"], check["asset_id"]) for check in report["checks"]}
+
+
+def assert_upgrade_keeps_catalog(tool, released_report, run_current):
+    """After a steward's edits, the current code finds the same assets and creates, deletes and changes nothing."""
+    sandbox, collibra = tool.sandbox, tool.sandbox.collibra
+    assert released_report["exit_code"] == 0
+    add_steward_content(tool)
+    ids_before = row_ids(collibra)
+    steward_before = steward_content(collibra)
+    content_before = catalog_content(collibra)
+    sandbox.clear_log()
+
+    result = run_current()
+
+    assert result.ok, str(result)
+    assert asset_ids(result.to_dict()) == asset_ids(released_report)
+    assert [(write.method, write.path) for write in sandbox.writes() if write.method != "PATCH"] == []
+    assert row_ids(collibra) == ids_before
+    assert steward_content(collibra) == steward_before
+    assert catalog_content(collibra) == content_before
+
+
+def test_the_demo_shop_is_kept_and_later_changes_reach_the_same_assets(sandbox, tool, released):
+    shop.stock(sandbox)
+    tool.config = shop.config(sandbox)
+    report = released.run_sync(tool.config)
+    assert len(tool.assets()) == 19
+
+    assert_upgrade_keeps_catalog(tool, report, tool.sync)
+
+    renamed, deleted = tool.asset("E-mail is valid").id, tool.asset("Legacy code is filled").id
+    shop.next_day(sandbox)
+    assert tool.sync().ok
+    assert tool.asset("E-mail address is well formed").id == renamed
+    assert sandbox.collibra.values(renamed, ids.TAGS) == [["GDPR"]]
+    assert sandbox.collibra.asset(deleted) is None
+    assert tool.values("Every order has a customer", ids.ROWS_FAILED) == [0]
+
+
+@pytest.mark.skipif(not REFERENCE_DIR, reason="REFERENCE_DIR is not set")
+def test_a_recorded_organisation_is_kept(sandbox, tool, released):
+    sandbox.soda.load(Path(REFERENCE_DIR, "recorded", "soda-cloud-earlier.json"))
+    sandbox.collibra.catalog_tables(sandbox.soda)
+    report = released.run_sync(tool.config)
+    assert len(tool.assets()) == 745
+
+    assert_upgrade_keeps_catalog(tool, report, tool.sync)
+
+
+@pytest.mark.parametrize(("version", "assets"), [("core 3", 8), ("core 4", 2)])
+def test_published_core_results_are_kept(sandbox, tool, released, version, assets):
+    results = CORE_RESULTS[version]
+    sandbox.collibra.add_table("dwh>shop>main>orders", ["customer_id"])
+    report = released.publish_scan(results, tool.config, prune=True)
+    assert len(tool.assets()) == assets
+    assert all(sandbox.collibra.related(asset.id, ids.COMPLIES_TO) for asset in tool.assets())
+
+    assert_upgrade_keeps_catalog(tool, report, lambda: publish_scan(results, tool.config, prune=True))
