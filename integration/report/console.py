@@ -1,4 +1,4 @@
-"""The completion report, in the form that users of Soda's script know."""
+"""The completion report, in the same format as Soda's own script prints."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from integration.sync.result import ExitCode, RunResult
 
 RULE = "=" * 60
 
-_REJECTS_SHOWN = 50
+_MAX_REJECTS_SHOWN = 50
 _BANNERS = {
     ExitCode.IN_SYNC: "🎉 INTEGRATION COMPLETED SUCCESSFULLY 🎉",
     ExitCode.FAILED: "🛑 INTEGRATION FAILED",
@@ -26,7 +26,7 @@ _LINES = {
     "owners_synchronized": "👥 Owners synchronized",
     "ownership_sync_failures": "❌ Ownership sync failures",
 }
-_LINES_WHEN_ANY = {
+_LINES_IF_NONZERO = {
     "checks_deleted": "🧹 Checks deleted",
     "checks_retired": "📦 Checks retired",
     "checks_unchanged": "💤 Checks unchanged",
@@ -40,33 +40,34 @@ _LINES_WHEN_ANY = {
 
 
 def report_text(result: RunResult) -> str:
-    """Empty for a run that stopped before it had anything to tell."""
+    """Return the report, or an empty string if the run stopped before it had anything to report."""
     if result.exit_code is ExitCode.BAD_USAGE or (result.dry_run and result.error):
         return ""
-    lines = preview_lines(result) if result.dry_run else _completion(result)
-    return "\n".join([*lines, *_attention(result)])
+    lines = preview_lines(result) if result.dry_run else _completion_lines(result)
+    return "\n".join([*lines, *_held_and_rejected_lines(result)])
 
 
-def _completion(result: RunResult) -> Iterator[str]:
+def _completion_lines(result: RunResult) -> Iterator[str]:
     counts, requests = result.counts(), result.requests
     yield from (RULE, _BANNERS[result.exit_code], RULE)
     yield from (f"{label}: {counts[name]}" for name, label in _LINES.items())
-    yield from (f"{label}: {counts[name]}" for name, label in _LINES_WHEN_ANY.items() if counts[name])
+    yield from (f"{label}: {counts[name]}" for name, label in _LINES_IF_NONZERO.items() if counts[name])
     sent = requests["soda"] + requests["collibra"]
     yield f"🌐 Requests: {sent} ({requests['writes']} writes) in {result.seconds:.1f} s"
     yield from ("", f"🎯 Total operations performed: {counts['total_operations']}", RULE)
 
 
-def _attention(result: RunResult) -> Iterator[str]:
+def _held_and_rejected_lines(result: RunResult) -> Iterator[str]:
     for hold in result.plan.holds:
         yield from ("", f"Held: {hold.reason}")
     if not result.rejects:
         return
     within = ", within rejects.reject_value" if result.rejects_tolerated else ""
     yield from ("", f"Rejected records ({len(result.rejects):,}{within}):")
-    for reject in result.rejects[:_REJECTS_SHOWN]:
-        yield "  " + one_line(": ".join(filter(None, (reject.dataset, reject.check, reject.reason))), None)
-    if len(result.rejects) > _REJECTS_SHOWN:
-        yield f"  and {len(result.rejects) - _REJECTS_SHOWN:,} more, which --report-json lists"
+    for reject in result.rejects[:_MAX_REJECTS_SHOWN]:
+        parts = [part for part in (reject.dataset, reject.check, reject.reason) if part]
+        yield "  " + one_line(": ".join(parts), width=None)
+    if len(result.rejects) > _MAX_REJECTS_SHOWN:
+        yield f"  and {len(result.rejects) - _MAX_REJECTS_SHOWN:,} more, which --report-json lists"
     if result.rejects_file:
         yield f"They are kept under rejects.location, in {result.rejects_file}"

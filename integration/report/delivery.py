@@ -1,4 +1,4 @@
-"""Sends a result wherever the flags ask. A failure here is logged, and never changes the run's exit code."""
+"""Writes the reports and metrics that the flags ask for. A failure is logged and does not change the exit code."""
 
 import json
 import logging
@@ -24,21 +24,21 @@ class Destinations:
 
 
 def deliver(result: RunResult, to: Destinations) -> bool:
-    """Whether every report arrived."""
-    arrived = [
-        _attempt("--report-json", _write_json, result, to.json_file),
-        _attempt("--report-html", _write_html, result, to.html_file),
+    """Return whether every requested report was delivered."""
+    delivered = [
+        _try_deliver("--report-json", _write_json, result, to.json_file),
+        _try_deliver("--report-html", _write_html, result, to.html_file),
     ]
-    # A preview is no sync: it must not quiet an alert.
+    # A dry run exports no metrics, because they could silence an alert about the real sync.
     if (to.metrics_file or to.pushgateway) and not result.dry_run:
         from integration.report import metrics
 
-        arrived.append(_attempt("--metrics-file", metrics.write_metrics, result, to.metrics_file))
-        arrived.append(_attempt("--metrics-pushgateway", metrics.push_metrics, result, to.pushgateway))
-    return all(arrived)
+        delivered.append(_try_deliver("--metrics-file", metrics.write_metrics, result, to.metrics_file))
+        delivered.append(_try_deliver("--metrics-pushgateway", metrics.push_metrics, result, to.pushgateway))
+    return all(delivered)
 
 
-def _attempt(flag: str, send: Callable[[RunResult, T], None], result: RunResult, destination: T | None) -> bool:
+def _try_deliver(flag: str, send: Callable[[RunResult, T], None], result: RunResult, destination: T | None) -> bool:
     try:
         if destination:
             send(result, destination)

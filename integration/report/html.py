@@ -1,4 +1,4 @@
-"""The result as one page for stewards. The lists travel as JSON, and the page's script shows a screenful at a time."""
+"""Renders the result as one HTML page. Table rows are embedded as JSON, and the page's script paginates them."""
 
 from base64 import b64encode
 from collections import Counter
@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
-from integration.report.lists import lists
+from integration.report.html_tables import table_rows
 from integration.sync.result import RunResult
 
 
@@ -16,8 +16,10 @@ def render(result: RunResult) -> str:
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["number"] = "{:,}".format
-    style, script, data = _part("page.css"), _part("page.js"), lists(result)
-    return environment.from_string(_part("page.html")).render(
+    style = _read_page_file("page.css")
+    script = _read_page_file("page.js")
+    data = table_rows(result)
+    return environment.from_string(_read_page_file("page.html")).render(
         run=result,
         started=result.started.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC"),
         counts=result.counts(),
@@ -26,15 +28,15 @@ def render(result: RunResult) -> str:
         style=style,
         script=script,
         policy=(
-            f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)};"
+            f"default-src 'none'; style-src {_csp_hash(style)}; script-src {_csp_hash(script)};"
             " base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
         ),
     )
 
 
-def _part(name: str) -> str:
+def _read_page_file(name: str) -> str:
     return (files("integration.report") / "page" / name).read_text(encoding="utf-8")
 
 
-def _digest(text: str) -> str:
+def _csp_hash(text: str) -> str:
     return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"

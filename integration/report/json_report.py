@@ -8,6 +8,7 @@ from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate
 from integration.sync.result import ExitCode, RunResult
 
 FORMAT_VERSION = 1
+_FIELD_LABELS = {"name": "Full name", "displayName": "Name", "domainId": "Domain", "statusId": "Status"}
 
 Json = dict[str, Any]
 
@@ -33,7 +34,7 @@ def document(result: RunResult) -> Json:
     return {
         **summary(result),
         "warnings": [{"message": each.message, "cases": list(each.cases)} for each in result.warnings],
-        "checks": [_check(row, status) for row in plan.checks],
+        "checks": [_check_entry(row, status) for row in plan.checks],
         "changes": [change_entry(change, plan.names) for change in result.changes],
         "dataset_updates": list(map(update_entry, result.updates)),
         "unwritten": [change_entry(change, plan.names) for change in status.unwritten.values()],
@@ -52,7 +53,6 @@ def document(result: RunResult) -> Json:
 
 
 def change_entry(change: AssetChange, names: Mapping[str, str]) -> Json:
-    labels = {"name": "Full name", "displayName": "Name", "domainId": "Domain", "statusId": "Status"}
     return {
         "action": change.action,
         "asset_id": change.asset_id,
@@ -60,7 +60,7 @@ def change_entry(change: AssetChange, names: Mapping[str, str]) -> Json:
         "check": change.check,
         "dates_only": change.action == "update" and change.dates_only,
         "fields": [
-            {"name": labels[name], "old": old and names.get(old, old), "new": names.get(new, new)}
+            {"name": _FIELD_LABELS[name], "old": names.get(old, old) if old else old, "new": names.get(new, new)}
             for name, old, new in change.fields
         ],
         "attributes": [
@@ -75,7 +75,8 @@ def change_entry(change: AssetChange, names: Mapping[str, str]) -> Json:
 
 
 def update_entry(update: DatasetUpdate) -> Json:
-    old, new = (sorted(owner.label for owner in owners or ()) for owners in (update.dataset.owners, update.owners))
+    old = sorted(owner.label for owner in update.dataset.owners)
+    new = sorted(owner.label for owner in update.owners or ())
     return {
         "dataset_id": update.dataset.id,
         "dataset": update.dataset.qualified_name,
@@ -84,7 +85,7 @@ def update_entry(update: DatasetUpdate) -> Json:
     }
 
 
-def _check(row: CheckRow, status: WriteStatus) -> Json:
+def _check_entry(row: CheckRow, status: WriteStatus) -> Json:
     check = row.check
     return {
         "id": check.id,
@@ -95,7 +96,7 @@ def _check(row: CheckRow, status: WriteStatus) -> Json:
         "column": check.column,
         "status": check.status,
         "result": check.passed,
-        "last_run": check.last_run and check.last_run.isoformat(timespec="seconds"),
+        "last_run": check.last_run.isoformat(timespec="seconds") if check.last_run else None,
         "value": check.value,
         "rows": check.rows._asdict(),
         "soda_url": check.url,

@@ -26,11 +26,12 @@ def write_metrics(result: RunResult, path: Path) -> None:
 
 def push_metrics(result: RunResult, gateway: str) -> None:
     url = gateway.strip().rstrip("/")
-    url = url if "://" in url else f"http://{url}"
-    # A group of the operator's own keeps two deployments on one gateway apart.
+    if "://" not in url:
+        url = f"http://{url}"
+    # A URL that names its own job lets two deployments share one gateway.
     group = "" if "/metrics/job" in url else f"/metrics/job/{_JOB}"
     try:
-        # A POST replaces only the metrics that it names, so a failed run leaves the last success standing.
+        # A POST replaces only the metrics in its body, so a failed run keeps the time of the last success.
         response = requests.post(
             f"{url}{group}/source/{result.source}",
             data=generate_latest(_registry(result, None)),
@@ -39,7 +40,7 @@ def push_metrics(result: RunResult, gateway: str) -> None:
             allow_redirects=False,
         )
     except (OSError, ValueError) as error:
-        # The error's own text quotes the URL, which may hold a password.
+        # The exception's message quotes the URL, which may contain a password.
         raise SyncError(f"the Pushgateway cannot be reached ({type(error).__name__})") from None
     if response.status_code >= 300:
         raise SyncError(f"the Pushgateway answered {response.status_code}")
@@ -55,26 +56,28 @@ def _last_success_in(path: Path, source: str) -> float | None:
 
 
 def _is_success(result: RunResult) -> bool:
-    """Neither a part of the sync nor a scan that gave no check may quiet the alert for the whole."""
+    """A filtered run or an empty scan is not a success, so that it cannot silence an alert about the full sync."""
     empty_scan = result.source == "core" and not result.plan.checks
     return result.exit_code is ExitCode.IN_SYNC and not (result.narrowed or empty_scan)
 
 
 def _registry(result: RunResult, earlier_success: float | None) -> CollectorRegistry:
-    registry, counts = CollectorRegistry(), result.counts()
+    registry = CollectorRegistry()
+    counts = result.counts()
     ended = result.started.timestamp() + result.seconds
 
-    def gauge(name: str, meaning: str, value: float) -> None:
-        Gauge(_PREFIX + name, meaning, ["source"], registry=registry).labels(result.source).set(value)
+    def gauge(name: str, help_text: str, value: float) -> None:
+        Gauge(_PREFIX + name, help_text, ["source"], registry=registry).labels(result.source).set(value)
 
-    def gauges(name: str, meaning: str, label: str, values: dict[str, int]) -> None:
-        family = Gauge(_PREFIX + name, meaning, ["source", label], registry=registry)
+    def gauges(name: str, help_text: str, label: str, values: dict[str, int]) -> None:
+        family = Gauge(_PREFIX + name, help_text, ["source", label], registry=registry)
         for key, value in values.items():
             family.labels(result.source, key).set(value)
 
     gauge("last_attempt_timestamp_seconds", "When the last run ended.", ended)
-    if success := ended if _is_success(result) else earlier_success:
-        gauge(_LAST_SUCCESS, "When the last full run with exit code 0 ended.", success)
+    last_success = ended if _is_success(result) else earlier_success
+    if last_success:
+        gauge(_LAST_SUCCESS, "When the last full run with exit code 0 ended.", last_success)
     gauge("exit_code", "The last run's exit code.", result.exit_code)
     gauge("duration_seconds", "How long the last run took.", result.seconds)
     gauge("checks", "Checks in the last run.", counts["checks"])

@@ -17,45 +17,67 @@ _NO_DATASET = "Assets whose dataset is not known"
 
 
 def preview_lines(result: RunResult) -> Iterator[str]:
-    counts = result.counts()
     yield "Dry run: nothing was written."
-    yield (
+    yield _counts_line(result.counts())
+    lines_by_dataset = _lines_by_dataset(result)
+    # Changes without a dataset come last.
+    for dataset in sorted(lines_by_dataset, key=lambda name: (not name, name)):
+        yield from ("", one_line(dataset or _NO_DATASET, width=None), *lines_by_dataset[dataset])
+    dates_only = sum(change.action == "update" and change.dates_only for change in result.changes)
+    if dates_only:
+        yield from ("", f"Only the last-sync or last-run date changes on {dates_only:,} of the changed checks.")
+    if result.plan.leftovers:
+        yield from ("", "Leftovers")
+        for leftover in result.plan.leftovers:
+            yield "  ? " + one_line(f"{leftover.name}: {leftover.reason}", width=None)
+
+
+def _counts_line(counts: dict[str, int]) -> str:
+    line = (
         f"New: {counts['checks_created']}, changed: {counts['checks_updated']}, adopted: {counts['checks_adopted']},"
         f" leftovers: {counts['leftovers']}, removed: {counts['checks_deleted'] + counts['checks_retired']},"
         f" owners changed: {counts['datasets_with_new_owners']}, unchanged: {counts['checks_unchanged']}"
-        + "".join(f", {name}: {counts[name]}" for name in ("held", "rejected") if counts[name])
     )
-    for dataset, lines in sorted(_by_dataset(result).items(), key=lambda pair: (not pair[0], pair[0])):
-        yield from ("", one_line(dataset or _NO_DATASET, None), *lines)
-    if dated := sum(change.action == "update" and change.dates_only for change in result.changes):
-        yield from ("", f"Only the last-sync or last-run date changes on {dated:,} of the changed checks.")
-    if result.plan.leftovers:
-        yield from ("", "Leftovers")
-        yield from (f"  ? {one_line(f'{each.name}: {each.reason}', None)}" for each in result.plan.leftovers)
+    for name in ("held", "rejected"):
+        if counts[name]:
+            line += f", {name}: {counts[name]}"
+    return line
 
 
 def one_line(value: Any, width: int | None = _WIDTH) -> str:
-    text = " ".join("".join(char if char.isprintable() else " " for char in to_text(value)).split())
-    return text if width is None or len(text) <= width else text[: width - 1] + "…"
+    printable = "".join(char if char.isprintable() else " " for char in to_text(value))
+    text = " ".join(printable.split())
+    if width is None or len(text) <= width:
+        return text
+    return text[: width - 1] + "…"
 
 
-def _by_dataset(result: RunResult) -> dict[str, list[str]]:
-    plan, status = result.plan, WriteStatus(result)
+def _lines_by_dataset(result: RunResult) -> dict[str, list[str]]:
+    plan = result.plan
+    status = WriteStatus(result)
     lines: defaultdict[str, list[str]] = defaultdict(list)
     adopted = {row.asset_id for row in plan.checks if row.adopted}
     for change in result.changes:
-        if change.action != "update" or not change.dates_only:
-            note = "adopted" if change.asset_id in adopted else change.action if change.is_removal else ""
-            lines[status.dataset_of(change)] += _change_lines(change_entry(change, plan.names), note)
-    for change in (change for hold in plan.holds for change in hold.changes):
-        lines[status.dataset_of(change)].append(f"  ! {one_line(change.check, None)} ({change.action} is held)")
+        if change.action == "update" and change.dates_only:
+            continue
+        suffix = ""
+        if change.asset_id in adopted:
+            suffix = " (adopted)"
+        elif change.is_removal:
+            suffix = f" ({change.action})"
+        lines[status.dataset_of(change)] += _change_lines(change_entry(change, plan.names), suffix)
+    for hold in plan.holds:
+        for change in hold.changes:
+            lines[status.dataset_of(change)].append(
+                f"  ! {one_line(change.check, width=None)} ({change.action} is held)"
+            )
     for update in result.updates:
         lines[status.label(update.dataset)] += _update_lines(update_entry(update))
     return lines
 
 
-def _change_lines(entry: Json, note: str) -> Iterator[str]:
-    yield f"  {_MARKS[entry['action']]} {one_line(entry['check'], None)}" + (f" ({note})" if note else "")
+def _change_lines(entry: Json, suffix: str) -> Iterator[str]:
+    yield f"  {_MARKS[entry['action']]} {one_line(entry['check'], width=None)}{suffix}"
     for part in entry["fields"] + entry["attributes"]:
         if entry["action"] != "create":
             yield f"      {one_line(part['name'])}: {from_to(part['old'], part['new'])}"
@@ -63,19 +85,28 @@ def _change_lines(entry: Json, note: str) -> Iterator[str]:
             yield f"      {one_line(part['name'])}: {one_line(part['new'])}"
     for relation in entry["relations"]:
         verb = f"link to {relation['kind']}" if relation["action"] == "add" else "unlink from"
-        yield f"      {verb} {one_line(relation['name'], None)}"
+        yield f"      {verb} {one_line(relation['name'], width=None)}"
 
 
 def _update_lines(entry: Json) -> Iterator[str]:
     if owners := entry["owners"]:
-        yield f"  @ Owners in Soda: {one_line(owners['old'], None) or '(none)'} → {one_line(owners['new'], None)}"
+        yield f"  @ Owners in Soda: {owners_from_to(owners)}"
     for attribute in entry["attributes"]:
         yield f"  @ {one_line(attribute['name'])} in Soda: {from_to(attribute['old'], attribute['new'])}"
 
 
+def owners_from_to(owners: Json) -> str:
+    old = one_line(owners["old"], width=None) or "(none)"
+    return f"{old} → {one_line(owners['new'], width=None)}"
+
+
 def from_to(old: Any, new: Any) -> str:
-    before, after = ("" if value is None else one_line(value, None) for value in (old, new))
-    # Long texts are shown from just before the place where they part.
-    shared = sum(1 for _ in takewhile(bool, map(eq, before, after)))
-    start = max(shared - _WIDTH // 3, 0) if max(len(before), len(after)) > _WIDTH else 0
-    return " → ".join(one_line(("…" if start else "") + text[start:]) or "(none)" for text in (before, after))
+    before = "" if old is None else one_line(old, width=None)
+    after = "" if new is None else one_line(new, width=None)
+    # Long texts are shown from just before their first difference.
+    common_prefix_length = sum(takewhile(bool, map(eq, before, after)))
+    start = common_prefix_length - _WIDTH // 3
+    if start > 0 and max(len(before), len(after)) > _WIDTH:
+        before = "…" + before[start:]
+        after = "…" + after[start:]
+    return " → ".join(one_line(text) or "(none)" for text in (before, after))

@@ -13,7 +13,7 @@ const PRINTED_ROWS = 500;
 
 const number = (value) => value.toLocaleString("en");
 
-// Strings become text nodes, which is what keeps users' text from being markup.
+// Strings are appended as text nodes, so users' text is never parsed as HTML.
 function make(tag, className, ...children) {
   const element = document.createElement(tag);
   if (className) element.className = className;
@@ -34,17 +34,17 @@ function linksCell(row) {
 }
 
 function subjectCell(row) {
-  const place = [row.dataset, row.column].filter(Boolean).join(" · ");
+  const qualifier = [row.dataset, row.column].filter(Boolean).join(" · ");
   return make(
     "td",
     "subject",
-    make("bdi", "name", row.name || place),
-    row.caveat && make("span", "caveat", row.caveat),
-    row.name && place && make("div", "place", place),
+    make("bdi", "name", row.name || qualifier),
+    row.write_status && make("span", "write-status", row.write_status),
+    row.name && qualifier && make("div", "location", qualifier),
   );
 }
 
-function figureCell(label, text) {
+function metricCell(label, text) {
   const cell = make("td", text ? "figure" : "figure unknown", text || "–");
   cell.dataset.label = label;
   return cell;
@@ -55,12 +55,12 @@ function checkCells(row) {
   const sign = make("span", "mark", mark);
   sign.setAttribute("aria-hidden", "true");
   return [
-    make("td", `result ${row.result}`, sign, word, row.status && make("div", "place", row.status)),
+    make("td", `result ${row.result}`, sign, word, row.status && make("div", "location", row.status)),
     subjectCell(row),
-    figureCell("Failed rows", row.failed),
-    figureCell("Rows tested", row.loaded),
-    figureCell("Passing", row.passing),
-    figureCell("Last run", row.ran),
+    metricCell("Failed rows", row.failed),
+    metricCell("Rows tested", row.loaded),
+    metricCell("Passing", row.passing),
+    metricCell("Last run", row.ran),
     linksCell(row),
   ];
 }
@@ -73,12 +73,12 @@ function datasetCells(row) {
     bar.appendChild(make("span", `swatch ${result}`)).style.flexGrow = count;
   }
   const name = Object.assign(make("button", "name", row.name), { type: "button", title: "Show its checks" });
-  name.addEventListener("click", () => narrowChecks("", row.name));
+  name.addEventListener("click", () => filterChecks("", row.name));
   const words = counts.map(([result, count]) => `${number(count)} ${RESULTS[result].counted}`).join(", ");
   return [make("td", "subject", name), make("td", "share", bar), make("td", "tally", words)];
 }
 
-function noteCells(row) {
+function detailCells(row) {
   const lines = make("td", "lines", ...row.lines.map((line) => make("div", "", line)));
   return [row.action && make("td", "action", row.action), subjectCell(row), lines, linksCell(row)];
 }
@@ -89,22 +89,27 @@ function warningCells(row, above) {
 }
 
 function searchText(row) {
-  const { name, dataset, column, status, caveat, action, lines, message } = row;
-  return [name, dataset, column, status, caveat, action, lines, message, row.case].flat().join("\n").toLowerCase();
+  const { name, dataset, column, status, write_status, action, lines, message } = row;
+  const fields = [name, dataset, column, status, write_status, action, lines, message, row.case];
+  return fields.flat().join("\n").toLowerCase();
 }
 
-/** One section's table: only a page of the rows that pass its filters is ever in the document. */
+/** A filtered, paginated table. Only the current page of rows is in the DOM. */
 class List {
   constructor(id, cells, size = ROWS) {
-    Object.assign(this, { rows: data[id], cells, size, section: document.getElementById(id), keep: () => true });
+    this.rows = data[id];
+    this.cells = cells;
+    this.size = size;
+    this.section = document.getElementById(id);
+    this.predicate = () => true;
     this.section.hidden = false;
     this.texts = this.rows.map(searchText);
     this.search = this.section.querySelector("input");
     this.search.hidden = id !== "checks" && this.rows.length <= size;
     this.search.addEventListener("input", () => this.filter());
     this.section.querySelector(".all").addEventListener("click", () => this.showAll());
-    this.section.querySelector(".previous").addEventListener("click", () => this.turn(-1));
-    this.section.querySelector(".next").addEventListener("click", () => this.turn(1));
+    this.section.querySelector(".previous").addEventListener("click", () => this.movePage(-1));
+    this.section.querySelector(".next").addEventListener("click", () => this.movePage(1));
     addEventListener("beforeprint", () => this.draw(0, PRINTED_ROWS));
     addEventListener("afterprint", () => this.draw());
     this.filter();
@@ -112,7 +117,8 @@ class List {
 
   filter() {
     const words = this.search.value.toLowerCase().split(/\s+/);
-    this.found = this.rows.filter((row, at) => this.keep(row) && words.every((word) => this.texts[at].includes(word)));
+    const matchesSearch = (index) => words.every((word) => this.texts[index].includes(word));
+    this.found = this.rows.filter((row, index) => this.predicate(row) && matchesSearch(index));
     this.start = 0;
     this.draw();
   }
@@ -122,7 +128,7 @@ class List {
     this.filter();
   }
 
-  turn(pages) {
+  movePage(pages) {
     this.start += pages * this.size;
     this.draw();
     if (this.section.getBoundingClientRect().top < 0) this.section.scrollIntoView();
@@ -132,7 +138,8 @@ class List {
     const shown = this.found.slice(start, start + size);
     const [end, total] = [start + shown.length, this.found.length];
     const part = (selector) => this.section.querySelector(selector);
-    part("tbody").replaceChildren(...shown.map((row, at) => make("tr", "", ...this.cells(row, shown[at - 1]))));
+    const tableRows = shown.map((row, index) => make("tr", "", ...this.cells(row, shown[index - 1])));
+    part("tbody").replaceChildren(...tableRows);
     const filtered = total < this.rows.length;
     const outOf = filtered ? ` matching, out of ${number(this.rows.length)}` : "";
     const range = (shown.length < total ? `${number(start + 1)}–${number(end)} of ` : "") + number(total) + outOf;
@@ -147,7 +154,7 @@ class List {
 const CELLS = { datasets: datasetCells, checks: checkCells, warnings: warningCells };
 const lists = {};
 for (const [id, rows] of Object.entries(data)) {
-  if (rows.length) lists[id] = new List(id, CELLS[id] ?? noteCells, id === "datasets" ? DATASET_ROWS : ROWS);
+  if (rows.length) lists[id] = new List(id, CELLS[id] ?? detailCells, id === "datasets" ? DATASET_ROWS : ROWS);
 }
 
 const resultChoice = document.querySelector("#checks select");
@@ -158,7 +165,7 @@ function chooseDataset(name) {
   lists.checks.filter();
 }
 
-function narrowChecks(result, dataset) {
+function filterChecks(result, dataset) {
   resultChoice.value = result;
   lists.checks.search.value = "";
   chooseDataset(dataset);
@@ -167,11 +174,11 @@ function narrowChecks(result, dataset) {
 }
 
 if (lists.checks) {
-  lists.checks.keep = (row) =>
+  lists.checks.predicate = (row) =>
     (!resultChoice.value || resultChoice.value.includes(row.result)) &&
     (!datasetChoice.value || datasetChoice.value === row.dataset);
-  lists.checks.showAll = () => narrowChecks("", "");
-  // The filter that the page opens with must not hide what someone searches for.
+  lists.checks.showAll = () => filterChecks("", "");
+  // Clear the default filter when the user searches, so that it hides no match.
   lists.checks.search.addEventListener("input", () => {
     if (!resultChoice.selectedOptions[0].defaultSelected) return;
     resultChoice.value = "";
@@ -181,8 +188,8 @@ if (lists.checks) {
   resultChoice.addEventListener("change", () => lists.checks.filter());
   datasetChoice.addEventListener("click", () => chooseDataset(""));
   for (const total of document.querySelectorAll("#totals button")) {
-    total.addEventListener("click", () => narrowChecks(total.value, ""));
+    total.addEventListener("click", () => filterChecks(total.value, ""));
   }
 }
-// A browser that comes back to the page refills the filters after this script has run.
+// On back navigation, the browser restores the filter inputs after this script has run.
 addEventListener("pageshow", () => Object.values(lists).forEach((list) => list.filter()));

@@ -13,7 +13,7 @@ from integration.sync.plan.changes import CheckRow, Plan
 from integration.sync.result import RunResult
 from tests.e2e.report import troubles
 
-IN_STEP = "Collibra is in step with Soda"
+IN_SYNC = "Collibra is in sync with Soda"
 
 
 def page_of(tool, *flags):
@@ -26,7 +26,7 @@ def page_of(tool, *flags):
 def test_the_worst_come_first(stocked):
     page = page_of(stocked)
 
-    assert IN_STEP in page.html
+    assert IN_SYNC in page.html
     assert [(check["result"], check["failed"]) for check in page.checks[:6]] == [
         ("fail", "3,331"),
         ("fail", "208"),
@@ -55,8 +55,8 @@ def test_unwritten_results_never_pass_for_written(stocked, trouble, flags, words
     page = page_of(stocked, *flags)
 
     assert words in page.html
-    assert IN_STEP not in page.html
-    assert {check["caveat"] for check in page.checks} == caveats
+    assert IN_SYNC not in page.html
+    assert {check["write_status"] for check in page.checks} == caveats
 
 
 def test_tolerated_rejects_still_show(stocked):
@@ -66,7 +66,7 @@ def test_tolerated_rejects_still_show(stocked):
     page = page_of(stocked)
 
     assert "within the configured limit" in page.html
-    assert IN_STEP not in page.html
+    assert IN_SYNC not in page.html
     assert ["Rows Failed: 400 refused: Too many."] in [reject["lines"] for reject in page.rejects]
 
 
@@ -89,7 +89,7 @@ def test_changes_of_dates_alone_fold_into_one_line(stocked, fake_time):
     page = page_of(stocked)
 
     assert page.changes == []
-    assert "date moved on 19 checks" in page.html
+    assert "date changed on 19 checks" in page.html
 
 
 def test_holds_leftovers_and_missing_links_are_listed(next_day):
