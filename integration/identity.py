@@ -1,4 +1,4 @@
-"""The id of a check's asset. This derivation is a stored format: see docs/how-it-works.md."""
+"""Derives the id of a check's asset. The derivation is a stored format, and must never change."""
 
 import hashlib
 import json
@@ -12,7 +12,7 @@ _PREFIX_LENGTH = len("00000000-0000")
 _SODA_URL = re.compile(
     r"""(?P<origin>https?://(?P<host>[^/\s"'<>:]+)(?::\d+)?)"""
     r"""(?:/o/(?P<organisation>[^/\s"'<>?#]+))?"""
-    # The punctuation of a sentence around a link is no part of the check's id.
+    # Sentence punctuation after a link is not part of the check's id.
     r"""(?:/checks/(?P<check>[^/\s"'<>?#&]+)(?<![.,;:!)\]]))?""",
     re.IGNORECASE,
 )
@@ -24,7 +24,7 @@ def _digest(*parts: str) -> bytes:
 
 @lru_cache(maxsize=256)
 def scope_prefix(scope: Scope) -> str:
-    """How the id of every asset in the scope starts."""
+    """Return the prefix that all asset ids in the scope share."""
     start = _digest(*scope)[:6].hex()
     return f"{start[:8]}-{start[8:]}"
 
@@ -38,21 +38,24 @@ def asset_id(scope: Scope, check_id: str) -> str:
 
 
 def derived_prefix(asset: str) -> str | None:
-    """The scope prefix of an id that this tool could have derived."""
-    return asset[:_PREFIX_LENGTH] if asset[_PREFIX_LENGTH + 1 : _PREFIX_LENGTH + 2] == "8" else None
+    """Return the scope prefix of an asset id, or None if this tool cannot have derived the id."""
+    uuid_version = asset[_PREFIX_LENGTH + 1 : _PREFIX_LENGTH + 2]
+    return asset[:_PREFIX_LENGTH] if uuid_version == "8" else None
 
 
 def cloud_home(url: str) -> tuple[Scope, str] | None:
-    """The scope that a Soda Cloud URL names, and the URL under which that scope's checks are."""
+    """Return the scope of a Soda Cloud URL, and the base URL of that scope's checks."""
     found = _SODA_URL.match(url.strip())
     if not found:
         return None
-    organisation = found["organisation"]
-    return _cloud_scope(found), found["origin"] + (f"/o/{organisation}" if organisation else "")
+    base_url = found["origin"]
+    if found["organisation"]:
+        base_url += f"/o/{found['organisation']}"
+    return _cloud_scope(found), base_url
 
 
 def linked_checks(text: str) -> set[tuple[Scope, str, bool]]:
-    """Each check that a link attribute points at: its scope, its id, and whether an organisation is named."""
+    """Return, for each check URL in the text, its scope, its check id and whether it names an organisation."""
     links = (found for found in _SODA_URL.finditer(text) if found["check"])
     return {(_cloud_scope(found), unquote(found["check"]), bool(found["organisation"])) for found in links}
 

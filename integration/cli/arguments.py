@@ -1,4 +1,4 @@
-"""The command line."""
+"""Defines and validates the command-line arguments."""
 
 import argparse
 import os
@@ -7,7 +7,7 @@ from pathlib import Path
 
 _COMMANDS = ("demo", "init", "test_soda", "test_collibra", "receive_samples")
 _OUTPUT_FILES = ("report_json", "report_html", "metrics_file")
-_FOR_RUNS = ("dry_run", "dataset", "datasource", "allow_removals", "retire_leftovers", "metrics_pushgateway")
+_RUN_FLAGS = ("dry_run", "dataset", "datasource", "allow_removals", "retire_leftovers", "metrics_pushgateway")
 _EXIT_CODES = (
     "Exit codes: 0 in sync; 1 failed; 2 bad usage or config; 3 finished, with records rejected or removals held."
 )
@@ -26,14 +26,15 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     _add_run_flags(parser)
     _add_output_flags(parser)
     flags = parser.parse_args(arguments)
-    if fault := _conflict(flags) or _unused(flags) or _shared_file(flags):
-        parser.error(fault)
+    for validate in (_conflicting_flags_error, _unused_flag_error, _overwritten_file_error):
+        if error := validate(flags):
+            parser.error(error)
     return flags
 
 
 def _add_commands(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("instead of a sync from Soda Cloud").add_mutually_exclusive_group().add_argument
-    add("--demo", action="store_true", help="show a sync on built-in stand-ins for both services")
+    add("--demo", action="store_true", help="show a sync on built-in simulators of both services")
     add("--init", action="store_true", help="find the ids in Collibra and write a config")
     add("--test-soda", action="store_true", help="sign in to Soda and count what would sync")
     add("--test-collibra", action="store_true", help="sign in to Collibra and check each configured id")
@@ -46,8 +47,8 @@ def _add_run_flags(parser: argparse.ArgumentParser) -> None:
     add("--dry-run", action="store_true", help="print the plan and write nothing")
     add("--dataset", action="append", type=_text, metavar="GLOB", help="only these datasets; removes no asset")
     add("--datasource", action="append", type=_text, metavar="NAME", help="only these data sources; removes no asset")
-    add("--allow-removals", type=_count, metavar="N", help="let up to N assets go past the removal guard")
-    add("--retire-leftovers", action="store_true", help="also clear the leftovers of Soda's script")
+    add("--allow-removals", type=_count, metavar="N", help="override the removal guard for up to N assets")
+    add("--retire-leftovers", action="store_true", help="also remove the leftovers of Soda's script")
     add("--prune", action="store_true", help="with --scan-results: remove checks that the scan no longer has")
 
 
@@ -69,7 +70,7 @@ def _count(text: str) -> int:
 
 
 def _text(text: str) -> str:
-    # An unset shell variable must not fall back to the default: another tenant's config, or every dataset.
+    # An unset shell variable must not select the default, which could be another tenant's config or every dataset.
     if not text.strip():
         raise argparse.ArgumentTypeError("this is empty")
     return text
@@ -78,37 +79,45 @@ def _text(text: str) -> str:
 def _path(text: str) -> Path:
     if text == "-":
         raise argparse.ArgumentTypeError("give a file; for a standard stream, /dev/stdout or /dev/stdin")
-    # The shell leaves the ~ in --flag=~/file.
+    # The shell does not expand the ~ in --flag=~/file.
     return Path(os.path.expanduser(_text(text)))  # noqa: PTH111 - pathlib's raises for an unknown user
 
 
-def _conflict(flags: argparse.Namespace) -> str | None:
+def _conflicting_flags_error(flags: argparse.Namespace) -> str | None:
     if flags.prune and not flags.scan_results:
         return "--prune needs --scan-results"
     if flags.retire_leftovers and flags.scan_results:
         return "--retire-leftovers is for a sync from Soda Cloud, not for --scan-results"
     if (flags.dataset or flags.datasource) and (flags.retire_leftovers or flags.prune):
-        return "a run narrowed by --dataset or --datasource removes no asset: drop --retire-leftovers and --prune"
+        return "a run filtered by --dataset or --datasource removes no asset: drop --retire-leftovers and --prune"
     return None
 
 
-def _unused(flags: argparse.Namespace) -> str | None:
+def _unused_flag_error(flags: argparse.Namespace) -> str | None:
     command = next((name for name in _COMMANDS if getattr(flags, name)), None)
-    unused = (*_FOR_RUNS, *(("config", "report_json", "metrics_file") if flags.demo else _OUTPUT_FILES))
-    # By identity, as a count of 0 equals False.
-    given = next((name for name in unused if (value := getattr(flags, name)) is not None and value is not False), None)
-    return f"{_flag(given)} has no effect with {_flag(command)}" if command and given else None
+    if command is None:
+        return None
+    unused_files = ("config", "report_json", "metrics_file") if flags.demo else _OUTPUT_FILES
+    for name in (*_RUN_FLAGS, *unused_files):
+        value = getattr(flags, name)
+        # Compared by identity, because `--allow-removals 0` equals False.
+        if value is not None and value is not False:
+            return f"{_flag(name)} has no effect with {_flag(command)}"
+    return None
 
 
-def _shared_file(flags: argparse.Namespace) -> str | None:
+def _overwritten_file_error(flags: argparse.Namespace) -> str | None:
     """A report must overwrite neither an input nor another report."""
-    users = {os.path.realpath(path): "scan_results" for path in flags.scan_results or ()}
+    flag_by_path = {os.path.realpath(path): "scan_results" for path in flags.scan_results or ()}
     config = flags.config or os.environ.get("SODA_COLLIBRA_CONFIG", "").strip() or "config.yaml"
-    users[os.path.realpath(config)] = "config"
+    flag_by_path[os.path.realpath(config)] = "config"
     for name in _OUTPUT_FILES:
         path = getattr(flags, name)
-        if path and path.parent != Path("/dev") and (first := users.setdefault(os.path.realpath(path), name)) != name:
-            return f"{_flag(name)} would overwrite the file of {_flag(first)}: name another"
+        if not path or path.parent == Path("/dev"):
+            continue
+        first = flag_by_path.setdefault(os.path.realpath(path), name)
+        if first != name:
+            return f"{_flag(name)} would overwrite the file of {_flag(first)}: choose another path"
     return None
 
 

@@ -1,4 +1,4 @@
-"""The kinds of value that a config holds, each as forgiving as it can be without guessing."""
+"""Pydantic field types for the config. Each normalises its input where that is unambiguous."""
 
 import json
 import re
@@ -14,12 +14,12 @@ def is_uuid(text: str) -> bool:
     return bool(_UUID.fullmatch(text))
 
 
-def _folded(value: Any) -> Any:
+def _strip_and_lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _without_line_end(value: Any) -> Any:
-    # `echo` leaves one in a Kubernetes Secret. Spaces may be part of a password.
+def _strip_newlines(value: Any) -> Any:
+    # `echo` leaves a trailing newline in a Kubernetes Secret. Spaces are kept, since a password may contain them.
     return value.strip("\r\n") if isinstance(value, str) else value
 
 
@@ -29,17 +29,17 @@ def _http_url(text: str) -> str:
         return text
     try:
         parts = urlsplit(text)
-        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
-        sound = False
-    if not sound or parts.query or parts.fragment or re.search(r"\s", text):
+        is_valid = False
+    if not is_valid or parts.query or parts.fragment or re.search(r"\s", text):
         raise ValueError("Give a URL that starts with https://, with no spaces and no query")
     if "@" in parts.netloc:
-        raise ValueError("Take the credentials out of the URL: they have keys of their own")
+        raise ValueError("Remove the credentials from the URL: they have their own config keys")
     return text
 
 
-def _mapping(value: Any) -> Any:
+def _parse_mapping(value: Any) -> Any:
     if isinstance(value, str):
         try:
             value = json.loads(value) if value.strip() else {}
@@ -50,7 +50,7 @@ def _mapping(value: Any) -> Any:
     return {str(key).strip(): entry for key, entry in value.items() if entry not in (None, "")}
 
 
-def _listed(value: Any) -> Any:
+def _split_commas(value: Any) -> Any:
     return [part for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 
 
@@ -59,18 +59,20 @@ def _collibra_root(url: str) -> str:
 
 
 def _soda_api(url: str) -> str:
-    return url if not url or urlsplit(url).path else f"{url}/api/v1"
+    if url and not urlsplit(url).path:
+        return f"{url}/api/v1"
+    return url
 
 
-Folded = BeforeValidator(_folded)
-Listed = BeforeValidator(_listed)
-Mapped = BeforeValidator(_mapping)
+Folded = BeforeValidator(_strip_and_lower)
+Listed = BeforeValidator(_split_commas)
+Mapped = BeforeValidator(_parse_mapping)
 
 Text = Annotated[str, AfterValidator(str.strip)]
-# Any text: a junk id is the metamodel check's to report, and need not stop the run.
+# Any text is accepted. The metamodel check reports an invalid id, which need not stop the run.
 Id = Annotated[str, Folded]
 Flag = Annotated[bool, Folded]
-Secret = Annotated[SecretStr, BeforeValidator(_without_line_end)]
+Secret = Annotated[SecretStr, BeforeValidator(_strip_newlines)]
 CollibraUrl = Annotated[str, AfterValidator(_http_url), AfterValidator(_collibra_root)]
 SodaUrl = Annotated[str, AfterValidator(_http_url), AfterValidator(_soda_api)]
 IdMap = Annotated[dict[str, Id], Mapped]

@@ -1,4 +1,4 @@
-"""Turns a file and the environment into a Config, or into all its faults at once."""
+"""Builds a Config from a file and the environment, and reports all validation errors at once."""
 
 import difflib
 import os
@@ -15,7 +15,7 @@ from integration.config.yaml_file import read_yaml
 from integration.errors import ConfigError
 
 DEFAULT_CONFIG = "config.yaml"
-# The first variable that is set wins over the file.
+# The first variable that is set overrides the value in the file.
 OVERRIDES = {
     "soda.base_url": ("SODA_BASE_URL",),
     "soda.api_key_id": ("SODA_API_KEY_ID", "SODA_CLOUD_API_KEY_ID"),
@@ -28,7 +28,7 @@ OVERRIDES = {
     "collibra.token": ("COLLIBRA_TOKEN",),
     "failed_rows.token": ("FAILED_ROWS_TOKEN",),
 }
-_SODA_SIGN_IN = ("soda.base_url", "soda.api_key_id", "soda.api_key_secret")
+_SODA_CONNECTION_KEYS = ("soda.base_url", "soda.api_key_id", "soda.api_key_secret")
 _DEFAULT_DOMAIN = "collibra.domains.soda_collibra_default_domain"
 _DOMAIN_MAPPING = "collibra.domains.soda_collibra_domain_mapping"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -48,9 +48,9 @@ class Purpose(Enum):
 
 
 _IGNORED = {
-    Purpose.PUBLISH: (*_SODA_SIGN_IN, "owners", "dataset_attributes", "collibra.responsibilities"),
+    Purpose.PUBLISH: (*_SODA_CONNECTION_KEYS, "owners", "dataset_attributes", "collibra.responsibilities"),
     Purpose.TEST_SODA: ("collibra", "removal", "rejects", "owners", "failed_rows"),
-    Purpose.TEST_COLLIBRA: (*_SODA_SIGN_IN, "soda.general", "rejects", "failed_rows"),
+    Purpose.TEST_COLLIBRA: (*_SODA_CONNECTION_KEYS, "soda.general", "rejects", "failed_rows"),
     Purpose.SAMPLES: ("collibra", "soda", "http", "removal", "rejects", "owners", "dataset_attributes"),
 }
 
@@ -62,24 +62,27 @@ def load_config(
 ) -> Config:
     reader = _Reader(purpose, os.environ if environment is None else environment)
     if isinstance(source, Mapping):
-        return reader.config("environment" if purpose is Purpose.INIT else "config", source)
+        origin = "environment" if purpose is Purpose.INIT else "config"
+        return reader.config(origin, source)
     return reader.config(str(source), read_yaml(Path(source), reader.warnings))
 
 
 def named_config(given: str | os.PathLike[str] | None) -> str | os.PathLike[str]:
-    """Empty if neither the caller nor the environment names one."""
+    """Return the config path from the caller or the environment, or an empty string if neither gives one."""
     return given or os.environ.get("SODA_COLLIBRA_CONFIG", "").strip()
 
 
 def find_config(given: str | os.PathLike[str] | None, home: Path | None = None) -> Path:
     if named := named_config(given):
         return Path(named)
-    places = [Path(DEFAULT_CONFIG), *([home / DEFAULT_CONFIG] if home else [])]
-    for place in places:
-        if place.exists():
-            return place
-    looked = " and ".join(dict.fromkeys(str(place.resolve()) for place in places))
-    raise ConfigError(f"No config: looked at --config, SODA_COLLIBRA_CONFIG and {looked}. --init writes one.")
+    candidates = [Path(DEFAULT_CONFIG)]
+    if home:
+        candidates.append(home / DEFAULT_CONFIG)
+    for candidate in candidates:
+        if candidate.exists():
+            return candidate
+    searched = " and ".join(dict.fromkeys(str(candidate.resolve()) for candidate in candidates))
+    raise ConfigError(f"No config: looked at --config, SODA_COLLIBRA_CONFIG and {searched}. --init writes one.")
 
 
 def load_tuning(constants: object) -> Tuning:
@@ -106,9 +109,14 @@ def _subsection(section: type[Section], name: str) -> type[Section] | None:
 
 
 def _messages(error: ValidationError) -> Iterator[tuple[str, str]]:
+    """Yield the dotted key and the message of each validation error."""
     for detail in error.errors(include_input=False):
-        text = detail["msg"].removeprefix("Value error, ").replace("Input should be", "This should be")
-        yield ".".join(map(str, detail["loc"])), "Write true or false." if "bool" in detail["type"] else f"{text}."
+        key = ".".join(map(str, detail["loc"]))
+        if "bool" in detail["type"]:
+            yield key, "Write true or false."
+        else:
+            text = detail["msg"].removeprefix("Value error, ").replace("Input should be", "This should be")
+            yield key, f"{text}."
 
 
 class _Reader:
@@ -118,54 +126,56 @@ class _Reader:
         self._ignored = _IGNORED.get(purpose, ())
         self._environment = {name: value for name, value in environment.items() if value.strip()}
         self._values: dict[str, Any] = {}
-        self._faults: dict[str, str] = {}
-        self._overridden: dict[str, str] = {}
+        self._errors: dict[str, str] = {}
+        self._override_hints: dict[str, str] = {}
         self._unset: dict[str, str] = {}
         self._unknown: list[str] = []
 
     def config(self, origin: str, document: Mapping[Any, Any]) -> Config:
         self._collect(Config, document, "")
-        self._override()
-        self._require()
-        self._refuse_feedback()
+        self._apply_overrides()
+        self._check_required()
+        self._check_write_back_targets()
         config = self._validate()
         warnings = self.warnings + [
-            fault(origin, key, f"Unknown key, ignored. {_nearest(key)}") for key in self._unknown
+            fault(origin, key, f"Unknown key, ignored. {_nearest_key_hint(key)}") for key in self._unknown
         ]
-        if config is None or self._faults:
-            raise ConfigError([*(fault(origin, key, text) for key, text in self._faults.items()), *warnings])
-        config._origin, config._warnings = origin, tuple(warnings)
+        if config is None or self._errors:
+            errors = [fault(origin, key, text) for key, text in self._errors.items()]
+            raise ConfigError(errors + warnings)
+        config._origin = origin
+        config._warnings = tuple(warnings)
         return config
 
     def _collect(self, section: type[Section], document: Mapping[Any, Any], prefix: str) -> None:
         """Flatten the document to dotted keys."""
-        spelt: set[str] = set()
+        seen: set[str] = set()
         for written, value in document.items():
             name = str(written).strip().lower()
             key = prefix + name
             if key in self._ignored:
                 continue
             if name not in section.model_fields:
-                # `password:secret`, typed without its space, is a key.
-                self._note_unknown(prefix + re.split(r"[^\w.-]", name)[0])
-            elif name in spelt:
-                self._faults[key] = "This key is given twice, in different letter case. Keep one."
+                # YAML parses `password:secret`, without a space, as one key. Cut it so that the secret is not shown.
+                self._record_unknown_key(prefix + re.split(r"[^\w.-]", name)[0])
+            elif name in seen:
+                self._errors[key] = "This key is given twice, in different letter case. Keep one."
             elif (inner := _subsection(section, name)) is None:
-                self._keep(key, self._expand(key, value))
+                self._set_value(key, self._expand(key, value))
             elif isinstance(value, Mapping):
                 self._collect(inner, value, f"{key}.")
             elif value not in (None, ""):
-                self._faults[key] = "This is a section: put its keys on indented lines below it."
-            spelt.add(name)
+                self._errors[key] = "This is a section: put its keys on indented lines below it."
+            seen.add(name)
 
-    def _note_unknown(self, key: str) -> None:
-        # Misspelt or not indented, it may be the setting that keeps private rows out of the storage.
+    def _record_unknown_key(self, key: str) -> None:
+        # A misspelt or wrongly indented key may be the setting that keeps private rows out of storage.
         if self._purpose is Purpose.SAMPLES and (key.startswith("failed_rows.") or key in FailedRows.model_fields):
-            self._faults[key] = f"Unknown key, so no sample is stored. {_nearest(key)}"
+            self._errors[key] = f"Unknown key, so no sample is stored. {_nearest_key_hint(key)}"
         else:
             self._unknown.append(key)
 
-    def _keep(self, key: str, value: Any) -> None:
+    def _set_value(self, key: str, value: Any) -> None:
         if value is not None and str(value).strip():
             self._values[key] = value
         elif key.startswith(_EMPTY_MEANS_NONE):
@@ -179,23 +189,24 @@ class _Reader:
         if not isinstance(value, str):
             return value
         if unset := [name for name in _VARIABLE.findall(value) if name not in self._environment]:
-            # Part of a literal password can look like a variable, so only a whole value is named.
-            self._unset[key] = unset[0] if key not in OVERRIDES or _VARIABLE.fullmatch(value) else "that it names"
+            # Part of a literal password can look like a variable, and must not be quoted in a message.
+            may_be_secret = key in OVERRIDES and not _VARIABLE.fullmatch(value)
+            self._unset[key] = "that it names" if may_be_secret else unset[0]
             return None
         return _VARIABLE.sub(lambda found: self._environment[found[1]], value)
 
-    def _override(self) -> None:
+    def _apply_overrides(self) -> None:
         if str(self._values.get("environment_overrides")).strip().lower() in ("false", "no", "off", "0", "n", "f"):
             return
         for key, names in OVERRIDES.items():
             name = next((name for name in names if name in self._environment), None)
             if name and key not in self._ignored and key.partition(".")[0] not in self._ignored:
                 self._values[key] = self._environment[name]
-                self._overridden[key] = f" The value comes from the variable {name}."
+                self._override_hints[key] = f" The value comes from the variable {name}."
 
-    def _required(self) -> Iterator[str]:
+    def _required_keys(self) -> Iterator[str]:
         if self._purpose in (Purpose.SYNC, Purpose.TEST_SODA):
-            yield from _SODA_SIGN_IN
+            yield from _SODA_CONNECTION_KEYS
         if self._purpose is Purpose.SAMPLES:
             yield "failed_rows.location"
         if "collibra" in self._ignored:
@@ -208,70 +219,83 @@ class _Reader:
         if self._purpose is not Purpose.INIT and self._values.get(_DOMAIN_MAPPING) in (None, {}, "{}"):
             yield _DEFAULT_DOMAIN
 
-    def _require(self) -> None:
+    def _check_required(self) -> None:
         for key, name in self._unset.items():
             if key not in OVERRIDES:
-                self._faults[key] = f"The variable {name} is not set. Set it, or write the value here."
-        for key in self._required():
+                self._errors[key] = f"The variable {name} is not set. Set it, or write the value here."
+        for key in self._required_keys():
             if key not in self._values:
-                self._faults.setdefault(key, self._missing_advice(key))
+                self._errors.setdefault(key, self._missing_key_hint(key))
 
-    def _missing_advice(self, key: str) -> str:
+    def _missing_key_hint(self, key: str) -> str:
         if key == _DEFAULT_DOMAIN:
             return "This is missing. Give the id of the Rulebook domain for the checks; --init finds it."
-        variables = " or ".join(dict.fromkeys([*filter(None, [self._unset.get(key)]), *OVERRIDES.get(key, ())]))
+        names = list(OVERRIDES.get(key, ()))
+        if key in self._unset:
+            names.insert(0, self._unset[key])
+        variables = " or ".join(dict.fromkeys(names))
         if self._purpose is Purpose.INIT:
             return f"This is missing. Set the variable {variables}."
-        return "This is missing. Write it in the config" + (f", or set the variable {variables}." if variables else ".")
+        if variables:
+            return f"This is missing. Write it in the config, or set the variable {variables}."
+        return "This is missing. Write it in the config."
 
-    def _refuse_feedback(self) -> None:
+    def _check_write_back_targets(self) -> None:
+        """Reject write-back to a Soda attribute that the sync itself reads, or that another entry also writes."""
         keys = [key for key in self._values if key.startswith(("dataset_attributes", "soda.attributes.soda_collibra"))]
         try:
             config = Config.model_validate(self._nested(keys))
         except ValidationError:
-            return  # Reported with the other faults.
-        steering = config.soda.attributes
-        read_back = (
-            steering.soda_collibra_sync_dataset_attribute,
-            steering.soda_collibra_domain_dataset_attribute_name,
+            return  # _validate reports this error.
+        attributes = config.soda.attributes
+        read_by_sync = (
+            attributes.soda_collibra_sync_dataset_attribute,
+            attributes.soda_collibra_domain_dataset_attribute_name,
         )
         targets = [target.casefold() for target in config.dataset_attributes.values()]
         for source, target in config.dataset_attributes.items():
             key = f"dataset_attributes.{source}"
-            if target.casefold() in map(str.casefold, read_back):
-                self._faults[key] = f"'{target}' steers the sync, so it would feed the next run. Map to another."
+            if target.casefold() in map(str.casefold, read_by_sync):
+                self._errors[key] = (
+                    f"'{target}' controls the sync, so writing it would affect the next run. Map to another attribute."
+                )
             elif targets.count(target.casefold()) > 1:
-                self._faults[key] = f"Several entries write '{target}'. Keep one."
+                self._errors[key] = f"Several entries write '{target}'. Keep one."
 
     def _nested(self, keys: list[str]) -> dict[str, Any]:
         document: dict[str, Any] = {}
         for key in keys:
             *sections, name = key.split(".")
-            place = document
+            parent = document
             for section in sections:
-                place = place.setdefault(section, {})
-            place[name] = self._values[key]
+                parent = parent.setdefault(section, {})
+            parent[name] = self._values[key]
         return document
 
     def _validate(self) -> Config | None:
         bundle = str(self._values.get("http.ca_bundle", "")).strip()
         if bundle and not Path(bundle).exists():
-            self._faults["http.ca_bundle"] = f"There is no file {bundle}. Give the path of a PEM file."
+            self._errors["http.ca_bundle"] = f"There is no file {bundle}. Give the path of a PEM file."
         try:
             return Config.model_validate(self._nested(list(self._values)))
         except ValidationError as error:
-            self._faults.update((key, text + self._overridden.get(key, "")) for key, text in _messages(error))
+            self._errors.update((key, text + self._override_hints.get(key, "")) for key, text in _messages(error))
             return None
 
 
-def _nearest(key: str) -> str:
-    keys = list(known_keys())
-    keys += {known.rpartition(".")[0] for known in keys} - {""}
+def _nearest_key_hint(key: str) -> str:
+    keys = set(known_keys())
+    sections = {known.rpartition(".")[0] for known in keys} - {""}
     leaf = key.rpartition(".")[2]
 
-    def likeness(known: str) -> tuple[float, float]:
-        pairs = ((leaf, known.rpartition(".")[2]), (key, known))
-        by_leaf, by_path = (difflib.SequenceMatcher(None, ours[:200], theirs).ratio() for ours, theirs in pairs)
+    def score(known: str) -> tuple[float, float]:
+        by_leaf = _similarity(leaf, known.rpartition(".")[2])
+        by_path = _similarity(key, known)
         return by_leaf + by_path / 2, by_path
 
-    return f"The nearest known one is {max(sorted(keys), key=likeness)}."
+    return f"The nearest known one is {max(sorted(keys | sections), key=score)}."
+
+
+def _similarity(given: str, known: str) -> float:
+    # The comparison takes quadratic time, so a very long key is truncated.
+    return difflib.SequenceMatcher(None, given[:200], known).ratio()

@@ -1,4 +1,4 @@
-"""Reads a config file into plain maps, lists and text, without ever quoting what it holds."""
+"""Reads a config file into plain maps, lists and strings. Error messages never quote its content."""
 
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ _KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
 
 
 class _TextLoader(yaml.SafeLoader):
-    """Leaves scalars as typed: the password 0123 and the domain `No` are text."""
+    """Loads scalars as strings, so the password 0123 is not a number and the domain `No` is not a boolean."""
 
 
 _TextLoader.yaml_implicit_resolvers = {
@@ -43,7 +43,7 @@ def _parse(path: Path, content: bytes, warnings: list[str]) -> Any:
         root = loader.get_single_node()
         if root is None:
             return None
-        _inspect(path, root, warnings)
+        _check_nodes(path, root, warnings)
         return loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         # PyYAML's own message quotes the line, which may hold a secret.
@@ -54,14 +54,15 @@ def _parse(path: Path, content: bytes, warnings: list[str]) -> Any:
     except yaml.YAMLError:
         raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except (ValueError, KeyError):
-        raise ConfigError(f"{path} has a value that does not fit its !!tag. Take the tag out.") from None
+        raise ConfigError(f"{path} has a value that does not match its !!tag. Remove the tag.") from None
     except RecursionError:
         raise ConfigError(f"{path} is nested more than {_MAX_DEPTH} levels deep.") from None
 
 
-def _inspect(path: Path, root: yaml.Node, warnings: list[str]) -> None:
-    """Bound what aliases expand to, and tell of keys that YAML would silently overwrite."""
-    pending, seen = [(root, 0)], 0
+def _check_nodes(path: Path, root: yaml.Node, warnings: list[str]) -> None:
+    """Limit the size and depth after alias expansion, and warn about duplicate keys."""
+    pending = [(root, 0)]
+    seen = 0
     while pending:
         node, depth = pending.pop()
         seen += 1
@@ -78,5 +79,6 @@ def _inspect(path: Path, root: yaml.Node, warnings: list[str]) -> None:
                 if isinstance(key, yaml.ScalarNode):
                     line = key.start_mark.line + 1
                     if key.value in lines:
-                        warnings.append(f"{path}: line {line} repeats the key of line {lines[key.value]}, and wins.")
+                        earlier = lines[key.value]
+                        warnings.append(f"{path}: line {line} repeats the key of line {earlier}, and overrides it.")
                     lines[key.value] = line

@@ -1,4 +1,4 @@
-"""What a check's definition says for certain. It is read by lines, as it is not always valid YAML."""
+"""Extracts options and thresholds from a check's definition, line by line because it is not always valid YAML."""
 
 import re
 from dataclasses import dataclass
@@ -36,12 +36,14 @@ def parse_rule(definition: str | None) -> Rule | None:
     if any(_indent(line) <= _indent(first) for line in body):
         return None
     line = _without_comment(first).removeprefix("-").removesuffix(":").strip()
-    # Options on the check's own line, in braces or behind an anchor, are not read, and one may be a filter.
-    return None if ": " in line else Rule(line, _options(body), bool(header["filter"]))
+    # Inline options (in braces or behind an anchor) are not parsed. One could be a filter, so the rule is unusable.
+    if ": " in line:
+        return None
+    return Rule(line=line, options=_options(body), dataset_filter=bool(header["filter"]))
 
 
 def threshold(definition: str | None) -> float | None:
-    """The check's one upper limit in percent, as a fraction: 5% gives 0.05."""
+    """Return the check's single upper percentage limit as a fraction: 5% gives 0.05."""
     if not definition or "percent" not in definition:
         return None
     rule = parse_rule(definition)
@@ -50,10 +52,14 @@ def threshold(definition: str | None) -> float | None:
 
 
 def _options(body: list[str]) -> dict[str, str]:
-    """Every key counts, however it is spelt: callers distrust a rule with one that they do not know."""
+    """Return every top-level key, known or not, so that callers can skip a rule that has an unknown option."""
     depth = min(map(_indent, body), default=0)
-    entries = (line.partition(":") for line in body if _indent(line) == depth and not line.startswith("-", depth))
-    return {key.strip(): _without_comment(value) for key, _, value in entries}
+    options = {}
+    for line in body:
+        if _indent(line) == depth and not line.startswith("-", depth):
+            key, _, value = line.partition(":")
+            options[key.strip()] = _without_comment(value)
+    return options
 
 
 def _sodacl_limit(rule: Rule) -> re.Match[str] | None:
@@ -68,9 +74,12 @@ def _sodacl_limit(rule: Rule) -> re.Match[str] | None:
 
 def _contract_limit(definition: str) -> re.Match[str] | None:
     limits = _CONTRACT_LIMIT.findall(definition)
-    if len(limits) == 1 and limits[0][0] in _CONTRACT_UPPER_LIMITS and _CONTRACT_PERCENT.search(definition):
-        return re.fullmatch(_CONTRACT_UPPER_LIMITS[limits[0][0]], _without_comment(limits[0][1]))
-    return None
+    if len(limits) != 1 or not _CONTRACT_PERCENT.search(definition):
+        return None
+    keyword, value = limits[0]
+    if keyword not in _CONTRACT_UPPER_LIMITS:
+        return None
+    return re.fullmatch(_CONTRACT_UPPER_LIMITS[keyword], _without_comment(value))
 
 
 def _indent(line: str) -> int:

@@ -1,4 +1,4 @@
-"""Row counts and the failing rows' SQL, out of a check's diagnostics of any kind."""
+"""Extracts row counts and the failed-rows SQL from a check's diagnostics, whatever their kind."""
 
 import logging
 
@@ -16,10 +16,10 @@ def row_metrics(diagnostics: Json, check_name: str) -> RowMetrics:
         log.debug("No diagnostics found in check result of '%s'", check_name)
         return RowMetrics()
     log.debug("Processing diagnostics of '%s': %s", check_name, list(diagnostics))
-    failed = _find(diagnostics, "failedRowsCount", "Found failedRowsCount in '%s': %d")
-    loaded = _find(diagnostics, "checkRowsTested", "Found checkRowsTested in '%s': %d")
+    failed = _find_count(diagnostics, "failedRowsCount", "Found failedRowsCount in '%s': %d")
+    loaded = _find_count(diagnostics, "checkRowsTested", "Found checkRowsTested in '%s': %d")
     if loaded is None:
-        loaded = _find(diagnostics, "datasetRowsTested", "Using datasetRowsTested from '%s' as fallback: %d")
+        loaded = _find_count(diagnostics, "datasetRowsTested", "Using datasetRowsTested from '%s' as fallback: %d")
     rows = RowMetrics.of(loaded, failed)
     if rows.passed is not None:
         log.debug("Calculated check_rows_passed: %d - %d = %d", loaded, failed, rows.passed)
@@ -27,13 +27,17 @@ def row_metrics(diagnostics: Json, check_name: str) -> RowMetrics:
 
 
 def failed_rows_query(diagnostics: Json) -> str | None:
-    queries = (as_text(as_map(figures).get(name)) for name in _QUERIES for figures in diagnostics.values())
-    return next(filter(None, queries), None)
+    for name in _QUERIES:
+        for fields in diagnostics.values():
+            if query := as_text(as_map(fields).get(name)):
+                return query
+    return None
 
 
-def _find(diagnostics: Json, name: str, message: str) -> int | None:
-    for kind, figures in diagnostics.items():
-        if (count := as_count(as_map(figures).get(name))) is not None:
+def _find_count(diagnostics: Json, name: str, message: str) -> int | None:
+    for kind, fields in diagnostics.items():
+        count = as_count(as_map(fields).get(name))
+        if count is not None:
             log.debug(message, kind, count)
             return count
     return None

@@ -1,4 +1,4 @@
-"""One Soda Core result as model values, whichever version of Core gave it."""
+"""The common representation of a Soda Core 3 or Core 4 result."""
 
 import json
 from collections import Counter
@@ -10,33 +10,33 @@ from typing import NamedTuple
 from integration.identity import Scope, asset_id, scope_prefix
 from integration.model import Check, Dataset, Reject
 
-# Soda Cloud's word for it, so that the catalog has one.
+# Soda Cloud uses this status too, so the catalog shows one term for both sources.
 NOT_EVALUATED = "notEvaluated"
-# What Core 3's command calls a scan that has no name. From Python, such a scan has none.
-_UNNAMED = "Soda Core CLI"
+# Core 3's CLI gives this name to an unnamed scan. The same scan run from Python has no name.
+_CLI_DEFAULT_SCAN_NAME = "Soda Core CLI"
 
 
 class Entry(NamedTuple):
-    """A check under the id that survives edits, which another check may have too."""
+    """A check with its stable id, which survives edits to the check but may collide with another check's."""
 
     check: Check
     scope: Scope
-    # Where it is written. In two results, one id and one file mean two runs of one check.
+    # The file that defines the check. The same id and file in two results mean two runs of one check.
     file: str
-    # The id that it takes in a tie.
+    # The more specific id to use if the stable id collides.
     exact_id: str
 
 
 @dataclass(frozen=True)
 class Scan:
-    # How a message names it.
+    # The name of the scan in messages.
     label: str
     ended: datetime | None
     scopes: frozenset[Scope]
     entries: tuple[Entry, ...]
-    # Why it may lack checks that still exist, if it may. Follows the label in a sentence.
+    # Why checks that still exist may be missing from the scan. Messages print it right after the label.
     incomplete_reason: str | None
-    # The keys of checks that exist, but that this scan was told to leave out.
+    # The keys of checks that exist, but were excluded from this scan.
     excluded: frozenset[str] = frozenset()
     rejects: tuple[Reject, ...] = ()
 
@@ -44,22 +44,33 @@ class Scan:
 def dataset_of(scope: Scope, datasource: str, path: tuple[str, ...]) -> Dataset:
     qualified_name = ".".join((datasource, *path))
     name = path[-1] if path else datasource
-    return Dataset(scope_prefix(scope), name, qualified_name, path, datasource, scan_definition=scope[2])
+    return Dataset(
+        id=scope_prefix(scope),
+        name=name,
+        qualified_name=qualified_name,
+        path=path,
+        datasource=datasource,
+        scan_definition=scope[2],
+    )
 
 
 def scan_definition_of(name: str | None) -> str:
-    return name if name and name != _UNNAMED else ""
+    return name if name and name != _CLI_DEFAULT_SCAN_NAME else ""
 
 
-def joined(*parts: str) -> str:
+def composite_id(*parts: str) -> str:
     return json.dumps(parts, ensure_ascii=False, separators=(",", ":"))
 
 
 def disambiguated(entries: Sequence[Entry]) -> list[Check]:
-    """Each entry's check, under its exact id where different checks would share one."""
-    # A check that is written twice is still one check, and no tie.
-    sharing = Counter(key for key, _ in {(entry.check.key, entry.exact_id) for entry in entries})
-    return [
-        check if sharing[check.key] == 1 else replace(check, id=exact_id, key=asset_id(scope, exact_id))
-        for check, scope, _, exact_id in entries
-    ]
+    """Return each entry's check, with its exact id if different checks would otherwise share an id."""
+    # A check that is defined twice is still one check, not a collision.
+    distinct = {(entry.check.key, entry.exact_id) for entry in entries}
+    count_by_key = Counter(key for key, _ in distinct)
+    checks = []
+    for entry in entries:
+        check = entry.check
+        if count_by_key[check.key] > 1:
+            check = replace(check, id=entry.exact_id, key=asset_id(entry.scope, entry.exact_id))
+        checks.append(check)
+    return checks

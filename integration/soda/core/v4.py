@@ -1,4 +1,4 @@
-"""Soda Core 4's contract results. Scopes and check ids are a stored format: see docs/soda-core.md."""
+"""Parses Soda Core 4 contract results. Scopes and check ids are a stored format: see docs/soda-core.md."""
 
 import hashlib
 from collections.abc import Mapping
@@ -10,13 +10,13 @@ import yaml
 
 from integration.identity import Scope, asset_id
 from integration.model import VERDICTS, Check, Dataset, RowMetrics, unquoted
-from integration.soda.core.scan import NOT_EVALUATED, Entry, Scan, dataset_of, joined
+from integration.soda.core.scan import NOT_EVALUATED, Entry, Scan, composite_id, dataset_of
 from integration.util.json_values import Json, as_count, as_map, as_number, as_text
 
 _EXCLUDED = "excluded"
 _STATUSES = {"PASSED": "pass", "WARN": "warn", "FAILED": "fail", "EXCLUDED": _EXCLUDED}
-# By the check's type, since an invalid or a duplicate check has a missing_count too.
-_FAILED = {
+# Keyed by check type, because invalid and duplicate checks also report a missing_count.
+_FAILED_ROWS_METRICS = {
     "missing": "missing_count",
     "invalid": "invalid_count",
     "duplicate": "duplicate_count",
@@ -25,7 +25,7 @@ _FAILED = {
 
 
 def is_result(result: Any) -> bool:
-    """Whether it is the result of a session, or of one of its contracts."""
+    """Return whether this is the result of a verification session or of a single contract."""
     return _is_session(result) or all(hasattr(result, name) for name in ("contract", "check_results", "has_errors"))
 
 
@@ -34,7 +34,15 @@ def read_scans(result: Any) -> list[Scan]:
     scans = [_scan(contract) for contract in contracts]
     # A session has errors of its own, such as a data source that cannot be read.
     if not scans or (result.has_errors and not any(scan.incomplete_reason for scan in scans)):
-        scans.append(Scan("contract verification", None, frozenset(), (), "had errors" if result.has_errors else None))
+        scans.append(
+            Scan(
+                label="contract verification",
+                ended=None,
+                scopes=frozenset(),
+                entries=(),
+                incomplete_reason="had errors" if result.has_errors else None,
+            )
+        )
     return scans
 
 
@@ -51,42 +59,61 @@ def _scan(result: Any) -> Scan:
     dataset = dataset_of(scope, datasource, path)
     last_run = _utc(result.data_timestamp or result.started_timestamp)
     entries = _entries(result, scope, dataset, last_run) if result.check_results else []
-    excluded = [entry for entry in entries if entry.check.status == _EXCLUDED]
+    excluded_keys = set()
+    for entry in entries:
+        if entry.check.status == _EXCLUDED:
+            excluded_keys.add(entry.check.key)
+            excluded_keys.add(asset_id(scope, entry.exact_id))
     return Scan(
         label=f"verification of {dataset.qualified_name or 'a contract'}",
         ended=_utc(result.ended_timestamp),
         scopes=frozenset([scope] if result.check_results else []),
         entries=tuple(entry for entry in entries if entry.check.status != _EXCLUDED),
         incomplete_reason="had errors" if result.has_errors else None,
-        excluded=frozenset(key for each in excluded for key in (each.check.key, asset_id(scope, each.exact_id))),
+        excluded=frozenset(excluded_keys),
     )
 
 
 def _entries(result: Any, scope: Scope, dataset: Dataset, last_run: datetime | None) -> list[Entry]:
-    # The contract as written: a check's definition has the variables filled in, and those may change with each run.
+    # Use the contract's source text: a check's definition has variables substituted, which may change with each run.
     source = result.contract.source
     text = source.source_content_str or ""
-    written, digest = _parsed(text), hashlib.sha256(text.encode()).hexdigest()[:8]
+    contract = _parse_contract(text)
+    digest = hashlib.sha256(text.encode()).hexdigest()[:8]
     entries = []
-    for each in result.check_results:
-        # Soda's identity leaves the filter out. A scope of the contract has its own.
-        holder = as_map(as_map(written.get("scopes")).get(getattr(each.check, "scope", ""))) or written
-        identity, condition = each.check.identity, " ".join(str(holder.get("filter", "")).split())
-        check = _check(each, joined(identity, condition) if condition else identity, scope, dataset, last_run)
-        entries.append(Entry(check, scope, source.local_file_path or digest, joined(identity, condition, digest)))
+    for check_result in result.check_results:
+        # Soda's identity does not include the filter, so it is added here.
+        identity = check_result.check.identity
+        condition = _filter_of(check_result.check, contract)
+        check_id = composite_id(identity, condition) if condition else identity
+        entry = Entry(
+            check=_check(check_result, check_id, scope, dataset, last_run),
+            scope=scope,
+            file=source.local_file_path or digest,
+            exact_id=composite_id(identity, condition, digest),
+        )
+        entries.append(entry)
     return entries
 
 
-def _parsed(contract: str) -> Json:
+def _filter_of(check: Any, contract: Json) -> str:
+    """Return the filter of the check's section under `scopes`, or the contract's filter if it has no such section."""
+    scopes = as_map(contract.get("scopes"))
+    section = as_map(scopes.get(getattr(check, "scope", ""))) or contract
+    return " ".join(str(section.get("filter", "")).split())
+
+
+def _parse_contract(contract: str) -> Json:
     try:
         return as_map(yaml.load(contract, yaml.BaseLoader))
     except yaml.YAMLError:
-        # Soda's parser takes a little more than this one, and such a contract's checks are still worth publishing.
+        # Soda's YAML parser is more lenient than this one. Such a contract's checks are still published.
         return {}
 
 
 def _check(result: Any, check_id: str, scope: Scope, dataset: Dataset, last_run: datetime | None) -> Check:
-    check, status = result.check, _STATUSES.get(result.outcome.name, NOT_EVALUATED)
+    check = result.check
+    status = _STATUSES.get(result.outcome.name, NOT_EVALUATED)
     evaluated = status in VERDICTS
     return Check(
         key=asset_id(scope, check_id),
@@ -97,28 +124,36 @@ def _check(result: Any, check_id: str, scope: Scope, dataset: Dataset, last_run:
         column=as_text(check.column_name),
         last_run=last_run,
         definition=as_text(check.definition),
-        attributes=_plain(check.attributes or {}),
+        attributes=_to_json_value(check.attributes or {}),
         rows=_rows(check.type, result.diagnostic_metric_values) if evaluated else RowMetrics(),
-        value=as_number(_plain(result.threshold_value)) if evaluated else None,
+        value=as_number(_to_json_value(result.threshold_value)) if evaluated else None,
     )
 
 
-def _rows(check_type: str, figures: Any) -> RowMetrics:
-    counts = {name: as_count(_plain(value)) for name, value in figures.items()} if isinstance(figures, Mapping) else {}
-    # Not dataset_rows_tested: a check with a query or a filter of its own reads other rows.
-    return RowMetrics.of(counts.get("check_rows_tested"), counts.get(_FAILED.get(check_type, "")))
+def _rows(check_type: str, metrics: Any) -> RowMetrics:
+    if not isinstance(metrics, Mapping):
+        return RowMetrics()
+    counts = {name: as_count(_to_json_value(value)) for name, value in metrics.items()}
+    # dataset_rows_tested is not a fallback, because a check with its own query or filter reads different rows.
+    loaded = counts.get("check_rows_tested")
+    failed = counts.get(_FAILED_ROWS_METRICS.get(check_type, ""))
+    return RowMetrics.of(loaded, failed)
 
 
-def _plain(value: Any) -> Any:
-    """As JSON would hold it: the YAML parser and database drivers have types of their own."""
+def _to_json_value(value: Any) -> Any:
+    """Convert the types of the YAML parser and of database drivers to plain JSON types."""
     if isinstance(value, Mapping):
-        return {str(name): _plain(each) for name, each in value.items()}
+        return {str(name): _to_json_value(each) for name, each in value.items()}
     if isinstance(value, list):
-        return [_plain(each) for each in value]
+        return [_to_json_value(each) for each in value]
     if isinstance(value, date):
         return value.isoformat()
     return float(value) if isinstance(value, Decimal | float) else value
 
 
-def _utc(moment: datetime | None) -> datetime | None:
-    return moment and (moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC))
+def _utc(timestamp: datetime | None) -> datetime | None:
+    if timestamp is None:
+        return None
+    if timestamp.tzinfo is None:
+        return timestamp.replace(tzinfo=UTC)
+    return timestamp.astimezone(UTC)
