@@ -130,7 +130,7 @@ def test_options_that_are_not_text_leave_the_judging_to_soda(tool, soda, orders,
 @pytest.mark.parametrize("target", ["collibra_sync", "Rulebook"])
 def test_mapping_onto_a_steering_attribute_is_refused(tool, sandbox, orders, target):
     tool.set("dataset_attributes", {"domain": target})
-    with pytest.raises(ConfigError, match=r"dataset_attributes\.domain:\s+.*feed the next run"):
+    with pytest.raises(ConfigError, match=r"dataset_attributes\.domain:\s+.*affect the next run"):
         tool.sync()
     assert sandbox.requests == []
 

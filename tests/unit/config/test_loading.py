@@ -80,7 +80,7 @@ def test_a_file_as_users_save_it_gives_the_same_config(document, save):
         (f"collibra:\n  password: !!int {SECRET}\n", "!!tag"),
         (f"collibra:\n  password: [{SECRET}]\n", "collibra.password"),
         (f"collibra:\n  password:{SECRET}\n", "This is a section"),
-        (f"collibra:\n  base_url: https://me:{SECRET}@collibra.example\n", "credentials out of the URL"),
+        (f"collibra:\n  base_url: https://me:{SECRET}@collibra.example\n", "credentials from the URL"),
         ("", "holds no settings"),
         ("a: " + "[" * 30 + "]" * 30, "levels deep"),
         ("- " * 5000, "levels deep"),
