@@ -9,7 +9,7 @@ import pytest
 
 from integration.sandbox import Sandbox
 from integration.util import clock
-from tests.support import Tool
+from tests.support import ManifestCopy, Tool
 
 _PRODUCT_VARIABLES = ("SODA_", "COLLIBRA_", "FAILED_ROWS_")
 _REFERENCE = Path(os.environ["REFERENCE_DIR"]).resolve() if os.environ.get("REFERENCE_DIR") else None
@@ -109,9 +109,14 @@ def tool(sandbox, tmp_path):
     return Tool(sandbox, tmp_path)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def reference():
     """The folder of vendor specifications and recordings, which the project does not ship."""
     if _REFERENCE is None:
         pytest.skip("REFERENCE_DIR is not set")
     return _REFERENCE
+
+
+@pytest.fixture
+def k8s(tmp_path):
+    return ManifestCopy(tmp_path / "k8s")

@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
@@ -115,3 +116,16 @@ class Tool:
         assert [(each.method, each.path, each.body) for each in self.sandbox.writes()] == []
 
     assert_in_step = assert_in_sync
+
+
+class ManifestCopy:
+    """A copy of k8s/ that a test may edit."""
+
+    def __init__(self, folder):
+        self.folder = shutil.copytree(ROOT / "k8s", folder)
+
+    def edit(self, name, old, new):
+        path = self.folder / name
+        text = path.read_text(encoding="utf-8")
+        assert old in text
+        path.write_text(text.replace(old, new, 1), encoding="utf-8")

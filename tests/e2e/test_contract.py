@@ -15,7 +15,7 @@ TEXT = {"type": "string"}
 VALUE = {"anyOf": [{"type": ["string", "number", "boolean"]}, {"type": "array", "items": TEXT}]}
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def specifications(reference):
     soda = yaml.load((reference / "vendor" / "soda-cloud-openapi.yaml").read_bytes(), yaml.CSafeLoader)
     collibra = json.loads((reference / "vendor" / "collibra-core-openapi.json").read_bytes())
@@ -87,7 +87,7 @@ def test_every_request_and_reply_agrees_with_its_specification(tool, sandbox, sp
 
 
 @pytest.mark.parametrize(
-    "invention",
+    "change",
     [
         {"path": "/rest/2.0/attributes/upsert"},
         {"query": {"upsert": ["true"]}},
@@ -96,10 +96,10 @@ def test_every_request_and_reply_agrees_with_its_specification(tool, sandbox, sp
         {"reply": [{"id": ids.URL, "resourceType": "Attribute", "invented": 1}]},
     ],
 )
-def test_the_check_notices_an_invention(tool, sandbox, specifications, invention):
+def test_the_check_detects_what_the_specification_lacks(tool, sandbox, specifications, change):
     shop.stock(sandbox)
     tool.sync()
     record = next(each for each in sandbox.writes() if each.path.endswith("/attributes/bulk"))
 
     assert specifications["collibra"].faults(record) == []
-    assert specifications["collibra"].faults(replace(record, **invention)) != []
+    assert specifications["collibra"].faults(replace(record, **change)) != []

@@ -49,7 +49,7 @@ def test_datasets_without_checks_cost_nothing_in_collibra(tool, sandbox):
 
 
 @pytest.mark.parametrize("damage", ["value", "asset", "relation", "owner"])
-def test_the_benchmarks_verification_notices_a_wrong_catalog(tool, sandbox, damage):
+def test_the_benchmarks_verification_detects_a_wrong_catalog(tool, sandbox, damage):
     estate = Estate(sandbox, 10)
     cost(tool, estate)
     asset, collibra = tool.assets()[0], sandbox.collibra

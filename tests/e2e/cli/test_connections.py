@@ -3,7 +3,7 @@ import pytest
 from integration.sandbox import ids
 from tests.support import BANNER
 
-pytestmark = pytest.mark.usefixtures("stocked")
+pytestmark = pytest.mark.usefixtures("shop_sandbox")
 UNKNOWN = "01970000-0000-7000-8000-00000000c620"
 HALVES = pytest.mark.parametrize(("service", "other"), [("soda", "collibra"), ("collibra", "soda")])
 
@@ -93,7 +93,7 @@ def test_collibra_passes_when_it_keeps_its_version_to_itself(tool, sandbox):
     assert "of unknown version" in ran.out
 
 
-def test_collibra_gives_all_faults_at_once_and_still_says_what_it_found(tool):
+def test_collibra_gives_all_errors_at_once_and_still_says_what_it_found(tool):
     wrong = {
         "collibra.attribute_types.check_rows_failed_attribute": UNKNOWN,
         "collibra.attribute_types.check_last_run_date_attribute": ids.SODA_STATUS,

@@ -50,7 +50,7 @@ def test_a_usage_error_exits_2_before_any_request(tool, sandbox, line, message):
         "--report-json /dev/null --report-html /dev/null",
     ],
 )
-def test_sound_flags_run(tool, line):
+def test_valid_flags_run(tool, line):
     tool.sandbox.soda.add_dataset("orders")
     ran = tool.command(*shlex.split(line))
     assert ran.code == 0, ran.err

@@ -182,7 +182,7 @@ def test_what_is_missing_is_listed_and_the_rest_syncs(collibra, rows, gone, key,
 
 
 @pytest.mark.parametrize("traits", [{"kind": "String"}, {"kind": "Numeric", "is_integer": True}])
-def test_a_namesake_that_cannot_hold_the_value_is_not_taken(collibra, traits):
+def test_a_type_of_the_same_name_that_cannot_hold_the_value_is_not_taken(collibra, traits):
     collibra.remove_attribute_type(ids.PASSING_FRACTION)
     collibra.add_attribute_type("Passing Fraction", **traits)
     assert 'A decimal attribute type "Passing Fraction"' in init().out
@@ -243,13 +243,13 @@ def test_of_several_relation_types_none_is_guessed(collibra):
     assert_syncs(collibra)
 
 
-def test_the_stock_relation_wins_over_one_of_the_tenants_own(collibra):
+def test_the_built_in_relation_wins_over_one_of_the_tenants_own(collibra):
     collibra.add_relation_type("is measured by", ids.ASSET, ids.METRIC)
     init()
     assert setting(SUBJECT) == ids.COMPLIES_TO
 
 
-def test_without_the_stock_relation_it_takes_one_that_serves_columns_too(collibra):
+def test_without_the_built_in_relation_it_takes_one_that_serves_columns_too(collibra):
     collibra.remove_relation_type(ids.COMPLIES_TO)
     collibra.add_relation_type("is related to", ids.ASSET, ids.ASSET)
     collibra.add_relation_type("is scored by", ids.TABLE, ids.METRIC)

@@ -126,8 +126,8 @@ def test_a_custom_mapping_that_is_left_out_maps_the_description_and_an_empty_one
     assert tool.values("Has rows", ids.DESCRIPTION) == ["Never empty."]
 
 
-def test_all_faults_come_at_once_each_with_its_key_and_before_any_request(tool, sandbox):
-    faults = {
+def test_all_errors_come_at_once_each_with_its_key_and_before_any_request(tool, sandbox):
+    errors = {
         "collibra.base_url": ("collibra.example", "starts with https://"),
         "collibra.password": ("", "COLLIBRA_PASSWORD"),
         "collibra.general.passing_fraction_scale": ("ratio", "'fraction' or 'percent'"),
@@ -137,14 +137,14 @@ def test_all_faults_come_at_once_each_with_its_key_and_before_any_request(tool, 
         "http.max_workers": (0, "greater than or equal to 1"),
         "http.ca_bundle": ("absent.pem", "no file absent.pem"),
     }
-    for key, (value, _) in faults.items():
+    for key, (value, _) in errors.items():
         tool.set(key, value)
 
     ran = tool.command()
 
     assert (ran.code, ran.out, sandbox.requests) == (2, "", [])
-    for key, (_, way_out) in faults.items():
-        assert way_out in ran.err.split(f"{key}:\n")[1].splitlines()[0]
+    for key, (_, hint) in errors.items():
+        assert hint in ran.err.split(f"{key}:\n")[1].splitlines()[0]
 
 
 def test_an_unknown_key_is_a_warning_with_the_nearest_known_one(tool):
@@ -168,7 +168,7 @@ def test_a_bad_constant_is_named(tool):
     assert "constants.py: DEFAULT_PAGE_SIZE" in ran.err
 
 
-def test_from_python_a_bad_config_raises_with_its_faults():
+def test_from_python_a_bad_config_raises_with_its_errors():
     with pytest.raises(ConfigError) as raised:
         run_sync({"soda": {"base_url": "http://127.0.0.1:9"}})
 

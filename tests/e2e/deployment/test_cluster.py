@@ -14,7 +14,7 @@ needs_a_server = pytest.mark.skipif(
 )
 
 
-def rehearsed(k8s):
+def run_pod(k8s):
     return rehearse(Pod([*example_secrets(k8s.folder), *read_manifests(k8s.folder)]), k8s.folder.parent / "pod")
 
 
@@ -24,35 +24,35 @@ def test_the_cronjobs_command_syncs_on_the_config_that_init_writes(sandbox, k8s)
     (k8s.folder / "config.yaml").unlink()
     assert command("--init", "--config", k8s.folder / "config.yaml").code == 0
     sandbox.clear_log()
-    assert rehearsed(k8s) == 19
+    assert run_pod(k8s) == 19
     assert sandbox.requests == []
 
 
 @pytest.mark.parametrize(
-    ("name", "old", "new", "fault"),
+    ("name", "old", "new", "error"),
     [
         ("config.yaml", "attribute: collibra_sync", "attribute: on_no_dataset", "made no check asset"),
         ("config.yaml", "000000031107", "000000099999", "exit code 2"),
         ("examples/secret.yaml", "COLLIBRA_PASSWORD", "PASSWORD", "collibra.password"),
     ],
 )
-def test_a_pod_that_would_not_sync_fails(k8s, name, old, new, fault):
+def test_a_pod_that_would_not_sync_fails(k8s, name, old, new, error):
     k8s.edit(name, old, new)
-    with pytest.raises(CheckFailed, match=fault):
-        rehearsed(k8s)
+    with pytest.raises(CheckFailed, match=error):
+        run_pod(k8s)
 
 
 def test_a_config_that_cannot_be_pointed_at_the_sandbox_is_not_run(k8s, sandbox):
     sandbox.write_config(k8s.folder / "config.yaml")
     with pytest.raises(CheckFailed, match="Not run"):
-        rehearsed(k8s)
+        run_pod(k8s)
     assert sandbox.requests == []
 
 
 @pytest.mark.parametrize("joint", ["=", '", "'])
 def test_reports_stay_in_the_pods_folder_and_no_metric_is_pushed(k8s, sandbox, tmp_path, joint):
     k8s.edit("cronjob.yaml", "--verbose", f'--metrics-pushgateway{joint}{sandbox.collibra_url}", "--report-json=/tmp/r')
-    assert rehearsed(k8s) == 19
+    assert run_pod(k8s) == 19
     assert sandbox.requests == []
     assert len(list(tmp_path.glob("pod/*/tmp/r"))) == 1
 
@@ -74,10 +74,10 @@ def test_a_named_context_is_named_in_each_call_and_its_namespace_deleted(program
 
 @needs_a_server
 @pytest.mark.parametrize(
-    ("old", "new", "fault"),
+    ("old", "new", "error"),
     [("Etc/UTC", "Mars/Olympus", "unknown time zone"), ("[ALL]", "[CHOWN]", "PodSecurity")],
 )
-def test_the_server_refuses_a_broken_cronjob(k8s, capsys, old, new, fault):
+def test_the_server_refuses_a_broken_cronjob(k8s, capsys, old, new, error):
     k8s.edit("cronjob.yaml", old, new)
     assert main([str(k8s.folder)]) == 1
-    assert fault in capsys.readouterr().err
+    assert error in capsys.readouterr().err

@@ -6,7 +6,7 @@ from integration.sandbox import shop
 
 
 @pytest.fixture
-def stocked(tool, sandbox):
+def shop_tool(tool, sandbox):
     """The tool, set up for the demo's shop."""
     shop.stock(sandbox)
     tool.config = shop.config(sandbox)
@@ -14,11 +14,11 @@ def stocked(tool, sandbox):
 
 
 @pytest.fixture
-def next_day(stocked, sandbox):
-    """The shop after one sync, with a check mended, one renamed, one deleted and one added since."""
-    assert stocked.sync().ok
+def next_day(shop_tool, sandbox):
+    """The shop after one sync, with a check fixed, one renamed, one deleted and one added since."""
+    assert shop_tool.sync().ok
     shop.next_day(sandbox)
-    return stocked
+    return shop_tool
 
 
 @pytest.fixture

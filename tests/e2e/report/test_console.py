@@ -6,7 +6,7 @@ import re
 import pytest
 
 from integration.sandbox import ids
-from tests.e2e.report import troubles
+from tests.e2e.report import failures
 from tests.support import BANNER, finish
 
 RULE = "=" * 60
@@ -57,21 +57,21 @@ def test_further_lines_follow_the_owners_and_stay_out_of_the_total(next_day):
 
 
 @pytest.mark.parametrize(
-    ("trouble", "code", "words"),
+    ("arrange", "code", "words"),
     [
-        (troubles.refuse_sign_in, 1, "INTEGRATION FAILED"),
-        (troubles.fail_asset_writes, 1, "Checks created: 0"),
+        (failures.refuse_sign_in, 1, "INTEGRATION FAILED"),
+        (failures.fail_asset_writes, 1, "Checks created: 0"),
         (
-            troubles.refuse_a_value,
+            failures.refuse_a_value,
             3,
             "  shop.public.orders: Every order has a customer: Rows Failed: 400 refused: Too many.",
         ),
     ],
 )
-def test_only_a_run_in_sync_prints_the_success_banner(stocked, trouble, code, words):
-    trouble(stocked)
+def test_only_a_run_in_sync_prints_the_success_banner(shop_tool, arrange, code, words):
+    arrange(shop_tool)
 
-    ran = stocked.command()
+    ran = shop_tool.command()
 
     assert ran.code == code
     assert words in ran.out
@@ -79,8 +79,8 @@ def test_only_a_run_in_sync_prints_the_success_banner(stocked, trouble, code, wo
     assert "Traceback" not in ran.text
 
 
-def test_a_hold_is_reported_with_the_way_on(next_day):
-    troubles.hold_removals(next_day)
+def test_a_hold_is_reported_with_how_to_proceed(next_day):
+    failures.hold_removals(next_day)
 
     out = next_day.command().out
 
@@ -90,7 +90,7 @@ def test_a_hold_is_reported_with_the_way_on(next_day):
 
 
 def test_a_bad_config_prints_an_error_and_no_report(tool):
-    troubles.break_config(tool)
+    failures.break_config(tool)
 
     ran = tool.command()
 
@@ -131,7 +131,7 @@ def test_warnings_are_gathered_by_kind(tool, soda):
     ]
 
 
-def test_debug_output_has_the_phrases_that_users_search_for(stocked, soda):
+def test_debug_output_has_the_phrases_that_users_search_for(shop_tool, soda):
     check = next(each for each in soda.checks.values() if each["name"] == "SKU is unique")
     check["lastCheckResultValue"]["diagnostics"] = {"duplicate": {"datasetRowsTested": 7, "failedRowsCount": 0}}
     patterns = [
@@ -151,7 +151,7 @@ def test_debug_output_has_the_phrases_that_users_search_for(stocked, soda):
         "Owners of shop.public.orders differ",
     ]
 
-    quiet, debug = stocked.command("--dry-run"), stocked.command("--debug")
+    quiet, debug = shop_tool.command("--dry-run"), shop_tool.command("--debug")
 
     assert [pattern for pattern in patterns if not re.search(pattern, debug.err)] == []
     assert [pattern for pattern in patterns if re.search(pattern, quiet.text)] == []
@@ -169,7 +169,7 @@ def test_debug_output_tells_of_waits_for_the_rate_limit(tool, soda):
 
 @pytest.mark.parametrize(("flags", "variable"), [(["-d"], ""), ([], "true")])
 def test_debug_output_has_the_stack_trace_of_an_error(tool, monkeypatch, flags, variable):
-    troubles.refuse_sign_in(tool)
+    failures.refuse_sign_in(tool)
     monkeypatch.setenv("SODA_COLLIBRA_DEBUG", variable)
 
     err = tool.command(*flags).err
@@ -179,15 +179,15 @@ def test_debug_output_has_the_stack_trace_of_an_error(tool, monkeypatch, flags, 
     assert "not-the-password" not in err
 
 
-def test_verbose_lines_have_timestamps_and_no_debug(stocked):
-    err = stocked.command("-v").err
+def test_verbose_lines_have_timestamps_and_no_debug(shop_tool):
+    err = shop_tool.command("-v").err
 
     assert re.search(r"(?m)^\d{4}-\d\d-\d\d [\d:,]+ INFO Successfully created", err)
     assert "DEBUG" not in err
 
 
 @pytest.mark.parametrize("flags", [["--debug"], ["--dry-run"], []])
-def test_a_name_can_neither_steer_the_terminal_nor_forge_a_line(tool, soda, flags):
+def test_a_name_can_neither_control_the_terminal_nor_forge_a_line(tool, soda, flags):
     name = "a\x1b[2J\x9b2J\rERROR forged\nERROR forged"
     soda.add_check(soda.add_dataset(name), name)
 
@@ -198,20 +198,20 @@ def test_a_name_can_neither_steer_the_terminal_nor_forge_a_line(tool, soda, flag
 
 
 @pytest.mark.parametrize(
-    ("trouble", "flags", "code"),
+    ("arrange", "flags", "code"),
     [
-        (troubles.add_leftover, [], 0),
-        (troubles.add_leftover, ["--dry-run"], 0),
-        (troubles.refuse_sign_in, ["--debug"], 1),
-        (troubles.refuse_sign_in, ["--dry-run"], 1),
-        (troubles.break_config, [], 2),
-        (troubles.refuse_a_value, [], 3),
+        (failures.add_leftover, [], 0),
+        (failures.add_leftover, ["--dry-run"], 0),
+        (failures.refuse_sign_in, ["--debug"], 1),
+        (failures.refuse_sign_in, ["--dry-run"], 1),
+        (failures.break_config, [], 2),
+        (failures.refuse_a_value, [], 3),
     ],
 )
-def test_json_logs_are_one_object_a_line_and_carry_the_result(stocked, trouble, flags, code):
-    trouble(stocked)
+def test_json_logs_are_one_object_a_line_and_carry_the_result(shop_tool, arrange, flags, code):
+    arrange(shop_tool)
 
-    ran = stocked.command("--log-format", "JSON", *flags)
+    ran = shop_tool.command("--log-format", "JSON", *flags)
 
     lines = [json.loads(line) for line in ran.text.splitlines()]
     assert all({"time", "level", "logger", "message"} <= line.keys() for line in lines)
@@ -220,15 +220,15 @@ def test_json_logs_are_one_object_a_line_and_carry_the_result(stocked, trouble, 
     assert any("traceback" in line for line in lines) == ("--debug" in flags)
 
 
-def test_an_output_that_has_no_emoji_still_gets_the_report(stocked):
-    ran = stocked.process(env={"PYTHONIOENCODING": "ascii"})
+def test_an_output_that_has_no_emoji_still_gets_the_report(shop_tool):
+    ran = shop_tool.process(env={"PYTHONIOENCODING": "ascii"})
 
     assert ran.code == 0
     assert "Checks created: 19" in ran.out
 
 
-def test_a_closed_pipe_costs_neither_the_exit_code_nor_the_reports(stocked, tmp_path):
-    process = stocked.start("--report-json", "report.json")
+def test_a_closed_pipe_costs_neither_the_exit_code_nor_the_reports(shop_tool, tmp_path):
+    process = shop_tool.start("--report-json", "report.json")
     process.stdout.close()
     process.stdout = None
 

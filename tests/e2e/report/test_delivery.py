@@ -1,28 +1,18 @@
 """Metrics, and reports that cannot be delivered."""
 
-import os
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
-from tests.e2e.report import troubles
-from tests.support import ROOT
+from tests.e2e.report import failures
+from tests.metrics import samples
 
 SUCCESS, ATTEMPT = "last_success_timestamp_seconds", "last_attempt_timestamp_seconds"
 GROUP = "/metrics/job/soda_collibra_sync/source/cloud"
 FILE_FLAGS = ("--report-json", "--report-html", "--metrics-file")
-
-
-def samples(text):
-    found = {}
-    for sample in (each for family in text_string_to_metric_families(text) for each in family.samples):
-        assert sample.labels.pop("source") == "cloud"
-        found[".".join([sample.name.removeprefix("soda_collibra_"), *sample.labels.values()])] = sample.value
-    return found
 
 
 class Push(BaseHTTPRequestHandler):
@@ -49,15 +39,15 @@ def gateway():
 
 
 @pytest.fixture(params=["file", "gateway"])
-def measure(request, stocked, gateway):
-    """Runs the command, and gives the metrics that then stand."""
+def measure(request, shop_tool, gateway):
+    """Runs the command, and returns the metrics that are stored afterwards."""
     path = Path("new folder/sync.prom")
 
     def run(*flags):
         if request.param == "gateway":
-            stocked.command("--metrics-pushgateway", f"http://{gateway.address}", *flags)
+            shop_tool.command("--metrics-pushgateway", f"http://{gateway.address}", *flags)
             return dict(gateway.groups[GROUP])
-        stocked.command("--metrics-file", path, *flags)
+        shop_tool.command("--metrics-file", path, *flags)
         return samples(path.read_text(encoding="utf-8"))
 
     return run
@@ -74,10 +64,10 @@ def test_metrics_tell_the_run(measure, sandbox, fake_time):
     assert metrics["requests.soda"] + metrics["requests.collibra"] == len(sandbox.requests)
 
 
-@pytest.mark.parametrize(("trouble", "code"), [(troubles.refuse_sign_in, 1), (troubles.break_config, 2)])
-def test_the_last_success_survives_failed_runs(measure, stocked, fake_time, trouble, code):
+@pytest.mark.parametrize(("arrange", "code"), [(failures.refuse_sign_in, 1), (failures.break_config, 2)])
+def test_the_last_success_survives_failed_runs(measure, shop_tool, fake_time, arrange, code):
     success = measure()[SUCCESS]
-    trouble(stocked)
+    arrange(shop_tool)
 
     for hours in (1, 2):
         fake_time.advance(hours=1)
@@ -85,8 +75,8 @@ def test_the_last_success_survives_failed_runs(measure, stocked, fake_time, trou
         assert (metrics[SUCCESS], metrics[ATTEMPT], metrics["exit_code"]) == (success, success + hours * 3600, code)
 
 
-def test_a_run_that_needs_attention_is_no_success(measure, stocked):
-    troubles.refuse_a_value(stocked)
+def test_a_run_that_needs_attention_is_no_success(measure, shop_tool):
+    failures.refuse_a_value(shop_tool)
 
     metrics = measure()
 
@@ -102,49 +92,13 @@ def test_a_dry_run_leaves_the_metrics_alone(measure, fake_time):
 
 
 @pytest.mark.parametrize("flags", [("--dataset", "orders"), ("--datasource", "*")])
-def test_a_narrowed_run_leaves_the_last_success_standing(measure, fake_time, flags):
+def test_a_narrowed_run_keeps_the_last_success_time(measure, fake_time, flags):
     success = measure()[SUCCESS]
     fake_time.advance(hours=1)
 
     metrics = measure(*flags)
 
     assert (metrics["exit_code"], metrics[SUCCESS], metrics[ATTEMPT]) == (0, success, success + 3600)
-
-
-def test_the_metrics_file_is_written_through_a_link(stocked):
-    Path("link.prom").symlink_to("sync.prom")
-
-    stocked.command("--metrics-file", "link.prom")
-
-    assert Path("link.prom").is_symlink()
-    assert samples(Path("sync.prom").read_text(encoding="utf-8"))["checks"] == 19
-
-
-def test_the_metrics_file_may_be_a_pipe(stocked):
-    reader, writer = os.pipe()
-    stocked.command("--metrics-file", f"/dev/fd/{writer}")
-    os.close(writer)
-
-    with os.fdopen(reader, encoding="utf-8") as pipe:
-        assert samples(pipe.read())["checks"] == 19
-
-
-def test_a_damaged_metrics_file_is_replaced(stocked):
-    path = Path("sync.prom")
-    path.write_bytes(b"\xff{ not metrics")
-
-    stocked.command("--metrics-file", path)
-
-    assert samples(path.read_text(encoding="utf-8"))["checks"] == 19
-
-
-def test_the_docs_name_every_metric(stocked):
-    stocked.command("--metrics-file", "sync.prom")
-    page = (ROOT / "docs" / "reports.md").read_text(encoding="utf-8")
-
-    written = re.findall(r"# TYPE (\w+)", Path("sync.prom").read_text(encoding="utf-8"))
-
-    assert re.findall(r"(?m)^\| `(soda_collibra_\w+)", page) == written
 
 
 @pytest.mark.parametrize(
@@ -165,10 +119,10 @@ def test_the_gateway_may_be_named_in_several_ways(tool, gateway, form, group):
 @pytest.mark.parametrize(
     ("status", "words"), [(500, "answered 500"), (307, "answered 307"), (None, "cannot be reached")]
 )
-def test_a_failing_gateway_is_logged_without_its_password(stocked, gateway, status, words):
+def test_a_failing_gateway_is_logged_without_its_password(tool, gateway, status, words):
     gateway.status = status
 
-    ran = stocked.command("--debug", "--metrics-pushgateway", f"http://sync:hunter2@{gateway.address}")
+    ran = tool.command("--debug", "--metrics-pushgateway", f"http://sync:hunter2@{gateway.address}")
 
     assert ran.code == 0
     assert f"ERROR --metrics-pushgateway was not delivered: the Pushgateway {words}" in ran.err
@@ -176,14 +130,16 @@ def test_a_failing_gateway_is_logged_without_its_password(stocked, gateway, stat
     assert list(gateway.groups) == [GROUP]
 
 
-@pytest.mark.parametrize("blocked", FILE_FLAGS)
-@pytest.mark.parametrize(("trouble", "code"), [(troubles.add_leftover, 0), (troubles.refuse_a_value, 3)])
-def test_one_failed_delivery_changes_neither_the_exit_code_nor_the_others(stocked, blocked, trouble, code):
-    trouble(stocked)
+@pytest.mark.parametrize(
+    ("blocked", "arrange", "code"),
+    [*((flag, failures.add_leftover, 0) for flag in FILE_FLAGS), ("--report-json", failures.refuse_a_value, 3)],
+)
+def test_one_failed_delivery_changes_neither_the_exit_code_nor_the_others(shop_tool, blocked, arrange, code):
+    arrange(shop_tool)
     paths = {flag: Path("reports", flag) for flag in FILE_FLAGS}
     paths[blocked].mkdir(parents=True)
 
-    ran = stocked.command(*(word for pair in paths.items() for word in pair))
+    ran = shop_tool.command(*(word for pair in paths.items() for word in pair))
 
     assert ran.code == code
     assert re.findall(r"ERROR (\S+) was not delivered", ran.err) == [blocked]

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from integration.sandbox import ids, shop
-from tests.e2e.report import troubles
+from tests.e2e.report import failures
 from tests.support import CUSTOM_MAPPING, ROOT
 
 ORDERS = "Every order has a customer"
@@ -27,12 +27,12 @@ def keys_in(value):
     return set().union(*map(keys_in, value)) if isinstance(value, list) else set()
 
 
-def test_a_check_is_given_in_full(stocked, report, sandbox, soda):
+def test_a_check_is_given_in_full(shop_tool, report, sandbox, soda):
     source = next(each for each in soda.checks.values() if each["name"] == ORDERS)
 
     document = report()
 
-    asset = stocked.asset(ORDERS).id
+    asset = shop_tool.asset(ORDERS).id
     assert (document["version"], document["ok"], document["error"]) == (1, True, None)
     assert check_in(document, ORDERS) == {
         "id": source["id"],
@@ -71,8 +71,8 @@ def test_a_dry_run_gives_the_plan_that_the_next_run_carries_out(next_day, report
     assert plan["unwritten"] == result["unwritten"] == []
 
 
-def test_a_failed_run_tells_what_it_did_not_write(stocked, report):
-    troubles.fail_asset_writes(stocked)
+def test_a_failed_run_tells_what_it_did_not_write(shop_tool, report):
+    failures.fail_asset_writes(shop_tool)
 
     document = report()
 
@@ -81,8 +81,8 @@ def test_a_failed_run_tells_what_it_did_not_write(stocked, report):
     assert {check["collibra_url"] for check in document["checks"]} == {None}
 
 
-def test_a_refused_value_leaves_its_check_partial(stocked, report):
-    troubles.refuse_a_value(stocked)
+def test_a_refused_value_leaves_its_check_partial(shop_tool, report):
+    failures.refuse_a_value(shop_tool)
 
     document = report()
 
@@ -101,14 +101,14 @@ def test_an_unfit_value_marks_only_its_own_check_of_that_name(tool, soda, report
         assert {each["id"]: each["state"] for each in report()["checks"]} == {unfit: "partial", fit: expected}
 
 
-def test_creates_that_are_held_have_no_link(stocked, report):
-    troubles.add_leftover(stocked)
-    stocked.set("collibra.attribute_types.check_cloud_url_attribute", "")
+def test_creates_that_are_held_have_no_link(shop_tool, report):
+    failures.add_leftover(shop_tool)
+    shop_tool.set("collibra.attribute_types.check_cloud_url_attribute", "")
 
     assert {(check["state"], check["collibra_url"]) for check in report()["checks"]} == {("held", None)}
 
 
-def test_a_refused_dataset_update_is_unwritten(stocked, soda, report):
+def test_a_refused_dataset_update_is_unwritten(shop_tool, soda, report):
     soda.refuse(lambda dataset, body: dataset["name"] == "orders" and "owners" in body)
 
     (update,) = report()["unwritten_dataset_updates"]
@@ -117,10 +117,10 @@ def test_a_refused_dataset_update_is_unwritten(stocked, soda, report):
     assert "sales.steward@shop.example" in update["owners"]["new"]
 
 
-@pytest.mark.parametrize(("trouble", "code"), [(troubles.break_config, 2), (troubles.refuse_sign_in, 1)])
-def test_a_run_with_no_plan_has_the_same_keys(stocked, report, trouble, code):
+@pytest.mark.parametrize(("arrange", "code"), [(failures.break_config, 2), (failures.refuse_sign_in, 1)])
+def test_a_run_with_no_plan_has_the_same_keys(shop_tool, report, arrange, code):
     whole = report()
-    trouble(stocked)
+    arrange(shop_tool)
 
     document = report()
 
@@ -128,13 +128,13 @@ def test_a_run_with_no_plan_has_the_same_keys(stocked, report, trouble, code):
     assert (document.keys(), document["counts"].keys()) == (whole.keys(), whole["counts"].keys())
 
 
-def test_the_docs_name_every_key_and_no_other(stocked, sandbox, report):
-    troubles.refuse_a_value(stocked)
+def test_the_docs_name_every_key_and_no_other(shop_tool, sandbox, report):
+    failures.refuse_a_value(shop_tool)
     first = report()
     sandbox.collibra.refusals.clear()
     shop.next_day(sandbox)
-    troubles.hold_removals(stocked)
-    troubles.add_leftover(stocked)
+    failures.hold_removals(shop_tool)
+    failures.add_leftover(shop_tool)
     second = report()
     page = (ROOT / "docs" / "reports.md").read_text(encoding="utf-8")
     section = page.split("\n## JSON report\n")[1].split("\n## ")[0]

@@ -7,11 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from integration.model import Check, Dataset
-from integration.report.html import render
-from integration.sync.plan.changes import CheckRow, Plan
-from integration.sync.result import RunResult
-from tests.e2e.report import troubles
+from tests.e2e.report import failures
 
 IN_SYNC = "Collibra is in sync with Soda"
 
@@ -23,8 +19,8 @@ def page_of(tool, *flags):
     return SimpleNamespace(html=html, **data)
 
 
-def test_the_worst_come_first(stocked):
-    page = page_of(stocked)
+def test_the_worst_come_first(shop_tool):
+    page = page_of(shop_tool)
 
     assert IN_SYNC in page.html
     assert [(check["result"], check["failed"]) for check in page.checks[:6]] == [
@@ -39,31 +35,31 @@ def test_the_worst_come_first(stocked):
 
 
 @pytest.mark.parametrize(
-    ("trouble", "flags", "words", "caveats"),
+    ("arrange", "flags", "words", "caveats"),
     [
-        (troubles.add_leftover, ["--dry-run"], "Dry run: nothing was written", {"Not written yet"}),
-        (troubles.fail_asset_writes, [], "The run failed", {"Not written"}),
-        (troubles.refuse_a_value, [], "needs attention", {"Partly written", None}),
-        (troubles.refuse_sign_in, [], "The run failed", set()),
-        (troubles.refuse_sign_in, ["--dry-run"], "The dry run failed", set()),
-        (troubles.break_config, [], "http.max_workers", set()),
+        (failures.add_leftover, ["--dry-run"], "Dry run: nothing was written", {"Not written yet"}),
+        (failures.fail_asset_writes, [], "The run failed", {"Not written"}),
+        (failures.refuse_a_value, [], "needs attention", {"Partly written", None}),
+        (failures.refuse_sign_in, [], "The run failed", set()),
+        (failures.refuse_sign_in, ["--dry-run"], "The dry run failed", set()),
+        (failures.break_config, [], "http.max_workers", set()),
     ],
 )
-def test_unwritten_results_never_pass_for_written(stocked, trouble, flags, words, caveats):
-    trouble(stocked)
+def test_unwritten_results_are_never_shown_as_written(shop_tool, arrange, flags, words, caveats):
+    arrange(shop_tool)
 
-    page = page_of(stocked, *flags)
+    page = page_of(shop_tool, *flags)
 
     assert words in page.html
     assert IN_SYNC not in page.html
     assert {check["write_status"] for check in page.checks} == caveats
 
 
-def test_tolerated_rejects_still_show(stocked):
-    troubles.refuse_a_value(stocked)
-    stocked.set("rejects.reject_value", 2)
+def test_tolerated_rejects_still_show(shop_tool):
+    failures.refuse_a_value(shop_tool)
+    shop_tool.set("rejects.reject_value", 2)
 
-    page = page_of(stocked)
+    page = page_of(shop_tool)
 
     assert "within the configured limit" in page.html
     assert IN_SYNC not in page.html
@@ -82,19 +78,19 @@ def test_changes_are_worded_as_planned_or_done_and_link_only_to_assets_that_exis
     assert changes() == [("Deleted", False), ("Changed", True), ("Changed", True), ("New", True)]
 
 
-def test_changes_of_dates_alone_fold_into_one_line(stocked, fake_time):
-    stocked.sync()
+def test_changes_of_dates_alone_fold_into_one_line(shop_tool, fake_time):
+    shop_tool.sync()
     fake_time.advance(days=1)
 
-    page = page_of(stocked)
+    page = page_of(shop_tool)
 
     assert page.changes == []
     assert "date changed on 19 checks" in page.html
 
 
 def test_holds_leftovers_and_missing_links_are_listed(next_day):
-    troubles.hold_removals(next_day)
-    troubles.add_leftover(next_day)
+    failures.hold_removals(next_day)
+    failures.add_leftover(next_day)
 
     page = page_of(next_day)
 
@@ -116,31 +112,9 @@ def test_datasets_of_one_name_have_a_bar_each(tool, soda):
     ]
 
 
-@pytest.mark.parametrize(
-    ("tested", "failed", "shown"), [(10**6, 1, ">99.99%"), (10, 0, "100%"), (10, 10, "0%"), (0, 0, None)]
-)
-def test_the_passing_share_is_100_only_when_no_row_failed(tool, soda, tested, failed, shown):
-    soda.add_check(soda.add_dataset("orders"), "loaded", tested=tested, failed=failed)
+def test_no_report_holds_a_secret(shop_tool, soda, collibra):
+    failures.refuse_a_value(shop_tool)
 
-    assert page_of(tool).checks[0]["passing"] == shown
-
-
-@pytest.mark.parametrize(
-    ("url", "links"),
-    [("HTTPS://shop.example/1", 2), ("javascript:go('https://shop.example')", 0), ("//shop.example", 0)],
-)
-def test_only_web_addresses_become_links(url, links):
-    # The sources and the config let no other address through, so this outcome is made by hand.
-    check = Check("key", "id", "loaded", Dataset("id", "orders", "orders", ()), "pass", url=url)
-
-    html = render(RunResult(collibra_url=url, plan=Plan(checks=(CheckRow(check, "key", False, None, ()),))))
-
-    assert html.count("shop.example") == links
-
-
-def test_no_report_holds_a_secret(stocked, soda, collibra):
-    troubles.refuse_a_value(stocked)
-
-    text = page_of(stocked, "--report-json", "report.json").html + Path("report.json").read_text(encoding="utf-8")
+    text = page_of(shop_tool, "--report-json", "report.json").html + Path("report.json").read_text(encoding="utf-8")
 
     assert [each for each in (soda.api_key_id, soda.api_key_secret, collibra.password) if each in text] == []

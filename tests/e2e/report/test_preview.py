@@ -1,7 +1,7 @@
 """What --dry-run prints."""
 
 from integration.sandbox import ids
-from tests.e2e.report import troubles
+from tests.e2e.report import failures
 from tests.support import BANNER
 
 
@@ -33,27 +33,27 @@ def test_the_counts_come_first_and_then_each_change_under_its_dataset(next_day):
     assert products == ["shop.public.products", "  - Legacy code is filled (delete)"]
 
 
-def test_changes_in_soda_show_old_and_new(stocked):
-    out = preview(stocked)
+def test_changes_in_soda_show_old_and_new(shop_tool):
+    out = preview(shop_tool)
 
     assert "owners changed: 4" in out
     assert "@ Owners in Soda: data.engineering@shop.example → Finance, data.engineering@shop.example," in out
     assert "@ criticality in Soda: (none) → High" in out
 
 
-def test_changes_of_dates_alone_fold_into_one_line(stocked, fake_time):
-    stocked.sync()
+def test_changes_of_dates_alone_fold_into_one_line(shop_tool, fake_time):
+    shop_tool.sync()
     fake_time.advance(days=1)
 
-    assert preview(stocked).splitlines()[2:] == [
+    assert preview(shop_tool).splitlines()[2:] == [
         "",
         "Only the last-sync or last-run date changes on 19 of the changed checks.",
     ]
 
 
 def test_holds_and_leftovers_are_named(next_day):
-    troubles.hold_removals(next_day)
-    troubles.add_leftover(next_day)
+    failures.hold_removals(next_day)
+    failures.add_leftover(next_day)
 
     out = preview(next_day, code=3)
 
@@ -98,7 +98,7 @@ def test_a_long_text_is_shown_where_it_changes(tool, soda):
     assert len(line) < 120
 
 
-def test_a_failed_dry_run_prints_no_plan(stocked):
-    troubles.refuse_sign_in(stocked)
+def test_a_failed_dry_run_prints_no_plan(shop_tool):
+    failures.refuse_sign_in(shop_tool)
 
-    assert preview(stocked, code=1) == ""
+    assert preview(shop_tool, code=1) == ""

@@ -14,22 +14,22 @@ pty = pytest.importorskip("pty")
 
 
 def on_a_terminal(tool, *flags, term="xterm"):
-    ours, theirs = pty.openpty()
+    controller, terminal = pty.openpty()
     arguments = [sys.executable, ROOT / "main.py", "--config", tool.config_file(), *flags]
     environment = {**os.environ, "TERM": term, "PYTHONIOENCODING": "utf-8"}
     shown = b""
-    with subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stdout=theirs, stderr=theirs, env=environment):
-        os.close(theirs)
+    with subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stdout=terminal, stderr=terminal, env=environment):
+        os.close(terminal)
         # Linux ends a terminal's output with an error.
         with suppress(OSError):
-            while chunk := os.read(ours, 65536):
+            while chunk := os.read(controller, 65536):
                 shown += chunk
-    os.close(ours)
+    os.close(controller)
     return shown.decode()
 
 
-def test_a_terminal_gets_bars_that_end_before_the_report(stocked):
-    shown = on_a_terminal(stocked)
+def test_a_terminal_gets_bars_that_end_before_the_report(shop_tool):
+    shown = on_a_terminal(shop_tool)
 
     bars, _, report = shown.partition(BANNER)
     assert re.search(r"Collibra assets .*━.*19/19", bars)
@@ -40,15 +40,15 @@ def test_a_terminal_gets_bars_that_end_before_the_report(stocked):
 
 
 @pytest.mark.parametrize(("flags", "term"), [(["--debug"], "xterm"), (["--log-format", "json"], "xterm"), ([], "dumb")])
-def test_a_terminal_gets_lines_where_bars_would_not_do(stocked, flags, term):
-    shown = on_a_terminal(stocked, *flags, term=term)
+def test_a_terminal_gets_lines_where_bars_would_not_do(shop_tool, flags, term):
+    shown = on_a_terminal(shop_tool, *flags, term=term)
 
     assert "Collibra assets: 19 of 19" in shown
     assert "\x1b" not in shown
 
 
-def test_a_pod_gets_one_plain_line_for_each_quick_task(stocked):
-    err = stocked.command().err
+def test_a_pod_gets_one_plain_line_for_each_quick_task(shop_tool):
+    err = shop_tool.command().err
 
     assert sorted(re.findall(r"(?m)^INFO (.*: \d+ of \d+)$", err)) == [
         "Collibra assets: 19 of 19",

@@ -28,11 +28,11 @@ def _checks(sandbox):
         ("collibra.domains.soda_collibra_default_domain", UNKNOWN, "--init"),
     ],
 )
-def test_a_vital_fault_stops_the_run_and_all_faults_come_together(tool, sandbox, key, value, hint):
+def test_an_invalid_required_id_stops_the_run_and_all_errors_are_listed(tool, sandbox, key, value, hint):
     tool.set(key, value)
     tool.set(FAILED, UNKNOWN)
 
-    ran = tool.process() if value == ids.TABLE else tool.command()
+    ran = tool.command()
 
     assert (ran.code, sandbox.writes()) == (2, [])
     assert all(each in ran.err for each in (key, hint, FAILED, f'"Rows Failed" is {ids.ROWS_FAILED}'))
@@ -51,7 +51,7 @@ def test_a_vital_fault_stops_the_run_and_all_faults_come_together(tool, sandbox,
         ("collibra.responsibilities.owner_role_id", UNKNOWN, ids.OWNER),
     ],
 )
-def test_any_other_fault_switches_its_part_off(tool, sandbox, key, value, words):
+def test_an_invalid_optional_id_disables_its_feature(tool, sandbox, key, value, words):
     tool.set(key, value)
 
     result = tool.sync()
@@ -97,7 +97,7 @@ def test_an_unknown_retired_status_retires_nothing(tool, soda):
 
 
 @pytest.mark.parametrize("old_server", [False, True])
-def test_an_unassigned_type_is_written_with_advice_for_the_admin(tool, collibra, old_server):
+def test_an_unassigned_type_is_written_with_a_hint_for_the_admin(tool, collibra, old_server):
     collibra.old_server, collibra.predicate_and_url_assigned = old_server, False
 
     result = tool.sync()

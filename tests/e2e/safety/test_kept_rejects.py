@@ -73,7 +73,7 @@ def test_rejects_that_cannot_be_kept_are_not_tolerated(tool, two_bad):
 @pytest.mark.parametrize(
     ("method", "path", "status"), [("PATCH", "/attributes", 500), ("GET", "/responsibilities", 403)]
 )
-def test_no_allowance_covers_a_server_error_or_a_whole_part(tool, sandbox, method, path, status):
+def test_the_tolerance_covers_neither_a_server_error_nor_a_refused_category(tool, sandbox, method, path, status):
     checks = add_checks(sandbox, 20)
     assert tool.sync().ok
     sandbox.soda.set_result(checks[0], "fail", tested=100, failed=0)

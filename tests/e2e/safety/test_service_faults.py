@@ -12,7 +12,7 @@ from tests.support import BANNER, Tool
 
 SERVICES = ("soda", "collibra")
 READS = {"soda": "/checks", "collibra": "/attributes"}
-ENDLESS = {
+PERSISTENT_FAULTS = {
     "503": ({"kind": "status", "status": 503}, "answered 503"),
     "404": ({"kind": "status", "status": 404}, "answered 404"),
     "429": ({"kind": "status", "status": 429, "retry_after": 3600}, "http.rate_limit_wait_seconds"),
@@ -22,14 +22,14 @@ ENDLESS = {
 
 
 @pytest.mark.parametrize("service", SERVICES)
-@pytest.mark.parametrize("name", ENDLESS)
+@pytest.mark.parametrize("name", PERSISTENT_FAULTS)
 def test_a_read_that_keeps_failing_fails_the_run_and_changes_nothing(tool, sandbox, service, name):
-    fault, words = ENDLESS[name]
+    fault, words = PERSISTENT_FAULTS[name]
     change_everything(tool)
     before = holdings(sandbox)
     sandbox.faults.add(service=service, path=READS[service], times=None, **fault)
 
-    ran = tool.process() if service == "soda" and name in ("503", "page") else tool.command()
+    ran = tool.command()
 
     assert ran.code == 1
     assert words in ran.err
@@ -40,7 +40,7 @@ def test_a_read_that_keeps_failing_fails_the_run_and_changes_nothing(tool, sandb
 
 def test_the_process_gives_up_on_a_service_that_never_answers(tool, sandbox):
     add_checks(sandbox, 1)
-    tool.set("http.timeout_seconds", 0.2)
+    tool.set("http.timeout_seconds", 0.05)
     sandbox.faults.add("hang", "collibra", times=None, seconds=600)
 
     ran = tool.process()
@@ -63,7 +63,7 @@ def test_a_failed_run_reports_what_it_did(tool, sandbox, fault):
     assert tally(tool, ids.RESULT) == {True: 3}
 
 
-def test_a_defect_of_our_own_shows_its_traceback_only_with_debug(tool, sandbox, monkeypatch):
+def test_an_unexpected_exception_shows_its_traceback_only_with_debug(tool, sandbox, monkeypatch):
     monkeypatch.setattr("integration.sync.run.guard_removals", lambda *_: 1 / 0)
 
     plain, debug = tool.command(), tool.command("--debug")
@@ -80,7 +80,7 @@ def test_bad_usage_exits_2_before_any_request(tool, sandbox, arguments):
     assert (ran.code, ran.out, sandbox.requests) == (2, "", [])
 
 
-def test_a_lone_run_meets_no_429(fake_time, tmp_path):
+def test_a_single_run_gets_no_429(fake_time, tmp_path):
     with Sandbox(rate_limits=True, clock=fake_time.monotonic) as sandbox:
         for number in range(105):
             add_checks(sandbox, 1, f"table_{number}")
@@ -110,11 +110,11 @@ def test_a_run_outlasts_a_window_that_others_used_up(tool, sandbox, soda):
     assert any(each.status == 429 for each in sandbox.requests)
 
 
-def test_the_process_sends_a_throttled_write_again(tool, sandbox):
+def test_a_throttled_write_is_sent_again(tool, sandbox):
     add_checks(sandbox, 2)
     fault = sandbox.faults.add("status", None, *WRITES[3], status=429, retry_after=0)
 
-    assert (tool.process().code, fault.struck) == (0, 1)
+    assert (tool.command().code, fault.struck) == (0, 1)
     assert tally(tool, ids.LOADED_ROWS) == {100: 2}
 
 

@@ -42,7 +42,7 @@ def test_bad_credentials_stop_the_run_after_one_request(tool, sandbox, service, 
     sign_in_by(tool, secret if service == "collibra" else "password")
     tool.set(f"{service}.{secret}", "wrong-secret")
 
-    ran = tool.process("--debug") if redirects else tool.command("--debug")
+    ran = tool.command("--debug")
 
     assert (ran.code, len(sent(sandbox, service=service)), tool.assets()) == (1, 1, [])
     assert f"{service}_{secret}".upper() in ran.err
@@ -71,7 +71,7 @@ def test_a_password_that_changes_in_mid_run_is_not_tried_again(tool, sandbox, co
 def test_credentials_do_not_follow_a_redirect(tool, sandbox):
     sandbox.faults.add("redirect", "collibra", location=f"{sandbox.soda_url}/elsewhere?ticket=abc")
 
-    ran = tool.process()
+    ran = tool.command()
 
     assert (ran.code, sent(sandbox, path="/elsewhere"), tool.assets()) == (1, [], [])
     assert f"redirected to {sandbox.soda_url}/elsewhere." in ran.err
@@ -91,7 +91,7 @@ def test_an_oauth_token_is_renewed_in_mid_run(tool, sandbox, collibra, fake_time
     age = collibra.expire_tokens if revoked else lambda: fake_time.advance(seconds=collibra.token_lifetime - 1)
     sandbox.faults.add("call", None, *WRITES[3], callback=age)
 
-    ran = tool.process() if revoked else tool.command()
+    ran = tool.command()
 
     assert (ran.code, len(sent(sandbox, *TOKEN))) == (0, 2)
     assert [each.status for each in sandbox.requests].count(401) == refusals
@@ -155,7 +155,7 @@ def test_the_ca_bundle_is_trusted_beside_the_usual_cas(secure, bundle, usual):
     assert (secure.sync().exit_code, len(secure.assets())) == (0, 1)
 
 
-def test_a_ca_bundle_without_certificates_is_a_config_fault(tool):
+def test_a_ca_bundle_without_certificates_is_a_config_error(tool):
     Path("notes.txt").write_text("Ask IT for the certificate.")
     tool.set("http.ca_bundle", "notes.txt")
 

@@ -35,7 +35,7 @@ def test_a_check_becomes_an_asset_with_its_derived_id(tool, publish):
     assert (check["rows"]["loaded"], check["rows"]["failed"]) == (1000, 50)
 
 
-def test_a_rejected_value_leaves_the_same_check_of_another_table_whole(tool, publish):
+def test_a_rejected_value_leaves_the_same_check_of_another_table_complete(tool, publish):
     tool.set(CUSTOM_MAPPING, {"size": ids.LOADED_ROWS})
     tool.set("collibra.attribute_types.check_loaded_rows_attribute", "")
 

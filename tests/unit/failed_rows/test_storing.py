@@ -223,7 +223,7 @@ def test_other_values_keep_their_meaning(value, cell):
 @pytest.mark.parametrize(
     "name", ["../../out", "/out", "a\\b", "a\0b", "*", "x" * 5000], ids=lambda name: repr(name[:9])
 )
-def test_no_name_steers_the_path(name, tmp_path):
+def test_no_name_controls_the_path(name, tmp_path):
     post(payload(check_name=name, dataset=name, datasource=name, scan_definition=name, scan_time="2025-03-01"))
 
     written = {path.parent for path in tmp_path.rglob("*") if path.is_file()}
@@ -260,7 +260,7 @@ def test_no_bucket_is_created(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize(("inside", "beside"), [({"exclude_column": {}}, {}), ({}, {"exclude_columns": {}})])
-def test_a_misspelt_or_misplaced_setting_is_a_fault(inside, beside):
+def test_a_misspelt_or_misplaced_setting_is_an_error(inside, beside):
     with pytest.raises(ConfigError, match=r"nearest known one is failed_rows\.exclude_columns"):
         load_config({"failed_rows": {"location": LOCATION, **inside}, **beside}, Purpose.SAMPLES)
 

@@ -1,4 +1,4 @@
-"""Ways to make the shop's next sync fall short."""
+"""Each function makes the shop's next sync fail or need attention."""
 
 from integration.sandbox import ids
 

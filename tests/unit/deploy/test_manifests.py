@@ -1,0 +1,131 @@
+import pytest
+import yaml
+
+from testing.deploy.manifests import BASE, Pod, example_secrets, read_manifests
+from testing.deploy.rules import memory
+from testing.validate_k8s import main
+
+JOB, CONFIG, SECRET, KUSTOMIZATION = "cronjob.yaml", "config.yaml", "examples/secret.yaml", "kustomization.yaml"
+ARGS = 'args: ["--verbose"]'
+
+
+def with_env(entry):
+    return f"{ARGS}\n              env: [{entry}]"
+
+
+def from_secret(key):
+    reference = f"{{name: soda-collibra-integration-envs, key: {key}}}"
+    return with_env(f"{{name: SODA_CLOUD_API_KEY_ID, valueFrom: {{secretKeyRef: {reference}}}}}")
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "error"),
+    [
+        (JOB, "--verbose", "--verbos", "unrecognized arguments: --verbos"),
+        (JOB, "--verbose", "--demo", "would never sync"),
+        (JOB, "--verbose", "--report-json=run.json", "run.json is on no writable volume"),
+        (JOB, "--verbose", "--config=/etc/other.yaml", "No config is mounted at /etc/other.yaml"),
+        (JOB, ARGS, "command: [python, main.py]", "sets command"),
+        (JOB, ARGS, with_env("{name: SODA_COLIBRA_DEBUG, value: 'true'}"), "Nothing reads the variable"),
+        (JOB, ARGS, with_env("{name: COLLIBRA_PASSWORD, value: hunter2}"), "Move it to the Secret"),
+        (JOB, ARGS, with_env("{value: x}"), "lacks its field 'name'"),
+        (JOB, ARGS, with_env("text"), "wrong kind of value"),
+        (JOB, ARGS, from_secret("KEY_ID"), "has no key KEY_ID"),
+        (JOB, ARGS, "args: [hunter2", "not valid YAML, at line"),
+        (JOB, "name: soda-collibra-integration\n", "name: sync\n", "no CronJob named"),
+        (JOB, "integration-envs", "envs", "needs the Secret soda-collibra-envs"),
+        (JOB, "integration-config", "config", "needs the ConfigMap soda-collibra-config"),
+        (JOB, "subPath: config.yaml", "subPath: config.yml", "has no file config.yml"),
+        (JOB, "mountPath: /app/config.yaml", "mountPath: /config.yaml", "No config is mounted"),
+        (JOB, "mountPath: /tmp", "mountPath: /app", "hides /app/main.py"),
+        (JOB, "mountPath: /tmp", "mountPath: /data", "/tmp is on no writable volume"),
+        (JOB, "- name: tmp", "- name: scratch", "which is no volume"),
+        (JOB, "Forbid", "Allow", "runs overlap"),
+        (JOB, "timeZone: Etc/UTC", "", "timeZone is not set"),
+        (JOB, "activeDeadlineSeconds: 1800", "", "activeDeadlineSeconds is not set"),
+        (JOB, "restartPolicy: Never", "restartPolicy: OnFailure", "must be Never"),
+        (JOB, "[2, 3]", "[2]", "exit code 3"),
+        (JOB, "operator: In", "operator: NotIn", "exit code 2"),
+        (JOB, "operator: In", "operator: In\n              containerName: other", "exit code 2"),
+        (JOB, "PeriodSeconds: 90", "PeriodSeconds: 30", "over http.timeout_seconds"),
+        (JOB, "runAsNonRoot: true", "runAsNonRoot: false", "runAsNonRoot"),
+        (JOB, "RuntimeDefault", "Unconfined", "seccompProfile"),
+        (JOB, "Escalation: false", "Escalation: true", "allowPrivilegeEscalation"),
+        (JOB, "readOnlyRootFilesystem: true", "", "readOnlyRootFilesystem"),
+        (JOB, "[ALL]", "[CHOWN]", "drop ALL"),
+        (JOB, "emptyDir:", "hostPath:", "forbids hostPath"),
+        (JOB, "memory: 1Gi", "memory: 128Mi", "under 200 MB"),
+        (JOB, "memory: 1Gi", "memory: 1GB", "needs a size"),
+        (JOB, "memory: 256Mi", "memory: 2Gi", "over the limit"),
+        (CONFIG, "sync_monitors: true", "sync_monitors: maybe", "/app/config.yaml: soda.general.sync_monitors"),
+        (CONFIG, "sync_monitors:", "sync_monitor:", "Unknown key"),
+        (CONFIG, "sync_monitors: true", "sync_monitors: [", "/app/config.yaml, line"),
+        (CONFIG, "${COLLIBRA_PASSWORD}", "hunter2", "collibra.password is written out"),
+        (CONFIG, "collibra_sync\n", "${MARK}\n", "The variable MARK is not set"),
+        (CONFIG, "\nsoda:", "\nrejects: {location: rejects}\nsoda:", "rejects is on no writable volume"),
+        (CONFIG, "\nsoda:", "\nrejects: {location: 'file:///data'}\nsoda:", "/data is on no writable volume"),
+        (CONFIG, "\nsoda:", "\nrejects: {location: 's3://bucket'}\nsoda:", "Add s3fs to requirements.txt"),
+        (CONFIG, "\nsoda:", "\nfailed_rows: {location: 'gs://bucket'}\nsoda:", "Add gcsfs"),
+        (CONFIG, "\nsoda:", "\nfailed_rows: {location: 's4://bucket'}\nsoda:", "neither a folder nor a bucket"),
+        (CONFIG, "\nsoda:", "\nfailed_rows: {location: /samples}\nsoda:", "/samples is on no volume"),
+        (CONFIG, "\nsoda:", "\nhttp: {ca_bundle: /etc/ca.pem}\nsoda:", "nothing is mounted at /etc/ca.pem"),
+        (CONFIG, "\nsoda:", "\nhttp: {timeout_seconds: 120}\nsoda:", "over http.timeout_seconds"),
+        (SECRET, "  COLLIBRA_PASSWORD: replace-me", "", "collibra.password"),
+        (SECRET, "SODA_API_KEY_ID", "SODA_KEY_ID", "Nothing reads the variable SODA_KEY_ID"),
+        (KUSTOMIZATION, "- cronjob.yaml", f"- cronjob.yaml\n  - {SECRET}", "the example's values"),
+        (KUSTOMIZATION, "- cronjob.yaml", "- cron.yaml", "Cannot read"),
+        (KUSTOMIZATION, "- config.yaml", "- settings.yaml", "Cannot read"),
+        (KUSTOMIZATION, "images:", "patches: []\nimages:", "kubectl kustomize"),
+    ],
+)
+def test_a_broken_manifest_fails(k8s, capsys, name, old, new, error):
+    k8s.edit(name, old, new)
+    assert main([str(k8s.folder)]) == 1
+    output = capsys.readouterr()
+    assert error in output.err
+    assert "hunter2" not in output.err
+    assert output.out == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        (JOB, "--verbose", "--report-json=/tmp/run.json"),
+        (JOB, ARGS, with_env("{name: https_proxy, value: 'http://proxy.example'}")),
+        (JOB, ARGS, from_secret("SODA_API_KEY_ID")),
+        (JOB, "apiVersion", "\ufeffapiVersion"),
+        (CONFIG, "\nsoda:", "\nfailed_rows: {location: 'file:///tmp/samples'}\nsoda:"),
+        (SECRET, "USERNAME: replace-me\n  COLLIBRA_PASSWORD", "CLIENT_ID: replace-me\n  COLLIBRA_CLIENT_SECRET"),
+    ],
+)
+def test_a_valid_change_passes(k8s, name, old, new):
+    k8s.edit(name, old, new)
+    assert main([str(k8s.folder)]) == 0
+
+
+def test_a_bucket_passes_once_its_package_is_pinned(k8s, monkeypatch, tmp_path):
+    (tmp_path / "pins.txt").write_text("fsspec==1\ns3fs==1\n")
+    monkeypatch.setattr("testing.deploy.rules._REQUIREMENTS", tmp_path / "pins.txt")
+    k8s.edit(CONFIG, "\nsoda:", "\nrejects: {location: 's3://bucket/rejects'}\nsoda:")
+    assert main([str(k8s.folder)]) == 0
+
+
+def test_the_migration_patch_gives_the_job_the_bases_deadline():
+    patch = yaml.safe_load((BASE / "migration/cronjob-patch.yaml").read_text())
+    base = Pod(read_manifests(BASE))
+    assert patch["spec"]["jobTemplate"]["spec"]["activeDeadlineSeconds"] == base.job["activeDeadlineSeconds"]
+
+
+def test_a_rendered_file_is_checked_too(tmp_path):
+    rendered, text = tmp_path / "all.yaml", yaml.safe_dump_all(read_manifests(BASE))
+    rendered.write_text(text)
+    assert main([str(rendered)]) == 0
+    rendered.write_text(text.replace("--verbose", "--loud"))
+    assert main([str(rendered)]) == 1
+
+
+def test_the_base_has_room_for_the_benchmarks_ceilings():
+    pod = Pod([*example_secrets(BASE), *read_manifests(BASE)])
+    assert memory(pod, "requests") >= 200e6
+    assert memory(pod, "limits") >= 700e6
+    assert pod.job["activeDeadlineSeconds"] >= (pod.job["backoffLimit"] + 1) * 7 * 60
