@@ -10,7 +10,7 @@ from pydantic import Field
 from integration.config.loading import DEFAULT_CONFIG, named_config
 from integration.dagster.results import check_key
 from integration.dagster.scan_step import ScanStep
-from integration.dagster.sodacl import Declared, declared_checks, sanitized
+from integration.dagster.sodacl import DeclaredCheck, declared_checks, sanitized
 from integration.errors import ConfigError
 
 _SEVERITIES = {
@@ -38,21 +38,21 @@ class SodaCollibraComponent(dg.Component, dg.Model, dg.Resolvable):
     )
 
     def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
-        checks_paths = list(dict.fromkeys(_locate(path, context) for path in self.checks_paths))
+        checks_paths = list(dict.fromkeys(_resolve_path(path, context) for path in self.checks_paths))
         declared = declared_checks(checks_paths, self.asset_key_map or {})
         if not declared:
             among = " for the datasets in asset_key_map" if self.asset_key_map else ""
             raise ConfigError(f"checks_paths: {', '.join(self.checks_paths)} has no `checks for` section{among}.")
         step = ScanStep(
             data_source=self.data_source_name,
-            soda_configuration=_locate(self.configuration_path, context),
+            soda_configuration=_resolve_path(self.configuration_path, context),
             checks_paths=checks_paths,
-            config_path=_locate(str(named_config(self.collibra_config_path) or DEFAULT_CONFIG), context),
+            config_path=_resolve_path(str(named_config(self.collibra_config_path) or DEFAULT_CONFIG), context),
             default_severity=self._severity(),
         )
         return dg.Definitions(asset_checks=[self._asset_checks(declared, step)])
 
-    def _asset_checks(self, declared: list[Declared], step: ScanStep) -> dg.AssetChecksDefinition:
+    def _asset_checks(self, declared: list[DeclaredCheck], step: ScanStep) -> dg.AssetChecksDefinition:
         by_key = {check_key(check): check for check in declared}
 
         @dg.multi_asset_check(
@@ -68,7 +68,7 @@ class SodaCollibraComponent(dg.Component, dg.Model, dg.Resolvable):
         return scan
 
     def _step_name(self) -> str:
-        """Several components may scan one data source, and Dagster needs their steps to differ in name."""
+        """Include a hash, because several components may scan one data source and step names must be unique."""
         settings = repr((self.checks_paths, sorted((self.asset_key_map or {}).items())))
         return f"soda_scan_{sanitized(self.data_source_name)}_{hashlib.sha256(settings.encode()).hexdigest()[:6]}"
 
@@ -79,7 +79,7 @@ class SodaCollibraComponent(dg.Component, dg.Model, dg.Resolvable):
         return severity
 
 
-def _locate(name: str, context: dg.ComponentLoadContext) -> Path:
-    """From the project root, as dagster-soda has it, else from the component's own folder."""
-    places = [Path(folder, Path(name).expanduser()) for folder in (context.project_root, context.path)]
-    return next((place for place in places if place.exists()), places[0])
+def _resolve_path(name: str, context: dg.ComponentLoadContext) -> Path:
+    """Resolve a path against the project root, as dagster-soda does, and then against the component's folder."""
+    candidates = [Path(folder, Path(name).expanduser()) for folder in (context.project_root, context.path)]
+    return next((path for path in candidates if path.exists()), candidates[0])

@@ -1,4 +1,4 @@
-"""A sync's result in Dagster's terms."""
+"""Converts a sync result to Dagster metadata, warnings and failure messages."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from integration.api import SyncResult
 
 
 def report_metadata(result: SyncResult) -> dict[str, Any]:
-    # As text, since the report quotes names that Markdown would act on.
+    # The report is plain text, because it quotes names that Markdown would interpret.
     return {**result.counts, "exit_code": result.exit_code, "report": dg.MetadataValue.text(str(result))}
 
 
@@ -16,9 +16,12 @@ def warnings_of(result: SyncResult) -> list[str]:
     return ["\n  ".join((each["message"], *each["cases"])) for each in result.to_dict()["warnings"]]
 
 
-def fault_of(result: SyncResult) -> str | None:
+def failure_message(result: SyncResult) -> str | None:
     if result.ok:
         return None
-    counts, reasons = result.counts, [hold["reason"] for hold in result.to_dict()["held"]]
-    rejected = [f"Records rejected: {counts['rejected']:,}. The report lists them."] if counts["rejected"] else []
-    return result.error or " ".join((*reasons, *rejected))
+    if result.error:
+        return result.error
+    reasons = [hold["reason"] for hold in result.to_dict()["held"]]
+    if rejected := result.counts["rejected"]:
+        reasons.append(f"Records rejected: {rejected:,}. The report lists them.")
+    return " ".join(reasons)

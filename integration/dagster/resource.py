@@ -6,7 +6,7 @@ import dagster as dg
 from pydantic import Field
 
 from integration.api import ConfigError, run_sync
-from integration.dagster.reporting import fault_of, report_metadata, warnings_of
+from integration.dagster.reporting import failure_message, report_metadata, warnings_of
 
 
 class SodaCollibraResource(dg.ConfigurableResource):
@@ -24,7 +24,7 @@ class SodaCollibraResource(dg.ConfigurableResource):
         datasources: str | Iterable[str] = (),
         allow_removals: int | None = None,
     ) -> dg.MaterializeResult:
-        """Sync once. The report is the metadata of the result, or of the Failure raised unless all is in sync."""
+        """Run one sync, and raise Failure unless it succeeds. Either way, the report is attached as metadata."""
         try:
             result = run_sync(
                 self.config_path,
@@ -37,7 +37,7 @@ class SodaCollibraResource(dg.ConfigurableResource):
             raise dg.Failure(str(error), allow_retries=False) from None
         for warning in warnings_of(result):
             dg.get_dagster_logger().warning("%s", warning)
-        if fault := fault_of(result):
-            # Rejects and held removals wait for a person, and another try would end the same.
-            raise dg.Failure(fault, report_metadata(result), allow_retries=result.error is not None)
+        if message := failure_message(result):
+            # Rejected records and held removals need a person to act, so a retry would not help.
+            raise dg.Failure(message, report_metadata(result), allow_retries=result.error is not None)
         return dg.MaterializeResult(metadata=report_metadata(result))

@@ -1,4 +1,4 @@
-"""What the component does in a run: scan, report the checks, publish."""
+"""The component's Dagster step: run the scan, report each check, and publish to Collibra."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ import dagster as dg
 
 from integration.api import publish_scan
 from integration.config import Purpose, load_config
-from integration.dagster.reporting import fault_of, report_metadata, warnings_of
+from integration.dagster.reporting import failure_message, report_metadata, warnings_of
 from integration.dagster.results import Results, check_key
-from integration.dagster.sodacl import Declared
+from integration.dagster.sodacl import DeclaredCheck
 from integration.errors import ConfigError
 from integration.util.json_values import Json
 
@@ -24,37 +24,39 @@ class ScanStep:
     config_path: Path
     default_severity: dg.AssetCheckSeverity
 
-    def run(self, selected: Sequence[Declared]) -> Iterator[dg.AssetCheckResult]:
-        """Every result is out before anything is raised, so no other fault can hide one."""
-        collibra_url, sampler, faults = self._prepare()
+    def run(self, selected: Sequence[DeclaredCheck]) -> Iterator[dg.AssetCheckResult]:
+        """Yield every check result before raising, so that an error cannot hide a result."""
+        collibra_url, sampler, errors = self._prepare()
         result = self._scan({check.table for check in selected}, sampler)
-        results, not_run = Results(result, self.default_severity, collibra_url), []
+        results = Results(result, self.default_severity, collibra_url)
+        not_run = []
         for declared in selected:
             if evaluation := results.of(declared):
                 yield evaluation
             else:
                 not_run.append(check_key(declared).to_user_string())
         if sampler:
-            faults += [f"Failed rows were not stored: {fault}" for fault in sorted(sampler.faults)]
+            errors += [f"Failed rows were not stored: {error}" for error in sorted(sampler.faults)]
         metadata: Json = {}
         if collibra_url:
-            metadata, faults = self._publish(result, faults)
+            metadata, publish_errors = self._publish(result)
+            errors += publish_errors
         if not_run:
             # Soda's error texts may quote row values or connection settings, so they stay out of the event log.
             why = "Its errors are in this step's stderr." if result["hasErrors"] else "Their metrics had no value."
-            faults.insert(0, f"Soda did not evaluate these checks: {', '.join(not_run)}. {why}")
-        if faults:
-            raise dg.Failure("\n".join(faults), metadata)
+            errors.insert(0, f"Soda did not evaluate these checks: {', '.join(not_run)}. {why}")
+        if errors:
+            raise dg.Failure("\n".join(errors), metadata)
 
     def _prepare(self) -> tuple[str | None, Any, list[str]]:
-        """Collibra's URL and the sampler, as far as the config gives them, and why it does not."""
+        """Return Collibra's URL, the sampler and any config errors. Whatever cannot be set up is None."""
         try:
             config = load_config(self.config_path, Purpose.PUBLISH)
         except ConfigError as error:
             return None, None, [f"Nothing was published to Collibra: {error}"]
         if not config.failed_rows.location:
             return config.collibra.base_url, None, []
-        # It imports Soda, which a user of the resource alone need not load.
+        # Imported lazily, because it loads Soda, which users of the resource alone do not need.
         from integration.failed_rows.sampler import FailedRowsSampler
 
         try:
@@ -76,29 +78,31 @@ class ScanStep:
         result: Json = scan.get_scan_results()
         return result
 
-    def _publish(self, result: Json, faults: list[str]) -> tuple[Json, list[str]]:
+    def _publish(self, result: Json) -> tuple[Json, list[str]]:
+        """Return the report's metadata and any errors."""
         try:
             published = publish_scan(result, self.config_path)
         except ConfigError as error:
-            return {}, [*faults, f"Nothing was published to Collibra: {error}"]
+            return {}, [f"Nothing was published to Collibra: {error}"]
         log = dg.get_dagster_logger()
         for warning in warnings_of(published):
             log.warning("%s", warning)
         log.info("%s", published)
-        fault = fault_of(published)
-        return report_metadata(published), [*faults, f"Collibra is not up to date: {fault}"] if fault else faults
+        failure = failure_message(published)
+        errors = [f"Collibra is not up to date: {failure}"] if failure else []
+        return report_metadata(published), errors
 
 
 def _skip_other_tables(scan: Any, tables: set[str]) -> None:
-    """One may not be built yet, and its SQL error can empty the whole result.
+    """Remove unselected tables from the scan. One may not exist yet, and its SQL error can empty the whole result.
 
-    Soda has no public way to run part of a file.
+    Soda has no public API to run part of a file.
     """
-    # Only Soda knows which table a variable stands for.
+    # Only Soda knows which table a variable resolves to.
     if any("${" in table for table in tables):
         return
     for data_source in scan._sodacl_cfg.data_source_scan_cfgs.values():
         for table in data_source.tables_cfgs.keys() - tables:
-            # A table with no `checks for` section is here for its column configurations.
+            # A table with no `checks for` section is listed only for its column configurations.
             if any(partition.locations for partition in data_source.tables_cfgs[table].partition_cfgs):
                 del data_source.tables_cfgs[table]

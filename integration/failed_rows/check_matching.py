@@ -1,4 +1,4 @@
-"""The checks that a sample could belong to, going by the names that it carries."""
+"""Finds the checks that a sample could belong to, using the names in the sample."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,64 +9,71 @@ from integration.failed_rows.sample import Origin
 from integration.model import Check
 from integration.soda.core.scan import scan_definition_of
 
-# Database, schema and table. The index only narrows the search, so it may ignore any more.
-_DEPTH = 3
+# Database, schema and table. The index only preselects candidates, so it can ignore further name parts.
+_MAX_NAME_PARTS = 3
 
 
 def scan_definition(origin: Origin) -> str | None:
-    """None if the sender does not tell. One that gives the scan's time gives its name too, if it has one."""
-    return scan_definition_of(origin.scan_definition) if origin.scan_definition or origin.scan_time else None
+    """Return None if unknown. A sender that includes the scan time also includes the scan's name, if it has one."""
+    if origin.scan_definition or origin.scan_time:
+        return scan_definition_of(origin.scan_definition)
+    return None
 
 
 class ChecksByName:
-    """One check name may be in use in thousands of tables, schemas, data sources or scan definitions."""
+    """An index of checks, since thousands of tables, data sources or scan definitions may share one check name."""
 
     def __init__(self, checks: Sequence[Check], sampled: Iterable[str]) -> None:
         self._indexes = {layout.tag(name): (_Index(), _Index(), _Index()) for name in sampled}
         for check in checks:
             dataset = check.dataset
-            places = (".".join(dataset.path), dataset.datasource, dataset.scan_definition)
-            for index, place in zip(self._indexes.get(layout.tag(check.name), ()), places, strict=False):
-                index.add(place, check)
+            keys = (".".join(dataset.path), dataset.datasource, dataset.scan_definition)
+            for index, key in zip(self._indexes.get(layout.tag(check.name), ()), keys, strict=False):
+                index.add(key, check)
 
     def fitting(self, origin: Origin) -> list[Check]:
-        places = (origin.dataset, origin.datasource, scan_definition(origin))
-        found = map(_Index.groups, self._indexes[layout.tag(origin.check)], places)
-        fewest = min(found, key=lambda groups: sum(map(len, groups)))
-        agreeing = [check for check in chain(*fewest) if _agrees(origin, check)]
+        keys = (origin.dataset, origin.datasource, scan_definition(origin))
+        indexes = self._indexes[layout.tag(origin.check)]
+        candidates_by_index = [index.groups(key) for index, key in zip(indexes, keys, strict=True)]
+        # Each index returns every possible match, so only the shortest list needs to be compared.
+        candidates = min(candidates_by_index, key=lambda groups: sum(map(len, groups)))
+        matches = [check for check in chain(*candidates) if _matches(origin, check)]
         if origin.dataset:
-            return [check for check in agreeing if check.dataset.path]
-        return [check for check in agreeing if not check.dataset.path] or agreeing
+            return [check for check in matches if check.dataset.path]
+        without_table = [check for check in matches if not check.dataset.path]
+        return without_table or matches
 
 
 class _Index:
-    """Checks by a name that may be qualified more or less than the one asked for, or be absent."""
+    """Looks up checks by a dotted name. Either side may have more qualifiers than the other, or no name at all."""
 
     def __init__(self) -> None:
-        self._ending_in: defaultdict[tuple[str, ...], list[Check]] = defaultdict(list)
-        self._named: defaultdict[tuple[str, ...], list[Check]] = defaultdict(list)
+        self._by_suffix: defaultdict[tuple[str, ...], list[Check]] = defaultdict(list)
+        self._by_full_name: defaultdict[tuple[str, ...], list[Check]] = defaultdict(list)
 
     def add(self, name: str | None, check: Check) -> None:
-        endings = _endings(name)
-        self._named[endings[0]].append(check)
-        for ending in endings:
-            self._ending_in[ending].append(check)
+        suffixes = _suffixes(name)
+        self._by_full_name[suffixes[0]].append(check)
+        for suffix in suffixes:
+            self._by_suffix[suffix].append(check)
 
     def groups(self, name: str | None) -> list[list[Check]]:
-        whole, *shorter = _endings(name)
-        return [self._ending_in[whole], *(self._named[ending] for ending in shorter)]
+        full_name, *shorter = _suffixes(name)
+        return [self._by_suffix[full_name], *(self._by_full_name[suffix] for suffix in shorter)]
 
 
-def _endings(name: str | None) -> list[tuple[str, ...]]:
-    parts = names.parts(name)[-_DEPTH:] if name else ()
+def _suffixes(name: str | None) -> list[tuple[str, ...]]:
+    parts = names.parts(name)[-_MAX_NAME_PARTS:] if name else ()
     return [parts[start:] for start in range(len(parts) + 1)]
 
 
-def _agrees(origin: Origin, check: Check) -> bool:
+def _matches(origin: Origin, check: Check) -> bool:
     pairs = (
         (origin.datasource, check.dataset.datasource),
         (origin.dataset, ".".join(check.dataset.path)),
         (origin.column, check.column),
     )
     definitions = {scan_definition(origin), check.dataset.scan_definition} - {None}
-    return len(definitions) < 2 and all(names.same(ours, theirs) for ours, theirs in pairs if ours and theirs)
+    if len(definitions) > 1:
+        return False
+    return all(names.same(in_sample, in_check) for in_sample, in_check in pairs if in_sample and in_check)

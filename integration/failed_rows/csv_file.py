@@ -1,4 +1,4 @@
-"""Rows as a CSV file in which no cell is a spreadsheet formula."""
+"""Writes rows as CSV, escaping cells to prevent spreadsheet formula injection."""
 
 import csv
 import io
@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
-# Spreadsheets skip leading blanks, and some take the full-width signs too.
+# Spreadsheets skip leading whitespace, and some also accept the full-width signs.
 _SIGN = r"[=+\-@\uff1d\uff0b\uff0d\uff20]"
 _FORMULA = re.compile(rf"[\t\r\n]|[\s\x00-\x1f\ufeff]*{_SIGN}")
-# One that splits on semicolons or tabs misses our quotes, so it also starts a cell after those and after a line end.
+# A spreadsheet that splits on semicolons or tabs ignores the quotes, so a cell can start after those or a newline.
 _INNER_FORMULA = re.compile(rf'(?<=[;\t\r\n])(?=(?:(?![\t\r\n])[\s\x00-\x1f\ufeff"])*+{_SIGN})')
 # Soda's HTTP sampler sends decimals as text.
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
@@ -25,13 +25,15 @@ def to_csv(columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> bytes:
 
 def _cell(value: Any) -> str:
     text = _INNER_FORMULA.sub("'", _text(value))
-    return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text
+    if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
+        return f"'{text}"
+    return text
 
 
 def _text(value: Any) -> str:
     if isinstance(value, bytes | bytearray | memoryview):
         return value.hex()
     if isinstance(value, bool | dict | list | tuple):
-        with suppress(TypeError):  # A database's map may have keys that JSON cannot.
+        with suppress(TypeError):  # A database's map may have keys that JSON does not allow.
             return json.dumps(value, ensure_ascii=False, default=str)
     return "" if value is None else str(value)

@@ -1,4 +1,4 @@
-"""The web application that takes samples. Neither its log nor its replies quote a row, the URL or the token."""
+"""The web application that receives samples. Its log and responses never contain a row, the URL or the token."""
 
 import hashlib
 import hmac
@@ -20,23 +20,23 @@ _MEGABYTE = 2**20
 _SMALLEST_READ = 8192
 
 
-def application(settings: FailedRows, keeper: SampleStore) -> Flask:
+def application(settings: FailedRows, samples: SampleStore) -> Flask:
     app = Flask(__name__, static_folder=None)
-    app.register_error_handler(HTTPException, _refuse)
+    app.register_error_handler(HTTPException, _error_response)
 
     @app.before_request
     def limit_size() -> None:
-        # Before the method and the token: after any other refusal the server reads the whole body.
+        # Checked before the method and the token, because after any other error the server reads the whole body.
         if (request.content_length or 0) > settings.max_body_mb * _MEGABYTE:
             raise _too_large(settings)
 
     @app.post("/")
-    @app.post("/<path:_anywhere>")
-    def receive(_anywhere: str = "") -> Response:
+    @app.post("/<path:_path>")
+    def receive(_path: str = "") -> Response:
         _require_token(settings.token.get_secret_value())
         try:
-            sample = read_payload(_body(settings), max(settings.samples_limit, 1))
-            receipt = keeper.keep(sample)
+            sample = read_payload(_read_body(settings), max(settings.samples_limit, 1))
+            receipt = samples.keep(sample)
         except BadPayload as error:
             raise BadRequest(f"The body is not a sample. {error}") from None
         except RecursionError:
@@ -44,13 +44,13 @@ def application(settings: FailedRows, keeper: SampleStore) -> Flask:
         except StorageError as error:
             raise ServiceUnavailable(f"The sample is not stored. {error}") from None
         log.info("%s: %s: %s", sample.origin.dataset or "No dataset", sample.origin.check, receipt.message)
-        # Soda takes any status but 200 for a failure, also where the settings say to store nothing.
+        # Soda treats any status but 200 as a failure, so return 200 even if the settings say to store nothing.
         return Response(receipt.message, mimetype="text/plain")
 
     return app
 
 
-def _refuse(error: HTTPException) -> Response:
+def _error_response(error: HTTPException) -> Response:
     log.warning("Refused a request from %s with %s: %s", request.remote_addr, error.code, error.description)
     reply = Response(error.description, error.code, error.get_headers(), mimetype="text/plain")
     if isinstance(error, Unauthorized):
@@ -60,8 +60,10 @@ def _refuse(error: HTTPException) -> Response:
 
 def _require_token(token: str) -> None:
     header = request.authorization
-    offered = [request.args.get("token"), *((header.token, header.password, header.username) if header else ())]
-    # Digests are all of one length, so the time taken tells nothing of the token's.
+    offered = [request.args.get("token")]
+    if header:
+        offered += [header.token, header.password, header.username]
+    # Digests have a fixed length, so the comparison time does not reveal the token's length.
     if not any(hmac.compare_digest(_digest(each), _digest(token)) for each in offered if each):
         raise Unauthorized("The token is missing or wrong. Send failed_rows.token by Basic, Bearer or ?token=.")
 
@@ -70,24 +72,26 @@ def _digest(text: str) -> bytes:
     return hashlib.sha256(text.encode(errors="backslashreplace")).digest()
 
 
-def _body(settings: FailedRows) -> bytes:
+def _read_body(settings: FailedRows) -> bytes:
     stream = request.environ["wsgi.input"]
     try:
-        if not isinstance(stream, ChunkedRFile):
-            return bytes(stream.read(request.content_length)) if request.content_length else b""
-        return _unchunked(stream, settings.max_body_mb * _MEGABYTE)
+        if isinstance(stream, ChunkedRFile):
+            return _read_chunked(stream, settings.max_body_mb * _MEGABYTE)
+        if not request.content_length:
+            return b""
+        return bytes(stream.read(request.content_length))
     except (TimeoutError, ConnectionError, ValueError):
-        raise BadRequest("The body did not arrive whole.") from None
-    except (MaxSizeExceeded, OSError):  # The server's two ways of saying that the limit is passed.
+        raise BadRequest("The body is incomplete.") from None
+    except (MaxSizeExceeded, OSError):  # cheroot raises either one when the size limit is exceeded.
         raise _too_large(settings) from None
 
 
-def _unchunked(stream: ChunkedRFile, limit: int) -> bytes:
-    # The server reads a chunk whole, so only its own limit stops a huge one. Flask's would come too late.
+def _read_chunked(stream: ChunkedRFile, limit: int) -> bytes:
+    # cheroot buffers each chunk in full, so only its own limit stops a huge one. Flask's limit applies too late.
     stream.maxlen = limit
-    # Any other size of read makes it copy a large chunk, or many small ones, over and over.
+    # With any other read size, cheroot repeatedly copies its buffer, which takes quadratic time.
     body = b"".join(iter(lambda: stream.read(max(len(stream.buffer), _SMALLEST_READ)), b""))
-    # Left unread, the closing line passes for the start of a request, and a worker waits for the rest.
+    # An unread trailer would be parsed as the start of another request, and block a worker.
     list(stream.read_trailer_lines())  # type: ignore[func-returns-value, call-overload]  # Its stub is wrong.
     return body
 

@@ -1,4 +1,4 @@
-"""Where a sample's files lie, and the address that a person gets for them."""
+"""The file names of stored samples, and the URLs that link to them."""
 
 import hashlib
 import posixpath
@@ -9,7 +9,7 @@ from urllib.parse import quote
 from integration.config.schema import FailedRows
 from integration.storage import REASON, Store
 
-# Nothing else under the location is read or removed.
+# Only files with such names are read or removed.
 FILE_NAME = re.compile(rf"(?P<stem>(?P<tag>[0-9a-f]{{12}})_[0-9a-f]{{16}})(?:\.csv|{re.escape(REASON)})")
 _PLACEHOLDER = re.compile(r"\{\s*(path|folder|file)\s*\}", re.IGNORECASE)
 
@@ -19,7 +19,7 @@ def open_store(settings: FailedRows) -> Store:
 
 
 def tag(check_name: str) -> str:
-    """Starts a sample's file name, so that a listing alone tells which files are worth reading."""
+    """Return the file name prefix for a check, so that its samples can be found from a listing alone."""
     return hashlib.sha256(" ".join(check_name.split()).encode(errors="replace")).hexdigest()[:12]
 
 

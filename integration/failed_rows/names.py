@@ -1,12 +1,12 @@
-"""Dataset and column names, which arrive as their authors wrote them: quoted or not, qualified or not."""
+"""Compares dataset and column names, which may or may not be quoted or qualified."""
 
 import re
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 
 _QUOTES = re.compile(r"""["'`\[\]]""")
-# How a database names a column that a join repeats: status_1, status:1.
-_REPEATED = "[_:][0-9]*"
+# The suffix that databases add to a duplicate column name in a join: status_1, status:1.
+_DUPLICATE_SUFFIX = "[_:][0-9]*"
 
 
 def parts(name: str) -> tuple[str, ...]:
@@ -14,24 +14,30 @@ def parts(name: str) -> tuple[str, ...]:
 
 
 def same(one: str, other: str) -> bool:
-    """Whether two names agree, as far as both are qualified."""
-    return all(ours == theirs for ours, theirs in zip(reversed(parts(one)), reversed(parts(other)), strict=False))
+    """Return whether two names match, ignoring leading qualifiers that only one of them has."""
+    pairs = zip(reversed(parts(one)), reversed(parts(other)), strict=False)
+    return all(left == right for left, right in pairs)
 
 
 class Exclusion:
-    """What `exclude_columns` means for one dataset. Any doubt excludes."""
+    """The `exclude_columns` rules for one dataset. A column is excluded if any reading of a rule matches it."""
 
     def __init__(self, rules: Mapping[str, Iterable[str]], dataset: str | None) -> None:
         # A query with no dataset can read any table, so every entry applies to it.
-        applying = (columns for pattern, columns in rules.items() if not dataset or _fits(dataset, pattern))
-        self._patterns = [pattern for columns in applying for pattern in columns]
+        self._patterns: list[str] = []
+        for dataset_pattern, column_patterns in rules.items():
+            if not dataset or _matches(dataset, dataset_pattern):
+                self._patterns += column_patterns
 
     def covers(self, column: str) -> bool:
-        return any(_fits(column, pattern, ending) for pattern in self._patterns for ending in ("", _REPEATED))
+        return any(
+            _matches(column, pattern, suffix) for pattern in self._patterns for suffix in ("", _DUPLICATE_SUFFIX)
+        )
 
 
-def _fits(name: str, pattern: str, ending: str = "") -> bool:
-    names, patterns = parts(name), [part.replace("%", "*").replace("?", "[?]") for part in parts(pattern)]
-    patterns[-1] += ending
+def _matches(name: str, pattern: str, suffix: str = "") -> bool:
+    names = parts(name)
+    patterns = [part.replace("%", "*").replace("?", "[?]") for part in parts(pattern)]
+    patterns[-1] += suffix
     by_part = all(map(fnmatchcase, reversed(names), reversed(patterns)))
     return by_part or fnmatchcase(".".join(names), ".".join(patterns))

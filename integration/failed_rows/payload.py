@@ -1,4 +1,4 @@
-"""The body of a POST from Soda's HTTP sampler, as its docs describe it and as Soda Core 3 really sends it."""
+"""Parses a POST from Soda's HTTP sampler, both in the documented format and as Soda Core 3 sends it."""
 
 import json
 from datetime import UTC, datetime, timedelta
@@ -15,30 +15,31 @@ _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class BadPayload(ValueError):
-    """The body is not a sample. The message quotes nothing of it, since it is logged."""
+    """The body is not a valid sample. The message is logged, so it never quotes the body."""
 
 
 def read_payload(body: bytes, limit: int) -> Sample:
-    """The sample, with no more than `limit` of its rows."""
-    payload = _document(body)
-    check = _name(payload, "check_name")
+    """Return the sample, truncated to `limit` rows."""
+    payload = _parse_json(body)
+    check = _text_field(payload, "check_name")
     if check is None:
         raise BadPayload("It has no check_name.")
     origin = Origin(
-        check,
-        dataset=_name(payload, "dataset"),
-        datasource=_name(payload, "datasource"),
-        scan_definition=_name(payload, "scan_definition"),
+        check=check,
+        dataset=_text_field(payload, "dataset"),
+        datasource=_text_field(payload, "datasource"),
+        scan_definition=_text_field(payload, "scan_definition"),
         scan_time=_scan_time(payload),
     )
     rows = payload.get("rows")
     if not isinstance(rows, list):
         raise BadPayload("Its rows are missing, or are not a list.")
     count = max(as_count(payload.get("count")) or 0, len(rows))
-    return Sample(origin, *_table(_schema(payload), rows[:limit]), count)
+    columns, values = _table(_schema(payload), rows[:limit])
+    return Sample(origin=origin, columns=columns, rows=values, count=count)
 
 
-def _document(body: bytes) -> Json:
+def _parse_json(body: bytes) -> Json:
     try:
         document = json.loads(body)
         if isinstance(document, str):  # Soda Core 3 encodes it twice.
@@ -50,7 +51,7 @@ def _document(body: bytes) -> Json:
     return document
 
 
-def _name(payload: Json, field: str) -> str | None:
+def _text_field(payload: Json, field: str) -> str | None:
     value = payload.get(field)
     if value is not None and (not isinstance(value, str) or len(value) > _MAX_NAME_LENGTH):
         raise BadPayload(f"Its {field} is not text of at most {_MAX_NAME_LENGTH:,} characters.")
@@ -58,13 +59,14 @@ def _name(payload: Json, field: str) -> str | None:
 
 
 def _scan_time(payload: Json) -> datetime | None:
-    if (text := _name(payload, "scan_time")) is None:
+    text = _text_field(payload, "scan_time")
+    if text is None:
         return None
-    moment = as_moment(text)
-    # Retention goes by this time, so a sample from the future would outlive it.
-    if moment is None or not _EARLIEST <= moment <= clock.now() + timedelta(days=1):
+    scan_time = as_moment(text)
+    # Retention is based on this time, so a sample dated in the future would be kept too long.
+    if scan_time is None or not _EARLIEST <= scan_time <= clock.now() + timedelta(days=1):
         raise BadPayload("Its scan_time is not an ISO 8601 time between 1970 and a day from now.")
-    return moment
+    return scan_time
 
 
 def _schema(payload: Json) -> list[str]:
@@ -75,12 +77,14 @@ def _schema(payload: Json) -> list[str]:
 
 
 def _table(columns: list[str], rows: list[Any]) -> tuple[list[str], list[list[Any]]]:
-    keyed = all(isinstance(row, dict) for row in rows)
-    if keyed:
+    rows_are_objects = all(isinstance(row, dict) for row in rows)
+    if rows_are_objects:
         columns = list(dict.fromkeys(chain(columns, *rows)))
-    # A row of another length would put an excluded column's value under a name that is kept.
+    # A row of the wrong length could shift an excluded column's value into a column that is stored.
     elif not all(isinstance(row, list) and len(row) == len(columns) for row in rows):
         raise BadPayload("Its rows are neither all objects, nor all lists with a value for each column of the schema.")
     if len(columns) > _MAX_COLUMNS:
         raise BadPayload(f"It has more than {_MAX_COLUMNS:,} columns.")
-    return columns, [[row.get(column) for column in columns] for row in rows] if keyed else rows
+    if rows_are_objects:
+        rows = [[row.get(column) for column in columns] for row in rows]
+    return columns, rows

@@ -1,4 +1,4 @@
-"""`--receive-samples`: serves the endpoint until a signal comes."""
+"""`--receive-samples`: serves the endpoint until SIGINT or SIGTERM."""
 
 import ipaddress
 import logging
@@ -19,7 +19,7 @@ from integration.util.concurrency import CancelToken
 
 log = logging.getLogger(__name__)
 
-_SILENCE_SECONDS = 30
+_IDLE_TIMEOUT_SECONDS = 30
 # Within the 30 seconds that Kubernetes gives a pod to stop.
 _SHUTDOWN_SECONDS = 20
 
@@ -29,7 +29,7 @@ class _Server(wsgi.Server):
     expiration_interval = 0.1  # Stopping waits for one such interval.
 
     def error_log(self, msg: str = "", level: int = logging.INFO, traceback: bool = False) -> None:
-        # The server's own words may quote the request, and so the token or a row.
+        # cheroot's message may quote the request, including the token or a row, so only the error type is logged.
         if error := sys.exception():
             log.log(level, "A connection ended in %s.", type(error).__name__)
 
@@ -37,14 +37,15 @@ class _Server(wsgi.Server):
 def serve(config: Config, say: Callable[[str], None]) -> None:
     settings = config.failed_rows
     if not settings.token.get_secret_value():
-        advice = "The receiver needs a token. Write a long random one here, or set the variable FAILED_ROWS_TOKEN."
-        raise ConfigError(config.fault("failed_rows.token", advice))
-    keeper, cancel = SampleStore(config), CancelToken()
-    keeper.store.create()  # Soda does not retry, so a bad location had better show now.
-    server = _listen(config, keeper)
+        hint = "The receiver needs a token. Write a long random one here, or set the variable FAILED_ROWS_TOKEN."
+        raise ConfigError(config.fault("failed_rows.token", hint))
+    samples = SampleStore(config)
+    cancel = CancelToken()
+    samples.store.create()  # Soda does not retry, so detect an unusable location at startup.
+    server = _listen(config, samples)
     thread = threading.Thread(target=server.serve, name="receiver")
     thread.start()
-    before = {
+    previous_handlers = {
         number: signal.signal(number, lambda *_: cancel.cancel("Stopped."))
         for number in (signal.SIGINT, signal.SIGTERM)
     }
@@ -52,31 +53,31 @@ def serve(config: Config, say: Callable[[str], None]) -> None:
         _announce(server, say)
         with suppress(Cancelled):
             while True:
-                keeper.sweep()
+                samples.sweep()
                 cancel.sleep(60)
     finally:
         # From here, a second signal ends the process at once.
-        for number in before:
+        for number in previous_handlers:
             signal.signal(number, signal.SIG_DFL)
         server.stop()
         thread.join()
-        for number, handler in before.items():
+        for number, handler in previous_handlers.items():
             signal.signal(number, handler)
 
 
-def _listen(config: Config, keeper: SampleStore) -> _Server:
+def _listen(config: Config, samples: SampleStore) -> _Server:
     settings = config.failed_rows
     server = _Server(
         (settings.host, settings.port),
-        application(settings, keeper),
+        application(settings, samples),
         request_queue_size=128,
-        timeout=_SILENCE_SECONDS,
+        timeout=_IDLE_TIMEOUT_SECONDS,
         shutdown_timeout=_SHUTDOWN_SECONDS,
     )
     try:
         server.prepare()
     except (OSError, UnicodeError) as error:
-        # The server keeps the cause only as text.
+        # cheroot provides the cause only in the message text.
         cause = re.search(r"\[Errno -?\d+\] ([^)]+)", str(error))
         raise SyncError(
             f"Cannot listen on {settings.host} port {settings.port}: {cause[1] if cause else 'no such address'}."
@@ -88,5 +89,6 @@ def _listen(config: Config, keeper: SampleStore) -> _Server:
 def _announce(server: _Server, say: Callable[[str], None]) -> None:
     host, port = server.bind_addr[:2]
     if not ipaddress.ip_address(host).is_loopback:
-        log.warning("The receiver speaks plain HTTP beyond this machine. Put a TLS proxy in front of it.")
-    say(f"Receiving failed-row samples at http://{f'[{host}]' if ':' in host else host}:{port}/")
+        log.warning("The receiver accepts plain HTTP from other machines. Put a TLS proxy in front of it.")
+    url_host = f"[{host}]" if ":" in host else host
+    say(f"Receiving failed-row samples at http://{url_host}:{port}/")

@@ -1,4 +1,4 @@
-"""A sample of failed rows, and the `_reason` file that says whose it is."""
+"""A sample of failed rows, and the `_reason` file that identifies its check."""
 
 import json
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Origin:
-    """All that Soda tells of the check behind a sample. It sends no check id."""
+    """What Soda reports about the check that produced a sample. It sends no check id."""
 
     check: str
     dataset: str | None = None
@@ -28,7 +28,7 @@ class Sample:
     origin: Origin
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]] = field(repr=False)
-    # The rows that Soda's sample query gave, which is not the number that failed.
+    # The number of rows that Soda's sample query returned, not the number that failed.
     count: int
 
 
@@ -51,19 +51,29 @@ class Reason:
 
     @classmethod
     def decode(cls, content: bytes) -> "Reason | None":
-        """None for a damaged file, or one of another version."""
+        """Return None for a corrupt file, or one of another format version."""
         try:
             record = as_map(json.loads(content))
         except (ValueError, RecursionError):
             return None
-        check, stored_at = as_text(record.get("check")), as_moment(record.get("stored_at"))
-        sampled, stored, excluded = (
-            as_count(record.get(name)) for name in ("rows_sampled", "rows_stored", "columns_excluded")
-        )
-        if record.get("version") != FORMAT_VERSION or not (check and stored_at and sampled and stored):
+        check = as_text(record.get("check"))
+        stored_at = as_moment(record.get("stored_at"))
+        rows_sampled = as_count(record.get("rows_sampled"))
+        rows_stored = as_count(record.get("rows_stored"))
+        if record.get("version") != FORMAT_VERSION or not (check and stored_at and rows_sampled and rows_stored):
             return None
-        dataset, datasource, column, definition = (
-            as_text(record.get(name)) for name in ("dataset", "datasource", "column", "scan_definition")
+        origin = Origin(
+            check=check,
+            dataset=as_text(record.get("dataset")),
+            datasource=as_text(record.get("datasource")),
+            column=as_text(record.get("column")),
+            scan_definition=as_text(record.get("scan_definition")),
+            scan_time=as_moment(record.get("scan_time")),
         )
-        origin = Origin(check, dataset, datasource, column, definition, as_moment(record.get("scan_time")))
-        return cls(origin, stored_at, sampled, stored, excluded or 0)
+        return cls(
+            origin=origin,
+            stored_at=stored_at,
+            rows_sampled=rows_sampled,
+            rows_stored=rows_stored,
+            columns_excluded=as_count(record.get("columns_excluded")) or 0,
+        )

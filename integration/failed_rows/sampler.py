@@ -25,44 +25,44 @@ class FailedRowsSampler(Sampler):
     """Stores a scan's failed rows under `failed_rows.location`. Assign it to `scan.sampler`.
 
     `config` is a file's path or the same content as a mapping. A bad config raises ConfigError.
-    `faults` holds each reason for which the storage did not take a sample.
+    `faults` holds the distinct error messages of samples that could not be stored.
     """
 
     def __init__(self, config: str | os.PathLike[str] | Mapping[str, Any] | None = None) -> None:
         self.faults: set[str] = set()
         source = config if isinstance(config, Mapping) else find_config(config)
-        self._keeper = SampleStore(load_config(source, Purpose.SAMPLES))
-        # Soda never calls the sampler in a scan where no row fails, and old samples must go all the same.
-        self._keeper.sweep()
+        self._samples = SampleStore(load_config(source, Purpose.SAMPLES))
+        # Soda does not call the sampler if no row fails, so expired samples are removed here too.
+        self._samples.sweep()
 
     def store_sample(self, sample_context: SampleContext) -> SampleRef:
-        self._keeper.sweep()
+        self._samples.sweep()
         columns = sample_context.sample.get_schema().columns
-        receipt = self._keep(sample_context, [str(column.name) for column in columns])
+        receipt = self._store(sample_context, [str(column.name) for column in columns])
         link = receipt.address if receipt.address and is_web_url(receipt.address) else None
         return SampleRef(
             name=sample_context.sample_name,
             schema=SampleSchema([column for column in columns if column.name in receipt.columns]),
-            # A `failed rows` check takes this as its measurement, whatever was stored.
+            # A `failed rows` check uses this as its measurement, however many rows were stored.
             total_row_count=sample_context.sample.get_rows_count(),
             stored_row_count=receipt.rows,
             type=SampleRef.TYPE_NOT_PERSISTED,
             message=receipt.message,
             link=link,
-            link_text=link and "Failed rows",
+            link_text="Failed rows" if link else None,
         )
 
-    def _keep(self, context: SampleContext, columns: list[str]) -> Receipt:
+    def _store(self, context: SampleContext, columns: list[str]) -> Receipt:
         if not context.check_name:
             return Receipt("Nothing is stored: these are not a check's failed rows.")
         if _is_disabled_in_soda(context):
             return Receipt("Nothing is stored: samples are disabled in Soda's own settings.")
-        # Soda leaves a check's own `samples limit` out of a query that the user wrote.
+        # Soda does not apply a check's `samples limit` to a user-defined query.
         rows = context.sample.get_rows()[: context.samples_limit]
-        sample = Sample(_origin(context), columns, rows, context.sample.get_rows_count())
+        sample = Sample(origin=_origin(context), columns=columns, rows=rows, count=context.sample.get_rows_count())
         try:
             receipts = [
-                self._keeper.keep(replace(sample, origin=replace(sample.origin, check=name)))
+                self._samples.keep(replace(sample, origin=replace(sample.origin, check=name)))
                 for name in _check_names(context)
             ]
         except StorageError as error:
@@ -74,7 +74,7 @@ class FailedRowsSampler(Sampler):
 
 
 def _is_disabled_in_soda(context: SampleContext) -> bool:
-    """Soda calls an assigned sampler whatever its configuration and Soda Cloud say."""
+    """Soda calls a custom sampler even if its configuration or Soda Cloud disables samples."""
     configuration = context.scan._configuration
     source = configuration.data_source_properties_by_name.get(context.data_source.data_source_name, {})
     disabled = as_map(source.get("sampler")).get("disable_samples", source.get("disable_samples"))
@@ -82,7 +82,7 @@ def _is_disabled_in_soda(context: SampleContext) -> bool:
 
 
 def _origin(context: SampleContext) -> Origin:
-    # Soda has no public way to the scan's name and time; its own HTTP sampler reads these attributes.
+    # Soda has no public API for the scan's name and time. Its own HTTP sampler reads these private attributes.
     return Origin(
         check=context.check_name,
         dataset=context.partition.table.table_name if context.partition else None,
@@ -94,6 +94,6 @@ def _origin(context: SampleContext) -> Origin:
 
 
 def _check_names(context: SampleContext) -> list[str]:
-    """Checks that share a metric get one sample between them, and Soda names any one of them."""
+    """Return all checks that share the sample's metric. Soda takes one sample for them and names only one."""
     running = context.scan._queries[-1]
     return sorted({context.check_name, *(check.name for check in running.metric.checks if check)})

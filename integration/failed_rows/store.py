@@ -1,4 +1,4 @@
-"""Applies the settings to a sample, stores what is left, and removes samples past their retention."""
+"""Filters and stores samples according to the settings, and removes expired ones."""
 
 import logging
 from dataclasses import replace
@@ -38,52 +38,64 @@ class SampleStore:
             raise ConfigError(str(error)) from None
 
     def keep(self, sample: Sample) -> Receipt:
-        """Raises StorageError if the sample should be stored and cannot be."""
-        origin, now = sample.origin, clock.now()
+        """Store the sample unless the settings forbid it. Raises StorageError if the write fails."""
+        origin = sample.origin
         exclusion = Exclusion(self._settings.exclude_columns, origin.dataset)
-        places = [place for place, column in enumerate(sample.columns) if not exclusion.covers(column)]
-        if objection := self._objection(sample, bool(places)):
-            return Receipt(f"Nothing is stored: {objection}.")
-        columns = [sample.columns[place] for place in places]
-        rows = [[row[place] for place in places] for row in sample.rows[: self._settings.samples_limit]]
+        indexes = [index for index, column in enumerate(sample.columns) if not exclusion.covers(column)]
+        if skip_reason := self._skip_reason(sample, has_columns=bool(indexes)):
+            return Receipt(f"Nothing is stored: {skip_reason}.")
+        columns = [sample.columns[index] for index in indexes]
+        rows = [[row[index] for index in indexes] for row in sample.rows[: self._settings.samples_limit]]
         if origin.column and exclusion.covers(origin.column):
             origin = replace(origin, column=None)
-        reason = Reason(origin, now, sample.count, len(rows), len(sample.columns) - len(columns))
+        reason = Reason(
+            origin=origin,
+            stored_at=clock.now(),
+            rows_sampled=sample.count,
+            rows_stored=len(rows),
+            columns_excluded=len(sample.columns) - len(columns),
+        )
         stem = layout.new_stem(origin.check)
         file = self.store.write(reason.moment, stem, "csv", to_csv(columns, rows), reason.encode())
         address = layout.address(self.store, self._settings.link_template, file)
         return Receipt(
-            f"Stored {len(rows):,} of {sample.count:,} rows: {address}", address, len(rows), frozenset(columns)
+            message=f"Stored {len(rows):,} of {sample.count:,} rows: {address}",
+            address=address,
+            rows=len(rows),
+            columns=frozenset(columns),
         )
 
     def sweep(self) -> None:
-        """Remove the samples past their retention, at most once an hour. A failure must not cost a new sample."""
+        """Remove expired samples, at most once an hour. Errors are only logged, so new samples are still stored."""
         if self._settings.retention_days is None or clock.monotonic() < self._next_sweep:
             return
         self._next_sweep = clock.monotonic() + _SECONDS_BETWEEN_SWEEPS
         try:
-            expired = [folder for moment, folder in self.store.folders() if self._is_expired(moment)]
+            expired = [folder for timestamp, folder in self.store.folders() if self._is_expired(timestamp)]
         except StorageError as error:
             log.warning("Old samples are not removed. %s", error)
             return
         for folder in expired:
             try:
-                if ours := list(filter(layout.FILE_NAME.fullmatch, self.store.names(folder))):
-                    self.store.remove(folder, ours)
+                sample_files = [name for name in self.store.names(folder) if layout.FILE_NAME.fullmatch(name)]
+                if sample_files:
+                    self.store.remove(folder, sample_files)
             except StorageError as error:
                 log.warning("The old samples in %s are not removed. %s", folder, error)
 
-    def _objection(self, sample: Sample, has_columns: bool) -> str | None:
-        scan_time = sample.origin.scan_time
-        objections = {
-            "failed_rows.disable_samples is set": self._settings.disable_samples,
-            "failed_rows.samples_limit is 0": not self._settings.samples_limit,
-            "the sample has no rows": not sample.rows,
-            "failed_rows.exclude_columns leaves no column": not has_columns,
-            "the scan is older than failed_rows.retention_days": scan_time and self._is_expired(scan_time),
-        }
-        return next((objection for objection, holds in objections.items() if holds), None)
+    def _skip_reason(self, sample: Sample, has_columns: bool) -> str | None:
+        if self._settings.disable_samples:
+            return "failed_rows.disable_samples is set"
+        if not self._settings.samples_limit:
+            return "failed_rows.samples_limit is 0"
+        if not sample.rows:
+            return "the sample has no rows"
+        if not has_columns:
+            return "failed_rows.exclude_columns leaves no column"
+        if sample.origin.scan_time and self._is_expired(sample.origin.scan_time):
+            return "the scan is older than failed_rows.retention_days"
+        return None
 
-    def _is_expired(self, moment: datetime) -> bool:
+    def _is_expired(self, timestamp: datetime) -> bool:
         days = self._settings.retention_days
-        return days is not None and clock.now() - moment > timedelta(days=days)
+        return days is not None and clock.now() - timestamp > timedelta(days=days)
