@@ -65,8 +65,8 @@ class Bench:
     def __init__(self, case, folder):
         self._case = case
         self._folder = folder
-        self._skipped = 0
-        self.sandbox = Sandbox(True, True, lambda: time.monotonic() + self._skipped, log_bodies=False)
+        self._clock_offset = 0
+        self.sandbox = Sandbox(True, True, lambda: time.monotonic() + self._clock_offset, log_bodies=False)
 
     def prepare(self):
         estate = Estate(self.sandbox, {"baseline": 1000, "crowded": 100}.get(self._case) or int(self._case))
@@ -82,9 +82,9 @@ class Bench:
         return estate
 
     def run(self):
-        self._skipped += 300  # Runs are five minutes apart, so Soda's rate windows are empty.
+        self._clock_offset += 300  # Runs are five minutes apart, so Soda's rate windows are empty.
         self.sandbox.clear_log()
-        gc.freeze()  # The stand-in's collector pauses are not the tool's.
+        gc.freeze()  # Keep the sandbox's garbage collection pauses out of the measurement.
         command = [sys.executable, "-c", LAUNCHER, sys.executable, "main.py", "--config", "config.yaml"]
         environment = {**os.environ, "PYTHONPATH": str(ROOT), "no_proxy": "127.0.0.1"}
         done = subprocess.run(command, cwd=self._folder, env=environment, capture_output=True, text=True, check=True)
@@ -95,7 +95,7 @@ class Bench:
 
 
 def measure(case):
-    """Prints a row for each run, and yields what went wrong."""
+    """Print a row for each run, and yield a message for each error."""
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(case, Path(folder))
         with bench.sandbox as sandbox:
@@ -106,11 +106,11 @@ def measure(case):
                 figures = f"{cost.requests:,} | {cost.writes:,} | {cost.seconds:.1f} s | {cost.cpu_seconds:.1f} s"
                 label = f"{int(case):,}" if case.isdecimal() else case
                 print(f"| {label} | {run} | {figures} | {cost.megabytes:.0f} MB |", flush=True)
-                yield from (f"{case}, {run}: {fault}" for fault in _faults(sandbox, estate, cost, case, run))
+                yield from (f"{case}, {run}: {error}" for error in _errors(sandbox, estate, cost, case, run))
     gc.unfreeze()
 
 
-def _faults(sandbox, estate, cost, case, run):
+def _errors(sandbox, estate, cost, case, run):
     yield from islice(estate.mismatches(), 5)
     if sandbox.overlaps:
         yield f"{sandbox.overlaps} calls were in flight on an asset that another was writing"
@@ -129,7 +129,7 @@ def main():
         parser.error(f"unknown case {unknown[0]}")
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")
     print("| Estate | Run | Requests | Writes | Wall | CPU | Peak memory |\n|---|---|--:|--:|--:|--:|--:|")
-    faults = [fault for case in cases for fault in measure(case)]
+    faults = [error for case in cases for error in measure(case)]
     print("", *faults or ["Every catalog is right, and every run is within its ceiling."], sep="\n")
     return 1 if faults else 0
 

@@ -1,4 +1,4 @@
-"""A generated estate in the sandbox, and a check of the catalog against it that shares no code with the sync."""
+"""Generates test data in the sandbox, and verifies the catalog against it without using the sync's code."""
 
 import re
 from random import Random
@@ -15,7 +15,7 @@ _DIMENSIONS = list(ids.DIMENSIONS)
 class Estate:
     def __init__(self, sandbox, checks):
         self._soda, self._collibra = sandbox.soda, sandbox.collibra
-        self._dice = Random(checks)
+        self._random = Random(checks)
         self._subjects = {}
         self._owners = {}
         emails = [f"steward.{number}@shop.example" for number in range(_PEOPLE)]
@@ -36,17 +36,17 @@ class Estate:
         self._owners[dataset["id"]] = {in_soda["email"]}
         for place in range(CHECKS_PER_DATASET):
             column = f"column_{place}" if place % 5 else None
-            attributes = {"dimension": self._dice.choice(_DIMENSIONS), "description": f"Rule {place} of {name}."}
+            attributes = {"dimension": self._random.choice(_DIMENSIONS), "description": f"Rule {place} of {name}."}
             check = soda.add_check(dataset, f"Rule {place} of {name}", column=column, attributes=attributes)
             self._scan(check)
             self._subjects[check["id"]] = f"{table_name}>{column}(column)" if column else table_name
 
     def _scan(self, check):
-        failed = self._dice.randrange(1, 900) if self._dice.random() < 0.2 else 0
-        self._soda.set_result(check, "fail" if failed else "pass", self._dice.randrange(1_000, 5_000_000), failed)
+        failed = self._random.randrange(1, 900) if self._random.random() < 0.2 else 0
+        self._soda.set_result(check, "fail" if failed else "pass", self._random.randrange(1_000, 5_000_000), failed)
 
     def rescan(self, share):
-        for check in self._dice.sample(list(self._soda.checks.values()), round(share * len(self._soda.checks))):
+        for check in self._random.sample(list(self._soda.checks.values()), round(share * len(self._soda.checks))):
             self._scan(check)
 
     def crowd(self, columns):
@@ -67,14 +67,14 @@ class Estate:
         for check_id in found.keys() ^ self._soda.checks.keys():
             yield f"check {check_id} is on one side only"
         for check_id in found.keys() & self._soda.checks.keys():
-            held, wanted = self._held(found[check_id]), self._wanted(self._soda.checks[check_id])
+            held, wanted = self._actual(found[check_id]), self._expected(self._soda.checks[check_id])
             if held != wanted:
                 yield f"{found[check_id].name}: {held} instead of {wanted}"
         for dataset_id, dataset in self._soda.datasets.items():
             if self._soda.owners(dataset) != self._owners[dataset_id]:
                 yield f"{dataset['name']} has the wrong owners"
 
-    def _held(self, asset):
+    def _actual(self, asset):
         types = (ids.RESULT, ids.LOADED_ROWS, ids.ROWS_FAILED, ids.ROWS_PASSED, ids.PASSING_FRACTION, ids.DESCRIPTION)
         once = [
             len(self._collibra.values(asset.id, each))
@@ -83,7 +83,7 @@ class Estate:
         related = [self._collibra.related(asset.id, each) for each in (ids.COMPLIES_TO, ids.METRIC_TO_DIMENSION)]
         return [asset.display_name, once, *(self._collibra.values(asset.id, each) for each in types), *related]
 
-    def _wanted(self, check):
+    def _expected(self, check):
         figures = check["lastCheckResultValue"]["diagnostics"]["missing"]
         tested, failed = figures["checkRowsTested"], figures["failedRowsCount"]
         values = (not failed, tested, failed, tested - failed, round((tested - failed) / tested, 4))

@@ -1,4 +1,4 @@
-"""Stateful stand-ins for Soda Cloud and Collibra, served over real HTTP on loopback.
+"""Stateful simulators of Soda Cloud and Collibra, served over real HTTP on loopback.
 
 They follow the vendors' specifications and import nothing from the client, so they cannot share its mistakes.
 """

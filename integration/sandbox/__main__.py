@@ -1,4 +1,4 @@
-"""`python -m integration.sandbox`: keeps both stand-ins running, and writes a config for them."""
+"""`python -m integration.sandbox`: keeps both simulators running, and writes a config for them."""
 
 import argparse
 import shlex
@@ -16,7 +16,7 @@ from integration.sandbox.web import Refusal
 def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Nobody reads the log of a long-lived sandbox, so it keeps no bodies.
+    # A long-running sandbox does not log request bodies, since nothing reads them.
     with suppress(KeyboardInterrupt), Sandbox(rate_limits=not options.no_rate_limits, log_bodies=False) as sandbox:
         try:
             _prepare(sandbox, options.recording, options.config)
@@ -31,7 +31,7 @@ def main(arguments: list[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="python -m integration.sandbox", description="Run stand-ins for Soda Cloud and Collibra on loopback."
+        prog="python -m integration.sandbox", description="Run simulators of Soda Cloud and Collibra on loopback."
     )
     parser.add_argument(
         "--recording",

@@ -1,4 +1,4 @@
-"""Faults that strike chosen requests on their way to a service, or on the way back."""
+"""Fault injection for selected requests, before or after the service handles them."""
 
 import errno
 import threading
@@ -14,7 +14,7 @@ KINDS = ("status", "drop", "lose_reply", "hang", "html", "redirect", "call")
 
 @dataclass
 class Fault:
-    """One kind of trouble and the requests it strikes. `struck` counts its hits."""
+    """One kind of fault and the requests it applies to. `struck` counts how often it was injected."""
 
     kind: str
     service: str | None = None
@@ -40,7 +40,7 @@ class Fault:
 
 
 class Faults:
-    """The faults in force. At most one strikes a request: the first added that is due."""
+    """The active faults. A request gets at most one: the earliest added that applies to it."""
 
     def __init__(self) -> None:
         self._planned: list[Fault] = []
@@ -58,7 +58,7 @@ class Faults:
         after: int = 0,
         **options: Any,
     ) -> Fault:
-        """Let `after` matching requests pass, then strike `times` of them, or all when it is None.
+        """Let `after` matching requests pass, then inject the fault into `times` of them, or all if it is None.
 
         | Kind | Effect | Options |
         |---|---|---|
@@ -82,7 +82,7 @@ class Faults:
         return fault
 
     def random(self, rate: float, seed: int, retry_after: float | None = None) -> None:
-        """Strike this share of all requests with a mix of 5xx, 429, drops and lost replies."""
+        """Inject a mix of 5xx, 429, dropped connections and lost replies into this fraction of all requests."""
         dice = Random(seed)
         mix = [
             *(Fault("status", status=status) for status in (500, 502, 503)),
@@ -99,7 +99,7 @@ class Faults:
             self._draw = None
 
     def end_hangs(self) -> None:
-        """Cut every hang short, so that the servers can stop at once."""
+        """Interrupt all injected hangs, so that the servers can stop immediately."""
         self._stopping.set()
 
     def pick(self, service: str, call: Call) -> Fault | None:

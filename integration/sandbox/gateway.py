@@ -1,4 +1,4 @@
-"""The WSGI application in front of a stand-in: it logs, injects faults and adds latency."""
+"""The WSGI application in front of a simulator: it logs, injects faults and adds latency."""
 
 import time
 from dataclasses import dataclass

@@ -78,5 +78,5 @@ def write(path: Path, config: Json) -> Path:
 
 
 def may_overwrite(path: Path) -> bool:
-    """True unless the file holds somebody's own config."""
+    """Return False if the file contains a config that the sandbox did not generate."""
     return not path.exists() or path.read_text(encoding="utf-8", errors="replace").startswith(_HEADER)

@@ -15,7 +15,7 @@ _CRITICALITY = {"orders": "High", "payments": "High", "customers": "Medium", "pr
 
 
 def stock(sandbox: Sandbox) -> None:
-    """Fill both services. The checks last ran yesterday."""
+    """Populate both services. The checks last ran yesterday."""
     soda = sandbox.soda
     soda.scan_time -= timedelta(days=1)
     soda.define_attribute("collibra_sync", "checkbox")
@@ -34,20 +34,20 @@ def stock(sandbox: Sandbox) -> None:
     sandbox.collibra.add_column(tables["orders"], "currency")
     for name, level in _CRITICALITY.items():
         sandbox.collibra.add_attribute(tables[name], ids.CRITICALITY, level)
-    _appoint_owners(sandbox, tables)
+    _assign_owners(sandbox, tables)
 
 
 def next_day(sandbox: Sandbox) -> None:
-    """In Soda one check is mended, one renamed, one deleted and one added."""
+    """In Soda, fix one check, rename one, delete one and add one."""
     soda = sandbox.soda
     soda.scan_time += timedelta(days=1)
     checks = {check["name"]: check for check in soda.checks.values()}
-    mended = checks["Every order has a customer"]
-    soda.set_result(mended, "pass", tested=275_912, failed=0)
-    mended["incidents"][0]["status"] = "resolved"
+    fixed = checks["Every order has a customer"]
+    soda.set_result(fixed, "pass", tested=275_912, failed=0)
+    fixed["incidents"][0]["status"] = "resolved"
     checks["E-mail is valid"]["name"] = "E-mail address is well formed"
     soda.remove_check(checks["Legacy code is filled"])
-    orders = _Dataset(soda, soda.datasets[mended["datasets"][0]["id"]])
+    orders = _Dataset(soda, soda.datasets[fixed["datasets"][0]["id"]])
     orders.v4("Currency is known", "invalid", "currency", "Validity", 275_912, 0)
 
 
@@ -149,7 +149,7 @@ def _check_returns(returns: _Dataset) -> None:
     returns.v4("Every return has a reason", "missing", "reason", "Completeness", 9_318, 0)
 
 
-def _appoint_owners(sandbox: Sandbox, tables: dict[str, str]) -> None:
+def _assign_owners(sandbox: Sandbox, tables: dict[str, str]) -> None:
     soda, collibra = sandbox.soda, sandbox.collibra
     roles = ("sales.steward", "finance.steward", "finance.controller", "crm.steward", "crm.analyst", "warehouse.owner")
     in_soda = {role: soda.add_user(f"{role}@shop.example") for role in roles}

@@ -1,4 +1,4 @@
-"""What the servers saw, and how long they take."""
+"""The request log and the latency model."""
 
 import threading
 from collections import Counter

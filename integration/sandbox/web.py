@@ -1,4 +1,4 @@
-"""The request and reply values that both stand-ins work with."""
+"""The request and reply values that both simulators work with."""
 
 import base64
 import json
@@ -17,7 +17,7 @@ _SIGN_IN_PAGE = b"<!doctype html><html><head><title>Sign in</title></head><body>
 
 
 class Refusal(Exception):
-    """A request that the service turns down. Each service words it in its own error body."""
+    """An error response. Each service renders it in its own error format."""
 
     def __init__(self, status: int, code: str, message: str) -> None:
         super().__init__(message)
@@ -151,15 +151,15 @@ def sign_in_page() -> Reply:
 
 
 class Service(Protocol):
-    """What the HTTP server needs from a stand-in."""
+    """What the HTTP server needs from a simulator."""
 
     name: str
 
     def answer(self, call: Call) -> Reply:
-        """Do the work, or raise a Refusal."""
+        """Handle the request, or raise a Refusal."""
 
     def error(self, refusal: Refusal) -> Reply:
-        """Word a refusal as this vendor does."""
+        """Render a Refusal in this vendor's error format."""
 
     def assets_written(self, call: Call) -> set[str]:
-        """The assets that a call would change, for spotting concurrent writes."""
+        """The assets that a call would change, for detecting concurrent writes."""

@@ -1,1 +1,1 @@
-"""The stand-in for Collibra."""
+"""The simulator of Collibra."""

@@ -17,7 +17,7 @@ PREFIX = "/rest/2.0"
 TOKEN_PATH = "/rest/oauth/v2/token"
 
 _SIGN_IN_PATH = "/signin"
-_LONGEST_URL = 4000
+_MAX_URL_LENGTH = 4000
 _ID_IN_PATH = re.compile(r"(?<=/)[0-9a-fA-F-]{36}(?=/|$)")
 
 
@@ -30,8 +30,8 @@ class CollibraApi:
         self._writes = _write_routes(Writes(tenant))
 
     def answer(self, call: Call) -> Reply:
-        if call.url_length > _LONGEST_URL:
-            raise Refusal(414, "uriTooLong", f"The URL is longer than {_LONGEST_URL} characters.")
+        if call.url_length > _MAX_URL_LENGTH:
+            raise Refusal(414, "uriTooLong", f"The URL is longer than {_MAX_URL_LENGTH} characters.")
         if call.path == _SIGN_IN_PATH:
             return sign_in_page()
         with self._tenant.lock:
@@ -55,7 +55,7 @@ class CollibraApi:
         return Reply(refusal.status, body)
 
     def assets_written(self, call: Call) -> set[str]:
-        # No lock: waiting for it would hide the very overlaps that this is asked for.
+        # This takes no lock, because waiting for it would hide the concurrent writes that the caller is detecting.
         store, assets = self._tenant.store, set()
         for row_id in _ids_named_in(call.body):
             if attribute := store.attributes.get(row_id):

@@ -1,4 +1,4 @@
-"""The GET routes for assets, attributes and relations, which have to stay quick at any size."""
+"""The GET routes for assets, attributes and relations, which must stay fast on a large tenant."""
 
 from collections.abc import Iterable
 from itertools import chain

@@ -1,4 +1,4 @@
-"""The types, statuses and roles that a tenant starts with: Collibra's stock, and a few of its own."""
+"""The types, statuses and roles that a tenant starts with: Collibra's built-in ones, and a few custom ones."""
 
 from integration.sandbox import ids
 from integration.sandbox.collibra.rows import AssetType, AttributeType, Named, RelationType, Rows
@@ -9,7 +9,9 @@ KINDS = ("Boolean", "Date", "Numeric", "String", "Script", "SingleValueList", "M
 class Metamodel:
     def __init__(self) -> None:
         self.asset_types = Rows("asset type", "assetTypeNotFoundId", *_asset_types())
-        self.attribute_types = Rows("attribute type", "attTypeNotFoundId", *_stock_attributes(), *_own_attributes())
+        self.attribute_types = Rows(
+            "attribute type", "attTypeNotFoundId", *_builtin_attributes(), *_custom_attributes()
+        )
         self.relation_types = Rows("relation type", "relationTypeNotFoundId", *_relation_types())
         self.statuses = Rows("status", "statusNotFoundId", *_statuses())
         self.domain_types = Rows("domain type", "domainTypeNotFoundId", *_domain_types())
@@ -18,7 +20,7 @@ class Metamodel:
         )
 
     def lineage(self, asset_type_id: str | None) -> list[str]:
-        """An asset type and the types above it."""
+        """Return an asset type and its ancestors."""
         found = []
         while asset_type_id and asset_type_id in self.asset_types:
             found.append(asset_type_id)
@@ -41,7 +43,7 @@ def _asset_types() -> list[AssetType]:
     ]
 
 
-def _stock_attributes() -> list[AttributeType]:
+def _builtin_attributes() -> list[AttributeType]:
     metric = (ids.METRIC,)
     return [
         AttributeType(ids.RESULT, "Result", "Boolean", maximum=1, assigned_to=metric),
@@ -57,7 +59,7 @@ def _stock_attributes() -> list[AttributeType]:
     ]
 
 
-def _own_attributes() -> list[AttributeType]:
+def _custom_attributes() -> list[AttributeType]:
     metric, table = (ids.METRIC,), (ids.TABLE,)
     levels, tags = ("Low", "Medium", "High"), ("Finance", "GDPR", "Marketing", "PII")
     return [

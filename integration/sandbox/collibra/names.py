@@ -1,4 +1,4 @@
-"""Finds assets by full name or display name without visiting each one."""
+"""Finds assets by full name or display name without a full scan."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
@@ -20,7 +20,7 @@ def matches(name: str, text: str, mode: str) -> bool:
 
 
 class NameIndex:
-    """A snapshot of names: sorted for look-ups by their start, and joined into one text for the rest."""
+    """A snapshot of names, sorted for prefix searches and concatenated for substring searches."""
 
     def __init__(self, assets: Iterable[Asset]) -> None:
         owners = [asset for asset in assets for _ in range(2)]
@@ -57,5 +57,5 @@ class NameIndex:
 
     @cached_property
     def _joined(self) -> tuple[str, list[int]]:
-        """All names in one text, and the offset at which each ends."""
+        """All names in one string, and the end offset of each."""
         return _BOUNDARY.join([*self._names, ""]), list(accumulate(len(name) + 1 for name in self._names))

@@ -1,4 +1,4 @@
-"""Sorting, and paging by offset or by cursor."""
+"""Sorting, and pagination by offset or by cursor."""
 
 import base64
 import json
@@ -16,7 +16,7 @@ BY_OFFSET = ("offset", "limit", "countLimit")
 BY_CURSOR = (*BY_OFFSET, "cursor")
 SORTING = ("sortField", "sortOrder")
 
-_LARGEST_PAGE = 1000
+_MAX_PAGE_SIZE = 1000
 _SORT_KEYS: dict[str, Callable[[Any], Any]] = {
     "ID": attrgetter("id"),
     "NAME": attrgetter("name", "id"),
@@ -44,30 +44,30 @@ class Order:
         return cls(field, query.choice("sortOrder", direction, ("ASC", "DESC")) == "DESC")
 
     def sort(self, rows: Iterable[Any]) -> list[Any]:
-        """Always ascending: a descending page is cut from the far end."""
+        """Sort in ascending order. A descending page is sliced from the end."""
         return sorted(rows, key=_SORT_KEYS[self.field])
 
 
 class SortedSelections:
-    """Keeps large selections sorted from one page to the next, until their rows change."""
+    """Caches large sorted results between page requests, until their rows change."""
 
     def __init__(self) -> None:
-        self._kept: LRUCache[Hashable, tuple[int, list[Any]]] = LRUCache(64)
+        self._cache: LRUCache[Hashable, tuple[int, list[Any]]] = LRUCache(64)
 
     def get(self, route: str, query: Query, order: Order, changes: int, rows: Callable[[], Iterable[Any]]) -> list[Any]:
         filters = frozenset((name, *values) for name, values in query.items() if name not in BY_CURSOR + SORTING)
         key = (route, filters, order.field)
-        kept = self._kept.get(key)
+        kept = self._cache.get(key)
         if kept and kept[0] == changes:
             return kept[1]
         selection = order.sort(rows())
-        if len(selection) > _LARGEST_PAGE:
-            self._kept[key] = (changes, selection)
+        if len(selection) > _MAX_PAGE_SIZE:
+            self._cache[key] = (changes, selection)
         return selection
 
 
 def page(ascending: list[Any], query: Query, order: Order, view: Callable[[Any], Json]) -> Reply:
-    limit = query.integer("limit", 0, 0, _LARGEST_PAGE) or _LARGEST_PAGE
+    limit = query.integer("limit", 0, 0, _MAX_PAGE_SIZE) or _MAX_PAGE_SIZE
     count_limit = query.integer("countLimit", -1, -1)
     cursor, size = query.text("cursor"), len(ascending)
     if cursor is not None and "offset" in query:
@@ -86,7 +86,7 @@ def page(ascending: list[Any], query: Query, order: Order, view: Callable[[Any],
 
 
 def _position_after(cursor: str, ascending: list[Any], order: Order) -> int:
-    """A cursor holds the last row's sort key, so it stays right when rows come and go."""
+    """A cursor holds the last row's sort key, so it stays valid when rows are added or removed."""
     key = _SORT_KEYS[order.field]
     try:
         last = json.loads(base64.urlsafe_b64decode(cursor))

@@ -1,4 +1,4 @@
-"""The GET routes for users, groups and responsibilities. They page by offset only."""
+"""The GET routes for users, groups and responsibilities. They support only offset pagination."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""The things a Collibra tenant holds. Rows are compact, as there may be millions."""
+"""The records of a Collibra tenant. They are compact, as there may be millions."""
 
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -8,7 +8,7 @@ from integration.sandbox.web import Refusal
 
 @dataclass(slots=True, eq=False)
 class Named:
-    """A status or a role, and the base of all else that has a name."""
+    """A status or a role, and the base class of every other named record."""
 
     id: str
     name: str
@@ -17,7 +17,7 @@ class Named:
 @dataclass(slots=True, eq=False)
 class AssetType(Named):
     parent_id: str | None = None
-    domain_type_id: str | None = None  # The only type of domain that takes such assets, if there is one.
+    domain_type_id: str | None = None  # If set, such assets are allowed only in this type of domain.
 
 
 @dataclass(slots=True, eq=False)
@@ -32,7 +32,7 @@ class AttributeType(Named):
 
 @dataclass(slots=True, eq=False)
 class RelationType(Named):
-    """Its name is its role."""
+    """A relation type. Its `name` is the role."""
 
     co_role: str
     source_type_id: str
@@ -63,7 +63,7 @@ class Group(Named):
 
 @dataclass(slots=True, eq=False)
 class Stamped:
-    """A row that knows who wrote it and when, in epoch milliseconds."""
+    """A row with audit fields: who wrote it, and when in epoch milliseconds."""
 
     id: str
     created_by: str
@@ -108,7 +108,7 @@ Row = TypeVar("Row", bound=Named | Stamped)
 
 
 class Rows(dict[str, Row]):
-    """Rows by id, with Collibra's error for an id that is not among them."""
+    """Rows by id, with the error that Collibra returns for an unknown id."""
 
     def __init__(self, label: str, error_code: str, *rows: Row) -> None:
         super().__init__((row.id, row) for row in rows)

@@ -15,7 +15,7 @@ def authenticate(state: State, call: Call) -> None:
 
 
 def issue_token(state: State, call: Call) -> Reply:
-    """The token route words its errors as OAuth 2.0 does."""
+    """The token endpoint returns errors in the OAuth 2.0 format."""
     if call.media_type != "application/x-www-form-urlencoded" or not isinstance(call.body, dict):
         return Reply(400, {"error": "invalid_request"})
     if call.body.get("grant_type") != "client_credentials":

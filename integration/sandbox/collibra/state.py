@@ -1,4 +1,4 @@
-"""Everything one tenant holds, its switches, and the rules that every write obeys."""
+"""One tenant's data, its behaviour switches, and the validation that applies to every write."""
 
 import threading
 from collections import defaultdict
@@ -23,7 +23,7 @@ from integration.sandbox.web import Refusal, invalid
 
 ItemPredicate = Callable[[str, str, Any], object]
 
-_LONGEST_NAME = 2000
+_MAX_NAME_LENGTH = 2000
 
 
 class State(Metamodel):
@@ -44,7 +44,7 @@ class State(Metamodel):
         self._set_switches()
 
     def _set_credentials(self) -> None:
-        self.account = ids.SYNC_ACCOUNT  # Whom every credential signs in as.
+        self.account = ids.SYNC_ACCOUNT  # Every credential authenticates as this user.
         self.username = "soda-sync"
         self.password = "sandbox-collibra-password"
         self.client_id = "sandbox-client"
@@ -54,7 +54,7 @@ class State(Metamodel):
         self.token_expiries: dict[str, float] = {}
 
     def _set_switches(self) -> None:
-        """Where tenants differ or Collibra does not say, a client has to be right either way."""
+        """These cover behaviour that is undocumented or varies by tenant. A client must work with every setting."""
         self.tidy_html = False
         self.trim_names = False
         self.old_server = False
@@ -66,7 +66,7 @@ class State(Metamodel):
         self.largest_bulk = 1000
 
     def communities_from(self, community_id: str | None) -> list[Community]:
-        """A community and those above it."""
+        """Return a community and its ancestors."""
         found = []
         while community_id and community_id in self.communities:
             found.append(self.communities[community_id])
@@ -79,8 +79,8 @@ class State(Metamodel):
         return not set(attribute_type.assigned_to).isdisjoint(self.lineage(asset_type_id))
 
     def checked_name(self, name: object, field: str) -> str:
-        if not isinstance(name, str) or not name.strip() or len(name) > _LONGEST_NAME:
-            raise invalid(f"{field} must be a text of 1 to {_LONGEST_NAME} characters.")
+        if not isinstance(name, str) or not name.strip() or len(name) > _MAX_NAME_LENGTH:
+            raise invalid(f"{field} must be a text of 1 to {_MAX_NAME_LENGTH} characters.")
         return name.strip() if self.trim_names else name
 
     def check_name_is_free(self, name: str, domain_id: str, holder: Asset | None = None) -> None:
@@ -101,5 +101,5 @@ class State(Metamodel):
 
 
 def id_taken(asset_id: str) -> Refusal:
-    # Collibra's code for this is unknown, so a client must not count on the one here.
+    # Collibra's real error code for this is unknown, so a client must not rely on this one.
     return Refusal(400, "resourceAlreadyExists", f"A resource with id '{asset_id}' already exists.")

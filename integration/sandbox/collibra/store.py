@@ -1,4 +1,4 @@
-"""Assets, attributes and relations with their indexes. It keeps them in step and checks nothing."""
+"""Stores assets, attributes and relations, and keeps their indexes consistent. It does no validation."""
 
 import time
 from collections import defaultdict
@@ -19,7 +19,7 @@ class Store:
         self.assets_by_type: defaultdict[str, dict[str, Asset]] = defaultdict(dict)
         self.attributes_by_type: defaultdict[str, dict[str, Attribute]] = defaultdict(dict)
         self.relations_by_type: defaultdict[str, dict[str, Relation]] = defaultdict(dict)
-        # Counts of changes tell whether a cached sort order still holds.
+        # These counters invalidate cached sort orders.
         self.asset_changes = 0
         self.attribute_changes = 0
         self.relation_changes = 0
@@ -33,7 +33,7 @@ class Store:
         return f"0198c011-1b7a-7000-8000-{self._last_id:012x}"
 
     def stamp(self, by: str) -> Stamp:
-        """Who wrote a new row and when. No two stamps tie, so one row is always the newest."""
+        """Return the author and time for a new row. Times strictly increase, so one row is always the newest."""
         self._last_time = max(self._last_time + 1, time.time_ns() // 1_000_000)
         return by, self._last_time, by, self._last_time
 

@@ -1,4 +1,4 @@
-"""The Collibra stand-in as Python sees it: fill it as stewards would, and look at what stands."""
+"""The Python API of the Collibra simulator, for setting up a catalog and inspecting its current state."""
 
 import time
 from collections import defaultdict
@@ -25,7 +25,7 @@ from integration.sandbox.web import Json, Refusal
 
 
 class Collibra(State):
-    """One tenant. A change that Collibra would turn down raises `Refusal`."""
+    """One tenant. A change that Collibra would reject raises `Refusal`."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         super().__init__(clock)
@@ -85,16 +85,16 @@ class Collibra(State):
     def catalog_tables(self, soda: Soda, system: str = "dwh") -> dict[str, str]:
         """Give each Soda dataset a table with its checked columns, where missing. Returns table ids by dataset id."""
         with self.lock:
-            standing = self.store.assets_by_name[ids.PHYSICAL_DOMAIN]
+            existing = self.store.assets_by_name[ids.PHYSICAL_DOMAIN]
             tables = {}
             for dataset_id, dataset in soda.datasets.items():
                 prefix = str((dataset.get("datasource") or {}).get("prefix") or "")
                 name = ">".join(part.strip('"') for part in (system, *prefix.split("."), dataset["name"]) if part)
-                tables[dataset_id] = standing[name].id if name in standing else self.add_table(name)
+                tables[dataset_id] = existing[name].id if name in existing else self.add_table(name)
             for check in soda.checks.values():
                 column = str(check.get("column") or "").partition("::")[0].strip('"')
                 for table_id in filter(None, map(tables.get, dataset_ids(check))):
-                    if column.strip() and _column_name(self.store.assets[table_id].name, column) not in standing:
+                    if column.strip() and _column_name(self.store.assets[table_id].name, column) not in existing:
                         self.add_column(table_id, column)
             return tables
 
@@ -260,7 +260,7 @@ class Collibra(State):
                 self.store.remove_relation(relation)
             del self.relation_types[type_id]
 
-    # Trouble
+    # Fault injection
 
     def refuse(self, predicate: ItemPredicate, status: int = 400, message: str = "The item is refused.") -> None:
         """Refuse each bulk call with an item for which `predicate(method, route, item)` is true.
@@ -274,10 +274,10 @@ class Collibra(State):
         with self.lock:
             self.token_expiries = dict.fromkeys(self.token_expiries, float("-inf"))
 
-    # What stands
+    # Current state
 
     def asset(self, asset_id: str) -> Asset | None:
-        """The live row. Change it through `change_asset`, which keeps the indexes right."""
+        """Return the stored row, not a copy. Modify it through `change_asset`, which updates the indexes."""
         return self.store.assets.get(asset_id)
 
     def assets_of(self, type_id: str) -> list[Asset]:
@@ -290,14 +290,14 @@ class Collibra(State):
             return [each.value for each in self.store.assets.need(asset_id).attributes if each.type_id == type_id]
 
     def related(self, asset_id: str, relation_type_id: str) -> list[str]:
-        """The sorted full names at the far ends, in either direction."""
+        """Return the sorted full names of the related assets, in either direction."""
         with self.lock:
             asset = self.store.assets.need(asset_id)
             relations = [each for each in asset.relations.values() if each.type_id == relation_type_id]
             return sorted((each.target if each.source is asset else each.source).name for each in relations)
 
     def dump(self) -> dict[str, Json]:
-        """Every asset under "<domain>/<full name>", with no ids or stamps, so that two tenants can be compared."""
+        """Return all assets by "<domain>/<full name>", without ids or audit fields, for comparing two tenants."""
         with self.lock:
             return dict(sorted((self._label(asset), self._describe(asset)) for asset in self.store.assets.values()))
 

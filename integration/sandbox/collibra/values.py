@@ -1,4 +1,4 @@
-"""Brings an attribute's value to the form in which Collibra returns it, or refuses it."""
+"""Validates an attribute value, and normalises it to the form that Collibra returns."""
 
 import html
 import re
@@ -42,7 +42,7 @@ def _tidy(markup: str) -> str:
 
 
 class _Serialiser(HTMLParser):
-    """Writes HTML again with the same meaning but its own spelling of entities, tags and white space."""
+    """Re-serialises HTML with the same meaning, but with normalised entities, tags and whitespace."""
 
     def __init__(self) -> None:
         super().__init__()

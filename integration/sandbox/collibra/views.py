@@ -162,7 +162,7 @@ class Views:
 
 
 def _assignment_id(row: Named) -> str:
-    """Assigning a type makes a thing of its own, whose id is not the type's."""
+    """An assignment is a separate resource, so its id differs from the id of the assigned type."""
     return "0197a551" + row.id[8:]
 
 

@@ -1,4 +1,4 @@
-"""The bulk routes. Each checks all its items before it changes anything."""
+"""The bulk routes. Each validates all its items before it changes anything."""
 
 from collections import Counter
 from typing import Any
@@ -32,7 +32,7 @@ class Writes:
         ]
         if repeated := _repeated([asset.id for asset in assets]):
             raise id_taken(repeated)
-        self._check_names_differ([(asset.name, asset.domain_id) for asset in assets])
+        self._check_unique_names([(asset.name, asset.domain_id) for asset in assets])
         views = Views(self._tenant)
         return Reply(201, [views.asset(self._store.index_asset(asset)) for asset in assets])
 
@@ -41,7 +41,7 @@ class Writes:
         if repeated := _repeated([asset.id for asset in assets]):
             raise invalid(f"The asset '{repeated}' is changed twice in one call.")
         changes = [self._asset_fields(item, asset) for item, asset in zip(items, assets, strict=True)]
-        self._check_names_differ([(fields["name"], fields["domain_id"]) for fields in changes])
+        self._check_unique_names([(fields["name"], fields["domain_id"]) for fields in changes])
         for asset, fields in zip(assets, changes, strict=True):
             self._tenant.change_asset(asset.id, self._tenant.account, **fields)
         return Reply(200, list(map(Views(self._tenant).asset, assets)))
@@ -57,7 +57,7 @@ class Writes:
         for item in _objects(items, _ATTRIBUTE_FIELDS, "assetId", "typeId", "value"):
             asset = _find(self._store.assets, item, "assetId", 400)
             attribute_type = _find(tenant.attribute_types, item, "typeId")
-            self._check_room(asset, attribute_type, pending)
+            self._check_assignment_and_maximum(asset, attribute_type, pending)
             checked.append((asset, attribute_type.id, stored_form(attribute_type, item["value"], tenant.tidy_html)))
         stamp, views = self._store.stamp(tenant.account), Views(tenant)
         return Reply(201, [views.attribute(self._store.add_attribute(*each, stamp)) for each in checked])
@@ -104,7 +104,7 @@ class Writes:
         return asset_id
 
     def _asset_fields(self, item: Json, old: Asset | None) -> Json:
-        """The fields of an asset once the item is applied to it, or to nothing."""
+        """Return an asset's fields after applying the item to an existing or a new asset."""
         tenant = self._tenant
         wanted = (_as_item(old) if old else {"statusId": ids.CANDIDATE}) | _without_nulls(item)
         name = tenant.checked_name(wanted["name"], "name")
@@ -121,18 +121,20 @@ class Writes:
             "status_id": _find(tenant.statuses, wanted, "statusId").id,
         }
 
-    def _check_names_differ(self, names_in_domains: list[tuple[str, str]]) -> None:
+    def _check_unique_names(self, names_in_domains: list[tuple[str, str]]) -> None:
         if repeated := _repeated(names_in_domains):
             raise self._tenant.name_taken(*repeated)
 
-    def _check_room(self, asset: Asset, attribute_type: AttributeType, pending: Counter[tuple[str, str]]) -> None:
+    def _check_assignment_and_maximum(
+        self, asset: Asset, attribute_type: AttributeType, pending: Counter[tuple[str, str]]
+    ) -> None:
         if self._tenant.enforce_assignments and not self._tenant.is_assigned(attribute_type, asset.type_id):
             raise invalid(f"'{attribute_type.name}' is not assigned to the type of '{asset.name}'.")
         if attribute_type.maximum is None:
             return
         pending[asset.id, attribute_type.id] += 1
-        standing = sum(each.type_id == attribute_type.id for each in asset.attributes)
-        if standing + pending[asset.id, attribute_type.id] > attribute_type.maximum:
+        existing = sum(each.type_id == attribute_type.id for each in asset.attributes)
+        if existing + pending[asset.id, attribute_type.id] > attribute_type.maximum:
             raise invalid(f"'{asset.name}' may have at most {attribute_type.maximum} of '{attribute_type.name}'.")
 
     def _relation(self, item: Json) -> tuple[str, Asset, Asset]:
@@ -156,7 +158,7 @@ def _objects(items: list[Any], known: frozenset[str], *required: str) -> list[Js
 
 def _find(rows: Rows[Row], item: Json, field: str, status: int = 404) -> Row:
     row_id = item[field]
-    # Nearly every id is known, which spares checking its form.
+    # Nearly every id exists, so look it up first and validate its format only on a miss.
     return (isinstance(row_id, str) and rows.get(row_id)) or rows.need(as_uuid(row_id, field), status)
 
 

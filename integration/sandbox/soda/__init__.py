@@ -1,1 +1,1 @@
-"""The stand-in for Soda Cloud."""
+"""The simulator of Soda Cloud."""

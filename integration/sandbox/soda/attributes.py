@@ -1,4 +1,4 @@
-"""Which values a dataset attribute takes."""
+"""Validates the values of dataset attributes."""
 
 from datetime import datetime
 

@@ -1,4 +1,4 @@
-"""Soda's listings: sorted by name and paged by number."""
+"""Soda's list endpoints, sorted by name and paginated by page number."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,7 @@ from integration.sandbox.soda.attributes import parse_time
 from integration.sandbox.soda.organisation import Soda, dataset_ids
 from integration.sandbox.web import Json, Query, Reply, invalid
 
-_LARGEST_PAGE = 1000
+_MAX_PAGE_SIZE = 1000
 
 
 class Listings:
@@ -20,9 +20,9 @@ class Listings:
         checks, order = self._soda.checks, self._sorted_check_ids()
         if (listed := query.text("checkIds")) is not None:
             wanted = set(listed.split(","))
-            if len(query) > 1 or len(wanted) > _LARGEST_PAGE:
+            if len(query) > 1 or len(wanted) > _MAX_PAGE_SIZE:
                 raise invalid("checkIds takes up to 1000 ids and no other parameter.")
-            return _page(checks, [key for key in order if key in wanted], query, default_size=_LARGEST_PAGE)
+            return _page(checks, [key for key in order if key in wanted], query, default_size=_MAX_PAGE_SIZE)
         if dataset_id := query.text("datasetId"):
             order = [key for key in order if dataset_id in dataset_ids(checks[key])]
         return _page(checks, order, query, default_size=10)
@@ -43,22 +43,22 @@ class Listings:
     def attributes(self, query: Query) -> Reply:
         query.allow_only(("page", "size"))
         definitions = self._soda.attribute_definitions
-        return _page(definitions, sorted(definitions), query, default_size=_LARGEST_PAGE)
+        return _page(definitions, sorted(definitions), query, default_size=_MAX_PAGE_SIZE)
 
     def users(self, query: Query) -> Reply:
         query.allow_only(("page", "size", "search"))
         users = self._soda.users
         order = sorted(_search(users, query, "firstName", "lastName", "email"), key=_by(users, "fullName"))
-        return _page(users, order, query, default_size=_LARGEST_PAGE, smallest=1)
+        return _page(users, order, query, default_size=_MAX_PAGE_SIZE, smallest=1)
 
     def groups(self, query: Query) -> Reply:
         query.allow_only(("page", "size", "search"))
         groups = self._soda.groups
         order = sorted(_search(groups, query, "name"), key=_by(groups, "name"))
-        return _page(groups, order, query, default_size=_LARGEST_PAGE)
+        return _page(groups, order, query, default_size=_MAX_PAGE_SIZE)
 
     def _sorted_check_ids(self) -> list[str]:
-        # Checks are renamed in place, so only a look at every name tells whether the order still holds.
+        # Checks are renamed in place, so the cached order is validated against every name.
         checks = self._soda.checks
         current: tuple[list[str], list[object]] = (list(checks), [check.get("name") for check in checks.values()])
         if current != self._sorted_from:
@@ -84,7 +84,7 @@ def _search(items: dict[str, Json], query: Query, *fields: str) -> list[str]:
 
 
 def _page(items: dict[str, Json], order: list[str], query: Query, default_size: int, smallest: int = 10) -> Reply:
-    size = query.integer("size", default_size, smallest, _LARGEST_PAGE)
+    size = query.integer("size", default_size, smallest, _MAX_PAGE_SIZE)
     number = query.integer("page", 0, 0)
     content = [items[key] for key in order[number * size : (number + 1) * size]]
     pages = -(-len(order) // size)

@@ -1,4 +1,4 @@
-"""What the Soda stand-in holds, and the ways to change it from Python."""
+"""The state of the Soda simulator, and the Python API for changing it."""
 
 import threading
 from collections import Counter, defaultdict
@@ -20,16 +20,16 @@ class Soda:
     """One organisation. Datasets, checks, users and groups are the raw reply items: edit them in place."""
 
     def __init__(self, rate_limits: bool = False) -> None:
-        self._dice = Random(0)
+        self._random = Random(0)
         self.lock = threading.RLock()
         self.rate_limits = rate_limits
         self.attributes_replace = False  # Soda does not say whether an update merges attributes or replaces them.
-        self.null_clears = False  # Nor whether a null attribute is refused or removes the value.
+        self.null_clears = False  # Soda does not say whether a null attribute is rejected or clears the value.
         self.api_key_id = "sandbox-key-id"
         self.api_key_secret = "sandbox-soda-secret"
         self.organisation = self._new_id()
         self.organisation_name = "Sandbox Shop"
-        self.scan_time = datetime.now(UTC)  # Stamps the results that are added or set from here on.
+        self.scan_time = datetime.now(UTC)  # The timestamp of results that are added or set from now on.
         self.datasets: dict[str, Json] = {}
         self.checks: dict[str, Json] = {}
         self.users: dict[str, Json] = {}
@@ -46,7 +46,7 @@ class Soda:
         attributes: Json | None = None,
         **fields: Any,
     ) -> Json:
-        """Add a dataset. Attributes that the organisation lacks are defined after their values."""
+        """Add a dataset. Undefined attributes are defined, with types inferred from their values."""
         with self.lock:
             dataset_id = fields.get("id") or self._new_id()
             located = {"type": "snowflake", "prefix": prefix} if prefix else {}
@@ -110,7 +110,7 @@ class Soda:
     def set_result(
         self, check: Json, status: str, tested: int | None = None, failed: int | None = None, value: float | None = None
     ) -> None:
-        """Replace the check's last result. A figure that is not given is gone; the kind and the query stay."""
+        """Replace the check's last result. Omitted metrics are cleared; the kind and the query are kept."""
         with self.lock:
             self._count(check, -1)
             measured = results.measurement(tested, failed, value, *results.kind_and_query(check))
@@ -153,7 +153,7 @@ class Soda:
             return group
 
     def define_attribute(self, name: str, type: str, allowed: Iterable[str] | None = None) -> Json:
-        """Define a dataset attribute, or define it anew."""
+        """Define or redefine a dataset attribute."""
         if type not in attribute_rules.TYPES:
             raise ValueError(f"Unknown attribute type {type!r}. Use one of: {', '.join(attribute_rules.TYPES)}.")
         with self.lock:
@@ -182,7 +182,7 @@ class Soda:
         self.refusals.append((predicate, Refusal(status, "forbidden" if status == 403 else "refused", message)))
 
     def load(self, path: str | Path) -> None:
-        """Replace the datasets and checks with a recording's. A file that is none raises ValueError."""
+        """Replace the datasets and checks with a recording's. Raises ValueError if the file is not a recording."""
         recorded = recording.read(Path(path))
         with self.lock:
             self.organisation = recorded.organisation or self.organisation
@@ -203,7 +203,7 @@ class Soda:
         return f"https://cloud.soda.io/o/{self.organisation}/{kind}/{item_id}"
 
     def _new_id(self) -> str:
-        return str(UUID(int=self._dice.getrandbits(128), version=4))
+        return str(UUID(int=self._random.getrandbits(128), version=4))
 
     def _timestamp(self) -> str:
         return self.scan_time.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
@@ -224,7 +224,7 @@ class Soda:
 
 
 def dataset_ids(check: Json) -> list[str]:
-    """The datasets that a check names. Tests damage checks on purpose, so no shape is taken for granted."""
+    """Return the ids of a check's datasets. Tests corrupt checks on purpose, so any shape is accepted."""
     listed = check.get("datasets")
     return [each["id"] for each in listed if isinstance(each, dict) and "id" in each] if type(listed) is list else []
 

@@ -1,4 +1,4 @@
-"""The parts of checks and datasets that follow from a scan."""
+"""Builds the fields of checks and datasets that depend on a scan result."""
 
 from collections import Counter
 

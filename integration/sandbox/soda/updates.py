@@ -1,4 +1,4 @@
-"""`POST /datasets/{id}`: everything is checked before anything changes."""
+"""`POST /datasets/{id}`: the whole request is validated before anything changes."""
 
 from typing import Any
 
