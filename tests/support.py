@@ -115,8 +115,6 @@ class Tool:
         assert result.ok, str(result)
         assert [(each.method, each.path, each.body) for each in self.sandbox.writes()] == []
 
-    assert_in_step = assert_in_sync
-
 
 class ManifestCopy:
     """A copy of k8s/ that a test may edit."""

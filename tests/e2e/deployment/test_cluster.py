@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 
@@ -49,9 +50,10 @@ def test_a_config_that_cannot_be_pointed_at_the_sandbox_is_not_run(k8s, sandbox)
     assert sandbox.requests == []
 
 
-@pytest.mark.parametrize("joint", ["=", '", "'])
-def test_reports_stay_in_the_pods_folder_and_no_metric_is_pushed(k8s, sandbox, tmp_path, joint):
-    k8s.edit("cronjob.yaml", "--verbose", f'--metrics-pushgateway{joint}{sandbox.collibra_url}", "--report-json=/tmp/r')
+def test_reports_stay_in_the_pods_folder_and_no_metric_is_pushed(k8s, sandbox, tmp_path):
+    url = sandbox.collibra_url
+    arguments = [f"--metrics-pushgateway={url}", "--metrics-pushgateway", url, "--report-json=/tmp/r"]
+    k8s.edit("cronjob.yaml", '["--verbose"]', json.dumps(arguments))
     assert run_pod(k8s) == 19
     assert sandbox.requests == []
     assert len(list(tmp_path.glob("pod/*/tmp/r"))) == 1

@@ -67,15 +67,13 @@ def test_a_body_past_the_limit_is_refused_however_it_is_sent():
                 assert (reply.status_code, files()) == (413, [])
                 assert "max_body_mb" in reply.text
 
-        assert requests.post(url, data=body.ljust(MEGABYTE), auth=("soda", TOKEN)).status_code == 200
-
-
-def test_a_body_past_the_limit_is_not_awaited_whatever_the_method():
-    with receiver(max_body_mb=1) as (_, url):
+        # The reply comes without waiting for the body, whatever the method.
         for method in ("PUT", "GET", "OPTIONS"):
             with closing(HTTPConnection(urlsplit(url).netloc, timeout=10)) as connection:
                 connection.request(method, "/", headers={"Content-Length": 2 * MEGABYTE})
                 assert connection.getresponse().status == 413
+
+        assert requests.post(url, data=body.ljust(MEGABYTE), auth=("soda", TOKEN)).status_code == 200
 
 
 def test_a_request_in_flight_at_sigterm_is_finished():

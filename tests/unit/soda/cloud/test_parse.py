@@ -1,0 +1,74 @@
+"""Reading Soda Cloud's datasets and checks as model values."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from integration.soda.cloud.parse import InvalidItem, read_check, read_dataset
+
+HOME = "https://soda.example/o/shop"
+DATASET = {"id": "d1", "name": "orders", "cloudUrl": f"{HOME}/datasets/d1"}
+CHECK = {"id": "c1", "name": "Has rows", "evaluationStatus": "fail"}
+
+
+def check_of(**fields):
+    return read_check(CHECK | fields, read_dataset(DATASET))
+
+
+@pytest.mark.parametrize(
+    ("fields", "path"),
+    [
+        ({}, ("orders",)),
+        ({"datasource": {"prefix": "shop.public"}}, ("shop", "public", "orders")),
+        ({"qualifiedName": "shop.public.orders"}, ("shop", "public", "orders")),
+        ({"datasource": {"prefix": '"shop.eu".[public]'}}, ("shop.eu", "public", "orders")),
+        ({"datasource": {"prefix": "lake"}, "qualifiedName": "shop.orders"}, ("lake", "orders")),
+    ],
+)
+def test_the_table_path_comes_from_the_prefix_or_else_the_qualified_name(fields, path):
+    assert read_dataset(DATASET | fields).dataset.path == path
+
+
+@pytest.mark.parametrize(("field", "value"), [("id", None), ("name", 7), ("cloudUrl", "orders"), ("owners", "me")])
+def test_an_invalid_dataset_names_the_field(field, value):
+    with pytest.raises(InvalidItem, match=field):
+        read_dataset(DATASET | {field: value})
+
+
+@pytest.mark.parametrize(
+    ("field", "value"), [("id", None), ("evaluationStatus", None), ("attributes", []), ("lastCheckResultValue", 3)]
+)
+def test_an_invalid_check_names_the_field(field, value):
+    with pytest.raises(InvalidItem, match=field):
+        check_of(**{field: value})
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        (f"{HOME}/checks/c1/history", f"{HOME}/checks/c1/history"),
+        (f"{HOME}/checks/another", f"{HOME}/checks/c1"),
+        ("javascript:go()", f"{HOME}/checks/c1"),
+        (None, f"{HOME}/checks/c1"),
+    ],
+)
+def test_the_link_always_names_the_check(given, expected):
+    assert check_of(cloudUrl=given).url == expected
+
+
+@pytest.mark.parametrize(
+    ("status", "value", "rows"), [("fail", 3, (10, 3, 7, 0.7)), ("notEvaluated", None, (None, None, None, None))]
+)
+def test_only_an_evaluated_check_has_figures(status, value, rows):
+    result = {"value": 3, "diagnostics": {"missing": {"checkRowsTested": 10, "failedRowsCount": 3}}}
+
+    check = check_of(evaluationStatus=status, lastCheckResultValue=result)
+
+    assert (check.value, check.rows) == (value, rows)
+
+
+@pytest.mark.parametrize(("result", "day"), [({"dataTimestamp": "2026-03-01T00:00:00Z"}, 1), ({}, 2)])
+def test_the_last_run_is_the_data_timestamp_if_there_is_one(result, day):
+    check = check_of(lastCheckResultValue=result, lastCheckRunTime="2026-03-02T00:00:00Z")
+
+    assert check.last_run == datetime(2026, 3, day, tzinfo=UTC)
