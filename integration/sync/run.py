@@ -2,7 +2,8 @@
 
 import logging
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from integration.collibra.check_assets import read_current_state
 from integration.collibra.client import CollibraClient
@@ -13,9 +14,10 @@ from integration.errors import SyncError
 from integration.model import Snapshot, Source
 from integration.soda.cloud.client import SodaClient
 from integration.sync import validation
-from integration.sync.apply.collibra import AssetWriter
+from integration.sync.apply.collibra import write_assets
 from integration.sync.apply.rejects import account_for_rejects
-from integration.sync.apply.soda import DatasetWriter
+from integration.sync.apply.result import WriteResult
+from integration.sync.apply.soda import write_datasets
 from integration.sync.options import Options, SampleLinks
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.guards import guard_removals
@@ -113,12 +115,36 @@ class Run:
         )
 
     def _apply(self, plan: Plan, reading: Reading, result: RunResult) -> None:
-        def write_assets() -> None:
-            if plan.changes:
-                AssetWriter(self.collibra, reading.setup, reading.standing, result).write_all(plan.changes)
+        context, seed = self.context, result.started.timestamp()
 
-        def write_datasets() -> None:
-            if self.soda:
-                DatasetWriter(self.soda, self.context, result).write_all(plan.updates)
+        def to_collibra() -> WriteResult[Any]:
+            return write_assets(
+                plan.changes,
+                self.collibra,
+                accounts=reading.standing.accounts,
+                domain_names=reading.setup.names,
+                batch_size=context.tuning.batch_size,
+                seed=seed,
+                progress=lambda done: context.advance("Collibra assets", done, len(plan.changes)),
+            )
 
-        self.context.tasks.map(lambda write: write(), (write_assets, write_datasets))
+        def to_soda() -> WriteResult[Any]:
+            if not self.soda:
+                return WriteResult()
+            return write_datasets(
+                plan.updates,
+                self.soda,
+                seed=seed,
+                progress=lambda done: context.advance("Soda dataset updates", done, len(plan.updates)),
+            )
+
+        assets, datasets = context.tasks.map(lambda write: write(), (to_collibra, to_soda))
+        result.changes, result.updates = list(assets.applied), list(datasets.applied)
+        failures = sum(bool(each.owners) for each in plan.updates) - sum(bool(each.owners) for each in result.updates)
+        result.plan = replace(plan, ownership_failures=plan.ownership_failures + failures)
+        for written in (assets, datasets):
+            result.rejects += [*written.rejected, *written.not_attempted]
+            for warning in written.warnings:
+                context.notices.warn(warning)
+        if error := assets.error or datasets.error:
+            raise error

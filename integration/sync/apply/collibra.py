@@ -1,184 +1,216 @@
-"""Writes a plan's asset changes to Collibra, in bulk and side by side, and records what landed."""
+"""Applies a plan's asset changes to Collibra in concurrent batches."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, zip_longest
-from typing import TypeVar
+from random import Random
 
-from integration.collibra.check_assets import CurrentState
+from integration.collibra.bulk_items import Step, Write, chunks, grouped
+from integration.collibra.bulk_writer import BulkResult, BulkWriter
 from integration.collibra.client import CollibraClient
-from integration.collibra.config_resolution import ResolvedConfig
-from integration.config import builtin_attributes
+from integration.collibra.write_limits import EXTRA_REQUESTS, FAILURES_BEFORE_STOPPING
+from integration.collibra.write_verification import are_applied, duplicate_deletes
+from integration.errors import ClientError, ServiceError
 from integration.model import Reject
-from integration.sync.apply.recheck import Recheck
-from integration.sync.apply.sender import Sender
-from integration.sync.apply.triage import Triage
-from integration.sync.apply.writes import Step, Write, writes_of
+from integration.sync.apply.result import WriteResult, merge
 from integration.sync.plan.changes import AssetChange, RelationChange, ValueChange
-from integration.sync.result import RunResult
 
 log = logging.getLogger(__name__)
 audit = logging.getLogger("integration.audit")
-T = TypeVar("T")
 
-_LARGEST_CALL = 1000
 # Results go before the status, or a run that died between the two would leave them in the roll-ups.
 _REMOVAL_STEPS = (Step.DELETE_VALUES, Step.CHANGE_ASSETS, Step.DELETE_ASSETS)
 
 
-class AssetWriter:
-    def __init__(
-        self, client: CollibraClient, setup: ResolvedConfig, standing: CurrentState, result: RunResult
-    ) -> None:
-        self._context = client.context
-        self._setup = setup
-        self._result = result
-        # By asset id, until its change is recorded.
-        self._landed: dict[str, list[Write]] = {}
-        self._stale: dict[str, list[Write]] = {}
-        # The writes of a suspected kind, and those that must follow one of them.
-        self._waiting: list[Write] = []
-        self._following: list[Write] = []
-        # Assets with a waiting write; with later steps that wait for it; and with later steps that are off.
-        self._unfinished: set[str] = set()
-        self._stalled: set[str] = set()
-        self._blocked: set[str] = set()
-        self._recheck = Recheck(client, setup, standing.accounts)
-        self._sender = Sender(client, self._recheck, self._on_landed)
-        kinds, notices = _kinds_in(standing), self._context.notices
-        self._triage = Triage(self._sender, setup, kinds, notices, self._on_rejected, self._on_waiting)
+def write_assets(
+    changes: Sequence[AssetChange],
+    client: CollibraClient,
+    *,
+    accounts: frozenset[str],
+    domain_names: Mapping[str, str],
+    batch_size: int,
+    seed: float,
+    progress: Callable[[int], None],
+) -> WriteResult[AssetChange]:
+    """Write the changes, removals last. An error is returned with what was applied before it."""
+    writer = BulkWriter(client, partial(are_applied, client, accounts), seed)
+    results: list[WriteResult[AssetChange]] = []
 
-    def write_all(self, changes: Sequence[AssetChange]) -> None:
-        def write(batch: list[AssetChange]) -> None:
-            self._write_batch(batch)
-            self._context.advance("Collibra assets", len(batch), len(changes))
-
+    def write_batch(batch: list[AssetChange]) -> list[Write]:
+        outcome = BulkResult()
         try:
-            for removals in (False, True):
-                chosen = [change for change in changes if change.is_removal == removals]
-                self._context.tasks.map(write, _batches(chosen, self._context.tuning.batch_size))
-                self._finish_waiting()
-                self._settle()
+            _write_steps(batch, writer, outcome)
         finally:
-            self._record(changes)
-        if self._triage.outage:
-            raise self._triage.outage
+            results.append(replace(_failures(outcome, domain_names), applied=_applied_changes(outcome)))
+        progress(len(batch))
+        return outcome.possible_duplicates()
 
-    def _write_batch(self, batch: list[AssetChange]) -> None:
-        self._landed.update((change.asset_id, []) for change in batch)
-        self._write_steps([write for change in batch for write in writes_of(change, self._setup.check_type)])
-        self._record([change for change in batch if change.asset_id not in self._unfinished])
-
-    def _write_steps(self, writes: list[Write]) -> None:
-        """Send these writes, which are all removals or none, in the order of their steps."""
-        for step in _REMOVAL_STEPS if writes[0].change.is_removal else Step:
-            due = [write for write in writes if write.step is step and write.change.asset_id not in self._blocked]
-            self._following += [write for write in due if write.change.asset_id in self._stalled]
-            self._land([write for write in due if write.change.asset_id not in self._stalled])
-        assets = {write.change.asset_id for write in writes}
-        self._land([write for asset in assets for write in self._stale.pop(asset, ())])
-
-    def _land(self, writes: list[Write]) -> None:
-        for chunk in _chunks(writes, _LARGEST_CALL):
-            self._triage.land(self._sender.uncontested(chunk))
-            self._sender.doubt_contested(chunk)
-
-    def _finish_waiting(self) -> None:
-        while self._waiting:
-            waiting, self._waiting = self._waiting, []
-            by_asset = defaultdict(list)
-            stale = (self._stale.pop(write.change.asset_id, ()) for write in waiting)
-            for write in chain(self._triage.reconsider(waiting), self._following, chain.from_iterable(stale)):
-                by_asset[write.change.asset_id].append(write)
-            self._following, self._stalled = [], set()
-            batches = _chunks(list(by_asset.values()), self._context.tuning.batch_size)
-            self._context.tasks.map(lambda batch: self._write_steps(list(chain(*batch))), batches)
-
-    def _settle(self) -> None:
-        """Remove what was written twice."""
-        doubtful, self._sender.doubtful = self._sender.doubtful, []
-        for step in (Step.CREATE_VALUES, Step.CREATE_RELATIONS):
-            if writes := [write for write in doubtful if write.step is step]:
-                self._land(self._recheck.surplus(writes))
-        self._finish_waiting()
-
-    def _record(self, changes: Sequence[AssetChange]) -> None:
-        landed = (_as_landed(change, self._landed.pop(change.asset_id, [])) for change in changes)
-        self._result.changes.extend([change for change in landed if change])
-
-    def _on_waiting(self, write: Write) -> None:
-        self._waiting.append(write)
-        self._unfinished.add(write.change.asset_id)
-        if write.opens_the_way:
-            self._stalled.add(write.change.asset_id)
-
-    def _on_landed(self, writes: list[Write]) -> None:
-        for write in writes:
-            if (landed := self._landed.get(write.change.asset_id)) is not None:
-                landed.append(write)
-
-    def _on_rejected(self, write: Write, reason: str, status: int | None) -> None:
-        """`status` is None for a write that a general cause kept from being sent."""
-        change, part = write.change, write.part
-        if isinstance(part, ValueChange):
-            reject = Reject("value", change.dataset, change.check, f"{part.type.name}: {reason}", write.item)
-            if write.step is Step.CHANGE_VALUES and status in (400, 422) and not self._is_link(part):
-                # The old value is no longer true.
-                stale = Write(Step.DELETE_VALUES, change, part._replace(new=None), part.id)
-                self._stale.setdefault(change.asset_id, []).append(stale)
-        elif part:
-            reject = Reject("relation", change.dataset, change.check, f"{part.other_name}: {reason}", write.item)
-        else:
-            reject = Reject("asset", change.dataset, change.check, reason, write.item)
-        self._result.rejects.append(replace(reject, tolerable=status not in (None, 500)))
-        if write.opens_the_way:
-            self._blocked.add(change.asset_id)
-
-    def _is_link(self, value: ValueChange) -> bool:
-        return value.type == self._setup.fields.get(builtin_attributes.LINK)
+    try:
+        updates = [change for change in changes if not change.is_removal]
+        possible_duplicates = client.tasks.map(write_batch, _batches(updates, batch_size, seed))
+        cleanup = BulkResult()
+        for posts in grouped(chain(*possible_duplicates), lambda write: write.step):
+            writer.write(duplicate_deletes(client, accounts, posts), cleanup)
+        results.append(_failures(cleanup, domain_names))
+        removals = [change for change in changes if change.is_removal]
+        client.tasks.map(write_batch, _batches(removals, batch_size, seed))
+    except Exception as error:  # noqa: BLE001 - returned to the caller
+        return replace(merge(results), error=error)
+    return replace(merge(results), error=writer.failures.outage())
 
 
-def _batches(changes: list[AssetChange], size: int) -> list[list[AssetChange]]:
-    """Calls on one dimension take turns, so a batch keeps to one dimension, and its neighbours to others."""
-    by_dimension = defaultdict(list)
-    for change in changes:
-        by_dimension[next((each.other for each in change.relations if each.kind == "dimension"), "")].append(change)
-    lanes, rest = [], []
-    for group in by_dimension.values():
-        full = len(group) - len(group) % size
-        lanes.append(_chunks(group[:full], size))
-        rest += group[full:]
-    return [batch for batch in chain(*zip_longest(*lanes)) if batch] + _chunks(rest, size)
+def _batches(changes: list[AssetChange], size: int, seed: float) -> list[list[AssetChange]]:
+    """Calls on one dimension wait for each other, so a batch has one dimension, and its neighbours have others."""
+    full_batches, rest = [], []
+    for group in grouped(changes, _dimension):
+        end = len(group) - len(group) % size
+        full_batches.append(chunks(group[:end], size))
+        rest += group[end:]
+    batches = [batch for batch in chain(*zip_longest(*full_batches)) if batch] + chunks(rest, size)
+    # Each run starts at another batch, so that the same ones do not always use up the request budget.
+    start = int(Random(seed).random() * len(batches))
+    return batches[start:] + batches[:start]
 
 
-def _chunks(items: list[T], size: int) -> list[list[T]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
+def _dimension(change: AssetChange) -> str:
+    return next((relation.other for relation in change.relations if relation.kind == "dimension"), "")
 
 
-def _as_landed(change: AssetChange, writes: list[Write]) -> AssetChange | None:
-    if not writes:
-        return None
-    asset_landed = any(write.part is None for write in writes)
+def _write_steps(batch: list[AssetChange], writer: BulkWriter, outcome: BulkResult) -> None:
+    writes = [write for change in batch for write in _writes(change)]
+    is_removal = batch[0].is_removal
+    blocked: set[str] = set()
+    for step in _REMOVAL_STEPS if is_removal else Step:
+        writer.write([write for write in writes if write.step is step and write.asset not in blocked], outcome)
+        if is_removal or step is Step.CREATE_ASSETS:
+            blocked.update(write.asset for write, _ in (*outcome.rejected, *outcome.not_attempted))
+    outdated = []
+    for write, error in outcome.rejected:
+        change, value = write.origin
+        if write.step is Step.CHANGE_VALUES and error.status in (400, 422) and value.remove_if_refused:
+            outdated.append(_value_write(change, value._replace(new=None)))
+    writer.write(outdated, outcome)
+
+
+def _writes(change: AssetChange) -> Iterator[Write]:
+    write = partial(Write, asset=change.asset_id, domain=change.domain, type=change.asset_type, origin=(change, None))
+    fields: dict[str, str] = {"id": change.asset_id, **{str(field.name): field.new for field in change.fields}}
     if change.action == "create":
-        log.info("Successfully created the asset of '%s' on %s", change.check, change.dataset)
-    elif change.action == "update":
-        log.debug("Successfully updated the asset of '%s' on %s", change.check, change.dataset)
-    elif asset_landed:
-        audit.info("Successfully %sd the asset '%s' (%s)", change.action, change.check, change.asset_id)
-    return replace(
-        change,
-        action="update" if change.fields and not asset_landed else change.action,
-        fields=change.fields if asset_landed else (),
-        values=tuple(write.part for write in writes if isinstance(write.part, ValueChange)),
-        relations=tuple(write.part for write in writes if isinstance(write.part, RelationChange)),
+        yield write(step=Step.CREATE_ASSETS, item={**fields, "typeId": change.asset_type})
+    elif change.action == "delete":
+        yield write(step=Step.DELETE_ASSETS, item=change.asset_id)
+    elif change.fields:
+        yield write(step=Step.CHANGE_ASSETS, item=fields)
+    for value in change.values:
+        yield _value_write(change, value)
+    for relation in change.relations:
+        yield _relation_write(change, relation)
+
+
+def _value_write(change: AssetChange, value: ValueChange) -> Write:
+    asset, type_id = change.asset_id, value.type.id
+    write = partial(
+        Write, asset=asset, domain=change.domain, type=type_id, origin=(change, value), attribute_type=value.type
     )
+    if value.new is None:
+        return write(step=Step.DELETE_VALUES, item=value.id)
+    if value.id:
+        return write(step=Step.CHANGE_VALUES, item={"id": value.id, "value": value.new})
+    return write(step=Step.CREATE_VALUES, item={"assetId": asset, "typeId": type_id, "value": value.new})
 
 
-def _kinds_in(standing: CurrentState) -> set[str]:
-    kinds = set()
-    for asset in (*standing.derived, *standing.linked):
-        kinds.add(asset.domain)
-        kinds.update((value.type for value in asset.values), (tie.type for tie in asset.ties))
-    return kinds
+def _relation_write(change: AssetChange, relation: RelationChange) -> Write:
+    write = partial(
+        Write,
+        asset=change.asset_id,
+        domain=change.domain,
+        type=relation.type,
+        origin=(change, relation),
+        other=relation.other,
+        own_end=relation.own_end,
+    )
+    if relation.id:
+        return write(step=Step.DELETE_RELATIONS, item=relation.id)
+    source, target = change.asset_id, relation.other
+    if relation.own_end == "target":
+        source, target = target, source
+    return write(step=Step.CREATE_RELATIONS, item={"sourceId": source, "targetId": target, "typeId": relation.type})
+
+
+def _applied_changes(outcome: BulkResult) -> tuple[AssetChange, ...]:
+    """Each change, reduced to the parts that were written."""
+    applied = []
+    for writes in grouped(outcome.applied, lambda write: id(write.origin[0])):
+        change: AssetChange = writes[0].origin[0]
+        parts = [write.origin[1] for write in writes]
+        is_asset_written = None in parts
+        if change.action == "create":
+            log.info("Successfully created the asset of '%s' on %s", change.check, change.dataset)
+        elif change.action == "update":
+            log.debug("Successfully updated the asset of '%s' on %s", change.check, change.dataset)
+        elif is_asset_written:
+            audit.info("Successfully %sd the asset '%s' (%s)", change.action, change.check, change.asset_id)
+        if change.fields and not is_asset_written:
+            change = replace(change, action="update", fields=())
+        values = tuple(part for part in parts if isinstance(part, ValueChange))
+        relations = tuple(part for part in parts if isinstance(part, RelationChange))
+        applied.append(replace(change, values=values, relations=relations))
+    return tuple(applied)
+
+
+def _failures(outcome: BulkResult, domain_names: Mapping[str, str]) -> WriteResult[AssetChange]:
+    rejected = []
+    for write, error in outcome.rejected:
+        reason = error.reason
+        if name := _part_name(write):
+            reason = f"{name}: {reason}"
+        rejected.append(_reject(write, reason, tolerable=isinstance(error, ClientError)))
+    not_attempted, warnings = [], []
+    for write, stopped_by in outcome.not_attempted:
+        cause = _limit_reached(write, stopped_by, domain_names)
+        warnings.append(f"Some records were not attempted, because {cause}")
+        name = _part_name(write) or "the asset"
+        not_attempted.append(_reject(write, f"Not attempted ({name}), because {cause}", tolerable=False))
+    return WriteResult(rejected=tuple(rejected), not_attempted=tuple(not_attempted), warnings=tuple(warnings))
+
+
+def _limit_reached(write: Write, stopped_by: ServiceError | None, domain_names: Mapping[str, str]) -> str:
+    if stopped_by is None:
+        return (
+            f"the run used all {EXTRA_REQUESTS} extra requests for finding bad records. "
+            "Fix the rejected records, or run again to continue in a different order."
+        )
+    records = write.step.resource
+    if write.attribute_type:
+        records += f" of the type {write.attribute_type.name}"
+    elif write.other:
+        records += f" of the type {write.type}"
+    domain = domain_names.get(write.domain, write.domain)
+    cause = f"{FAILURES_BEFORE_STOPPING} {write.step.method} requests in a row failed for {records}"
+    cause += f" in the domain {domain}: {stopped_by.reason}"
+    if stopped_by.status == 403:
+        cause += " Ask your Collibra admin for the permission."
+    return cause
+
+
+def _part_name(write: Write) -> str:
+    _, part = write.origin
+    if isinstance(part, ValueChange):
+        return part.type.name
+    if isinstance(part, RelationChange):
+        return part.other_name
+    return ""
+
+
+def _reject(write: Write, reason: str, tolerable: bool) -> Reject:
+    change, part = write.origin
+    reject = partial(
+        Reject, dataset=change.dataset, check=change.check, reason=reason, record=write.item, tolerable=tolerable
+    )
+    if isinstance(part, ValueChange):
+        return reject(kind="value")
+    if isinstance(part, RelationChange):
+        return reject(kind="relation")
+    return reject(kind="asset")

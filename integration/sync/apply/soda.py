@@ -1,164 +1,225 @@
 """Sends dataset updates to Soda. A part that Soda refuses does not block the others."""
 
 import logging
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import combinations, islice, product
 from random import Random
 
-from integration.context import Context
 from integration.errors import ClientError, ServiceError, TransientError
 from integration.model import Owner, Reject
 from integration.soda.cloud.client import SodaClient
-from integration.sync.plan.changes import DatasetUpdate
+from integration.sync.apply.result import WriteResult, merge
+from integration.sync.plan.changes import AttributeUpdate, DatasetUpdate
 from integration.sync.plan.dataset_attributes import is_empty, same
-from integration.sync.result import RunResult
 from integration.util.json_values import Json, as_map
 
 log = logging.getLogger(__name__)
 audit = logging.getLogger("integration.audit")
 
-# Soda grants the permission by dataset, so a few refusals do not suggest that it is lacking everywhere.
-_FORBIDDEN_BEFORE_STOPPING = 20
-# So many datasets with a 500, and no update accepted, are an outage.
-_BROKEN_BEFORE_FAILING = 5
-_PERMISSION = "(the API key needs 'Configure dataset')"
-# Enough for every choice among the owners and four attributes.
-_MOST_PARTS_TRIED = 32
+# Soda grants the permission by dataset, so a few refusals do not suggest that it is missing everywhere.
+_REFUSALS_BEFORE_STOPPING = 20
+_SERVER_ERRORS_BEFORE_FAILING = 5
+_IGNORED = "Soda accepted the update but kept its own value. Change or clear it in Soda."
 
 
-class DatasetWriter:
-    def __init__(self, client: SodaClient, context: Context, result: RunResult) -> None:
-        self._client = client
-        self._context = context
-        self._result = result
-        self._forbidden: list[str] = []
-        self._broken: set[str] = set()
-        self._owners_refused: list[str] = []
+def write_datasets(
+    updates: Sequence[DatasetUpdate], client: SodaClient, *, seed: float, progress: Callable[[int], None]
+) -> WriteResult[DatasetUpdate]:
+    """Send the updates. An error is returned with what was applied before it."""
+    counts = _FailureCounts()
+    results: list[WriteResult[DatasetUpdate]] = []
 
-    def write_all(self, updates: tuple[DatasetUpdate, ...]) -> None:
-        def write(update: DatasetUpdate) -> None:
-            self._write(update)
-            self._context.advance("Soda dataset updates", 1, len(updates))
-
-        result = self._result
-        # In a fixed order, the same forbidden datasets would keep a permitted one waiting for ever.
-        shuffled = Random(result.started.timestamp()).sample(updates, len(updates))
-        try:
-            self._context.tasks.map(write, shuffled)
-        finally:
-            failures = result.plan.ownership_failures + len(self._owners_refused)
-            result.plan = replace(result.plan, ownership_failures=failures)
-
-    def _write(self, update: DatasetUpdate) -> None:
-        if len(self._forbidden) >= _FORBIDDEN_BEFORE_STOPPING and not self._result.updates:
-            reason = f"Not sent, as Soda forbade every update: {self._forbidden[0]}"
-            self._reject(update, DatasetUpdate(update.dataset), reason, tolerable=False)
-            return
-        landed, reason = self._send(update)
-        name = update.dataset.qualified_name
-        if landed.owners or landed.attributes:
-            self._result.updates.append(landed)
-            log.info("Successfully updated dataset %s in Soda", name)
-        if landed.owners:
-            audit.info("Owners of %s were: %s; now: %s", name, _labels(update.dataset.owners), _labels(landed.owners))
-        if landed != update:
-            self._reject(update, landed, reason, tolerable=update.dataset.id not in self._broken)
-        if len(self._broken) >= _BROKEN_BEFORE_FAILING and not self._result.updates:
-            raise ServiceError(f"Soda fails on every dataset update: {reason}")
-
-    def _send(self, update: DatasetUpdate) -> tuple[DatasetUpdate, str]:
-        """What landed, and why the rest did not. The first body that Soda takes ends it."""
-        reason, dataset_id = "", update.dataset.id
-        for part, body in _attempts(update):
-            # Each 500 has been retried already, so only the owners get another try.
-            if dataset_id in self._broken and part.attributes:
-                continue
+    def write(update: DatasetUpdate) -> None:
+        if cause := counts.reason_to_stop():
+            reject = _reject(update, f"Not attempted, because {cause}", tolerable=False)
+            warning = f"Some dataset updates were not attempted, because {cause}"
+            results.append(WriteResult(not_attempted=(reject,), warnings=(warning,)))
+        else:
+            writer = _DatasetWriter(update, client)
             try:
-                reply = self._client.update_dataset(dataset_id, body)
-            except (ClientError, TransientError) as error:
-                if isinstance(error, TransientError) and error.status != 500:
-                    _log_unanswered(part)
-                    raise
-                # The last refusal of the whole update is the one that is not about how a value is cleared.
-                reason = error.reason if part == update else reason
-                if error.status == 403:
-                    reason = f"{error.reason} {_PERMISSION}"
-                    self._forbidden.append(reason)
-                if error.status not in (400, 422, 500):
-                    break
-                if error.status == 500:
-                    self._broken.add(dataset_id)
-            else:
-                return _judged(part, reply, reason if part != update else "")
-        if dataset_id in self._broken:
-            _log_unanswered(update)
-        return DatasetUpdate(update.dataset), reason
+                writer.write()
+            finally:
+                results.append(writer.result())
+            counts.record(writer)
+            counts.raise_if_outage(_SERVER_ERRORS_BEFORE_FAILING)
+        progress(1)
 
-    def _reject(self, update: DatasetUpdate, landed: DatasetUpdate, reason: str, tolerable: bool) -> None:
-        owners = None if landed.owners else update.owners
-        if owners:
-            self._owners_refused.append(update.dataset.id)
-        attributes = {each.name: each.new for each in update.attributes if each not in landed.attributes}
-        record = {"datasetId": update.dataset.id, "owners": owners and _owner_items(owners), "attributes": attributes}
-        parts = ", ".join([*(["owners"] if owners else []), *attributes])
+    try:
+        # In a fixed order, the same refused datasets would block a permitted one on every run.
+        client.tasks.map(write, Random(seed).sample(updates, len(updates)))
+        if not counts.any_accepted:
+            counts.raise_if_outage(2)
+    except Exception as error:  # noqa: BLE001 - returned to the caller
+        return replace(merge(results), error=error)
+    return merge(results)
+
+
+class _DatasetWriter:
+    """Writes one update in at most two requests plus one per attribute."""
+
+    def __init__(self, update: DatasetUpdate, client: SodaClient) -> None:
+        self.is_accepted = False
+        # The last error, but a 5xx is kept: it has been retried already, so only the owners get another try.
+        self.error: ServiceError | None = None
+        self._update = update
+        self._client = client
+        self._requests_left = 2 + len(update.attributes)
+        self._applied = DatasetUpdate(dataset=update.dataset)
+        # Why each part was not applied, by the attribute's name. The owners are under None.
+        self._reasons: dict[str | None, str] = {}
+        self._sent: list[Json] = []
+        # Every request has the whole map, which is right whether Soda merges or replaces it.
+        self._attributes = {name: value for name, value in update.dataset.attributes.items() if value is not None}
+
+    def write(self) -> None:
+        update = self._update
+        planned = {each.name: each.new for each in update.attributes}
+        if self._send(update.owners, planned or None):
+            return
+        if update.owners and self._error_is_in((400, 422, *range(500, 600))):
+            self._send(update.owners, None)
+        if self._applied.owners:
+            # The owners were not the cause, so the same attributes would be refused again.
+            self._sent.append({"attributes": self._attributes | planned})
+        # Soda does not document how to clear a value: with its type's empty value, with null, or by leaving it out.
+        to_clear = [each for each in update.attributes if is_empty(each.new)]
+        for each in to_clear:
+            self._attributes.pop(each.name, None)
+        attempts = [{each.name: each.new} for each in update.attributes if each not in to_clear]
+        attempts += [{each.name: each.new} for each in to_clear]
+        attempts += [{each.name: None} for each in to_clear]
+        if to_clear:
+            attempts.append({})
+        for values in attempts:
+            missing = {each.name for each in self._missing_attributes()}
+            if missing and missing.issuperset(values) and self._error_is_in((400, 422)):
+                self._send(None, values)
+
+    def result(self) -> WriteResult[DatasetUpdate]:
+        update, applied = self._update, self._applied
         name = update.dataset.qualified_name
-        self._result.rejects.append(Reject("dataset", name, "", f"{parts}: {reason}", record, tolerable))
+        result: WriteResult[DatasetUpdate] = WriteResult()
+        if applied.owners or applied.attributes:
+            log.info("Successfully updated dataset %s in Soda", name)
+            result = WriteResult(applied=(applied,))
+        if applied.owners:
+            audit.info("Owners of %s were: %s; now: %s", name, _labels(update.dataset.owners), _labels(applied.owners))
+        missing = replace(
+            update, owners=None if applied.owners else update.owners, attributes=self._missing_attributes()
+        )
+        parts_by_reason: dict[str, list[str]] = {}
+        for part, reason in self._reasons.items():
+            if part is None and missing.owners:
+                parts_by_reason.setdefault(reason, []).append("owners")
+            elif part and any(each.name == part for each in missing.attributes):
+                parts_by_reason.setdefault(reason, []).append(part)
+        if not parts_by_reason:
+            return result
+        reason = " ".join(f"{', '.join(parts)}: {reason}" for reason, parts in parts_by_reason.items())
+        tolerable = not isinstance(self.error, TransientError)
+        return replace(result, rejected=(_reject(missing, reason, tolerable),))
+
+    def _error_is_in(self, statuses: tuple[int, ...]) -> bool:
+        return self.error is not None and self.error.status in statuses
+
+    def _missing_attributes(self) -> tuple[AttributeUpdate, ...]:
+        return tuple(each for each in self._update.attributes if each not in self._applied.attributes)
+
+    def _send(self, owners: tuple[Owner, ...] | None, values: Json | None) -> bool:
+        """Send one request, unless it was sent before or none is left. Returns whether Soda accepted it."""
+        body: Json = {}
+        parts: list[str | None] = []
+        if owners:
+            body["owners"] = _owner_items(owners)
+            parts.append(None)
+        if values is not None:
+            body["attributes"] = self._attributes | values
+            parts += values
+        if body in self._sent or not self._requests_left:
+            return False
+        self._sent.append(body)
+        self._requests_left -= 1
+        dataset = self._update.dataset
+        try:
+            reply = self._client.update_dataset(dataset.id, body)
+        except (ClientError, TransientError) as error:
+            if owners and isinstance(error, TransientError):
+                # If the update was applied after all, no later run knows the previous owners.
+                previous = _labels(dataset.owners)
+                audit.info("Owners of %s were: %s; they may have changed", dataset.qualified_name, previous)
+            if error.status is None:
+                raise
+            if not isinstance(self.error, TransientError):
+                self.error = error
+            self._reasons.update(dict.fromkeys(parts, _reason(error)))
+            return False
+        self.is_accepted = True
+        self._reasons.update(dict.fromkeys(parts, _IGNORED))
+        if owners:
+            self._applied = replace(self._applied, owners=owners)
+        if values is not None:
+            self._record_attributes(values, reply)
+        return True
+
+    def _record_attributes(self, values: Json, reply: Json) -> None:
+        """Soda answers with the dataset, which shows a value that it ignored. It may leave the map out."""
+        self._attributes |= values
+        stored = as_map(reply.get("attributes"))
+        for each in self._missing_attributes():
+            is_stored = same(stored.get(each.name), each.new) if "attributes" in reply else each.name in values
+            if is_stored:
+                self._applied = replace(self._applied, attributes=(*self._applied.attributes, each))
 
 
-def _labels(owners: tuple[Owner, ...]) -> str:
-    return ", ".join(sorted(owner.label for owner in owners)) or "none"
+class _FailureCounts:
+    """The datasets that failed since Soda last accepted a request. All threads share it."""
+
+    def __init__(self) -> None:
+        self.any_accepted = False
+        self._errors: list[ServiceError] = []
+        self._lock = threading.Lock()
+
+    def record(self, writer: _DatasetWriter) -> None:
+        with self._lock:
+            if writer.is_accepted:
+                self.any_accepted = True
+                self._errors.clear()
+            elif writer.error:
+                self._errors.append(writer.error)
+
+    def reason_to_stop(self) -> str | None:
+        with self._lock:
+            if self.any_accepted or len(self._errors) < _REFUSALS_BEFORE_STOPPING:
+                return None
+            return f"{_REFUSALS_BEFORE_STOPPING} other datasets failed and none succeeded: {_reason(self._errors[0])}"
+
+    def raise_if_outage(self, datasets: int) -> None:
+        with self._lock:
+            server_errors = [error for error in self._errors if isinstance(error, TransientError)]
+        if len(server_errors) >= datasets:
+            raise ServiceError(f"Soda fails on every dataset update: {server_errors[-1].reason}")
 
 
-def _log_unanswered(update: DatasetUpdate) -> None:
-    """If the update landed after all, no later run knows the previous owners."""
-    if update.owners:
-        dataset = update.dataset
-        audit.info("Owners of %s were: %s; they may have changed", dataset.qualified_name, _labels(dataset.owners))
+def _reason(error: ServiceError) -> str:
+    if error.status == 403:
+        return f"{error.reason} (the API key needs 'Configure dataset')"
+    return error.reason
 
 
-def _attempts(update: DatasetUpdate) -> Iterator[tuple[DatasetUpdate, Json]]:
-    sent: list[Json] = []
-    for part in (*islice(_parts(update), _MOST_PARTS_TRIED), replace(update, attributes=())):
-        for body in _bodies(part):
-            if body and body not in sent:
-                sent.append(body)
-                yield part, body
-
-
-def _parts(update: DatasetUpdate) -> Iterator[DatasetUpdate]:
-    """The update, then ever less of it. Soda's refusal does not say which part it is about."""
-    pieces = [*update.attributes, *([None] if update.owners else [])]
-    for size in range(len(pieces)):
-        for left_out in combinations(pieces, size):
-            attributes = tuple(each for each in update.attributes if each not in left_out)
-            yield DatasetUpdate(update.dataset, None if None in left_out else update.owners, attributes)
-
-
-def _bodies(update: DatasetUpdate) -> Iterator[Json]:
-    """Soda does not say how to clear a value: by its type's empty value, by null, or by leaving it out."""
-    owners = {"owners": _owner_items(update.owners)} if update.owners else {}
-    if not update.attributes:
-        yield owners
-        return
-    kept = {name: value for name, value in update.dataset.attributes.items() if value is not None}
-    for empties, nulls in product((True, False), repeat=2):
-        changed = {each.name: each.new if empties or not is_empty(each.new) else None for each in update.attributes}
-        # The whole map is right whether Soda merges or replaces.
-        whole = {name: value for name, value in (kept | changed).items() if nulls or value is not None}
-        yield {**owners, "attributes": whole}
+def _reject(update: DatasetUpdate, reason: str, tolerable: bool) -> Reject:
+    record = {
+        "datasetId": update.dataset.id,
+        "owners": update.owners and _owner_items(update.owners),
+        "attributes": {each.name: each.new for each in update.attributes},
+    }
+    name = update.dataset.qualified_name
+    return Reject(kind="dataset", dataset=name, check="", reason=reason, record=record, tolerable=tolerable)
 
 
 def _owner_items(owners: tuple[Owner, ...]) -> list[Json]:
     return [{"type": owner.kind, f"{owner.kind}Id": owner.id} for owner in owners]
 
 
-def _judged(sent: DatasetUpdate, reply: Json, refusal: str) -> tuple[DatasetUpdate, str]:
-    """Soda answers with the dataset, which shows a value that it took no notice of. It may leave the map out."""
-    if "attributes" not in reply:
-        return sent, refusal
-    held = as_map(reply["attributes"])
-    landed = tuple(each for each in sent.attributes if same(held.get(each.name), each.new))
-    ignored = ", ".join(each.name for each in sent.attributes if each not in landed)
-    notice = ignored and f"Soda took the update but kept its own {ignored}. Change or clear it in Soda."
-    return replace(sent, attributes=landed), " ".join(filter(None, (refusal, notice)))
+def _labels(owners: tuple[Owner, ...]) -> str:
+    return ", ".join(sorted(owner.label for owner in owners)) or "none"

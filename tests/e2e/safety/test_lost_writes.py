@@ -1,4 +1,4 @@
-"""Writes whose fate is unknown: lost replies, late landings, a second run, a killed process and random faults."""
+"""Writes with an unknown outcome: lost replies, late writes, a second run, a killed process and random faults."""
 
 import os
 import signal
@@ -17,7 +17,7 @@ SEEDS = range(int(os.environ.get("FAULT_SEEDS", "4")))
 
 @pytest.fixture
 def changed(tool, collibra):
-    """A day of changes, on a tenant that would not stop a relation from standing twice."""
+    """A day of changes, on a tenant that would not refuse a duplicate relation."""
     collibra.allow_duplicate_relations = True
     change_everything(tool)
 
@@ -34,10 +34,10 @@ def test_a_write_with_no_reply_ends_in_sync_in_the_same_run(tool, sandbox, chang
 
 
 @pytest.mark.parametrize(("kind", "status"), [("lose_reply", 500), ("drop", None)])
-def test_the_process_ends_in_sync_when_every_kind_of_write_fails_once(tool, sandbox, changed, kind, status):
+def test_the_run_ends_in_sync_when_every_kind_of_write_fails_once(tool, sandbox, changed, kind, status):
     faults = [sandbox.faults.add(kind, None, *write, status=status) for write in WRITES]
 
-    assert tool.process().code == 0
+    assert tool.command().code == 0
     assert all(fault.struck for fault in faults)
     assert holdings(sandbox) == fault_free()
 
@@ -45,7 +45,7 @@ def test_the_process_ends_in_sync_when_every_kind_of_write_fails_once(tool, sand
 @pytest.mark.parametrize(
     ("write", "duplicates"), [*((each, True) for each in WRITES[:-1]), (WRITES[6], False)], ids=str
 )
-def test_a_write_that_lands_after_the_second_look_is_not_doubled(tool, sandbox, changed, write, duplicates):
+def test_a_write_that_is_applied_after_the_verifying_read_is_not_duplicated(tool, sandbox, changed, write, duplicates):
     sandbox.collibra.allow_duplicate_relations = duplicates
     sandbox.faults.add("drop", None, *write)
     late = sandbox.faults.add("call", None, *write, callback=lambda: _replay(sandbox, sent(sandbox, *write)[0]))
@@ -61,11 +61,11 @@ def _replay(sandbox, record):
     requests.request(record.method, url, json=record.body, headers=headers, timeout=30).raise_for_status()
 
 
-def test_the_process_outlives_a_write_that_times_out(tool, sandbox, changed):
+def test_the_run_survives_a_write_that_times_out(tool, sandbox, changed):
     tool.set("http.timeout_seconds", 1)
     sandbox.faults.add("hang", "collibra", "POST", "/attributes/bulk", seconds=60, when="after")
 
-    ran = tool.process("--verbose")
+    ran = tool.command("--verbose")
 
     assert ran.code == 0
     assert "no reply in time" in ran.err

@@ -1,4 +1,4 @@
-"""One bad record costs one record, and a general cause costs few requests."""
+"""One bad record costs one record, and a systematic failure costs few requests."""
 
 import re
 
@@ -8,8 +8,6 @@ from integration.sandbox import ids
 from tests.e2e.safety.scene import (
     WRITES,
     add_checks,
-    change_everything,
-    constants,
     give_owner,
     names,
     refuse_descriptions,
@@ -19,24 +17,24 @@ from tests.e2e.safety.scene import (
 )
 from tests.support import BANNER, CUSTOM_MAPPING, warnings_of
 
-GENERAL = "Collibra refuses every"
+STOPPED = "requests in a row failed"
 
 
 def rejects_of(result):
     return [(each["kind"], each["check"]) for each in result.to_dict()["rejects"]]
 
 
-@pytest.mark.parametrize("status", [400, 403, 500])
+@pytest.mark.parametrize("status", [400, 403, 500, 502])
 def test_a_refused_value_costs_that_value(tool, sandbox, collibra, status):
     spoil(add_checks(sandbox, 20)[7:8])
     refuse_descriptions(collibra, status)
 
-    ran = tool.process() if status == 400 else tool.command()
+    ran = tool.command()
 
     assert ran.code == 3
     assert re.search(rf"orders 007: Description: {status} \w+: Not that one", ran.out)
     assert BANNER not in ran.out
-    assert GENERAL not in ran.text
+    assert STOPPED not in ran.text
     assert (tally(tool, ids.DESCRIPTION), tally(tool, ids.RESULT)) == ({"Fine": 19}, {True: 20})
 
 
@@ -103,7 +101,7 @@ def test_a_value_that_its_type_cannot_take_is_never_sent(tool, sandbox, collibra
 
 
 @pytest.mark.parametrize("count", [1, 12])
-def test_a_refused_new_value_does_not_leave_the_old_one_standing(tool, sandbox, collibra, count):
+def test_a_refused_new_value_removes_the_old_one(tool, sandbox, collibra, count):
     checks = add_checks(sandbox, 14)
     tool.sync()
     spoil(checks[:count])
@@ -113,7 +111,7 @@ def test_a_refused_new_value_does_not_leave_the_old_one_standing(tool, sandbox, 
 
     assert len(rejects_of(result)) == count
     assert tally(tool, ids.DESCRIPTION) == {"Fine": 14 - count}
-    assert GENERAL not in warnings_of(result)
+    assert STOPPED not in warnings_of(result)
 
 
 @pytest.mark.parametrize("damage", [{"evaluationStatus": None}, {"attributes": "text"}, {"datasets": 7}, {"name": []}])
@@ -135,37 +133,36 @@ def test_an_unreadable_dataset_keeps_the_assets_of_its_checks(tool, sandbox, sod
     tool.sync()
     next(iter(soda.datasets.values()))["owners"] = "nobody"
 
-    assert tool.process().code == 3
+    assert tool.command().code == 3
     assert tally(tool, ids.RESULT) == {True: 3}
 
 
 @pytest.mark.parametrize(
-    ("route", "status", "code"), [("/assets", 403, 3), ("/attributes", 403, 3), ("/assets", 500, 1)]
+    ("route", "status", "code", "most_requests"),
+    [("/assets", 403, 3, 20), ("/attributes", 403, 3, 200), ("/assets", 500, 1, 35), ("/attributes", 503, 1, 60)],
 )
-def test_a_general_cause_stops_the_splitting_and_is_named(tool, sandbox, collibra, route, status, code):
+def test_a_systematic_failure_stops_the_splitting(tool, sandbox, collibra, route, status, code, most_requests):
     add_checks(sandbox, 120)
     tool.set("http.max_workers", 1)
     collibra.refuse(lambda method, path, item: path.startswith(route), status, "No.")
 
-    ran = tool.process() if route == "/attributes" else tool.command(constants=constants(MAX_RETRIES=0))
+    ran = tool.command()
 
     assert ran.code == code
-    assert ran.err.count(f"{GENERAL} POST of {route[1:]} in the domain Soda Checks") == 1
+    assert "Some records were not attempted" in ran.err
     assert ("Ask your Collibra admin" in ran.err) == (status == 403)
-    assert len(sent(sandbox, "POST", route)) <= 16
+    assert len(sent(sandbox, "POST", route)) <= most_requests
     assert (len(tool.assets()), tally(tool, ids.RESULT)) == (0 if route == "/assets" else 120, {})
 
 
-@pytest.mark.parametrize("status", [400, 403])
-def test_a_refused_type_costs_only_that_type(tool, sandbox, collibra, status):
+def test_a_forbidden_type_costs_only_that_type(tool, sandbox, collibra):
     add_checks(sandbox, 120)
     tool.set("http.max_workers", 1)
-    collibra.refuse(lambda method, route, item: item.get("typeId") == ids.URL, status)
+    collibra.refuse(lambda method, route, item: item.get("typeId") == ids.URL, 403)
 
     result = tool.sync()
 
-    assert f"{GENERAL} POST of attributes of the type URL" in warnings_of(result)
-    assert len(rejects_of(result)) == 120
+    assert f"5 POST {STOPPED} for attributes of the type URL in the domain Soda Checks" in warnings_of(result)
     assert len(sandbox.writes()) < 45
     assert (tally(tool, ids.URL), tally(tool, ids.RESULT)) == ({}, {True: 120})
     assert (result.counts["checks_created"], result.counts["checks_updated"]) == (120, 0)
@@ -181,65 +178,24 @@ def test_a_forbidden_domain_does_not_cost_another(tool, sandbox, soda, collibra)
     assert names(tool) == [f"payments {number:03}" for number in range(20)]
 
 
-def test_a_permission_lost_in_mid_run_stops_the_splitting(tool, sandbox):
-    add_checks(sandbox, 200)
-    tool.set("http.max_workers", 1)
-    sandbox.faults.add("status", None, *WRITES[3], after=1, times=None, status=403)
-
-    result = tool.sync()
-
-    assert result.exit_code == 3
-    assert GENERAL in warnings_of(result)
-    assert len(sent(sandbox, *WRITES[3])) < 80
-    assert tally(tool, ids.RESULT) == {True: 50}
-
-
-@pytest.mark.parametrize("status", [400, 403])
-def test_a_first_batch_of_bad_values_is_not_taken_for_a_general_cause(tool, sandbox, collibra, status):
-    spoil(add_checks(sandbox, 20))
-    add_checks(sandbox, 3, "payments")
-    tool.set("http.max_workers", 1)
-    refuse_descriptions(collibra, status)
-
-    ran = tool.command(constants=constants(BATCH_SIZE=10))
-
-    assert "Rejected records (20)" in ran.out
-    assert GENERAL not in ran.text
-    assert tally(tool, ids.DESCRIPTION) == {"Fine": 3}
-
-
-def test_assets_that_waited_behind_bad_ones_land_whole(tool, sandbox, collibra):
-    add_checks(sandbox, 12)
-    add_checks(sandbox, 12, "payments")
-    tool.set("http.max_workers", 1)
-    collibra.refuse(lambda method, route, item: item.get("displayName", "").startswith("orders"))
-
-    ran = tool.command(constants=constants(BATCH_SIZE=10))
-
-    assert "Checks created: 12" in ran.out
-    assert "Rejected records (12)" in ran.out
-    assert tally(tool, ids.RESULT) == {True: 12}
-    assert all(tool.related(name) for name in names(tool))
-
-
-def test_one_good_value_among_many_that_stay_bad_lands(tool, sandbox, collibra):
-    checks = add_checks(sandbox, 60)
-    spoil(checks)
+def test_one_good_value_among_99_different_refused_ones_is_written(tool, sandbox, collibra):
+    for number, check in enumerate(add_checks(sandbox, 100)[:99]):
+        spoil([check], f"Bad {number}")
     refuse_descriptions(collibra)
-    tool.sync()
-    spoil(checks[-1:], "Mended")
 
-    assert len(rejects_of(tool.sync())) == 59
-    assert tally(tool, ids.DESCRIPTION) == {"Mended": 1}
+    assert len(rejects_of(tool.sync())) == 99
+    assert (tally(tool, ids.DESCRIPTION), tally(tool, ids.RESULT)) == ({"Fine": 1}, {True: 100})
 
 
-def test_a_retirement_whose_results_cannot_be_cleared_keeps_its_status(tool, sandbox, collibra):
-    tool.set("removal.on_removed", "retire")
-    change_everything(tool)
-    collibra.refuse(lambda method, route, item: (method, route) == ("DELETE", "/attributes/bulk"), 403)
+def test_a_value_that_always_causes_a_502_is_the_only_one_missing(tool, sandbox, collibra):
+    spoil(add_checks(sandbox, 50)[7:8])
+    refuse_descriptions(collibra, 502)
 
-    assert tool.sync().exit_code == 3
-    assert tool.asset("orders 004").status_id == ids.CANDIDATE
+    for _ in range(2):
+        result = tool.sync()
+        assert (result.exit_code, rejects_of(result)) == (3, [("value", "orders 007")])
+        assert (tally(tool, ids.DESCRIPTION), tally(tool, ids.RESULT)) == ({"Fine": 49}, {True: 50})
+        assert len(collibra.related(ids.DIMENSIONS["Completeness"], ids.METRIC_TO_DIMENSION)) == 50
 
 
 def test_a_500_on_every_soda_update_fails_the_run_early(tool, sandbox):

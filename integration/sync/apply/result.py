@@ -1,0 +1,30 @@
+"""What a writer returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from integration.model import Reject
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class WriteResult(Generic[T]):
+    applied: tuple[T, ...] = ()
+    rejected: tuple[Reject, ...] = ()
+    # The records that a limit left out. Those that `error` kept from being sent are not listed.
+    not_attempted: tuple[Reject, ...] = ()
+    warnings: tuple[str, ...] = ()
+    error: Exception | None = None
+
+
+def merge(results: Sequence[WriteResult[T]]) -> WriteResult[T]:
+    """Combine the results. Each warning is kept once, and only the first error."""
+    return WriteResult(
+        applied=tuple(each for result in results for each in result.applied),
+        rejected=tuple(each for result in results for each in result.rejected),
+        not_attempted=tuple(each for result in results for each in result.not_attempted),
+        warnings=tuple(dict.fromkeys(each for result in results for each in result.warnings)),
+        error=next((result.error for result in results if result.error), None),
+    )
