@@ -59,7 +59,8 @@ class FailureCounts:
             if all(write.type == category.type for write in writes):
                 for write in writes:
                     self._failing.setdefault(write.category, 0)
-            if len(writes) > 1 and is_server_error:
+            # A 500 for a single record says nothing about the service.
+            if is_server_error and (len(writes) > 1 or error.status != 500):
                 self._server_errors[category.step] = error
             if len(writes) == 1 and (is_server_error or error.status == 403):
                 self._failing[category] += 1
@@ -67,7 +68,7 @@ class FailureCounts:
                     self.stopped.setdefault(category, error)
 
     def outage(self) -> ServiceError | None:
-        """A 5xx that stopped a category, or that failed several records of a step in which none was accepted."""
+        """A 5xx that stopped a category, or that occurred in a step in which no request was accepted."""
         for error in self.stopped.values():
             if isinstance(error, TransientError):
                 return error

@@ -42,14 +42,13 @@ def write_datasets(
             finally:
                 results.append(writer.result())
             counts.record(writer)
-            counts.raise_if_outage(_SERVER_ERRORS_BEFORE_FAILING)
+            counts.raise_if_outage(is_finished=False)
         progress(1)
 
     try:
         # In a fixed order, the same refused datasets would block a permitted one on every run.
         client.tasks.map(write, Random(seed).sample(updates, len(updates)))
-        if not counts.any_accepted:
-            counts.raise_if_outage(2)
+        counts.raise_if_outage(is_finished=True)
     except Exception as error:  # noqa: BLE001 - returned to the caller
         return replace(merge(results), error=error)
     return merge(results)
@@ -194,10 +193,13 @@ class _FailureCounts:
                 return None
             return f"{_REFUSALS_BEFORE_STOPPING} other datasets failed and none succeeded: {_reason(self._errors[0])}"
 
-    def raise_if_outage(self, datasets: int) -> None:
+    def raise_if_outage(self, is_finished: bool) -> None:
         with self._lock:
             server_errors = [error for error in self._errors if isinstance(error, TransientError)]
-        if len(server_errors) >= datasets:
+        # A 500 for a single dataset says nothing about the service.
+        is_significant = [error.status for error in server_errors] not in ([], [500])
+        all_failed = is_finished and is_significant and not self.any_accepted
+        if all_failed or len(server_errors) >= _SERVER_ERRORS_BEFORE_FAILING:
             raise ServiceError(f"Soda fails on every dataset update: {server_errors[-1].reason}")
 
 

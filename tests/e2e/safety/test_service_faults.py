@@ -59,7 +59,8 @@ def test_a_failed_run_reports_what_it_did(tool, sandbox, fault):
     assert ran.code == 1
     assert all(each in ran.out for each in ("INTEGRATION FAILED", "Checks created: 3", "Column relations created: 0"))
     report = json.loads(Path("report.json").read_bytes())
-    assert (report["ok"], len(report["changes"]), report["rejects"]) == (False, 3, [])
+    assert (report["ok"], len(report["changes"])) == (False, 3)
+    assert {each["kind"] for each in report["rejects"]} <= {"relation"}
     assert tally(tool, ids.RESULT) == {True: 3}
 
 

@@ -190,9 +190,10 @@ def test_ten_refused_datasets_cost_two_requests_each_plus_one_per_attribute(tool
         soda.define_attribute(name, "text")
     tool.set("dataset_attributes", {"domain": "area", "community": "unit", "status": "state"})
     for number in range(10):
-        estate.own(estate.pair(f"table{number}").table, "sales")
-    soda.refuse(lambda *_: True)
-    assert len(reasons(tool.sync())) == 10
+        estate.pair(f"table{number}")
+    estate.own(ids.PHYSICAL_DOMAIN, "sales")
+    soda.refuse(lambda *_: True, message="No.")
+    assert reasons(tool.sync()) == ["owners, area, unit, state: 400 refused: No."] * 10
     assert estate.updates() == [400] * 50
 
 

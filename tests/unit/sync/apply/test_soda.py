@@ -82,7 +82,7 @@ def test_one_accepted_dataset_lifts_the_limit_and_the_seed_gives_it_a_turn():
 
 @pytest.mark.parametrize(
     ("status", "count", "requests", "is_outage"),
-    [(500, 1, 1, False), (503, 2, 2, True), (500, 40, 5, True), (None, 40, 1, True)],
+    [(500, 1, 1, False), (500, 2, 2, True), (503, 1, 1, True), (500, 40, 5, True), (None, 40, 1, True)],
 )
 def test_an_outage_is_returned_as_the_error(status, count, requests, is_outage):
     client = FakeSoda(lambda *_: error_for(status))
