@@ -7,18 +7,18 @@ from contextlib import closing
 from typing import Any
 
 from integration.collibra.client import CollibraClient
-from integration.config import Purpose, load_config
+from integration.config import Config, Purpose, load_config
 from integration.config.loading import find_config
-from integration.context import Context
 from integration.errors import ConfigError
-from integration.model import Check, Link
 from integration.report.console import report_text
 from integration.report.json_report import document
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
-from integration.sync.options import Options, SampleLinks
+from integration.sync.options import Options
 from integration.sync.result import ExitCode, RunResult
-from integration.sync.run import Run
+from integration.sync.run import run
+from integration.util.concurrency import CancelToken
+from integration.util.progress import Progress, no_progress
 
 __all__ = ["ConfigError", "SyncResult", "publish_scan", "run_sync"]
 
@@ -30,32 +30,32 @@ ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 class SyncResult:
     """What a run did. `str()` of it is the report that the command prints."""
 
-    def __init__(self, outcome: RunResult) -> None:
-        self._outcome = outcome
+    def __init__(self, result: RunResult) -> None:
+        self._result = result
 
     @property
     def exit_code(self) -> int:
         """0 in sync; 1 failed; 3 finished, but records were rejected or removals held."""
-        return int(self._outcome.exit_code)
+        return int(self._result.exit_code)
 
     @property
     def ok(self) -> bool:
-        return self._outcome.exit_code is ExitCode.IN_SYNC
+        return self._result.exit_code is ExitCode.IN_SYNC
 
     @property
     def error(self) -> str | None:
-        return str(self._outcome.error) if self._outcome.error else None
+        return str(self._result.error) if self._result.error else None
 
     @property
     def counts(self) -> dict[str, int]:
-        return self._outcome.counts()
+        return self._result.counts()
 
     def to_dict(self) -> dict[str, Any]:
         """The document that --report-json writes."""
-        return document(self._outcome)
+        return document(self._result)
 
     def __str__(self) -> str:
-        return "\n".join(filter(None, (report_text(self._outcome), self.error)))
+        return "\n".join(filter(None, (report_text(self._result), self.error)))
 
 
 def run_sync(
@@ -72,8 +72,14 @@ def run_sync(
     `config` is a file's path or the same content as a mapping. A bad config raises ConfigError, before any write.
     Any other failure is in the result, beside what the run did until then.
     """
-    options = Options(dry_run, _tuple(datasets), _tuple(datasources), allow_removals, retire_leftovers)
-    return _result(sync_cloud(_context(config, Purpose.SYNC), options))
+    options = Options(
+        dry_run=dry_run,
+        datasets=_tuple(datasets),
+        datasources=_tuple(datasources),
+        allow_removals=allow_removals,
+        retire_leftovers=retire_leftovers,
+    )
+    return _public_result(sync_cloud(_load(config, Purpose.SYNC), options, CancelToken()))
 
 
 def publish_scan(
@@ -89,44 +95,43 @@ def publish_scan(
     Something that is not a scan result raises ConfigError, as a bad config does.
     """
     scans = results if isinstance(results, list | tuple) else [results]
-    options = Options(dry_run, allow_removals=allow_removals)
-    return _result(publish_core(_context(config, Purpose.PUBLISH), options, scans, prune))
+    options = Options(dry_run=dry_run, allow_removals=allow_removals)
+    return _public_result(publish_core(scans, prune, _load(config, Purpose.PUBLISH), options, CancelToken()))
 
 
-def sync_cloud(context: Context, options: Options) -> RunResult:
-    with closing(SodaClient(context)) as soda, closing(CollibraClient(context)) as collibra:
-        return Run(context, options, CloudSource(soda, context), collibra, soda, _sample_links(context)).execute()
+def sync_cloud(config: Config, options: Options, cancel: CancelToken, progress: Progress = no_progress) -> RunResult:
+    with closing(SodaClient(config, cancel, progress)) as soda, closing(CollibraClient(config, cancel)) as collibra:
+        source = CloudSource(soda, config.soda.general.derive_row_metrics)
+        return run(source, collibra, soda, config, options, cancel, progress)
 
 
-def publish_core(context: Context, options: Options, scans: Sequence[Any], prune: bool) -> RunResult:
+def publish_core(
+    scans: Sequence[Any],
+    prune: bool,
+    config: Config,
+    options: Options,
+    cancel: CancelToken,
+    progress: Progress = no_progress,
+) -> RunResult:
     from integration.soda.core.source import CoreSource
 
-    source = CoreSource(scans, prune, context.notices)
-    with closing(CollibraClient(context)) as collibra:
-        return Run(context, options, source, collibra, None, _sample_links(context)).execute()
+    source = CoreSource(scans, prune)
+    with closing(CollibraClient(config, cancel)) as collibra:
+        return run(source, collibra, None, config, options, cancel, progress)
 
 
-def _sample_links(context: Context) -> SampleLinks | None:
-    def read(checks: Sequence[Check]) -> Mapping[str, Link] | None:
-        from integration.failed_rows.links import sample_links
-
-        return sample_links(context.config.failed_rows, checks, context.notices)
-
-    return read if context.config.failed_rows.location else None
+def _load(config: ConfigSource, purpose: Purpose) -> Config:
+    return load_config(config if isinstance(config, Mapping) else find_config(config), purpose)
 
 
-def _context(config: ConfigSource, purpose: Purpose) -> Context:
-    return Context(load_config(config if isinstance(config, Mapping) else find_config(config), purpose))
-
-
-def _result(outcome: RunResult) -> SyncResult:
-    if isinstance(outcome.error, ConfigError):
-        raise outcome.error
-    for notice in outcome.warnings:
-        log.warning("%s", notice)
-    if outcome.error:
-        log.error("%s", outcome.error)
-    return SyncResult(outcome)
+def _public_result(result: RunResult) -> SyncResult:
+    if isinstance(result.error, ConfigError):
+        raise result.error
+    for warning in result.warnings:
+        log.warning("%s", warning)
+    if result.error:
+        log.error("%s", result.error)
+    return SyncResult(result)
 
 
 def _tuple(names: str | Iterable[str]) -> tuple[str, ...]:

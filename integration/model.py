@@ -1,11 +1,13 @@
-"""What a source says about its checks, whichever source it is."""
+"""Checks and datasets in a form that does not depend on their source."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import Enum, auto
 from typing import Any, Literal, NamedTuple, Protocol
 
 from integration.identity import Scope
+from integration.util.warnings import RunWarning
 
 VERDICTS = {"pass": True, "warn": False, "fail": False}
 
@@ -19,6 +21,30 @@ class Owner(NamedTuple):
 class Link(NamedTuple):
     text: str
     url: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    """An attribute value that is shown as a code block."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Links:
+    """An attribute value that is shown as hyperlinks."""
+
+    links: tuple[Link, ...]
+
+
+class Ownership(Enum):
+    """Which existing values of an attribute type the sync may change or remove."""
+
+    ALWAYS = auto()
+    # Only those that the sync's account wrote. If only other accounts' values exist, none is added.
+    OWN_ACCOUNT = auto()
+    # Those that the sync's account wrote, or that link to the same Soda check. Others stay beside the sync's.
+    SAME_LINK = auto()
 
 
 class RowMetrics(NamedTuple):
@@ -35,7 +61,9 @@ class RowMetrics(NamedTuple):
         if loaded is None or failed is None or failed > loaded:
             return cls(loaded, failed)
         passed = loaded - failed
-        return cls(loaded, failed, passed, round(passed / loaded, 4) if loaded else None)
+        if loaded == 0:
+            return cls(loaded, failed, passed)
+        return cls(loaded, failed, passed, fraction=round(passed / loaded, 4))
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +79,15 @@ class Dataset:
     owners: tuple[Owner, ...] = ()
     # Only Soda Core's datasets have one. It is empty for a scan with no name.
     scan_definition: str | None = None
+
+
+class DatasetAttribute(NamedTuple):
+    """The definition of a dataset attribute in Soda Cloud."""
+
+    name: str
+    label: str
+    type: str
+    allowed: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +106,8 @@ class Check:
     attributes: Mapping[str, Any] = field(default_factory=dict)
     rows: RowMetrics = field(default_factory=RowMetrics)
     value: float | None = None
+    # The upper limit on the share of failing rows, as a fraction, where the definition states one.
+    threshold: float | None = None
     incidents: tuple[Link, ...] = ()
     failed_rows_query: str | None = None
     is_monitor: bool = False
@@ -88,10 +127,13 @@ class Reject:
     check: str
     reason: str
     record: Any = None
-    # False where the fault is not the record's own: no allowance covers an outage, or a whole part that is refused.
+    # False for server errors and systematic failures, which rejects.reject_value does not apply to.
     tolerable: bool = True
-    # For a value that was never planned, since nothing else ties it to its check.
+    # Set for a value that was never planned, because nothing else connects it to its check.
     check_key: str | None = None
+
+    def sort_key(self) -> tuple[str, str, str]:
+        return self.dataset, self.check, self.reason
 
 
 @dataclass(frozen=True)
@@ -100,23 +142,39 @@ class Snapshot:
     checks: tuple[Check, ...]
     # The key of every listed check, also of those that are unreadable or name an unlisted dataset.
     existing_keys: frozenset[str]
-    # Whether a check's absence means that it was deleted.
-    prunes: bool = True
-    # Why checks may be missing from `alive`, if any may.
+    # Why checks may be missing from `existing_keys`, if any may.
     incomplete_reason: str | None = None
     rejects: tuple[Reject, ...] = ()
+    warnings: tuple[RunWarning, ...] = ()
+
+
+class Capabilities(NamedTuple):
+    """What a source supports. The sync decides by these, never by the source's name."""
+
+    # Assets that Soda's own script created can be recognised by their links to this source's checks.
+    adopts: bool
+    # Datasets can carry the sync attribute.
+    filters: bool
+    # A check that is absent has been deleted.
+    removes: bool
+    # Owners and dataset attributes can be written back.
+    writes_back: bool
+    # The source lists a whole organisation, and not just the checks of one scan.
+    lists_all_checks: bool
 
 
 class Source(Protocol):
-    name: Literal["cloud", "core"]
+    # Shown in reports and metrics.
+    name: str
+    capabilities: Capabilities
 
     def scopes(self) -> frozenset[Scope]:
-        """The scopes that this source speaks for. Known before `read` ends, so that Collibra is read meanwhile."""
+        """The scopes of the source's checks. Available before `read` returns, so Collibra can be read meanwhile."""
 
     def read(self) -> Snapshot: ...
 
     def recheck_existing_keys(self) -> frozenset[str] | None:
-        """The keys that a second, independent look finds; None if that look was incomplete."""
+        """The keys that a second, independent read finds, or None if that read was incomplete."""
 
 
 def named(values: Mapping[str, Any], name: str) -> Any:

@@ -1,54 +1,68 @@
 """--test-soda and --test-collibra. Each only reads, and says what it found."""
 
 from contextlib import closing
+from typing import NamedTuple
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import resolve_config
-from integration.context import Context
+from integration.collibra.metamodel import read_configured_metamodel
+from integration.config import Config
 from integration.errors import ClientError
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
 from integration.sync.options import Options
 from integration.sync.plan.selection import select
+from integration.util.concurrency import CancelToken
 from integration.util.json_values import as_map, as_text
+from integration.util.warnings import RunWarning
 
 
-def describe_soda(context: Context) -> str:
-    with closing(SodaClient(context)) as client:
+class ConnectionReport(NamedTuple):
+    text: str
+    warnings: list[RunWarning]
+    errors: list[str]
+
+
+def check_soda(config: Config, cancel: CancelToken) -> ConnectionReport:
+    with closing(SodaClient(config, cancel)) as client:
         organisation = client.organisation()
-        snapshot = CloudSource(client, context).read()
-    chosen = select(snapshot, context.config, Options(), context.notices, filtered=True).checks
+        snapshot = CloudSource(client).read()
+    selection = select(snapshot, CloudSource.capabilities, config, Options())
+    warnings = [*map(RunWarning, config.warnings), *snapshot.warnings, *selection.warnings]
     for reject in snapshot.rejects:
-        context.notices.warn("Items that cannot be read", f"{reject.check or reject.dataset}: {reject.reason}")
+        warnings.append(RunWarning("Items that cannot be read", f"{reject.check or reject.dataset}: {reject.reason}"))
     if snapshot.incomplete_reason:
-        context.notices.warn(f"{snapshot.incomplete_reason}.")
+        warnings.append(RunWarning(f"{snapshot.incomplete_reason}."))
     if not snapshot.datasets:
-        context.notices.warn("Soda lists no dataset. The key's user needs the permission View dataset.")
+        warnings.append(RunWarning("Soda lists no dataset. The key's user needs the permission View dataset."))
+    selected_checks = sum(map(len, selection.checks.values()))
     lines = [
-        f"Soda Cloud at {context.config.soda.base_url} accepts the API key.",
+        f"Soda Cloud at {config.soda.base_url} accepts the API key.",
         f"Organisation: {_one_line(organisation)}",
         f"It lists {_counted(len(snapshot.datasets), 'dataset')} and {_counted(len(snapshot.checks), 'check')}.",
-        f"Would sync: {_counted(len(chosen), 'dataset')} with {_counted(sum(map(len, chosen.values())), 'check')}.",
+        f"Would sync: {_counted(len(selection.checks), 'dataset')} with {_counted(selected_checks, 'check')}.",
     ]
-    if context.config.soda.general.soda_no_collibra_dataset_skip_checks:
+    if config.soda.general.soda_no_collibra_dataset_skip_checks:
         lines.append("Those with no single table in Collibra will be skipped: --dry-run tells which.")
-    return "\n".join(lines)
+    return ConnectionReport(text="\n".join(lines), warnings=warnings, errors=[])
 
 
-def describe_collibra(context: Context) -> tuple[str, list[str]]:
-    """What was found, and the faults."""
-    config = context.config
-    with closing(CollibraClient(context)) as client:
-        setup = resolve_config(client)
+def check_collibra(config: Config, cancel: CancelToken) -> ConnectionReport:
+    retires = config.removal.on_removed == "retire"
+    with closing(CollibraClient(config, cancel)) as client:
+        resolved = resolve_config(config, read_configured_metamodel(client, config, retires), retires)
         version = _version(client)
-    for key, message in setup.advice.items():
-        context.notices.warn(config.fault(key, message))
+    warnings = [*config.warnings, *(config.fault(key, message) for key, message in resolved.warnings.items())]
     lines = [
         f"Collibra {version or 'of unknown version'} at {config.collibra.base_url} accepts the credentials.",
-        f"Account: {setup.account_name or setup.account_id or 'Collibra does not say'}",
-        *(f"  {key}: {_one_line(name)}" for key, name in setup.found.items()),
+        f"Account: {resolved.account_name or resolved.account_id or 'Collibra does not say'}",
+        *(f"  {key}: {_one_line(name)}" for key, name in resolved.found.items()),
     ]
-    return "\n".join(lines), [config.fault(key, message) for key, message in setup.faults.items()]
+    return ConnectionReport(
+        text="\n".join(lines),
+        warnings=list(map(RunWarning, warnings)),
+        errors=[config.fault(key, message) for key, message in resolved.errors.items()],
+    )
 
 
 def _version(client: CollibraClient) -> str | None:

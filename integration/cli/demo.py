@@ -11,7 +11,6 @@ from pathlib import Path
 from integration.api import sync_cloud
 from integration.cli.terminal import Terminal
 from integration.config import Config, load_config
-from integration.context import Context
 from integration.report.console import report_text
 from integration.report.delivery import Destinations, deliver
 from integration.sandbox import Sandbox, ids, shop
@@ -25,7 +24,7 @@ _INTRODUCTION = """\
 A demo on stand-ins for Soda Cloud and Collibra, which run on this machine.
 Soda holds a small shop's checks. Collibra holds its tables and their owners,
 but lacks the table "returns", so expect one warning."""
-_NEXT_DAY = "The next day in Soda, one check is mended, one renamed, one deleted, one added"
+_NEXT_DAY = "The next day in Soda, one check is fixed, one renamed, one deleted, one added"
 
 
 def run_demo(terminal: Terminal, cancel: CancelToken, report: Path | None) -> ExitCode:
@@ -55,7 +54,7 @@ class _Demo:
         say(_INTRODUCTION)
         first = self._sync("The first sync", in_full=True)
         yield first
-        say("\n".join([_title("What now stands in Collibra"), *_catalog(self.sandbox)]))
+        say("\n".join([_title("What Collibra now shows"), *_catalog(self.sandbox)]))
         say("\n".join([_title("The owners that Soda got from Collibra"), *_added_owners(first)]))
         shop.next_day(self.sandbox)
         yield self._sync(f"{_NEXT_DAY}.\n  --dry-run shows the plan", dry_run=True)
@@ -69,12 +68,12 @@ class _Demo:
 
     def _sync(self, title: str, dry_run: bool = False, in_full: bool = False) -> RunResult:
         self.terminal.say(_title(title))
-        result = sync_cloud(Context(self.config, cancel=self.cancel), Options(dry_run))
+        result = sync_cloud(self.config, Options(dry_run=dry_run), self.cancel)
         if in_full or result.exit_code is not ExitCode.IN_SYNC:
             self.terminal.show(result)
         else:
             lines = report_text(result).splitlines()
-            self.terminal.say("\n".join(line for line in lines if dry_run or not _is_nought(line)))
+            self.terminal.say("\n".join(line for line in lines if dry_run or not _is_zero(line)))
         return result
 
 
@@ -82,7 +81,7 @@ def _title(text: str) -> str:
     return f"\n▶ {text}\n"
 
 
-def _is_nought(line: str) -> bool:
+def _is_zero(line: str) -> bool:
     return line.endswith(": 0") and "Total" not in line
 
 

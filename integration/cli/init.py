@@ -14,15 +14,17 @@ import yaml
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import closest_relations, ids_named
-from integration.collibra.metamodel import Metamodel, RelationType, names_by_id, read_metamodel
-from integration.config import builtin_attributes, builtin_ids
+from integration.collibra.metamodel import names_by_id, read_metamodel
+from integration.collibra.model import Metamodel, RelationType
+from integration.config import builtin_ids
+from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES, BuiltinAttribute
 from integration.config.schema import CUSTOM_KEY, Config
-from integration.context import Context
 from integration.errors import ConfigError
 from integration.model import Dataset
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
 from integration.sync.plan.selection import attribute_texts, is_marked
+from integration.util.concurrency import CancelToken
 
 _SODA_IN_EUROPE = "https://cloud.soda.io/api/v1"
 _ASSET_TYPES = {
@@ -46,9 +48,9 @@ class _Tenant(NamedTuple):
     dimension_domains: dict[str, str]
 
 
-def write_config(context: Context, given: str | None) -> Written:
+def write_config(config: Config, given: str | None, cancel: CancelToken) -> Written:
     path = _free_path(given)
-    draft = _Draft(context.config, _read_tenant(context), _soda_datasets(context))
+    draft = _Draft(config, _read_tenant(config, cancel), _soda_datasets(config, cancel))
     text = "\n".join(draft.lines()) + "\n"
     try:
         with path.open("x", encoding="utf-8") as file:
@@ -72,8 +74,8 @@ def _free_path(given: str | None) -> Path:
     return next(path for path in paths if not os.path.lexists(path))
 
 
-def _read_tenant(context: Context) -> _Tenant:
-    with closing(CollibraClient(context)) as client:
+def _read_tenant(config: Config, cancel: CancelToken) -> _Tenant:
+    with closing(CollibraClient(config, cancel)) as client:
         model = read_metamodel(client, builtin_ids.METRIC.id, [builtin_ids.DIMENSIONS_DOMAIN.id])
         if (metric := _find(model.asset_types, builtin_ids.METRIC)) not in ("", builtin_ids.METRIC.id):
             model = read_metamodel(client, metric, [builtin_ids.DIMENSIONS_DOMAIN.id])
@@ -81,17 +83,19 @@ def _read_tenant(context: Context) -> _Tenant:
         named = ids_named(names_by_id(client.rows("/domainTypes")), ["Rulebook"])
         types = named or sorted(model.assignment.domain_types if model.assignment else ())
         rulebooks = names_by_id(row for each in types for row in client.rows("/domains", {"typeId": each}))
-        dimensions = model.domains.values() or client.rows("/domains", {"name": builtin_ids.DIMENSIONS_DOMAIN.name})
-        return _Tenant(model, rulebooks, names_by_id(dimensions))
+        dimensions = {domain_id: domain.name for domain_id, domain in model.domains.items()}
+        if not dimensions:
+            dimensions = names_by_id(client.rows("/domains", {"name": builtin_ids.DIMENSIONS_DOMAIN.name}))
+        return _Tenant(model, rulebooks, dimensions)
 
 
-def _soda_datasets(context: Context) -> list[Dataset] | None:
+def _soda_datasets(config: Config, cancel: CancelToken) -> list[Dataset] | None:
     """None unless the environment says where Soda is: a key must not go to a region that we only guess."""
-    soda = context.config.soda
+    soda = config.soda
     if not (soda.base_url and soda.api_key_id.get_secret_value() and soda.api_key_secret.get_secret_value()):
         return None
-    with closing(SodaClient(context)) as client:
-        return CloudSource(client, context).datasets()
+    with closing(SodaClient(config, cancel)) as client:
+        return CloudSource(client).datasets()
 
 
 class _Draft:
@@ -136,7 +140,7 @@ class _Draft:
             required = usual in (builtin_ids.TABLE, builtin_ids.METRIC)
             yield self._entry(key, _find(names, usual), names, f'The asset type "{usual.name}".', required)
         yield "  attribute_types:  # An empty one is not written. Uncomment an optional one to fill it."
-        yield from filter(None, (self._attribute(key, use) for key, use in builtin_attributes.USES.items()))
+        yield from filter(None, (self._attribute(key, use) for key, use in BUILTIN_ATTRIBUTES.items()))
         yield "  relation_types:"
         yield self._subject_relation()
         yield self._dimension_relation()
@@ -147,19 +151,19 @@ class _Draft:
             )
         yield self._entry("owner_role_id", owner, self._model.roles, 'The role "Owner".')
 
-    def _attribute(self, key: str, use: builtin_attributes.Use) -> str | None:
-        decimals = key in builtin_attributes.NEED_DECIMALS
+    def _attribute(self, key: str, use: BuiltinAttribute) -> str | None:
+        decimals = use.needs_decimals
         types = (each for each in self._model.attribute_types.values() if not (decimals and each.integer))
         names = {each.id: each.name for each in types if each.kind in use.kinds}
-        found = _find(names, builtin_ids.BuiltinId(use.builtin_id, use.name))
-        if not use.owned:
+        found = _find(names, use.default)
+        if use.is_optional:
             return f"    # {self._entry(key, found, names, '').strip()}; optional" if found else None
         assignment = self._model.assignment
         if found and assignment and found not in assignment.characteristics:
             self._missing.append(f'"{names[found]}" in the assignment of the asset type "{builtin_ids.METRIC.name}".')
         kind = "decimal" if decimals else use.kinds[0]
         return self._entry(
-            key, found, names, f'A {kind} attribute type "{use.name}", assigned to "{builtin_ids.METRIC.name}".'
+            key, found, names, f'A {kind} attribute type "{use.default.name}", assigned to "{builtin_ids.METRIC.name}".'
         )
 
     def _subject_relation(self) -> str:
@@ -210,12 +214,12 @@ class _Draft:
     def _mapping(self) -> Iterator[str]:
         """Every rulebook, commented out unless a dataset names it and no other has its name."""
         used = {text.casefold() for each in self._datasets or () for text in attribute_texts(each, "rulebook")}
-        namesakes = Counter(name.strip().casefold() for name in self._rulebooks.values())
+        name_counts = Counter(name.strip().casefold() for name in self._rulebooks.values())
         for domain_id, name in self._rulebooks.items():
             folded = name.strip().casefold()
-            mark = "" if folded in used and namesakes[folded] == 1 else "# "
+            mark = "" if folded in used and name_counts[folded] == 1 else "# "
             yield f"      {mark}{_quoted(name)}: {_quoted(domain_id)}"
-        for name in sorted(each for each in used if namesakes[each] != 1):
+        for name in sorted(each for each in used if name_counts[each] != 1):
             self._choices.append(
                 f'No single rulebook is named "{name}": map it, or its datasets use the default domain.'
             )
@@ -224,7 +228,7 @@ class _Draft:
         url = self._config.soda.base_url
         if not url:
             self._choices.append("soda.base_url is Soda's EU region. In the US it is https://cloud.us.soda.io/api/v1.")
-        # An empty listing may be a want of permission, and is no ground to sync all that appears later.
+        # An empty listing may be a missing permission, and is no reason to sync all that appears later.
         filtered = not self._datasets or any(is_marked(each, "collibra_sync") for each in self._datasets)
         self._choices.append(
             "Only datasets whose attribute collibra_sync is set in Soda are synced."

@@ -17,12 +17,14 @@ from integration.cli.arguments import parse
 from integration.cli.terminal import Terminal
 from integration.config import Config, Purpose, load_config
 from integration.config.loading import find_config, load_tuning
-from integration.context import Context, Progress
-from integration.errors import ConfigError, SyncError
+from integration.errors import ConfigError
 from integration.report.delivery import Destinations, deliver
 from integration.sync.options import Options
 from integration.sync.result import ExitCode, RunResult
+from integration.sync.run import as_sync_error
 from integration.util.concurrency import CancelToken
+from integration.util.progress import Progress
+from integration.util.warnings import group_warnings
 
 log = logging.getLogger(__name__)
 
@@ -32,20 +34,19 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 def main(arguments: Sequence[str] | None = None, constants: object = None, home: Path | None = None) -> int:
     """`constants` is the class in constants.py, and `home` the folder of main.py."""
     flags = parse(arguments)
-    dotenv_fault = None if flags.demo else _load_dotenv()
+    dotenv_error = None if flags.demo else _load_dotenv()
     debug = flags.debug or os.environ.get("SODA_COLLIBRA_DEBUG", "").strip().lower() in ("true", "1", "yes")
     terminal = Terminal(debug, flags.verbose, flags.log_format == "json")
     try:
-        return int(_Command(flags, terminal, constants, home, dotenv_fault, CancelToken()).run())
+        return int(_Command(flags, terminal, constants, home, dotenv_error, CancelToken()).run())
     except Exception as error:
         log.debug("The command failed", exc_info=True)
-        known = isinstance(error, SyncError)
-        log.error("%s", error if known else f"Unexpected {type(error).__name__}. Run with --debug to see where.")
+        log.error("%s", as_sync_error(error))
         return int(ExitCode.BAD_USAGE if isinstance(error, ConfigError) else ExitCode.FAILED)
 
 
 def _load_dotenv() -> str | None:
-    """Fill unset variables from .env in the working folder. Returns the fault, if it cannot be read."""
+    """Fill unset variables from .env in the working folder. Returns the error, if it cannot be read."""
     try:
         for name, value in dotenv_values(".env", encoding="utf-8-sig").items():
             if value and not os.environ.get(name, "").strip():
@@ -63,7 +64,7 @@ class _Command:
     terminal: Terminal
     constants: object
     home: Path | None
-    dotenv_fault: str | None
+    dotenv_error: str | None
     cancel: CancelToken
 
     def run(self) -> ExitCode:
@@ -73,70 +74,82 @@ class _Command:
 
             serve(self._config(Purpose.SAMPLES), self.terminal.say)
             return ExitCode.IN_SYNC
-        with _halting_on_signals(self.cancel):
+        with _cancel_on_signals(self.cancel):
             if self.flags.demo:
                 from integration.cli.demo import run_demo
 
                 return run_demo(self.terminal, self.cancel, self.flags.report_html)
             if self.flags.init:
                 return self._init()
-            return self._test() if self.flags.test_soda or self.flags.test_collibra else self._sync()
+            if self.flags.test_soda or self.flags.test_collibra:
+                return self._test()
+            return self._sync()
 
     def _config(self, purpose: Purpose) -> Config:
-        if self.dotenv_fault:
-            raise ConfigError(self.dotenv_fault)
-        return load_config({} if purpose is Purpose.INIT else find_config(self.flags.config, self.home), purpose)
-
-    def _context(self, purpose: Purpose, progress: Progress | None = None) -> Context:
-        return Context(self._config(purpose), load_tuning(self.constants), self.cancel, progress)
+        if self.dotenv_error:
+            raise ConfigError(self.dotenv_error)
+        if purpose is Purpose.INIT:
+            config = load_config({}, purpose)
+        else:
+            config = load_config(find_config(self.flags.config, self.home), purpose)
+        return config.with_tuning(load_tuning(self.constants))
 
     def _init(self) -> ExitCode:
         from integration.cli.init import write_config
 
-        written = write_config(self._context(Purpose.INIT), self.flags.config)
+        written = write_config(self._config(Purpose.INIT), self.flags.config, self.cancel)
         self.terminal.say(written.message)
         return ExitCode.IN_SYNC if written.usable else ExitCode.NEEDS_ATTENTION
 
     def _test(self) -> ExitCode:
-        context = self._context(Purpose.TEST_SODA if self.flags.test_soda else Purpose.TEST_COLLIBRA)
         if self.flags.test_soda:
-            found, faults = connection_tests.describe_soda(context), list[str]()
+            report = connection_tests.check_soda(self._config(Purpose.TEST_SODA), self.cancel)
         else:
-            found, faults = connection_tests.describe_collibra(context)
-        self.terminal.say(found)
-        for notice in context.notices.gathered():
-            log.warning("%s", notice)
-        if faults:
-            raise ConfigError(faults)
+            report = connection_tests.check_collibra(self._config(Purpose.TEST_COLLIBRA), self.cancel)
+        self.terminal.say(report.text)
+        for warning in group_warnings(report.warnings):
+            log.warning("%s", warning)
+        if report.errors:
+            raise ConfigError(report.errors)
         return ExitCode.IN_SYNC
 
     def _sync(self) -> ExitCode:
         flags = self.flags
         try:
             with self.terminal.progress() as progress:
-                result = self._result(progress)
+                result = self._run(progress)
         except ConfigError as error:
             # Monitoring must see this run too.
-            result = RunResult("core" if flags.scan_results else "cloud", flags.dry_run, error=error)
+            result = RunResult(source="core" if flags.scan_results else "cloud", dry_run=flags.dry_run, error=error)
         self.terminal.show(result)
-        places = Destinations(flags.report_json, flags.report_html, flags.metrics_file, flags.metrics_pushgateway)
-        deliver(result, places)
+        destinations = Destinations(
+            json_file=flags.report_json,
+            html_file=flags.report_html,
+            metrics_file=flags.metrics_file,
+            pushgateway=flags.metrics_pushgateway,
+        )
+        deliver(result, destinations)
         return result.exit_code
 
-    def _result(self, progress: Progress) -> RunResult:
+    def _run(self, progress: Progress) -> RunResult:
         flags = self.flags
-        narrowing = tuple(flags.dataset or ()), tuple(flags.datasource or ())
-        options = Options(flags.dry_run, *narrowing, flags.allow_removals, flags.retire_leftovers)
+        options = Options(
+            dry_run=flags.dry_run,
+            datasets=tuple(flags.dataset or ()),
+            datasources=tuple(flags.datasource or ()),
+            allow_removals=flags.allow_removals,
+            retire_leftovers=flags.retire_leftovers,
+        )
         if not flags.scan_results:
-            return sync_cloud(self._context(Purpose.SYNC, progress), options)
+            return sync_cloud(self._config(Purpose.SYNC), options, self.cancel, progress)
         from integration.soda.core.source import read_scan_files
 
-        context = self._context(Purpose.PUBLISH, progress)
-        return publish_core(context, options, read_scan_files(flags.scan_results), flags.prune)
+        config = self._config(Purpose.PUBLISH)
+        return publish_core(read_scan_files(flags.scan_results), flags.prune, config, options, self.cancel, progress)
 
 
 @contextmanager
-def _halting_on_signals(cancel: CancelToken) -> Iterator[None]:
+def _cancel_on_signals(cancel: CancelToken) -> Iterator[None]:
     """The first signal lets the calls in flight finish. A second one ends the process at once."""
 
     def stop(number: int, _frame: object) -> None:

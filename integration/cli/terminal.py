@@ -1,4 +1,4 @@
-"""Where the command's words go: log lines and progress on standard error, reports on standard output."""
+"""The command's output: logs and progress on standard error, and reports on standard output."""
 
 import json
 import logging
@@ -12,11 +12,11 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
-from integration.context import Progress
 from integration.report.console import report_text
 from integration.report.json_report import summary
 from integration.sync.result import RunResult
 from integration.util import clock
+from integration.util.progress import Progress
 
 log = logging.getLogger("integration")
 progress_log = logging.getLogger("integration.progress")
@@ -32,7 +32,7 @@ class Terminal:
         handler = _Handler()
         stamp = "%(asctime)s " if debug or verbose else ""
         handler.setFormatter(_JsonFormat() if as_json else _TextFormat(f"{stamp}%(levelname)s %(message)s"))
-        # Only our own logger gets louder: the HTTP libraries' debug lines are not vetted for secrets.
+        # Only this package's level is lowered, because the HTTP libraries' debug lines may hold secrets.
         logging.basicConfig(handlers=[handler])
         log.setLevel(logging.DEBUG if debug else logging.INFO if verbose else logging.WARNING)
         for always in (progress_log, logging.getLogger("integration.audit")):
@@ -44,12 +44,12 @@ class Terminal:
         try:
             print(line.encode(encoding, "replace").decode(encoding), flush=True)
         except OSError:
-            # A closed pipe must not cost the other reports, nor fail again at exit.
+            # A closed pipe must not prevent the other reports, or fail again at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
     def show(self, result: RunResult) -> None:
-        for notice in result.warnings:
-            log.warning("%s", notice)
+        for warning in result.warnings:
+            log.warning("%s", warning)
         text = report_text(result)
         if self._as_json:
             self.say(text or "The run did not finish.", result=summary(result))
@@ -107,7 +107,7 @@ class _Handler(logging.Handler):
 
 class _TextFormat(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        # Names come from users: they must not steer the terminal, or pass for a log line of their own.
+        # Names come from users: they must not control the terminal, or look like a log line of their own.
         return re.sub(r"\n(?! )", "\n  ", _CONTROLS.sub(" ", super().format(record)))
 
 

@@ -1,31 +1,11 @@
-"""The attributes and relations on a set of assets, as compact values."""
+"""Reads the attribute values and relations of a set of assets."""
 
 from collections.abc import Callable, Collection
-from typing import Any, Literal, NamedTuple
 
 from integration.collibra.client import CollibraClient, id_of, name_of
 from integration.collibra.lookup import look_up
+from integration.collibra.model import RelationEnd, StoredRelation, StoredValue
 from integration.util.json_values import Json
-
-
-class StoredValue(NamedTuple):
-    id: str
-    asset: str
-    type: str
-    value: Any
-    author: str
-
-
-class StoredRelation(NamedTuple):
-    """A relation, seen from a check's asset."""
-
-    id: str
-    asset: str
-    type: str
-    our_end: Literal["source", "target"]
-    other: str
-    other_name: str
-    author: str
 
 
 def read_values(client: CollibraClient, assets: Collection[str], types: Collection[str]) -> list[StoredValue]:
@@ -47,33 +27,33 @@ def stream_values(
 
 
 def read_relations(
-    client: CollibraClient, assets: Collection[str], relation_type: str, our_end: Literal["source", "target"]
+    client: CollibraClient, assets: Collection[str], relation_type: str, own_end: RelationEnd
 ) -> list[StoredRelation]:
-    ties: list[StoredRelation] = []
-    stream_relations(client, assets, relation_type, our_end, ties.append)
-    return ties
+    relations: list[StoredRelation] = []
+    stream_relations(client, assets, relation_type, own_end, relations.append)
+    return relations
 
 
 def stream_relations(
     client: CollibraClient,
     assets: Collection[str],
     relation_type: str,
-    our_end: Literal["source", "target"],
+    own_end: RelationEnd,
     take: Callable[[StoredRelation], None],
 ) -> None:
-    """`our_end` is "source" or "target": the end at which the assets stand."""
-    far_end = "source" if our_end == "target" else "target"
+    """`own_end` is the end of the relations at which the assets are."""
+    far_end = "source" if own_end == "target" else "target"
 
     def keep(row: Json) -> None:
-        if (asset := id_of(row, our_end)) in assets:
+        if (asset := id_of(row, own_end)) in assets:
             take(
                 StoredRelation(
-                    row["id"], asset, relation_type, our_end, id_of(row, far_end), name_of(row, far_end), _author(row)
+                    row["id"], asset, relation_type, own_end, id_of(row, far_end), name_of(row, far_end), _author(row)
                 )
             )
 
     if relation_type:
-        targets = [{f"{our_end}Id": asset} for asset in assets]
+        targets = [{f"{own_end}Id": asset} for asset in assets]
         look_up(client, "/relations", {"relationTypeId": relation_type}, targets, keep)
 
 

@@ -1,4 +1,4 @@
-"""A value in the form that its attribute type takes, and whether Collibra already holds it."""
+"""Converts values to the form that an attribute type accepts, and compares them with stored ones."""
 
 import json
 import math
@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from integration.collibra import rich_text
-from integration.model import Link
+from integration.model import Code, Links
 from integration.util.json_values import Json, as_moment, as_number, as_text
 
 _DAY_MS = 86_400_000
@@ -17,16 +17,6 @@ _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0
 
 class InvalidValue(ValueError):
     """The attribute type cannot take the value."""
-
-
-@dataclass(frozen=True, slots=True)
-class Code:
-    text: str
-
-
-@dataclass(frozen=True, slots=True)
-class Links:
-    links: tuple[Link, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,13 +32,14 @@ class AttributeType:
     def of(cls, row: Json) -> "AttributeType":
         kind = row.get("attributeTypeDiscriminator") or row.get("resourceDiscriminator") or row.get("resourceType")
         kind = str(kind).removesuffix("AttributeType").replace("DateTime", "Date")
-        # Escaping is the safe side where a server does not say.
+        # If the server does not say whether the text is rich, escaping it is the safe choice.
         rich = kind == "String" and row.get("stringType") != "PLAIN_TEXT"
         allowed = tuple(row.get("allowedValues") or ())
-        return cls(row["id"], str(row.get("name")), kind, rich, bool(row.get("isInteger")), allowed)
+        integer = bool(row.get("isInteger"))
+        return cls(id=row["id"], name=str(row.get("name")), kind=kind, rich=rich, integer=integer, allowed=allowed)
 
-    def form(self, value: Any) -> Any:
-        """The value as Collibra takes it; None if it is empty."""
+    def encode(self, value: Any) -> Any:
+        """The value in the form that Collibra accepts, or None if it is empty."""
         if isinstance(value, list):
             value = [each for each in value if not _is_empty(each)]
         if _is_empty(value):
@@ -70,11 +61,11 @@ class AttributeType:
                 return choose(value, self.allowed)
         raise InvalidValue(f"attribute types of the kind {self.kind} cannot be written")
 
-    def holds(self, stored: Any, wanted: Any) -> bool:
+    def matches(self, stored: Any, wanted: Any) -> bool:
         if stored == wanted:
             return True
         if self.rich and isinstance(stored, str):
-            return rich_text.says_the_same(stored, wanted)
+            return rich_text.same_content(stored, wanted)
         if isinstance(stored, str) and isinstance(wanted, str):
             return stored.strip().splitlines() == wanted.strip().splitlines()
         if isinstance(stored, list):
@@ -88,7 +79,7 @@ class AttributeType:
     def plain(self, stored: Any) -> Any:
         """A stored value as a person reads it."""
         if self.rich and isinstance(stored, str):
-            return rich_text.meaning(stored).text
+            return rich_text.parse(stored).text
         if (number := as_number(stored)) is None:
             return stored
         if self.kind == "Date" and -1e13 < number < 1e14:

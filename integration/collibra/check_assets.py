@@ -1,172 +1,154 @@
-"""The check assets that stand in Collibra, with the contents of those that may be ours."""
+"""Reads the check assets that exist in Collibra, with the contents of those that the sync may manage."""
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 
-from integration.collibra.asset_contents import (
-    StoredRelation,
-    StoredValue,
-    read_values,
-    stream_relations,
-    stream_values,
-)
+from integration.collibra.asset_contents import read_values, stream_relations, stream_values
 from integration.collibra.client import CollibraClient, id_of
 from integration.collibra.config_resolution import ResolvedConfig
+from integration.collibra.model import CurrentState, ExistingAsset
 from integration.collibra.packed_contents import PackedContents
-from integration.config import builtin_attributes
+from integration.config import Config
+from integration.config.builtin_attributes import FRACTION, LAST_SYNC, LINK
 from integration.config.fields import is_uuid
 from integration.identity import Scope, derived_prefix, linked_checks, scope_prefix
 from integration.util.json_values import Json, as_number
+from integration.util.warnings import RunWarning
 
-
-@dataclass(slots=True)
-class Asset:
-    id: str
-    name: str
-    display_name: str
-    domain: str
-    status: str
-    creator: str
-    created_on: int
-    shelf: PackedContents
-    # The Soda checks that it links to; read only for assets whose id is not a derived one.
-    links: frozenset[tuple[Scope, str, bool]] = frozenset()
-
-    @property
-    def values(self) -> list[StoredValue]:
-        return self.shelf.values(self.id)
-
-    @property
-    def ties(self) -> list[StoredRelation]:
-        return self.shelf.ties(self.id)
-
-
-@dataclass(frozen=True)
-class CurrentState:
-    scopes: frozenset[Scope]
-    # Assets whose ids were derived in one of the scopes.
-    derived: list[Asset]
-    # Assets with random ids that link to one of the scopes, or may.
-    linked: list[Asset]
-    # Assets with random ids that one of our accounts made, with no link to Soda.
-    unlinked: list[Asset]
-    # Assets that a sync of another scope made.
-    foreign: list[Asset]
-    # The ids of the linked assets that a person made, and that no sync has written to.
-    handmade: frozenset[str]
-    # The domain and full name of every check asset with a random id.
-    full_names: frozenset[tuple[str, str]]
-    accounts: frozenset[str]
-    holds_percentages: bool
+_UNKNOWN_ACCOUNT = (
+    "Collibra does not say which account this is, so only the creators of the sync's assets count as its accounts."
+    " Name other accounts in collibra.previous_accounts."
+)
 
 
 def read_current_state(
-    client: CollibraClient, setup: ResolvedConfig, scopes_of_source: Callable[[], frozenset[Scope]], adopts: bool
+    client: CollibraClient,
+    config: Config,
+    resolved: ResolvedConfig,
+    source_scopes: Callable[[], frozenset[Scope]],
+    adopts: bool,
 ) -> CurrentState:
-    shelf = PackedContents()
-    assets = [_asset(row, shelf) for row in client.rows("/assets", {"typeIds": [setup.check_type]})]
-    scopes = scopes_of_source()
+    contents = PackedContents()
+    assets = [_existing_asset(row, contents) for row in client.rows("/assets", {"typeIds": [resolved.check_type]})]
+    scopes = source_scopes()
     prefixes = set(map(scope_prefix, scopes))
     derived = [asset for asset in assets if derived_prefix(asset.id) in prefixes]
-    random = {asset.id: asset for asset in assets if derived_prefix(asset.id) is None}
-    accounts = _accounts(client, setup, derived)
+    with_random_id = {asset.id: asset for asset in assets if derived_prefix(asset.id) is None}
+    accounts, warnings = _read_accounts(client, config, resolved, derived)
+
+    linked, unlinked = [], []
     if adopts:
-        _read_links(client, setup, random, accounts)
-    linked = [each for each in random.values() if any(scope in scopes or not named for scope, _, named in each.links)]
-    unlinked = [each for each in random.values() if adopts and not each.links and each.creator in accounts]
-    ours = {asset.id: asset for asset in (*derived, *linked, *unlinked)}
-    _fill(shelf, client, setup, ours)
-    foreign = [
-        asset
-        for asset in assets
-        if asset.id not in ours and (asset.id not in random or asset.links or asset.creator in accounts)
-    ]
-    handmade = frozenset(asset.id for asset in linked if not _is_synced(asset, setup, accounts))
-    # A steward's asset has a say in the scale only until the sync has assets of its own.
-    scored = (asset for asset in ours.values() if not derived or asset.id not in handmade)
-    percentages = _holds_percentages(client, setup, scored, foreign)
-    full_names = frozenset((asset.domain, asset.name) for asset in random.values())
-    return CurrentState(scopes, derived, linked, unlinked, foreign, handmade, full_names, accounts, percentages)
+        with_random_id = _with_links(client, resolved, with_random_id, accounts)
+        linked = [asset for asset in with_random_id.values() if _may_link_to(asset, scopes)]
+        unlinked = [asset for asset in with_random_id.values() if not asset.links and asset.creator in accounts]
+    managed = {asset.id: asset for asset in (*derived, *linked, *unlinked)}
+    _read_contents(client, resolved, managed, contents)
 
-
-def _fill(shelf: PackedContents, client: CollibraClient, setup: ResolvedConfig, assets: Collection[str]) -> None:
-    types = {attribute.id for attribute in (*setup.fields.values(), *setup.custom.values())}
-    client.context.tasks.together(
-        lambda: stream_values(client, assets, types, shelf.add_value),
-        lambda: stream_relations(client, assets, setup.subject_relation, "target", shelf.add_relation),
-        lambda: stream_relations(client, assets, setup.dimension_relation, "source", shelf.add_relation),
+    others = (with_random_id.get(asset.id, asset) for asset in assets if asset.id not in managed)
+    foreign = [asset for asset in others if asset.id not in with_random_id or asset.links or asset.creator in accounts]
+    created_by_people = frozenset(asset.id for asset in linked if not _was_synced(asset, resolved, accounts))
+    has_percentages = False
+    if not config.collibra.general.passing_fraction_scale:
+        # A steward's asset decides the scale only until the sync has assets of its own.
+        scored = (asset for asset in managed.values() if not derived or asset.id not in created_by_people)
+        has_percentages = _has_percentages(client, resolved, scored, foreign)
+    return CurrentState(
+        scopes=scopes,
+        accounts=accounts,
+        derived=tuple(derived),
+        linked=tuple(linked),
+        unlinked=tuple(unlinked),
+        foreign=tuple(foreign),
+        created_by_people=created_by_people,
+        full_names=frozenset((asset.domain, asset.name) for asset in with_random_id.values()),
+        has_percentages=has_percentages,
+        warnings=tuple(warnings),
     )
 
 
-def _asset(row: Json, shelf: PackedContents) -> Asset:
-    return Asset(
-        sys.intern(row["id"]),
-        row.get("name") or "",
-        row.get("displayName") or row.get("name") or "",
-        sys.intern(id_of(row, "domain")),
-        sys.intern(id_of(row, "status")),
-        sys.intern(row.get("createdBy") or ""),
-        row.get("createdOn") or 0,
-        shelf,
+def _existing_asset(row: Json, contents: PackedContents) -> ExistingAsset:
+    return ExistingAsset(
+        id=sys.intern(row["id"]),
+        name=row.get("name") or "",
+        display_name=row.get("displayName") or row.get("name") or "",
+        domain=sys.intern(id_of(row, "domain")),
+        status=sys.intern(id_of(row, "status")),
+        creator=sys.intern(row.get("createdBy") or ""),
+        created_on=row.get("createdOn") or 0,
+        contents=contents,
     )
 
 
-def _read_links(
-    client: CollibraClient, setup: ResolvedConfig, assets: dict[str, Asset], accounts: frozenset[str]
+def _read_contents(
+    client: CollibraClient, resolved: ResolvedConfig, assets: Collection[str], contents: PackedContents
 ) -> None:
-    """A link that a steward adds beside the sync's own does not change which check an asset stands for."""
-    link = setup.fields.get(builtin_attributes.LINK)
+    types = {attribute.id for attribute in (*resolved.attributes.values(), *resolved.custom.values())}
+    client.tasks.together(
+        lambda: stream_values(client, assets, types, contents.add_value),
+        lambda: stream_relations(client, assets, resolved.subject_relation, "target", contents.add_relation),
+        lambda: stream_relations(client, assets, resolved.dimension_relation, "source", contents.add_relation),
+    )
+
+
+def _with_links(
+    client: CollibraClient, resolved: ResolvedConfig, assets: Mapping[str, ExistingAsset], accounts: frozenset[str]
+) -> dict[str, ExistingAsset]:
+    """A link that a steward adds beside the original one does not change which check an asset belongs to."""
+    link_types = [resolved.attributes[LINK].id] if LINK in resolved.attributes else []
+    original: defaultdict[str, set[tuple[Scope, str, bool]]] = defaultdict(set)
     added: defaultdict[str, set[tuple[Scope, str, bool]]] = defaultdict(set)
-    for stored in read_values(client, assets, [link.id] if link else []):
-        asset, links = assets[stored.asset], linked_checks(str(stored.value))
-        if stored.author in accounts or stored.author == asset.creator:
-            asset.links |= links
+    for stored in read_values(client, assets, link_types):
+        links = linked_checks(str(stored.value))
+        if stored.author in accounts or stored.author == assets[stored.asset].creator:
+            original[stored.asset] |= links
         else:
-            added[asset.id] |= links
-    for asset_id, links in added.items():
-        assets[asset_id].links = assets[asset_id].links or frozenset(links)
+            added[stored.asset] |= links
+    return {key: replace(asset, links=frozenset(original[key] or added[key])) for key, asset in assets.items()}
 
 
-def _is_synced(asset: Asset, setup: ResolvedConfig, accounts: frozenset[str]) -> bool:
-    """Soda's script may have run as an account that we do not know, but it leaves a last-sync date."""
-    date = setup.fields.get(builtin_attributes.LAST_SYNC)
-    marked = any(value.author in accounts or (date and value.type == date.id) for value in asset.values)
-    return marked or asset.creator in accounts
+def _may_link_to(asset: ExistingAsset, scopes: frozenset[Scope]) -> bool:
+    return any(scope in scopes or not names_organisation for scope, _, names_organisation in asset.links)
 
 
-def _accounts(client: CollibraClient, setup: ResolvedConfig, derived: list[Asset]) -> frozenset[str]:
-    context = client.context
-    accounts = {setup.account_id}
-    if not setup.account_id:
+def _was_synced(asset: ExistingAsset, resolved: ResolvedConfig, accounts: frozenset[str]) -> bool:
+    """Soda's script may have run as an unknown account, but it leaves a last-sync date."""
+    if asset.creator in accounts:
+        return True
+    date = resolved.attributes.get(LAST_SYNC)
+    return any(value.author in accounts or (date and value.type == date.id) for value in asset.values)
+
+
+def _read_accounts(
+    client: CollibraClient, config: Config, resolved: ResolvedConfig, derived: list[ExistingAsset]
+) -> tuple[frozenset[str], list[RunWarning]]:
+    accounts = {resolved.account_id}
+    warnings = []
+    if not resolved.account_id:
         accounts = {asset.creator for asset in derived}
-        context.notices.warn(
-            "Collibra does not say which account this is, so only whoever made this tool's assets counts as ours."
-            " Name other accounts in collibra.previous_accounts."
-        )
-    for account in context.config.collibra.previous_accounts:
+        warnings.append(RunWarning(_UNKNOWN_ACCOUNT))
+    for account in config.collibra.previous_accounts:
         if is_uuid(account.lower()):
             accounts.add(account.lower())
             continue
         users = client.rows("/users", {"name": account, "includeDisabled": "true"})
         found = {user["id"] for user in users if str(user.get("userName")).casefold() == account.casefold()}
         if not found:
-            context.notices.warn("collibra.previous_accounts names users that Collibra does not have", account)
+            warnings.append(RunWarning("collibra.previous_accounts names users that Collibra does not have", account))
         accounts |= found
-    return frozenset(accounts - {""})
+    return frozenset(accounts - {""}), warnings
 
 
-def _holds_percentages(
-    client: CollibraClient, setup: ResolvedConfig, ours: Iterable[Asset], foreign: list[Asset]
+def _has_percentages(
+    client: CollibraClient, resolved: ResolvedConfig, managed: Iterable[ExistingAsset], foreign: list[ExistingAsset]
 ) -> bool:
-    attribute = setup.fields.get(builtin_attributes.FRACTION)
-    if attribute is None or client.context.config.collibra.general.passing_fraction_scale:
+    attribute = resolved.attributes.get(FRACTION)
+    if attribute is None:
         return False
-    scores = {as_number(value.value) for asset in ours for value in asset.values if value.type == attribute.id}
-    # A first run follows the syncs that share the tenant, since roll-ups average over all their scores.
+    scores = {as_number(value.value) for asset in managed for value in asset.values if value.type == attribute.id}
+    # A first run follows the other syncs in the tenant, because aggregated scores average over all of them.
     if not any(scores):
-        scores = {
-            as_number(each.value) for each in read_values(client, {asset.id for asset in foreign}, [attribute.id])
-        }
+        values = read_values(client, {asset.id for asset in foreign}, [attribute.id])
+        scores = {as_number(value.value) for value in values}
     return any((score or 0) > 1 for score in scores)

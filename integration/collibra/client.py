@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from integration.collibra.auth import credentials
-from integration.context import Context
+from integration.config import Config
 from integration.errors import ClientError, InconsistentListingError, ServiceError
 from integration.http.retry import RetryPolicy
 from integration.http.transport import Call, Transport
+from integration.util.concurrency import CancelToken, Tasks
 from integration.util.json_values import Json, as_count, as_map
 
 _API = "/rest/2.0"
@@ -20,14 +21,12 @@ _BY_CURSOR = {
 
 
 class CollibraClient:
-    def __init__(self, context: Context) -> None:
-        settings = context.config.collibra
-        self.context = context
-        self.tasks = context.tasks
-        self.retry = RetryPolicy(context.config.http, context.tuning, context.cancel)
-        self._transport = Transport(
-            "Collibra", settings.base_url, credentials(settings), context.config, self.retry, context.cancel
-        )
+    def __init__(self, config: Config, cancel: CancelToken) -> None:
+        settings = config.collibra
+        self.tasks = Tasks(config.http.max_workers, cancel)
+        self.retry = RetryPolicy(config.http, config.tuning, cancel)
+        self._page_size = config.tuning.default_page_size
+        self._transport = Transport("Collibra", settings.base_url, credentials(settings), config, self.retry, cancel)
         self.requests = self._transport.requests
 
     def close(self) -> None:
@@ -51,7 +50,7 @@ class CollibraClient:
         return cap if total is None else total
 
     def rows(self, route: str, params: Json | None = None) -> Iterator[Json]:
-        query = {**(params or {}), "limit": self.context.tuning.default_page_size}
+        query = {**(params or {}), "limit": self._page_size}
         if route in _BY_CURSOR:
             return self._by_cursor(route, query)
         return iter(self.retry.run(lambda: self._by_offset(route, query), (InconsistentListingError,)))

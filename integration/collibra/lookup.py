@@ -1,4 +1,4 @@
-"""One sweep or many targeted look-ups, whichever costs less. Every large read goes through here."""
+"""Chooses between one full scan (a sweep) and many targeted look-ups, whichever costs less."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -41,11 +41,11 @@ def look_up(
     def read(query: Json) -> list[T]:
         return [kept for row in _rows(client, route, {**sweep, **query}) if (kept := keep(row)) is not None]
 
-    return [kept for found in client.context.tasks.map(read, queries) for kept in found]
+    return [kept for found in client.tasks.map(read, queries) for kept in found]
 
 
 def _rows(client: CollibraClient, route: str, query: Json) -> Iterator[Json]:
-    """An asset that was deleted meanwhile has no rows. Any other 404 must not pass for an empty list."""
+    """An asset that was deleted meanwhile has no rows. Any other 404 must not be taken for an empty list."""
     try:
         yield from client.rows(route, query)
     except ClientError as error:

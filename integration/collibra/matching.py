@@ -5,15 +5,16 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
-from typing import NamedTuple
 
 from integration.collibra.client import CollibraClient, id_of, name_of
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.lookup import look_up
+from integration.collibra.model import CatalogAsset
+from integration.config.schema import CollibraGeneral
 from integration.model import Dataset, named, unquoted
 from integration.util.json_values import Json
 
-_GONE = "missing from source"
+_MISSING_STATUS = "missing from source"
 _COLUMN_SUFFIX = re.compile(r"\s*\(column\)\s*$", re.IGNORECASE)
 _CAST = re.compile(r"::[\w (),:\[\]]+$")
 # Keeps a URL under 4,000 characters even when each one is escaped.
@@ -22,29 +23,25 @@ _LONGEST_SEARCH = 300
 Path = tuple[str, ...]
 
 
-class CatalogAsset(NamedTuple):
-    id: str
-    name: str
-    domain: str
-    domain_name: str
-    status_name: str
-
-    @classmethod
-    def of(cls, row: Json) -> "CatalogAsset":
-        shared = (id_of(row, "domain"), name_of(row, "domain"), name_of(row, "status"))
-        return cls(row["id"], str(row.get("name")), *map(sys.intern, shared))
+def _catalog_asset(row: Json) -> CatalogAsset:
+    return CatalogAsset(
+        id=row["id"],
+        name=str(row.get("name")),
+        domain=sys.intern(id_of(row, "domain")),
+        domain_name=sys.intern(name_of(row, "domain")),
+        status_name=sys.intern(name_of(row, "status")),
+    )
 
 
 class Matcher:
-    """Each method gives the candidates that remain: one is a match, and several are a tie."""
+    """Each method gives the candidates that remain: one is a match, and several are an ambiguous match."""
 
-    def __init__(self, client: CollibraClient, setup: ResolvedConfig) -> None:
-        general = client.context.config.collibra.general
+    def __init__(self, client: CollibraClient, resolved: ResolvedConfig, general: CollibraGeneral) -> None:
         self._client = client
-        self._setup = setup
+        self._resolved = resolved
         self._delimiter = general.naming_delimiter.strip()
         self._prefixes = general.datasource_prefixes
-        # The domain and full name of each table that `tables` has weighed.
+        # The domain and full name of each table that `tables` has considered.
         self._seen: set[tuple[str, str]] = set()
 
     def tables(self, datasets: Iterable[Dataset]) -> dict[str, list[CatalogAsset]]:
@@ -56,13 +53,13 @@ class Matcher:
         def keep(row: Json) -> tuple[set[Path], CatalogAsset] | None:
             path = _folded(self._path(str(row.get("name"))))
             fits = {path[-length:] for length in lengths} & endings
-            return (fits, CatalogAsset.of(row)) if fits else None
+            return (fits, _catalog_asset(row)) if fits else None
 
         # Quotes or spaces may follow the last part, which rules out a search by the end.
         names = {path[-1].lower(): path[-1] for _, path in paths.values()}
         targets = [{"name": name[:_LONGEST_SEARCH], "nameMatchMode": "ANYWHERE"} for name in names.values()]
         candidates: defaultdict[Path, set[CatalogAsset]] = defaultdict(set)
-        for fits, table in look_up(self._client, "/assets", {"typeIds": [self._setup.table_type]}, targets, keep):
+        for fits, table in look_up(self._client, "/assets", {"typeIds": [self._resolved.table_type]}, targets, keep):
             self._seen.add((table.domain, table.name))
             for ending in fits:
                 candidates[ending].add(table)
@@ -75,12 +72,12 @@ class Matcher:
 
         def keep(row: Json) -> tuple[Path, CatalogAsset] | None:
             path = self._path(_COLUMN_SUFFIX.sub("", str(row.get("name"))))
-            return (path, CatalogAsset.of(row)) if _folded(path) in folded else None
+            return (path, _catalog_asset(row)) if _folded(path) in folded else None
 
         names = {table.name[:_LONGEST_SEARCH] for table, _ in paths}
         targets = [{"name": name, "nameMatchMode": "START"} for name in sorted(names)]
         candidates: defaultdict[Path, dict[CatalogAsset, Path]] = defaultdict(dict)
-        for path, column in look_up(self._client, "/assets", {"typeIds": [self._setup.column_type]}, targets, keep):
+        for path, column in look_up(self._client, "/assets", {"typeIds": [self._resolved.column_type]}, targets, keep):
             candidates[_folded(path)][column] = path
         return {
             (table.id, column): self._best_columns(table, path, candidates[_folded(path)])
@@ -88,11 +85,11 @@ class Matcher:
         }
 
     def dimensions(self, names: Iterable[str]) -> dict[str, list[CatalogAsset]]:
-        query = {"typeIds": [self._setup.dimension_type], "domainId": self._setup.dimension_domain}
+        query = {"typeIds": [self._resolved.dimension_type], "domainId": self._resolved.dimension_domain}
         candidates: defaultdict[str, set[CatalogAsset]] = defaultdict(set)
         for row in self._client.rows("/assets", query):
             for name in filter(None, (row.get("name"), row.get("displayName"))):
-                candidates[name.strip().casefold()].add(CatalogAsset.of(row))
+                candidates[name.strip().casefold()].add(_catalog_asset(row))
         return {name: _preferring(candidates[name.casefold()], _is_named(name)) for name in names}
 
     def _path(self, *names: str) -> Path:
@@ -132,7 +129,7 @@ def _folded(path: Path) -> Path:
 
 
 def _in_source(found: CatalogAsset) -> bool:
-    return found.status_name.casefold() != _GONE
+    return found.status_name.casefold() != _MISSING_STATUS
 
 
 def _is_named(name: str) -> Callable[[CatalogAsset], bool]:

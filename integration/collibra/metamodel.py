@@ -1,53 +1,28 @@
-"""The types, roles and statuses that a tenant has."""
+"""Reads a tenant's types, roles and statuses."""
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
 from typing import Any
 
 from integration.collibra.attribute_values import AttributeType
 from integration.collibra.client import CollibraClient, id_of
+from integration.collibra.config_resolution import domain_keys
+from integration.collibra.model import Assignment, Domain, Metamodel, RelationType
+from integration.config import Config
 from integration.config.fields import is_uuid
 from integration.errors import ClientError
 from integration.util.json_values import Json, as_map, as_maps
 
 
-@dataclass(frozen=True)
-class RelationType:
-    id: str
-    name: str
-    source: str
-    target: str
-
-
-@dataclass(frozen=True)
-class Assignment:
-    """What an asset type may carry and where it may live. Scopes make this a ground for warnings only."""
-
-    characteristics: frozenset[str]
-    domain_types: frozenset[str]
-
-
-@dataclass(frozen=True)
-class Metamodel:
-    account: Json
-    asset_types: dict[str, str]
-    parents: dict[str, str]
-    attribute_types: dict[str, AttributeType]
-    relation_types: dict[str, RelationType]
-    roles: dict[str, str]
-    statuses: dict[str, str]
-    domains: dict[str, Json]
-    assignment: Assignment | None
-
-    def is_a(self, asset_type: str, ancestor: str) -> bool:
-        for _ in range(len(self.parents) + 1):
-            if asset_type == ancestor:
-                return True
-            asset_type = self.parents.get(asset_type, "")
-        return False
-
-    def joins(self, relation: RelationType, source: str, target: str) -> bool:
-        return self.is_a(source, relation.source) and self.is_a(target, relation.target)
+def read_configured_metamodel(client: CollibraClient, config: Config, retires: bool) -> Metamodel:
+    """Roles and statuses are listed only if the run needs them, because an account may be forbidden to."""
+    collibra = config.collibra
+    domains = [*domain_keys(config).values(), collibra.domains.data_quality_dimensions_domain]
+    unneeded = []
+    if not collibra.responsibilities.owner_role_id:
+        unneeded.append("/roles")
+    if not retires:
+        unneeded.append("/statuses")
+    return read_metamodel(client, collibra.asset_types.soda_check_asset_type, domains, unneeded)
 
 
 def read_metamodel(
@@ -71,19 +46,18 @@ def read_metamodel(
         lambda: _assignment(client, check_type),
         *map(domain, filter(is_uuid, set(domain_ids))),
     ]
-    assets, attributes, relations, roles, statuses, assignment, *domains = client.context.tasks.map(
-        lambda read: read(), reads
-    )
+    assets, attributes, relations, roles, statuses, assignment, *domains = client.tasks.map(lambda read: read(), reads)
     asset_types = names_by_id(assets)
     return Metamodel(
-        account=account,
+        account_id=str(account.get("id") or ""),
+        account_name=str(account.get("userName") or ""),
         asset_types=asset_types,
         parents={row["id"]: id_of(row, "parent") for row in assets},
         attribute_types={row["id"]: AttributeType.of(row) for row in attributes},
         relation_types={row["id"]: _relation_type(row, asset_types) for row in relations},
         roles=names_by_id(roles),
         statuses=names_by_id(statuses),
-        domains={row["id"]: row for row in domains if row},
+        domains={row["id"]: Domain(name=str(row.get("name")), type=id_of(row, "type")) for row in domains if row},
         assignment=assignment,
     )
 
@@ -95,11 +69,11 @@ def names_by_id(rows: Iterable[Json]) -> dict[str, str]:
 def _relation_type(row: Json, asset_types: dict[str, str]) -> RelationType:
     source, target = id_of(row, "sourceType"), id_of(row, "targetType")
     name = f"{asset_types.get(source, '?')} {row.get('role')} {asset_types.get(target, '?')}"
-    return RelationType(row["id"], name, source, target)
+    return RelationType(id=row["id"], name=name, source=source, target=target)
 
 
 def _domain(client: CollibraClient, domain_id: str) -> Json | None:
-    """A domain that the account may not see is as good as none, and matters only to a run that needs it."""
+    """A domain that the account may not see counts as missing, which matters only to a run that needs it."""
     try:
         return client.find(f"/domains/{domain_id}")
     except ClientError as error:

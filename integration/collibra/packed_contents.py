@@ -5,53 +5,63 @@ import sys
 import threading
 from array import array
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from integration.collibra.asset_contents import StoredRelation, StoredValue
+from integration.collibra.model import RelationEnd, StoredRelation, StoredValue
+
+
+class _Header(NamedTuple):
+    """The fields that thousands of rows have in common, which are stored once."""
+
+    type: str
+    author: str
+    # None for an attribute value.
+    own_end: RelationEnd | None
 
 
 class PackedContents:
     def __init__(self) -> None:
-        self._packed = bytearray()
-        self._places: dict[str, array[int]] = {}
-        # The fields that thousands of rows have in common, each stored once.
-        self._numbers: dict[tuple[str, ...], int] = {}
-        self._common: list[tuple[str, ...]] = []
+        self._buffer = bytearray()
+        # For each asset, pairs of a header's index and a row's offset in the buffer.
+        self._index: dict[str, array[int]] = {}
+        self._header_numbers: dict[tuple[str, str, RelationEnd | None], int] = {}
+        self._headers: list[_Header] = []
         self._lock = threading.Lock()
 
     def add_value(self, value: StoredValue) -> None:
-        self._add(value.asset, ("", value.type, value.author), value.id, value.value)
+        self._add(value.asset, (value.type, value.author, None), (value.id, value.value))
 
-    def add_relation(self, tie: StoredRelation) -> None:
-        self._add(tie.asset, (tie.our_end, tie.type, tie.author), tie.id, (tie.other, tie.other_name))
+    def add_relation(self, relation: StoredRelation) -> None:
+        header = (relation.type, relation.author, relation.own_end)
+        self._add(relation.asset, header, (relation.id, relation.other, relation.other_name))
 
     def values(self, asset: str) -> list[StoredValue]:
-        rows = self._rows(asset, ties=False)
-        return [StoredValue(row_id, asset, type_id, value, author) for (_, type_id, author), row_id, value in rows]
+        rows = self._rows(asset, relations=False)
+        return [StoredValue(row_id, asset, header.type, value, header.author) for header, (row_id, value) in rows]
 
-    def ties(self, asset: str) -> list[StoredRelation]:
-        rows = self._rows(asset, ties=True)
+    def relations(self, asset: str) -> list[StoredRelation]:
         return [
-            StoredRelation(row_id, asset, kind, "source" if end == "source" else "target", far, name, author)
-            for (end, kind, author), row_id, (far, name) in rows
+            StoredRelation(row_id, asset, header.type, header.own_end, other, other_name, header.author)
+            for header, (row_id, other, other_name) in self._rows(asset, relations=True)
+            if header.own_end
         ]
 
-    def _add(self, asset: str, common: tuple[str, ...], row_id: str, content: Any) -> None:
-        packed = marshal.dumps((row_id, content))
+    def _add(self, asset: str, header: tuple[str, str, RelationEnd | None], row: tuple[Any, ...]) -> None:
+        packed = marshal.dumps(row)
         with self._lock:
-            number = self._numbers.setdefault(common, len(self._common))
-            if number == len(self._common):
-                self._common.append(common)
-            if asset not in self._places:
-                self._places[sys.intern(asset)] = array("I")
-            self._places[asset].extend((number, len(self._packed)))
-            self._packed += packed
+            number = self._header_numbers.setdefault(header, len(self._headers))
+            if number == len(self._headers):
+                self._headers.append(_Header(*header))
+            if asset not in self._index:
+                self._index[sys.intern(asset)] = array("I")
+            self._index[asset].extend((number, len(self._buffer)))
+            self._buffer += packed
 
-    def _rows(self, asset: str, ties: bool) -> Iterator[tuple[tuple[str, ...], str, Any]]:
-        places = self._places.get(asset, array("I"))
-        with memoryview(self._packed) as packed:
-            for number, start in zip(places[::2], places[1::2], strict=True):
-                if bool(self._common[number][0]) == ties:
+    def _rows(self, asset: str, relations: bool) -> Iterator[tuple[_Header, Any]]:
+        index = self._index.get(asset, array("I"))
+        with memoryview(self._buffer) as buffer:
+            for number, offset in zip(index[::2], index[1::2], strict=True):
+                header = self._headers[number]
+                if bool(header.own_end) == relations:
                     # marshal reads one value and ignores the bytes after it.
-                    row_id, content = marshal.loads(packed[start:])
-                    yield self._common[number], row_id, content
+                    yield header, marshal.loads(buffer[offset:])

@@ -1,4 +1,4 @@
-"""Text into Collibra's rich text, and the meaning back out of it."""
+"""Converts text to Collibra's rich text (HTML), and compares rich text by content."""
 
 from collections.abc import Iterable
 from html import escape
@@ -10,7 +10,7 @@ from integration.model import Link
 _BREAKS = frozenset(("br", "p", "div", "li", "pre", "tr", "td", "th", "h1", "h2", "h3", "h4", "h5", "h6"))
 
 
-class Meaning(NamedTuple):
+class Content(NamedTuple):
     text: str
     targets: tuple[str, ...] = ()
     # The lines of its code blocks, where spaces count.
@@ -36,25 +36,25 @@ def is_web_url(url: str) -> bool:
     return url.lower().startswith(("https://", "http://"))
 
 
-def says_the_same(stored: str, wanted: str) -> bool:
-    theirs, ours = meaning(stored), meaning(wanted)
+def same_content(stored: str, wanted: str) -> bool:
+    existing, desired = parse(stored), parse(wanted)
     # Collibra may add links of its own to plain words.
-    same_links = not ours.targets or theirs.targets == ours.targets
+    same_links = not desired.targets or existing.targets == desired.targets
     # A server that drops or folds a block's lines would otherwise have it rewritten for ever.
-    same_layout = min(len(theirs.code), len(ours.code)) < 2 or theirs.code == ours.code
-    return theirs.text == ours.text and same_links and same_layout
+    same_layout = min(len(existing.code), len(desired.code)) < 2 or existing.code == desired.code
+    return existing.text == desired.text and same_links and same_layout
 
 
-def meaning(markup: str) -> Meaning:
-    """What a reader sees and where the links lead, however the server has tidied the HTML."""
+def parse(markup: str) -> Content:
+    """The visible text and the link targets, however the server has normalised the HTML."""
     reader = _Reader()
     try:
         reader.feed(markup)
         reader.close()
     except AssertionError:  # How HTMLParser refuses a broken declaration such as `<![x`.
-        return Meaning(markup)
+        return Content(markup)
     code = (line.rstrip() for line in "".join(reader.code).replace("\xa0", " ").strip().splitlines())
-    return Meaning(" ".join("".join(reader.text).split()), tuple(reader.targets), tuple(filter(None, code)))
+    return Content(" ".join("".join(reader.text).split()), tuple(reader.targets), tuple(filter(None, code)))
 
 
 class _Reader(HTMLParser):

@@ -1,39 +1,43 @@
-"""What stewards have set on a table, for Soda's dataset attributes."""
+"""Reads what stewards have set on tables, for the write-back to Soda's dataset attributes."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from functools import partial
 from typing import Any
 
 from integration.collibra.asset_contents import read_values
 from integration.collibra.attribute_values import AttributeType
 from integration.collibra.client import CollibraClient, name_of
-from integration.collibra.config_resolution import ResolvedConfig
-from integration.collibra.matching import CatalogAsset
+from integration.collibra.model import CatalogAsset
+from integration.util.cache import cached
 
 
 def read_table_metadata(
-    client: CollibraClient, setup: ResolvedConfig, tables: Collection[CatalogAsset]
+    client: CollibraClient, fields: Mapping[str, AttributeType | str], tables: Collection[CatalogAsset], cache_size: int
 ) -> dict[str, dict[str, list[Any]]]:
-    """The plain values by table id and by the Soda attribute that they go to. Empty without a mapping."""
-    if not setup.table_metadata or not tables:
+    """The plain values by table id and by the Soda attribute that they are written to."""
+    if not fields or not tables:
         return {}
-    types = {fact.id for fact in setup.table_metadata.values() if isinstance(fact, AttributeType)}
+    types = {field.id for field in fields.values() if isinstance(field, AttributeType)}
     stored: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
     for value in sorted(read_values(client, {table.id for table in tables}, types), key=lambda each: each.id):
         stored[value.asset, value.type] += value.value if isinstance(value.value, list) else [value.value]
-    community_of = client.context.cached("domain communities", lambda domain: _community(client, domain))
 
-    def values(table: CatalogAsset, fact: AttributeType | str) -> list[Any]:
-        if isinstance(fact, AttributeType):
-            return [fact.plain(value) for value in stored.get((table.id, fact.id), ())]
-        if fact == "community":
-            return [community_of(table.domain)]
-        return [table.domain_name if fact == "domain" else table.status_name]
+    with cached("domain communities", cache_size, partial(_community, client)) as community_of:
 
-    return {
-        table.id: {target: _distinct(values(table, fact)) for target, fact in setup.table_metadata.items()}
-        for table in sorted(tables, key=lambda each: each.domain)
-    }
+        def values(table: CatalogAsset, field: AttributeType | str) -> list[Any]:
+            if isinstance(field, AttributeType):
+                return [field.plain(value) for value in stored.get((table.id, field.id), ())]
+            if field == "community":
+                return [community_of(table.domain)]
+            if field == "domain":
+                return [table.domain_name]
+            return [table.status_name]
+
+        return {
+            table.id: {target: _distinct(values(table, field)) for target, field in fields.items()}
+            for table in sorted(tables, key=lambda each: each.domain)
+        }
 
 
 def _distinct(values: list[Any]) -> list[Any]:

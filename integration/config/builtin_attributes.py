@@ -1,57 +1,205 @@
-"""What each attribute type in the config is used for."""
+"""The attributes that the sync can write on a check's asset.
 
-from typing import NamedTuple
+The config schema, its validation against Collibra, --init and the planner all read this one table.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from integration.config import builtin_ids
+from integration.config.builtin_ids import BuiltinId
+from integration.model import Check, Code, Link, Links, Ownership
+
+# Returned instead of a value to leave the existing one as it is. None removes the existing one.
+UNCHANGED = object()
+
+
+class ValueSettings(NamedTuple):
+    """What a value may depend on besides its check."""
+
+    now: datetime
+    # Whether Passing Fraction is written as a percentage.
+    percent: bool
+    # Links to failed-row samples by check key, or None if they could not be read.
+    samples: Mapping[str, Link] | None
+
+
+@dataclass(frozen=True)
+class BuiltinAttribute:
+    # The key under collibra.attribute_types.
+    key: str
+    # The type that --init looks for. Its id is empty where Collibra has no built-in one.
+    default: BuiltinId
+    kinds: tuple[str, ...]
+    value: Callable[[Check, ValueSettings], Any]
+    ownership: Ownership = Ownership.ALWAYS
+    needs_decimals: bool = False
+    # A change of nothing but such dates is summarised in reports.
+    is_sync_date: bool = False
+    # Results are removed from a retired asset, so that aggregated scores leave it out.
+    is_result: bool = False
+
+    @property
+    def is_optional(self) -> bool:
+        """Whether --init leaves the key commented out."""
+        return self.ownership is Ownership.OWN_ACCOUNT
+
+
+def _custom_type(name: str) -> BuiltinId:
+    return BuiltinId(id="", name=name)
+
+
+def _code(text: str | None) -> Code | None:
+    return Code(text) if text else None
+
+
+def _check_link(check: Check, _settings: ValueSettings) -> Any:
+    if not check.url:
+        return UNCHANGED
+    return Links((Link(text=check.url, url=check.url),))
+
+
+def _passing_fraction(check: Check, settings: ValueSettings) -> float | None:
+    fraction = check.rows.fraction
+    if settings.percent and fraction:
+        return round(fraction * 100, 2)
+    return fraction
+
+
+def _incident_links(check: Check, _settings: ValueSettings) -> Links | None:
+    return Links(check.incidents) if check.incidents else None
+
+
+def _sample_link(check: Check, settings: ValueSettings) -> Any:
+    if check.passed:
+        return None
+    if settings.samples is None:
+        return UNCHANGED
+    if check.key not in settings.samples:
+        return None
+    return Links((settings.samples[check.key],))
+
 
 RESULT = "check_evaluation_status_attribute"
 LAST_SYNC = "check_last_sync_date_attribute"
 LAST_RUN = "check_last_run_date_attribute"
-DEFINITION = "check_definition_attribute"
 LINK = "check_cloud_url_attribute"
-LOADED = "check_loaded_rows_attribute"
-FAILED = "check_rows_failed_attribute"
-PASSED = "check_rows_passed_attribute"
 FRACTION = "check_passing_fraction_attribute"
-STATUS = "check_status_attribute"
-MEASURED = "check_measured_value_attribute"
-THRESHOLD = "check_threshold_attribute"
-INCIDENTS = "check_incidents_attribute"
-QUERY = "check_failed_rows_query_attribute"
 SAMPLE = "check_failed_rows_sample_attribute"
 
-
-class Use(NamedTuple):
-    # The name that such a type has in a stock tenant, or that we advise.
-    name: str
-    kinds: tuple[str, ...]
-    # Whether the value is ours whoever wrote it.
-    owned: bool = True
-    builtin_id: str = ""
-
-
-def _builtin(attribute: builtin_ids.BuiltinId, *kinds: str) -> Use:
-    return Use(attribute.name, kinds, True, attribute.id)
-
-
-USES = {
-    RESULT: _builtin(builtin_ids.RESULT, "Boolean"),
-    LAST_SYNC: _builtin(builtin_ids.LAST_SYNC, "Date"),
-    LAST_RUN: Use("Last Run Date", ("Date",)),
-    DEFINITION: _builtin(builtin_ids.PREDICATE, "String", "Script"),
-    LINK: _builtin(builtin_ids.URL, "String"),
-    LOADED: _builtin(builtin_ids.LOADED_ROWS, "Numeric"),
-    FAILED: _builtin(builtin_ids.ROWS_FAILED, "Numeric"),
-    PASSED: _builtin(builtin_ids.ROWS_PASSED, "Numeric"),
-    FRACTION: _builtin(builtin_ids.PASSING_FRACTION, "Numeric"),
-    STATUS: Use("Soda Status", ("String", "SingleValueList"), owned=False),
-    MEASURED: Use("Measured Value", ("Numeric",), owned=False),
-    THRESHOLD: Use("Threshold", ("Numeric",), owned=False),
-    INCIDENTS: Use("Open Incidents", ("String",), owned=False),
-    QUERY: Use("Failed Rows Query", ("Script", "String"), owned=False),
-    SAMPLE: Use("Failed Rows Sample", ("String",), owned=False),
-}
-DATES = (LAST_SYNC, LAST_RUN)
-NEED_DECIMALS = (FRACTION, MEASURED, THRESHOLD)
-# What a retired asset loses, so that roll-ups drop it.
-RESULTS = (RESULT, LOADED, FAILED, PASSED, FRACTION, STATUS, MEASURED, INCIDENTS, SAMPLE)
+_TABLE = (
+    BuiltinAttribute(
+        key=RESULT,
+        default=builtin_ids.RESULT,
+        kinds=("Boolean",),
+        value=lambda check, _: check.passed,
+        is_result=True,
+    ),
+    BuiltinAttribute(
+        key=LAST_SYNC,
+        default=builtin_ids.LAST_SYNC,
+        kinds=("Date",),
+        value=lambda _, settings: settings.now,
+        is_sync_date=True,
+    ),
+    BuiltinAttribute(
+        key=LAST_RUN,
+        default=_custom_type("Last Run Date"),
+        kinds=("Date",),
+        value=lambda check, _: check.last_run,
+        is_sync_date=True,
+    ),
+    BuiltinAttribute(
+        key="check_definition_attribute",
+        default=builtin_ids.PREDICATE,
+        kinds=("String", "Script"),
+        value=lambda check, _: _code(check.definition),
+    ),
+    BuiltinAttribute(
+        key=LINK,
+        default=builtin_ids.URL,
+        kinds=("String",),
+        value=_check_link,
+        ownership=Ownership.SAME_LINK,
+    ),
+    BuiltinAttribute(
+        key="check_loaded_rows_attribute",
+        default=builtin_ids.LOADED_ROWS,
+        kinds=("Numeric",),
+        value=lambda check, _: check.rows.loaded,
+        is_result=True,
+    ),
+    BuiltinAttribute(
+        key="check_rows_failed_attribute",
+        default=builtin_ids.ROWS_FAILED,
+        kinds=("Numeric",),
+        value=lambda check, _: check.rows.failed,
+        is_result=True,
+    ),
+    BuiltinAttribute(
+        key="check_rows_passed_attribute",
+        default=builtin_ids.ROWS_PASSED,
+        kinds=("Numeric",),
+        value=lambda check, _: check.rows.passed,
+        is_result=True,
+    ),
+    BuiltinAttribute(
+        key=FRACTION,
+        default=builtin_ids.PASSING_FRACTION,
+        kinds=("Numeric",),
+        value=_passing_fraction,
+        needs_decimals=True,
+        is_result=True,
+    ),
+    BuiltinAttribute(
+        key="check_status_attribute",
+        default=_custom_type("Soda Status"),
+        kinds=("String", "SingleValueList"),
+        value=lambda check, _: check.status,
+        ownership=Ownership.OWN_ACCOUNT,
+        is_result=True,
+    ),
+    BuiltinAttribute(
+        key="check_measured_value_attribute",
+        default=_custom_type("Measured Value"),
+        kinds=("Numeric",),
+        value=lambda check, _: check.value,
+        ownership=Ownership.OWN_ACCOUNT,
+        needs_decimals=True,
+        is_result=True,
+    ),
+    BuiltinAttribute(
+        key="check_threshold_attribute",
+        default=_custom_type("Threshold"),
+        kinds=("Numeric",),
+        value=lambda check, _: check.threshold,
+        ownership=Ownership.OWN_ACCOUNT,
+        needs_decimals=True,
+    ),
+    BuiltinAttribute(
+        key="check_incidents_attribute",
+        default=_custom_type("Open Incidents"),
+        kinds=("String",),
+        value=_incident_links,
+        ownership=Ownership.OWN_ACCOUNT,
+        is_result=True,
+    ),
+    BuiltinAttribute(
+        key="check_failed_rows_query_attribute",
+        default=_custom_type("Failed Rows Query"),
+        kinds=("Script", "String"),
+        value=lambda check, _: _code(check.failed_rows_query),
+        ownership=Ownership.OWN_ACCOUNT,
+    ),
+    BuiltinAttribute(
+        key=SAMPLE,
+        default=_custom_type("Failed Rows Sample"),
+        kinds=("String",),
+        value=_sample_link,
+        ownership=Ownership.OWN_ACCOUNT,
+        is_result=True,
+    ),
+)
+BUILTIN_ATTRIBUTES = {attribute.key: attribute for attribute in _TABLE}

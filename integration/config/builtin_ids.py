@@ -1,4 +1,4 @@
-"""Ids that are the same in every Collibra tenant."""
+"""The ids of Collibra's built-in types, roles and statuses, which are the same in every tenant."""
 
 from typing import NamedTuple
 

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, SecretStr
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, SecretStr, create_model
 
 from integration.config import builtin_ids
+from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
 from integration.config.fields import (
     CollibraUrl,
     Flag,
@@ -40,23 +41,12 @@ class AssetTypes(Section):
     dimension_asset_type: Id = builtin_ids.DIMENSION.id
 
 
-class AttributeTypes(Section):
-    check_evaluation_status_attribute: Id = ""
-    check_last_sync_date_attribute: Id = ""
-    check_last_run_date_attribute: Id = ""
-    check_definition_attribute: Id = ""
-    check_cloud_url_attribute: Id = ""
-    check_loaded_rows_attribute: Id = ""
-    check_rows_failed_attribute: Id = ""
-    check_rows_passed_attribute: Id = ""
-    check_passing_fraction_attribute: Id = ""
-    check_status_attribute: Id = ""
-    check_measured_value_attribute: Id = ""
-    check_threshold_attribute: Id = ""
-    check_incidents_attribute: Id = ""
-    check_failed_rows_query_attribute: Id = ""
-    check_failed_rows_sample_attribute: Id = ""
-    # Spelt so in users' files, and unused.
+_BUILTIN_KEYS: dict[str, Any] = dict.fromkeys(BUILTIN_ATTRIBUTES, (Id, ""))
+_BuiltinAttributeTypes = create_model("_BuiltinAttributeTypes", __base__=Section, **_BUILTIN_KEYS)
+
+
+class AttributeTypes(_BuiltinAttributeTypes):  # type: ignore[valid-type, misc]
+    # Users' files have this misspelt key. It is accepted and ignored.
     collira_row_count_attribute: Any = None
 
 
@@ -162,6 +152,16 @@ class FailedRows(Section):
     max_body_mb: int = Field(default=32, ge=1, le=1024)
 
 
+class Tuning(Section):
+    """The values of constants.py."""
+
+    max_retries: int = Field(default=3, ge=0, le=100)
+    batch_size: int = Field(default=50, ge=1)
+    default_page_size: int = Field(default=1000, ge=10, le=1000)
+    rate_limit_delay: float = Field(default=2, gt=0)
+    cache_max_size: int = Field(default=128, ge=1)
+
+
 class Config(Section):
     collibra: Collibra = Collibra()
     soda: Soda = Soda()
@@ -175,6 +175,16 @@ class Config(Section):
 
     _origin: str = PrivateAttr("config")
     _warnings: tuple[str, ...] = PrivateAttr(())
+    _tuning: Tuning = PrivateAttr(Tuning())
+
+    @property
+    def tuning(self) -> Tuning:
+        return self._tuning
+
+    def with_tuning(self, tuning: Tuning) -> "Config":
+        config = self.model_copy()
+        config._tuning = tuning
+        return config
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -182,16 +192,6 @@ class Config(Section):
 
     def fault(self, key: str, message: str) -> str:
         return fault(self._origin, key, message)
-
-
-class Tuning(Section):
-    """The values of constants.py."""
-
-    max_retries: int = Field(default=3, ge=0, le=100)
-    batch_size: int = Field(default=50, ge=1)
-    default_page_size: int = Field(default=1000, ge=10, le=1000)
-    rate_limit_delay: float = Field(default=2, gt=0)
-    cache_max_size: int = Field(default=128, ge=1)
 
 
 def fault(origin: str, key: str, message: str) -> str:

@@ -14,10 +14,10 @@ from integration.failed_rows.sample import Origin, Reason
 from integration.model import Check, Link
 from integration.storage import REASON, StorageError, Store
 from integration.util import clock
-from integration.util.warnings import Notices
+from integration.util.warnings import RunWarning
 
 # How long after a run its sample can arrive. It also bounds what a check that has stopped running costs to look up.
-_REACH = timedelta(days=1)
+_MAX_DELAY = timedelta(days=1)
 _MAX_REASON_BYTES = 2**20
 
 
@@ -26,20 +26,27 @@ class _Found(NamedTuple):
     reason: Reason
 
 
-def sample_links(settings: FailedRows, checks: Sequence[Check], notices: Notices) -> Mapping[str, Link] | None:
-    """The link for each failing check that has a sample, by key; None if the samples cannot be read."""
+class SampleLinks(NamedTuple):
+    # By check key, for each failing check that has a sample. None if the samples cannot be read.
+    links: Mapping[str, Link] | None
+    warnings: list[RunWarning]
+
+
+def sample_links(settings: FailedRows, checks: Sequence[Check]) -> SampleLinks:
     try:
         store = layout.open_store(settings)
-        samples = list(_read(store, _files_worth_reading(store, checks), notices))
+        samples, warnings = _read(store, _files_worth_reading(store, checks))
     except StorageError as error:
-        notices.warn(f"The links to failed-row samples stay as they are. {error}")
-        return None
+        return SampleLinks(None, [RunWarning(f"The links to failed-row samples stay as they are. {error}")])
     if not layout.template_is_sound(settings.link_template):
-        notices.warn("failed_rows.link_template is not used: it may hold only {path}, {folder} and {file} in braces.")
-    return {
+        message = "failed_rows.link_template is not used: it may hold only {path}, {folder} and {file} in braces."
+        warnings.append(RunWarning(message))
+    newest, unmatched = _newest(samples, checks)
+    links = {
         key: _link(found.reason, layout.address(store, settings.link_template, found.file))
-        for key, found in _newest(samples, checks, notices).items()
+        for key, found in newest.items()
     }
+    return SampleLinks(links, warnings + unmatched)
 
 
 def _files_worth_reading(store: Store, checks: Sequence[Check]) -> Iterator[str]:
@@ -52,8 +59,8 @@ def _files_worth_reading(store: Store, checks: Sequence[Check]) -> Iterator[str]
         listed = set(store.names(folder) if wanted.folder(moment) else ())
         for name in listed:
             found = layout.FILE_NAME.fullmatch(name)
-            whole = found and name.endswith(REASON) and f"{found['stem']}.csv" in listed
-            if found and whole and wanted.sample(moment, found["tag"]):
+            complete = found and name.endswith(REASON) and f"{found['stem']}.csv" in listed
+            if found and complete and wanted.sample(moment, found["tag"]):
                 yield f"{folder}/{name}"
 
 
@@ -72,42 +79,47 @@ class _Wanted:
         return _follows(self._failures, moment) or _follows(self._last_run, moment)
 
     def sample(self, moment: datetime, tag: str) -> bool:
-        # All of a failing scan's samples and of the last one's are read, so that strays get their warning.
+        # All of a failing scan's samples and of the last one's are read, so that those that match no check cause a warning.
         reads_all = _follows(self._failures, moment, timedelta()) or _follows(self._last_run, moment)
         return reads_all or _follows(self._failures_by_tag.get(tag, []), moment)
 
 
-def _follows(runs: list[datetime], moment: datetime, reach: timedelta = _REACH) -> bool:
-    """Whether the moment is within reach after one of the runs, which are in order."""
+def _follows(runs: list[datetime], moment: datetime, max_delay: timedelta = _MAX_DELAY) -> bool:
+    """Whether the moment is at most `max_delay` after one of the runs, which are sorted."""
     earlier = bisect_right(runs, moment)
-    return earlier > 0 and moment - runs[earlier - 1] <= reach
+    return earlier > 0 and moment - runs[earlier - 1] <= max_delay
 
 
-def _read(store: Store, files: Iterator[str], notices: Notices) -> Iterator[_Found]:
+def _read(store: Store, files: Iterator[str]) -> tuple[list[_Found], list[RunWarning]]:
+    samples, warnings = [], []
     for file, content in store.read(list(files), _MAX_REASON_BYTES).items():
         if reason := Reason.decode(content):
-            yield _Found(f"{file.removesuffix(REASON)}.csv", reason)
+            samples.append(_Found(f"{file.removesuffix(REASON)}.csv", reason))
         else:
-            notices.warn("Samples whose _reason file is damaged, or is from a later release, are not linked", file)
+            message = "Samples whose _reason file is damaged, or is from a later release, are not linked"
+            warnings.append(RunWarning(message, file))
+    return samples, warnings
 
 
-def _newest(samples: list[_Found], checks: Sequence[Check], notices: Notices) -> dict[str, _Found]:
-    namesakes = ChecksByName(checks, {found.reason.origin.check for found in samples})
+def _newest(samples: list[_Found], checks: Sequence[Check]) -> tuple[dict[str, _Found], list[RunWarning]]:
+    warnings = []
+    checks_by_name = ChecksByName(checks, {found.reason.origin.check for found in samples})
     scans = {(check.dataset.scan_definition, _since(check)) for check in checks}
     from_core = all(map(_is_from_core, checks))
     newest: dict[str, _Found] = {}
     for found in sorted(samples, key=lambda each: (each.reason.moment, each.reason.stored_at, each.file)):
         origin = found.reason.origin
-        fitting = namesakes.fitting(origin)
+        fitting = checks_by_name.fitting(origin)
         current = [check for check in fitting if _is_current(found.reason, check)]
         case = ": ".join(filter(None, (origin.datasource, origin.dataset, origin.check)))
         if len(current) > 1 and any(check.passed is False for check in current):
-            notices.warn("Samples that fit several checks are not linked. Give each check a name of its own", case)
+            message = "Samples that fit several checks are not linked. Give each check a name of its own"
+            warnings.append(RunWarning(message, case))
         elif len(current) == 1 and current[0].passed is False:
             newest[current[0].key] = found
         elif not fitting and not (from_core and _is_of_another_scan(origin, scans)):
-            notices.warn("Samples that fit no check are not linked", case)
-    return newest
+            warnings.append(RunWarning("Samples that fit no check are not linked", case))
+    return newest, warnings
 
 
 def _is_of_another_scan(origin: Origin, scans: set[tuple[str | None, datetime]]) -> bool:
@@ -119,7 +131,7 @@ def _is_current(reason: Reason, check: Check) -> bool:
     if reason.origin.scan_time and check.last_run and _is_from_core(check):
         # Soda Core stamps the result and the sample with one time, so any other is another scan's.
         return _second(reason.origin.scan_time) == _since(check)
-    return timedelta() <= _second(reason.moment) - _since(check) <= _REACH
+    return timedelta() <= _second(reason.moment) - _since(check) <= _MAX_DELAY
 
 
 def _is_from_core(check: Check) -> bool:
@@ -127,7 +139,7 @@ def _is_from_core(check: Check) -> bool:
 
 
 def _since(check: Check) -> datetime:
-    return _second(check.last_run or clock.now() - _REACH)
+    return _second(check.last_run or clock.now() - _MAX_DELAY)
 
 
 def _second(moment: datetime) -> datetime:

@@ -1,87 +1,147 @@
-"""Reads where the selected checks belong in Collibra, and what Collibra says about their tables."""
+"""Reads everything that the planner needs from the source and from Collibra, concurrently."""
 
-import logging
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
 
+from integration.collibra.check_assets import read_current_state
 from integration.collibra.client import CollibraClient
-from integration.collibra.config_resolution import ResolvedConfig
-from integration.collibra.matching import CatalogAsset, Matcher
-from integration.collibra.owners import Group, Person, read_owners
-from integration.collibra.table_metadata import read_table_metadata
-from integration.errors import ClientError
-from integration.model import Check, Dataset, Reject
-from integration.sync.plan.selection import Selection, dimensions_of
-
-log = logging.getLogger(__name__)
-T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Places:
-    # The datasets that the run works on, and their checks.
-    datasets: list[Dataset]
-    checks: list[Check]
-    # The candidates by dataset id, by table id and column, and by name.
-    tables: dict[str, list[CatalogAsset]]
-    columns: dict[tuple[str, str], list[CatalogAsset]]
-    dimensions: dict[str, list[CatalogAsset]]
-    # These two are by table id.
-    owners: dict[str, set[Person | Group]]
-    facts: dict[str, dict[str, list[Any]]]
-    rejects: list[Reject]
-
-    def table_of(self, dataset: Dataset) -> CatalogAsset | None:
-        return only(self.tables.get(dataset.id, []))
+from integration.collibra.config_resolution import ResolvedConfig, resolve_config
+from integration.collibra.matching import Matcher
+from integration.collibra.metamodel import read_configured_metamodel
+from integration.collibra.model import CatalogAsset
+from integration.config import Config
+from integration.config.builtin_attributes import SAMPLE
+from integration.model import Link, Snapshot, Source
+from integration.soda.cloud.client import SodaClient
+from integration.sync import validation
+from integration.sync.options import Options
+from integration.sync.plan.inputs import Inputs, Matches, WriteBackInputs
+from integration.sync.plan.selection import Selection, assign_domains, dimensions_of, select, without_unmatched
+from integration.sync.read_write_back import read_write_back
+from integration.util import clock
+from integration.util.concurrency import Once
+from integration.util.warnings import RunWarning
 
 
-def only(candidates: list[CatalogAsset]) -> CatalogAsset | None:
-    return candidates[0] if len(candidates) == 1 else None
+class _SourceSide(NamedTuple):
+    """The source's checks, and what Collibra has for their datasets."""
+
+    snapshot: Snapshot
+    selection: Selection
+    matches: Matches
+    write_back: WriteBackInputs
 
 
-def unless_refused(part: str, read: Callable[[], T], rejects: list[Reject]) -> T | None:
-    """An account that may not read what goes back to Soda can still sync the checks."""
-    try:
-        return read()
-    except ClientError as error:
-        rejects.append(Reject("dataset", "", "", f"No {part} are synced: {error}", tolerable=False))
-        return None
-
-
-def read_places(client: CollibraClient, setup: ResolvedConfig, selection: Selection, writes_back: bool) -> Places:
-    context, matcher = client.context, Matcher(client, setup)
-    config = context.config
-    everything = config.owners.all_datasets and writes_back and bool(setup.owner_role or setup.table_metadata)
-    datasets = [dataset for dataset in selection.datasets if everything or dataset.id in selection.checks]
-    names = {name for checks in selection.checks.values() for check in checks for name in dimensions_of(check, config)}
-    tables, dimensions = context.tasks.together(
-        lambda: matcher.tables(datasets),
-        lambda: matcher.dimensions(names) if names and setup.dimension_relation else {},
+def read(source: Source, collibra: CollibraClient, soda: SodaClient | None, config: Config, options: Options) -> Inputs:
+    """`soda` is the client for the write-back, if the source supports one."""
+    now = clock.now()
+    resolve = Once(lambda: _resolve(collibra, config, options))
+    side, current = collibra.tasks.together(
+        lambda: _read_source_side(source, collibra, soda, resolve, config, options),
+        lambda: read_current_state(collibra, config, resolve(), source.scopes, source.capabilities.adopts),
     )
-    matched = {key: table for key, candidates in tables.items() if (table := only(candidates))}
+    resolved, selection = resolve(), side.selection
+    with_checks = [dataset for dataset in selection.datasets if dataset.id in selection.checks]
+    domains, domain_warnings = assign_domains(with_checks, config)
+    validation.require_domains(resolved, domains, with_checks, config)
+    samples, sample_warnings = _read_sample_links(side.snapshot, resolved, config)
+    warnings = (
+        *validation.config_warnings(resolved, config),
+        *side.snapshot.warnings,
+        *selection.warnings,
+        *current.warnings,
+        *domain_warnings,
+        *sample_warnings,
+    )
+    return Inputs(
+        now=now,
+        options=options,
+        capabilities=source.capabilities,
+        resolved=resolved,
+        snapshot=side.snapshot,
+        current=current,
+        datasets=selection.datasets,
+        checks=[check for checks in selection.checks.values() for check in checks],
+        domains=domains,
+        matches=side.matches,
+        write_back=side.write_back,
+        samples=samples,
+        warnings=warnings,
+    )
+
+
+def _resolve(collibra: CollibraClient, config: Config, options: Options) -> ResolvedConfig:
+    policy = config.removal.on_removed
+    retires = policy == "retire" or (options.retire_leftovers and policy == "keep")
+    resolved = resolve_config(config, read_configured_metamodel(collibra, config, retires), retires)
+    validation.require_types(resolved, config)
+    return resolved
+
+
+def _read_source_side(
+    source: Source,
+    collibra: CollibraClient,
+    soda: SodaClient | None,
+    resolve: Callable[[], ResolvedConfig],
+    config: Config,
+    options: Options,
+) -> _SourceSide:
+    snapshot = source.read()
+    selection = select(snapshot, source.capabilities, config, options)
+    resolved = resolve()
+    has_write_back = source.capabilities.writes_back and bool(resolved.owner_role or resolved.table_metadata)
+    if not (has_write_back and config.owners.all_datasets):
+        with_checks = tuple(dataset for dataset in selection.datasets if dataset.id in selection.checks)
+        selection = replace(selection, datasets=with_checks)
+
+    matcher = Matcher(collibra, resolved, config.collibra.general)
+    tables, dimensions = collibra.tasks.together(
+        lambda: matcher.tables(selection.datasets),
+        lambda: _match_dimensions(matcher, selection, resolved, config),
+    )
     if config.soda.general.soda_no_collibra_dataset_skip_checks:
-        datasets = [each for each in datasets if each.id not in selection.checks or _has_table(client, each, tables)]
-    checks = [check for dataset in datasets for check in selection.checks.get(dataset.id, ())]
-    wanted = {
-        (matched[check.dataset.id], check.column) for check in checks if check.column and check.dataset.id in matched
-    }
-    steering = set(matched.values()) if writes_back else set()
-    rejects: list[Reject] = []
-    columns, owners, facts = context.tasks.together(
-        lambda: matcher.columns(wanted) if setup.column_type and setup.subject_relation else {},
-        lambda: unless_refused("owners", lambda: read_owners(client, setup.owner_role, steering), rejects),
-        lambda: unless_refused("dataset attributes", lambda: read_table_metadata(client, setup, steering), rejects),
+        selection = without_unmatched(selection, tables)
+    matches = Matches(tables=tables, dimensions=dimensions)
+
+    def read_for_write_back() -> WriteBackInputs:
+        if soda is None or not has_write_back:
+            return WriteBackInputs()
+        matched = set(filter(None, map(matches.table_of, selection.datasets)))
+        return read_write_back(collibra, soda, resolved, config, matched, snapshot.datasets)
+
+    columns, write_back = collibra.tasks.together(
+        lambda: _match_columns(matcher, selection, matches, resolved), read_for_write_back
     )
-    return Places(datasets, checks, tables, columns, dimensions, owners or {}, facts or {}, rejects)
+    return _SourceSide(snapshot, selection, replace(matches, columns=columns), write_back)
 
 
-def _has_table(client: CollibraClient, dataset: Dataset, tables: dict[str, list[CatalogAsset]]) -> bool:
-    candidates = tables.get(dataset.id)
-    if candidates is None or len(candidates) == 1:
-        return True
-    log.info("Skipping dataset %s: it has no single table in Collibra", dataset.qualified_name)
-    found = ", ".join(each.name for each in candidates) or "no table"
-    message = "Datasets with no single table in Collibra are skipped, as soda_no_collibra_dataset_skip_checks asks"
-    client.context.notices.warn(message, f"{dataset.qualified_name}: {found}")
-    return False
+def _match_dimensions(
+    matcher: Matcher, selection: Selection, resolved: ResolvedConfig, config: Config
+) -> dict[str, list[CatalogAsset]]:
+    names = {name for checks in selection.checks.values() for check in checks for name in dimensions_of(check, config)}
+    if not names or not resolved.dimension_relation:
+        return {}
+    return matcher.dimensions(names)
+
+
+def _match_columns(
+    matcher: Matcher, selection: Selection, matches: Matches, resolved: ResolvedConfig
+) -> dict[tuple[str, str], list[CatalogAsset]]:
+    if not resolved.column_type or not resolved.subject_relation:
+        return {}
+    wanted: set[tuple[CatalogAsset, str]] = set()
+    for dataset in selection.datasets:
+        if table := matches.table_of(dataset):
+            wanted.update((table, check.column) for check in selection.checks.get(dataset.id, ()) if check.column)
+    return matcher.columns(wanted)
+
+
+def _read_sample_links(
+    snapshot: Snapshot, resolved: ResolvedConfig, config: Config
+) -> tuple[Mapping[str, Link] | None, list[RunWarning]]:
+    if not config.failed_rows.location or SAMPLE not in resolved.attributes:
+        return None, []
+    from integration.failed_rows.links import sample_links  # Most runs do not need this import.
+
+    return sample_links(config.failed_rows, snapshot.checks)

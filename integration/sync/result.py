@@ -1,4 +1,4 @@
-"""All that one run found and did. Every report is a view of it."""
+"""The result of one run. Every report is a view of it."""
 
 import uuid
 from collections import Counter
@@ -8,7 +8,7 @@ from enum import IntEnum
 
 from integration.errors import ConfigError
 from integration.model import Reject
-from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan, tally
+from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan, count_changes
 from integration.util import clock
 from integration.util.warnings import WarningGroup
 
@@ -40,51 +40,66 @@ class ExitCode(IntEnum):
     NEEDS_ATTENTION = 3
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class RunResult:
-    """Filled as the run goes, so that a failed run still tells what it did."""
-
     source: str = "cloud"
     dry_run: bool = False
+    # Whether the caller chose only some datasets or data sources.
+    narrowed: bool = False
+    lists_all_checks: bool = True
     collibra_url: str = ""
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
     started: datetime = field(default_factory=lambda: clock.now())
     seconds: float = 0.0
+    datasets_processed: int = 0
+    datasets_skipped: int = 0
     plan: Plan = field(default_factory=Plan)
-    # What landed; in a dry run, what would.
-    changes: list[AssetChange] = field(default_factory=list)
-    updates: list[DatasetUpdate] = field(default_factory=list)
-    rejects: list[Reject] = field(default_factory=list)
+    # What was applied or, in a dry run, would be.
+    changes: tuple[AssetChange, ...] = ()
+    updates: tuple[DatasetUpdate, ...] = ()
+    rejects: tuple[Reject, ...] = ()
     rejects_tolerated: bool = False
     rejects_file: str | None = None
+    # Records that were not sent, because the failures before them had used up a limit.
+    not_attempted: tuple[Reject, ...] = ()
+    ownership_failures: int = 0
     warnings: tuple[WarningGroup, ...] = ()
     requests: Counter[str] = field(default_factory=Counter)
     error: Exception | None = None
-    # Whether the caller chose only some datasets or data sources.
-    narrowed: bool = False
 
     @property
     def exit_code(self) -> ExitCode:
+        if isinstance(self.error, ConfigError):
+            return ExitCode.BAD_USAGE
         if self.error:
-            return ExitCode.BAD_USAGE if isinstance(self.error, ConfigError) else ExitCode.FAILED
-        if self.plan.holds or (self.rejects and not self.rejects_tolerated):
+            return ExitCode.FAILED
+        if self.plan.holds or self.not_attempted or (self.rejects and not self.rejects_tolerated):
             return ExitCode.NEEDS_ATTENTION
         return ExitCode.IN_SYNC
 
+    @property
+    def is_full_success(self) -> bool:
+        """Neither a narrowed run nor a scan without checks may silence the alert for the whole sync."""
+        if self.exit_code is not ExitCode.IN_SYNC or self.narrowed:
+            return False
+        return self.lists_all_checks or bool(self.plan.checks)
+
     def counts(self) -> dict[str, int]:
-        plan, done = self.plan, tally(self.changes, self.updates)
+        plan = self.plan
+        applied = count_changes(self.changes, self.updates)
         held = [change for hold in plan.holds for change in hold.changes]
-        touched = {change.asset_id for change in (*plan.changes, *held)}
+        changed = {change.asset_id for change in (*plan.changes, *held)}
         return {
-            "datasets_processed": plan.datasets_processed,
-            "datasets_skipped": plan.datasets_skipped,
+            "datasets_processed": self.datasets_processed,
+            "datasets_skipped": self.datasets_skipped,
             "checks": len(plan.checks),
-            "checks_unchanged": sum(row.asset_id not in touched for row in plan.checks),
+            "checks_unchanged": sum(row.asset_id not in changed for row in plan.checks),
             "checks_adopted": sum(row.adopted for row in plan.checks),
-            **{name: done[name] for name in CHANGES},
-            "total_operations": sum(done[name] for name in OPERATIONS),
-            "ownership_sync_failures": plan.ownership_failures,
+            **{name: applied[name] for name in CHANGES},
+            "total_operations": sum(applied[name] for name in OPERATIONS),
+            "ownership_sync_failures": self.ownership_failures,
             "leftovers": len(plan.leftovers),
             "held": len(held),
             "rejected": len(self.rejects),
+            "not_attempted": len(self.not_attempted),
         }

@@ -1,150 +1,118 @@
-"""One run: read both sides, plan, guard, apply."""
+"""One run: read, describe, diff, confirm removals, guard, apply."""
 
 import logging
+import uuid
 from collections import Counter
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from integration.collibra.check_assets import read_current_state
 from integration.collibra.client import CollibraClient
-from integration.collibra.config_resolution import ResolvedConfig, resolve_config
-from integration.config import builtin_attributes
-from integration.context import Context
+from integration.config import Config
 from integration.errors import SyncError
-from integration.model import Snapshot, Source
+from integration.model import Source
 from integration.soda.cloud.client import SodaClient
-from integration.sync import validation
-from integration.sync.apply.collibra import write_assets
-from integration.sync.apply.rejects import account_for_rejects
-from integration.sync.apply.result import WriteResult
-from integration.sync.apply.soda import write_datasets
-from integration.sync.options import Options, SampleLinks
+from integration.sync.apply.plan import Applied, apply, preview
+from integration.sync.apply.rejects import handle_rejects
+from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
-from integration.sync.plan.guards import guard_removals
-from integration.sync.plan.planner import Planner, Reading
-from integration.sync.plan.selection import domain_of, select
-from integration.sync.plan.write_back import with_dataset_updates
-from integration.sync.read import Places, read_places
+from integration.sync.plan.describe import describe
+from integration.sync.plan.diff import diff
+from integration.sync.plan.guards import guard, keep_confirmed_removals, needs_confirmation
+from integration.sync.plan.inputs import Inputs
+from integration.sync.read import read
 from integration.sync.result import RunResult
 from integration.util import clock
-from integration.util.concurrency import Once
+from integration.util.concurrency import CancelToken
+from integration.util.progress import Progress
+from integration.util.warnings import RunWarning, group_warnings
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Run:
-    context: Context
-    options: Options
-    source: Source
-    collibra: CollibraClient
-    # None for a source that takes nothing back.
-    soda: SodaClient | None
-    sample_links: SampleLinks | None
-
-    def execute(self) -> RunResult:
-        context, started = self.context, clock.monotonic()
-        result = RunResult(self.source.name, self.options.dry_run, context.config.collibra.base_url)
-        result.narrowed = self.options.narrowed
-        try:
-            self._reconcile(result)
-        except Exception as error:
-            log.debug("The run failed", exc_info=True)
-            unexpected = SyncError(f"Unexpected {type(error).__name__}. Run with --debug to see where.")
-            result.error = error if isinstance(error, SyncError) else unexpected
-        result.changes.sort(key=lambda change: (change.dataset, change.check, change.asset_id))
-        result.updates.sort(key=lambda update: (update.dataset.qualified_name, update.dataset.id))
-        account_for_rejects(result, context.config.rejects, context.notices)
-        context.log_caches()
-        result.warnings = context.notices.gathered()
-        result.requests = self.collibra.requests + (self.soda.requests if self.soda else Counter())
-        result.seconds = clock.monotonic() - started
-        return result
-
-    def _reconcile(self, result: RunResult) -> None:
-        with self.context.phase("Reading both sides"):
-            reading = self._read()
-        with self.context.phase("Planning"):
-            plan = result.plan = self._plan(reading)
-        result.rejects += plan.rejects
-        if self.options.dry_run:
-            result.changes, result.updates = list(plan.changes), list(plan.updates)
+def run(
+    source: Source,
+    collibra: CollibraClient,
+    soda: SodaClient | None,
+    config: Config,
+    options: Options,
+    cancel: CancelToken,
+    progress: Progress,
+) -> RunResult:
+    """`soda` is the client for the write-back, if the source supports one. An error is returned, not raised."""
+    run_id, started, start_time = uuid.uuid4().hex, clock.now(), clock.monotonic()
+    inputs, plan, applied = None, Plan(), Applied()
+    error: SyncError | None = None
+    try:
+        with _phase("Reading both sides"):
+            inputs = read(source, collibra, soda, config, options)
+        with _phase("Planning"):
+            desired = describe(inputs, config)
+            unguarded = diff(desired, inputs.current)
+            confirmed = confirm_removals(unguarded, inputs, source)
+            plan = guard(confirmed, inputs, config)
+        if options.dry_run:
+            applied = preview(plan)
         else:
-            with self.context.phase("Writing"):
-                self._apply(plan, reading, result)
-        self.context.cancel.raise_if_cancelled()
+            with _phase("Writing"):
+                applied = apply(plan, collibra, soda, inputs, config.tuning.batch_size, progress)
+        if applied.error:
+            raise applied.error
+        cancel.raise_if_cancelled()
+    except Exception as raised:
+        log.debug("The run failed", exc_info=True)
+        error = as_sync_error(raised)
 
-    def _read(self) -> Reading:
-        context, now, setup = self.context, clock.now(), Once(self._setup)
-        source_side, standing = context.tasks.together(
-            lambda: self._read_source(setup),
-            lambda: read_current_state(self.collibra, setup(), self.source.scopes, adopts=self.source.name == "cloud"),
-        )
-        snapshot, places = source_side
-        with_checks = {check.dataset.id: check.dataset for check in places.checks}
-        domains = {key: domain_of(dataset, context.config, context.notices) for key, dataset in with_checks.items()}
-        validation.require_domains(setup(), domains, places.datasets, context.config)
-        validation.warn_of_faults(setup(), context.config, context.notices)
-        samples = (
-            self.sample_links(snapshot.checks)
-            if self.sample_links and builtin_attributes.SAMPLE in setup().fields
-            else None
-        )
-        return Reading(now, self.source.name == "cloud", snapshot, setup(), places, standing, domains, samples)
+    rejects = handle_rejects(plan, applied.rejected, config.rejects, options.dry_run, run_id, started)
+    warnings = [*map(RunWarning, config.warnings), *plan.warnings, *applied.warnings, *rejects.warnings]
+    datasets_processed = datasets_skipped = 0
+    if inputs:
+        warnings += inputs.warnings
+        datasets_processed = len(inputs.datasets)
+        datasets_skipped = len(inputs.snapshot.datasets) - datasets_processed
+    return RunResult(
+        source=source.name,
+        dry_run=options.dry_run,
+        narrowed=options.narrowed,
+        lists_all_checks=source.capabilities.lists_all_checks,
+        collibra_url=config.collibra.base_url,
+        run_id=run_id,
+        started=started,
+        seconds=clock.monotonic() - start_time,
+        datasets_processed=datasets_processed,
+        datasets_skipped=datasets_skipped,
+        plan=plan,
+        changes=applied.changes,
+        updates=applied.updates,
+        rejects=rejects.records,
+        rejects_tolerated=rejects.tolerated,
+        rejects_file=rejects.file,
+        not_attempted=applied.not_attempted,
+        ownership_failures=plan.unmatched_owners + applied.failed_owner_updates,
+        warnings=group_warnings(warnings),
+        requests=collibra.requests + (soda.requests if soda else Counter()),
+        error=error,
+    )
 
-    def _setup(self) -> ResolvedConfig:
-        retires = self.options.retire_leftovers and self.context.config.removal.on_removed != "delete"
-        setup = resolve_config(self.collibra, retires)
-        validation.require_types(setup, self.context.config)
-        return setup
 
-    def _read_source(self, setup: Once[ResolvedConfig]) -> tuple[Snapshot, Places]:
-        context, snapshot = self.context, self.source.read()
-        selection = select(snapshot, context.config, self.options, context.notices, self.source.name == "cloud")
-        return snapshot, read_places(self.collibra, setup(), selection, writes_back=self.soda is not None)
+def confirm_removals(plan: Plan, inputs: Inputs, source: Source) -> Plan:
+    """Pagination can skip a check, so an asset is removed only if a second read does not find its check either."""
+    if inputs.snapshot.incomplete_reason or not needs_confirmation(plan):
+        return plan
+    return keep_confirmed_removals(plan, source.recheck_existing_keys())
 
-    def _plan(self, reading: Reading) -> Plan:
-        config, options = self.context.config, self.options
-        planner = Planner(reading, config, options, self.context.notices)
-        plan = planner.plan()
-        if self.soda:
-            plan = with_dataset_updates(plan, reading, self.soda, self.context)
-        removals, recheck_existing_keys = planner.removals(), self.source.recheck_existing_keys
-        return guard_removals(
-            plan, removals, reading.snapshot, recheck_existing_keys, config.removal, options.allow_removals
-        )
 
-    def _apply(self, plan: Plan, reading: Reading, result: RunResult) -> None:
-        context, seed = self.context, result.started.timestamp()
+def as_sync_error(error: Exception) -> SyncError:
+    """The text of an unexpected exception may hold a secret, so only its type is reported."""
+    if isinstance(error, SyncError):
+        return error
+    return SyncError(f"Unexpected {type(error).__name__}. Run with --debug to see where.")
 
-        def to_collibra() -> WriteResult[Any]:
-            return write_assets(
-                plan.changes,
-                self.collibra,
-                accounts=reading.standing.accounts,
-                domain_names=reading.setup.names,
-                batch_size=context.tuning.batch_size,
-                seed=seed,
-                progress=lambda done: context.advance("Collibra assets", done, len(plan.changes)),
-            )
 
-        def to_soda() -> WriteResult[Any]:
-            if not self.soda:
-                return WriteResult()
-            return write_datasets(
-                plan.updates,
-                self.soda,
-                seed=seed,
-                progress=lambda done: context.advance("Soda dataset updates", done, len(plan.updates)),
-            )
-
-        assets, datasets = context.tasks.map(lambda write: write(), (to_collibra, to_soda))
-        result.changes, result.updates = list(assets.applied), list(datasets.applied)
-        failures = sum(bool(each.owners) for each in plan.updates) - sum(bool(each.owners) for each in result.updates)
-        result.plan = replace(plan, ownership_failures=plan.ownership_failures + failures)
-        for written in (assets, datasets):
-            result.rejects += [*written.rejected, *written.not_attempted]
-            for warning in written.warnings:
-                context.notices.warn(warning)
-        if error := assets.error or datasets.error:
-            raise error
+@contextmanager
+def _phase(name: str) -> Iterator[None]:
+    log.info("%s", name)
+    started = clock.monotonic()
+    try:
+        yield
+    finally:
+        log.debug("Phase '%s' took %.2f s", name, clock.monotonic() - started)

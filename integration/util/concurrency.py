@@ -1,4 +1,4 @@
-"""Work done side by side, and stopped together."""
+"""Thread pools and cancellation."""
 
 import threading
 from collections.abc import Callable, Iterable
@@ -16,7 +16,7 @@ _POLL_SECONDS = 0.2
 
 
 class CancelToken:
-    """A request to start no new call. It takes no lock, so a signal handler may set it."""
+    """Asks all threads to start no new request. It takes no lock, so a signal handler may set it."""
 
     def __init__(self) -> None:
         self.reason: str | None = None
@@ -80,16 +80,16 @@ class Tasks:
     @overload
     def together(self, a: Callable[[], A], b: Callable[[], B], c: Callable[[], C], /) -> tuple[A, B, C]: ...
     def together(self, *calls: Callable[[], Any]) -> tuple[Any, ...]:
-        """Run branches that the run cannot do without: the failure of one halts the others."""
+        """Run calls that are all required, so the failure of one cancels the others."""
 
-        def vital(call: Callable[[], Any]) -> Any:
+        def required(call: Callable[[], Any]) -> Any:
             try:
                 return call()
             except Exception as error:
                 self._cancel.cancel(str(error) or type(error).__name__)
                 raise
 
-        return tuple(self.map(vital, calls))
+        return tuple(self.map(required, calls))
 
 
 class Once(Generic[A]):

@@ -1,4 +1,4 @@
-"""Typed values out of JSON that nobody has vouched for. What does not fit is None, or empty."""
+"""Typed values from unvalidated JSON. A value of the wrong type becomes None, or an empty container."""
 
 import math
 from datetime import UTC, datetime

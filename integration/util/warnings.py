@@ -1,9 +1,16 @@
-"""Warnings, gathered by kind so that a thousand cases make one message."""
+"""Warnings as values, grouped by message so that a thousand cases print as one entry."""
 
-import threading
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
-_SHOWN = 10
+_CASES_SHOWN = 10
+
+
+class RunWarning(NamedTuple):
+    message: str
+    # The dataset, check or asset that the message is about.
+    case: str | None = None
 
 
 @dataclass(frozen=True)
@@ -14,23 +21,16 @@ class WarningGroup:
     def __str__(self) -> str:
         if not self.cases:
             return self.message
-        lines = [f"{self.message} ({len(self.cases):,}):", *(f"  {case}" for case in self.cases[:_SHOWN])]
-        if len(self.cases) > _SHOWN:
-            lines.append(f"  and {len(self.cases) - _SHOWN:,} more, which --report-json lists")
+        lines = [f"{self.message} ({len(self.cases):,}):", *(f"  {case}" for case in self.cases[:_CASES_SHOWN])]
+        if len(self.cases) > _CASES_SHOWN:
+            lines.append(f"  and {len(self.cases) - _CASES_SHOWN:,} more, which --report-json lists")
         return "\n".join(lines)
 
 
-class Notices:
-    def __init__(self) -> None:
-        self._cases: dict[str, set[str]] = {}
-        self._lock = threading.Lock()
-
-    def warn(self, message: str, case: str | None = None) -> None:
-        with self._lock:
-            cases = self._cases.setdefault(message, set())
-            if case is not None:
-                cases.add(" ".join(case.splitlines()))
-
-    def gathered(self) -> tuple[WarningGroup, ...]:
-        with self._lock:
-            return tuple(WarningGroup(message, tuple(sorted(cases))) for message, cases in sorted(self._cases.items()))
+def group_warnings(warnings: Iterable[RunWarning]) -> tuple[WarningGroup, ...]:
+    cases_by_message: dict[str, set[str]] = {}
+    for message, case in warnings:
+        cases = cases_by_message.setdefault(message, set())
+        if case is not None:
+            cases.add(" ".join(case.splitlines()))
+    return tuple(WarningGroup(message, tuple(sorted(cases))) for message, cases in sorted(cases_by_message.items()))

@@ -1,17 +1,19 @@
-"""Soda Cloud's public API, paced by its documented limits."""
+"""Soda Cloud's public API, rate-limited as its documentation requires."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 from urllib.parse import quote
 
-from integration.context import Context
+from integration.config import Config
 from integration.errors import InconsistentListingError, ServiceError
 from integration.http.auth import Credentials
 from integration.http.rate_limit import RateLimiter
 from integration.http.retry import RetryPolicy
 from integration.http.transport import Call, Transport
+from integration.util.concurrency import CancelToken, Tasks
 from integration.util.json_values import Json, as_count, as_map, as_maps, as_text
+from integration.util.progress import Progress, no_progress
 
 T = TypeVar("T")
 
@@ -40,20 +42,20 @@ class Listing(Generic[T]):
 
 
 class SodaClient:
-    def __init__(self, context: Context) -> None:
-        soda = context.config.soda
+    def __init__(self, config: Config, cancel: CancelToken, progress: Progress = no_progress) -> None:
+        soda = config.soda
         hint = "Check SODA_API_KEY_ID and SODA_API_KEY_SECRET, and that soda.base_url names your region."
-        key_id, secret = soda.api_key_id.get_secret_value().strip(), soda.api_key_secret.get_secret_value().strip()
-        credentials = Credentials.basic(key_id, secret, hint)
+        key_id = soda.api_key_id.get_secret_value().strip()
+        credentials = Credentials.basic(key_id, soda.api_key_secret.get_secret_value().strip(), hint)
         credentials.secrets.append(key_id)
-        self._context = context
-        self.tasks = context.tasks
-        self.retry = RetryPolicy(context.config.http, context.tuning, context.cancel)
-        self._transport = Transport("Soda", soda.base_url, credentials, context.config, self.retry, context.cancel)
+        self.tasks = Tasks(config.http.max_workers, cancel)
+        self.retry = RetryPolicy(config.http, config.tuning, cancel)
+        self.page_size = config.tuning.default_page_size
+        self._page_workers = min(_PAGES_AT_ONCE, config.http.max_workers)
+        self._progress = progress
+        self._transport = Transport("Soda", soda.base_url, credentials, config, self.retry, cancel)
+        self._rate_limiters = {route: RateLimiter(route, limit, 60, cancel) for route, limit in _PER_MINUTE.items()}
         self.requests = self._transport.requests
-        self._rate_limiters = {
-            route: RateLimiter(route, limit, 60, context.cancel) for route, limit in _PER_MINUTE.items()
-        }
 
     def close(self) -> None:
         self._transport.close()
@@ -62,7 +64,7 @@ class SodaClient:
         return as_text(as_map(self._get("/test-login")).get("organisationName")) or "unnamed"
 
     def listing(self, route: str, convert: Callable[[Any], T], size: int | None = None, task: str = "") -> Listing[T]:
-        size = size or self._context.tuning.default_page_size
+        size = size or self.page_size
 
         def read(number: int) -> tuple[list[T], int, int]:
             page = as_map(self._get(route, {"page": number, "size": size}))
@@ -70,12 +72,11 @@ class SodaClient:
             if not isinstance(content, list) or total is None:
                 raise ServiceError(f"Soda: GET {route} did not answer with a listing. Check soda.base_url.")
             if task:
-                self._context.advance(task, len(content), total)
+                self._progress(task, len(content), total)
             return [convert(item) for item in content], total, as_count(page.get("totalPages")) or -(-total // size)
 
         first = read(0)
-        workers = min(_PAGES_AT_ONCE, self._context.config.http.max_workers)
-        pages = [first, *self._context.tasks.map(read, range(1, first[2]), workers)]
+        pages = [first, *self.tasks.map(read, range(1, first[2]), self._page_workers)]
         return Listing([item for items, _, _ in pages for item in items], frozenset(total for _, total, _ in pages))
 
     def directory(self, route: str, id_field: str) -> list[Json]:

@@ -1,18 +1,8 @@
 """The users, groups and dataset attributes of a Soda organisation."""
 
-from dataclasses import dataclass
-
-from integration.model import Owner
+from integration.model import DatasetAttribute, Owner
 from integration.soda.cloud.client import SodaClient
 from integration.util.json_values import Json, as_text
-
-
-@dataclass(frozen=True)
-class DatasetAttribute:
-    name: str
-    label: str
-    type: str
-    allowed: tuple[str, ...]
 
 
 def read_users(client: SodaClient) -> list[Owner]:

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from integration.identity import Scope, asset_id, cloud_home, linked_checks
 from integration.model import VERDICTS, Check, Dataset, Link, Owner, RowMetrics, unquoted
 from integration.soda.cloud import diagnostics
+from integration.soda.sodacl import threshold
 from integration.util.json_values import Json, as_map, as_maps, as_moment, as_number, as_text
 
 _NAME_PART = re.compile(r'(?:"[^"]*"|`[^`]*`|\[[^\]]*\]|[^.])+')
@@ -18,17 +19,17 @@ class InvalidItem(ValueError):
     """An item lacks what Soda's specification requires of it."""
 
 
-class Listed(NamedTuple):
+class ParsedDataset(NamedTuple):
     dataset: Dataset
     scope: Scope
     # The URL under which the organisation's checks are.
-    home: str
+    organisation_url: str
 
 
-def read_dataset(item: Json) -> Listed:
+def read_dataset(item: Json) -> ParsedDataset:
     dataset_id, name, url = (_required(item, field) for field in ("id", "name", "cloudUrl"))
-    home = cloud_home(url)
-    if home is None:
+    organisation_url = cloud_home(url)
+    if organisation_url is None:
         raise InvalidItem("its cloudUrl is not a URL")
     datasource = _optional(item, "datasource", dict) or {}
     qualified_name = as_text(item.get("qualifiedName")) or ""
@@ -45,33 +46,37 @@ def read_dataset(item: Json) -> Listed:
         attributes=_optional(item, "attributes", dict) or {},
         owners=tuple(filter(None, map(_owner, as_maps(_optional(item, "owners", list))))),
     )
-    return Listed(dataset, *home)
+    return ParsedDataset(dataset, *organisation_url)
 
 
-def read_check(item: Json, listed: Listed) -> Check:
+def read_check(item: Json, parsed: ParsedDataset) -> Check:
     check_id = _required(item, "id")
     name = as_text(_optional(item, "name", str)) or check_id
     status = sys.intern(_required(item, "evaluationStatus"))
     result = _optional(item, "lastCheckResultValue", dict) or {}
     figures = _optional(result, "diagnostics", dict) or {}
+    definition = as_text(_optional(item, "definition", str))
     # A check that did not run may still carry the figures of an earlier run.
     evaluated = status in VERDICTS
     url = (as_text(item.get("cloudUrl")) or "").strip()
     return Check(
-        key=asset_id(listed.scope, check_id),
+        key=asset_id(parsed.scope, check_id),
         id=check_id,
         name=name,
-        dataset=listed.dataset,
+        dataset=parsed.dataset,
         status=status,
         column=as_text(_optional(item, "column", str)),
         last_run=as_moment(result.get("dataTimestamp")) or as_moment(item.get("lastCheckRunTime")),
-        definition=as_text(_optional(item, "definition", str)),
+        definition=definition,
         # An adopted asset is known by its link alone, so the link must name the check.
-        url=url if _names(url, listed.scope, check_id) else f"{listed.home}/checks/{quote(check_id, safe='')}",
+        url=url
+        if _names(url, parsed.scope, check_id)
+        else f"{parsed.organisation_url}/checks/{quote(check_id, safe='')}",
         description=as_text(item.get("description")),
         attributes=_optional(item, "attributes", dict) or {},
         rows=diagnostics.row_metrics(figures, name) if evaluated else RowMetrics(),
         value=as_number(result.get("value")) if evaluated else None,
+        threshold=threshold(definition),
         incidents=tuple(_open_incidents(item)),
         failed_rows_query=diagnostics.failed_rows_query(figures),
         is_monitor=bool(item.get("metricType")),
@@ -101,7 +106,7 @@ def _required(item: Json, field: str) -> str:
 
 
 def _optional(item: Json, field: str, kind: type) -> Any:
-    """A field of the wrong shape is not an absent one: taking it so would wipe good values."""
+    """A field of the wrong shape is not an absent one: taking it so would remove valid values from Collibra."""
     value = item.get(field)
     if value is not None and not isinstance(value, kind):
         raise InvalidItem(f"its {field} does not have the form that Soda's specification gives")

@@ -3,17 +3,24 @@
 import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from integration.context import Context
 from integration.errors import InconsistentListingError
 from integration.identity import Scope, asset_id
-from integration.model import Check, Dataset, Reject, Snapshot
+from integration.model import Capabilities, Check, Dataset, Reject, Snapshot
 from integration.soda.cloud.client import SodaClient
-from integration.soda.cloud.parse import InvalidItem, Listed, check_id_of, dataset_ids_of, read_check, read_dataset
+from integration.soda.cloud.parse import (
+    InvalidItem,
+    ParsedDataset,
+    check_id_of,
+    dataset_ids_of,
+    read_check,
+    read_dataset,
+)
 from integration.soda.cloud.row_metrics import with_derived_rows
 from integration.util.concurrency import Once
 from integration.util.json_values import as_map, as_maps, as_text
+from integration.util.warnings import RunWarning
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -23,7 +30,7 @@ class _Entry(NamedTuple):
     """An item of a listing: its id if it has one, and what it was read as."""
 
     id: str | None
-    value: Listed | Check | Reject | None
+    value: ParsedDataset | Check | Reject | RunWarning | None
 
 
 @dataclass(frozen=True)
@@ -36,39 +43,43 @@ class _Entries:
 
 
 class CloudSource:
-    name: Literal["cloud", "core"] = "cloud"
+    name = "cloud"
+    capabilities = Capabilities(adopts=True, filters=True, removes=True, writes_back=True, lists_all_checks=True)
 
-    def __init__(self, client: SodaClient, context: Context) -> None:
+    def __init__(self, client: SodaClient, derives_row_metrics: bool = False) -> None:
         self._client = client
-        self._context = context
+        self._derives_row_metrics = derives_row_metrics
         self._datasets = Once(lambda: self._read_listing("/datasets", _dataset_entry, "Soda datasets"))
-        self._listed = Once(lambda: {listed.dataset.id: listed for listed in self._datasets().of(Listed)})
+        self._datasets_by_id = Once(
+            lambda: {parsed.dataset.id: parsed for parsed in self._datasets().of(ParsedDataset)}
+        )
 
     def scopes(self) -> frozenset[Scope]:
-        return frozenset(listed.scope for listed in self._listed().values())
+        return frozenset(parsed.scope for parsed in self._datasets_by_id().values())
 
     def datasets(self) -> list[Dataset]:
-        return [listed.dataset for listed in self._listed().values()]
+        return [parsed.dataset for parsed in self._datasets_by_id().values()]
 
     def read(self) -> Snapshot:
-        datasets, entries = self._context.tasks.together(
+        datasets, entries = self._client.tasks.together(
             self._datasets, lambda: self._read_listing("/checks", self._check_entry, "Soda checks")
         )
         checks = entries.of(Check)
-        if self._context.config.soda.general.derive_row_metrics:
+        if self._derives_row_metrics:
             checks = with_derived_rows(checks)
-        unplaced = (entry.id for entry in entries.entries if not isinstance(entry.value, Check))
+        unsynced_ids = (entry.id for entry in entries.entries if not isinstance(entry.value, Check))
         return Snapshot(
             datasets=tuple(self.datasets()),
             checks=tuple(checks),
-            existing_keys=frozenset(check.key for check in checks) | self._keys(unplaced),
+            existing_keys=frozenset(check.key for check in checks) | self._keys(unsynced_ids),
             incomplete_reason=_incomplete_reason(datasets, entries),
             rejects=(*datasets.of(Reject), *entries.of(Reject)),
+            warnings=tuple(entries.of(RunWarning)),
         )
 
     def recheck_existing_keys(self) -> frozenset[str] | None:
-        # With another page size, a check that slipped between two pages once does not do so again.
-        size = self._context.tuning.default_page_size
+        # With another page size, a check that was skipped at a page boundary is not skipped again.
+        size = self._client.page_size
         second = self._read_listing(
             "/checks",
             lambda item: _Entry(check_id_of(item), None),
@@ -106,15 +117,14 @@ class CloudSource:
         try:
             if check_id is None:
                 raise InvalidItem("it has no id")
-            known = self._listed()
-            if listed := next((known[each] for each in dataset_ids_of(fields) if each in known), None):
-                return _Entry(check_id, read_check(fields, listed))
+            known = self._datasets_by_id()
+            if parsed := next((known[each] for each in dataset_ids_of(fields) if each in known), None):
+                return _Entry(check_id, read_check(fields, parsed))
         except InvalidItem as error:
             dataset, name = _labels(fields, check_id)
             return _Entry(check_id, Reject("source", dataset, name, f"Soda's check cannot be read: {error}.", item))
         message = "Checks that name no dataset that Soda lists are not synced, and their assets stay as they are"
-        self._context.notices.warn(message, ": ".join(filter(None, _labels(fields, check_id))))
-        return _Entry(check_id, None)
+        return _Entry(check_id, RunWarning(message, ": ".join(filter(None, _labels(fields, check_id)))))
 
 
 def _labels(item: dict[str, Any], check_id: str | None) -> tuple[str, str]:

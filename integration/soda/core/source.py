@@ -2,86 +2,89 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from integration.errors import ConfigError
 from integration.identity import Scope
-from integration.model import Check, Snapshot
+from integration.model import Capabilities, Check, Snapshot
 from integration.soda.core import v3, v4
 from integration.soda.core.scan import Scan, disambiguated
-from integration.util.warnings import Notices
+from integration.soda.sodacl import threshold
+from integration.util.warnings import RunWarning
 
 MAX_FILE_MB = 64
 
+_INCOMPLETE_SCAN = (
+    "Incomplete scans are published as far as they go, and a check that is not in the result keeps"
+    " its earlier values. Soda's log says what went wrong"
+)
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 
 
 class CoreSource:
-    name: Literal["cloud", "core"] = "core"
+    name = "core"
 
-    def __init__(self, scans: Sequence[Any], prune: bool, notices: Notices) -> None:
+    def __init__(self, scans: Sequence[Any], prune: bool) -> None:
         if not scans:
             raise ConfigError("There is no scan result to publish: the list is empty.")
         self._scans = [scan for result in scans for scan in _read(result)]
         self._checks = _newest(self._scans)
-        self._prune = prune
-        self._notices = notices
+        self._incomplete = [
+            f"The {each.label} {each.incomplete_reason}" for each in self._scans if each.incomplete_reason
+        ]
+        # A scan of no table that had no errors has nothing to remove, and no removal to hold.
+        removes = prune and bool(self._incomplete or self.scopes())
+        self.capabilities = Capabilities(
+            adopts=False, filters=False, removes=removes, writes_back=False, lists_all_checks=False
+        )
 
     def scopes(self) -> frozenset[Scope]:
         return frozenset(scope for scan in self._scans for scope in scan.scopes)
 
     def read(self) -> Snapshot:
-        self._warn()
-        checks = _with_dataset_attributes(self._checks)
-        incomplete_reason = next(
-            (f"The {scan.label} {scan.incomplete_reason}" for scan in self._scans if scan.incomplete_reason), None
-        )
+        checks = [replace(check, threshold=threshold(check.definition)) for check in self._checks]
+        checks = _with_dataset_attributes(checks)
         return Snapshot(
             datasets=tuple({check.dataset.id: check.dataset for check in checks}.values()),
             checks=tuple(checks),
             existing_keys=self.recheck_existing_keys(),
-            # A clean scan of no table has nothing to prune, and nothing to hold.
-            prunes=self._prune and bool(incomplete_reason or self.scopes()),
-            incomplete_reason=incomplete_reason,
+            incomplete_reason=next(iter(self._incomplete), None),
             rejects=tuple(reject for scan in self._scans for reject in scan.rejects),
+            warnings=tuple(self._warnings()),
         )
 
     def recheck_existing_keys(self) -> frozenset[str]:
-        """A result does not shift while it is read, so a second look finds the same."""
+        """A scan result cannot change while it is read, so a second read finds the same keys."""
         return frozenset(check.key for check in self._checks).union(*(scan.excluded for scan in self._scans))
 
-    def _warn(self) -> None:
+    def _warnings(self) -> Iterator[RunWarning]:
         # Soda's error texts may quote row values or connection settings, so they stay in Soda's log.
+        for reason in self._incomplete:
+            yield RunWarning(_INCOMPLETE_SCAN, reason)
         for scan in self._scans:
-            if scan.incomplete_reason:
-                self._notices.warn(
-                    "Incomplete scans are published as far as they go, and a check that is not in the result keeps"
-                    " its earlier values. Soda's log says what went wrong",
-                    f"The {scan.label} {scan.incomplete_reason}",
-                )
-            elif not scan.entries:
-                self._notices.warn("Scans that ran no check publish nothing", f"The {scan.label}")
+            if not scan.entries and not scan.incomplete_reason:
+                yield RunWarning("Scans that ran no check publish nothing", f"The {scan.label}")
 
 
 def read_scan_files(paths: Sequence[Path]) -> list[Any]:
     """The results in files that `soda scan -srf` wrote. The error names every file that holds none."""
-    results, faults = [], list[str]()
+    results, errors = [], list[str]()
     for path in paths:
         try:
             results.append(_read_file(path))
         except ConfigError as error:
-            faults.append(f"{path}: {error}")
-    if faults:
-        raise ConfigError(faults)
+            errors.append(f"{path}: {error}")
+    if errors:
+        raise ConfigError(errors)
     return results
 
 
 def _read_file(path: Path) -> Any:
-    limit, advice = MAX_FILE_MB * 2**20, "Give the file that Soda Core 3 writes with `soda scan -srf FILE`."
+    limit, hint = MAX_FILE_MB * 2**20, "Give the file that Soda Core 3 writes with `soda scan -srf FILE`."
     try:
         with path.open("rb") as file:
             content = file.read(limit + 1)
@@ -91,13 +94,13 @@ def _read_file(path: Path) -> Any:
     except OSError as error:
         raise ConfigError(f"Cannot read it: {error.strerror}.") from None
     except json.JSONDecodeError as error:
-        raise ConfigError(f"It is not JSON (line {error.lineno}, column {error.colno}). {advice}") from None
+        raise ConfigError(f"It is not JSON (line {error.lineno}, column {error.colno}). {hint}") from None
     except UnicodeDecodeError:
-        raise ConfigError(f"It is not UTF-8 text. {advice}") from None
+        raise ConfigError(f"It is not UTF-8 text. {hint}") from None
     except (RecursionError, ValueError):
-        raise ConfigError(f"It nests too deeply, or holds too long a number. {advice}") from None
+        raise ConfigError(f"It nests too deeply, or holds too long a number. {hint}") from None
     if not v3.is_result(result):
-        raise ConfigError(f"It is not a scan result, which has `checks` and `hasErrors`. {advice}")
+        raise ConfigError(f"It is not a scan result, which has `checks` and `hasErrors`. {hint}")
     return result
 
 
@@ -116,7 +119,7 @@ def _newest(scans: list[Scan]) -> list[Check]:
     """Of results that are equally new, the later one given wins."""
     dated = [(entry, scan) for scan in scans for entry in scan.entries]
     dated.sort(key=lambda pair: (pair[0].check.last_run or _UNDATED, pair[1].ended or _UNDATED))
-    # Earlier runs go first, or an edited check would tie with its own past.
+    # Earlier runs go first, or an edited check would be ambiguous with its own earlier version.
     latest = {(entry.check.key, entry.file): scan for entry, scan in dated}
     current = [entry for entry, scan in dated if latest[entry.check.key, entry.file] is scan]
     return list({check.key: check for check in disambiguated(current)}.values())

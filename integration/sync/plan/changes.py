@@ -1,4 +1,4 @@
-"""What a run means to change. A plan is made of these, and so is the record of what landed."""
+"""The plan, and the changes that it consists of. The same records describe what was applied."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from integration.collibra.attribute_values import AttributeType
+from integration.collibra.model import RelationEnd
 from integration.model import Check, Dataset, Owner, Reject
+from integration.util.warnings import RunWarning
 
-# "subject" is a table or a column: a relation that goes does not say which.
+# "subject" is a table or a column: for a relation that is removed, it is not known which.
 RelationKind = Literal["table", "column", "subject", "dimension"]
+FieldName = Literal["name", "displayName", "domainId", "statusId"]
 
 
 class ValueChange(NamedTuple):
@@ -32,16 +35,22 @@ class RelationChange(NamedTuple):
     other: str
     other_name: str
     # The end of the relation at which the changed asset is.
-    own_end: Literal["source", "target"]
+    own_end: RelationEnd
     id: str | None = None
 
 
 class FieldChange(NamedTuple):
     """One of an asset's own fields, under Collibra's name for it."""
 
-    name: Literal["name", "displayName", "domainId", "statusId"]
+    name: FieldName
     old: str | None
     new: str
+
+
+class Removal(NamedTuple):
+    action: Literal["retire", "delete"]
+    # The key of the check that is absent from Soda. None for a leftover, which needs no confirmation.
+    absent_key: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +64,7 @@ class AssetChange:
     fields: tuple[FieldChange, ...] = ()
     values: tuple[ValueChange, ...] = ()
     relations: tuple[RelationChange, ...] = ()
+    removal: Removal | None = None
 
     @property
     def is_removal(self) -> bool:
@@ -62,7 +72,9 @@ class AssetChange:
 
     @property
     def dates_only(self) -> bool:
-        return not (self.is_removal or self.fields or self.relations) and all(each.is_sync_date for each in self.values)
+        if self.is_removal or self.fields or self.relations:
+            return False
+        return all(each.is_sync_date for each in self.values)
 
 
 class AttributeUpdate(NamedTuple):
@@ -98,7 +110,7 @@ class Leftover(NamedTuple):
 
 @dataclass(frozen=True)
 class Hold:
-    """Changes that a guard kept back. The reason ends with the way on."""
+    """Changes that a guard keeps from being applied. The reason ends with how to proceed."""
 
     reason: str
     changes: tuple[AssetChange, ...] = ()
@@ -106,27 +118,37 @@ class Hold:
 
 @dataclass(frozen=True)
 class Plan:
-    datasets_processed: int = 0
-    datasets_skipped: int = 0
     checks: tuple[CheckRow, ...] = ()
     changes: tuple[AssetChange, ...] = ()
     updates: tuple[DatasetUpdate, ...] = ()
     leftovers: tuple[Leftover, ...] = ()
     holds: tuple[Hold, ...] = ()
     rejects: tuple[Reject, ...] = ()
-    ownership_failures: int = 0
+    warnings: tuple[RunWarning, ...] = ()
+    # How many owners of tables have no Soda account.
+    unmatched_owners: int = 0
+    # How many managed assets are in the configured domains, without the retired ones.
+    managed_count: int = 0
     # The names of domains and statuses, by id.
     names: Mapping[str, str] = field(default_factory=dict)
 
 
-def tally(changes: Iterable[AssetChange], updates: Iterable[DatasetUpdate]) -> Counter[str]:
+def count_changes(changes: Iterable[AssetChange], updates: Iterable[DatasetUpdate]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for change in changes:
         counts[f"checks_{change.action}d"] += 1
         for value in change.values:
-            counts[f"attributes_{'deleted' if value.new is None else 'updated' if value.id else 'created'}"] += 1
+            if value.new is None:
+                counts["attributes_deleted"] += 1
+            elif value.id:
+                counts["attributes_updated"] += 1
+            else:
+                counts["attributes_created"] += 1
         for relation in change.relations:
-            counts["relations_deleted" if relation.id else f"{relation.kind}_relations_created"] += 1
+            if relation.id:
+                counts["relations_deleted"] += 1
+            else:
+                counts[f"{relation.kind}_relations_created"] += 1
     for update in updates:
         counts["owners_synchronized"] += len(update.owners or ())
         counts["datasets_with_new_owners"] += update.owners is not None

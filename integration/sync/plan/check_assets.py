@@ -1,92 +1,74 @@
-"""The change that brings one check's asset in step, and the removal of one that has no check."""
+"""The asset that each check should have."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 
-from integration.collibra.check_assets import Asset
-from integration.collibra.config_resolution import ResolvedConfig
+from integration.collibra.model import ExistingAsset
 from integration.config import Config
+from integration.config.builtin_attributes import ValueSettings
 from integration.model import Check
-from integration.sync.plan.changes import AssetChange, CheckRow, FieldChange
-from integration.sync.plan.check_attributes import AttributePlanner
-from integration.sync.plan.relations import RelationPlanner
-from integration.util.warnings import Notices
+from integration.sync.plan.adoption import Adoption
+from integration.sync.plan.asset_names import display_name, full_name
+from integration.sync.plan.changes import CheckRow, FieldName
+from integration.sync.plan.check_attributes import describe_values
+from integration.sync.plan.desired import DesiredAsset
+from integration.sync.plan.inputs import Inputs
+from integration.sync.plan.relations import describe_relations
+from integration.util.warnings import RunWarning
 
-_LONGEST_NAME = 2000
-_ENDING = 8
-# What Java or Python would trim.
-_PADDING = "".join(char for char in map(chr, range(0x3001)) if char <= " " or char.isspace())
+_NAME_TAKEN = "Adopted assets stay in their old domain while their full name is taken in the new one"
 
 
-@dataclass(frozen=True)
-class AssetPlanner:
-    config: Config
-    setup: ResolvedConfig
-    attributes: AttributePlanner
-    relations: RelationPlanner
-    notices: Notices
-    # The domains and full names that an adopted asset cannot move to.
-    taken: set[tuple[str, str]]
-
-    def compare(self, check: Check, domain: str, asset: Asset | None) -> tuple[CheckRow, AssetChange | None]:
-        linked = self.relations.link(check, asset)
+def describe_check_assets(
+    inputs: Inputs, adoption: Adoption, settings: ValueSettings, config: Config
+) -> Iterator[DesiredAsset]:
+    taken_names = set(inputs.current.full_names)
+    for check in sorted(inputs.checks, key=lambda each: (each.dataset.qualified_name, each.name, each.key)):
+        asset = adoption.asset_of(check.key)
         asset_id = asset.id if asset else check.key
-        if asset and asset.id != check.key and asset.domain != domain:
-            domain = self._move(asset, domain)
-        row = CheckRow(check, asset_id, asset_id != check.key, linked.subject, linked.unlinked)
-        parts = (self._fields(check, domain, asset), self.attributes.changes(check, asset), linked.changes)
-        if not any(parts):
-            return row, None
-        dataset = check.dataset.qualified_name
-        return row, AssetChange(
-            "update" if asset else "create", asset_id, domain, dataset, check.name, self.setup.check_type, *parts
+        adopted = asset_id != check.key
+        domain = inputs.domains[check.dataset.id]
+        warnings = []
+        if asset and adopted and asset.domain != domain:
+            # An adopted asset keeps its full name, which, unlike a generated one, may be taken in the new domain.
+            if (domain, asset.name) in taken_names:
+                warnings.append(RunWarning(_NAME_TAKEN, f"{asset.name}, in {inputs.resolved.names[domain]}"))
+                domain = asset.domain
+            taken_names.add((domain, asset.name))
+        values, rejects = describe_values(check, inputs.resolved, settings)
+        described = describe_relations(check, asset, inputs, config)
+        warnings += [each.warning for each in described.unlinked if each.warning]
+        row = CheckRow(
+            check=check,
+            asset_id=asset_id,
+            adopted=adopted,
+            subject=described.subject.name if described.subject else None,
+            unlinked=tuple(each.reason for each in described.unlinked),
+        )
+        yield DesiredAsset(
+            id=asset_id,
+            type=inputs.resolved.check_type,
+            domain=domain,
+            dataset=check.dataset.qualified_name,
+            label=check.name,
+            fields=_fields(check, asset, domain, inputs, config),
+            values=values,
+            relations=described.relations,
+            row=row,
+            warnings=tuple(warnings),
+            rejects=rejects,
         )
 
-    def removal(self, asset: Asset, delete: bool) -> AssetChange | None:
-        """None for an asset that is retired already."""
-        dataset = self._dataset_in(asset)
-        label = (asset.id, asset.domain, dataset, asset.display_name if dataset else asset.name, self.setup.check_type)
-        if delete:
-            return AssetChange("delete", *label)
-        retired = self.setup.retired_status
-        values = tuple(sorted(self.attributes.clearing(asset), key=lambda value: value.type.name))
-        fields = () if asset.status == retired else (FieldChange("statusId", asset.status, retired),)
-        return AssetChange("retire", *label, fields, values) if fields or values else None
 
-    def _move(self, asset: Asset, domain: str) -> str:
-        """An adopted asset keeps its full name, which unlike ours may be taken in its new domain."""
-        if (domain, asset.name) in self.taken:
-            message = "Adopted assets stay in their old domain while their full name is taken in the new one"
-            self.notices.warn(message, f"{asset.name}, in {self.setup.names[domain]}")
-            return asset.domain
-        self.taken.add((domain, asset.name))
-        return domain
-
-    def _fields(self, check: Check, domain: str, asset: Asset | None) -> tuple[FieldChange, ...]:
-        shown = _cut(check.name, _LONGEST_NAME) or check.id
-        fields = [
-            FieldChange("displayName", asset.display_name if asset else None, shown),
-            FieldChange("domainId", asset.domain if asset else None, domain),
-        ]
-        if asset is None or asset.id == check.key:
-            fields.insert(0, FieldChange("name", asset.name if asset else None, self._full_name(check)))
-        retires = self.config.removal.on_removed == "retire" and self.setup.active_status
-        if asset and retires and asset.status == self.setup.retired_status:
-            fields.append(FieldChange("statusId", asset.status, self.setup.active_status))
-        return tuple(field for field in fields if field.old != field.new)
-
-    def _full_name(self, check: Check) -> str:
-        parts = (check.dataset.qualified_name, check.column, check.name)
-        name = self.config.collibra.general.naming_delimiter.join(part.strip() for part in parts if part)
-        return f"{_cut(name, _LONGEST_NAME - _ENDING - 1)} {check.key[-_ENDING:]}"
-
-    def _dataset_in(self, asset: Asset) -> str:
-        """The check is gone, so only a full name of our own making still tells its dataset."""
-        ours = asset.name.endswith(f" {asset.id[-_ENDING:]}")
-        dataset, delimiter, _ = asset.name.partition(self.config.collibra.general.naming_delimiter)
-        return dataset if ours and delimiter else ""
-
-
-def _cut(name: str, length: int) -> str:
-    """Collibra may trim a name, and being Java it may count its length in UTF-16 units."""
-    units = name.strip(_PADDING).encode("utf-16-le")[: 2 * length]
-    return units.decode("utf-16-le", errors="ignore").strip(_PADDING)
+def _fields(
+    check: Check, asset: ExistingAsset | None, domain: str, inputs: Inputs, config: Config
+) -> dict[FieldName, str]:
+    resolved = inputs.resolved
+    fields: dict[FieldName, str] = {}
+    if asset is None or asset.id == check.key:
+        fields["name"] = full_name(check, config.collibra.general.naming_delimiter)
+    fields["displayName"] = display_name(check)
+    fields["domainId"] = domain
+    was_retired = asset and config.removal.on_removed == "retire" and asset.status == resolved.retired_status
+    if was_retired and resolved.active_status:
+        fields["statusId"] = resolved.active_status
+    return fields

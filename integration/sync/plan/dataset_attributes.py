@@ -1,61 +1,61 @@
 """The dataset attributes that Soda should hold, from what stewards set on the table."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from integration.collibra.attribute_values import InvalidValue, choose, choose_all, to_boolean, to_number, to_text
 from integration.config import Config
-from integration.model import Dataset, Reject, named
-from integration.soda.cloud.directory import DatasetAttribute
-from integration.sync.plan.changes import AttributeUpdate
+from integration.model import Dataset, DatasetAttribute, Reject, named
 from integration.util.json_values import as_moment
-from integration.util.warnings import Notices
+from integration.util.warnings import RunWarning
 
-# How an attribute of each type says "nothing". The other types have no such value.
+# The empty value of each type. The other types have none.
 _EMPTY: dict[str, Any] = {"text": "", "multi_select": [], "checkbox": False}
 
 
 def find_targets(
-    targets: Iterable[str], defined: list[DatasetAttribute], config: Config, notices: Notices
-) -> dict[str, DatasetAttribute]:
-    """Each target of the mapping that Soda has, by its name or else its label."""
-    by_name, by_label = {each.name: each for each in defined}, {each.label: each for each in defined}
-    steering = config.soda.attributes
+    targets: Iterable[str], defined: Sequence[DatasetAttribute], config: Config
+) -> tuple[dict[str, DatasetAttribute], list[RunWarning]]:
+    """Soda's attribute for each target of the mapping, found by its name or else by its label."""
+    by_name = {each.name: each for each in defined}
+    by_label = {each.label: each for each in defined}
+    settings = config.soda.attributes
+    # Writing the attributes that the sync itself reads would change what the next run does.
     taken = {
-        steering.soda_collibra_sync_dataset_attribute.casefold(),
-        steering.soda_collibra_domain_dataset_attribute_name.casefold(),
+        settings.soda_collibra_sync_dataset_attribute.casefold(),
+        settings.soda_collibra_domain_dataset_attribute_name.casefold(),
     }
-    found = {}
+    found, warnings = {}, []
     for target in targets:
         attribute = named(by_name, target) or named(by_label, target)
-        if attribute and attribute.name.casefold() not in taken:
+        if attribute is None:
+            cause = f"Soda has no dataset attribute '{target}'. It has: {', '.join(sorted(by_name)) or 'none'}."
+        elif attribute.name.casefold() in taken:
+            cause = f"'{target}' is {attribute.name}, which controls the sync or is already filled."
+        else:
             found[target] = attribute
             taken.add(attribute.name.casefold())
             continue
-        cause = (
-            f"'{target}' is {attribute.name}, which steers the sync or is already filled."
-            if attribute
-            else f"Soda has no dataset attribute '{target}'. It has: {', '.join(sorted(by_name)) or 'none'}."
-        )
-        notices.warn(config.fault("dataset_attributes", f"{cause} That entry is off."))
-    return found
+        warnings.append(RunWarning(config.fault("dataset_attributes", f"{cause} That entry is off.")))
+    return found, warnings
 
 
-def attribute_updates(
-    dataset: Dataset, facts: Mapping[str, list[Any]], targets: Mapping[str, DatasetAttribute], rejects: list[Reject]
-) -> tuple[AttributeUpdate, ...]:
-    updates = []
+def describe_attributes(
+    dataset: Dataset, metadata: Mapping[str, list[Any]], targets: Mapping[str, DatasetAttribute]
+) -> tuple[dict[str, Any], list[Reject]]:
+    """The values by Soda's attribute name, and a rejected record for each one that its attribute cannot take."""
+    attributes, rejects = {}, []
     for target, attribute in targets.items():
-        old = dataset.attributes.get(attribute.name)
+        values = metadata[target]
         try:
-            new = _form(attribute, facts[target]) if facts[target] else _EMPTY.get(attribute.type)
+            attributes[attribute.name] = _encode(attribute, values) if values else _EMPTY.get(attribute.type)
         except InvalidValue as error:
-            record = {"datasetId": dataset.id, "attributes": {attribute.name: facts[target]}}
-            rejects.append(Reject("dataset", dataset.qualified_name, "", f"{attribute.name}: {error}.", record))
-            continue
-        if not same(old, new):
-            updates.append(AttributeUpdate(attribute.name, old, new))
-    return tuple(updates)
+            record = {"datasetId": dataset.id, "attributes": {attribute.name: values}}
+            reason = f"{attribute.name}: {error}."
+            rejects.append(
+                Reject(kind="dataset", dataset=dataset.qualified_name, check="", reason=reason, record=record)
+            )
+    return attributes, rejects
 
 
 def same(old: Any, new: Any) -> bool:
@@ -72,7 +72,7 @@ def is_empty(value: Any) -> bool:
     return value is None or value is False or value in ("", [])
 
 
-def _form(attribute: DatasetAttribute, values: list[Any]) -> Any:
+def _encode(attribute: DatasetAttribute, values: list[Any]) -> Any:
     if attribute.type == "text":
         return to_text(sorted(values, key=to_text))
     if attribute.type == "multi_select":

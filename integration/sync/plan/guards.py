@@ -1,73 +1,113 @@
-"""Policies that hold changes back. Each says why, and what the way on is."""
+"""The removal guard, and the other policies that hold changes. Each says why, and how to proceed."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from integration.config import Config
+from integration.config.builtin_attributes import LINK
 from integration.config.schema import Removal
-from integration.model import Snapshot
 from integration.sync.plan.changes import AssetChange, Hold, Plan
+from integration.sync.plan.inputs import Inputs
+from integration.sync.plan.removals import is_active
+from integration.util.warnings import RunWarning
+
+_OUTSIDE_DOMAINS = (
+    "Assets that hold the creates are outside the configured domains, where --retire-leftovers does not apply."
+    " Move them in, or remove them in Collibra"
+)
+_NO_DATASETS = (
+    "Soda lists no datasets, which is also how lost access looks, so nothing is removed."
+    " Check what the API key may view."
+)
 
 
-@dataclass(frozen=True)
-class Removals:
-    """What would go, before any guard has looked at it."""
+def guard(plan: Plan, inputs: Inputs, config: Config) -> Plan:
+    plan = _guard_creates(plan, inputs, config)
+    if _may_have_lost_access(inputs, config):
+        plan = hold(plan, _NO_DATASETS)
+    snapshot = inputs.snapshot
+    if inputs.capabilities.removes and snapshot.incomplete_reason:
+        return hold_removals(plan, snapshot.incomplete_reason)
+    return guard_removals(plan, config.removal, inputs.options.allow_removals, bool(snapshot.existing_keys))
 
-    # By the key of the check that is absent.
-    absent: dict[str, list[AssetChange]]
-    leftovers: list[AssetChange]
-    # How many of our assets stand in the configured domains, retired ones aside.
-    standing: int
+
+def needs_confirmation(plan: Plan) -> bool:
+    return any(change.removal and change.removal.absent_key for change in plan.changes)
 
 
-def guard_removals(
-    plan: Plan,
-    removals: Removals,
-    snapshot: Snapshot,
-    recheck_existing_keys: Callable[[], frozenset[str] | None],
-    limits: Removal,
-    allowed: int | None,
-) -> Plan:
-    incomplete_reason, absent = snapshot.incomplete_reason if snapshot.prunes else None, removals.absent
-    if absent and not incomplete_reason:
-        existing_keys = recheck_existing_keys()
-        incomplete_reason = "Soda's second listing of checks was incomplete" if existing_keys is None else None
-        absent = {key: changes for key, changes in absent.items() if key not in (existing_keys or ())}
-    going = (*(change for changes in absent.values() for change in changes), *removals.leftovers)
-    if incomplete_reason:
-        return hold(plan, f"{incomplete_reason}, so nothing is removed. Mend that, or wait for the next run.", going)
-    objection = _objection(len(going), removals.standing, bool(snapshot.existing_keys), limits) if going else None
-    if objection is None or (allowed is not None and len(going) <= allowed):
-        return replace(plan, changes=plan.changes + going)
+def keep_confirmed_removals(plan: Plan, existing_keys: frozenset[str] | None) -> Plan:
+    """`existing_keys` is from a second read of the source, and is None if that read was incomplete."""
+    if existing_keys is None:
+        return hold_removals(plan, "Soda's second listing of checks was incomplete")
+    changes = (each for each in plan.changes if not (each.removal and each.removal.absent_key in existing_keys))
+    return replace(plan, changes=tuple(changes))
+
+
+def guard_removals(plan: Plan, limits: Removal, allowed: int | None, source_has_checks: bool) -> Plan:
+    count = sum(change.is_removal for change in plan.changes)
+    if count == 0 or (allowed is not None and count <= allowed):
+        return plan
+    exceeded = exceeded_limit(count, plan.managed_count, source_has_checks, limits)
+    if exceeded is None:
+        return plan
     too_few = "" if allowed is None else f" --allow-removals {allowed} does not cover that."
     reason = (
-        f"{len(going):,} of our {removals.standing:,} assets would go, {objection}.{too_few} None is removed."
-        f" See them with --dry-run. If this is right, run once with --allow-removals {len(going)}."
+        f"{count:,} of {plan.managed_count:,} managed assets would be removed, {exceeded}.{too_few} None is removed."
+        f" See them with --dry-run. If this is right, run once with --allow-removals {count}."
     )
-    return hold(plan, reason, going)
+    return hold(plan, reason, lambda change: change.is_removal)
 
 
-def _objection(going: int, standing: int, has_checks: bool, limits: Removal) -> str | None:
-    if not has_checks:
+def exceeded_limit(removals: int, managed: int, source_has_checks: bool, limits: Removal) -> str | None:
+    if not source_has_checks:
         return "and Soda lists no checks at all, which is also how lost access looks"
-    if going > limits.max_assets:
+    if removals > limits.max_assets:
         return f"which is more than {limits.max_assets:,} (removal.max_assets)"
-    if going > limits.percent_applies_above and going * 100 > limits.max_percent * standing:
+    if removals > limits.percent_applies_above and removals * 100 > limits.max_percent * managed:
         return f"which is over {limits.max_percent:g}% (removal.max_percent)"
     return None
 
 
-def hold_creates(plan: Plan, unidentified: int) -> Plan:
-    creates = tuple(change for change in plan.changes if change.action == "create")
-    if not creates:
+def hold_removals(plan: Plan, cause: str) -> Plan:
+    reason = f"{cause}, so nothing is removed. Fix that, or wait for the next run."
+    return hold(plan, reason, lambda change: change.is_removal)
+
+
+def hold(plan: Plan, reason: str, is_held: Callable[[AssetChange], bool] = lambda _: False) -> Plan:
+    held = tuple(change for change in plan.changes if is_held(change))
+    others = tuple(change for change in plan.changes if not is_held(change))
+    return replace(plan, changes=others, holds=(*plan.holds, Hold(reason, held)))
+
+
+def _guard_creates(plan: Plan, inputs: Inputs, config: Config) -> Plan:
+    """Without working links, assets of Soda's script cannot be adopted, so new ones might duplicate them."""
+    unidentified = [asset for asset in inputs.current.unlinked if asset.status != config.removal.retired_status_id]
+    creates = sum(change.action == "create" for change in plan.changes)
+    if not creates or not unidentified or _links_work(inputs):
         return plan
     reason = (
-        f"{len(creates):,} new assets are held: {unidentified:,} check assets of our account may already stand for"
-        " these checks, and only their links can tell. Set collibra.attribute_types.check_cloud_url_attribute to the"
+        f"{creates:,} new assets are held: {len(unidentified):,} check assets of the sync's account may already belong"
+        " to these checks, and only their links can tell. Set collibra.attribute_types.check_cloud_url_attribute to the"
         " attribute type that holds those links, or clear the old assets with --retire-leftovers."
     )
-    others = tuple(change for change in plan.changes if change.action != "create")
-    return hold(replace(plan, changes=others), reason, creates)
+    outside = [asset for asset in unidentified if asset.domain not in inputs.resolved.domains]
+    plan = replace(plan, warnings=(*plan.warnings, *(RunWarning(_OUTSIDE_DOMAINS, asset.name) for asset in outside)))
+    return hold(plan, reason, lambda change: change.action == "create")
 
 
-def hold(plan: Plan, reason: str, changes: tuple[AssetChange, ...] = ()) -> Plan:
-    return replace(plan, holds=(*plan.holds, Hold(reason, changes)))
+def _links_work(inputs: Inputs) -> bool:
+    link = inputs.resolved.attributes.get(LINK)
+    if link is None:
+        return False
+    if f"collibra.attribute_types.{LINK}" not in inputs.resolved.warnings:
+        return True
+    # A type that is not assigned may have every value refused, unless an existing value shows otherwise.
+    assets = (*inputs.current.linked, *inputs.current.derived)
+    return any(value.type == link.id for asset in assets for value in asset.values)
+
+
+def _may_have_lost_access(inputs: Inputs, config: Config) -> bool:
+    """With no dataset there is no organisation id, so the managed assets look like another organisation's."""
+    if not inputs.capabilities.lists_all_checks or inputs.current.scopes or inputs.options.narrowed:
+        return False
+    return any(is_active(asset, inputs, config) for asset in inputs.current.foreign)

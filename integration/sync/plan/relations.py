@@ -1,118 +1,146 @@
-"""The relations that a check's asset should have, compared with those that it has."""
+"""The relations that a check's asset should have: to its table or column, and to its dimensions."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from integration.collibra.asset_contents import StoredRelation
-from integration.collibra.check_assets import Asset
-from integration.collibra.config_resolution import ResolvedConfig
-from integration.collibra.matching import CatalogAsset
+from integration.collibra.model import CatalogAsset, ExistingAsset
 from integration.config import Config
 from integration.model import Check, Dataset, named
-from integration.sync.plan.changes import RelationChange, RelationKind
+from integration.sync.plan.changes import RelationKind
+from integration.sync.plan.desired import DesiredRelations
+from integration.sync.plan.inputs import Inputs, only
 from integration.sync.plan.selection import dimensions_of
-from integration.sync.read import Places, only
-from integration.util.warnings import Notices
+from integration.util.warnings import RunWarning
 
 
-class Linked(NamedTuple):
-    changes: tuple[RelationChange, ...]
-    subject: str | None
-    unlinked: tuple[str, ...]
+class Unlinked(NamedTuple):
+    """Why a check is not linked to something."""
+
+    reason: str
+    warning: RunWarning | None = None
 
 
-@dataclass(frozen=True)
-class RelationPlanner:
-    setup: ResolvedConfig
-    places: Places
-    config: Config
-    accounts: frozenset[str]
-    notices: Notices
+class DescribedRelations(NamedTuple):
+    relations: tuple[DesiredRelations, ...] = ()
+    unlinked: tuple[Unlinked, ...] = ()
+    # The table or column that the check is linked to.
+    subject: CatalogAsset | None = None
 
-    def link(self, check: Check, asset: Asset | None) -> Linked:
-        unlinked: list[str] = []
-        changes: list[RelationChange] = []
-        subject = self._subject(check, unlinked) if self.setup.subject_relation else None
-        # One relation type may serve both uses, so it is the asset's end that tells them apart.
-        standing = asset.ties if asset else []
-        ties = [tie for tie in standing if tie.our_end == "target"]
-        if subject is None:
-            changes += self._reconcile(self._disproved(check, ties), [], "subject")
-        # Columns that are switched off do not show that a standing relation is wrong.
-        elif self.setup.column_type or not check.column or not any(tie.author in self.accounts for tie in ties):
-            changes += self._reconcile(ties, [subject], "subject")
-        if self.setup.dimension_relation:
-            ties = [tie for tie in standing if tie.our_end == "source"]
-            changes += self._reconcile(ties, self._dimensions(check, unlinked), "dimension")
-        return Linked(tuple(changes), subject.other_name if subject else None, tuple(unlinked))
 
-    def _subject(self, check: Check, unlinked: list[str]) -> RelationChange | None:
-        relation, table = self.setup.subject_relation, self.places.table_of(check.dataset)
-        if table is None:
-            unlinked.append(self._why_no_table(check.dataset))
-            return None
-        if check.column and self.setup.column_type:
-            candidates = self.places.columns[table.id, check.column]
-            if column := only(candidates):
-                return RelationChange("column", relation, column.id, column.name, "target")
-            unlinked.append(self._why_none("column", check.column, candidates, table.name))
-        return RelationChange("table", relation, table.id, table.name, "target")
+def describe_relations(check: Check, asset: ExistingAsset | None, inputs: Inputs, config: Config) -> DescribedRelations:
+    subject = _describe_subject(check, asset, inputs, config)
+    dimensions = _describe_dimensions(check, inputs, config)
+    return DescribedRelations(
+        relations=subject.relations + dimensions.relations,
+        unlinked=subject.unlinked + dimensions.unlinked,
+        subject=subject.subject,
+    )
 
-    def _dimensions(self, check: Check, unlinked: list[str]) -> list[RelationChange]:
-        found = {}
-        for name in dimensions_of(check, self.config):
-            if dimension := only(self.places.dimensions[name]):
-                found[dimension.id] = dimension.name
-            else:
-                unlinked.append(self._why_none("dimension", name, self.places.dimensions[name]))
-        return [RelationChange("dimension", self.setup.dimension_relation, *each, "source") for each in found.items()]
 
-    def _why_no_table(self, dataset: Dataset) -> str:
-        if not dataset.path:
-            return "The check names no table."
-        candidates = self.places.tables[dataset.id]
-        if not candidates:
-            self.notices.warn("Datasets with no table in Collibra: their checks are not linked", dataset.qualified_name)
-            prefix = named(self.config.collibra.general.datasource_prefixes, dataset.datasource)
-            start = f"starts with {prefix} and " if prefix else ""
-            return f"Collibra has no table whose name {start}ends in {self._delimiter.join(dataset.path)}."
-        self.notices.warn(
+def _describe_subject(check: Check, asset: ExistingAsset | None, inputs: Inputs, config: Config) -> DescribedRelations:
+    resolved = inputs.resolved
+    if not resolved.subject_relation:
+        return DescribedRelations()
+
+    def relations_to(kind: RelationKind, *others: CatalogAsset) -> tuple[DesiredRelations]:
+        return (DesiredRelations(kind=kind, type=resolved.subject_relation, own_end="target", others=others),)
+
+    table = inputs.matches.table_of(check.dataset)
+    if table is None:
+        plausible = _plausible_subjects(check, asset, inputs)
+        return DescribedRelations(relations_to("subject", *plausible), (_no_table(check.dataset, inputs, config),))
+    if not check.column:
+        return DescribedRelations(relations_to("table", table), subject=table)
+    if not resolved.column_type:
+        # With columns disabled, nothing shows that an existing relation to a column is wrong.
+        if any(author in inputs.current.accounts for author, _ in _existing_subjects(asset)):
+            return DescribedRelations(subject=table)
+        return DescribedRelations(relations_to("table", table), subject=table)
+    candidates = inputs.matches.columns[table.id, check.column]
+    if column := only(candidates):
+        return DescribedRelations(relations_to("column", column), subject=column)
+    return DescribedRelations(relations_to("table", table), (_no_column(check.column, table, candidates),), table)
+
+
+def _describe_dimensions(check: Check, inputs: Inputs, config: Config) -> DescribedRelations:
+    relation_type = inputs.resolved.dimension_relation
+    if not relation_type:
+        return DescribedRelations()
+    dimensions, unlinked = [], []
+    for name in dimensions_of(check, config):
+        candidates = inputs.matches.dimensions[name]
+        if dimension := only(candidates):
+            dimensions.append(dimension)
+        else:
+            unlinked.append(_no_dimension(name, candidates))
+    relations = DesiredRelations(kind="dimension", type=relation_type, own_end="source", others=tuple(dimensions))
+    return DescribedRelations((relations,), tuple(unlinked))
+
+
+def _existing_subjects(asset: ExistingAsset | None) -> list[tuple[str, CatalogAsset]]:
+    """The tables and columns that the asset is related to, each with the author of the relation."""
+    if asset is None:
+        return []
+    relations = [relation for relation in asset.relations if relation.own_end == "target"]
+    return [(each.author, CatalogAsset(id=each.other, name=each.other_name)) for each in relations]
+
+
+def _plausible_subjects(check: Check, asset: ExistingAsset | None, inputs: Inputs) -> list[CatalogAsset]:
+    """The existing relations to keep when no single table matches."""
+    subjects = [subject for _, subject in _existing_subjects(asset)]
+    if asset and asset.id != check.key:
+        # Soda's script matched tables in its own way, so an adopted asset keeps its relations.
+        return subjects
+    candidates = tuple(table.name for table in inputs.matches.tables.get(check.dataset.id, ()))
+    return [subject for subject in subjects if subject.name.startswith(candidates)]
+
+
+def _no_table(dataset: Dataset, inputs: Inputs, config: Config) -> Unlinked:
+    if not dataset.path:
+        return Unlinked("The check names no table.")
+    candidates = inputs.matches.tables[dataset.id]
+    if candidates:
+        message = (
             "Datasets that fit several tables: their checks are not linked until"
-            " collibra.general.datasource_prefixes settles it",
-            f"{dataset.qualified_name} (data source {dataset.datasource}): {_listed(candidates)}",
+            " collibra.general.datasource_prefixes settles it"
         )
-        return f"Several tables fit: {_listed(candidates)}."
-
-    def _why_none(self, kind: str, name: str, candidates: list[CatalogAsset], table: str = "") -> str:
-        case = f"{table}: {name}" if table else name
-        effect = ": their checks are linked to the table" if table else ": checks are not linked to them"
-        if candidates:
-            self.notices.warn(f"{kind.title()}s that fit several assets{effect}", f"{case}: {_listed(candidates)}")
-            return f"Several {kind}s fit {name}: {_listed(candidates)}."
-        self.notices.warn(f"{kind.title()}s that Collibra does not have{effect}", case)
-        return f"Collibra has no {kind} {name}" + (f" in {table}." if table else ".")
-
-    @property
-    def _delimiter(self) -> str:
-        return self.config.collibra.general.naming_delimiter
-
-    def _disproved(self, check: Check, ties: list[StoredRelation]) -> list[StoredRelation]:
-        """With no single table: the relations to none of the tables that fit. Soda's script matched in its own way."""
-        fitting = tuple(table.name for table in self.places.tables.get(check.dataset.id, ()))
-        return [tie for tie in ties if tie.asset == check.key and not tie.other_name.startswith(fitting)]
-
-    def _reconcile(
-        self, ties: list[StoredRelation], wanted: list[RelationChange], kind: RelationKind
-    ) -> list[RelationChange]:
-        missing = {change.other: change for change in wanted}
-        surplus = []
-        for tie in sorted(ties, key=lambda each: (each.author in self.accounts, each.id)):
-            if missing.pop(tie.other, None) is None and tie.author in self.accounts:
-                surplus.append(RelationChange(kind, tie.type, tie.other, tie.other_name, tie.our_end, tie.id))
-        return [*missing.values(), *surplus]
+        case = f"{dataset.qualified_name} (data source {dataset.datasource}): {_listed(candidates)}"
+        return Unlinked(f"Several tables fit: {_listed(candidates)}.", RunWarning(message, case))
+    general = config.collibra.general
+    prefix = named(general.datasource_prefixes, dataset.datasource)
+    start = f"starts with {prefix} and " if prefix else ""
+    return Unlinked(
+        f"Collibra has no table whose name {start}ends in {general.naming_delimiter.join(dataset.path)}.",
+        RunWarning("Datasets with no table in Collibra: their checks are not linked", dataset.qualified_name),
+    )
 
 
-def _listed(candidates: list[CatalogAsset]) -> str:
+def _no_column(name: str, table: CatalogAsset, candidates: Sequence[CatalogAsset]) -> Unlinked:
+    effect = "their checks are linked to the table"
+    if candidates:
+        return Unlinked(
+            f"Several columns fit {name}: {_listed(candidates)}.",
+            RunWarning(f"Columns that fit several assets: {effect}", f"{table.name}: {name}: {_listed(candidates)}"),
+        )
+    return Unlinked(
+        f"Collibra has no column {name} in {table.name}.",
+        RunWarning(f"Columns that Collibra does not have: {effect}", f"{table.name}: {name}"),
+    )
+
+
+def _no_dimension(name: str, candidates: Sequence[CatalogAsset]) -> Unlinked:
+    effect = "checks are not linked to them"
+    if candidates:
+        return Unlinked(
+            f"Several dimensions fit {name}: {_listed(candidates)}.",
+            RunWarning(f"Dimensions that fit several assets: {effect}", f"{name}: {_listed(candidates)}"),
+        )
+    return Unlinked(
+        f"Collibra has no dimension {name}.", RunWarning(f"Dimensions that Collibra does not have: {effect}", name)
+    )
+
+
+def _listed(candidates: Sequence[CatalogAsset]) -> str:
     names = [each.name for each in candidates]
     return ", ".join(
         f"{each.name} in {each.domain_name}" if names.count(each.name) > 1 else each.name for each in candidates

@@ -1,36 +1,55 @@
-"""Adds to a plan what goes from Collibra back to Soda: one update a dataset at most."""
+"""The owners and attributes that each Soda dataset should have, from its table in Collibra."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 
-from integration.context import Context
-from integration.soda.cloud.client import SodaClient
-from integration.soda.cloud.directory import read_dataset_attributes
-from integration.sync.plan.changes import DatasetUpdate, Plan
-from integration.sync.plan.dataset_attributes import attribute_updates, find_targets
-from integration.sync.plan.owners import read_directory, wanted_owners
-from integration.sync.plan.planner import Reading
-from integration.sync.read import unless_refused
+from integration.collibra.model import CatalogAsset
+from integration.config import Config
+from integration.model import Dataset, DatasetAttribute
+from integration.sync.plan.dataset_attributes import describe_attributes, find_targets
+from integration.sync.plan.desired import DesiredDataset
+from integration.sync.plan.inputs import Inputs, WriteBackInputs
+from integration.sync.plan.owners import Directory, describe_owners
+from integration.util.warnings import RunWarning
+
+_UNMATCHED_OWNER = "Owners in Collibra who have no Soda account of the same e-mail are not owners in Soda"
 
 
-def with_dataset_updates(plan: Plan, reading: Reading, soda: SodaClient, context: Context) -> Plan:
-    config, notices, places = context.config, context.notices, reading.places
-    rejects = list(places.rejects)
-    holders = {holder for found in places.owners.values() for holder in found}
-    datasets = reading.snapshot.datasets
-    directory = unless_refused("owners", lambda: read_directory(soda, datasets, holders, config.owners), rejects)
-    defined = (
-        unless_refused("dataset attributes", lambda: read_dataset_attributes(soda), rejects) if places.facts else None
+def describe_datasets(inputs: Inputs, config: Config) -> tuple[tuple[DesiredDataset, ...], list[RunWarning]]:
+    if not inputs.capabilities.writes_back:
+        return (), []
+    write_back = inputs.write_back
+    directory = None if write_back.soda_owners is None else Directory(write_back.soda_owners)
+    targets: dict[str, DatasetAttribute] = {}
+    warnings: list[RunWarning] = []
+    if write_back.dataset_attributes is not None:
+        targets, warnings = find_targets(inputs.resolved.table_metadata, write_back.dataset_attributes, config)
+    datasets = []
+    for dataset in sorted(inputs.datasets, key=lambda each: (each.qualified_name, each.id)):
+        if table := inputs.matches.table_of(dataset):
+            datasets.append(_describe_dataset(dataset, table, write_back, directory, targets, config))
+    return tuple(datasets), warnings
+
+
+def _describe_dataset(
+    dataset: Dataset,
+    table: CatalogAsset,
+    write_back: WriteBackInputs,
+    directory: Directory | None,
+    targets: Mapping[str, DatasetAttribute],
+    config: Config,
+) -> DesiredDataset:
+    owners = None
+    warnings = []
+    if directory and table.id in write_back.table_owners:
+        owners, unmatched = describe_owners(dataset, write_back.table_owners[table.id], directory, config.owners)
+        for person in unmatched:
+            warnings.append(RunWarning(_UNMATCHED_OWNER, person.email or f"{person.name} (no e-mail in Collibra)"))
+    attributes, rejects = describe_attributes(dataset, write_back.table_metadata.get(table.id, {}), targets)
+    return DesiredDataset(
+        dataset=dataset,
+        owners=owners,
+        attributes=attributes,
+        unmatched_owners=len(warnings),
+        warnings=tuple(warnings),
+        rejects=tuple(rejects),
     )
-    targets = {} if defined is None else find_targets(reading.setup.table_metadata, defined, config, notices)
-    updates, failures = [], 0
-    for dataset in sorted(places.datasets, key=lambda each: (each.qualified_name, each.id)):
-        if (table := places.table_of(dataset)) is None:
-            continue
-        owners, strangers = None, 0
-        if directory and table.id in places.owners:
-            owners, strangers = wanted_owners(dataset, places.owners[table.id], directory, config.owners, notices)
-        attributes = attribute_updates(dataset, places.facts.get(table.id, {}), targets, rejects)
-        failures += strangers
-        if owners or attributes:
-            updates.append(DatasetUpdate(dataset, owners, attributes))
-    return replace(plan, updates=tuple(updates), ownership_failures=failures, rejects=(*plan.rejects, *rejects))

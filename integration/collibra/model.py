@@ -1,0 +1,153 @@
+"""What has been read from Collibra, as plain values. Nothing here sends a request."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol
+
+from integration.collibra.attribute_values import AttributeType
+from integration.identity import Scope
+from integration.util.warnings import RunWarning
+
+RelationEnd = Literal["source", "target"]
+
+
+class StoredValue(NamedTuple):
+    id: str
+    asset: str
+    type: str
+    value: Any
+    author: str
+
+
+class StoredRelation(NamedTuple):
+    """A relation, seen from one of its two assets."""
+
+    id: str
+    asset: str
+    type: str
+    own_end: RelationEnd
+    other: str
+    other_name: str
+    author: str
+
+
+class CatalogAsset(NamedTuple):
+    """A table, column or dimension that a check can be linked to."""
+
+    id: str
+    name: str
+    domain: str = ""
+    domain_name: str = ""
+    status_name: str = ""
+
+
+class Person(NamedTuple):
+    name: str
+    email: str | None
+
+
+class Group(NamedTuple):
+    name: str
+    members: tuple[Person, ...]
+
+
+class Contents(Protocol):
+    """The attribute values and relations of many assets, by asset id."""
+
+    def values(self, asset: str) -> list[StoredValue]: ...
+
+    def relations(self, asset: str) -> list[StoredRelation]: ...
+
+
+@dataclass(slots=True)
+class ExistingAsset:
+    id: str
+    name: str
+    display_name: str
+    domain: str
+    status: str
+    creator: str
+    created_on: int
+    contents: Contents
+    # The Soda checks that it links to. Read only for assets whose id is not a derived one.
+    links: frozenset[tuple[Scope, str, bool]] = frozenset()
+
+    @property
+    def values(self) -> list[StoredValue]:
+        return self.contents.values(self.id)
+
+    @property
+    def relations(self) -> list[StoredRelation]:
+        return self.contents.relations(self.id)
+
+
+@dataclass(frozen=True)
+class CurrentState:
+    """The check assets in Collibra, with the contents of those that this run may manage."""
+
+    scopes: frozenset[Scope]
+    # The sync's account and its predecessors.
+    accounts: frozenset[str]
+    # Assets whose ids were derived in one of the scopes.
+    derived: tuple[ExistingAsset, ...] = ()
+    # Assets with random ids that link to one of the scopes, or may do so.
+    linked: tuple[ExistingAsset, ...] = ()
+    # Assets with random ids that one of the accounts created, with no link to Soda.
+    unlinked: tuple[ExistingAsset, ...] = ()
+    # Assets that a sync of another scope created.
+    foreign: tuple[ExistingAsset, ...] = ()
+    # The ids of the linked assets that a person created and that no sync has written to.
+    created_by_people: frozenset[str] = frozenset()
+    # The domain and full name of every check asset with a random id.
+    full_names: frozenset[tuple[str, str]] = frozenset()
+    # Whether the stored scores are percentages.
+    has_percentages: bool = False
+    warnings: tuple[RunWarning, ...] = ()
+
+    def by_id(self) -> dict[str, ExistingAsset]:
+        return {asset.id: asset for asset in (*self.derived, *self.linked, *self.unlinked)}
+
+
+class RelationType(NamedTuple):
+    id: str
+    name: str
+    source: str
+    target: str
+
+
+class Assignment(NamedTuple):
+    """The characteristics and domain types of an asset type. Scopes can override it, so it only causes warnings."""
+
+    characteristics: frozenset[str]
+    domain_types: frozenset[str]
+
+
+class Domain(NamedTuple):
+    name: str
+    type: str
+
+
+@dataclass(frozen=True)
+class Metamodel:
+    """The tenant's types, roles and statuses, and the configured domains. Every mapping is by id."""
+
+    account_id: str = ""
+    account_name: str = ""
+    asset_types: Mapping[str, str] = field(default_factory=dict)
+    parents: Mapping[str, str] = field(default_factory=dict)
+    attribute_types: Mapping[str, AttributeType] = field(default_factory=dict)
+    relation_types: Mapping[str, RelationType] = field(default_factory=dict)
+    roles: Mapping[str, str] = field(default_factory=dict)
+    statuses: Mapping[str, str] = field(default_factory=dict)
+    domains: Mapping[str, Domain] = field(default_factory=dict)
+    assignment: Assignment | None = None
+
+    def is_a(self, asset_type: str, ancestor: str) -> bool:
+        for _ in range(len(self.parents) + 1):
+            if asset_type == ancestor:
+                return True
+            asset_type = self.parents.get(asset_type, "")
+        return False
+
+    def joins(self, relation: RelationType, source: str, target: str) -> bool:
+        return self.is_a(source, relation.source) and self.is_a(target, relation.target)

@@ -1,0 +1,72 @@
+"""Applies a plan to Collibra and Soda concurrently, and merges the writers' results."""
+
+from dataclasses import dataclass
+
+from integration.collibra.client import CollibraClient
+from integration.model import Reject
+from integration.soda.cloud.client import SodaClient
+from integration.sync.apply.collibra import write_assets
+from integration.sync.apply.result import WriteResult
+from integration.sync.apply.soda import write_datasets
+from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan
+from integration.sync.plan.inputs import Inputs
+from integration.util.progress import Progress
+from integration.util.warnings import RunWarning
+
+
+@dataclass(frozen=True, kw_only=True)
+class Applied:
+    changes: tuple[AssetChange, ...] = ()
+    updates: tuple[DatasetUpdate, ...] = ()
+    rejected: tuple[Reject, ...] = ()
+    not_attempted: tuple[Reject, ...] = ()
+    failed_owner_updates: int = 0
+    warnings: tuple[RunWarning, ...] = ()
+    error: Exception | None = None
+
+
+def preview(plan: Plan) -> Applied:
+    """What `apply` would return if every write succeeded."""
+    return _merge(plan, WriteResult(applied=plan.changes), WriteResult(applied=plan.updates))
+
+
+def apply(
+    plan: Plan, collibra: CollibraClient, soda: SodaClient | None, inputs: Inputs, batch_size: int, progress: Progress
+) -> Applied:
+    # The order of writes differs from run to run, so that the same failures do not always use up the budgets.
+    seed = inputs.now.timestamp()
+
+    def write_to_collibra() -> WriteResult[AssetChange]:
+        return write_assets(
+            plan.changes,
+            collibra,
+            accounts=inputs.current.accounts,
+            domain_names=plan.names,
+            batch_size=batch_size,
+            seed=seed,
+            progress=lambda done: progress("Collibra assets", done, len(plan.changes)),
+        )
+
+    def write_to_soda() -> WriteResult[DatasetUpdate]:
+        if soda is None:
+            return WriteResult()
+        total = len(plan.updates)
+        return write_datasets(
+            plan.updates, soda, seed=seed, progress=lambda done: progress("Soda dataset updates", done, total)
+        )
+
+    return _merge(plan, *collibra.tasks.together(write_to_collibra, write_to_soda))
+
+
+def _merge(plan: Plan, assets: WriteResult[AssetChange], datasets: WriteResult[DatasetUpdate]) -> Applied:
+    planned_owner_updates = sum(update.owners is not None for update in plan.updates)
+    applied_owner_updates = sum(update.owners is not None for update in datasets.applied)
+    return Applied(
+        changes=tuple(sorted(assets.applied, key=lambda change: (change.dataset, change.check, change.asset_id))),
+        updates=tuple(sorted(datasets.applied, key=lambda update: (update.dataset.qualified_name, update.dataset.id))),
+        rejected=assets.rejected + datasets.rejected,
+        not_attempted=tuple(sorted(assets.not_attempted + datasets.not_attempted, key=Reject.sort_key)),
+        failed_owner_updates=planned_owner_updates - applied_owner_updates,
+        warnings=tuple(map(RunWarning, assets.warnings + datasets.warnings)),
+        error=assets.error or datasets.error,
+    )

@@ -1,0 +1,34 @@
+"""The full name and the display name of a check's asset."""
+
+from integration.collibra.model import ExistingAsset
+from integration.model import Check
+
+_MAX_LENGTH = 2000
+# A full name ends in this many characters of the asset's id, which makes it unique in its domain.
+_SUFFIX_LENGTH = 8
+# The characters that Java or Python would trim.
+_PADDING = "".join(char for char in map(chr, range(0x3001)) if char <= " " or char.isspace())
+
+
+def display_name(check: Check) -> str:
+    return _truncate(check.name, _MAX_LENGTH) or check.id
+
+
+def full_name(check: Check, delimiter: str) -> str:
+    parts = (check.dataset.qualified_name, check.column, check.name)
+    name = delimiter.join(part.strip() for part in parts if part)
+    return f"{_truncate(name, _MAX_LENGTH - _SUFFIX_LENGTH - 1)} {check.key[-_SUFFIX_LENGTH:]}"
+
+
+def dataset_in_name(asset: ExistingAsset, delimiter: str) -> str:
+    """The dataset in a full name that the sync generated. Empty for any other name."""
+    dataset, found, _ = asset.name.partition(delimiter)
+    if found and asset.name.endswith(f" {asset.id[-_SUFFIX_LENGTH:]}"):
+        return dataset
+    return ""
+
+
+def _truncate(name: str, length: int) -> str:
+    """Collibra may trim a name, and as a Java program it may count the length in UTF-16 units."""
+    units = name.strip(_PADDING).encode("utf-16-le")[: 2 * length]
+    return units.decode("utf-16-le", errors="ignore").strip(_PADDING)

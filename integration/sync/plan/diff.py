@@ -1,0 +1,193 @@
+"""Compares the desired state with the current state. Nothing here depends on the kind of asset."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from integration.collibra.model import CurrentState, ExistingAsset, StoredRelation, StoredValue
+from integration.identity import linked_checks
+from integration.model import Ownership
+from integration.sync.plan.changes import (
+    AssetChange,
+    AttributeUpdate,
+    DatasetUpdate,
+    FieldChange,
+    FieldName,
+    Plan,
+    RelationChange,
+    RelationKind,
+    ValueChange,
+)
+from integration.sync.plan.dataset_attributes import same
+from integration.sync.plan.desired import DesiredAsset, DesiredDataset, DesiredRelations, DesiredState, DesiredValue
+from integration.util.warnings import RunWarning
+
+log = logging.getLogger(__name__)
+
+_OTHER_ACCOUNT = (
+    "Values that another account wrote differ from Soda's, and stay. If the account is an earlier one of"
+    " this sync, list it in collibra.previous_accounts"
+)
+
+
+def diff(desired: DesiredState, current: CurrentState) -> Plan:
+    existing = current.by_id()
+    rows, changes = [], []
+    warnings = dict.fromkeys(desired.warnings)
+    rejects = list(desired.rejects)
+    for asset in desired.assets():
+        change, conflicts = diff_asset(asset, existing.get(asset.id), current.accounts)
+        if change:
+            changes.append(change)
+        if asset.row:
+            rows.append(asset.row)
+        warnings.update(dict.fromkeys((*asset.warnings, *conflicts)))
+        rejects += asset.rejects
+    for dataset in desired.datasets:
+        warnings.update(dict.fromkeys(dataset.warnings))
+        rejects += dataset.rejects
+    return Plan(
+        checks=tuple(rows),
+        changes=tuple(changes),
+        updates=tuple(filter(None, map(diff_dataset, desired.datasets))),
+        leftovers=desired.leftovers,
+        rejects=tuple(rejects),
+        warnings=tuple(warnings),
+        unmatched_owners=sum(dataset.unmatched_owners for dataset in desired.datasets),
+        managed_count=desired.managed_count,
+        names=desired.names,
+    )
+
+
+def diff_asset(
+    desired: DesiredAsset, existing: ExistingAsset | None, accounts: frozenset[str]
+) -> tuple[AssetChange | None, list[RunWarning]]:
+    """The change, if one is needed, and a warning for each value that another account's value keeps out."""
+    stored_values: defaultdict[str, list[StoredValue]] = defaultdict(list)
+    stored_relations: list[StoredRelation] = []
+    if existing:
+        for stored in sorted(existing.values):
+            stored_values[stored.type].append(stored)
+        stored_relations = existing.relations
+
+    values: list[ValueChange] = []
+    conflicts = []
+    for value in desired.values:
+        of_type = stored_values[value.type.id]
+        managed = _managed_values(value, of_type, accounts)
+        if managed or not of_type or value.ownership is not Ownership.OWN_ACCOUNT:
+            values += _diff_value(value, managed)
+        elif value.value is not None and not any(value.type.matches(each.value, value.value) for each in of_type):
+            conflicts.append(RunWarning(_OTHER_ACCOUNT, f"{desired.dataset}: {desired.label}: {value.type.name}"))
+    fields = tuple(_diff_fields(desired, existing))
+    relations = [change for each in desired.relations for change in _diff_relations(each, stored_relations, accounts)]
+
+    action = _action(desired, existing)
+    if action != "delete" and not (fields or values or relations):
+        return None, conflicts
+    change = AssetChange(
+        action=action,
+        asset_id=desired.id,
+        domain=desired.domain,
+        dataset=desired.dataset,
+        check=desired.label,
+        asset_type=desired.type,
+        fields=fields,
+        values=tuple(values),
+        relations=tuple(relations),
+        removal=desired.removal,
+    )
+    return change, conflicts
+
+
+def diff_dataset(desired: DesiredDataset) -> DatasetUpdate | None:
+    dataset = desired.dataset
+    owners = desired.owners
+    if owners is not None:
+        differ = {owner.id for owner in owners} != {owner.id for owner in dataset.owners}
+        log.debug("Owners of %s %s Collibra's", dataset.qualified_name, "differ from" if differ else "match")
+        if not differ:
+            owners = None
+    attributes = tuple(
+        AttributeUpdate(name=name, old=dataset.attributes.get(name), new=new)
+        for name, new in desired.attributes.items()
+        if not same(dataset.attributes.get(name), new)
+    )
+    if owners or attributes:
+        return DatasetUpdate(dataset=dataset, owners=owners, attributes=attributes)
+    return None
+
+
+def _action(desired: DesiredAsset, existing: ExistingAsset | None) -> Literal["create", "update", "retire", "delete"]:
+    if desired.removal:
+        return desired.removal.action
+    return "update" if existing else "create"
+
+
+def _diff_fields(desired: DesiredAsset, existing: ExistingAsset | None) -> Iterator[FieldChange]:
+    old: dict[FieldName, str] = {}
+    if existing:
+        old = {
+            "name": existing.name,
+            "displayName": existing.display_name,
+            "domainId": existing.domain,
+            "statusId": existing.status,
+        }
+    for name, new in desired.fields.items():
+        if old.get(name) != new:
+            yield FieldChange(name=name, old=old.get(name), new=new)
+
+
+def _managed_values(desired: DesiredValue, stored: list[StoredValue], accounts: frozenset[str]) -> list[StoredValue]:
+    if desired.ownership is Ownership.ALWAYS:
+        return stored
+    if desired.ownership is Ownership.OWN_ACCOUNT:
+        return [each for each in stored if each.author in accounts]
+    return [each for each in stored if each.author in accounts or _linked_ids(each.value) & _linked_ids(desired.value)]
+
+
+def _linked_ids(value: object) -> set[str]:
+    return {check_id for _, check_id, _ in linked_checks(str(value))}
+
+
+def _diff_value(desired: DesiredValue, managed: list[StoredValue]) -> Iterator[ValueChange]:
+    attribute, new = desired.type, desired.value
+    if not managed:
+        if new is not None:
+            yield ValueChange(type=attribute, id=None, old=None, new=new, is_sync_date=desired.is_sync_date)
+        return
+    kept, *duplicates = managed
+    for duplicate in duplicates:
+        yield ValueChange(type=attribute, id=duplicate.id, old=duplicate.value, new=None)
+    if new is None or not attribute.matches(kept.value, new):
+        yield ValueChange(
+            type=attribute,
+            id=kept.id,
+            old=kept.value,
+            new=new,
+            is_sync_date=desired.is_sync_date,
+            # An adopted asset is recognised by its link, so the old link must stay.
+            remove_if_refused=desired.ownership is not Ownership.SAME_LINK,
+        )
+
+
+def _diff_relations(
+    desired: DesiredRelations, stored: Sequence[StoredRelation], accounts: frozenset[str]
+) -> Iterator[RelationChange]:
+    missing = {other.id: other.name for other in desired.others}
+    of_type = [each for each in stored if each.type == desired.type and each.own_end == desired.own_end]
+    unwanted = []
+    # Other accounts' relations come first, so that of two duplicates the sync's own is removed.
+    for relation in sorted(of_type, key=lambda each: (each.author in accounts, each.id)):
+        if missing.pop(relation.other, None) is None and relation.author in accounts:
+            unwanted.append(relation)
+    for other, name in missing.items():
+        yield RelationChange(
+            kind=desired.kind, type=desired.type, other=other, other_name=name, own_end=desired.own_end
+        )
+    kind: RelationKind = "subject" if desired.kind in ("table", "column") else desired.kind
+    for each in unwanted:
+        yield RelationChange(
+            kind=kind, type=each.type, other=each.other, other_name=each.other_name, own_end=each.own_end, id=each.id
+        )

@@ -1,0 +1,62 @@
+"""Everything that a run reads before it plans."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from integration.collibra.config_resolution import ResolvedConfig
+from integration.collibra.model import CatalogAsset, CurrentState, Group, Person
+from integration.model import Capabilities, Check, Dataset, DatasetAttribute, Link, Owner, Reject, Snapshot
+from integration.sync.options import Options
+from integration.util.warnings import RunWarning
+
+
+@dataclass(frozen=True, kw_only=True)
+class Matches:
+    """The candidates in Collibra for each name in Soda. Several candidates are an ambiguous match."""
+
+    # By dataset id.
+    tables: Mapping[str, list[CatalogAsset]] = field(default_factory=dict)
+    # By table id and Soda's column name.
+    columns: Mapping[tuple[str, str], list[CatalogAsset]] = field(default_factory=dict)
+    dimensions: Mapping[str, list[CatalogAsset]] = field(default_factory=dict)
+
+    def table_of(self, dataset: Dataset) -> CatalogAsset | None:
+        return only(self.tables.get(dataset.id, []))
+
+
+@dataclass(frozen=True, kw_only=True)
+class WriteBackInputs:
+    # These two are by table id.
+    table_owners: Mapping[str, set[Person | Group]] = field(default_factory=dict)
+    table_metadata: Mapping[str, Mapping[str, list[Any]]] = field(default_factory=dict)
+    # Soda's users and groups, and its dataset attributes. Each is None if it was not read.
+    soda_owners: Sequence[Owner] | None = None
+    dataset_attributes: Sequence[DatasetAttribute] | None = None
+    # One for each part that the account was not allowed to read.
+    rejects: tuple[Reject, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    now: datetime
+    options: Options
+    capabilities: Capabilities
+    resolved: ResolvedConfig
+    snapshot: Snapshot
+    current: CurrentState
+    # The datasets and checks that pass every filter.
+    datasets: Sequence[Dataset]
+    checks: Sequence[Check]
+    # The domain for each dataset's checks, by dataset id.
+    domains: Mapping[str, str]
+    matches: Matches
+    write_back: WriteBackInputs = field(default_factory=WriteBackInputs)
+    # Links to failed-row samples by check key, or None if they were not read.
+    samples: Mapping[str, Link] | None = None
+    warnings: tuple[RunWarning, ...] = ()
+
+
+def only(candidates: Sequence[CatalogAsset]) -> CatalogAsset | None:
+    return candidates[0] if len(candidates) == 1 else None
