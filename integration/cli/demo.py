@@ -21,7 +21,7 @@ from integration.util.concurrency import CancelToken
 _REPORT = "demo-report.html"
 _ROW = "{:<31}{:<12}{:<6}{:>8}{:>9}{:>12}"
 _INTRODUCTION = """\
-A demo on stand-ins for Soda Cloud and Collibra, which run on this machine.
+A demo on simulators for Soda Cloud and Collibra, which run on this machine.
 Soda holds a small shop's checks. Collibra holds its tables and their owners,
 but lacks the table "returns", so expect one warning."""
 _NEXT_DAY = "The next day in Soda, one check is fixed, one renamed, one deleted, one added"

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 
-from integration.collibra.asset_contents import StoredRelation, StoredValue, read_relations, read_values
+from integration.collibra.asset_contents import read_relations, read_values
 from integration.collibra.bulk_items import Step, Write, grouped
 from integration.collibra.client import CollibraClient, id_of
+from integration.collibra.model import StoredRelation, StoredValue
 
 Row = StoredValue | StoredRelation
 
@@ -40,7 +41,7 @@ def _is_applied(write: Write, rows: list[Row], accounts: frozenset[str]) -> bool
     for row in rows:
         if isinstance(row, StoredRelation) or row.author in accounts:
             return True
-        if write.attribute_type and write.attribute_type.holds(row.value, write.item["value"]):
+        if write.attribute_type and write.attribute_type.matches(row.value, write.item["value"]):
             return True
     return False
 

@@ -24,4 +24,6 @@ def failure_message(result: SyncResult) -> str | None:
     reasons = [hold["reason"] for hold in result.to_dict()["held"]]
     if rejected := result.counts["rejected"]:
         reasons.append(f"Records rejected: {rejected:,}. The report lists them.")
+    if not_attempted := result.counts["not_attempted"]:
+        reasons.append(f"Records not attempted: {not_attempted:,}. The next run tries them again.")
     return " ".join(reasons)

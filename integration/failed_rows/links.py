@@ -79,7 +79,7 @@ class _Wanted:
         return _follows(self._failures, moment) or _follows(self._last_run, moment)
 
     def sample(self, moment: datetime, tag: str) -> bool:
-        # All of a failing scan's samples and of the last one's are read, so that those that match no check cause a warning.
+        # Every sample of a failing scan and of the last scan is read, to warn about those that match no check.
         reads_all = _follows(self._failures, moment, timedelta()) or _follows(self._last_run, moment)
         return reads_all or _follows(self._failures_by_tag.get(tag, []), moment)
 

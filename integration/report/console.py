@@ -1,7 +1,8 @@
 """The completion report, in the same format as Soda's own script prints."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from integration.model import Reject
 from integration.report.preview import one_line, preview_lines
 from integration.sync.result import ExitCode, RunResult
 
@@ -36,6 +37,7 @@ _LINES_IF_NONZERO = {
     "leftovers": "🍂 Leftover assets",
     "held": "✋ Changes held",
     "rejected": "🚫 Records rejected",
+    "not_attempted": "⏳ Records not attempted",
 }
 
 
@@ -60,14 +62,19 @@ def _completion_lines(result: RunResult) -> Iterator[str]:
 def _held_and_rejected_lines(result: RunResult) -> Iterator[str]:
     for hold in result.plan.holds:
         yield from ("", f"Held: {hold.reason}")
-    if not result.rejects:
-        return
-    within = ", within rejects.reject_value" if result.rejects_tolerated else ""
-    yield from ("", f"Rejected records ({len(result.rejects):,}{within}):")
-    for reject in result.rejects[:_MAX_REJECTS_SHOWN]:
-        parts = [part for part in (reject.dataset, reject.check, reject.reason) if part]
-        yield "  " + one_line(": ".join(parts), width=None)
-    if len(result.rejects) > _MAX_REJECTS_SHOWN:
-        yield f"  and {len(result.rejects) - _MAX_REJECTS_SHOWN:,} more, which --report-json lists"
+    if result.rejects:
+        within = ", within rejects.reject_value" if result.rejects_tolerated else ""
+        yield from ("", f"Rejected records ({len(result.rejects):,}{within}):", *_record_lines(result.rejects))
     if result.rejects_file:
         yield f"They are kept under rejects.location, in {result.rejects_file}"
+    if result.not_attempted:
+        heading = f"Records not attempted ({len(result.not_attempted):,}), which the next run tries again:"
+        yield from ("", heading, *_record_lines(result.not_attempted))
+
+
+def _record_lines(records: Sequence[Reject]) -> Iterator[str]:
+    for record in records[:_MAX_REJECTS_SHOWN]:
+        parts = [part for part in (record.dataset, record.check, record.reason) if part]
+        yield "  " + one_line(": ".join(parts), width=None)
+    if len(records) > _MAX_REJECTS_SHOWN:
+        yield f"  and {len(records) - _MAX_REJECTS_SHOWN:,} more, which --report-json lists"

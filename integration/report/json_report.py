@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from integration.model import Reject
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate
 from integration.sync.result import ExitCode, RunResult
@@ -44,12 +45,14 @@ def document(result: RunResult) -> Json:
             for hold in plan.holds
         ],
         "leftovers": [leftover._asdict() for leftover in plan.leftovers],
-        "rejects": [
-            {"kind": each.kind, "dataset": each.dataset, "check": each.check, "reason": each.reason}
-            for each in result.rejects
-        ],
+        "rejects": list(map(_record, result.rejects)),
+        "not_attempted": list(map(_record, result.not_attempted)),
         "rejects_file": result.rejects_file,
     }
+
+
+def _record(record: Reject) -> Json:
+    return {"kind": record.kind, "dataset": record.dataset, "check": record.check, "reason": record.reason}
 
 
 def change_entry(change: AssetChange, names: Mapping[str, str]) -> Json:

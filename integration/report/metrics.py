@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, Gauge, generate_latest, write_t
 from prometheus_client.parser import text_string_to_metric_families
 
 from integration.errors import SyncError
-from integration.sync.result import CHANGES, ExitCode, RunResult
+from integration.sync.result import CHANGES, RunResult
 
 _PREFIX = "soda_collibra_"
 _LAST_SUCCESS = "last_success_timestamp_seconds"
@@ -55,12 +55,6 @@ def _last_success_in(path: Path, source: str) -> float | None:
     return next((each.value for each in samples if each.name == _PREFIX + _LAST_SUCCESS), None)
 
 
-def _is_success(result: RunResult) -> bool:
-    """A filtered run or an empty scan is not a success, so that it cannot silence an alert about the full sync."""
-    empty_scan = result.source == "core" and not result.plan.checks
-    return result.exit_code is ExitCode.IN_SYNC and not (result.narrowed or empty_scan)
-
-
 def _registry(result: RunResult, earlier_success: float | None) -> CollectorRegistry:
     registry = CollectorRegistry()
     counts = result.counts()
@@ -75,7 +69,7 @@ def _registry(result: RunResult, earlier_success: float | None) -> CollectorRegi
             family.labels(result.source, key).set(value)
 
     gauge("last_attempt_timestamp_seconds", "When the last run ended.", ended)
-    last_success = ended if _is_success(result) else earlier_success
+    last_success = ended if result.is_full_success else earlier_success
     if last_success:
         gauge(_LAST_SUCCESS, "When the last full run with exit code 0 ended.", last_success)
     gauge("exit_code", "The last run's exit code.", result.exit_code)

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from integration import api
 from integration.sandbox import shop
 from tests.support import BANNER, ROOT
 
@@ -40,3 +41,10 @@ def test_the_callers_logging_governs_the_logs(tool, sandbox, caplog):
     caplog.set_level(logging.DEBUG)
     tool.sync(dry_run=True)
     assert "Processing diagnostics" in caplog.text
+
+
+def test_the_public_names_stay_and_are_documented():
+    page = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
+
+    assert sorted(api.__all__) == ["ConfigError", "SyncResult", "publish_scan", "run_sync"]
+    assert all(f"`{name}" in page for name in api.__all__)

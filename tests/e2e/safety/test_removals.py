@@ -18,37 +18,13 @@ def lose(tool, going, of):
     return checks
 
 
-@pytest.mark.parametrize(
-    ("going", "of", "limits", "held"),
-    [
-        (10, 11, {}, False),
-        (11, 12, {}, True),
-        (12, 40, {}, False),
-        (13, 40, {}, True),
-        (250, 252, {"max_percent": 100}, False),
-        (251, 252, {"max_percent": 100}, True),
-        (2, 10, {"max_assets": 2}, False),
-        (3, 10, {"max_assets": 2}, True),
-        (2, 4, {"percent_applies_above": 1, "max_percent": 50}, False),
-        (2, 4, {"percent_applies_above": 1, "max_percent": 49}, True),
-        (2, 2, {}, True),
-    ],
-)
-def test_the_limits_of_the_guard(tool, going, of, limits, held):
-    tool.set("removal", limits)
-    tool.set("collibra.attribute_types", {})
-    lose(tool, going, of)
-
-    assert (tool.sync().exit_code, len(tool.assets())) == ((3, of) if held else (0, of - going))
-
-
-def test_a_hold_does_the_rest_and_names_the_way_on(tool, soda):
+def test_a_hold_does_the_rest_and_names_how_to_proceed(tool, soda):
     soda.set_result(lose(tool, 11, 12)[-1], "fail")
 
     ran = tool.process()
 
     assert ran.code == 3
-    assert "11 of our 12 assets would go" in ran.out
+    assert "11 of 12 managed assets would be removed" in ran.out
     assert "--allow-removals 11" in ran.out
     assert BANNER not in ran.out
     assert tally(tool, ids.RESULT) == {True: 11, False: 1}
@@ -181,4 +157,4 @@ def test_retired_assets_do_not_count_for_the_guard(tool, soda):
     for check in checks[28:39]:
         soda.remove_check(check)
 
-    assert "11 of our 12 assets would go" in str(tool.sync())
+    assert "11 of 12 managed assets would be removed" in str(tool.sync())

@@ -6,7 +6,7 @@ ORDERS = "dwh>shop>public>orders"
 FIGURES = (ids.RESULT, ids.LOADED_ROWS, ids.ROWS_FAILED, ids.ROWS_PASSED, ids.PASSING_FRACTION)
 
 
-def settle(tool, **options):
+def sync_and_verify(tool, **options):
     """Syncs, and shows that the next run writes nothing."""
     result = tool.sync(**options)
     assert result.ok, str(result)

@@ -3,7 +3,7 @@
 import pytest
 
 from integration.sandbox import ids
-from tests.e2e.sync.helpers import attribute_of, cases, figures, link, one, script_asset, settle
+from tests.e2e.sync.helpers import attribute_of, cases, figures, link, one, script_asset, sync_and_verify
 from tests.support import CUSTOM_MAPPING, warnings_of
 
 SCALE = "collibra.general.passing_fraction_scale"
@@ -39,7 +39,7 @@ def test_a_custom_value_takes_the_form_of_its_attribute_type(tool, soda, collibr
     for label, given, _ in table:
         soda.add_check(orders, f"{label} {given!r}", attributes={label: given})
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert [(label, given, one(tool.values(f"{label} {given!r}", types[label]))) for label, given, _ in table] == table
 
@@ -69,7 +69,7 @@ def test_text_in_rich_text_stays_text(tool, soda, collibra, orders, tidy_html):
     check = soda.add_check(orders, "spaces", definition=spaced, attributes={"description": spaced})
     check["cloudUrl"] += '?a=1&b="><img src=x>'
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert tool.values("markup", ids.PREDICATE) == [f"<pre><code>{escaped}</code></pre>"]
     assert tool.values("markup", ids.DESCRIPTION) == [escaped]
@@ -85,7 +85,7 @@ def test_a_definition_that_changes_only_in_its_spaces_is_written(tool, soda, col
     for check in checks:
         check["definition"] = changed[check["name"]]
 
-    settle(tool)
+    sync_and_verify(tool)
 
     for old, new in changed.items():
         assert tool.values(old, ids.PREDICATE) == [f"<pre><code>{new}</code></pre>"]
@@ -116,19 +116,19 @@ def test_plain_attribute_types_get_the_definition_and_link_without_markup(tool, 
     tool.set("collibra.attribute_types.check_cloud_url_attribute", plain)
     check = soda.add_check(orders, "plain", definition="a < b")
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert (tool.values("plain", script), tool.values("plain", plain)) == (["a < b"], [check["cloudUrl"]])
 
 
-def test_a_mended_check_shows_no_failed_rows_and_only_differences_are_written(tool, soda, sandbox, orders):
-    check = soda.add_check(orders, "mended", "fail", tested=274_577, failed=3_331)
+def test_a_fixed_check_shows_no_failed_rows_and_only_differences_are_written(tool, soda, sandbox, orders):
+    check = soda.add_check(orders, "fixed", "fail", tested=274_577, failed=3_331)
     tool.sync()
     soda.set_result(check, "pass", tested=274_577, failed=0)
 
     tool.sync()
 
-    assert figures(tool, "mended") == (True, 274_577, 0, 274_577, 1)
+    assert figures(tool, "fixed") == (True, 274_577, 0, 274_577, 1)
     assert [(each.method, len(each.body)) for each in sandbox.writes()] == [("PATCH", 4)]
     tool.assert_in_sync()
 
@@ -140,7 +140,7 @@ def test_a_value_gone_from_soda_goes_from_collibra(tool, soda, orders):
     soda.set_result(check, "notEvaluated")
     del check["definition"], check["attributes"], check["cloudUrl"]
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert {each.type_id for each in tool.asset("emptied").attributes} == {ids.URL, ids.LAST_SYNC_DATE}
 
@@ -172,7 +172,7 @@ def test_a_part_without_a_usable_id_is_off_and_its_old_values_stay(tool, soda, o
     soda.set_result(check, "fail")
     soda.add_check(orders, "new", tested=4, failed=1, attributes={"dimension": "Validity"})
 
-    result = settle(tool)
+    result = sync_and_verify(tool)
 
     assert figures(tool, "old") == (True, 4, 1, 3, 0.75)
     assert tool.related("old", ids.METRIC_TO_DIMENSION) == ["Validity"]
@@ -180,7 +180,7 @@ def test_a_part_without_a_usable_id_is_off_and_its_old_values_stay(tool, soda, o
     assert [key in warnings_of(result) for key in keys] == [warns] * len(keys)
 
 
-def test_results_are_ours_whoever_wrote_them_and_the_lowest_id_stays(tool, soda, collibra, orders):
+def test_results_are_managed_whoever_wrote_them_and_the_lowest_id_stays(tool, soda, collibra, orders):
     soda.add_check(orders, "edited", "fail", tested=4, failed=1)
     tool.sync()
     asset = tool.asset("edited")
@@ -190,7 +190,7 @@ def test_results_are_ours_whoever_wrote_them_and_the_lowest_id_stays(tool, soda,
     collibra.change_attribute(attribute_of(asset, ids.RESULT).id, True)
     collibra.remove_attribute(attribute_of(asset, ids.LOADED_ROWS).id)
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert figures(tool, "edited") == (False, 4, 1, 3, 0.75)
     assert attribute_of(asset, ids.ROWS_FAILED) is first
@@ -201,10 +201,10 @@ def test_a_custom_value_that_a_steward_edited_stays_with_a_warning(tool, soda, c
     tool.sync()
     collibra.change_attribute(attribute_of(tool.asset("edited"), ids.DESCRIPTION).id, "Better words")
 
-    assert cases(settle(tool), "previous_accounts") == ["shop.public.orders: edited: Description"]
+    assert cases(sync_and_verify(tool), "previous_accounts") == ["shop.public.orders: edited: Description"]
 
     check["attributes"] = {}
-    settle(tool)
+    sync_and_verify(tool)
     assert tool.values("edited", ids.DESCRIPTION) == ["Better words"]
 
 
@@ -214,13 +214,13 @@ def test_a_mapped_threshold_is_filled_from_the_definition_and_never_removed(tool
     tool.sync()
     check["definition"] = "checks for orders:\n  - row_count > 0\n"
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert tool.values("limit", ids.THRESHOLD) == [0.05]
 
 
 @pytest.mark.parametrize(
-    ("scale", "standing", "score", "warns"),
+    ("scale", "stored", "score", "warns"),
     [
         (None, None, 0.9879, True),
         (None, 1, 0.9879, True),
@@ -229,12 +229,12 @@ def test_a_mapped_threshold_is_filled_from_the_definition_and_never_removed(tool
         ("percent", 0.5, 98.79, False),
     ],
 )
-def test_the_scale_is_the_setting_or_else_what_stands(tool, soda, collibra, orders, scale, standing, score, warns):
+def test_the_scale_is_the_setting_or_else_the_stored_one(tool, soda, collibra, orders, scale, stored, score, warns):
     tool.set(SCALE, scale)
     old, _ = (soda.add_check(orders, name, tested=274_577, failed=3_331) for name in ("old", "new"))
-    script_asset(collibra, "old___orders", old["cloudUrl"], score=standing)
+    script_asset(collibra, "old___orders", old["cloudUrl"], score=stored)
 
-    result = settle(tool)
+    result = sync_and_verify(tool)
 
     assert [tool.values(name, ids.PASSING_FRACTION) for name in ("old", "new")] == [[score], [score]]
     assert (SCALE in warnings_of(result)) == warns
@@ -245,5 +245,5 @@ def test_fractions_in_a_type_of_the_tenants_own_bring_no_warning(tool, soda, col
     tool.set("collibra.attribute_types.check_passing_fraction_attribute", own)
     soda.add_check(orders, "scored", tested=4, failed=1)
 
-    assert warnings_of(settle(tool)) == ""
+    assert warnings_of(sync_and_verify(tool)) == ""
     assert tool.values("scored", own) == [0.75]

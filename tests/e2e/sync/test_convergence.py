@@ -1,4 +1,7 @@
-"""After any series of changes in Soda, one run gives what a fresh tenant would get."""
+"""After any series of changes in Soda, one run gives what a new tenant would get.
+
+The planner's own test has hundreds of examples. These few cover the readers and writers too.
+"""
 
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
@@ -86,7 +89,7 @@ def tool_on(sandbox, folder, quirks):
 
 
 @settings(
-    max_examples=15,
+    max_examples=3,
     derandomize=True,
     database=None,
     deadline=None,

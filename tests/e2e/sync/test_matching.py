@@ -4,7 +4,7 @@ import pytest
 
 from integration.collibra import lookup
 from integration.sandbox import ids
-from tests.e2e.sync.helpers import ORDERS, cases, names, settle
+from tests.e2e.sync.helpers import ORDERS, cases, names, sync_and_verify
 
 PREFIXES = "collibra.general.datasource_prefixes"
 
@@ -40,7 +40,7 @@ def test_a_table_is_matched_by_the_end_of_its_name(mode, tool, soda, collibra):
         for each in (meant, *others):
             collibra.add_table(each)
 
-    result = settle(tool)
+    result = sync_and_verify(tool)
 
     assert [tool.related(name) for _, name, _, _ in table] == [[meant] for _, _, meant, _ in table]
     assert result.counts["table_relations_created"] == len(table)
@@ -55,7 +55,7 @@ def test_a_view_counts_and_a_table_in_its_source_is_preferred(mode, tool, soda, 
     for name in systems:
         soda.add_check(soda.add_dataset(name), name)
 
-    settle(tool)
+    sync_and_verify(tool)
 
     for name, system in systems.items():
         assert tool.related(name) == [f"{system}>shop>public>{name}"]
@@ -80,7 +80,7 @@ def test_a_column_is_matched_in_every_spelling(mode, tool, soda, collibra, order
     for column in spellings:
         soda.add_check(orders, column, column=column)
 
-    result = settle(tool)
+    result = sync_and_verify(tool)
 
     assert {each: tool.related(each) for each in spellings} == {
         column: [f"{ORDERS}>{ending}"] for column, ending in spellings.items()
@@ -96,7 +96,7 @@ def test_a_column_of_another_table_is_never_taken(mode, tool, soda, collibra, or
     for column in ("cased", "archived", "id", "moved"):
         soda.add_check(orders, column, column=column)
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert [tool.related(each) for each in ("cased", "archived")] == [[ORDERS], [ORDERS]]
     assert tool.related("moved") == [f"{ORDERS}>moved(column)"]
@@ -109,14 +109,14 @@ def test_a_tie_is_listed_and_never_guessed_until_a_prefix_settles_it(mode, tool,
     for datasource in ("live", "copy", "third"):
         soda.add_check(soda.add_dataset("orders", datasource=datasource), datasource, column="id")
 
-    result = settle(tool)
+    result = sync_and_verify(tool)
     assert [tool.related(name) for name in names(tool)] == [[], [], []]
     assert cases(result, PREFIXES)[1] == (
         "shop.public.orders (data source live): prod2>shop>public>orders, prod>shop>public>orders"
     )
 
     tool.set(PREFIXES, {"Live": "PROD", "copy": "prod2 > shop >", "third": "elsewhere"})
-    result = settle(tool)
+    result = sync_and_verify(tool)
     assert tool.related("live") == ["prod>shop>public>orders>id(column)"]
     assert tool.related("copy") == ["prod2>shop>public>orders>id(column)"]
     assert tool.related("third") == []
@@ -130,7 +130,7 @@ def test_skip_checks_leaves_out_datasets_with_no_single_table(mode, tool, soda, 
     for dataset in (orders, soda.add_dataset("tied"), soda.add_dataset("missing")):
         soda.add_check(dataset, dataset["name"])
 
-    result = settle(tool)
+    result = sync_and_verify(tool)
 
     assert names(tool) == ["orders"]
     assert (result.counts["datasets_skipped"], len(cases(result, "are skipped"))) == (2, 2)
@@ -144,7 +144,7 @@ def test_what_is_missing_is_one_warning_and_the_check_still_syncs(tool, soda, co
         soda.add_check(orders, f"no column {number}", column="nowhere")
     soda.add_check(orders, "tied column", column="TOTAL")
 
-    result = settle(tool)
+    result = sync_and_verify(tool)
 
     assert [tool.values(name, ids.RESULT) for name in names(tool)] == [[True]] * 5
     assert [tool.related(name) for name in ("no table 1", "no column 1", "tied column")] == [[], [ORDERS], [ORDERS]]
@@ -169,12 +169,12 @@ def test_a_check_is_related_to_each_of_its_dimensions(tool, soda, collibra, orde
     }
     checks = [soda.add_check(orders, repr(each), attributes={"Dimension": each}) for each in spellings]
 
-    settle(tool)
+    sync_and_verify(tool)
     assert {each: tool.related(repr(each), ids.METRIC_TO_DIMENSION) for each in spellings} == spellings
 
     for check in checks:
         check["attributes"] = {"dimension": "Accuracy"}
-    settle(tool)
+    sync_and_verify(tool)
     assert [tool.related(name, ids.METRIC_TO_DIMENSION) for name in names(tool)] == [["Accuracy"]] * len(checks)
 
 
@@ -185,7 +185,7 @@ def test_the_relation_moves_to_the_column_once_collibra_has_it(tool, soda, colli
     assert tool.related("late") == [ORDERS]
     collibra.add_column(table, "id")
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert tool.related("late") == [f"{ORDERS}>id(column)"]
 
@@ -195,11 +195,11 @@ def test_a_relation_outlasts_a_new_tie_but_not_its_datasets_move_to_an_unknown_t
     tool.sync()
 
     collibra.add_table("copy>shop>public>orders")
-    settle(tool)
+    sync_and_verify(tool)
     assert tool.related("linked") == [ORDERS]
 
     orders.update(name="orders_v2", qualifiedName="shop.public.orders_v2")
-    settle(tool)
+    sync_and_verify(tool)
     assert tool.related("linked") == []
 
 
@@ -207,29 +207,29 @@ def test_one_relation_type_can_serve_both_tables_and_dimensions(tool, soda, orde
     tool.set("collibra.relation_types.check_to_dq_dimension_relation_type", ids.COMPLIES_TO)
     soda.add_check(orders, "check", attributes={"dimension": "Completeness"})
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert tool.related("check") == ["Completeness", ORDERS]
 
 
 def test_a_prefix_that_rules_a_table_out_takes_our_relation_off_it(tool, soda, orders):
     soda.add_check(orders, "check")
-    settle(tool)
+    sync_and_verify(tool)
     tool.set(PREFIXES, {"warehouse": "production"})
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert tool.related("check") == []
 
 
 def test_a_run_that_dies_between_a_rename_and_its_relation_is_mended(tool, sandbox, soda, orders):
     soda.add_check(orders, "check")
-    settle(tool)
+    sync_and_verify(tool)
     orders.update(name="payments", qualifiedName="shop.public.payments")
     sandbox.faults.add("status", "collibra", "DELETE", times=None, status=503)
     assert tool.sync().exit_code == 1
     sandbox.faults.clear()
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert tool.related("check") == []

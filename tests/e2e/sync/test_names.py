@@ -3,7 +3,7 @@
 import pytest
 
 from integration.sandbox import ids
-from tests.e2e.sync.helpers import names, settle
+from tests.e2e.sync.helpers import names, sync_and_verify
 
 
 @pytest.mark.parametrize("delimiter", [">", " > ", "/"])
@@ -11,7 +11,7 @@ def test_the_full_name_joins_dataset_column_and_check_and_ends_in_the_id(tool, s
     tool.set("collibra.general.naming_delimiter", delimiter)
     soda.add_check(orders, "Filled", column="id")
 
-    settle(tool)
+    sync_and_verify(tool)
 
     asset = tool.asset("Filled")
     assert asset.name == f"shop.public.orders{delimiter}id{delimiter}Filled {asset.id[-8:]}"
@@ -23,7 +23,7 @@ def test_a_renamed_check_keeps_its_asset_even_when_two_swap_names(tool, soda, co
     passing, failing = tool.asset("A"), tool.asset("B")
     first["name"], second["name"] = "B", "A"
 
-    result = settle(tool)
+    result = sync_and_verify(tool)
 
     assert (tool.asset("B"), tool.asset("A")) == (passing, failing)
     assert passing.name == f"shop.public.orders>B {passing.id[-8:]}"
@@ -43,16 +43,16 @@ def test_checks_and_datasets_of_one_name_stay_apart(tool, soda, collibra, orders
     def failed_rows():
         return sorted(value for asset in tool.assets() for value in collibra.values(asset.id, ids.ROWS_FAILED))
 
-    settle(tool)
+    sync_and_verify(tool)
     assert failed_rows() == [0, 1, 2, 3]
 
     soda.remove_check(checks[1])
-    settle(tool)
+    sync_and_verify(tool)
     assert failed_rows() == [0, 2, 3]
 
 
 @pytest.mark.parametrize("trim_names", [False, True])
-def test_long_and_odd_names_fit_and_settle(tool, soda, collibra, orders, trim_names):
+def test_long_and_odd_names_fit_and_sync_and_verify(tool, soda, collibra, orders, trim_names):
     collibra.trim_names = trim_names
     shown = {
         "  padded \n": "padded",
@@ -68,7 +68,7 @@ def test_long_and_odd_names_fit_and_settle(tool, soda, collibra, orders, trim_na
         soda.add_check(orders, name)
     blank = [soda.add_check(orders, name)["id"] for name in ("", " ", "\x01")]
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert names(tool) == sorted([*shown.values(), *blank])
     for asset in tool.assets():

@@ -1,9 +1,9 @@
-"""What goes when a check is deleted, and what is never ours to touch."""
+"""What goes when a check is deleted, and what is never changed."""
 
 import pytest
 
 from integration.sandbox import ids
-from tests.e2e.sync.helpers import ORDERS, cases, figures, link, names, script_asset, settle
+from tests.e2e.sync.helpers import ORDERS, cases, figures, link, names, script_asset, sync_and_verify
 
 POLICY = "removal.on_removed"
 
@@ -19,7 +19,7 @@ def test_a_deleted_check_loses_its_asset_also_as_the_last_of_its_dataset_or_with
     soda.remove_check(checks[1])
     soda.remove_dataset(dropped)
 
-    result = settle(tool)
+    result = sync_and_verify(tool)
 
     assert result.counts["checks_deleted"] == 3
     assert collibra.dump() == before
@@ -33,12 +33,12 @@ def test_a_retired_asset_loses_its_results_and_returns_with_its_check(tool, soda
     asset = tool.asset("returns")
 
     soda.remove_check(check)
-    settle(tool)
+    sync_and_verify(tool)
     assert (asset.status_id, figures(tool, "returns")) == (ids.OBSOLETE, (None,) * 5)
     assert tool.values("returns", ids.URL) == [link(check["cloudUrl"])]
 
     soda.add_check(orders, "returns", tested=4, failed=1, id=check["id"])
-    settle(tool)
+    sync_and_verify(tool)
     assert (asset.status_id, figures(tool, "returns")) == (ids.ACCEPTED, (True, 4, 1, 3, 0.75))
 
 
@@ -68,7 +68,7 @@ def test_stewards_assets_stay_even_when_they_link_to_a_soda_check(tool, soda, co
     expected = {label: each for label, each in collibra.dump().items() if each["display_name"] in urls}
     soda.remove_check(doomed)
 
-    result = settle(tool, retire_leftovers=True)
+    result = sync_and_verify(tool, retire_leftovers=True)
 
     assert names(tool) == sorted([*urls, "live"])
     assert expected.items() <= collibra.dump().items()
@@ -91,7 +91,7 @@ def test_what_stewards_added_to_a_live_checks_asset_stays(tool, soda, collibra, 
     collibra.change_asset(asset.id, status_id=ids.ACCEPTED)
     check.update(attributes={}, column="total")
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert (tool.asset("kept"), asset.status_id) == (asset, ids.ACCEPTED)
     assert (tool.values("kept", ids.DESCRIPTION), tool.values("kept", ids.TAGS)) == (["Theirs"], [["PII"]])
@@ -112,11 +112,11 @@ def test_two_organisations_share_a_domain_and_each_removes_only_its_own(tool, so
     script_asset(collibra, "of a third", "https://cloud.soda.io/o/third/checks/a")
     for organisation in ("first", "second"):
         become(organisation, "a", "b")
-        settle(tool)
+        sync_and_verify(tool)
     assert names(tool) == ["a", "a", "b", "b", "of a third"]
 
     become("first", "a")
-    settle(tool, retire_leftovers=True)
+    sync_and_verify(tool, retire_leftovers=True)
     assert names(tool) == ["a", "a", "b", "of a third"]
     assert tool.values("b", ids.URL) == [link("https://cloud.soda.io/o/second/checks/b")]
 
@@ -125,7 +125,7 @@ def test_two_deployments_on_one_organisation_leave_each_other_alone(tool, soda):
     def run_as(team, domain):
         tool.set("soda.attributes.soda_collibra_sync_dataset_attribute", team)
         tool.set("collibra.domains", {"soda_collibra_default_domain": domain})
-        settle(tool)
+        sync_and_verify(tool)
 
     tool.set("soda.general.filter_datasets_to_sync_to_collibra", True)
     teams = {"ops": ids.DEFAULT_DOMAIN, "sales": ids.SALES_DOMAIN}
@@ -142,19 +142,19 @@ def test_two_deployments_on_one_organisation_leave_each_other_alone(tool, soda):
 
 
 @pytest.mark.parametrize("listed_as", ["name", "id"])
-def test_an_earlier_accounts_work_is_ours_once_it_is_listed(tool, soda, collibra, orders, listed_as):
+def test_an_earlier_accounts_work_is_managed_once_it_is_listed(tool, soda, collibra, orders, listed_as):
     check = soda.add_check(orders, "handed over", attributes={"description": "Old", "dimension": "Validity"})
     tool.sync()
     collibra.account = collibra.add_user("new-sync@shop.example")
     check.update(attributes={"description": "New", "dimension": "Accuracy"}, evaluationStatus="fail")
 
-    settle(tool)
+    sync_and_verify(tool)
     assert tool.values("handed over", ids.RESULT) == [False]
     assert tool.values("handed over", ids.DESCRIPTION) == ["Old"]
     assert tool.related("handed over", ids.METRIC_TO_DIMENSION) == ["Accuracy", "Validity"]
 
     tool.set("collibra.previous_accounts", ["nobody", {"name": "Soda-Sync", "id": ids.SYNC_ACCOUNT.upper()}[listed_as]])
-    result = settle(tool)
+    result = sync_and_verify(tool)
     assert tool.values("handed over", ids.DESCRIPTION) == ["New"]
     assert tool.related("handed over", ids.METRIC_TO_DIMENSION) == ["Accuracy"]
     assert cases(result, "previous_accounts") == ["nobody"]
@@ -164,10 +164,10 @@ def test_a_stewards_asset_in_another_domain_only_refers_to_a_check(tool, soda, c
     check = soda.add_check(orders, "check", tested=100, failed=2)
     kpi = collibra.add_asset("Revenue KPI", ids.METRIC, collibra.add_domain("Finance"))
     collibra.add_attribute(kpi, ids.URL, link(check["cloudUrl"]))
-    settle(tool)
+    sync_and_verify(tool)
     collibra.add_attribute(kpi, ids.PASSING_FRACTION, 95)
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert names(tool) == ["Revenue KPI", "check"]
     assert (figures(tool, "Revenue KPI")[:4], figures(tool, "check")[4]) == ((None,) * 4, 0.98)

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from integration.sandbox import ids
-from tests.e2e.sync.helpers import ORDERS, cases, figures, link, names, one, settle
+from tests.e2e.sync.helpers import ORDERS, cases, figures, link, names, one, sync_and_verify
 
 NOTHING = (None, None, None, None)
 NEW_YEAR = 1_735_689_600_000
@@ -19,7 +19,7 @@ def test_the_result_follows_the_status_and_only_an_evaluated_check_has_figures(t
     for status in verdicts:
         soda.add_check(orders, status, status, tested=10, failed=1)
 
-    settle(tool)
+    sync_and_verify(tool)
 
     for status, verdict in verdicts.items():
         assert figures(tool, status) == (verdict, *(NOTHING if verdict is None else (10, 1, 9, 0.9)))
@@ -47,7 +47,7 @@ def test_row_metrics_come_from_any_kind_of_diagnostics(tool, soda, orders):
     for name, (diagnostics, _) in table.items():
         soda.add_check(orders, name, **result_of(diagnostics=diagnostics))
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert {name: figures(tool, name)[1:] for name in table} == {name: rows for name, (_, rows) in table.items()}
 
@@ -65,7 +65,7 @@ def test_the_last_run_is_the_utc_day_of_any_form_of_timestamp(tool, soda, orders
         soda.add_check(orders, stamp, lastCheckRunTime=None, **result_of(dataTimestamp=stamp))
     soda.add_check(orders, "deprecated field", "notEvaluated", lastCheckRunTime="2025-01-01T08:00:00Z")
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert {stamp: one(tool.values(stamp, ids.LAST_RUN_DATE)) for stamp in stamps} == stamps
     assert tool.values("deprecated field", ids.LAST_RUN_DATE) == [NEW_YEAR]
@@ -83,7 +83,7 @@ def test_only_the_required_fields_are_needed(tool, soda, orders, as_null):
             item.update({field: None}) if as_null else item.pop(field)
         item["fieldOfNextYear"] = {"nested": [1, None]}
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert figures(tool, "bare") == (False, *NOTHING)
     assert tool.values("bare", ids.URL) == [link(url)]
@@ -113,7 +113,7 @@ def test_every_field_and_kind_in_the_specification_is_accepted(tool, soda, order
         check.update(example_of(schemas["ChecksContentDTO"], schemas) | own)
         check["lastCheckResultValue"]["diagnostics"] = {kind: diagnostics}
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert len(kinds) == 15
     for kind, diagnostics in kinds.items():
@@ -131,7 +131,7 @@ def test_a_link_that_does_not_name_the_check_is_built_anew(tool, soda, orders):
         soda.add_check(orders, f"c{number}", id=f"c{number}", cloudUrl=url)
     soda.add_check(orders, "kept", id="kept", cloudUrl=f"{home}kept/history")
 
-    settle(tool)
+    sync_and_verify(tool)
 
     for number in range(len(urls)):
         assert tool.values(f"c{number}", ids.URL) == [link(f"{home}c{number}")]
@@ -142,7 +142,7 @@ def test_a_check_belongs_to_the_first_of_its_datasets_that_soda_lists(tool, soda
     other = soda.add_dataset("other")
     soda.add_check(orders, "several", datasets=[{"name": "no id"}, {"id": "unlisted"}, {"id": orders["id"]}, other])
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert tool.related("several") == [ORDERS]
 
@@ -154,7 +154,7 @@ def test_a_check_without_a_listed_dataset_keeps_its_asset_as_it_is(tool, soda, c
     before = collibra.dump()
     check.update(datasets=datasets, evaluationStatus="fail")
 
-    result = settle(tool)
+    result = sync_and_verify(tool)
 
     assert collibra.dump() == before
     assert "adrift" in one(cases(result, "name no dataset"))

@@ -3,7 +3,7 @@
 import pytest
 
 from integration.sandbox import ids
-from tests.e2e.sync.helpers import cases, names, settle
+from tests.e2e.sync.helpers import cases, names, sync_and_verify
 from tests.support import warnings_of
 
 FILTER = "soda.general.filter_datasets_to_sync_to_collibra"
@@ -23,7 +23,7 @@ def test_the_filter_takes_datasets_whose_attribute_is_set(tool, soda):
     add_checked(soda, "another case", {"Collibra_Sync": True})
     add_checked(soda, "no attributes", None)
 
-    result = settle(tool)
+    result = sync_and_verify(tool)
 
     assert names(tool) == sorted([*map(repr, on), "another case"])
     assert (result.counts["datasets_processed"], result.counts["datasets_skipped"]) == (6, 10)
@@ -33,7 +33,7 @@ def test_a_filter_that_leaves_nothing_says_how_to_go_on(tool, soda):
     tool.set(FILTER, True)
     add_checked(soda, "orders", None)
 
-    assert FILTER in warnings_of(settle(tool))
+    assert FILTER in warnings_of(sync_and_verify(tool))
     assert names(tool) == []
 
 
@@ -42,11 +42,11 @@ def test_a_monitor_is_an_item_with_a_metric_type(tool, soda, orders):
     soda.add_check(orders, "monitor", metricType="rowCount")
 
     tool.set("soda.general.sync_monitors", False)
-    settle(tool)
+    sync_and_verify(tool)
     assert names(tool) == ["v3 check"]
 
     tool.set("soda.general.sync_monitors", True)
-    settle(tool)
+    sync_and_verify(tool)
     assert names(tool) == ["monitor", "v3 check"]
 
 
@@ -66,11 +66,11 @@ def test_a_check_that_is_filtered_out_keeps_its_asset_until_it_is_deleted(tool, 
     tool.set(key, value)
     soda.set_result(monitor, "fail")
 
-    settle(tool)
+    sync_and_verify(tool)
     assert collibra.dump() == before
 
     soda.remove_check(monitor)
-    settle(tool)
+    sync_and_verify(tool)
     assert names(tool) == ["stays"]
 
 
@@ -81,7 +81,7 @@ def test_the_mapping_places_a_dataset_and_the_default_takes_the_rest(tool, soda,
     for value in (*mapped, *unmapped):
         add_checked(soda, repr(value), {"rulebook": value})
 
-    result = settle(tool)
+    result = sync_and_verify(tool)
 
     assert {tool.asset(repr(value)).domain_id for value in mapped} == {ids.SALES_DOMAIN}
     assert {tool.asset(repr(value)).domain_id for value in unmapped} == {ids.DEFAULT_DOMAIN}
@@ -94,10 +94,10 @@ def test_an_asset_follows_its_dataset_and_the_mapping_to_another_domain(tool, so
     asset = tool.asset("moves")
 
     orders["attributes"] = {"rulebook": "Sales"}
-    settle(tool)
+    sync_and_verify(tool)
     assert (tool.assets(), asset.domain_id) == ([asset], ids.SALES_DOMAIN)
 
     elsewhere = collibra.add_domain("Elsewhere")
     tool.set("collibra.domains.soda_collibra_domain_mapping", {"Sales": elsewhere})
-    settle(tool)
+    sync_and_verify(tool)
     assert (tool.assets(), asset.domain_id) == ([asset], elsewhere)

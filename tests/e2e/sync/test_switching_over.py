@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pytest
 
 from integration.sandbox import ids
-from tests.e2e.sync.helpers import ORDERS, cases, link, names, script_asset, settle
+from tests.e2e.sync.helpers import ORDERS, cases, link, names, script_asset, sync_and_verify
 from tests.support import CUSTOM_MAPPING, warnings_of
 
 LINK_KEY = "collibra.attribute_types.check_cloud_url_attribute"
@@ -78,7 +78,7 @@ def left(request, tool, soda, collibra):
     return left
 
 
-def standing(tool):
+def stored(tool):
     return {asset.id: asset.name for asset in tool.assets()}
 
 
@@ -106,12 +106,12 @@ def preview_and_run(tool, **options):
 
 @pytest.mark.parametrize("left", ["small", "recorded"], indirect=True)
 def test_the_first_run_adopts_and_does_what_its_preview_said(tool, soda, collibra, left):
-    before = standing(tool)
+    before = stored(tool)
 
     result = preview_and_run(tool)
 
     assert result.ok
-    after, document = standing(tool), result.to_dict()
+    after, document = stored(tool), result.to_dict()
     assert {key: name for key, name in before.items() if key not in left.of_deleted_checks}.items() <= after.items()
     assert before.keys() - after.keys() == left.of_deleted_checks
     assert len(after.keys() - before.keys()) == len(soda.checks) - len(left.current) > 1
@@ -159,7 +159,7 @@ def test_leftovers_are_cleared_through_the_plan_and_the_guard(tool, collibra, le
         return before.keys() - assets.keys(), retired
 
     tool.set("removal", {"on_removed": policy, "max_assets": 1})
-    before, going = standing(tool), left.leftovers | (set() if policy == "keep" else left.of_deleted_checks)
+    before, going = stored(tool), left.leftovers | (set() if policy == "keep" else left.of_deleted_checks)
 
     held = preview_and_run(tool, retire_leftovers=True)
     assert (held.exit_code, held.counts["held"], gone()) == (3, len(going), (set(), set()))
@@ -173,16 +173,16 @@ def test_leftovers_are_cleared_through_the_plan_and_the_guard(tool, collibra, le
 
 @pytest.mark.parametrize("link_type", ["", UNKNOWN])
 def test_creates_are_held_while_no_link_attribute_is_usable(tool, soda, left, link_type):
-    before = standing(tool)
+    before = stored(tool)
     tool.set(LINK_KEY, link_type)
 
     result = preview_and_run(tool)
 
-    assert (result.exit_code, result.counts["held"], standing(tool)) == (3, len(soda.checks), before)
+    assert (result.exit_code, result.counts["held"], stored(tool)) == (3, len(soda.checks), before)
     assert LINK_KEY in result.to_dict()["held"][0]["reason"]
 
     tool.set(LINK_KEY, ids.URL)
-    assert settle(tool).counts["checks_adopted"] == len(left.current)
+    assert sync_and_verify(tool).counts["checks_adopted"] == len(left.current)
 
 
 def test_clearing_the_old_assets_frees_the_held_creates(tool, soda, collibra, left):
@@ -195,7 +195,7 @@ def test_clearing_the_old_assets_frees_the_held_creates(tool, soda, collibra, le
     assert cases(result, "outside the configured domains") == ["Astray"]
 
     collibra.remove_asset(astray)
-    assert settle(tool).counts["checks_created"] == len(soda.checks)
+    assert sync_and_verify(tool).counts["checks_created"] == len(soda.checks)
 
 
 def test_the_derived_id_wins_and_else_the_newest_whichever_account_ran_the_script(tool, soda, collibra, orders):
@@ -208,7 +208,7 @@ def test_the_derived_id_wins_and_else_the_newest_whichever_account_ran_the_scrip
     last = script_asset(collibra, "c", newest["cloudUrl"], by=other)
     script_asset(collibra, "d", soda.cloud_url("checks", "deleted"), by=other)
 
-    result = settle(tool)
+    result = sync_and_verify(tool)
 
     assert (tool.asset("derived").id, tool.asset("newest").id) == (ours, last)
     assert {each["asset_id"] for each in result.to_dict()["leftovers"]} == leftovers
@@ -232,7 +232,7 @@ def test_a_link_is_recognised_in_any_spelling(tool, soda, collibra, orders):
     odd = soda.add_check(orders, "odd id", id="a b/ü", cloudUrl=None)
     assets.append(script_asset(collibra, "odd___orders", soda.cloud_url("checks", "a%20b%2F%C3%BC")))
 
-    settle(tool)
+    sync_and_verify(tool)
 
     assert [asset.id for asset in tool.assets()] == assets
     assert names(tool) == ["0", "1", "2", "3", "4", odd["name"]]
@@ -250,5 +250,5 @@ def test_an_adopted_asset_keeps_its_full_name_and_waits_where_that_is_taken(tool
     tool.assert_in_sync()
 
     collibra.remove_asset(namesake)
-    settle(tool)
+    sync_and_verify(tool)
     assert (asset.name, asset.domain_id) == ("Filled___orders", ids.SALES_DOMAIN)

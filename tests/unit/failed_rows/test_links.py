@@ -12,7 +12,7 @@ from integration.config.schema import FailedRows
 from integration.failed_rows import names
 from integration.failed_rows.links import sample_links
 from integration.model import Check, Dataset
-from integration.util.warnings import Notices
+from integration.util.warnings import group_warnings
 from tests.core_results import item, scan
 from tests.samples import CHECK, LOCATION, TOKEN, client, files, payload, post
 from tests.unit.soda.core.test_source import checks_of
@@ -37,9 +37,8 @@ def store_sample(hours=0, **fields):
 
 def find_links(*checks):
     """Returns the text of each link by the key of its check, and the warnings as one string."""
-    notices = Notices()
-    links = sample_links(FailedRows(location=LOCATION), checks, notices)
-    return {key: link.text for key, link in links.items()}, "\n".join(map(str, notices.gathered()))
+    links, warnings = sample_links(FailedRows(location=LOCATION), checks)
+    return {key: link.text for key, link in links.items()}, "\n".join(map(str, group_warnings(warnings)))
 
 
 @pytest.mark.parametrize(

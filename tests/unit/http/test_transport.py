@@ -3,6 +3,7 @@
 import threading
 from datetime import timedelta
 from email.utils import format_datetime
+from types import SimpleNamespace
 
 import pytest
 import requests
@@ -10,9 +11,9 @@ import responses
 
 from integration.collibra.client import CollibraClient
 from integration.config import Config, Tuning
-from integration.context import Context
 from integration.errors import Cancelled, ServiceError, SignInError, TransientError
 from integration.soda.cloud.client import SodaClient
+from integration.util.concurrency import CancelToken
 
 SODA = "https://soda.example/api/v1"
 COLLIBRA = "https://collibra.example/rest/2.0"
@@ -26,19 +27,20 @@ def http():
 
 
 @pytest.fixture
-def context(fake_time):
+def settings(fake_time):
     sections = {
         "soda": {"base_url": SODA, "api_key_id": "key-id", "api_key_secret": "key-secret"},
         "collibra": {"base_url": "https://collibra.example", "username": "sync", "password": "pass-word"},
         "http": {"max_workers": 2},
     }
-    return Context(Config.model_validate(sections), Tuning(default_page_size=10))
+    config = Config.model_validate(sections).with_tuning(Tuning(default_page_size=10))
+    return SimpleNamespace(config=config, cancel=CancelToken())
 
 
-def log_in_after(http, context, *replies):
+def log_in_after(http, settings, *replies):
     for reply in (*replies, {"json": {"organisationName": "Shop"}}):
         http.get(LOGIN, **reply)
-    return SodaClient(context).organisation()
+    return SodaClient(settings.config, settings.cancel).organisation()
 
 
 def throttled(retry_after):
@@ -54,82 +56,82 @@ def throttled(retry_after):
         {"body": requests.exceptions.ChunkedEncodingError()},
     ],
 )
-def test_a_passing_fault_is_retried_with_timeouts(http, context, fault):
-    assert log_in_after(http, context, fault, fault, fault) == "Shop"
+def test_a_transient_error_is_retried_with_timeouts(http, settings, fault):
+    assert log_in_after(http, settings, fault, fault, fault) == "Shop"
     assert [call.request.req_kwargs["timeout"] for call in http.calls] == [(10, 60)] * 4
 
 
 @pytest.mark.parametrize("status", [400, 401, 403, 404, 408, 409, 422])
-def test_no_other_4xx_is_retried(http, context, status):
+def test_no_other_4xx_is_retried(http, settings, status):
     with pytest.raises(SignInError if status in (401, 403) else ServiceError, match=str(status)):
-        log_in_after(http, context, {"status": status})
+        log_in_after(http, settings, {"status": status})
     assert len(http.calls) == 1
 
 
 @pytest.mark.parametrize(("header", "seconds"), [("17", 17), (" 90.5 ", 90.5), ("0", 0)])
-def test_retry_after_in_seconds_is_honoured(http, context, fake_time, header, seconds):
-    assert log_in_after(http, context, throttled(header)) == "Shop"
+def test_retry_after_in_seconds_is_honoured(http, settings, fake_time, header, seconds):
+    assert log_in_after(http, settings, throttled(header)) == "Shop"
     assert fake_time.slept == pytest.approx(seconds)
 
 
-def test_retry_after_as_a_date_is_honoured(http, context, fake_time):
-    log_in_after(http, context, throttled(format_datetime(fake_time.now() + timedelta(seconds=40), usegmt=True)))
+def test_retry_after_as_a_date_is_honoured(http, settings, fake_time):
+    log_in_after(http, settings, throttled(format_datetime(fake_time.now() + timedelta(seconds=40), usegmt=True)))
 
     assert fake_time.slept == pytest.approx(40)
 
 
 @pytest.mark.parametrize("header", ["", "soon", "-5", "0", "1 Jan 99999999999999999999 00:00:00 GMT"])
-def test_endless_429s_outlast_the_window_and_then_end(http, context, fake_time, header):
+def test_endless_429s_outlast_the_window_and_then_end(http, settings, fake_time, header):
     http.get(LOGIN, **throttled(header))
 
     with pytest.raises(ServiceError, match="rate_limit_wait_seconds"):
-        SodaClient(context).organisation()
+        SodaClient(settings.config, settings.cancel).organisation()
     assert 60 < fake_time.slept <= 300
     assert len(http.calls) < 20
 
 
-def test_429s_do_not_use_up_the_retries_for_faults(http, context):
-    assert log_in_after(http, context, *[{"status": 429}, {"status": 500}] * 3) == "Shop"
+def test_429s_do_not_use_up_the_retries_for_errors(http, settings):
+    assert log_in_after(http, settings, *[{"status": 429}, {"status": 500}] * 3) == "Shop"
 
 
-def test_a_halt_ends_a_wait(http, context, fake_time):
-    http.add_callback("GET", LOGIN, lambda _: context.cancel.cancel("Stop.") or (429, {"Retry-After": "200"}, ""))
+def test_cancellation_ends_a_wait(http, settings, fake_time):
+    http.add_callback("GET", LOGIN, lambda _: settings.cancel.cancel("Stop.") or (429, {"Retry-After": "200"}, ""))
 
     with pytest.raises(Cancelled):
-        SodaClient(context).organisation()
+        SodaClient(settings.config, settings.cancel).organisation()
     assert fake_time.slept == 0
 
 
 @pytest.mark.parametrize("body", ["", "<html>Sign in</html>", "[]", "{}", "null", '{"content": null}', "[" * 100_000])
-def test_what_is_no_listing_is_an_error_and_never_an_empty_list(http, context, body):
+def test_what_is_no_listing_is_an_error_and_never_an_empty_list(http, settings, body):
     http.get(f"{SODA}/checks", body=body)
     http.get(f"{COLLIBRA}/assets", body=body)
 
     with pytest.raises(ServiceError, match="base_url"):
-        SodaClient(context).listing("/checks", dict)
+        SodaClient(settings.config, settings.cancel).listing("/checks", dict)
     with pytest.raises(ServiceError, match="base_url"):
-        list(CollibraClient(context).rows("/assets"))
+        list(CollibraClient(settings.config, settings.cancel).rows("/assets"))
 
 
 @pytest.mark.parametrize("status", [301, 302, 307, 308])
-def test_a_redirect_is_not_followed(http, context, status):
+def test_a_redirect_is_not_followed(http, settings, status):
     with pytest.raises(ServiceError, match=r"redirected to https://\*\*\*@other.example/in\."):
-        log_in_after(http, context, {"status": status, "headers": {"Location": "https://a:b@other.example/in?t=1"}})
+        log_in_after(http, settings, {"status": status, "headers": {"Location": "https://a:b@other.example/in?t=1"}})
     assert len(http.calls) == 1
 
 
 @pytest.mark.parametrize(("method", "calls"), [("POST", 1), ("DELETE", 1), ("PATCH", 4)])
-def test_only_a_write_that_may_land_twice_is_repeated(http, context, method, calls):
+def test_only_a_write_that_is_idempotent_is_repeated(http, settings, method, calls):
     http.add(method, f"{COLLIBRA}/attributes/bulk", status=502)
 
     with pytest.raises(TransientError):
-        CollibraClient(context).write(method, "/attributes/bulk", [{}])
+        CollibraClient(settings.config, settings.cancel).write(method, "/attributes/bulk", [{}])
     assert len(http.calls) == calls
 
 
-def test_no_session_cookie_is_sent_back(http, context):
+def test_no_session_cookie_is_sent_back(http, settings):
     http.get(f"{COLLIBRA}/users/current", json={}, headers={"Set-Cookie": "JSESSIONID=1; Path=/"})
-    client = CollibraClient(context)
+    client = CollibraClient(settings.config, settings.cancel)
 
     client.get("/users/current")
     client.get("/users/current")
@@ -137,7 +139,7 @@ def test_no_session_cookie_is_sent_back(http, context):
     assert "Cookie" not in http.calls[1].request.headers
 
 
-def test_a_service_sees_at_most_max_workers_calls_however_many_threads_ask(http, context):
+def test_a_service_sees_at_most_max_workers_calls_however_many_threads_ask(http, settings):
     pair, inside, peaks = threading.Barrier(2, timeout=30), [], []
 
     def answer(request):
@@ -150,10 +152,10 @@ def test_a_service_sees_at_most_max_workers_calls_however_many_threads_ask(http,
 
     http.get(f"{COLLIBRA}/users/current", json={})
     http.add_callback("GET", f"{COLLIBRA}/roles", answer)
-    client = CollibraClient(context)
+    client = CollibraClient(settings.config, settings.cancel)
     client.get("/users/current")
 
-    context.tasks.map(client.get, ["/roles"] * 40, workers=10)
+    client.tasks.map(client.get, ["/roles"] * 40, workers=10)
 
     assert set(peaks) == {2}
 
@@ -170,20 +172,20 @@ def page(numbers, **more):
         ([page(range(10), total=11)], "does not page by cursor"),
     ],
 )
-def test_a_cursor_listing_that_cannot_be_whole_is_an_error(http, context, pages, words):
+def test_a_cursor_listing_that_cannot_be_complete_is_an_error(http, settings, pages, words):
     for each in pages:
         http.get(f"{COLLIBRA}/assets", json=each)
 
     with pytest.raises(ServiceError, match=words):
-        list(CollibraClient(context).rows("/assets"))
+        list(CollibraClient(settings.config, settings.cancel).rows("/assets"))
 
 
 @pytest.mark.parametrize("shifts", [1, 4])
-def test_an_offset_listing_that_shifts_is_read_again_but_not_for_ever(http, context, shifts):
+def test_an_offset_listing_that_shifts_is_read_again_but_not_for_ever(http, settings, shifts):
     for second in (*[[9]] * shifts, [10]):
         http.get(f"{COLLIBRA}/users", json=page(range(10), total=11))
         http.get(f"{COLLIBRA}/users", json=page(second, total=11))
-    client = CollibraClient(context)
+    client = CollibraClient(settings.config, settings.cancel)
 
     if shifts == 1:
         assert len(list(client.rows("/users"))) == 11

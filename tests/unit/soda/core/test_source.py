@@ -8,12 +8,11 @@ import pytest
 
 from integration.errors import ConfigError
 from integration.soda.core.source import MAX_FILE_MB, CoreSource, read_scan_files
-from integration.util.warnings import Notices
 from tests.core_results import contract, item, scan, unnamed
 
 
 def checks_of(*results):
-    return CoreSource(results, False, Notices()).read().checks
+    return CoreSource(results, False).read().checks
 
 
 @pytest.mark.parametrize(

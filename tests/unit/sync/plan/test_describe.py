@@ -1,0 +1,91 @@
+from dataclasses import replace
+
+import pytest
+
+from integration.model import RowMetrics
+from integration.sync.options import Options
+from integration.sync.plan.describe import describe
+from integration.sync.plan.diff import diff
+from tests.unit.sync.plan.catalog import CLOUD, Catalog, check
+
+
+def test_planning_twice_gives_the_same_plan():
+    catalog = Catalog()
+    catalog.sync([check("kept"), check("deleted")])
+    inputs = catalog.inputs([check("kept", status="fail", column="unknown"), check("new", table="uncatalogued")])
+    desired = describe(inputs, catalog.config)
+
+    plan = diff(desired, inputs.current)
+
+    assert sorted(change.action for change in plan.changes) == ["create", "delete", "update"]
+    assert len(plan.warnings) == 2
+    assert plan == diff(desired, inputs.current) == diff(describe(inputs, catalog.config), inputs.current)
+
+
+@pytest.mark.parametrize(
+    ("fields", "subject", "unlinked"),
+    [
+        ({}, "orders", ()),
+        ({"column": "id"}, "orders>id", ()),
+        ({"column": "other"}, "orders", ("Collibra has no column other in orders.",)),
+        ({"table": "returns"}, None, ("Collibra has no table whose name ends in shop>returns.",)),
+        ({"attributes": {"dimension": "Beauty"}}, "orders", ("Collibra has no dimension Beauty.",)),
+    ],
+)
+def test_what_a_check_is_linked_to(fields, subject, unlinked):
+    (row,) = Catalog().plan([check("a", **fields)]).checks
+
+    assert (row.subject, row.unlinked) == (subject, unlinked)
+
+
+@pytest.mark.parametrize(
+    ("policy", "inputs", "actions"),
+    [
+        ("delete", {}, ["delete"]),
+        ("retire", {}, ["retire"]),
+        ("keep", {}, []),
+        ("delete", {"options": Options(datasets=("orders",))}, []),
+        ("delete", {"capabilities": CLOUD._replace(removes=False)}, []),
+    ],
+)
+def test_what_happens_to_the_asset_of_a_deleted_check(policy, inputs, actions):
+    catalog = Catalog(removal={"on_removed": policy})
+    catalog.sync([check("kept"), check("deleted")])
+
+    assert [change.action for change in catalog.sync([check("kept")], **inputs).changes] == actions
+    assert catalog.plan([check("kept")], **inputs).changes == ()
+
+
+def test_a_retired_asset_loses_its_results_only():
+    catalog, retired = Catalog(removal={"on_removed": "retire"}), check("retired", rows=RowMetrics.of(4, 1))
+    catalog.sync([check("kept"), retired])
+
+    catalog.sync([check("kept")])
+
+    assert {kind for kind, _ in catalog.contents(retired.key)} == {
+        "Last Run Date",
+        "Last Sync Date",
+        "URL",
+        "complies to",
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("  padded \n", "padded"),
+        ("\x01control\x00", "control"),
+        ("x" * 2500, "x" * 2000),
+        ("y" * 1999 + " z", "y" * 1999),
+        ("z" + "😀" * 1500, "z" + "😀" * 999),
+        (" ", "the-id"),
+    ],
+)
+def test_names_are_trimmed_to_what_collibra_takes(name, shown):
+    catalog = Catalog()
+    catalog.sync([replace(check("the-id"), name=name)])
+
+    (asset,) = catalog.assets.values()
+    assert asset.display_name == shown
+    assert asset.name.endswith(asset.id[-8:])
+    assert len(asset.name.encode("utf-16-le")) <= 4000
