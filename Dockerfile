@@ -2,14 +2,14 @@ FROM python:3.11-slim AS build
 RUN python -m venv /opt/venv
 ENV PATH=/opt/venv/bin:$PATH PYTHONPATH=/app
 COPY requirements.txt /build/
-# With --no-deps nothing unpinned gets in, and the check fails if a pin is missing.
+# --no-deps prevents unpinned packages from being installed, and pip check fails if a pin is missing.
 RUN pip install --no-cache-dir --no-deps -r /build/requirements.txt && pip check
 WORKDIR /app
 COPY main.py constants.py config.yaml ./
 COPY integration integration/
 COPY testing/deploy/literal_secrets.py /build/
 RUN python /build/literal_secrets.py config.yaml
-# A read-only root cannot cache bytecode, and the checkout's modes may shut out other users.
+# Precompile because the root filesystem is read-only, and make the files readable by the non-root user.
 RUN python -m compileall -q integration && chmod -R a+rX /app
 
 FROM python:3.11-slim
@@ -17,6 +17,6 @@ COPY --from=build /opt/venv /opt/venv
 COPY --from=build /app /app
 ENV PATH=/opt/venv/bin:$PATH PYTHONUNBUFFERED=1 PYTHONDONTWRITEBYTECODE=1
 WORKDIR /app
-# A number, so that Kubernetes can verify runAsNonRoot.
+# The user id is numeric so that Kubernetes can verify runAsNonRoot.
 USER 10001:10001
 ENTRYPOINT ["python", "main.py"]

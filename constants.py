@@ -1,18 +1,19 @@
-"""Tuning for `python main.py`. Edit the values; they take effect on the next run."""
+"""Tuning constants for `python main.py`. Changes take effect on the next run."""
 
 
 class IntegrationConstants:
-    # Retries after a server error or a broken connection. Waiting out a 429 has its own time budget.
+    # Retries after a server error, a connection error or an inconsistent paginated listing.
+    # Retries after a 429 are limited by http.rate_limit_wait_seconds instead.
     MAX_RETRIES = 3
 
-    # Checks per bulk call. All their attributes go in one call, of 1,000 items at most.
+    # Checks per bulk request. Their attributes are sent together, up to 1,000 items per request.
     BATCH_SIZE = 50
 
-    # Items per page, from 10 to 1,000.
+    # Page size for pagination, from 10 to 1,000.
     DEFAULT_PAGE_SIZE = 1000
 
-    # First wait, in seconds, after a 429 without Retry-After.
+    # Initial backoff in seconds after a 429 without Retry-After.
     RATE_LIMIT_DELAY = 2
 
-    # Entries in each look-up cache. A small value may cost requests, never correctness.
+    # Entries in each lookup cache. A small value can cause more requests, but does not change the result.
     CACHE_MAX_SIZE = 128

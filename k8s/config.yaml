@@ -5,16 +5,16 @@ collibra:
   password: ${COLLIBRA_PASSWORD}
   general:
     naming_delimiter: ">"
-    passing_fraction_scale: percent  # 98.79, as Collibra's dashboards read it; or fraction, 0.9879
+    passing_fraction_scale: percent  # percent (98.79), which Collibra's dashboards expect, or fraction (0.9879)
   asset_types:
     table_asset_type: 00000000-0000-0000-0000-000000031007  # Table
     column_asset_type: 00000000-0000-0000-0000-000000031008  # Column
     soda_check_asset_type: 00000000-0000-0000-0000-000000031107  # Data Quality Metric
     dimension_asset_type: 00000000-0000-0000-0000-000000031108  # Data Quality Dimension
-  attribute_types:  # An empty one is not written.
+  attribute_types:  # An empty id disables that attribute.
     check_evaluation_status_attribute: 00000000-0000-0000-0000-000000000238  # Result
     check_last_sync_date_attribute: 00000000-0000-0000-0000-000000000256  # Last Sync Date
-    check_last_run_date_attribute: ""  # A Date type of your own
+    check_last_run_date_attribute: ""  # A custom Date attribute type
     check_definition_attribute: 00000000-0000-0000-0000-000000000225  # Predicate
     check_cloud_url_attribute: 00000000-0000-0000-0000-000000000258  # URL
     check_loaded_rows_attribute: 00000000-0000-0000-0000-000000000233  # Loaded Rows
@@ -23,12 +23,12 @@ collibra:
     check_passing_fraction_attribute: 00000000-0000-0000-0000-000000000240  # Passing Fraction
   relation_types:
     table_column_to_check_relation_type: 00000000-0000-0000-0000-000000007018  # complies to
-    check_to_dq_dimension_relation_type: ""  # A type of your own, from the check to a dimension
+    check_to_dq_dimension_relation_type: ""  # A custom relation type from the check to a dimension
   responsibilities:
-    owner_role_id: 00000000-0000-0000-0000-000000005040  # Owner; empty leaves Soda's owners alone
+    owner_role_id: 00000000-0000-0000-0000-000000005040  # Owner. An empty id disables owner write-back to Soda.
   domains:
     soda_collibra_default_domain: 00000000-0000-0000-0000-000000000000  # Replace with the id of a Rulebook domain
-    soda_collibra_domain_mapping: {}  # A dataset's `rulebook` attribute -> a domain's id
+    soda_collibra_domain_mapping: {}  # Maps a dataset's `rulebook` attribute to a domain id
     data_quality_dimensions_domain: 00000000-0000-0000-0000-000000006019  # Data Quality Dimensions
 
 soda:
@@ -36,8 +36,8 @@ soda:
   api_key_id: ${SODA_API_KEY_ID}
   api_key_secret: ${SODA_API_KEY_SECRET}
   general:
-    filter_datasets_to_sync_to_collibra: true  # Only datasets whose `collibra_sync` attribute is set
-    soda_no_collibra_dataset_skip_checks: false  # true skips datasets with no single table in Collibra
+    filter_datasets_to_sync_to_collibra: true  # Sync only datasets whose `collibra_sync` attribute is set
+    soda_no_collibra_dataset_skip_checks: false  # true skips datasets without a unique matching table in Collibra
     sync_monitors: true
   attributes:
     soda_collibra_sync_dataset_attribute: collibra_sync

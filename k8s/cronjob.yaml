@@ -14,16 +14,16 @@ spec:
   jobTemplate:
     spec:
       activeDeadlineSeconds: 1800
-      # One retry only: exit code 1 may be a wrong password, and many tries lock the account.
+      # Retry only once: exit code 1 may mean a wrong password, and repeated attempts lock the account.
       backoffLimit: 1
       podFailurePolicy:
         rules:
-          # Bad config, or records rejected or removals held: another try would end the same way.
+          # An immediate retry does not fix an invalid config (2), or rejected records or held changes (3).
           - action: FailJob
             onExitCodes:
               operator: In
               values: [2, 3]
-          # A drained node does not use up the retry.
+          # A disruption such as a node drain does not count towards backoffLimit.
           - action: Ignore
             onPodConditions:
               - type: DisruptionTarget
@@ -34,7 +34,7 @@ spec:
             app.kubernetes.io/name: soda-collibra-integration
         spec:
           restartPolicy: Never
-          # On SIGTERM the run finishes its calls in flight, each within http.timeout_seconds, and reports.
+          # On SIGTERM the run finishes its in-flight requests, each within http.timeout_seconds, and reports.
           terminationGracePeriodSeconds: 90
           automountServiceAccountToken: false
           enableServiceLinks: false
@@ -49,7 +49,7 @@ spec:
               envFrom:
                 - secretRef:
                     name: soda-collibra-integration-envs
-              # The request covers 10,000 checks and the limit 100,000: see docs/performance.md.
+              # The memory request is sized for 10,000 checks and the limit for 100,000. See docs/performance.md.
               resources:
                 requests:
                   cpu: 250m

@@ -1,7 +1,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 
-# examples/secret.yaml is left out on purpose: each apply would put its placeholders over your credentials.
+# examples/secret.yaml is deliberately omitted, because applying it would overwrite your credentials with placeholders.
 resources:
   - cronjob.yaml
 
@@ -10,9 +10,9 @@ configMapGenerator:
     files:
       - config.yaml
     options:
-      disableNameSuffixHash: true  # Each run is a new pod, and reads the config afresh.
+      disableNameSuffixHash: true  # Each run starts a new pod, which reads the current config.
 
 images:
   - name: soda-collibra-sync
-    newName: soda-collibra-sync  # Where you pushed the image
+    newName: soda-collibra-sync  # The repository that you pushed the image to
     newTag: 0.1.0

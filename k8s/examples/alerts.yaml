@@ -1,4 +1,4 @@
-# Prometheus rules for an hourly schedule. Keep the group that fits: the other would fire for want of its metrics.
+# Prometheus rules for an hourly schedule. Keep only one group, because an alert fires if its metrics are absent.
 groups:
   # Needs --metrics-pushgateway or --metrics-file.
   - name: soda-collibra-sync

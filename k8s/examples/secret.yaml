@@ -1,5 +1,5 @@
-# The shape of the Secret. Create yours as docs/kubernetes.md shows, and keep its values out of git.
-# The checks in testing/ take this file's keys for those of your Secret.
+# An example Secret. Create yours as docs/kubernetes.md shows, and keep its values out of git.
+# The validation scripts in testing/ assume that your Secret has the same keys as this file.
 apiVersion: v1
 kind: Secret
 metadata:
@@ -9,6 +9,6 @@ stringData:
   SODA_API_KEY_ID: replace-me
   SODA_API_KEY_SECRET: replace-me
   COLLIBRA_BASE_URL: https://collibra.example
-  # For OAuth, COLLIBRA_CLIENT_ID and COLLIBRA_CLIENT_SECRET take the place of these two.
+  # For OAuth, replace these two with COLLIBRA_CLIENT_ID and COLLIBRA_CLIENT_SECRET.
   COLLIBRA_USERNAME: replace-me
   COLLIBRA_PASSWORD: replace-me

@@ -1,6 +1,6 @@
 # For a CronJob that ran Soda's script:
 #   kubectl patch cronjob soda-collibra-integration --type merge --patch-file k8s/migration/cronjob-patch.yaml
-# It names no container, so it fits whatever yours is called.
+# The patch does not refer to a container, so it works with any container name.
 spec:
   concurrencyPolicy: Forbid
   jobTemplate:
@@ -20,6 +20,6 @@ spec:
                 status: "True"
       template:
         spec:
-          # OnFailure would restart the container after any exit code, and allows no podFailurePolicy.
+          # OnFailure would restart the container after any exit code, and cannot be combined with podFailurePolicy.
           restartPolicy: Never
           terminationGracePeriodSeconds: 90

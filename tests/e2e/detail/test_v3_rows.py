@@ -69,7 +69,7 @@ def test_coverage_on_the_recordings_is_as_documented(tool, soda, reference, reco
     ]
     some = sum(set(each.values()) != {None} for each in found.values())
     row = " | ".join(map(str, (recording.title(), len(found), some, *filled)))
-    assert f"| {row} |" in (ROOT / "docs" / "more-detail.md").read_text(encoding="utf-8")
+    assert f"| {row} |" in (ROOT / "docs" / "check-attributes.md").read_text(encoding="utf-8")
 
     for check in json.loads(path.read_bytes())["checks"]:
         derived, (header, rule, *options) = found[check["id"]], check["definition"].splitlines()
