@@ -9,7 +9,7 @@ from integration.identity import asset_id
 ORGANISATION = "11111111-2222-4333-8444-555555555555"
 
 
-# Worked out with sha256sum from the recipe in docs/how-it-works.md.
+# Worked out with sha256sum from the recipe in docs/stored-formats.md.
 @pytest.mark.parametrize(
     ("scope", "check_id", "expected"),
     [

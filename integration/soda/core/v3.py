@@ -1,6 +1,6 @@
 """Parses a Soda Core 3 result, from `soda scan -srf` or `Scan.get_scan_results()`. Both give the same checks.
 
-Scopes and check ids are a stored format: see docs/soda-core.md.
+Scopes and check ids are a stored format: see docs/stored-formats.md.
 """
 
 import re

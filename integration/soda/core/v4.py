@@ -1,4 +1,4 @@
-"""Parses Soda Core 4 contract results. Scopes and check ids are a stored format: see docs/soda-core.md."""
+"""Parses Soda Core 4 contract results. Scopes and check ids are a stored format: see docs/stored-formats.md."""
 
 import hashlib
 from collections.abc import Mapping
