@@ -85,7 +85,8 @@ class BulkWriter:
             # Reading one record is enough to notice another run, and costs one request.
             if is_conflict and (is_single or failure is first) and self._was_written_concurrently(writes[0], result):
                 unresolved = writes[1:] + [write for other in stack for write in other.writes]
-                result.concurrent_assets.update(write.asset for write in (writes[0], *unresolved))
+                # The parts that were accepted before this one may duplicate the other run's writes too.
+                result.concurrent_assets.update(write.asset for write in first.writes)
                 stack.clear()
                 parts = [self._without_applied(unresolved, result)]
             elif is_single:

@@ -1,20 +1,21 @@
 """Applies a plan's asset changes to Collibra in concurrent batches."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, zip_longest
 from random import Random
 
-from integration.collibra.bulk_items import Step, Write, chunks, grouped
+from integration.collibra.bulk_items import Category, Step, Write, chunks, grouped
 from integration.collibra.bulk_writer import BulkResult, BulkWriter
 from integration.collibra.client import CollibraClient
 from integration.collibra.write_limits import EXTRA_REQUESTS, FAILURES_BEFORE_STOPPING
 from integration.collibra.write_verification import are_applied, duplicate_deletes
 from integration.errors import ClientError, ServiceError
 from integration.model import Reject
-from integration.sync.apply.result import WriteResult, merge
+from integration.sync.apply.result import WriteResult
 from integration.sync.plan.changes import AssetChange, RelationChange, ValueChange
 
 log = logging.getLogger(__name__)
@@ -22,6 +23,8 @@ audit = logging.getLogger("integration.audit")
 
 # Results go before the status, or a run that died between the two would leave them in the roll-ups.
 _REMOVAL_STEPS = (Step.DELETE_VALUES, Step.CHANGE_ASSETS, Step.DELETE_ASSETS)
+# Later runs send only the known bad records, so a few refusals with no success do not show a systematic failure.
+_MAX_TOLERABLE_REFUSALS = 25
 
 
 def write_assets(
@@ -36,29 +39,37 @@ def write_assets(
 ) -> WriteResult[AssetChange]:
     """Write the changes, removals last. An error is returned with what was applied before it."""
     writer = BulkWriter(client, partial(are_applied, client, accounts), seed)
-    results: list[WriteResult[AssetChange]] = []
+    applied: list[AssetChange] = []
+    accepted: set[Category] = set()
+    failures = BulkResult()
 
     def write_batch(batch: list[AssetChange]) -> list[Write]:
         outcome = BulkResult()
         try:
             _write_steps(batch, writer, outcome)
         finally:
-            results.append(replace(_failures(outcome, domain_names), applied=_applied_changes(outcome)))
+            applied.extend(_applied_changes(outcome))
+            accepted.update({write.category for write in outcome.applied})
+            failures.rejected.extend(outcome.rejected)
+            failures.not_attempted.extend(outcome.not_attempted)
         progress(len(batch))
         return outcome.possible_duplicates()
 
+    error: Exception | None
     try:
         updates = [change for change in changes if not change.is_removal]
         possible_duplicates = client.tasks.map(write_batch, _batches(updates, batch_size, seed))
         cleanup = BulkResult()
         for posts in grouped(chain(*possible_duplicates), lambda write: write.step):
             writer.write(duplicate_deletes(client, accounts, posts), cleanup)
-        results.append(_failures(cleanup, domain_names))
+        failures.rejected.extend(cleanup.rejected)
+        failures.not_attempted.extend(cleanup.not_attempted)
         removals = [change for change in changes if change.is_removal]
         client.tasks.map(write_batch, _batches(removals, batch_size, seed))
-    except Exception as error:  # noqa: BLE001 - returned to the caller
-        return replace(merge(results), error=error)
-    return replace(merge(results), error=writer.failures.outage())
+        error = writer.failures.outage()
+    except Exception as raised:  # noqa: BLE001 - returned to the caller
+        error = raised
+    return replace(_failures(failures, accepted, domain_names), applied=tuple(applied), error=error)
 
 
 def _batches(changes: list[AssetChange], size: int, seed: float) -> list[list[AssetChange]]:
@@ -160,20 +171,34 @@ def _applied_changes(outcome: BulkResult) -> tuple[AssetChange, ...]:
     return tuple(applied)
 
 
-def _failures(outcome: BulkResult, domain_names: Mapping[str, str]) -> WriteResult[AssetChange]:
+def _refusal_scope(write: Write, error: ServiceError) -> Category:
+    """Permissions are granted by domain, so a 403 is counted across types."""
+    if error.status == 403:
+        return write.category._replace(type="")
+    return write.category
+
+
+def _failures(
+    outcome: BulkResult, accepted: set[Category], domain_names: Mapping[str, str]
+) -> WriteResult[AssetChange]:
+    accepted_scopes = accepted | {category._replace(type="") for category in accepted}
+    refusals = Counter(_refusal_scope(write, error) for write, error in outcome.rejected)
     rejected = []
     for write, error in outcome.rejected:
         reason = error.reason
         if name := _part_name(write):
             reason = f"{name}: {reason}"
-        rejected.append(_reject(write, reason, tolerable=isinstance(error, ClientError)))
+        scope = _refusal_scope(write, error)
+        is_systematic = refusals[scope] > _MAX_TOLERABLE_REFUSALS and scope not in accepted_scopes
+        rejected.append(_reject(write, reason, tolerable=isinstance(error, ClientError) and not is_systematic))
     not_attempted, warnings = [], []
     for write, stopped_by in outcome.not_attempted:
         cause = _limit_reached(write, stopped_by, domain_names)
         warnings.append(f"Some records were not attempted, because {cause}")
         name = _part_name(write) or "the asset"
         not_attempted.append(_reject(write, f"Not attempted ({name}), because {cause}", tolerable=False))
-    return WriteResult(rejected=tuple(rejected), not_attempted=tuple(not_attempted), warnings=tuple(warnings))
+    distinct_warnings = tuple(dict.fromkeys(warnings))
+    return WriteResult(rejected=tuple(rejected), not_attempted=tuple(not_attempted), warnings=distinct_warnings)
 
 
 def _limit_reached(write: Write, stopped_by: ServiceError | None, domain_names: Mapping[str, str]) -> str:

@@ -200,7 +200,10 @@ class _FailureCounts:
         is_significant = [error.status for error in server_errors] not in ([], [500])
         all_failed = is_finished and is_significant and not self.any_accepted
         if all_failed or len(server_errors) >= _SERVER_ERRORS_BEFORE_FAILING:
-            raise ServiceError(f"Soda fails on every dataset update: {server_errors[-1].reason}")
+            reason = server_errors[-1].reason
+            if self.any_accepted:
+                raise ServiceError(f"Soda failed on {len(server_errors)} dataset updates in a row: {reason}")
+            raise ServiceError(f"Soda fails on every dataset update: {reason}")
 
 
 def _reason(error: ServiceError) -> str:

@@ -208,3 +208,20 @@ def test_a_500_on_every_soda_update_fails_the_run_early(tool, sandbox):
     assert tool.sync().exit_code == 1
     assert len({each.path for each in sandbox.writes() if each.service == "soda"}) < 20
     assert len(tool.assets()) == 40
+
+
+@pytest.mark.parametrize(("bad", "good", "code"), [(26, 0, 3), (25, 0, 0), (26, 1, 0)])
+def test_the_tolerance_does_not_cover_a_type_that_is_always_refused(tool, sandbox, collibra, bad, good, code):
+    spoil(add_checks(sandbox, bad + good)[:bad])
+    refuse_descriptions(collibra)
+    tool.set("rejects.reject_value", 100)
+
+    assert tool.command().code == code
+
+
+def test_the_tolerance_does_not_cover_a_domain_in_which_every_value_is_forbidden(tool, sandbox):
+    add_checks(sandbox, 4)
+    sandbox.faults.add("status", "collibra", "POST", "/attributes/bulk", times=None, status=403)
+    tool.set("rejects.reject_value", 100)
+
+    assert tool.command().code == 3

@@ -163,3 +163,12 @@ def test_what_another_run_wrote_counts_as_applied(already_written):
     result, _ = run(client, writes)
     assert (len(result.applied), len(client.stored)) == (100, 100)
     assert len(client.calls) < 25
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_parts_accepted_before_another_run_is_noticed_are_checked_for_duplicates(seed):
+    writes = batch(range(16))
+    client = FakeClient(lambda method, route, item: item in client.stored and error_for(400))
+    client.stored = [writes[0].item]
+    result, _ = run(client, writes, seed=seed)
+    assert sorted(write.item for write in result.possible_duplicates()) == [write.item for write in writes]

@@ -88,3 +88,10 @@ def test_an_outage_is_returned_as_the_error(status, count, requests, is_outage):
     client = FakeSoda(lambda *_: error_for(status))
     result = write(many(count), client)
     assert (len(client.bodies), result.error is not None) == (requests, is_outage)
+
+
+def test_an_outage_that_begins_mid_run_does_not_claim_that_every_update_failed():
+    client = FakeSoda(lambda *_: len(client.bodies) > 3 and error_for(503))
+    result = write(many(20), client)
+    assert len(result.applied) == 3
+    assert str(result.error).startswith("Soda failed on 5 dataset updates in a row")
