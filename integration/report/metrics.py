@@ -76,6 +76,7 @@ def _registry(result: RunResult, earlier_success: float | None) -> CollectorRegi
     gauge("duration_seconds", "How long the last run took.", result.seconds)
     gauge("checks", "Checks in the last run.", counts["checks"])
     gauge("rejects", "Records that the last run rejected.", counts["rejected"])
+    gauge("not_attempted", "Records that the last run did not attempt to write.", counts["not_attempted"])
     gauge("held", "Changes that a guard held in the last run.", counts["held"])
     gauges("changes", "What the last run changed.", "kind", {kind: counts[kind] for kind in CHANGES})
     sent = {service: result.requests[service] for service in ("soda", "collibra")}
