@@ -52,7 +52,7 @@ def check_collibra(config: Config, cancel: CancelToken) -> ConnectionReport:
     with closing(CollibraClient(config, cancel)) as client:
         resolved = resolve_config(config, read_configured_metamodel(client, config, retires), retires)
         version = _version(client)
-    warnings = [*config.warnings, *(config.fault(key, message) for key, message in resolved.warnings.items())]
+    warnings = [*config.warnings, *(config.error_message(key, message) for key, message in resolved.warnings.items())]
     lines = [
         f"Collibra {version or 'of unknown version'} at {config.collibra.base_url} accepts the credentials.",
         f"Account: {resolved.account_name or resolved.account_id or 'Collibra does not say'}",
@@ -61,7 +61,7 @@ def check_collibra(config: Config, cancel: CancelToken) -> ConnectionReport:
     return ConnectionReport(
         text="\n".join(lines),
         warnings=list(map(RunWarning, warnings)),
-        errors=[config.fault(key, message) for key, message in resolved.errors.items()],
+        errors=[config.error_message(key, message) for key, message in resolved.errors.items()],
     )
 
 

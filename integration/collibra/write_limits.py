@@ -59,8 +59,9 @@ class FailureCounts:
             if all(write.type == category.type for write in writes):
                 for write in writes:
                     self._failing.setdefault(write.category, 0)
-            # A 500 for a single record says nothing about the service.
-            if is_server_error and (len(writes) > 1 or error.status != 500):
+            # A 500 for a single record, or any 5xx for a single value, may be caused by its content.
+            may_be_content = len(writes) == 1 and (error.status == 500 or category.step.resource == "attributes")
+            if is_server_error and not may_be_content:
                 self._server_errors[category.step] = error
             if len(writes) == 1 and (is_server_error or error.status == 403):
                 self._failing[category] += 1

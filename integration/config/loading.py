@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from integration.config.schema import Config, FailedRows, Section, Tuning, fault
+from integration.config.schema import Config, FailedRows, Section, Tuning, error_message
 from integration.config.yaml_file import read_yaml
 from integration.errors import ConfigError
 
@@ -92,7 +92,7 @@ def load_tuning(constants: object) -> Tuning:
     try:
         return Tuning(**values)
     except ValidationError as error:
-        raise ConfigError(fault("constants.py", key.upper(), text) for key, text in _messages(error)) from None
+        raise ConfigError(error_message("constants.py", key.upper(), text) for key, text in _messages(error)) from None
 
 
 def known_keys(section: type[Section] = Config, prefix: str = "") -> Iterator[str]:
@@ -138,10 +138,10 @@ class _Reader:
         self._check_write_back_targets()
         config = self._validate()
         warnings = self.warnings + [
-            fault(origin, key, f"Unknown key, ignored. {_nearest_key_hint(key)}") for key in self._unknown
+            error_message(origin, key, f"Unknown key, ignored. {_nearest_key_hint(key)}") for key in self._unknown
         ]
         if config is None or self._errors:
-            errors = [fault(origin, key, text) for key, text in self._errors.items()]
+            errors = [error_message(origin, key, text) for key, text in self._errors.items()]
             raise ConfigError(errors + warnings)
         config._origin = origin
         config._warnings = tuple(warnings)

@@ -190,9 +190,9 @@ class Config(Section):
     def warnings(self) -> tuple[str, ...]:
         return self._warnings
 
-    def fault(self, key: str, message: str) -> str:
-        return fault(self._origin, key, message)
+    def error_message(self, key: str, message: str) -> str:
+        return error_message(self._origin, key, message)
 
 
-def fault(origin: str, key: str, message: str) -> str:
+def error_message(origin: str, key: str, message: str) -> str:
     return f"{origin}: {key}:\n  {message}"

@@ -38,7 +38,7 @@ def serve(config: Config, say: Callable[[str], None]) -> None:
     settings = config.failed_rows
     if not settings.token.get_secret_value():
         hint = "The receiver needs a token. Write a long random one here, or set the variable FAILED_ROWS_TOKEN."
-        raise ConfigError(config.fault("failed_rows.token", hint))
+        raise ConfigError(config.error_message("failed_rows.token", hint))
     samples = SampleStore(config)
     cancel = CancelToken()
     samples.store.create()  # Soda does not retry, so detect an unusable location at startup.

@@ -232,7 +232,9 @@ def _session(base_url: str, config: Config) -> requests.Session:
     try:
         session.mount(f"{urlsplit(base_url).scheme}://", _Adapter(config.http))
     except OSError:
-        raise ConfigError(config.fault("http.ca_bundle", "This is not a readable file of PEM certificates.")) from None
+        raise ConfigError(
+            config.error_message("http.ca_bundle", "This is not a readable file of PEM certificates.")
+        ) from None
     session.headers.update({"Accept": "application/json", "User-Agent": "soda-collibra-sync"})
     # A session cookie would make Collibra ask for a CSRF token.
     session.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))

@@ -13,7 +13,7 @@ _REQUIRED_KEYS = ("collibra.asset_types.soda_check_asset_type", "collibra.asset_
 
 def require_types(resolved: ResolvedConfig, config: Config) -> None:
     if any(key in resolved.errors for key in _REQUIRED_KEYS):
-        raise ConfigError(config.fault(key, message) for key, message in resolved.errors.items())
+        raise ConfigError(config.error_message(key, message) for key, message in resolved.errors.items())
 
 
 def require_domains(
@@ -30,13 +30,13 @@ def require_domains(
     for key, domain in domain_keys(config).items():
         if key in resolved.errors and key != DEFAULT_DOMAIN_KEY and domain in domains.values():
             errors[key] += " A dataset needs it. Without this entry, its checks go to the default domain."
-    raise ConfigError(config.fault(key, message) for key, message in errors.items())
+    raise ConfigError(config.error_message(key, message) for key, message in errors.items())
 
 
 def config_warnings(resolved: ResolvedConfig, config: Config) -> Iterator[RunWarning]:
     domains = domain_keys(config)
     for key, message in resolved.errors.items():
         effect = "This run does not need it." if key in domains else "That part of the sync is off."
-        yield RunWarning(config.fault(key, f"{message} {effect}"))
+        yield RunWarning(config.error_message(key, f"{message} {effect}"))
     for key, message in resolved.warnings.items():
-        yield RunWarning(config.fault(key, message))
+        yield RunWarning(config.error_message(key, message))

@@ -36,7 +36,7 @@ def find_targets(
             found[target] = attribute
             taken.add(attribute.name.casefold())
             continue
-        warnings.append(RunWarning(config.fault("dataset_attributes", f"{cause} That entry is off.")))
+        warnings.append(RunWarning(config.error_message("dataset_attributes", f"{cause} That entry is off.")))
     return found, warnings
 
 

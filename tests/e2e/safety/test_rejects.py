@@ -191,10 +191,9 @@ def test_a_value_that_always_causes_a_502_is_the_only_one_missing(tool, sandbox,
     spoil(add_checks(sandbox, 50)[7:8])
     refuse_descriptions(collibra, 502)
 
-    # The second run sends only that value, so it cannot tell the 502 from an outage.
-    for code in (3, 1):
+    for _ in range(2):
         result = tool.sync()
-        assert (result.exit_code, rejects_of(result)) == (code, [("value", "orders 007")])
+        assert (result.exit_code, rejects_of(result)) == (3, [("value", "orders 007")])
         assert (tally(tool, ids.DESCRIPTION), tally(tool, ids.RESULT)) == ({"Fine": 49}, {True: 50})
         assert len(collibra.related(ids.DIMENSIONS["Completeness"], ids.METRIC_TO_DIMENSION)) == 50
 

@@ -135,7 +135,9 @@ def test_mapping_onto_a_steering_attribute_is_refused(tool, sandbox, orders, tar
     assert sandbox.requests == []
 
 
-@pytest.mark.parametrize(("target", "cause"), [("Collibra Sync", "controls the sync"), ("aera", "It has: collibra_sync")])
+@pytest.mark.parametrize(
+    ("target", "cause"), [("Collibra Sync", "controls the sync"), ("aera", "It has: collibra_sync")]
+)
 def test_the_label_of_a_control_attribute_or_an_unknown_name_switches_the_entry_off(
     tool, soda, estate, orders, target, cause
 ):

@@ -122,8 +122,10 @@ def test_a_403_is_split_by_domain_first():
     assert 40 in [len(sent) for _, _, sent in client.calls if min(sent) == (20, "a")]
 
 
-@pytest.mark.parametrize(("status", "count", "is_outage"), [(500, 1, False), (500, 2, True), (503, 1, True)])
-def test_a_5xx_for_every_record_of_a_step_is_an_outage_except_a_single_500(status, count, is_outage):
+@pytest.mark.parametrize(
+    ("status", "count", "is_outage"), [(500, 1, False), (500, 2, True), (503, 1, False), (503, 2, True)]
+)
+def test_a_5xx_for_every_record_of_a_step_is_an_outage_except_for_a_single_value(status, count, is_outage):
     _, outage = run(failing(status, lambda *_: True), batch(range(count)))
     assert (outage is not None) == is_outage
 
