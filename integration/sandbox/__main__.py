@@ -10,7 +10,7 @@ from pathlib import Path
 
 from integration.sandbox import settings, shop
 from integration.sandbox.services import Sandbox
-from integration.sandbox.web import Refusal
+from integration.sandbox.web import Json, Refusal
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -19,7 +19,7 @@ def main(arguments: list[str] | None = None) -> int:
     # A long-running sandbox does not log request bodies, since nothing reads them.
     with suppress(KeyboardInterrupt), Sandbox(rate_limits=not options.no_rate_limits, log_bodies=False) as sandbox:
         try:
-            _prepare(sandbox, options.recording, options.config)
+            _prepare(sandbox, options)
         except (ValueError, OSError, Refusal) as error:
             print(f"error: {error}", file=sys.stderr)
             return 2
@@ -46,11 +46,23 @@ def _parser() -> argparse.ArgumentParser:
         default=Path("sandbox-config.yaml"),
         help="where to write the config (default: %(default)s)",
     )
+    parser.add_argument(
+        "--metamodel",
+        type=Path,
+        metavar="FILE",
+        help='serve these Collibra types and assignments: a JSON object with the list "assetTypes"',
+    )
+    parser.add_argument(
+        "--validate-assignments",
+        action="store_true",
+        help="make Collibra refuse attributes and relations whose types are not assigned",
+    )
     parser.add_argument("--no-rate-limits", action="store_true", help="switch off Soda's rate limits")
     return parser
 
 
-def _prepare(sandbox: Sandbox, recording: Path | None, config_path: Path) -> None:
+def _prepare(sandbox: Sandbox, options: argparse.Namespace) -> None:
+    recording, config_path = options.recording, options.config
     if not settings.may_overwrite(config_path):
         raise ValueError(f"{config_path} exists and the sandbox did not write it. Name another file with --config.")
     if recording:
@@ -58,7 +70,20 @@ def _prepare(sandbox: Sandbox, recording: Path | None, config_path: Path) -> Non
         sandbox.collibra.catalog_tables(sandbox.soda)
     else:
         shop.stock(sandbox)
-    sandbox.write_config(config_path, sandbox.config() if recording else shop.config(sandbox))
+    config = sandbox.config() if recording else shop.config(sandbox)
+    if options.metamodel:
+        sandbox.collibra.load_metamodel(options.metamodel)
+        config = _without_missing_attribute_types(sandbox, sandbox.rule_config())
+    sandbox.collibra.enforce_assignments = options.validate_assignments
+    sandbox.write_config(config_path, config)
+
+
+def _without_missing_attribute_types(sandbox: Sandbox, config: Json) -> Json:
+    configured = config["collibra"]["attribute_types"]
+    config["collibra"]["attribute_types"] = {
+        key: type_id for key, type_id in configured.items() if type_id in sandbox.collibra.attribute_types
+    }
+    return config
 
 
 def _greeting(sandbox: Sandbox, config_path: Path) -> str:

@@ -14,12 +14,15 @@ def _custom(number: int) -> str:
 
 # Asset types
 ASSET = _builtin(31000)
-GOVERNANCE_ASSET = _builtin(31003)
+GOVERNANCE_ASSET = _builtin(31201)
 TABLE = _builtin(31007)
 COLUMN = _builtin(31008)
 METRIC = _builtin(31107)
 DIMENSION = _builtin(31108)
-VIEW = _custom(101)
+PARENT_OF_RULES = _builtin(31203)  # Collibra names it "Rule".
+BUSINESS_RULE = _builtin(31204)
+RULE = _builtin(31205)
+VIEW = f"{STOCK_PREFIX}0001-000400000009"
 
 # Attribute types
 PREDICATE = _builtin(225)
@@ -40,10 +43,22 @@ FAILED_ROWS_QUERY = _custom(205)
 FAILED_ROWS_SAMPLE = _custom(206)
 CRITICALITY = _custom(207)
 TAGS = _custom(208)
+# These are built in, but their real ids are unconfirmed, so a client must find them by public id.
+QUALITY_SCORE = _custom(251)
+RESULT_PAGE_LINK = _custom(252)
 
 # Relation types
 COMPLIES_TO = _builtin(7018)
+COLUMN_PART_OF_TABLE = _builtin(7042)
 METRIC_TO_DIMENSION = _custom(301)
+# These are built in too, with unconfirmed ids.
+RULE_GOVERNS_COLUMN = _custom(351)
+GOVERNED_BY = _custom(352)
+RULE_TO_DIMENSION = _custom(353)
+
+# Quality score aggregations
+COLUMN_AGGREGATION = _custom(371)
+TABLE_AGGREGATION = _custom(372)
 
 # Roles
 OWNER = _builtin(5040)

@@ -90,5 +90,11 @@ class Sandbox:
             "soda": settings.for_soda(self.soda, self.soda_url),
         }
 
+    def rule_config(self) -> Json:
+        """Like `config`, but checks are Data Quality Rules, which the built-in aggregations reach."""
+        config = self.config()
+        settings.use_rules(config["collibra"])
+        return config
+
     def write_config(self, path: str | Path, config: Json | None = None) -> Path:
         return settings.write(Path(path), self.config() if config is None else config)

@@ -53,6 +53,18 @@ def for_collibra(collibra: Collibra, url: str) -> Json:
     }
 
 
+def use_rules(collibra_settings: Json) -> None:
+    """Change the result of `for_collibra` so that checks are Data Quality Rules with a score."""
+    collibra_settings["general"].update(passing_fraction_scale="percent", score="rows_or_result")
+    collibra_settings["asset_types"]["soda_check_asset_type"] = ids.RULE
+    collibra_settings["attribute_types"]["check_quality_score_attribute"] = ids.QUALITY_SCORE
+    collibra_settings["relation_types"] = {
+        "table_column_to_check_relation_type": ids.RULE_GOVERNS_COLUMN,
+        "table_to_check_relation_type": ids.GOVERNED_BY,
+        "check_to_dq_dimension_relation_type": ids.RULE_TO_DIMENSION,
+    }
+
+
 def for_soda(soda: Soda, url: str) -> Json:
     return {
         "base_url": url,

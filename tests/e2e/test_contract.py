@@ -43,6 +43,17 @@ def as_of_today(collibra):
     for schema in ("ResourceReference", "NamedResourceReference", "NamedDescribedResourceReference"):
         collibra.allow_fields(schema, resourceDiscriminator=TEXT)
     collibra.allow_fields("Assignment", assignedCharacteristicTypeReferences={"type": "array"})
+    collibra.allow_fields(
+        "Assignment", traitAssignmentInheritances={"type": "array"}, assignmentInheritances={"type": "array"}
+    )
+    for schema in ("AssetType", "AttributeType", "RelationType"):
+        collibra.allow_fields(schema, publicId=TEXT)
+    collibra.allow_fields("AssetType", product=TEXT)
+    permissions = {"type": "object", "properties": {"globalPermissions": {"type": "array", "items": TEXT}}}
+    for path in ("/users/current/globalPermissions", "/users/current/permissions"):
+        collibra.paths[path] = {
+            "get": {"responses": {"200": {"content": {"application/json": {"schema": permissions}}}}}
+        }
     # The file gives only the base type in replies; what each kind adds is in its requests.
     added = collibra.schemas["AddAttributeTypeRequest"]["properties"]
     collibra.allow_fields(

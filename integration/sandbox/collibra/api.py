@@ -17,6 +17,8 @@ PREFIX = "/rest/2.0"
 TOKEN_PATH = "/rest/oauth/v2/token"
 
 _SIGN_IN_PATH = "/signin"
+_PERMISSIONS_ROUTE = "/users/current/globalPermissions"
+_OLD_PERMISSIONS_ROUTE = "/users/current/permissions"
 _MAX_URL_LENGTH = 4000
 _ID_IN_PATH = re.compile(r"(?<=/)[0-9a-fA-F-]{36}(?=/|$)")
 
@@ -68,11 +70,14 @@ class CollibraApi:
 
     def _read(self, call: Call, route: str) -> Reply:
         handle = self._reads.get(_ID_IN_PATH.sub("{id}", route))
-        if handle is None or "{" in route:
+        if handle is None or "{" in route or route == self._route_of_other_version():
             raise _no_route(call)
         if path_ids := _ID_IN_PATH.findall(route.lower()):
             call.query.allow_only(())
         return handle(call.query, *path_ids)
+
+    def _route_of_other_version(self) -> str:
+        return _PERMISSIONS_ROUTE if self._tenant.old_server else _OLD_PERMISSIONS_ROUTE
 
     def _write(self, call: Call, route: str) -> Reply:
         handle = self._writes.get((call.method, route))
@@ -112,6 +117,8 @@ def _read_routes(
         "/responsibilities": people.responsibilities,
         "/users": people.users,
         "/users/current": people.current_user,
+        _PERMISSIONS_ROUTE: people.global_permissions,
+        _OLD_PERMISSIONS_ROUTE: people.global_permissions,
         "/userGroups": people.groups,
         "/userGroups/{id}": people.group,
         "/domains": structure.domains,
@@ -125,6 +132,7 @@ def _read_routes(
         "/roles": structure.roles,
         "/statuses": structure.statuses,
         "/assignments/assetType/{id}": structure.assignments,
+        "/dataQualityRules": structure.aggregations,
         "/application/info": structure.application_info,
     }
 

@@ -1,18 +1,18 @@
-"""The types, statuses and roles that a tenant starts with: Collibra's built-in ones, and a few custom ones."""
+"""A tenant's types, assignments, statuses and roles. It starts with the built-in ones."""
 
 from integration.sandbox import ids
-from integration.sandbox.collibra.rows import AssetType, AttributeType, Named, RelationType, Rows
+from integration.sandbox.collibra import builtin_types
+from integration.sandbox.collibra.rows import Assignment, Named, Rows
 
 KINDS = ("Boolean", "Date", "Numeric", "String", "Script", "SingleValueList", "MultiValueList")
 
 
 class Metamodel:
     def __init__(self) -> None:
-        self.asset_types = Rows("asset type", "assetTypeNotFoundId", *_asset_types())
-        self.attribute_types = Rows(
-            "attribute type", "attTypeNotFoundId", *_builtin_attributes(), *_custom_attributes()
-        )
-        self.relation_types = Rows("relation type", "relationTypeNotFoundId", *_relation_types())
+        self.asset_types = Rows("asset type", "assetTypeNotFoundId", *builtin_types.asset_types())
+        self.attribute_types = Rows("attribute type", "attTypeNotFoundId", *builtin_types.attribute_types())
+        self.relation_types = Rows("relation type", "relationTypeNotFoundId", *builtin_types.relation_types())
+        self.assignments = builtin_types.assignments()  # By asset type, for the types that have their own.
         self.statuses = Rows("status", "statusNotFoundId", *_statuses())
         self.domain_types = Rows("domain type", "domainTypeNotFoundId", *_domain_types())
         self.roles = Rows(
@@ -30,55 +30,62 @@ class Metamodel:
     def with_subtypes(self, asset_type_ids: list[str]) -> list[str]:
         return [each for each in self.asset_types if not set(asset_type_ids).isdisjoint(self.lineage(each))]
 
+    def product(self, asset_type_id: str) -> str | None:
+        """Return the product that owns an asset type, which is also the global permission to write such assets."""
+        if ids.GOVERNANCE_ASSET in self.lineage(asset_type_id):
+            return "POLICY_MANAGER"
+        return None
 
-def _asset_types() -> list[AssetType]:
-    return [
-        AssetType(ids.ASSET, "Asset"),
-        AssetType(ids.GOVERNANCE_ASSET, "Governance Asset", ids.ASSET),
-        AssetType(ids.TABLE, "Table", ids.ASSET),
-        AssetType(ids.VIEW, "View", ids.TABLE),
-        AssetType(ids.COLUMN, "Column", ids.ASSET),
-        AssetType(ids.METRIC, "Data Quality Metric", ids.GOVERNANCE_ASSET, domain_type_id=ids.RULEBOOK),
-        AssetType(ids.DIMENSION, "Data Quality Dimension", ids.GOVERNANCE_ASSET),
-    ]
+    def assignment_holder(self, asset_type_id: str) -> str | None:
+        """Return the type whose assignment applies: the type itself, or its nearest ancestor that has one."""
+        return next((each for each in self.lineage(asset_type_id) if each in self.assignments), None)
 
+    def assigned_types(self, asset_type_id: str) -> dict[str, int | None] | None:
+        """Return the maximum number of values by assigned type, or None if the asset type is unrestricted."""
+        holder = self.assignment_holder(asset_type_id)
+        if holder is None:
+            return None
+        assigned: dict[str, int | None] = {}
+        for each in reversed(self.lineage(holder)):
+            if each in self.assignments:
+                assigned |= self.assignments[each].via_trait
+        return assigned | self.assignments[holder].direct
 
-def _builtin_attributes() -> list[AttributeType]:
-    metric = (ids.METRIC,)
-    return [
-        AttributeType(ids.RESULT, "Result", "Boolean", maximum=1, assigned_to=metric),
-        AttributeType(ids.LOADED_ROWS, "Loaded Rows", "Numeric", is_integer=True, assigned_to=metric),
-        AttributeType(ids.ROWS_PASSED, "Rows Passed", "Numeric", is_integer=True, assigned_to=metric),
-        AttributeType(ids.ROWS_FAILED, "Rows Failed", "Numeric", is_integer=True, assigned_to=metric),
-        AttributeType(ids.THRESHOLD, "Threshold", "Numeric", assigned_to=metric),
-        AttributeType(ids.PASSING_FRACTION, "Passing Fraction", "Numeric", assigned_to=metric),
-        AttributeType(ids.LAST_SYNC_DATE, "Last Sync Date", "Date", assigned_to=metric),
-        AttributeType(ids.PREDICATE, "Predicate", rich=True, assigned_to=metric),
-        AttributeType(ids.URL, "URL", rich=True, assigned_to=metric),
-        AttributeType(ids.DESCRIPTION, "Description", rich=True, assigned_to=(ids.ASSET,)),
-    ]
+    def is_assigned(self, type_id: str, asset_type_id: str) -> bool:
+        assigned = self.assigned_types(asset_type_id)
+        return assigned is None or type_id in assigned
 
+    def assign(self, asset_type_id: str, *type_ids: str, via_trait: bool = False) -> None:
+        """Assign attribute and relation types. A trait also reaches subtypes that have their own assignment."""
+        assignment = self._own_assignment(asset_type_id)
+        for type_id in type_ids:
+            maximum = None if type_id in self.relation_types else self.attribute_types.need(type_id).maximum
+            if via_trait:
+                assignment.via_trait[type_id] = assignment.direct.pop(type_id, maximum)
+            else:
+                assignment.direct.setdefault(type_id, assignment.via_trait.pop(type_id, maximum))
 
-def _custom_attributes() -> list[AttributeType]:
-    metric, table = (ids.METRIC,), (ids.TABLE,)
-    levels, tags = ("Low", "Medium", "High"), ("Finance", "GDPR", "Marketing", "PII")
-    return [
-        AttributeType(ids.LAST_RUN_DATE, "Last Run Date", "Date", assigned_to=metric),
-        AttributeType(ids.SODA_STATUS, "Soda Status", assigned_to=metric),
-        AttributeType(ids.MEASURED_VALUE, "Measured Value", "Numeric", assigned_to=metric),
-        AttributeType(ids.OPEN_INCIDENTS, "Open Incidents", rich=True, assigned_to=metric),
-        AttributeType(ids.FAILED_ROWS_QUERY, "Failed Rows Query", "Script", assigned_to=metric),
-        AttributeType(ids.FAILED_ROWS_SAMPLE, "Failed Rows Sample", rich=True, assigned_to=metric),
-        AttributeType(ids.CRITICALITY, "Criticality", "SingleValueList", allowed=levels, assigned_to=table),
-        AttributeType(ids.TAGS, "Tags", "MultiValueList", allowed=tags, assigned_to=metric + table),
-    ]
+    def unassign(self, asset_type_id: str, *type_ids: str) -> None:
+        assignment = self._own_assignment(asset_type_id)
+        for type_id in type_ids:
+            assignment.direct.pop(type_id, None)
+            assignment.via_trait.pop(type_id, None)
 
+    def _own_assignment(self, asset_type_id: str) -> Assignment:
+        """Return a type's own assignment, which starts as a copy of the one that it inherited."""
+        holder = self.assignment_holder(self.asset_types.need(asset_type_id).id)
+        inherited = self.assignments[holder].direct if holder else {}
+        return self.assignments.setdefault(asset_type_id, Assignment(direct=dict(inherited)))
 
-def _relation_types() -> list[RelationType]:
-    return [
-        RelationType(ids.COMPLIES_TO, "complies to", "applies to", ids.ASSET, ids.GOVERNANCE_ASSET),
-        RelationType(ids.METRIC_TO_DIMENSION, "is classified by", "classifies", ids.METRIC, ids.DIMENSION),
-    ]
+    def _assign_with_subtypes(self, asset_type_ids: list[str], type_id: str) -> None:
+        """Allow a type on these asset types and their subtypes. Unrestricted ones stay unrestricted."""
+        for each in self.with_subtypes(asset_type_ids):
+            if not self.is_assigned(type_id, each) and (each in asset_type_ids or each in self.assignments):
+                self.assign(each, type_id)
+
+    def _unassign_everywhere(self, type_id: str) -> None:
+        for asset_type_id in self.assignments:
+            self.unassign(asset_type_id, type_id)
 
 
 def _statuses() -> list[Named]:

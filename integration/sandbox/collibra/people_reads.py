@@ -31,6 +31,10 @@ class PeopleReads:
         query.allow_only(())
         return Reply(200, Views(self._state).user(self._state.users.need(self._state.account)), items_read=1)
 
+    def global_permissions(self, query: Query) -> Reply:
+        query.allow_only(())
+        return Reply(200, {"globalPermissions": sorted(self._state.global_permissions)}, items_read=1)
+
     def groups(self, query: Query) -> Reply:
         query.allow_only((*BY_OFFSET, *BY_NAME, "userId", "includeEveryone"))
         user_id, views = query.uuid("userId"), Views(self._state)

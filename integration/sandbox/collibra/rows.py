@@ -1,7 +1,7 @@
 """The records of a Collibra tenant. They are compact, as there may be millions."""
 
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from integration.sandbox.web import Refusal
 
@@ -15,28 +15,54 @@ class Named:
 
 
 @dataclass(slots=True, eq=False)
-class AssetType(Named):
+class Type(Named):
+    public_id: str | None = field(default=None, kw_only=True)  # The same in every tenant for a built-in type.
+
+
+@dataclass(slots=True, eq=False)
+class AssetType(Type):
     parent_id: str | None = None
     domain_type_id: str | None = None  # If set, such assets are allowed only in this type of domain.
 
 
 @dataclass(slots=True, eq=False)
-class AttributeType(Named):
+class AttributeType(Type):
     kind: str = "String"
     rich: bool = False
     is_integer: bool = False
     allowed: tuple[str, ...] = ()
-    maximum: int | None = None
-    assigned_to: tuple[str, ...] = ()
+    maximum: int | None = None  # What a new assignment of this type starts with.
 
 
 @dataclass(slots=True, eq=False)
-class RelationType(Named):
+class RelationType(Type):
     """A relation type. Its `name` is the role."""
 
     co_role: str
     source_type_id: str
     target_type_id: str
+
+
+@dataclass(slots=True, eq=False)
+class Assignment:
+    """The attribute and relation types of one asset type: the maximum number of values, by type id."""
+
+    direct: dict[str, int | None] = field(default_factory=dict)
+    via_trait: dict[str, int | None] = field(default_factory=dict)
+
+
+class Step(NamedTuple):
+    relation_type_id: str
+    to_target: bool  # Whether the step goes from the relation's source to its target.
+
+
+@dataclass(slots=True, eq=False)
+class Aggregation(Named):
+    """A chain of relations from an asset of one type, or of a subtype, to the assets that hold its results."""
+
+    asset_type_id: str
+    steps: tuple[Step, ...]
+    dimension_relation_type_id: str | None
 
 
 @dataclass(slots=True, eq=False)

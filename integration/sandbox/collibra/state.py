@@ -3,13 +3,14 @@
 import threading
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 from integration.sandbox import ids
+from integration.sandbox.collibra import quality
 from integration.sandbox.collibra.metamodel import Metamodel
 from integration.sandbox.collibra.rows import (
+    Aggregation,
     Asset,
-    AttributeType,
     Community,
     Domain,
     Group,
@@ -39,12 +40,15 @@ class State(Metamodel):
         self.groups: Rows[Group] = Rows("user group", "groupNotFoundId")
         self.responsibilities: Rows[Responsibility] = Rows("responsibility", "responsibilityNotFoundId")
         self.responsibilities_by_resource: defaultdict[str, list[Responsibility]] = defaultdict(list)
+        self.builtin_aggregations = quality.builtin_aggregations()
+        self.custom_aggregations: list[Aggregation] = []
         self.refusals: list[tuple[ItemPredicate, Refusal]] = []
         self._set_credentials()
         self._set_switches()
 
     def _set_credentials(self) -> None:
         self.account = ids.SYNC_ACCOUNT  # Every credential authenticates as this user.
+        self.global_permissions = {"CATALOG", "POLICY_MANAGER"}
         self.username = "soda-sync"
         self.password = "sandbox-collibra-password"
         self.client_id = "sandbox-client"
@@ -60,8 +64,10 @@ class State(Metamodel):
         self.old_server = False
         self.signin_redirect = False
         self.allow_duplicate_relations = False
-        self.predicate_and_url_assigned = True
         self.enforce_assignments = False
+        self.inherited_assignment_listed = False
+        self.builtin_aggregations_listed = False
+        self.incompatible_relations: Literal["keep", "drop", "refuse"] = "keep"
         self.breadcrumb_root_first = True
         self.largest_bulk = 1000
 
@@ -73,10 +79,22 @@ class State(Metamodel):
             community_id = found[-1].parent_id
         return found
 
-    def is_assigned(self, attribute_type: AttributeType, asset_type_id: str) -> bool:
-        if attribute_type.id in (ids.PREDICATE, ids.URL) and not self.predicate_and_url_assigned:
-            return False
-        return not set(attribute_type.assigned_to).isdisjoint(self.lineage(asset_type_id))
+    @property
+    def predicate_and_url_assigned(self) -> bool:
+        """Whether an admin has assigned these two to Data Quality Metric."""
+        return self.is_assigned(ids.PREDICATE, ids.METRIC) and self.is_assigned(ids.URL, ids.METRIC)
+
+    @predicate_and_url_assigned.setter
+    def predicate_and_url_assigned(self, assigned: bool) -> None:
+        if assigned:
+            self.assign(ids.METRIC, ids.PREDICATE, ids.URL)
+        else:
+            self.unassign(ids.METRIC, ids.PREDICATE, ids.URL)
+
+    def listed_aggregations(self) -> list[Aggregation]:
+        if self.builtin_aggregations_listed:
+            return self.builtin_aggregations + self.custom_aggregations
+        return self.custom_aggregations
 
     def checked_name(self, name: object, field: str) -> str:
         if not isinstance(name, str) or not name.strip() or len(name) > _MAX_NAME_LENGTH:

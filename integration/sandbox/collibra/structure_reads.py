@@ -94,7 +94,15 @@ class StructureReads:
         return self._plain([] if only_global else self._state.roles.values(), "Role", query, "type")
 
     def assignments(self, query: Query, asset_type_id: str) -> Reply:
-        return Reply(200, [Views(self._state).assignment(self._state.asset_types.need(asset_type_id))], items_read=1)
+        state = self._state
+        holder = state.assignment_holder(state.asset_types.need(asset_type_id).id)
+        if holder is None or (holder != asset_type_id and not state.inherited_assignment_listed):
+            return Reply(200, [])
+        return Reply(200, [Views(state).assignment(state.asset_types[holder])], items_read=1)
+
+    def aggregations(self, query: Query) -> Reply:
+        query.allow_only((*BY_OFFSET, *BY_NAME, *SORTING))
+        return _listing(self._state.listed_aggregations(), query, Views(self._state).aggregation)
 
     def application_info(self, query: Query) -> Reply:
         query.allow_only(())

@@ -3,11 +3,15 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 from integration.sandbox import ids
+from integration.sandbox.collibra import admin_additions, quality
 from integration.sandbox.collibra.metamodel import KINDS
+from integration.sandbox.collibra.recording import RecordedMetamodel
 from integration.sandbox.collibra.rows import (
+    Aggregation,
     Asset,
     AssetType,
     AttributeType,
@@ -16,6 +20,7 @@ from integration.sandbox.collibra.rows import (
     Group,
     RelationType,
     Responsibility,
+    Step,
     User,
 )
 from integration.sandbox.collibra.state import ItemPredicate, State, id_taken
@@ -29,6 +34,7 @@ class Collibra(State):
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         super().__init__(clock)
+        admin_additions.apply(self)
         self.users.add(User(ids.SYNC_ACCOUNT, self.username, "soda-sync@shop.example"))
         self.users.add(User(ids.STEWARD, "catalog.steward", "catalog.steward@shop.example"))
         self.communities.add(Community(ids.GOVERNANCE_COMMUNITY, "Data Governance Council"))
@@ -79,8 +85,15 @@ class Collibra(State):
         return table_id
 
     def add_column(self, table_id: str, column: str) -> str:
-        table = self.store.assets.need(table_id)
-        return self.add_asset(_column_name(table.name, column), ids.COLUMN, table.domain_id, display_name=column)
+        with self.lock:
+            table = self.store.assets.need(table_id)
+            name = _column_name(table.name, column)
+            column_id = self.add_asset(name, ids.COLUMN, table.domain_id, display_name=column)
+            # A table of another type, such as File, cannot be the target of this relation.
+            if ids.COLUMN_PART_OF_TABLE in self.relation_types and ids.TABLE in self.lineage(table.type_id):
+                stamp = self.store.stamp(ids.STEWARD)
+                self.store.add_relation(ids.COLUMN_PART_OF_TABLE, self.store.assets[column_id], table, stamp)
+            return column_id
 
     def catalog_tables(self, soda: Soda, system: str = "dwh") -> dict[str, str]:
         """Give each Soda dataset a table with its checked columns, where missing. Returns table ids by dataset id."""
@@ -219,6 +232,42 @@ class Collibra(State):
             self._remove_responsibilities_naming(domain_id)
             del self.domains[domain_id]
 
+    def load_metamodel(self, path: str | Path) -> None:
+        """Replace the types and assignments by a recording's. Whatever has a type that it lacks is removed."""
+        recorded = RecordedMetamodel(Path(path))
+        with self.lock:
+            for type_id in self.attribute_types.keys() - {each.id for each in recorded.attribute_types.values()}:
+                self.remove_attribute_type(type_id)
+            for type_id in self.relation_types.keys() - {each.id for each in recorded.relation_types.values()}:
+                self.remove_relation_type(type_id)
+            for type_id in self.asset_types.keys() - {each.id for each in recorded.asset_types.values()}:
+                for asset in self.assets_of(type_id):
+                    self.remove_asset(asset.id)
+                del self.asset_types[type_id]
+            self.asset_types.update({each.id: each for each in recorded.asset_types.values()})
+            self.attribute_types.update({each.id: each for each in recorded.attribute_types.values()})
+            self.relation_types.update({each.id: each for each in recorded.relation_types.values()})
+            self.assignments = recorded.assignments
+
+    def add_aggregation(
+        self,
+        name: str,
+        asset_type_id: str,
+        steps: Iterable[tuple[str, bool]],
+        dimension_relation_type_id: str | None = None,
+    ) -> str:
+        """Add a custom aggregation. A step is a relation type, and True to go from its source to its target."""
+        with self.lock:
+            aggregation = Aggregation(
+                id=self.store.new_id(),
+                name=name,
+                asset_type_id=self.asset_types.need(asset_type_id).id,
+                steps=tuple(Step(self.relation_types.need(type_id).id, to_target) for type_id, to_target in steps),
+                dimension_relation_type_id=dimension_relation_type_id,
+            )
+            self.custom_aggregations.append(aggregation)
+            return aggregation.id
+
     def add_asset_type(self, name: str, parent_id: str = ids.ASSET) -> str:
         with self.lock:
             return self.asset_types.add(AssetType(self.store.new_id(), name, self.asset_types.need(parent_id).id))
@@ -238,26 +287,39 @@ class Collibra(State):
         if kind not in KINDS:
             raise ValueError(f"Unknown kind of attribute type {kind!r}. Use one of: {', '.join(KINDS)}.")
         with self.lock:
-            traits = rich, is_integer, tuple(allowed), maximum, tuple(assigned_to)
-            return self.attribute_types.add(AttributeType(id or self.store.new_id(), name, kind, *traits))
+            row = AttributeType(id or self.store.new_id(), name, kind, rich, is_integer, tuple(allowed), maximum)
+            self._assign_with_subtypes(list(assigned_to), self.attribute_types.add(row))
+            return row.id
 
     def remove_attribute_type(self, type_id: str) -> None:
         """Remove an attribute type and its values."""
         with self.lock:
             for attribute in list(self.store.attributes_by_type[type_id].values()):
                 self.store.remove_attribute(attribute)
+            self._unassign_everywhere(type_id)
             del self.attribute_types[type_id]
 
-    def add_relation_type(self, role: str, source_type_id: str, target_type_id: str, co_role: str = "") -> str:
+    def add_relation_type(
+        self,
+        role: str,
+        source_type_id: str,
+        target_type_id: str,
+        co_role: str = "",
+        assigned_to: Iterable[str] | None = None,
+    ) -> str:
+        """Add a relation type. By default it is assigned to the types at both ends."""
         with self.lock:
             ends = self.asset_types.need(source_type_id).id, self.asset_types.need(target_type_id).id
-            return self.relation_types.add(RelationType(self.store.new_id(), role, co_role or role, *ends))
+            type_id = self.relation_types.add(RelationType(self.store.new_id(), role, co_role or role, *ends))
+            self._assign_with_subtypes(list(ends if assigned_to is None else assigned_to), type_id)
+            return type_id
 
     def remove_relation_type(self, type_id: str) -> None:
         """Remove a relation type and its relations."""
         with self.lock:
             for relation in list(self.store.relations_by_type[type_id].values()):
                 self.store.remove_relation(relation)
+            self._unassign_everywhere(type_id)
             del self.relation_types[type_id]
 
     # Fault injection
@@ -295,6 +357,14 @@ class Collibra(State):
             asset = self.store.assets.need(asset_id)
             relations = [each for each in asset.relations.values() if each.type_id == relation_type_id]
             return sorted((each.target if each.source is asset else each.source).name for each in relations)
+
+    def quality_tab(self, asset_id: str) -> quality.QualityTab:
+        """Return what the built-in aggregations, and any custom ones for the asset's type, show for an asset."""
+        with self.lock:
+            asset = self.store.assets.need(asset_id)
+            lineage = self.lineage(asset.type_id)
+            aggregations = self.builtin_aggregations + self.custom_aggregations
+            return quality.tab(asset, [each for each in aggregations if each.asset_type_id in lineage])
 
     def dump(self) -> dict[str, Json]:
         """Return all assets by "<domain>/<full name>", without ids or audit fields, for comparing two tenants."""

@@ -2,6 +2,7 @@
 
 from integration.sandbox import ids
 from integration.sandbox.collibra.rows import (
+    Aggregation,
     Asset,
     AssetType,
     Attribute,
@@ -13,6 +14,7 @@ from integration.sandbox.collibra.rows import (
     RelationType,
     Responsibility,
     Stamped,
+    Type,
     User,
 )
 from integration.sandbox.collibra.state import State
@@ -93,11 +95,15 @@ class Views:
 
     def asset_type(self, row: AssetType) -> Json:
         parent = {"parent": self._asset_type_reference(row.parent_id)} if row.parent_id else {}
-        return self.named(row, "AssetType") | parent
+        view = self.named(row, "AssetType") | parent | self._public_id(row)
+        product = self._state.product(row.id)
+        if product and not self._state.old_server:
+            view["product"] = product
+        return view
 
     def attribute_type(self, row: AttributeType) -> Json:
         kind = row.kind + "AttributeType"
-        view = self.named(row, "DateTimeAttributeType" if row.kind == "Date" else kind)
+        view = self.named(row, "DateTimeAttributeType" if row.kind == "Date" else kind) | self._public_id(row)
         if not self._state.old_server:
             view["attributeTypeDiscriminator"] = kind
         if row.kind == "String":
@@ -116,33 +122,64 @@ class Views:
             "targetType": self._asset_type_reference(row.target_type_id),
             "role": row.name,
             "coRole": row.co_role,
+            **self._public_id(row),
         }
 
+    def aggregation(self, row: Aggregation) -> Json:
+        entries = [{"relationTypeId": step.relation_type_id, "roleDirection": step.to_target} for step in row.steps]
+        view = self.named(row, "DataQualityRule")
+        view["relationTrace"] = {
+            "id": "0197ace0" + row.id[8:],
+            "resourceType": "RelationTrace",
+            "relationTraceEntries": entries,
+        }
+        if row.dimension_relation_type_id:
+            view["categorizationRelationType"] = self._pointer(row.dimension_relation_type_id, "RelationType")
+        return view
+
     def assignment(self, row: AssetType) -> Json:
-        state = self._state
+        """Render the assignment of a type that has its own."""
+        state, lineage = self._state, self._state.lineage(row.id)
         domain_types = [each for each in state.domain_types.values() if row.domain_type_id in (None, each.id)]
-        key = "characteristicTypes" if state.old_server else "assignedCharacteristicTypeReferences"
-        return {
+        aggregations = [each for each in state.listed_aggregations() if each.asset_type_id in lineage]
+        view: Json = {
             "id": _assignment_id(row),
             "resourceType": "Assignment",
             "assetType": self._asset_type_reference(row.id),
             "statuses": [self.reference(status, "Status") for status in state.statuses.values()],
             "defaultStatusId": ids.CANDIDATE,
             "domainTypes": [self.reference(each, "DomainType") for each in domain_types],
-            key: self._characteristics(row),
+            "dataQualityRules": [self.reference(each, "DataQualityRule") for each in aggregations],
+        }
+        if state.old_server:
+            # An old server has no traits.
+            return view | {"characteristicTypes": self._characteristics(state.assigned_types(row.id) or {})}
+        inherited_traits = [traits for ancestor in lineage[1:] if (traits := self._traits(ancestor))]
+        return view | {
+            "assignedCharacteristicTypeReferences": self._characteristics(state.assignments[row.id].direct),
+            "traitAssignmentInheritances": self._traits(row.id),
+            "assignmentInheritances": [{"traitAssignmentInheritances": traits} for traits in inherited_traits],
         }
 
-    def _characteristics(self, row: AssetType) -> list[Json]:
-        state, lineage = self._state, self._state.lineage(row.id)
-        return [
-            self._characteristic(each, each.kind + "AttributeType", each.maximum)
-            for each in state.attribute_types.values()
-            if state.is_assigned(each, row.id)
-        ] + [
-            self._characteristic(each, "RelationType", None)
-            for each in state.relation_types.values()
-            if each.source_type_id in lineage or each.target_type_id in lineage
-        ]
+    def _traits(self, asset_type_id: str) -> list[Json]:
+        assignment = self._state.assignments.get(asset_type_id)
+        if assignment is None or not assignment.via_trait:
+            return []
+        return [{"assignedCharacteristicTypeReferences": self._characteristics(assignment.via_trait)}]
+
+    def _characteristics(self, maximums: dict[str, int | None]) -> list[Json]:
+        views = []
+        for type_id, maximum in maximums.items():
+            if attribute_type := self._state.attribute_types.get(type_id):
+                views.append(self._characteristic(attribute_type, attribute_type.kind + "AttributeType", maximum))
+            else:
+                views.append(self._characteristic(self._state.relation_types[type_id], "RelationType", maximum))
+        return views
+
+    def _public_id(self, row: Type) -> Json:
+        if row.public_id is None or self._state.old_server:
+            return {}
+        return {"publicId": row.public_id}
 
     def _characteristic(self, row: Named, kind: str, maximum: int | None) -> Json:
         view: Json = {"id": _assignment_id(row), "assignedResourceId": row.id, "minimumOccurrences": 0}

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from integration.sandbox import ids
-from integration.sandbox.collibra.rows import Asset, AttributeType, Row, Rows
+from integration.sandbox.collibra.rows import Asset, AttributeType, Relation, RelationType, Row, Rows
 from integration.sandbox.collibra.state import id_taken
 from integration.sandbox.collibra.tenant import Collibra
 from integration.sandbox.collibra.values import stored_form
@@ -42,12 +42,18 @@ class Writes:
             raise invalid(f"The asset '{repeated}' is changed twice in one call.")
         changes = [self._asset_fields(item, asset) for item, asset in zip(items, assets, strict=True)]
         self._check_unique_names([(fields["name"], fields["domain_id"]) for fields in changes])
+        dropped = self._relations_to_drop(assets, changes)
+        for relation in dropped:
+            self._store.remove_relation(relation)
         for asset, fields in zip(assets, changes, strict=True):
             self._tenant.change_asset(asset.id, self._tenant.account, **fields)
         return Reply(200, list(map(Views(self._tenant).asset, assets)))
 
     def remove_assets(self, items: list[Any]) -> Reply:
-        for asset in _listed(self._store.assets, items):
+        assets = _listed(self._store.assets, items)
+        for type_id in {asset.type_id for asset in assets}:
+            self._check_permission(type_id)
+        for asset in assets:
             self._tenant.remove_asset(asset.id)
         return Reply(204)
 
@@ -109,6 +115,7 @@ class Writes:
         wanted = (_as_item(old) if old else {"statusId": ids.CANDIDATE}) | _without_nulls(item)
         name = tenant.checked_name(wanted["name"], "name")
         asset_type, domain = _find(tenant.asset_types, wanted, "typeId"), _find(tenant.domains, wanted, "domainId")
+        self._check_permission(asset_type.id)
         stays = old and (old.type_id, old.domain_id) == (asset_type.id, domain.id)
         if not stays and asset_type.domain_type_id not in (None, domain.type_id):
             raise invalid(f"The domain '{domain.name}' does not take assets of the type '{asset_type.name}'.")
@@ -121,6 +128,33 @@ class Writes:
             "status_id": _find(tenant.statuses, wanted, "statusId").id,
         }
 
+    def _check_permission(self, asset_type_id: str) -> None:
+        product = self._tenant.product(asset_type_id)
+        if product and product not in self._tenant.global_permissions:
+            raise Refusal(403, "authorizationFailed", "You do not have permission to write assets of this type.")
+
+    def _relations_to_drop(self, assets: list[Asset], changes: list[Json]) -> set[Relation]:
+        """Apply the switch `incompatible_relations` to the assets whose type changes."""
+        if self._tenant.incompatible_relations == "keep":
+            return set()
+        incompatible = {
+            relation
+            for asset, fields in zip(assets, changes, strict=True)
+            if fields["type_id"] != asset.type_id
+            for relation in asset.relations.values()
+            if not self._allows(fields["type_id"], asset, relation)
+        }
+        if incompatible and self._tenant.incompatible_relations == "refuse":
+            raise invalid("An asset has a relation that its new type does not allow.")
+        return incompatible
+
+    def _allows(self, new_type_id: str, asset: Asset, relation: Relation) -> bool:
+        tenant, relation_type = self._tenant, self._tenant.relation_types[relation.type_id]
+        end_type_id = relation_type.source_type_id if relation.source is asset else relation_type.target_type_id
+        if end_type_id not in tenant.lineage(new_type_id):
+            return False
+        return not tenant.enforce_assignments or tenant.is_assigned(relation_type.id, new_type_id)
+
     def _check_unique_names(self, names_in_domains: list[tuple[str, str]]) -> None:
         if repeated := _repeated(names_in_domains):
             raise self._tenant.name_taken(*repeated)
@@ -128,19 +162,26 @@ class Writes:
     def _check_assignment_and_maximum(
         self, asset: Asset, attribute_type: AttributeType, pending: Counter[tuple[str, str]]
     ) -> None:
-        if self._tenant.enforce_assignments and not self._tenant.is_assigned(attribute_type, asset.type_id):
-            raise invalid(f"'{attribute_type.name}' is not assigned to the type of '{asset.name}'.")
-        if attribute_type.maximum is None:
+        self._check_assigned(attribute_type, asset)
+        assigned = self._tenant.assigned_types(asset.type_id) or {}
+        maximum = assigned.get(attribute_type.id, attribute_type.maximum)
+        if maximum is None:
             return
         pending[asset.id, attribute_type.id] += 1
         existing = sum(each.type_id == attribute_type.id for each in asset.attributes)
-        if existing + pending[asset.id, attribute_type.id] > attribute_type.maximum:
-            raise invalid(f"'{asset.name}' may have at most {attribute_type.maximum} of '{attribute_type.name}'.")
+        if existing + pending[asset.id, attribute_type.id] > maximum:
+            raise invalid(f"'{asset.name}' may have at most {maximum} of '{attribute_type.name}'.")
+
+    def _check_assigned(self, row: AttributeType | RelationType, asset: Asset) -> None:
+        if self._tenant.enforce_assignments and not self._tenant.is_assigned(row.id, asset.type_id):
+            raise invalid(f"'{row.name}' is not assigned to the type of '{asset.name}'.")
 
     def _relation(self, item: Json) -> tuple[str, Asset, Asset]:
         relation_type = _find(self._tenant.relation_types, item, "typeId")
         source, target = (_find(self._store.assets, item, end, 400) for end in ("sourceId", "targetId"))
         self._tenant.check_ends(relation_type, source, target)
+        self._check_assigned(relation_type, source)
+        self._check_assigned(relation_type, target)
         return relation_type.id, source, target
 
 
