@@ -9,6 +9,8 @@ from typing import Any, Literal, NamedTuple, Protocol
 from integration.identity import Scope
 from integration.util.warnings import RunWarning
 
+ScoreMode = Literal["rows", "rows_or_result", "result"]
+
 VERDICTS = {"pass": True, "warn": False, "fail": False}
 
 
@@ -117,6 +119,14 @@ class Check:
     def passed(self) -> bool | None:
         return VERDICTS.get(self.status)
 
+    def score(self, mode: ScoreMode) -> float | None:
+        """The score from 0 to 1, if there is one."""
+        if mode == "rows" or (mode == "rows_or_result" and self.rows.fraction is not None):
+            return self.rows.fraction
+        if self.passed is None:
+            return None
+        return float(self.passed)
+
 
 @dataclass(frozen=True, slots=True)
 class Reject:
@@ -184,6 +194,10 @@ def named(values: Mapping[str, Any], name: str) -> Any:
     folded = name.strip().casefold()
     matches = [value for key, value in values.items() if key.strip().casefold() == folded]
     return matches[0] if len(matches) == 1 else None
+
+
+def as_percent(fraction: float | None) -> float | None:
+    return None if fraction is None else round(fraction * 100, 2)
 
 
 def unquoted(identifier: str) -> str:

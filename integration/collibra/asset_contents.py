@@ -8,6 +8,10 @@ from integration.collibra.model import RelationEnd, StoredRelation, StoredValue
 from integration.util.json_values import Json
 
 
+def stored_value(row: Json) -> StoredValue:
+    return StoredValue(row["id"], id_of(row, "asset"), id_of(row, "type"), row.get("value"), _author(row))
+
+
 def read_values(client: CollibraClient, assets: Collection[str], types: Collection[str]) -> list[StoredValue]:
     values: list[StoredValue] = []
     stream_values(client, assets, types, values.append)
@@ -18,8 +22,8 @@ def stream_values(
     client: CollibraClient, assets: Collection[str], types: Collection[str], take: Callable[[StoredValue], None]
 ) -> None:
     def keep(row: Json) -> None:
-        if (asset := id_of(row, "asset")) in assets:
-            take(StoredValue(row["id"], asset, id_of(row, "type"), row.get("value"), _author(row)))
+        if id_of(row, "asset") in assets:
+            take(stored_value(row))
 
     if types:
         targets = [{"assetId": asset} for asset in assets]

@@ -18,8 +18,9 @@ class Step(Enum):
     DELETE_VALUES = "DELETE", "attributes"
     CHANGE_VALUES = "PATCH", "attributes"
     CREATE_VALUES = "POST", "attributes"
-    CREATE_RELATIONS = "POST", "relations"
+    # Outdated relations are looked for only while an asset lacks its new one, so they are removed first.
     DELETE_RELATIONS = "DELETE", "relations"
+    CREATE_RELATIONS = "POST", "relations"
     DELETE_ASSETS = "DELETE", "assets"
 
     def __init__(self, method: str, resource: str) -> None:

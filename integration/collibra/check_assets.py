@@ -10,6 +10,7 @@ from integration.collibra.client import CollibraClient, id_of
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.model import CurrentState, ExistingAsset
 from integration.collibra.packed_contents import PackedContents
+from integration.collibra.relation_uses import FormerUse, RelationUse
 from integration.config import Config
 from integration.config.builtin_attributes import FRACTION, LAST_SYNC, LINK
 from integration.config.fields import is_uuid
@@ -31,24 +32,33 @@ def read_current_state(
     adopts: bool,
 ) -> CurrentState:
     contents = PackedContents()
-    assets = [_existing_asset(row, contents) for row in client.rows("/assets", {"typeIds": [resolved.check_type]})]
+    assets = _list_assets(client, resolved, contents)
     scopes = source_scopes()
     prefixes = set(map(scope_prefix, scopes))
     derived = [asset for asset in assets if derived_prefix(asset.id) in prefixes]
     with_random_id = {asset.id: asset for asset in assets if derived_prefix(asset.id) is None}
     accounts, warnings = _read_accounts(client, config, resolved, derived)
+    if adopts or resolved.table_summary:
+        with_random_id = _with_links(client, resolved, with_random_id, accounts)
 
     linked, unlinked = [], []
     if adopts:
-        with_random_id = _with_links(client, resolved, with_random_id, accounts)
         linked = [asset for asset in with_random_id.values() if _may_link_to(asset, scopes)]
-        unlinked = [asset for asset in with_random_id.values() if not asset.links and asset.creator in accounts]
+        of_check_type = (asset for asset in with_random_id.values() if asset.type == resolved.check_type)
+        unlinked = [asset for asset in of_check_type if not asset.links and asset.creator in accounts]
     managed = {asset.id: asset for asset in (*derived, *linked, *unlinked)}
-    _read_contents(client, resolved, managed, contents)
-
     others = (with_random_id.get(asset.id, asset) for asset in assets if asset.id not in managed)
     foreign = [asset for asset in others if asset.id not in with_random_id or asset.links or asset.creator in accounts]
+    summarised = foreign if resolved.table_summary else []
+    _read_contents(client, resolved, {*managed, *(asset.id for asset in summarised)}, contents)
+
     created_by_people = frozenset(asset.id for asset in linked if not _was_synced(asset, resolved, accounts))
+    # A steward's asset of the former check type is never converted.
+    linked = [asset for asset in linked if asset.type == resolved.check_type or asset.id not in created_by_people]
+    _read_former_relations(client, resolved, [*derived, *linked], contents)
+    all_checks = []
+    if resolved.table_summary:
+        all_checks = _one_per_check([*derived, *linked, *foreign], resolved, accounts)
     has_percentages = False
     if not config.collibra.general.passing_fraction_scale:
         # A steward's asset decides the scale only until the sync has assets of its own.
@@ -61,11 +71,24 @@ def read_current_state(
         linked=tuple(linked),
         unlinked=tuple(unlinked),
         foreign=tuple(foreign),
+        all_checks=tuple(all_checks),
         created_by_people=created_by_people,
         full_names=frozenset((asset.domain, asset.name) for asset in with_random_id.values()),
         has_percentages=has_percentages,
         warnings=tuple(warnings),
     )
+
+
+def _list_assets(client: CollibraClient, resolved: ResolvedConfig, contents: PackedContents) -> list[ExistingAsset]:
+    types = list(filter(None, (resolved.check_type, resolved.former_check_type)))
+    assets = []
+    # The subtypes belong to Collibra's own quality engine.
+    for row in client.rows("/assets", {"typeIds": types, "typeInheritance": "false"}):
+        asset = _existing_asset(row, contents)
+        may_be_managed = asset.domain in resolved.domains or derived_prefix(asset.id)
+        if asset.type == resolved.check_type or (asset.type in types and may_be_managed):
+            assets.append(asset)
+    return assets
 
 
 def _existing_asset(row: Json, contents: PackedContents) -> ExistingAsset:
@@ -78,18 +101,60 @@ def _existing_asset(row: Json, contents: PackedContents) -> ExistingAsset:
         creator=sys.intern(row.get("createdBy") or ""),
         created_on=row.get("createdOn") or 0,
         contents=contents,
+        type=sys.intern(id_of(row, "type")),
     )
 
 
 def _read_contents(
     client: CollibraClient, resolved: ResolvedConfig, assets: Collection[str], contents: PackedContents
 ) -> None:
+    def read_relations(use: RelationUse) -> None:
+        stream_relations(client, assets, use.type, use.own_end, contents.add_relation)
+
     types = {attribute.id for attribute in (*resolved.attributes.values(), *resolved.custom.values())}
     client.tasks.together(
         lambda: stream_values(client, assets, types, contents.add_value),
-        lambda: stream_relations(client, assets, resolved.subject_relation, "target", contents.add_relation),
-        lambda: stream_relations(client, assets, resolved.dimension_relation, "source", contents.add_relation),
+        lambda: client.tasks.map(read_relations, resolved.relation_uses()),
     )
+
+
+def _read_former_relations(
+    client: CollibraClient, resolved: ResolvedConfig, assets: Collection[ExistingAsset], contents: PackedContents
+) -> None:
+    """Only an asset that is to be converted, or that has no configured relation yet, can have outdated ones."""
+    to_convert = {asset.id for asset in assets if asset.type != resolved.check_type}
+    uses = resolved.subject_uses()
+    not_linked = {
+        asset.id for asset in assets if uses and not any((each.type, each.own_end) in uses for each in asset.relations)
+    }
+
+    def read(former: FormerUse) -> None:
+        chosen = to_convert | not_linked if former.allowed and former.kind == "subject" else to_convert
+        stream_relations(client, chosen, former.use.type, former.use.own_end, contents.add_relation)
+
+    if to_convert or not_linked:
+        client.tasks.map(read, resolved.former_relations)
+
+
+def _one_per_check(
+    assets: Iterable[ExistingAsset], resolved: ResolvedConfig, accounts: frozenset[str]
+) -> list[ExistingAsset]:
+    """As in adoption, the asset with the derived id is preferred, and then the newest."""
+    derived, adopted = [], {}
+    for asset in sorted(assets, key=lambda each: (each.created_on, each.id)):
+        if derived_prefix(asset.id):
+            derived.append(asset)
+        elif len(asset.links) == 1 and _was_synced(asset, resolved, accounts):
+            ((_, check_id, _),) = asset.links
+            adopted[check_id] = asset
+    if adopted:
+        link_type = resolved.attributes[LINK].id
+        links = (value for asset in derived for value in asset.values if value.type == link_type)
+        for link in links:
+            if link.author in accounts:
+                for _, check_id, _ in linked_checks(str(link.value)):
+                    adopted.pop(check_id, None)
+    return [*derived, *adopted.values()]
 
 
 def _with_links(

@@ -4,13 +4,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from integration.collibra.attribute_values import AttributeType
-from integration.collibra.model import Metamodel, RelationType
+from integration.collibra.model import Metamodel, RelationEnd, RelationType
+from integration.collibra.relation_uses import FormerUse, RelationUse, former_uses, use_between
 from integration.config import builtin_ids
 from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
 from integration.config.schema import CUSTOM_KEY, Config
+from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
 
 DEFAULT_DOMAIN_KEY = "collibra.domains.soda_collibra_default_domain"
 TABLE_METADATA_FIELDS = ("domain", "community", "status")
+_CONVERTIBLE = {builtin_ids.METRIC.id: builtin_ids.RULE.id, builtin_ids.RULE.id: builtin_ids.METRIC.id}
+_MAX_SUGGESTIONS = 3
 
 
 @dataclass
@@ -24,24 +28,37 @@ class ResolvedConfig:
     column_type: str = ""
     dimension_type: str = ""
     dimension_domain: str = ""
-    subject_relation: str = ""
-    dimension_relation: str = ""
+    column_relation: RelationUse | None = None
+    table_relation: RelationUse | None = None
+    dimension_relation: RelationUse | None = None
+    # The type whose assets are converted to the check type, and the relations that are replaced by the above.
+    former_check_type: str = ""
+    former_relations: list[FormerUse] = field(default_factory=list)
     owner_role: str = ""
     retired_status: str = ""
     active_status: str = ""
     # The built-in attributes by config key, and the custom ones by Soda's attribute name.
     attributes: dict[str, AttributeType] = field(default_factory=dict)
     custom: dict[str, AttributeType] = field(default_factory=dict)
+    # By the key under table_summary.
+    table_summary: dict[str, AttributeType] = field(default_factory=dict)
     # By the Soda dataset attribute that each fills: an attribute type of the table, or one of TABLE_METADATA_FIELDS.
     table_metadata: dict[str, AttributeType | str] = field(default_factory=dict)
     # The configured domains for checks that exist.
     domains: set[str] = field(default_factory=set)
-    # The names of the domains and statuses, by id.
+    # The names of the domains, statuses and asset types, by id.
     names: dict[str, str] = field(default_factory=dict)
     # These three are by config key.
     found: dict[str, str] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
     warnings: dict[str, str] = field(default_factory=dict)
+
+    def subject_uses(self) -> list[RelationUse]:
+        """The distinct relations that link a check to its column or table."""
+        return list(dict.fromkeys(use for use in (self.column_relation, self.table_relation) if use))
+
+    def relation_uses(self) -> list[RelationUse]:
+        return list(dict.fromkeys(use for use in (*self.subject_uses(), self.dimension_relation) if use))
 
 
 def domain_keys(config: Config) -> dict[str, str]:
@@ -67,14 +84,16 @@ class _Resolver:
         self._resolved = ResolvedConfig(
             account_id=metamodel.account_id,
             account_name=metamodel.account_name,
-            names={**self._domain_names, **metamodel.statuses},
+            names={**self._domain_names, **metamodel.statuses, **metamodel.asset_types},
         )
 
     def check(self, retires: bool) -> ResolvedConfig:
         self._check_asset_types()
         self._check_attribute_types()
-        self._check_subject_relation()
+        self._check_subject_relations()
         self._check_dimensions()
+        self._check_conversion()
+        self._check_table_summary()
         self._check_domains()
         self._check_table_metadata()
         role = self._config.collibra.responsibilities.owner_role_id
@@ -128,9 +147,12 @@ class _Resolver:
             attribute = self._attribute_type(key, given, builtin.default.name, builtin.kinds, builtin.needs_decimals)
             if attribute:
                 self._resolved.attributes[name] = attribute
+                self._warn_if_unassigned(key, attribute)
         for name, given in self._config.soda.attributes.custom.items():
-            if attribute := self._attribute_type(f"soda.attributes.{CUSTOM_KEY}.{name}", given, name.replace("_", " ")):
+            key = f"soda.attributes.{CUSTOM_KEY}.{name}"
+            if attribute := self._attribute_type(key, given, name.replace("_", " ")):
                 self._resolved.custom[name] = attribute
+                self._warn_if_unassigned(key, attribute)
 
     def _attribute_type(
         self, key: str, given: str, default: str, kinds: tuple[str, ...] = (), decimals: bool = False
@@ -146,7 +168,6 @@ class _Resolver:
         elif self._used_by.setdefault(given, key) != key:
             self._disable(key, f'"{attribute.name}" is already filled by {self._used_by[given]}.{hint}')
         else:
-            self._warn_if_unassigned(key, attribute)
             return attribute
         return None
 
@@ -158,42 +179,71 @@ class _Resolver:
                 " or refused. Ask your Collibra admin to add it to that type's assignment."
             )
 
-    def _relation_type(self, name: str, source: str, target: str) -> RelationType | None:
-        key, given = f"collibra.relation_types.{name}", getattr(self._config.collibra.relation_types, name)
-        model = self._model
-        relation = model.relation_types.get(given)
-        if not given or not source or not target:
+    def _relation_use(self, name: str, given: str, other_type: str, preferred_end: RelationEnd) -> RelationUse | None:
+        key, model, check_type = f"collibra.relation_types.{name}", self._model, self._resolved.check_type
+        if not given or not check_type or not other_type:
             return None
-        if relation and model.joins(relation, source, target):
+        relation = model.relation_types.get(given)
+        if relation and (use := use_between(model, relation, check_type, other_type, preferred_end)):
             self._resolved.found[key] = relation.name
-            return relation
-        ends = f"from {model.asset_types[source]} to {model.asset_types[target]}"
-        error = f'"{relation.name}" does not lead {ends}.' if relation else f"Collibra has no relation type {given}."
-        candidates = closest_relations(model, source, target)
-        hint = f' "{candidates[0].name}" is {candidates[0].id}.' if len(candidates) == 1 else f" It needs one {ends}."
-        self._disable(key, error + hint)
+            return use
+        ends = f"{model.asset_types[other_type]} and {model.asset_types[check_type]}"
+        error = f'"{relation.name}" does not link {ends}.' if relation else f"Collibra has no relation type {given}."
+        if preferred_end == "source":
+            candidates = closest_relations(model, check_type, other_type)
+        else:
+            candidates = closest_relations(model, other_type, check_type)
+        hints = [f'"{each.name}" is {each.id}.' for each in candidates[:_MAX_SUGGESTIONS]]
+        self._disable(key, " ".join([error, *(hints or [f"It needs one between {ends}."])]))
         return None
 
-    def _check_subject_relation(self) -> None:
-        resolved = self._resolved
-        relation = self._relation_type("table_column_to_check_relation_type", resolved.table_type, resolved.check_type)
-        resolved.subject_relation = relation.id if relation else ""
-        if relation and resolved.column_type and not self._model.is_a(resolved.column_type, relation.source):
-            self._disable("collibra.asset_types.column_asset_type", f'"{relation.name}" cannot start at this type.')
-            resolved.column_type = ""
+    def _check_subject_relations(self) -> None:
+        resolved, settings = self._resolved, self._config.collibra.relation_types
+        shared_key, table_key = "table_column_to_check_relation_type", "table_to_check_relation_type"
+        shared = settings.table_column_to_check_relation_type
+        resolved.column_relation = self._relation_use(shared_key, shared, resolved.column_type, "target")
+        if settings.table_to_check_relation_type or resolved.column_relation:
+            given = settings.table_to_check_relation_type or shared
+            resolved.table_relation = self._relation_use(table_key, given, resolved.table_type, "target")
+            return
+        # One key serves both uses, so it is valid if it serves at least the tables.
+        column_error = resolved.errors.pop(f"collibra.relation_types.{shared_key}", None)
+        resolved.table_relation = self._relation_use(shared_key, shared, resolved.table_type, "target")
+        if resolved.table_relation and column_error:
+            self._disable("collibra.asset_types.column_asset_type", column_error)
 
     def _check_dimensions(self) -> None:
         resolved, collibra = self._resolved, self._config.collibra
-        if not collibra.relation_types.check_to_dq_dimension_relation_type:
+        given = collibra.relation_types.check_to_dq_dimension_relation_type
+        if not given:
             return
         resolved.dimension_type = self._asset_type("dimension_asset_type", builtin_ids.DIMENSION)
-        key, given = "collibra.domains.data_quality_dimensions_domain", collibra.domains.data_quality_dimensions_domain
-        resolved.dimension_domain = self._known(key, given, "domain", self._domain_names)
-        relation = self._relation_type(
-            "check_to_dq_dimension_relation_type", resolved.check_type, resolved.dimension_type
-        )
-        if relation and resolved.dimension_domain and self._config.soda.attributes.soda_dimension_attribute_name:
-            resolved.dimension_relation = relation.id
+        key, domain = "collibra.domains.data_quality_dimensions_domain", collibra.domains.data_quality_dimensions_domain
+        resolved.dimension_domain = self._known(key, domain, "domain", self._domain_names)
+        use = self._relation_use("check_to_dq_dimension_relation_type", given, resolved.dimension_type, "source")
+        if resolved.dimension_domain and self._config.soda.attributes.soda_dimension_attribute_name:
+            resolved.dimension_relation = use
+
+    def _check_conversion(self) -> None:
+        resolved = self._resolved
+        other_type = _CONVERTIBLE.get(resolved.check_type, "")
+        if other_type in self._model.asset_types:
+            resolved.former_check_type = other_type
+        subject_types = (resolved.table_type, resolved.column_type)
+        dimension_type = self._config.collibra.asset_types.dimension_asset_type
+        uses = former_uses(self._model, resolved.check_type, other_type, subject_types, dimension_type)
+        resolved.former_relations = [former for former in uses if former.use not in resolved.relation_uses()]
+
+    def _check_table_summary(self) -> None:
+        # These values go on tables, so they may have the same types as those on checks.
+        self._used_by = {}
+        for name, summary in SUMMARY_ATTRIBUTES.items():
+            key, given = f"table_summary.{name}", getattr(self._config.table_summary, name)
+            attribute = self._attribute_type(key, given, "", (summary.kind,), summary.needs_decimals)
+            if attribute and summary.needs and self._resolved.attributes.keys().isdisjoint(summary.needs):
+                self._disable(key, f"This is computed from collibra.attribute_types.{summary.needs[-1]}. Set that too.")
+            elif attribute:
+                self._resolved.table_summary[name] = attribute
 
     def _check_domains(self) -> None:
         assignment = self._model.assignment

@@ -4,10 +4,10 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
 
 from integration.collibra.client import CollibraClient, id_of, name_of
 from integration.collibra.config_resolution import ResolvedConfig
+from integration.collibra.full_names import Path, lower_case, split_name
 from integration.collibra.lookup import look_up
 from integration.collibra.model import CatalogAsset
 from integration.config.schema import CollibraGeneral
@@ -18,12 +18,10 @@ _MISSING_STATUS = "missing from source"
 _COLUMN_SUFFIX = re.compile(r"\s*\(column\)\s*$", re.IGNORECASE)
 _CAST = re.compile(r"::[\w (),:\[\]]+$")
 # Keeps a URL under 4,000 characters even when each one is escaped.
-_LONGEST_SEARCH = 300
-
-Path = tuple[str, ...]
+LONGEST_SEARCH = 300
 
 
-def _catalog_asset(row: Json) -> CatalogAsset:
+def catalog_asset(row: Json) -> CatalogAsset:
     return CatalogAsset(
         id=row["id"],
         name=str(row.get("name")),
@@ -47,40 +45,40 @@ class Matcher:
     def tables(self, datasets: Iterable[Dataset]) -> dict[str, list[CatalogAsset]]:
         """By dataset id."""
         paths = {dataset.id: (dataset, self._path(*dataset.path)) for dataset in datasets if dataset.path}
-        endings = {_folded(path) for _, path in paths.values()}
+        endings = {lower_case(path) for _, path in paths.values()}
         lengths = {len(ending) for ending in endings}
 
         def keep(row: Json) -> tuple[set[Path], CatalogAsset] | None:
-            path = _folded(self._path(str(row.get("name"))))
+            path = lower_case(self._path(str(row.get("name"))))
             fits = {path[-length:] for length in lengths} & endings
-            return (fits, _catalog_asset(row)) if fits else None
+            return (fits, catalog_asset(row)) if fits else None
 
         # Quotes or spaces may follow the last part, which rules out a search by the end.
         names = {path[-1].lower(): path[-1] for _, path in paths.values()}
-        targets = [{"name": name[:_LONGEST_SEARCH], "nameMatchMode": "ANYWHERE"} for name in names.values()]
+        targets = [{"name": name[:LONGEST_SEARCH], "nameMatchMode": "ANYWHERE"} for name in names.values()]
         candidates: defaultdict[Path, set[CatalogAsset]] = defaultdict(set)
         for fits, table in look_up(self._client, "/assets", {"typeIds": [self._resolved.table_type]}, targets, keep):
             self._seen.add((table.domain, table.name))
             for ending in fits:
                 candidates[ending].add(table)
-        return {key: self._best_tables(*entry, candidates[_folded(entry[1])]) for key, entry in paths.items()}
+        return {key: self._best_tables(*entry, candidates[lower_case(entry[1])]) for key, entry in paths.items()}
 
     def columns(self, wanted: Iterable[tuple[CatalogAsset, str]]) -> dict[tuple[str, str], list[CatalogAsset]]:
         """By the table's id and the column as Soda spells it."""
         paths = {(table, column): self._column_path(table, column) for table, column in wanted}
-        folded = set(map(_folded, paths.values()))
+        folded = set(map(lower_case, paths.values()))
 
         def keep(row: Json) -> tuple[Path, CatalogAsset] | None:
             path = self._path(_COLUMN_SUFFIX.sub("", str(row.get("name"))))
-            return (path, _catalog_asset(row)) if _folded(path) in folded else None
+            return (path, catalog_asset(row)) if lower_case(path) in folded else None
 
-        names = {table.name[:_LONGEST_SEARCH] for table, _ in paths}
+        names = {table.name[:LONGEST_SEARCH] for table, _ in paths}
         targets = [{"name": name, "nameMatchMode": "START"} for name in sorted(names)]
         candidates: defaultdict[Path, dict[CatalogAsset, Path]] = defaultdict(dict)
         for path, column in look_up(self._client, "/assets", {"typeIds": [self._resolved.column_type]}, targets, keep):
-            candidates[_folded(path)][column] = path
+            candidates[lower_case(path)][column] = path
         return {
-            (table.id, column): self._best_columns(table, path, candidates[_folded(path)])
+            (table.id, column): self._best_columns(table, path, candidates[lower_case(path)])
             for (table, column), path in paths.items()
         }
 
@@ -89,19 +87,19 @@ class Matcher:
         candidates: defaultdict[str, set[CatalogAsset]] = defaultdict(set)
         for row in self._client.rows("/assets", query):
             for name in filter(None, (row.get("name"), row.get("displayName"))):
-                candidates[name.strip().casefold()].add(_catalog_asset(row))
+                candidates[name.strip().casefold()].add(catalog_asset(row))
         return {name: _preferring(candidates[name.casefold()], _is_named(name)) for name in names}
 
     def _path(self, *names: str) -> Path:
-        return tuple(_plain(part) for name in names for part in name.split(self._delimiter))
+        return tuple(segment for name in names for segment in split_name(name, self._delimiter))
 
     def _column_path(self, table: CatalogAsset, column: str) -> Path:
         return self._path(table.name, unquoted(_CAST.sub("", column.strip())))
 
     def _best_tables(self, dataset: Dataset, path: Path, candidates: set[CatalogAsset]) -> list[CatalogAsset]:
         if prefix := named(self._prefixes, dataset.datasource):
-            start = tuple(filter(None, _folded(self._path(prefix))))
-            candidates = {each for each in candidates if _folded(self._path(each.name))[: len(start)] == start}
+            start = tuple(filter(None, lower_case(self._path(prefix))))
+            candidates = {each for each in candidates if lower_case(self._path(each.name))[: len(start)] == start}
         return _preferring(candidates, lambda each: self._path(each.name)[-len(path) :] == path, _in_source)
 
     def _best_columns(
@@ -115,17 +113,6 @@ class Matcher:
         return _preferring(
             own, lambda each: each.domain == table.domain, lambda each: candidates[each] == path, _in_source
         )
-
-
-@lru_cache(maxsize=4096)
-def _plain(part: str) -> str:
-    # Cached and interned, as a hundred thousand paths share most of their parts.
-    return sys.intern(unquoted(part))
-
-
-def _folded(path: Path) -> Path:
-    # Not casefold, which joins names that a search by name keeps apart, such as "Maße" and "Masse".
-    return tuple(map(sys.intern, map(str.lower, path)))
 
 
 def _in_source(found: CatalogAsset) -> bool:

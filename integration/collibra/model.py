@@ -69,6 +69,7 @@ class ExistingAsset:
     creator: str
     created_on: int
     contents: Contents
+    type: str = ""
     # The Soda checks that it links to. Read only for assets whose id is not a derived one.
     links: frozenset[tuple[Scope, str, bool]] = frozenset()
 
@@ -96,6 +97,8 @@ class CurrentState:
     unlinked: tuple[ExistingAsset, ...] = ()
     # Assets that a sync of another scope created.
     foreign: tuple[ExistingAsset, ...] = ()
+    # One asset for each check that any sync has written, in any scope. Read only for the table summary.
+    all_checks: tuple[ExistingAsset, ...] = ()
     # The ids of the linked assets that a person created and that no sync has written to.
     created_by_people: frozenset[str] = frozenset()
     # The domain and full name of every check asset with a random id.
@@ -106,6 +109,14 @@ class CurrentState:
 
     def by_id(self) -> dict[str, ExistingAsset]:
         return {asset.id: asset for asset in (*self.derived, *self.linked, *self.unlinked)}
+
+
+@dataclass(frozen=True)
+class TableSummaries:
+    # The tables to summarise, with their values of the summary's attribute types.
+    tables: tuple[ExistingAsset, ...] = ()
+    # A table's id, by the id of each table or column that a check is related to.
+    table_of: Mapping[str, str] = field(default_factory=dict)
 
 
 class RelationType(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from integration.config import builtin_ids
 from integration.config.builtin_ids import BuiltinId
-from integration.model import Check, Code, Link, Links, Ownership
+from integration.model import Check, Code, Link, Links, Ownership, ScoreMode, as_percent
 
 # Returned instead of a value to leave the existing one as it is. None removes the existing one.
 UNCHANGED = object()
@@ -22,6 +22,9 @@ class ValueSettings(NamedTuple):
     now: datetime
     # Whether Passing Fraction is written as a percentage.
     percent: bool
+    score_mode: ScoreMode
+    # Collibra's built-in Threshold means the lowest passing score, and not the highest failing share.
+    threshold_is_score: bool
     # Links to failed-row samples by check key, or None if they could not be read.
     samples: Mapping[str, Link] | None
 
@@ -62,10 +65,15 @@ def _check_link(check: Check, _settings: ValueSettings) -> Any:
 
 
 def _passing_fraction(check: Check, settings: ValueSettings) -> float | None:
-    fraction = check.rows.fraction
-    if settings.percent and fraction:
-        return round(fraction * 100, 2)
-    return fraction
+    score = check.score(settings.score_mode)
+    return as_percent(score) if settings.percent else score
+
+
+def _threshold(check: Check, settings: ValueSettings) -> float | None:
+    if check.threshold is None or not settings.threshold_is_score:
+        return check.threshold
+    lowest_passing = max(1 - check.threshold, 0)
+    return round(lowest_passing * 100 if settings.percent else lowest_passing, 10)
 
 
 def _incident_links(check: Check, _settings: ValueSettings) -> Links | None:
@@ -87,6 +95,8 @@ LAST_SYNC = "check_last_sync_date_attribute"
 LAST_RUN = "check_last_run_date_attribute"
 LINK = "check_cloud_url_attribute"
 FRACTION = "check_passing_fraction_attribute"
+QUALITY_SCORE = "check_quality_score_attribute"
+THRESHOLD = "check_threshold_attribute"
 SAMPLE = "check_failed_rows_sample_attribute"
 
 _TABLE = (
@@ -154,6 +164,14 @@ _TABLE = (
         is_result=True,
     ),
     BuiltinAttribute(
+        key=QUALITY_SCORE,
+        default=builtin_ids.QUALITY_SCORE,
+        kinds=("Numeric",),
+        value=lambda check, settings: as_percent(check.score(settings.score_mode)),
+        needs_decimals=True,
+        is_result=True,
+    ),
+    BuiltinAttribute(
         key="check_status_attribute",
         default=_custom_type("Soda Status"),
         kinds=("String", "SingleValueList"),
@@ -171,10 +189,10 @@ _TABLE = (
         is_result=True,
     ),
     BuiltinAttribute(
-        key="check_threshold_attribute",
-        default=_custom_type("Threshold"),
+        key=THRESHOLD,
+        default=builtin_ids.THRESHOLD,
         kinds=("Numeric",),
-        value=lambda check, _: check.threshold,
+        value=_threshold,
         ownership=Ownership.OWN_ACCOUNT,
         needs_decimals=True,
     ),

@@ -6,29 +6,34 @@ from typing import NamedTuple
 class BuiltinId(NamedTuple):
     id: str
     name: str
+    # Unlike a name, a public id is the same in every tenant. Only types have one.
+    public_id: str = ""
 
 
-def _builtin(number: int, name: str) -> BuiltinId:
-    return BuiltinId(f"00000000-0000-0000-0000-{number:012d}", name)
+def _builtin(number: int, name: str, public_id: str = "") -> BuiltinId:
+    return BuiltinId(f"00000000-0000-0000-0000-{number:012d}", name, public_id)
 
 
-TABLE = _builtin(31007, "Table")
-COLUMN = _builtin(31008, "Column")
-METRIC = _builtin(31107, "Data Quality Metric")
-DIMENSION = _builtin(31108, "Data Quality Dimension")
+TABLE = _builtin(31007, "Table", "Table")
+COLUMN = _builtin(31008, "Column", "Column")
+METRIC = _builtin(31107, "Data Quality Metric", "DataQualityMetric")
+RULE = _builtin(31205, "Data Quality Rule", "DataQualityRule")
+DIMENSION = _builtin(31108, "Data Quality Dimension", "DataQualityDimension")
 MISPRINTED_COLUMN = _builtin(31109, "the column type that Soda's docs print")
 
-RESULT = _builtin(238, "Result")
-LAST_SYNC = _builtin(256, "Last Sync Date")
-PREDICATE = _builtin(225, "Predicate")
-URL = _builtin(258, "URL")
-LOADED_ROWS = _builtin(233, "Loaded Rows")
-ROWS_PASSED = _builtin(236, "Rows Passed")
-ROWS_FAILED = _builtin(237, "Rows Failed")
-PASSING_FRACTION = _builtin(240, "Passing Fraction")
-DESCRIPTION = _builtin(3114, "Description")
+RESULT = _builtin(238, "Result", "Result")
+LAST_SYNC = _builtin(256, "Last Sync Date", "LastSyncDate")
+PREDICATE = _builtin(225, "Predicate", "Predicate")
+URL = _builtin(258, "URL", "Url")
+LOADED_ROWS = _builtin(233, "Loaded Rows", "LoadedRows")
+ROWS_PASSED = _builtin(236, "Rows Passed", "RowsPassed")
+ROWS_FAILED = _builtin(237, "Rows Failed", "RowsFailed")
+PASSING_FRACTION = _builtin(240, "Passing Fraction", "PassingFraction")
+THRESHOLD = _builtin(239, "Threshold", "Threshold")
+QUALITY_SCORE = BuiltinId(id="", name="Data Quality Score", public_id="DataQualityScore")
+DESCRIPTION = _builtin(3114, "Description", "Description")
 
-COMPLIES_TO = _builtin(7018, "complies to")
+COMPLIES_TO = _builtin(7018, "complies to", "AssetCompliesToGovernanceAsset")
 OWNER = _builtin(5040, "Owner")
 ACCEPTED = _builtin(5009, "Accepted")
 OBSOLETE = _builtin(5011, "Obsolete")

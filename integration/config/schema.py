@@ -19,6 +19,8 @@ from integration.config.fields import (
     Text,
     TextMap,
 )
+from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
+from integration.model import ScoreMode
 
 CUSTOM_KEY = "custom_attributes_mapping_soda_attribute_name_to_collibra_attribute_type_id"
 _NO_SECRET = SecretStr("")
@@ -31,6 +33,7 @@ class Section(BaseModel):
 class CollibraGeneral(Section):
     naming_delimiter: str = ">"
     passing_fraction_scale: Annotated[Literal["fraction", "percent"] | None, Folded] = None
+    score: Annotated[ScoreMode, Folded] = "rows"
     datasource_prefixes: TextMap = {}
 
 
@@ -50,8 +53,13 @@ class AttributeTypes(_BuiltinAttributeTypes):  # type: ignore[valid-type, misc]
     collira_row_count_attribute: Any = None
 
 
+_SUMMARY_KEYS: dict[str, Any] = dict.fromkeys(SUMMARY_ATTRIBUTES, (Id, ""))
+TableSummary = create_model("TableSummary", __base__=Section, **_SUMMARY_KEYS)
+
+
 class RelationTypes(Section):
     table_column_to_check_relation_type: Id = builtin_ids.COMPLIES_TO.id
+    table_to_check_relation_type: Id = ""
     check_to_dq_dimension_relation_type: Id = ""
 
 
@@ -169,6 +177,7 @@ class Config(Section):
     removal: Removal = Removal()
     rejects: Rejects = Rejects()
     owners: Owners = Owners()
+    table_summary: TableSummary = TableSummary()  # type: ignore[valid-type]
     dataset_attributes: TextMap = {}
     failed_rows: FailedRows = FailedRows()
     environment_overrides: Flag = True

@@ -33,6 +33,7 @@ _LINES_IF_NONZERO = {
     "checks_unchanged": "💤 Checks unchanged",
     "attributes_deleted": "🧹 Attributes removed",
     "relations_deleted": "🧹 Relations removed",
+    "table_summaries_updated": "🧮 Table summaries updated",
     "dataset_attributes_updated": "🔖 Soda dataset attributes updated",
     "leftovers": "🍂 Leftover assets",
     "held": "✋ Changes held",

@@ -10,8 +10,20 @@ from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate
 from integration.sync.result import RunResult
 
 _RESULTS = ("fail", "warn", "none", "pass")
-_APPLIED_LABELS = {"delete": "Deleted", "retire": "Retired", "update": "Changed", "create": "New"}
-_PENDING_LABELS = {"delete": "To delete", "retire": "To retire", "update": "To change", "create": "To add"}
+_APPLIED_LABELS = {
+    "delete": "Deleted",
+    "retire": "Retired",
+    "update": "Changed",
+    "create": "New",
+    "summarise": "On table",
+}
+_PENDING_LABELS = {
+    "delete": "To delete",
+    "retire": "To retire",
+    "update": "To change",
+    "create": "To add",
+    "summarise": "On table",
+}
 _WRITE_STATUS_LABELS = {
     "planned": "Not written yet",
     "partial": "Partly written",

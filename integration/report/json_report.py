@@ -9,7 +9,13 @@ from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate
 from integration.sync.result import ExitCode, RunResult
 
 FORMAT_VERSION = 1
-_FIELD_LABELS = {"name": "Full name", "displayName": "Name", "domainId": "Domain", "statusId": "Status"}
+_FIELD_LABELS = {
+    "name": "Full name",
+    "displayName": "Name",
+    "domainId": "Domain",
+    "statusId": "Status",
+    "typeId": "Type",
+}
 
 Json = dict[str, Any]
 
@@ -101,6 +107,7 @@ def _check_entry(row: CheckRow, status: WriteStatus) -> Json:
         "result": check.passed,
         "last_run": check.last_run.isoformat(timespec="seconds") if check.last_run else None,
         "value": check.value,
+        "score": row.score,
         "rows": check.rows._asdict(),
         "soda_url": check.url,
         "asset_id": row.asset_id,

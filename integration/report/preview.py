@@ -12,7 +12,7 @@ from integration.report.write_status import WriteStatus
 from integration.sync.result import RunResult
 
 _WIDTH = 100
-_MARKS = {"create": "+", "update": "~", "retire": "-", "delete": "-"}
+_MARKS = {"create": "+", "update": "~", "retire": "-", "delete": "-", "summarise": "~"}
 _NO_DATASET = "Assets whose dataset is not known"
 
 
@@ -26,6 +26,8 @@ def preview_lines(result: RunResult) -> Iterator[str]:
     dates_only = sum(change.action == "update" and change.dates_only for change in result.changes)
     if dates_only:
         yield from ("", f"Only the last-sync or last-run date changes on {dates_only:,} of the changed checks.")
+    if any(update.owners for update in result.updates):
+        yield from ("", "In Soda, a dataset's owner gets the Manager role by default, and may delete the dataset.")
     if result.plan.leftovers:
         yield from ("", "Leftovers")
         for leftover in result.plan.leftovers:

@@ -10,6 +10,7 @@ from integration.collibra.config_resolution import ResolvedConfig, resolve_confi
 from integration.collibra.matching import Matcher
 from integration.collibra.metamodel import read_configured_metamodel
 from integration.collibra.model import CatalogAsset
+from integration.collibra.table_summaries import read_table_summaries
 from integration.config import Config
 from integration.config.builtin_attributes import SAMPLE
 from integration.model import Link, Snapshot, Source
@@ -46,6 +47,8 @@ def read(source: Source, collibra: CollibraClient, soda: SodaClient | None, conf
     domains, domain_warnings = assign_domains(with_checks, config)
     validation.require_domains(resolved, domains, with_checks, config)
     samples, sample_warnings = _read_sample_links(side.snapshot, resolved, config)
+    tables = set(filter(None, map(side.matches.table_of, with_checks)))
+    summaries = read_table_summaries(collibra, resolved, current, tables, config.collibra.general.naming_delimiter)
     warnings = (
         *validation.config_warnings(resolved, config),
         *side.snapshot.warnings,
@@ -66,6 +69,7 @@ def read(source: Source, collibra: CollibraClient, soda: SodaClient | None, conf
         domains=domains,
         matches=side.matches,
         write_back=side.write_back,
+        table_summaries=summaries,
         samples=samples,
         warnings=warnings,
     )
@@ -128,7 +132,7 @@ def _match_dimensions(
 def _match_columns(
     matcher: Matcher, selection: Selection, matches: Matches, resolved: ResolvedConfig
 ) -> dict[tuple[str, str], list[CatalogAsset]]:
-    if not resolved.column_type or not resolved.subject_relation:
+    if not resolved.column_relation:
         return {}
     wanted: set[tuple[CatalogAsset, str]] = set()
     for dataset in selection.datasets:

@@ -27,6 +27,7 @@ CHANGES = (
     "checks_retired",
     "attributes_deleted",
     "relations_deleted",
+    "table_summaries_updated",
     "owners_synchronized",
     "datasets_with_new_owners",
     "dataset_attributes_updated",

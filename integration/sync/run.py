@@ -19,6 +19,7 @@ from integration.sync.plan.describe import describe
 from integration.sync.plan.diff import diff
 from integration.sync.plan.guards import guard, keep_confirmed_removals, needs_confirmation
 from integration.sync.plan.inputs import Inputs
+from integration.sync.plan.table_summary import with_table_summaries
 from integration.sync.read import read
 from integration.sync.result import RunResult
 from integration.util import clock
@@ -49,7 +50,8 @@ def run(
             desired = describe(inputs, config)
             unguarded = diff(desired, inputs.current)
             confirmed = confirm_removals(unguarded, inputs, source)
-            plan = guard(confirmed, inputs, config)
+            guarded = guard(confirmed, inputs, config)
+            plan = with_table_summaries(guarded, inputs, config)
         if options.dry_run:
             applied = preview(plan)
         else:

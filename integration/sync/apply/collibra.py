@@ -92,17 +92,29 @@ def _dimension(change: AssetChange) -> str:
 def _write_steps(batch: list[AssetChange], writer: BulkWriter, outcome: BulkResult) -> None:
     writes = [write for change in batch for write in _writes(change)]
     is_removal = batch[0].is_removal
-    blocked: set[str] = set()
+    writer.write([write for write in writes if _precedes_type_change(write)], outcome)
+    writes = [write for write in writes if not _precedes_type_change(write)]
     for step in _REMOVAL_STEPS if is_removal else Step:
-        writer.write([write for write in writes if write.step is step and write.asset not in blocked], outcome)
+        writer.write([write for write in writes if write.step is step], outcome)
+        failed = [write for write, _ in (*outcome.rejected, *outcome.not_attempted) if write.step is step]
         if is_removal or step is Step.CREATE_ASSETS:
-            blocked.update(write.asset for write, _ in (*outcome.rejected, *outcome.not_attempted))
+            blocked = {write.asset for write in failed}
+            writes = [write for write in writes if write.asset not in blocked]
+        elif step is Step.CHANGE_ASSETS:
+            # An asset that could not be converted keeps the relations of its old type.
+            blocked = {write.asset for write in failed if "typeId" in write.item}
+            writes = [write for write in writes if not (write.other and write.asset in blocked)]
     outdated = []
     for write, error in outcome.rejected:
         change, value = write.origin
         if write.step is Step.CHANGE_VALUES and error.status in (400, 422) and value.remove_if_refused:
             outdated.append(_value_write(change, value._replace(new=None)))
     writer.write(outdated, outcome)
+
+
+def _precedes_type_change(write: Write) -> bool:
+    _, part = write.origin
+    return isinstance(part, RelationChange) and part.precedes_type_change
 
 
 def _writes(change: AssetChange) -> Iterator[Write]:
@@ -216,7 +228,7 @@ def _limit_reached(write: Write, stopped_by: ServiceError | None, domain_names: 
     cause = f"{FAILURES_BEFORE_STOPPING} {write.step.method} requests in a row failed for {records}"
     cause += f" in the domain {domain}: {stopped_by.reason}"
     if stopped_by.status == 403:
-        cause += " Ask your Collibra admin for the permission."
+        cause = f"{cause.rstrip('.')}. Ask your Collibra admin for the permission to edit them in that domain."
     return cause
 
 

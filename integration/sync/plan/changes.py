@@ -12,7 +12,7 @@ from integration.util.warnings import RunWarning
 
 # "subject" is a table or a column: for a relation that is removed, it is not known which.
 RelationKind = Literal["table", "column", "subject", "dimension"]
-FieldName = Literal["name", "displayName", "domainId", "statusId"]
+FieldName = Literal["name", "displayName", "domainId", "statusId", "typeId"]
 
 
 class ValueChange(NamedTuple):
@@ -37,6 +37,8 @@ class RelationChange(NamedTuple):
     # The end of the relation at which the changed asset is.
     own_end: RelationEnd
     id: str | None = None
+    # Whether the asset's new type does not allow the relation, so that it must be removed before the type changes.
+    precedes_type_change: bool = False
 
 
 class FieldChange(NamedTuple):
@@ -55,7 +57,8 @@ class Removal(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class AssetChange:
-    action: Literal["create", "update", "retire", "delete"]
+    # "summarise" changes the summary on a table. The other actions are for the assets of checks.
+    action: Literal["create", "update", "retire", "delete", "summarise"]
     asset_id: str
     domain: str
     dataset: str
@@ -100,6 +103,8 @@ class CheckRow(NamedTuple):
     subject: str | None
     # What did not link, and why.
     unlinked: tuple[str, ...]
+    # A percentage.
+    score: float | None = None
 
 
 class Leftover(NamedTuple):
@@ -129,13 +134,16 @@ class Plan:
     unmatched_owners: int = 0
     # How many managed assets are in the configured domains, without the retired ones.
     managed_count: int = 0
-    # The names of domains and statuses, by id.
+    # The names of domains, statuses and asset types, by id.
     names: Mapping[str, str] = field(default_factory=dict)
 
 
 def count_changes(changes: Iterable[AssetChange], updates: Iterable[DatasetUpdate]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for change in changes:
+        if change.action == "summarise":
+            counts["table_summaries_updated"] += 1
+            continue
         counts[f"checks_{change.action}d"] += 1
         for value in change.values:
             if value.new is None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from integration.collibra.model import ExistingAsset
 from integration.config import Config
 from integration.config.builtin_attributes import ValueSettings
-from integration.model import Check
+from integration.model import Check, as_percent
 from integration.sync.plan.adoption import Adoption
 from integration.sync.plan.asset_names import display_name, full_name
 from integration.sync.plan.changes import CheckRow, FieldName
@@ -36,6 +36,7 @@ def describe_check_assets(
             taken_names.add((domain, asset.name))
         values, rejects = describe_values(check, inputs.resolved, settings)
         described = describe_relations(check, asset, inputs, config)
+        warnings += described.warnings
         warnings += [each.warning for each in described.unlinked if each.warning]
         row = CheckRow(
             check=check,
@@ -43,6 +44,7 @@ def describe_check_assets(
             adopted=adopted,
             subject=described.subject.name if described.subject else None,
             unlinked=tuple(each.reason for each in described.unlinked),
+            score=as_percent(check.score(settings.score_mode)),
         )
         yield DesiredAsset(
             id=asset_id,
@@ -68,6 +70,8 @@ def _fields(
         fields["name"] = full_name(check, config.collibra.general.naming_delimiter)
     fields["displayName"] = display_name(check)
     fields["domainId"] = domain
+    if asset:
+        fields["typeId"] = resolved.check_type
     was_retired = asset and config.removal.on_removed == "retire" and asset.status == resolved.retired_status
     if was_retired and resolved.active_status:
         fields["statusId"] = resolved.active_status

@@ -6,11 +6,32 @@ from typing import Any
 
 from integration.collibra.attribute_values import InvalidValue
 from integration.collibra.config_resolution import ResolvedConfig
-from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES, UNCHANGED, ValueSettings
+from integration.config import Config, builtin_ids
+from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES, FRACTION, THRESHOLD, UNCHANGED, ValueSettings
 from integration.model import Check, Ownership, Reject, named
 from integration.sync.plan.desired import DesiredValue
+from integration.sync.plan.inputs import Inputs
 
 log = logging.getLogger(__name__)
+
+
+def value_settings(inputs: Inputs, config: Config) -> ValueSettings:
+    threshold = inputs.resolved.attributes.get(THRESHOLD)
+    return ValueSettings(
+        now=inputs.now,
+        percent=uses_percent(inputs, config),
+        score_mode=config.collibra.general.score,
+        threshold_is_score=threshold is not None and threshold.id == builtin_ids.THRESHOLD.id,
+        samples=inputs.samples,
+    )
+
+
+def uses_percent(inputs: Inputs, config: Config) -> bool:
+    """Whether scores are percentages. Only Passing Fraction can be a fraction."""
+    scale = config.collibra.general.passing_fraction_scale
+    if scale is None:
+        return inputs.current.has_percentages or FRACTION not in inputs.resolved.attributes
+    return scale == "percent"
 
 
 def describe_values(

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from integration.config import Config, builtin_ids
-from integration.config.builtin_attributes import FRACTION, ValueSettings
+from integration.config.builtin_attributes import FRACTION
 from integration.sync.plan.adoption import Adoption, adopt, find_leftovers
 from integration.sync.plan.check_assets import describe_check_assets
+from integration.sync.plan.check_attributes import value_settings
 from integration.sync.plan.desired import DesiredAsset, DesiredState
 from integration.sync.plan.inputs import Inputs
 from integration.sync.plan.removals import describe_removals, is_active
@@ -26,7 +27,7 @@ def describe(inputs: Inputs, config: Config) -> DesiredState:
     if not inputs.options.narrowed:
         found = find_leftovers(adoption, inputs.current, existing_keys)
         leftovers = {leftover: asset for asset, leftover in found if is_active(asset, inputs, config)}
-    settings = ValueSettings(now=inputs.now, percent=_uses_percent(inputs, config), samples=inputs.samples)
+    settings = value_settings(inputs, config)
     datasets, dataset_warnings = describe_datasets(inputs, config)
 
     def assets() -> Iterator[DesiredAsset]:
@@ -56,17 +57,10 @@ def _managed_count(inputs: Inputs, adoption: Adoption, config: Config) -> int:
     return sum(is_active(asset, inputs, config) for asset in managed)
 
 
-def _uses_percent(inputs: Inputs, config: Config) -> bool:
-    scale = config.collibra.general.passing_fraction_scale
-    if scale is None:
-        return inputs.current.has_percentages
-    return scale == "percent"
-
-
 def _writes_fractions_by_default(inputs: Inputs, config: Config) -> bool:
     attribute = inputs.resolved.attributes.get(FRACTION)
     if attribute is None or attribute.id != builtin_ids.PASSING_FRACTION.id:
         return False
     if config.collibra.general.passing_fraction_scale or inputs.current.has_percentages:
         return False
-    return any(check.rows.fraction is not None for check in inputs.checks)
+    return any(check.score(config.collibra.general.score) is not None for check in inputs.checks)

@@ -26,6 +26,8 @@ class DesiredRelations(NamedTuple):
     type: str
     own_end: RelationEnd
     others: tuple[CatalogAsset, ...]
+    # False if the asset's desired type cannot have such relations.
+    allowed: bool = True
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -69,7 +71,7 @@ class DesiredState:
     leftovers: tuple[Leftover, ...] = ()
     # How many managed assets are in the configured domains, without the retired ones.
     managed_count: int = 0
-    # The names of domains and statuses, by id.
+    # The names of domains, statuses and asset types, by id.
     names: Mapping[str, str] = field(default_factory=dict)
     warnings: tuple[RunWarning, ...] = ()
     rejects: tuple[Reject, ...] = ()

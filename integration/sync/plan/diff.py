@@ -26,7 +26,7 @@ from integration.util.warnings import RunWarning
 log = logging.getLogger(__name__)
 
 _OTHER_ACCOUNT = (
-    "Values that another account wrote differ from Soda's, and stay. If the account is an earlier one of"
+    "Values that another account wrote differ from the sync's, and stay. If the account is an earlier one of"
     " this sync, list it in collibra.previous_accounts"
 )
 
@@ -133,6 +133,7 @@ def _diff_fields(desired: DesiredAsset, existing: ExistingAsset | None) -> Itera
             "displayName": existing.display_name,
             "domainId": existing.domain,
             "statusId": existing.status,
+            "typeId": existing.type,
         }
     for name, new in desired.fields.items():
         if old.get(name) != new:
@@ -189,5 +190,11 @@ def _diff_relations(
     kind: RelationKind = "subject" if desired.kind in ("table", "column") else desired.kind
     for each in unwanted:
         yield RelationChange(
-            kind=kind, type=each.type, other=each.other, other_name=each.other_name, own_end=each.own_end, id=each.id
+            kind=kind,
+            type=each.type,
+            other=each.other,
+            other_name=each.other_name,
+            own_end=each.own_end,
+            id=each.id,
+            precedes_type_change=not desired.allowed,
         )

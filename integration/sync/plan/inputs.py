@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from integration.collibra.config_resolution import ResolvedConfig
-from integration.collibra.model import CatalogAsset, CurrentState, Group, Person
+from integration.collibra.model import CatalogAsset, CurrentState, Group, Person, TableSummaries
 from integration.model import Capabilities, Check, Dataset, DatasetAttribute, Link, Owner, Reject, Snapshot
 from integration.sync.options import Options
 from integration.util.warnings import RunWarning
@@ -53,6 +53,7 @@ class Inputs:
     domains: Mapping[str, str]
     matches: Matches
     write_back: WriteBackInputs = field(default_factory=WriteBackInputs)
+    table_summaries: TableSummaries = field(default_factory=TableSummaries)
     # Links to failed-row samples by check key, or None if they were not read.
     samples: Mapping[str, Link] | None = None
     warnings: tuple[RunWarning, ...] = ()

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from integration.collibra.model import CatalogAsset, ExistingAsset
+from integration.collibra.model import CatalogAsset, ExistingAsset, StoredRelation
+from integration.collibra.relation_uses import RelationUse
 from integration.config import Config
 from integration.model import Check, Dataset, named
 from integration.sync.plan.changes import RelationKind
@@ -11,6 +12,12 @@ from integration.sync.plan.desired import DesiredRelations
 from integration.sync.plan.inputs import Inputs, only
 from integration.sync.plan.selection import dimensions_of
 from integration.util.warnings import RunWarning
+
+_NO_TABLE_RELATION = "collibra.relation_types.table_to_check_relation_type names no relation type for tables."
+_FORBIDDEN_RELATION = (
+    "Converted assets have relations from other accounts that their new type does not allow."
+    " The sync leaves them, but Collibra may hide them, remove them or refuse the conversion"
+)
 
 
 class Unlinked(NamedTuple):
@@ -25,46 +32,51 @@ class DescribedRelations(NamedTuple):
     unlinked: tuple[Unlinked, ...] = ()
     # The table or column that the check is linked to.
     subject: CatalogAsset | None = None
+    warnings: tuple[RunWarning, ...] = ()
 
 
 def describe_relations(check: Check, asset: ExistingAsset | None, inputs: Inputs, config: Config) -> DescribedRelations:
     subject = _describe_subject(check, asset, inputs, config)
     dimensions = _describe_dimensions(check, inputs, config)
+    replaced = _describe_replaced(asset, subject.subject is not None, inputs)
     return DescribedRelations(
-        relations=subject.relations + dimensions.relations,
+        relations=subject.relations + dimensions.relations + replaced.relations,
         unlinked=subject.unlinked + dimensions.unlinked,
         subject=subject.subject,
+        warnings=replaced.warnings,
     )
 
 
 def _describe_subject(check: Check, asset: ExistingAsset | None, inputs: Inputs, config: Config) -> DescribedRelations:
     resolved = inputs.resolved
-    if not resolved.subject_relation:
+    uses = resolved.subject_uses()
+    if not uses:
         return DescribedRelations()
 
-    def relations_to(kind: RelationKind, *others: CatalogAsset) -> tuple[DesiredRelations]:
-        return (DesiredRelations(kind=kind, type=resolved.subject_relation, own_end="target", others=others),)
+    def only_to(kind: RelationKind, chosen: RelationUse | None, subject: CatalogAsset) -> tuple[DesiredRelations, ...]:
+        return tuple(DesiredRelations(kind, *use, others=(subject,) if use == chosen else ()) for use in uses)
 
     table = inputs.matches.table_of(check.dataset)
     if table is None:
-        plausible = _plausible_subjects(check, asset, inputs)
-        return DescribedRelations(relations_to("subject", *plausible), (_no_table(check.dataset, inputs, config),))
-    if not check.column:
-        return DescribedRelations(relations_to("table", table), subject=table)
-    if not resolved.column_type:
+        kept = (DesiredRelations("subject", *use, others=_plausible(check, asset, use, inputs)) for use in uses)
+        return DescribedRelations(tuple(kept), (_no_table(check.dataset, inputs, config),))
+    unlinked: tuple[Unlinked, ...] = ()
+    if check.column and resolved.column_relation:
+        candidates = inputs.matches.columns[table.id, check.column]
+        if column := only(candidates):
+            return DescribedRelations(only_to("column", resolved.column_relation, column), subject=column)
+        unlinked = (_no_column(check.column, table, candidates),)
+    elif check.column and any(each.author in inputs.current.accounts for each in _existing(asset, uses)):
         # With columns disabled, nothing shows that an existing relation to a column is wrong.
-        if any(author in inputs.current.accounts for author, _ in _existing_subjects(asset)):
-            return DescribedRelations(subject=table)
-        return DescribedRelations(relations_to("table", table), subject=table)
-    candidates = inputs.matches.columns[table.id, check.column]
-    if column := only(candidates):
-        return DescribedRelations(relations_to("column", column), subject=column)
-    return DescribedRelations(relations_to("table", table), (_no_column(check.column, table, candidates),), table)
+        return DescribedRelations(subject=table)
+    if resolved.table_relation is None:
+        return DescribedRelations(only_to("table", None, table), (*unlinked, Unlinked(_NO_TABLE_RELATION)))
+    return DescribedRelations(only_to("table", resolved.table_relation, table), unlinked, subject=table)
 
 
 def _describe_dimensions(check: Check, inputs: Inputs, config: Config) -> DescribedRelations:
-    relation_type = inputs.resolved.dimension_relation
-    if not relation_type:
+    use = inputs.resolved.dimension_relation
+    if use is None:
         return DescribedRelations()
     dimensions, unlinked = [], []
     for name in dimensions_of(check, config):
@@ -73,26 +85,41 @@ def _describe_dimensions(check: Check, inputs: Inputs, config: Config) -> Descri
             dimensions.append(dimension)
         else:
             unlinked.append(_no_dimension(name, candidates))
-    relations = DesiredRelations(kind="dimension", type=relation_type, own_end="source", others=tuple(dimensions))
-    return DescribedRelations((relations,), tuple(unlinked))
+    return DescribedRelations((DesiredRelations("dimension", *use, others=tuple(dimensions)),), tuple(unlinked))
 
 
-def _existing_subjects(asset: ExistingAsset | None) -> list[tuple[str, CatalogAsset]]:
-    """The tables and columns that the asset is related to, each with the author of the relation."""
+def _describe_replaced(asset: ExistingAsset | None, has_subject: bool, inputs: Inputs) -> DescribedRelations:
+    """Relations of an earlier config are removed once others replace them, or if the new asset type forbids them."""
+    if asset is None:
+        return DescribedRelations()
+    resolved = inputs.resolved
+    is_replaced = {"subject": has_subject, "dimension": resolved.dimension_relation is not None}
+    relations, warnings = [], []
+    for use, kind, allowed in resolved.former_relations:
+        if is_replaced[kind] or not allowed:
+            relations.append(DesiredRelations(kind, *use, others=(), allowed=allowed))
+    if asset.type != resolved.check_type:
+        forbidden = [former.use for former in resolved.former_relations if not former.allowed]
+        for relation in _existing(asset, forbidden):
+            if relation.author not in inputs.current.accounts:
+                warnings.append(RunWarning(_FORBIDDEN_RELATION, f"{asset.name}: {relation.other_name}"))
+    return DescribedRelations(tuple(relations), warnings=tuple(warnings))
+
+
+def _existing(asset: ExistingAsset | None, uses: Sequence[RelationUse]) -> list[StoredRelation]:
     if asset is None:
         return []
-    relations = [relation for relation in asset.relations if relation.own_end == "target"]
-    return [(each.author, CatalogAsset(id=each.other, name=each.other_name)) for each in relations]
+    return [relation for relation in asset.relations if (relation.type, relation.own_end) in uses]
 
 
-def _plausible_subjects(check: Check, asset: ExistingAsset | None, inputs: Inputs) -> list[CatalogAsset]:
-    """The existing relations to keep when no single table matches."""
-    subjects = [subject for _, subject in _existing_subjects(asset)]
+def _plausible(check: Check, asset: ExistingAsset | None, use: RelationUse, inputs: Inputs) -> tuple[CatalogAsset, ...]:
+    """The related tables and columns to keep when no single table matches."""
+    subjects = tuple(CatalogAsset(id=each.other, name=each.other_name) for each in _existing(asset, [use]))
     if asset and asset.id != check.key:
         # Soda's script matched tables in its own way, so an adopted asset keeps its relations.
         return subjects
     candidates = tuple(table.name for table in inputs.matches.tables.get(check.dataset.id, ()))
-    return [subject for subject in subjects if subject.name.startswith(candidates)]
+    return tuple(subject for subject in subjects if subject.name.startswith(candidates))
 
 
 def _no_table(dataset: Dataset, inputs: Inputs, config: Config) -> Unlinked:

@@ -7,6 +7,7 @@ from itertools import count
 from integration.collibra.attribute_values import AttributeType
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.model import CatalogAsset, CurrentState, ExistingAsset, StoredRelation, StoredValue
+from integration.collibra.relation_uses import RelationUse
 from integration.config import Config, builtin_ids
 from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
 from integration.identity import asset_id
@@ -24,7 +25,7 @@ SYNC, STEWARD = "sync-account", "steward"
 CLOUD = Capabilities(adopts=True, filters=True, removes=True, writes_back=True, lists_all_checks=True)
 TABLES = {"orders": ("id", "total"), "customers": ("id",)}
 DIMENSIONS = ("Validity", "Accuracy")
-FIELDS = {"name": "name", "displayName": "display_name", "domainId": "domain", "statusId": "status"}
+FIELDS = {"name": "name", "displayName": "display_name", "domainId": "domain", "statusId": "status", "typeId": "type"}
 
 
 def attribute_type(name, kind="String", **traits):
@@ -35,8 +36,9 @@ RESOLVED = ResolvedConfig(
     check_type="metric",
     table_type="table",
     column_type="column",
-    subject_relation="complies to",
-    dimension_relation="classified by",
+    column_relation=RelationUse("complies to", "target"),
+    table_relation=RelationUse("complies to", "target"),
+    dimension_relation=RelationUse("classified by", "source"),
     retired_status=builtin_ids.OBSOLETE.id,
     active_status=builtin_ids.ACCEPTED.id,
     attributes={
@@ -141,7 +143,9 @@ class Catalog:
             del self.assets[key], self.rows[key]
             return
         if change.action == "create":
-            self.assets[key] = ExistingAsset(key, "", "", "", "candidate", SYNC, int(next(self._ids)), self)
+            self.assets[key] = ExistingAsset(
+                key, "", "", "", "candidate", SYNC, int(next(self._ids)), self, change.asset_type
+            )
         self.assets[key] = replace(self.assets[key], **{FIELDS[each.name]: each.new for each in change.fields})
         for part in (*change.values, *change.relations):
             if part.id:

@@ -10,7 +10,7 @@ WITHOUT_ORGANISATION = ("cloud", "cloud.soda.io")
 
 def asset(name, links=("a",), scope=SCOPE, status="accepted", domain="default", created_on=0):
     links = frozenset((scope, each, scope == SCOPE) for each in links)
-    return ExistingAsset(name, name, name, domain, status, SYNC, created_on, Catalog(), links)
+    return ExistingAsset(name, name, name, domain, status, SYNC, created_on, Catalog(), links=links)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,93 @@
+"""Reads the summary values on tables, and finds the table of each asset that checks are related to."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+from integration.collibra.asset_contents import stored_value
+from integration.collibra.client import CollibraClient, id_of, name_of
+from integration.collibra.config_resolution import ResolvedConfig
+from integration.collibra.full_names import Path, split_name
+from integration.collibra.lookup import look_up
+from integration.collibra.matching import LONGEST_SEARCH, catalog_asset
+from integration.collibra.model import CatalogAsset, CurrentState, ExistingAsset, TableSummaries
+from integration.collibra.packed_contents import PackedContents
+from integration.util.json_values import Json
+
+
+def read_table_summaries(
+    client: CollibraClient,
+    resolved: ResolvedConfig,
+    current: CurrentState,
+    matched: Collection[CatalogAsset],
+    delimiter: str,
+) -> TableSummaries:
+    """Covers the run's own tables, and every other table that has a summary, since its last check may be gone."""
+    if not resolved.table_summary:
+        return TableSummaries()
+    tables = {table.id: table for table in matched}
+    check_assets = {asset.id for asset in (*current.by_id().values(), *current.foreign)}
+    contents = PackedContents()
+    summarised: dict[str, str] = {}
+
+    def read_type(type_id: str) -> None:
+        for row in client.rows("/attributes", {"typeIds": [type_id]}):
+            value = stored_value(row)
+            if value.asset not in check_assets:
+                contents.add_value(value)
+                if value.author in current.accounts and value.asset not in tables:
+                    summarised[value.asset] = name_of(row, "asset")
+
+    client.tasks.map(read_type, [attribute.id for attribute in resolved.table_summary.values()])
+    tables.update((table.id, table) for table in _tables_among(client, resolved, summarised))
+    uses = resolved.subject_uses()
+    relations = (each for asset in current.all_checks for each in asset.relations if (each.type, each.own_end) in uses)
+    subjects = {relation.other: relation.other_name for relation in relations}
+    return TableSummaries(
+        tables=tuple(_existing_table(table, contents) for table in tables.values()),
+        table_of=_tables_of(client, subjects, tables, delimiter),
+    )
+
+
+def _tables_among(client: CollibraClient, resolved: ResolvedConfig, names: Mapping[str, str]) -> list[CatalogAsset]:
+    """The account may have written the same attribute types on other kinds of asset, for another purpose."""
+
+    def keep(row: Json) -> CatalogAsset | None:
+        return catalog_asset(row) if row["id"] in names else None
+
+    targets = [{"name": name[:LONGEST_SEARCH], "nameMatchMode": "START"} for name in sorted(set(names.values()))]
+    return look_up(client, "/assets", {"typeIds": [resolved.table_type]}, targets, keep)
+
+
+def _tables_of(
+    client: CollibraClient, subjects: Mapping[str, str], tables: Mapping[str, CatalogAsset], delimiter: str
+) -> dict[str, str]:
+    """`subjects` has the full names of tables and columns by id. A column's name starts with its table's."""
+    by_path: defaultdict[Path, list[CatalogAsset]] = defaultdict(list)
+    for table in tables.values():
+        by_path[split_name(table.name, delimiter)].append(table)
+
+    def table_of(subject: str) -> str | None:
+        if subject in tables:
+            return subject
+        path = split_name(subjects[subject], delimiter)
+        prefixes = (path[:length] for length in range(len(path) - 1, 0, -1))
+        candidates = next((by_path[prefix] for prefix in prefixes if prefix in by_path), [])
+        if len(candidates) > 1:
+            domain = id_of(client.find(f"/assets/{subject}") or {}, "domain")
+            candidates = [table for table in candidates if table.domain == domain]
+        return candidates[0].id if len(candidates) == 1 else None
+
+    return {subject: table_id for subject in subjects if (table_id := table_of(subject))}
+
+
+def _existing_table(table: CatalogAsset, contents: PackedContents) -> ExistingAsset:
+    return ExistingAsset(
+        id=table.id,
+        name=table.name,
+        display_name=table.name,
+        domain=table.domain,
+        status="",
+        creator="",
+        created_on=0,
+        contents=contents,
+    )

@@ -1,0 +1,110 @@
+"""The summary of its checks that each table should show.
+
+It is computed from the check assets as the guarded plan leaves them, so every source arrives at the same values.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from integration.collibra.config_resolution import ResolvedConfig
+from integration.collibra.model import ExistingAsset
+from integration.config import Config
+from integration.config.builtin_attributes import FRACTION, LAST_RUN, QUALITY_SCORE, RESULT
+from integration.config.summary_attributes import SUMMARY_ATTRIBUTES, CheckSummary
+from integration.model import Ownership, as_percent
+from integration.sync.plan.changes import AssetChange, Plan
+from integration.sync.plan.check_attributes import uses_percent
+from integration.sync.plan.desired import DesiredAsset, DesiredValue
+from integration.sync.plan.diff import diff_asset
+from integration.sync.plan.inputs import Inputs
+from integration.util.json_values import as_moment, as_number
+
+
+class _PlannedAsset(NamedTuple):
+    # By attribute type.
+    values: dict[str, Any]
+    # The ids of its tables and columns.
+    subjects: set[str]
+
+
+def with_table_summaries(plan: Plan, inputs: Inputs, config: Config) -> Plan:
+    resolved = inputs.resolved
+    if not resolved.table_summary:
+        return plan
+    table_of = dict(inputs.table_summaries.table_of)
+    table_of.update((table.id, table.id) for table in inputs.table_summaries.tables)
+    table_of.update((each.id, table) for (table, _), columns in inputs.matches.columns.items() for each in columns)
+    checks: defaultdict[str, list[CheckSummary]] = defaultdict(list)
+    percent = uses_percent(inputs, config)
+    for asset in _planned_assets(plan, inputs, config):
+        for table_id in {table_of[subject] for subject in asset.subjects if subject in table_of}:
+            checks[table_id].append(_check_summary(asset.values, resolved, percent))
+
+    changes, warnings = [], []
+    for table in inputs.table_summaries.tables:
+        change, conflicts = diff_asset(
+            _describe_table(table, checks[table.id], resolved), table, inputs.current.accounts
+        )
+        warnings += conflicts
+        if change:
+            changes.append(replace(change, action="summarise"))
+    return replace(plan, changes=(*plan.changes, *changes), warnings=(*plan.warnings, *warnings))
+
+
+def _describe_table(table: ExistingAsset, checks: Sequence[CheckSummary], resolved: ResolvedConfig) -> DesiredAsset:
+    values = []
+    for key, attribute in resolved.table_summary.items():
+        value = SUMMARY_ATTRIBUTES[key].value(checks) if checks else None
+        values.append(DesiredValue(type=attribute, value=attribute.encode(value), ownership=Ownership.OWN_ACCOUNT))
+    return DesiredAsset(
+        id=table.id,
+        type=table.type,
+        domain=table.domain,
+        dataset=table.name,
+        label="Table summary",
+        values=tuple(values),
+    )
+
+
+def _planned_assets(plan: Plan, inputs: Inputs, config: Config) -> Iterator[_PlannedAsset]:
+    changes = {change.asset_id: change for change in plan.changes}
+    existing = inputs.current.by_id()
+    assets: dict[str, ExistingAsset | None] = {
+        asset.id: asset for asset in inputs.current.all_checks if asset.status != config.removal.retired_status_id
+    }
+    assets.update((row.asset_id, existing.get(row.asset_id)) for row in plan.checks)
+    for asset_id, asset in assets.items():
+        change = changes.get(asset_id)
+        if not (change and change.is_removal):
+            yield _after_change(asset, change, inputs)
+
+
+def _after_change(asset: ExistingAsset | None, change: AssetChange | None, inputs: Inputs) -> _PlannedAsset:
+    values, relations = {}, {}
+    uses = inputs.resolved.subject_uses()
+    if asset:
+        values = {each.id: (each.type, each.value) for each in sorted(asset.values, reverse=True)}
+        relations = {each.id: each.other for each in asset.relations if (each.type, each.own_end) in uses}
+    for value in change.values if change else ():
+        values[value.id or value.type.id] = (value.type.id, value.new)
+    for relation in change.relations if change else ():
+        if relation.id:
+            relations.pop(relation.id, None)
+        elif relation.kind in ("table", "column"):
+            relations[relation.other] = relation.other
+    by_type = {type_id: value for type_id, value in values.values() if value is not None}
+    return _PlannedAsset(values=by_type, subjects=set(relations.values()))
+
+
+def _check_summary(values: dict[str, Any], resolved: ResolvedConfig, percent: bool) -> CheckSummary:
+    def value_of(key: str) -> Any:
+        attribute = resolved.attributes.get(key)
+        return attribute.plain(values.get(attribute.id)) if attribute else None
+
+    score = as_number(value_of(QUALITY_SCORE))
+    if score is None:
+        fraction = as_number(value_of(FRACTION))
+        score = fraction if percent else as_percent(fraction)
+    return CheckSummary(passed=value_of(RESULT), score=score, last_run=as_moment(value_of(LAST_RUN)))
