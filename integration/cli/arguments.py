@@ -5,7 +5,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-_COMMANDS = ("demo", "init", "test_soda", "test_collibra", "receive_samples")
+_TESTS = ("test_soda", "test_collibra", "test_write")
+_COMMANDS = ("demo", "init", *_TESTS, "receive_samples")
 _OUTPUT_FILES = ("report_json", "report_html", "metrics_file")
 _RUN_FLAGS = ("dry_run", "dataset", "datasource", "allow_removals", "retire_leftovers", "metrics_pushgateway")
 _EXIT_CODES = (
@@ -36,10 +37,12 @@ def _add_commands(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("instead of a sync from Soda Cloud").add_mutually_exclusive_group().add_argument
     add("--demo", action="store_true", help="show a sync on built-in simulators of both services")
     add("--init", action="store_true", help="find the ids in Collibra and write a config")
-    add("--test-soda", action="store_true", help="sign in to Soda and count what would sync")
-    add("--test-collibra", action="store_true", help="sign in to Collibra and check each configured id")
     add("--scan-results", nargs="+", action="extend", type=_path, metavar="FILE", help="publish Soda Core 3 results")
     add("--receive-samples", action="store_true", help="serve an endpoint for Soda's failed-row sampler")
+    add = parser.add_argument_group("tests, in any combination").add_argument
+    add("--test-soda", action="store_true", help="sign in to Soda and count what would sync")
+    add("--test-collibra", action="store_true", help="sign in to Collibra and check each configured id")
+    add("--test-write", action="store_true", help="write to a temporary asset in Collibra, then delete it")
 
 
 def _add_run_flags(parser: argparse.ArgumentParser) -> None:
@@ -84,6 +87,10 @@ def _path(text: str) -> Path:
 
 
 def _conflicting_flags_error(flags: argparse.Namespace) -> str | None:
+    tests = [name for name in _TESTS if getattr(flags, name)]
+    others = [name for name in (*_COMMANDS, "scan_results") if name not in _TESTS and getattr(flags, name)]
+    if tests and others:
+        return f"{_flag(tests[0])} is not allowed with {_flag(others[0])}"
     if flags.prune and not flags.scan_results:
         return "--prune needs --scan-results"
     if flags.retire_leftovers and flags.scan_results:

@@ -6,7 +6,7 @@ import os
 import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from dotenv import dotenv_values
@@ -29,6 +29,7 @@ from integration.util.warnings import group_warnings
 log = logging.getLogger(__name__)
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_BY_SEVERITY = (ExitCode.IN_SYNC, ExitCode.NEEDS_ATTENTION, ExitCode.FAILED, ExitCode.BAD_USAGE)
 
 
 def main(arguments: Sequence[str] | None = None, constants: object = None, home: Path | None = None) -> int:
@@ -37,12 +38,11 @@ def main(arguments: Sequence[str] | None = None, constants: object = None, home:
     dotenv_error = None if flags.demo else _load_dotenv()
     debug = flags.debug or os.environ.get("SODA_COLLIBRA_DEBUG", "").strip().lower() in ("true", "1", "yes")
     terminal = Terminal(debug, flags.verbose, flags.log_format == "json")
+    command = _Command(flags, terminal, constants, home, dotenv_error, CancelToken())
     try:
-        return int(_Command(flags, terminal, constants, home, dotenv_error, CancelToken()).run())
-    except Exception as error:
-        log.debug("The command failed", exc_info=True)
-        log.error("%s", as_sync_error(error))
-        return int(ExitCode.BAD_USAGE if isinstance(error, ConfigError) else ExitCode.FAILED)
+        return int(command.run())
+    except Exception as error:  # noqa: BLE001 - reported, and counted in the exit code
+        return int(command.report_error(error))
 
 
 def _load_dotenv() -> str | None:
@@ -66,6 +66,8 @@ class _Command:
     home: Path | None
     dotenv_error: str | None
     cancel: CancelToken
+    # Combined tests read the same config, and would otherwise repeat its errors and warnings.
+    logged: set[str] = field(default_factory=set)
 
     def run(self) -> ExitCode:
         # The rarer commands import what they need themselves: a sync should not pay for a web server.
@@ -74,6 +76,8 @@ class _Command:
 
             serve(self._config(Purpose.SAMPLES), self.terminal.say)
             return ExitCode.IN_SYNC
+        if self.flags.test_soda or self.flags.test_collibra or self.flags.test_write:
+            return self._run_tests()
         with _cancel_on_signals(self.cancel):
             if self.flags.demo:
                 from integration.cli.demo import run_demo
@@ -81,8 +85,6 @@ class _Command:
                 return run_demo(self.terminal, self.cancel, self.flags.report_html)
             if self.flags.init:
                 return self._init()
-            if self.flags.test_soda or self.flags.test_collibra:
-                return self._test()
             return self._sync()
 
     def _config(self, purpose: Purpose) -> Config:
@@ -101,17 +103,53 @@ class _Command:
         self.terminal.say(written.message)
         return ExitCode.IN_SYNC if written.usable else ExitCode.NEEDS_ATTENTION
 
-    def _test(self) -> ExitCode:
-        if self.flags.test_soda:
-            report = connection_tests.check_soda(self._config(Purpose.TEST_SODA), self.cancel)
-        else:
-            report = connection_tests.check_collibra(self._config(Purpose.TEST_COLLIBRA), self.cancel)
-        self.terminal.say(report.text)
-        for warning in group_warnings(report.warnings):
-            log.warning("%s", warning)
+    def _run_tests(self) -> ExitCode:
+        """Run every selected test, whatever the earlier ones found."""
+        # --test-collibra runs last, so that its verdict ends the output.
+        tests = {"test_soda": self._test_soda, "test_write": self._test_write, "test_collibra": self._test_collibra}
+        # A failed read cancels its token, so each test needs its own.
+        tokens = {name: CancelToken() for name in tests if getattr(self.flags, name)}
+        codes = []
+        with _cancel_on_signals(*tokens.values()):
+            for name, cancel in tokens.items():
+                try:
+                    cancel.raise_if_cancelled()
+                    codes.append(tests[name](cancel))
+                except Exception as error:  # noqa: BLE001 - reported, and counted in the exit code
+                    codes.append(self.report_error(error))
+        return max(codes, key=_BY_SEVERITY.index)
+
+    def _test_soda(self, cancel: CancelToken) -> ExitCode:
+        return self._show(connection_tests.check_soda(self._config(Purpose.TEST_SODA), cancel))
+
+    def _test_collibra(self, cancel: CancelToken) -> ExitCode:
+        return self._show(connection_tests.check_collibra(self._config(Purpose.TEST_COLLIBRA), cancel))
+
+    def _test_write(self, cancel: CancelToken) -> ExitCode:
+        from integration.cli.write_test import run_write_test
+
+        return run_write_test(self._config(Purpose.TEST_COLLIBRA), cancel, self.terminal.say)
+
+    def _show(self, report: connection_tests.ConnectionReport) -> ExitCode:
+        for warning in map(str, group_warnings(report.warnings)):
+            if warning not in self.logged:
+                self.logged.add(warning)
+                log.warning("%s", warning)
+        code = ExitCode.IN_SYNC
         if report.errors:
-            raise ConfigError(report.errors)
-        return ExitCode.IN_SYNC
+            code = self.report_error(ConfigError(report.errors))
+        self.terminal.say(report.text)
+        return code
+
+    def report_error(self, error: Exception) -> ExitCode:
+        """Log the messages that have not been logged yet, and return the error's exit code."""
+        log.debug("The command failed", exc_info=error)
+        messages = error.faults if isinstance(error, ConfigError) else (str(as_sync_error(error)),)
+        new_messages = [message for message in messages if message not in self.logged]
+        self.logged.update(new_messages)
+        if new_messages:
+            log.error("%s", "\n".join(new_messages))
+        return ExitCode.BAD_USAGE if isinstance(error, ConfigError) else ExitCode.FAILED
 
     def _sync(self) -> ExitCode:
         flags = self.flags
@@ -149,13 +187,14 @@ class _Command:
 
 
 @contextmanager
-def _cancel_on_signals(cancel: CancelToken) -> Iterator[None]:
+def _cancel_on_signals(*tokens: CancelToken) -> Iterator[None]:
     """The first signal lets the calls in flight finish. A second one ends the process at once."""
 
     def stop(number: int, _frame: object) -> None:
         for each in _SIGNALS:
             signal.signal(each, signal.SIG_DFL)
-        cancel.cancel(f"Stopped by {signal.Signals(number).name}. The next run does the rest.")
+        for token in tokens:
+            token.cancel(f"Stopped by {signal.Signals(number).name}. The next run does the rest.")
 
     before = {number: signal.signal(number, stop) for number in _SIGNALS}
     try:

@@ -10,6 +10,8 @@ from tests.support import command
     [
         ("--dry", "unrecognized arguments: --dry"),
         ("--init --test-soda", "not allowed with"),
+        ("--test-write --scan-results a.json", "--test-write is not allowed with --scan-results"),
+        ("--test-write --dry-run", "--dry-run has no effect with --test-write"),
         ("--allow-removals -1", "give a whole number"),
         ("--allow-removals 1.5", "give a whole number"),
         ("--log-format xml", "invalid choice"),
@@ -88,3 +90,36 @@ def test_narrowing_to_nothing_is_a_usage_error_with_the_nearest_name(tool, sandb
 
     assert (ran.code, sandbox.writes()) == (2, [])
     assert f"{flags[-1]} matches no dataset. The nearest names are: {nearest}" in ran.err
+
+
+ALL_TESTS = ("--test-collibra", "--test-write", "--test-soda")
+
+
+def test_combined_tests_end_with_the_output_of_test_collibra(tool, shop_sandbox):
+    alone = tool.command("--test-collibra").out
+    ran = tool.command(*ALL_TESTS)
+    assert ran.code == 0, ran.err
+    assert ran.out.index("Would sync") < ran.out.index("The write test passed")
+    assert ran.out.endswith(alone)
+
+
+def test_a_failed_test_does_not_stop_the_others(tool, shop_sandbox):
+    shop_sandbox.faults.add("status", "soda", path="/checks", status=400, times=None)
+    ran = tool.command(*ALL_TESTS)
+    assert ran.code == 1
+    assert "The write test passed" in ran.out
+    assert "accepts the credentials" in ran.out
+
+
+def test_the_worst_exit_code_wins(tool, shop_sandbox):
+    del tool.config["soda"]["base_url"]
+    tool.set("collibra.password", "wrong")
+    ran = tool.command(*ALL_TESTS)
+    assert ran.code == 2
+    assert ran.err.count("refused the credentials") == 1
+
+
+def test_combined_tests_report_a_config_error_once(tool):
+    tool.set("http.max_workers", "many")
+    ran = tool.command(*ALL_TESTS)
+    assert (ran.code, ran.err.count("http.max_workers")) == (2, 1)

@@ -1,0 +1,197 @@
+"""--test-write: writes each configured attribute and relation on a temporary asset, and reports each step."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from typing import Any, Literal, NamedTuple
+
+from integration.collibra.attribute_values import AttributeType, InvalidValue
+from integration.collibra.client import CollibraClient, asset_url
+from integration.collibra.config_resolution import ResolvedConfig, domain_keys, resolve_config
+from integration.collibra.metamodel import read_configured_metamodel
+from integration.collibra.model import StoredValue
+from integration.collibra.relation_uses import RelationUse
+from integration.collibra.sample_values import compare, sample_values
+from integration.collibra.temporary_asset import ASSET_ID, ASSET_NAME, TemporaryAsset
+from integration.config import Config
+from integration.config.builtin_attributes import LINK, SAMPLE
+from integration.config.schema import CUSTOM_KEY
+from integration.errors import ServiceError, SyncError
+from integration.sync.result import ExitCode
+from integration.util.concurrency import CancelToken
+from integration.util.json_values import Json, as_map, as_maps
+
+_CHECK_TYPE_KEY = "collibra.asset_types.soda_check_asset_type"
+# The built-in attributes that a sync writes as something other than plain text.
+_TEXT_FORMS: dict[str, Literal["code", "link"]] = {
+    "check_definition_attribute": "code",
+    "check_failed_rows_query_attribute": "code",
+    "check_incidents_attribute": "link",
+    LINK: "link",
+    SAMPLE: "link",
+}
+
+
+class _Relation(NamedTuple):
+    key: str
+    use: RelationUse
+    # What is at the other end, and the filter that lists such assets.
+    noun: str
+    query: Json
+
+
+class _Steps:
+    """Prints each step as it ends, so that an interrupted test still shows what it found."""
+
+    def __init__(self, say: Callable[[str], None]) -> None:
+        self._say = say
+        self.counts: Counter[str] = Counter()
+
+    def report(self, status: Literal["ok", "FAILED", "skipped"], key: str, detail: str) -> None:
+        self.counts[status] += 1
+        self._say(f"  {status:<8}{key}: {' '.join(detail.splitlines())}")
+
+    @contextmanager
+    def attempt(self, key: str, action: str) -> Iterator[None]:
+        """Report an error as a failed step, and go on with the next one."""
+        try:
+            yield
+        except (ServiceError, InvalidValue) as error:
+            self.report("FAILED", key, f"cannot {action}. {error}")
+
+
+def run_write_test(config: Config, cancel: CancelToken, say: Callable[[str], None]) -> ExitCode:
+    steps = _Steps(say)
+    retires = config.removal.on_removed == "retire"
+    with closing(CollibraClient(config, cancel)) as client:
+        resolved = resolve_config(config, read_configured_metamodel(client, config, retires), retires)
+        say(f'Write test at {config.collibra.base_url} with the asset "{ASSET_NAME}", id {ASSET_ID}:')
+        for key, message in resolved.errors.items():
+            steps.report("FAILED", key, message)
+        _WriteTest(config, resolved, client, steps).run()
+    counts = steps.counts
+    verdict = "failed" if counts["FAILED"] else "passed"
+    say(f"The write test {verdict}: {counts['ok']} ok, {counts['FAILED']} failed, {counts['skipped']} skipped.")
+    return ExitCode.FAILED if counts["FAILED"] else ExitCode.IN_SYNC
+
+
+class _WriteTest:
+    def __init__(self, config: Config, resolved: ResolvedConfig, client: CollibraClient, steps: _Steps) -> None:
+        self._config = config
+        self._resolved = resolved
+        self._client = client
+        self._steps = steps
+        self._asset = TemporaryAsset(client)
+
+    def run(self) -> None:
+        if self._asset.exists() and not self._delete("deleted the asset of an earlier test"):
+            return
+        try:
+            if self._create():
+                # The asset never has a relation and a value at once, so it never counts in a real table's score.
+                relations = _configured_relations(self._resolved)
+                for relation in relations:
+                    self._test_relation(relation)
+                if any(self._asset.relations(relation.use) for relation in relations):
+                    reason = "not written, because a relation remains and they would change a real table's score"
+                    self._steps.report("FAILED", "collibra.attribute_types", reason)
+                else:
+                    self._test_attributes()
+        finally:
+            if self._asset.may_exist:
+                self._delete("deleted, and confirmed to be gone")
+        if any(self._config.table_summary.model_dump().values()):
+            self._steps.report("skipped", "table_summary", "not tested, because that would write to a real table")
+
+    def _create(self) -> bool:
+        resolved = self._resolved
+        domains = [(key, domain) for key, domain in domain_keys(self._config).items() if domain in resolved.domains]
+        if not resolved.check_type or not domains:
+            self._steps.report("FAILED", "temporary asset", "cannot be created without a valid asset type and domain")
+            return False
+        domain_key, domain = domains[0]
+        place = f'"{resolved.names[domain]}" ({domain_key})'
+        try:
+            self._asset.create(resolved.check_type, domain)
+        except ServiceError as error:
+            self._steps.report("FAILED", _CHECK_TYPE_KEY, f"cannot create the asset in {place}. {error}")
+            return False
+        self._steps.report("ok", _CHECK_TYPE_KEY, f"created the asset in {place}")
+        for key, other in domains:
+            if other != domain:
+                self._steps.report("skipped", key, "not tested, because the test writes to one domain only")
+        return True
+
+    def _test_relation(self, relation: _Relation) -> None:
+        key, noun = relation.key, relation.noun
+        with self._steps.attempt(key, f"create and delete a relation to a {noun}"):
+            page = self._client.get("/assets", {**relation.query, "limit": 1, "sortField": "ID", "cursor": ""})
+            others = as_maps(as_map(page).get("results"))
+            if not others:
+                self._steps.report("skipped", key, f"not tested, because the account can see no {noun}")
+                return
+            stored = self._asset.add_relation(relation.use, others[0]["id"])
+            self._asset.delete_relation(relation.use, stored)
+            self._steps.report("ok", key, f'created and deleted a relation to the {noun} "{others[0].get("name")}"')
+
+    def _test_attributes(self) -> None:
+        updatable: list[tuple[str, AttributeType, StoredValue, Any]] = []
+        for key, attribute, form in _configured_attributes(self._resolved):
+            with self._steps.attempt(key, f'write "{attribute.name}"'):
+                first, second = sample_values(attribute, form)
+                stored = self._asset.add_value(attribute, first)
+                if self._report_value(key, "wrote", attribute, first, stored) and first != second:
+                    updatable.append((key, attribute, stored, second))
+        if not updatable:
+            self._steps.report("skipped", "update", "not tested, because no written value can be updated")
+            return
+        key, attribute, stored, second = updatable[0]
+        with self._steps.attempt(key, f'update "{attribute.name}"'):
+            self._report_value(key, "updated", attribute, second, self._asset.change_value(attribute, stored, second))
+
+    def _report_value(self, key: str, verb: str, attribute: AttributeType, sent: Any, stored: StoredValue) -> bool:
+        equivalent, detail = compare(attribute, sent, stored.value)
+        self._steps.report("ok" if equivalent else "FAILED", key, f'{verb} "{attribute.name}", {detail}')
+        return equivalent
+
+    def _delete(self, success: str) -> bool:
+        try:
+            # This client has its own token, because a signal stops the other one from sending requests.
+            with closing(CollibraClient(self._config, CancelToken())) as client:
+                # The transport takes a 404 on its first call for a wrong base_url, so that call cannot be the delete.
+                client.get("/users/current")
+                TemporaryAsset(client).delete()
+        except SyncError as error:
+            hint = f"Delete {asset_url(self._config.collibra.base_url, ASSET_ID)} by hand, or run --test-write again."
+            self._steps.report("FAILED", "temporary asset", f"cannot be deleted. {error} {hint}")
+            return False
+        self._steps.report("ok", "temporary asset", success)
+        return True
+
+
+def _configured_relations(resolved: ResolvedConfig) -> list[_Relation]:
+    dimensions = {"typeIds": [resolved.dimension_type], "domainId": resolved.dimension_domain}
+    candidates = (
+        ("table_to_check_relation_type", resolved.table_relation, "table", {"typeIds": [resolved.table_type]}),
+        (
+            "table_column_to_check_relation_type",
+            resolved.column_relation,
+            "column",
+            {"typeIds": [resolved.column_type]},
+        ),
+        ("check_to_dq_dimension_relation_type", resolved.dimension_relation, "dimension", dimensions),
+    )
+    return [
+        _Relation(key=f"collibra.relation_types.{name}", use=use, noun=noun, query=query)
+        for name, use, noun, query in candidates
+        if use
+    ]
+
+
+def _configured_attributes(
+    resolved: ResolvedConfig,
+) -> Iterator[tuple[str, AttributeType, Literal["text", "code", "link"]]]:
+    for name, attribute in resolved.attributes.items():
+        yield f"collibra.attribute_types.{name}", attribute, _TEXT_FORMS.get(name, "text")
+    for name, attribute in resolved.custom.items():
+        yield f"soda.attributes.{CUSTOM_KEY}.{name}", attribute, "text"
