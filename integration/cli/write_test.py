@@ -16,6 +16,7 @@ from integration.collibra.temporary_asset import ASSET_ID, ASSET_NAME, Temporary
 from integration.config import Config
 from integration.config.builtin_attributes import LINK, SAMPLE
 from integration.config.schema import CUSTOM_KEY
+from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
 from integration.errors import ServiceError, SyncError
 from integration.sync.result import ExitCode
 from integration.util.concurrency import CancelToken
@@ -100,7 +101,7 @@ class _WriteTest:
         finally:
             if self._asset.may_exist:
                 self._delete("deleted, and confirmed to be gone")
-        if any(self._config.table_summary.model_dump().values()):
+        if any(getattr(self._config.table_summary, key) for key in SUMMARY_ATTRIBUTES):
             self._steps.report("skipped", "table_summary", "not tested, because that would write to a real table")
 
     def _create(self) -> bool:
