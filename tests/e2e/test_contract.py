@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 
 import pytest
+import requests
 import yaml
 
 from integration.sandbox import ids, shop
@@ -114,3 +115,14 @@ def test_the_check_detects_what_the_specification_lacks(tool, sandbox, specifica
 
     assert specifications["collibra"].faults(record) == []
     assert specifications["collibra"].faults(replace(record, **change)) != []
+
+
+def test_aggregations_traits_and_permissions_agree_with_the_specification(sandbox, specifications):
+    collibra = sandbox.collibra
+    collibra.builtin_aggregations_listed = True
+    collibra.assign(ids.TABLE, ids.RESULT, via_trait=True)
+    for route in ("/dataQualityRules", f"/assignments/assetType/{ids.VIEW}", "/users/current/globalPermissions"):
+        url = f"{sandbox.collibra_url}/rest/2.0{route}"
+        assert requests.get(url, auth=(collibra.username, collibra.password), timeout=10).ok
+
+    assert [fault for record in sandbox.requests for fault in specifications["collibra"].faults(record)] == []

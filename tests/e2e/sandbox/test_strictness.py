@@ -9,15 +9,6 @@ NEW_ID = "aaaaaaaa-aaaa-8aaa-8aaa-aaaaaaaaaaaa"
 
 
 @pytest.fixture
-def call(sandbox, collibra):
-    def send(method, route, body=None, **params):
-        url, auth = f"{sandbox.collibra_url}/rest/2.0{route}", (collibra.username, collibra.password)
-        return requests.request(method, url, json=body, params=params, auth=auth, timeout=10)
-
-    return send
-
-
-@pytest.fixture
 def get_soda(sandbox, soda):
     auth = (soda.api_key_id, soda.api_key_secret)
     return lambda route, **params: requests.get(sandbox.soda_url + route, params, auth=auth, timeout=10)
