@@ -78,9 +78,11 @@ def assignments() -> dict[str, Assignment]:
     row_counts = ids.LOADED_ROWS, ids.ROWS_PASSED, ids.ROWS_FAILED
     governance = ids.COMPLIES_TO, ids.GOVERNED_BY
     return {
-        ids.TABLE: _assignment(ids.URL, ids.GOVERNED_BY, ids.COLUMN_PART_OF_TABLE, single=(ids.DESCRIPTION,)),
-        ids.VIEW: _assignment(ids.URL, ids.COLUMN_PART_OF_TABLE, single=(ids.DESCRIPTION,)),
-        ids.COLUMN: _assignment(ids.DESCRIPTION, ids.GOVERNED_BY, ids.COLUMN_PART_OF_TABLE, ids.RULE_GOVERNS_COLUMN),
+        ids.TABLE: _assignment(ids.GOVERNED_BY, ids.COLUMN_PART_OF_TABLE, single=(ids.DESCRIPTION, ids.URL)),
+        ids.VIEW: _assignment(ids.COLUMN_PART_OF_TABLE, single=(ids.DESCRIPTION, ids.URL)),
+        ids.COLUMN: _assignment(
+            ids.GOVERNED_BY, ids.COLUMN_PART_OF_TABLE, ids.RULE_GOVERNS_COLUMN, single=(ids.DESCRIPTION,)
+        ),
         ids.DIMENSION: _assignment(single=(ids.DESCRIPTION,)),
         ids.METRIC: _assignment(
             ids.DESCRIPTION,

@@ -1,6 +1,7 @@
 """The bulk routes. Each validates all its items before it changes anything."""
 
 from collections import Counter
+from functools import cache
 from typing import Any
 
 from integration.sandbox import ids
@@ -60,10 +61,13 @@ class Writes:
     def add_attributes(self, items: list[Any]) -> Reply:
         tenant, checked = self._tenant, []
         pending: Counter[tuple[str, str]] = Counter()
+        assigned_types = cache(tenant.assigned_types)
         for item in _objects(items, _ATTRIBUTE_FIELDS, "assetId", "typeId", "value"):
             asset = _find(self._store.assets, item, "assetId", 400)
             attribute_type = _find(tenant.attribute_types, item, "typeId")
-            self._check_assignment_and_maximum(asset, attribute_type, pending)
+            self._check_assigned(attribute_type, asset)
+            maximums = assigned_types(asset.type_id) or {}
+            self._check_maximum(asset, attribute_type, maximums.get(attribute_type.id, attribute_type.maximum), pending)
             checked.append((asset, attribute_type.id, stored_form(attribute_type, item["value"], tenant.tidy_html)))
         stamp, views = self._store.stamp(tenant.account), Views(tenant)
         return Reply(201, [views.attribute(self._store.add_attribute(*each, stamp)) for each in checked])
@@ -159,12 +163,9 @@ class Writes:
         if repeated := _repeated(names_in_domains):
             raise self._tenant.name_taken(*repeated)
 
-    def _check_assignment_and_maximum(
-        self, asset: Asset, attribute_type: AttributeType, pending: Counter[tuple[str, str]]
+    def _check_maximum(
+        self, asset: Asset, attribute_type: AttributeType, maximum: int | None, pending: Counter[tuple[str, str]]
     ) -> None:
-        self._check_assigned(attribute_type, asset)
-        assigned = self._tenant.assigned_types(asset.type_id) or {}
-        maximum = assigned.get(attribute_type.id, attribute_type.maximum)
         if maximum is None:
             return
         pending[asset.id, attribute_type.id] += 1
