@@ -68,8 +68,7 @@ class Metamodel:
     def unassign(self, asset_type_id: str, *type_ids: str) -> None:
         assignment = self._own_assignment(asset_type_id)
         for type_id in type_ids:
-            assignment.direct.pop(type_id, None)
-            assignment.via_trait.pop(type_id, None)
+            assignment.remove(type_id)
 
     def _own_assignment(self, asset_type_id: str) -> Assignment:
         """Return a type's own assignment, which starts as a copy of the one that it inherited."""
@@ -84,8 +83,8 @@ class Metamodel:
                 self.assign(each, type_id)
 
     def _unassign_everywhere(self, type_id: str) -> None:
-        for asset_type_id in self.assignments:
-            self.unassign(asset_type_id, type_id)
+        for assignment in self.assignments.values():
+            assignment.remove(type_id)
 
 
 def _statuses() -> list[Named]:

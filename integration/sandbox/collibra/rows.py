@@ -50,6 +50,10 @@ class Assignment:
     direct: dict[str, int | None] = field(default_factory=dict)
     via_trait: dict[str, int | None] = field(default_factory=dict)
 
+    def remove(self, type_id: str) -> None:
+        self.direct.pop(type_id, None)
+        self.via_trait.pop(type_id, None)
+
 
 class Step(NamedTuple):
     relation_type_id: str

@@ -172,8 +172,8 @@ class Views:
         for type_id, maximum in maximums.items():
             if attribute_type := self._state.attribute_types.get(type_id):
                 views.append(self._characteristic(attribute_type, attribute_type.kind + "AttributeType", maximum))
-            else:
-                views.append(self._characteristic(self._state.relation_types[type_id], "RelationType", maximum))
+            elif relation_type := self._state.relation_types.get(type_id):
+                views.append(self._characteristic(relation_type, "RelationType", maximum))
         return views
 
     def _public_id(self, row: Type) -> Json:
