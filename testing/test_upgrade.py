@@ -198,3 +198,24 @@ def test_published_core_results_are_kept(sandbox, tool, released, version, asset
     assert all(sandbox.collibra.related(asset.id, ids.COMPLIES_TO) for asset in tool.assets())
 
     assert_upgrade_keeps_catalog(tool, report, lambda: publish_scan(results, tool.config, prune=True))
+
+
+@pytest.mark.skipif(not REFERENCE_DIR, reason="REFERENCE_DIR is not set")
+def test_a_released_catalog_converts_to_rules(sandbox, tool, released):
+    collibra = sandbox.collibra
+    sandbox.soda.load(Path(REFERENCE_DIR, "recorded", "soda-cloud-earlier.json"))
+    collibra.catalog_tables(sandbox.soda)
+    released.run_sync(tool.config)
+    add_steward_content(tool)
+    metrics, steward_before = {asset.id for asset in tool.assets()}, steward_content(collibra)
+    linked = len(collibra.store.relations_by_type[ids.COMPLIES_TO])
+    tool.config = sandbox.rule_config()
+
+    assert tool.sync().ok
+
+    relations = collibra.store.relations_by_type
+    assert ({asset.id for asset in collibra.assets_of(ids.RULE)}, tool.assets()) == (metrics, [])
+    assert len(relations[ids.RULE_GOVERNS_COLUMN]) + len(relations[ids.GOVERNED_BY]) == linked
+    assert relations[ids.COMPLIES_TO] == relations[ids.METRIC_TO_DIMENSION] == {}
+    assert steward_content(collibra) == steward_before
+    tool.assert_in_sync()

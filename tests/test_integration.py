@@ -29,7 +29,7 @@ def test_the_demo_needs_no_config_and_ignores_credentials_meant_for_a_real_tenan
 
     assert ran.code == 0
     assert ran.out.count(BANNER) == 3
-    assert "274,577    3,331       98.79" in ran.out
+    assert "274,577    3,331   98.79" in ran.out
     assert "Rows Failed: 3331 → 0" in ran.out
     assert "(0 writes)" in ran.out.split("Once more")[1]
     assert "ERROR" not in ran.err

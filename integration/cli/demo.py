@@ -19,7 +19,8 @@ from integration.sync.result import ExitCode, RunResult
 from integration.util.concurrency import CancelToken
 
 _REPORT = "demo-report.html"
-_ROW = "{:<31}{:<12}{:<6}{:>8}{:>9}{:>12}"
+_ROW = "{:<31}{:<12}{:<6}{:>8}{:>9}{:>8}"
+_SCORE_ROW = "{:<11}{:>11}{:>35}"
 _INTRODUCTION = """\
 A demo on simulators for Soda Cloud and Collibra, which run on this machine.
 Soda holds a small shop's checks. Collibra holds its tables and their owners,
@@ -35,7 +36,7 @@ def run_demo(terminal: Terminal, cancel: CancelToken, report: Path | None) -> Ex
     report = report or Path("." if os.access(".", os.W_OK) else tempfile.gettempdir(), _REPORT)
     with Sandbox(rate_limits=True) as sandbox:
         shop.stock(sandbox)
-        demo = _Demo(sandbox, load_config(shop.config(sandbox), environment={}), terminal, cancel)
+        demo = _Demo(sandbox, load_config(shop.demo_config(sandbox), environment={}), terminal, cancel)
         for result in demo.steps(report):
             if result.exit_code is not ExitCode.IN_SYNC:
                 return result.exit_code
@@ -54,7 +55,7 @@ class _Demo:
         say(_INTRODUCTION)
         first = self._sync("The first sync", in_full=True)
         yield first
-        say("\n".join([_title("What Collibra now shows"), *_catalog(self.sandbox)]))
+        say("\n".join([_title("What Collibra now shows"), *_table_scores(self.sandbox), "", *_catalog(self.sandbox)]))
         say("\n".join([_title("The owners that Soda got from Collibra"), *_added_owners(first)]))
         shop.next_day(self.sandbox)
         yield self._sync(f"{_NEXT_DAY}.\n  --dry-run shows the plan", dry_run=True)
@@ -85,12 +86,22 @@ def _is_zero(line: str) -> bool:
     return line.endswith(": 0") and "Total" not in line
 
 
+def _table_scores(sandbox: Sandbox) -> Iterator[str]:
+    collibra = sandbox.collibra
+    yield _SCORE_ROW.format("Table", "Quality tab", "Summary, with table-level checks")
+    for table in collibra.assets_of(ids.TABLE):
+        tab = collibra.quality_tab(table.id)
+        for summary in collibra.values(table.id, ids.QUALITY_SCORE):
+            yield _SCORE_ROW.format(table.display_name, f"{tab.score:.2f}", f"{summary:.2f}")
+
+
 def _catalog(sandbox: Sandbox) -> Iterator[str]:
     collibra = sandbox.collibra
-    yield _ROW.format("Table and check", "Column", "Result", "Rows", "Failed", "Passing %")
+    yield _ROW.format("Table and check", "Column", "Result", "Rows", "Failed", "Score")
     rows = []
-    for asset in collibra.assets_of(ids.METRIC):
-        subject = "".join(collibra.related(asset.id, ids.COMPLIES_TO)).removeprefix("dwh>shop>public>")
+    for asset in collibra.assets_of(ids.RULE):
+        subjects = collibra.related(asset.id, ids.RULE_GOVERNS_COLUMN) + collibra.related(asset.id, ids.GOVERNED_BY)
+        subject = "".join(subjects).removeprefix("dwh>shop>public>")
         table, _, column = subject.removesuffix("(column)").partition(">")
         result = "".join(str(value).lower() for value in collibra.values(asset.id, ids.RESULT))
         types = (ids.LOADED_ROWS, ids.ROWS_FAILED, ids.PASSING_FRACTION)

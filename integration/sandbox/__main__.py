@@ -70,7 +70,7 @@ def _prepare(sandbox: Sandbox, options: argparse.Namespace) -> None:
         sandbox.collibra.catalog_tables(sandbox.soda)
     else:
         shop.stock(sandbox)
-    config = sandbox.config() if recording else shop.config(sandbox)
+    config = sandbox.config() if recording else shop.demo_config(sandbox)
     if options.metamodel:
         sandbox.collibra.load_metamodel(options.metamodel)
         config = _without_missing_attribute_types(sandbox, sandbox.rule_config())

@@ -34,6 +34,7 @@ def stock(sandbox: Sandbox) -> None:
     sandbox.collibra.add_column(tables["orders"], "currency")
     for name, level in _CRITICALITY.items():
         sandbox.collibra.add_attribute(tables[name], ids.CRITICALITY, level)
+    sandbox.collibra.assign(ids.TABLE, ids.QUALITY_SCORE, ids.RESULT)
     _assign_owners(sandbox, tables)
 
 
@@ -52,7 +53,7 @@ def next_day(sandbox: Sandbox) -> None:
 
 
 def config(sandbox: Sandbox) -> Json:
-    """The sandbox's config, with every feature that the shop shows switched on."""
+    """A config for the shop in which checks are Data Quality Metrics, as with Soda's script."""
     result = sandbox.config()
     result["collibra"]["general"]["passing_fraction_scale"] = "percent"
     result["collibra"]["attribute_types"].update(
@@ -71,6 +72,16 @@ def config(sandbox: Sandbox) -> Json:
         "status": "catalog_status",
     }
     result["owners"] = {"mode": "add", "groups": True, "all_datasets": True}
+    return result
+
+
+def demo_config(sandbox: Sandbox) -> Json:
+    """A config with every feature that the shop shows, in which checks are Data Quality Rules."""
+    result = config(sandbox)
+    settings.use_rules(result["collibra"])
+    result["collibra"]["attribute_types"]["check_threshold_attribute"] = ids.THRESHOLD
+    result["soda"]["attributes"][settings.CUSTOM_MAPPING] = json.dumps({"description": ids.DESCRIPTION})
+    result["table_summary"] = {"score_attribute": ids.QUALITY_SCORE, "result_attribute": ids.RESULT}
     return result
 
 

@@ -1,0 +1,107 @@
+"""The summary of its checks on a table."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from integration.api import publish_scan
+from integration.sandbox import ids
+from tests.core_results import item, scan
+from tests.e2e.sync.helpers import cases, one, script_asset, sync_and_verify
+from tests.support import warnings_of
+
+MARCH = [datetime(2026, 3, day, tzinfo=UTC).timestamp() * 1000 for day in (1, 2)]
+
+
+@pytest.fixture
+def summary(tool, soda, collibra, orders):
+    """Returns a table's score, result, failing checks, total checks and last run."""
+    soda.scan_time = datetime(2026, 3, 1, 12, tzinfo=UTC)
+    failing, total = (collibra.add_attribute_type(name, "Numeric", is_integer=True) for name in ("Failing", "Total"))
+    types = {"score": ids.QUALITY_SCORE, "result": ids.RESULT, "failing_checks": failing, "total_checks": total}
+    types["last_run"] = ids.LAST_RUN_DATE
+    tool.set("table_summary", {f"{name}_attribute": type_id for name, type_id in types.items()})
+    tool.set("collibra.general.score", "rows_or_result")
+    first = collibra.assets_of(ids.TABLE)[0].id
+    return lambda table=first: tuple(one(collibra.values(table, type_id)) for type_id in types.values())
+
+
+def test_it_covers_the_table_and_its_columns_and_only_differences_are_written(tool, sandbox, soda, orders, summary):
+    failing = soda.add_check(orders, "column", "fail", "id", 100, 20)
+    soda.add_check(orders, "table")
+    soda.add_check(orders, "never ran", "notEvaluated")
+    assert "Table summary" in str(tool.sync(dry_run=True))
+
+    counts = sync_and_verify(tool).counts
+    assert summary() == (90, False, 1, 3, MARCH[0])
+    assert (counts["table_summaries_updated"], counts["checks_updated"]) == (1, 0)
+
+    soda.set_result(failing, "pass", 100, 0)
+    (change,) = [each for each in tool.sync().to_dict()["changes"] if each["action"] == "summarise"]
+    assert summary() == (100, True, 0, 3, MARCH[0])
+    assert len(change["attributes"]) == 3
+
+
+def test_cloud_and_core_arrive_at_the_same_summary(tool, sandbox, soda, collibra, orders, summary):
+    adopted = soda.add_check(orders, "adopted")
+    for name in ("duplicate", "adopted"):
+        script_asset(collibra, name, adopted["cloudUrl"])
+    soda.add_check(orders, "cloud")
+    tool.sync()
+
+    for _ in range(2):
+        sandbox.clear_log()
+        assert publish_scan(scan(item(), day=2), tool.config).ok
+        assert summary() == (98.33, False, 1, 3, MARCH[1])
+
+    assert sandbox.writes() == []
+    tool.assert_in_sync()
+
+
+@pytest.mark.parametrize("policy", ["delete", "retire"])
+def test_it_is_cleared_with_the_last_check_and_other_accounts_values_stay(
+    tool, soda, collibra, orders, summary, policy
+):
+    tool.set("removal.on_removed", policy)
+    soda.add_check(soda.add_dataset("other"), "stays")
+    soda.add_check(orders, "goes")
+    collibra.add_attribute(collibra.assets_of(ids.TABLE)[0].id, ids.QUALITY_SCORE, 55)
+    column = collibra.assets_of(ids.COLUMN)[0].id
+    collibra.add_attribute(column, ids.QUALITY_SCORE, 70, by=ids.SYNC_ACCOUNT)
+    assert len(cases(sync_and_verify(tool), "another account")) == 1
+    assert summary() == (55, True, 0, 1, MARCH[0])
+
+    soda.remove_dataset(orders)
+    sync_and_verify(tool)
+
+    assert summary() == (55, None, None, None, None)
+    assert collibra.values(column, ids.QUALITY_SCORE) == [70]
+
+
+def test_a_held_removal_still_counts(tool, soda, orders, summary):
+    tool.set("removal.max_assets", 0)
+    soda.add_check(orders, "stays")
+    check = soda.add_check(orders, "held", "fail")
+    tool.sync()
+    soda.remove_check(check)
+
+    assert (tool.sync().exit_code, summary()[:4]) == (3, (50, False, 1, 2))
+
+
+def test_a_check_that_moves_leaves_one_summary_and_joins_another(tool, soda, collibra, orders, summary):
+    other, table = soda.add_dataset("orders_2"), collibra.add_table("dwh>shop>public>orders_2", ["id"])
+    check = soda.add_check(orders, "moves", column="id")
+    tool.sync()
+    check["datasets"] = [{"id": other["id"]}]
+
+    sync_and_verify(tool)
+
+    assert (summary()[3], summary(table)[3]) == (None, 1)
+
+
+def test_a_value_whose_check_attribute_is_off_is_off_too(tool, soda, orders, summary):
+    tool.set("collibra.attribute_types.check_last_run_date_attribute", "")
+    soda.add_check(orders, "check")
+
+    assert "table_summary.last_run_attribute" in warnings_of(tool.sync())
+    assert summary() == (100, True, 0, 1, None)
