@@ -3,6 +3,9 @@
 from contextlib import closing
 from typing import NamedTuple
 
+from integration.cli.verdict.rules import decide
+from integration.cli.verdict.tenant_setup import read_tenant_setup
+from integration.cli.verdict.text import format_verdict
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import resolve_config
 from integration.collibra.metamodel import read_configured_metamodel
@@ -50,13 +53,18 @@ def check_soda(config: Config, cancel: CancelToken) -> ConnectionReport:
 def check_collibra(config: Config, cancel: CancelToken) -> ConnectionReport:
     retires = config.removal.on_removed == "retire"
     with closing(CollibraClient(config, cancel)) as client:
-        resolved = resolve_config(config, read_configured_metamodel(client, config, retires), retires)
+        model = read_configured_metamodel(client, config, retires)
+        resolved = resolve_config(config, model, retires)
+        setup = read_tenant_setup(client, model, resolved)
         version = _version(client)
+    verdict = decide(resolved, model, setup, score_scale=config.collibra.general.passing_fraction_scale)
     warnings = [*config.warnings, *(config.error_message(key, message) for key, message in resolved.warnings.items())]
     lines = [
         f"Collibra {version or 'of unknown version'} at {config.collibra.base_url} accepts the credentials.",
         f"Account: {resolved.account_name or resolved.account_id or 'Collibra does not say'}",
         *(f"  {key}: {_one_line(name)}" for key, name in resolved.found.items()),
+        "",
+        format_verdict(verdict),
     ]
     return ConnectionReport(
         text="\n".join(lines),

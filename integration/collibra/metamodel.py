@@ -1,6 +1,7 @@
 """Reads a tenant's types, roles and statuses."""
 
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from typing import Any
 
 from integration.collibra.attribute_values import AttributeType
@@ -10,7 +11,7 @@ from integration.collibra.model import Assignment, Domain, Metamodel, RelationTy
 from integration.config import Config
 from integration.config.fields import is_uuid
 from integration.errors import ClientError
-from integration.util.json_values import Json, as_map, as_maps
+from integration.util.json_values import Json, as_map, as_maps, as_text
 
 
 def read_configured_metamodel(client: CollibraClient, config: Config, retires: bool) -> Metamodel:
@@ -43,12 +44,12 @@ def read_metamodel(
         listing("/relationTypes"),
         listing("/roles"),
         listing("/statuses"),
-        lambda: _assignment(client, check_type),
+        lambda: _own_assignments(client, check_type),
         *map(domain, filter(is_uuid, set(domain_ids))),
     ]
-    assets, attributes, relations, roles, statuses, assignment, *domains = client.tasks.map(lambda read: read(), reads)
+    assets, attributes, relations, roles, statuses, own, *domains = client.tasks.map(lambda read: read(), reads)
     asset_types = names_by_id(assets)
-    return Metamodel(
+    model = Metamodel(
         account_id=str(account.get("id") or ""),
         account_name=str(account.get("userName") or ""),
         asset_types=asset_types,
@@ -58,12 +59,23 @@ def read_metamodel(
         roles=names_by_id(roles),
         statuses=names_by_id(statuses),
         domains={row["id"]: Domain(name=str(row.get("name")), type=id_of(row, "type")) for row in domains if row},
-        assignment=assignment,
+        public_ids=_texts_by_id([*assets, *attributes, *relations], "publicId"),
+        products=_texts_by_id(assets, "product"),
     )
+    return replace(model, assignment=_effective_assignment(client, model, check_type, own))
+
+
+def read_assignment(client: CollibraClient, model: Metamodel, asset_type: str) -> Assignment | None:
+    """The assignment that applies to an asset type, or None if it cannot be read."""
+    return _effective_assignment(client, model, asset_type, _own_assignments(client, asset_type))
 
 
 def names_by_id(rows: Iterable[Json]) -> dict[str, str]:
     return {row["id"]: str(row.get("name")) for row in rows}
+
+
+def _texts_by_id(rows: Iterable[Json], field: str) -> dict[str, str]:
+    return {row["id"]: text for row in rows if (text := as_text(row.get(field)))}
 
 
 def _relation_type(row: Json, asset_types: dict[str, str]) -> RelationType:
@@ -82,13 +94,40 @@ def _domain(client: CollibraClient, domain_id: str) -> Json | None:
         raise
 
 
-def _assignment(client: CollibraClient, asset_type: str) -> Assignment | None:
+def _own_assignments(client: CollibraClient, asset_type: str) -> list[Json] | None:
+    """None if they cannot be read."""
+    if not is_uuid(asset_type):
+        return None
     try:
-        rows = as_maps(client.get(f"/assignments/assetType/{asset_type}")) if is_uuid(asset_type) else []
+        return as_maps(client.get(f"/assignments/assetType/{asset_type}"))
     except ClientError:
         return None
+
+
+def _effective_assignment(
+    client: CollibraClient, model: Metamodel, asset_type: str, own: list[Json] | None
+) -> Assignment | None:
+    """A type with no assignment of its own uses that of its nearest ancestor."""
+    rows = own
+    for ancestor in model.lineage(asset_type)[1:]:
+        if rows is None or rows:
+            break
+        rows = _own_assignments(client, ancestor)
+    return parse_assignment(rows or [])
+
+
+def parse_assignment(rows: list[Json]) -> Assignment | None:
+    """Merges an asset type's assignments with their traits. None if they list no characteristic."""
+    inherited = [each for row in rows for each in as_maps(row.get("assignmentInheritances"))]
+    traits = [each for row in (*rows, *inherited) for each in as_maps(row.get("traitAssignmentInheritances"))]
     fields = ("assignedCharacteristicTypeReferences", "characteristicTypes")
-    entries = [entry for row in rows for field in fields for entry in as_maps(row.get(field))]
+    entries = [entry for row in (*rows, *traits) for field in fields for entry in as_maps(row.get(field))]
+    if not entries:
+        return None
     assigned = {entry.get("assignedResourceId") or id_of(entry, "assignedResourceReference") for entry in entries}
     domain_types = {str(each.get("id")) for row in rows for each in as_maps(row.get("domainTypes"))}
-    return Assignment(frozenset(assigned), frozenset(domain_types)) if entries else None
+    return Assignment(
+        characteristics=frozenset(assigned),
+        domain_types=frozenset(domain_types),
+        asset_type=id_of(rows[0], "assetType"),
+    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
 from integration.collibra.attribute_values import AttributeType
+from integration.config.builtin_ids import BuiltinId
 from integration.identity import Scope
 from integration.util.warnings import RunWarning
 
@@ -131,6 +132,8 @@ class Assignment(NamedTuple):
 
     characteristics: frozenset[str]
     domain_types: frozenset[str]
+    # The type that the assignment is defined on. It is an ancestor if the assignment is inherited.
+    asset_type: str = ""
 
 
 class Domain(NamedTuple):
@@ -151,7 +154,40 @@ class Metamodel:
     roles: Mapping[str, str] = field(default_factory=dict)
     statuses: Mapping[str, str] = field(default_factory=dict)
     domains: Mapping[str, Domain] = field(default_factory=dict)
+    # The effective assignment of the check type, or None if it could not be read.
     assignment: Assignment | None = None
+    # The public ids of asset, attribute and relation types. Older servers have none.
+    public_ids: Mapping[str, str] = field(default_factory=dict)
+    # The Collibra product that owns each asset type, where the server says so.
+    products: Mapping[str, str] = field(default_factory=dict)
+
+    def find(self, builtin: BuiltinId, names: Mapping[str, str]) -> str:
+        """Finds a built-in among `names` by public id, then by id, then by a unique name, if it is there."""
+        for each in names:
+            if builtin.public_id and self.public_ids.get(each) == builtin.public_id:
+                return each
+        if builtin.id in names:
+            return builtin.id
+        same_name = [each for each, name in names.items() if name.casefold() == builtin.name.casefold()]
+        return same_name[0] if len(same_name) == 1 else ""
+
+    def find_asset_type(self, builtin: BuiltinId) -> str:
+        return self.find(builtin, self.asset_types)
+
+    def find_attribute_type(self, builtin: BuiltinId) -> str:
+        return self.find(builtin, {each.id: each.name for each in self.attribute_types.values()})
+
+    def find_relation_type(self, builtin: BuiltinId) -> RelationType | None:
+        found = self.find(builtin, {each.id: each.name for each in self.relation_types.values()})
+        return self.relation_types.get(found)
+
+    def lineage(self, asset_type: str) -> list[str]:
+        """The asset type and its ancestors, nearest first."""
+        types: list[str] = []
+        while asset_type and asset_type not in types:
+            types.append(asset_type)
+            asset_type = self.parents.get(asset_type, "")
+        return types
 
     def is_a(self, asset_type: str, ancestor: str) -> bool:
         for _ in range(len(self.parents) + 1):

@@ -31,9 +31,19 @@ ROWS_FAILED = _builtin(237, "Rows Failed", "RowsFailed")
 PASSING_FRACTION = _builtin(240, "Passing Fraction", "PassingFraction")
 THRESHOLD = _builtin(239, "Threshold", "Threshold")
 QUALITY_SCORE = BuiltinId(id="", name="Data Quality Score", public_id="DataQualityScore")
+RESULT_LINK = BuiltinId(id="", name="Link to Data Quality Result Page", public_id="LinkToDataQualityResultPage")
 DESCRIPTION = _builtin(3114, "Description", "Description")
 
 COMPLIES_TO = _builtin(7018, "complies to", "AssetCompliesToGovernanceAsset")
+# A relation type has no name, so these are named by their source, role and target.
+GOVERNED_BY = BuiltinId(id="", name="Asset governed by Governance Asset", public_id="AssetGovernedByGovernanceAsset")
+RULE_GOVERNS_COLUMN = _builtin(90000010022, "Data Quality Rule governs Column", "DataQualityRuleGovernsColumn")
+RULE_CLASSIFIED_BY_DIMENSION = BuiltinId(
+    id="",
+    name="Data Quality Rule classified by Data Quality Dimension",
+    public_id="DataQualityRuleClassifiedByDataQualityDimension",
+)
+
 OWNER = _builtin(5040, "Owner")
 ACCEPTED = _builtin(5009, "Accepted")
 OBSOLETE = _builtin(5011, "Obsolete")

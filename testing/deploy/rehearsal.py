@@ -28,7 +28,7 @@ def rehearse(pod: Pod, folder: Path) -> int:
         environment = _environment(pod, image, sandbox)
         _furnish(sandbox, _sandboxed_config(image.path(config_path(pod)), environment))
         _run(command, image, environment)
-        if not (assets := sandbox.collibra.assets_of(ids.METRIC)):
+        if not (assets := [*sandbox.collibra.assets_of(ids.METRIC), *sandbox.collibra.assets_of(ids.RULE)]):
             raise CheckFailed("The CronJob's command made no check asset.")
         sandbox.clear_log()
         _run(command, image, environment)

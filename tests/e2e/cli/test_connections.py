@@ -1,7 +1,7 @@
 import pytest
 
 from integration.sandbox import ids
-from tests.support import BANNER
+from tests.support import BANNER, warnings_of
 
 pytestmark = pytest.mark.usefixtures("shop_sandbox")
 UNKNOWN = "01970000-0000-7000-8000-00000000c620"
@@ -120,3 +120,43 @@ def test_an_unassigned_type_is_only_a_warning(tool, collibra):
 def test_a_name_cannot_pass_for_a_line_of_the_answer(tool, soda):
     soda.organisation_name = "Shop\nWould sync: all"
     assert "Organisation: Shop Would sync: all\n" in tool.command("--test-soda").out
+
+
+def test_a_negative_verdict_comes_last_and_is_not_an_error(tool):
+    ran = tool.command("--test-collibra")
+    assert ran.code == 0
+    assert "Quality tab, checks on columns: no." in ran.out
+    assert ran.out.splitlines()[-1].startswith("  1. Create a quality score aggregation")
+
+
+@pytest.mark.parametrize("old_server", [False, True])
+def test_a_missing_global_permission_is_on_the_admins_list(tool, sandbox, collibra, old_server):
+    tool.config = sandbox.rule_config()
+    collibra.old_server = old_server
+    assert tool.command("--test-collibra").out.endswith("Column page: yes.\n")
+    collibra.global_permissions.remove("POLICY_MANAGER")
+    assert "1. Give the account" in tool.command("--test-collibra").out
+
+
+@pytest.mark.parametrize("path", ["/assignments/assetType/", "/users/current/globalPermissions", "/dataQualityRules"])
+def test_the_verdict_survives_a_forbidden_read(tool, sandbox, path):
+    sandbox.faults.add("status", path=path, status=403, times=99)
+    ran = tool.command("--test-collibra")
+    assert ran.code == 0
+    assert "Verdict" in ran.out
+
+
+@pytest.mark.parametrize("holder", [ids.METRIC, ids.PARENT_OF_RULES])
+def test_a_type_assigned_through_a_trait_causes_no_warning(tool, sandbox, collibra, holder):
+    collibra.unassign(ids.METRIC, ids.PREDICATE)
+    assert "is not assigned" in warnings_of(tool.sync(dry_run=True))
+    collibra.assign(holder, ids.PREDICATE, via_trait=True)
+    assert "is not assigned" not in warnings_of(tool.sync(dry_run=True))
+    assert sum("/assignments/" in each.path for each in sandbox.requests) == 1
+
+
+def test_a_check_type_without_an_assignment_uses_its_parents(tool, collibra):
+    tool.set("collibra.asset_types.soda_check_asset_type", collibra.add_asset_type("Soda Check", ids.METRIC))
+    collibra.unassign(ids.METRIC, ids.PREDICATE)
+    out = tool.command("--test-collibra").out
+    assert f'"Predicate" ({ids.PREDICATE}) to the assignment of the asset type "Data Quality Metric"' in out

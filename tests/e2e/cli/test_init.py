@@ -15,6 +15,11 @@ SUBJECT = "relation_types.table_column_to_check_relation_type"
 DIMENSION = "relation_types.check_to_dq_dimension_relation_type"
 
 
+@pytest.fixture
+def without_rules(collibra):
+    collibra.remove_relation_type(ids.RULE_GOVERNS_COLUMN)
+
+
 def written():
     return CONFIG.read_text(encoding="utf-8")
 
@@ -32,7 +37,7 @@ def init():
     return ran
 
 
-def assert_syncs(collibra, checks=19, check_type=ids.METRIC):
+def assert_syncs(collibra, checks=19, check_type=ids.RULE):
     ran = command()
     assert ran.code == 0, ran.text
     assert len(collibra.assets_of(check_type)) == checks
@@ -44,7 +49,7 @@ def name_rulebook(soda, name):
 
 
 def checks_in(collibra, domain):
-    return sum(asset.domain_id == domain for asset in collibra.assets_of(ids.METRIC))
+    return sum(asset.domain_id == domain for asset in collibra.assets_of(ids.RULE))
 
 
 def test_from_init_to_a_finished_sync_with_no_edit(collibra):
@@ -54,13 +59,56 @@ def test_from_init_to_a_finished_sync_with_no_edit(collibra):
 
     assert BANNER in finish(start_process()).out
 
-    (check,) = [each for each in collibra.assets_of(ids.METRIC) if each.display_name == "Every order has a customer"]
+    (check,) = [each for each in collibra.assets_of(ids.RULE) if each.display_name == "Every order has a customer"]
     assert check.domain_id == ids.SALES_DOMAIN
     assert collibra.values(check.id, ids.PASSING_FRACTION) == [98.79]
+    assert collibra.values(check.id, ids.QUALITY_SCORE) == [98.79]
     assert len(collibra.values(check.id, ids.LAST_RUN_DATE)) == 1
-    assert collibra.related(check.id, ids.METRIC_TO_DIMENSION) == ["Completeness"]
-    assert collibra.related(check.id, ids.COMPLIES_TO) == ["dwh>shop>public>orders>customer_id(column)"]
+    assert collibra.related(check.id, ids.RULE_TO_DIMENSION) == ["Completeness"]
+    assert collibra.related(check.id, ids.RULE_GOVERNS_COLUMN) == ["dwh>shop>public>orders>customer_id(column)"]
     assert checks_in(collibra, ids.DEFAULT_DOMAIN) == 14
+
+
+def test_it_writes_the_recommended_settings():
+    assert "Manager role" in init().out
+    assert setting("general.score") == "rows_or_result"
+    assert setting("general.derive_row_metrics", "soda") is True
+    assert setting("mode", "owners") == "add"
+
+
+@pytest.mark.usefixtures("without_rules")
+def test_a_tenant_without_the_rule_relation_gets_metrics(collibra):
+    assert "needs a custom aggregation" in init().out
+    assert (setting(SUBJECT), setting(DIMENSION)) == (ids.COMPLIES_TO, ids.METRIC_TO_DIMENSION)
+    assert "check_quality_score_attribute" not in setting("attribute_types")
+    assert_syncs(collibra, check_type=ids.METRIC)
+
+
+@pytest.mark.parametrize(
+    ("asset_type", "preferred", "other", "key"),
+    [
+        (ids.TABLE, ids.GOVERNED_BY, ids.COMPLIES_TO, "relation_types.table_to_check_relation_type"),
+        (ids.RULE, ids.URL, ids.RESULT_PAGE_LINK, "attribute_types.check_cloud_url_attribute"),
+    ],
+)
+def test_of_two_built_in_types_it_takes_the_assigned_one(collibra, asset_type, preferred, other, key):
+    init()
+    assert setting(key) == preferred
+    CONFIG.unlink()
+    collibra.unassign(asset_type, preferred)
+    init()
+    assert setting(key) == other
+
+
+def test_the_table_summary_works_once_uncommented(collibra):
+    init()
+    total = collibra.add_attribute_type("Checks", kind="Numeric")
+    summary = written().replace("# table_summary", "table_summary").replace("\n#   ", "\n  ")
+    CONFIG.write_text(summary.replace('total_checks_attribute: ""', f"total_checks_attribute: {total}"), "utf-8")
+    ran = command("--test-collibra")
+    assert ran.code == 0
+    assert "table_summary.total_checks_attribute: Checks" in ran.out
+    assert "unknown key" not in ran.err.lower()
 
 
 def test_it_only_reads(sandbox):
@@ -80,7 +128,7 @@ def test_the_optional_lines_work_once_uncommented(collibra):
     init()
     CONFIG.write_text(written().replace("    # check_", "    check_"), encoding="utf-8")
     assert_syncs(collibra)
-    assert all(collibra.values(asset.id, ids.SODA_STATUS) for asset in collibra.assets_of(ids.METRIC))
+    assert all(collibra.values(asset.id, ids.SODA_STATUS) for asset in collibra.assets_of(ids.RULE))
 
 
 @pytest.mark.parametrize(
@@ -169,13 +217,14 @@ def test_the_filter_stays_on_when_the_key_sees_no_dataset(soda):
     [
         ("attribute_types", ids.LAST_RUN_DATE, "attribute_types.check_last_run_date_attribute", "A Date attribute"),
         ("attribute_types", ids.RESULT, "attribute_types.check_evaluation_status_attribute", "A Boolean attribute"),
-        ("relation_types", ids.METRIC_TO_DIMENSION, DIMENSION, 'to "Data Quality Dimension"'),
-        ("relation_types", ids.COMPLIES_TO, SUBJECT, "from tables and columns"),
+        ("relation_types", ids.RULE_TO_DIMENSION, DIMENSION, 'to "Data Quality Dimension"'),
         ("roles", ids.OWNER, "responsibilities.owner_role_id", 'The role "Owner"'),
     ],
 )
 def test_what_is_missing_is_listed_and_the_rest_syncs(collibra, rows, gone, key, ask):
     del getattr(collibra, rows)[gone]
+    for asset_type in list(collibra.assignments):
+        collibra.unassign(asset_type, gone)
     assert ask in init().out.partition("ask your Collibra admin")[2]
     assert setting(key) == ""
     assert_syncs(collibra)
@@ -189,6 +238,7 @@ def test_a_type_of_the_same_name_that_cannot_hold_the_value_is_not_taken(collibr
     assert command("--test-collibra").code == 0
 
 
+@pytest.mark.usefixtures("without_rules")
 def test_unassigned_types_are_asked_for(collibra):
     collibra.predicate_and_url_assigned = False
     out = init().out
@@ -196,10 +246,12 @@ def test_unassigned_types_are_asked_for(collibra):
     assert '"URL" in the assignment' in out
 
 
+@pytest.mark.usefixtures("without_rules")
 def test_a_check_type_of_the_tenants_own_is_found_with_its_assignment(collibra):
     del collibra.asset_types[ids.METRIC]
     collibra.remove_relation_type(ids.METRIC_TO_DIMENSION)
     own = collibra.add_asset_type("data quality metric", ids.GOVERNANCE_ASSET)
+    collibra.assign(own, ids.DESCRIPTION)
     assert '"Result" in the assignment' in init().out
     assert_syncs(collibra, check_type=own)
 
@@ -226,6 +278,7 @@ def test_with_no_rulebook_the_config_is_written_but_not_called_ready(collibra):
     assert "--dry-run" not in ran.out
 
 
+@pytest.mark.usefixtures("without_rules")
 def test_with_no_check_type_the_config_is_not_called_ready(collibra):
     del collibra.asset_types[ids.METRIC]
     collibra.remove_relation_type(ids.METRIC_TO_DIMENSION)
@@ -234,23 +287,27 @@ def test_with_no_check_type_the_config_is_not_called_ready(collibra):
     assert 'Required: The asset type "Data Quality Metric"' in ran.out
 
 
+@pytest.mark.usefixtures("without_rules")
 def test_of_several_relation_types_none_is_guessed(collibra):
     other = collibra.add_relation_type("measures", ids.METRIC, ids.DIMENSION)
     assert "Several relation types fit" in init().out
     assert setting(DIMENSION) == ""
     assert f"{other} Data Quality Metric measures" in written()
     assert ids.METRIC_TO_DIMENSION in written()
-    assert_syncs(collibra)
+    assert_syncs(collibra, check_type=ids.METRIC)
 
 
+@pytest.mark.usefixtures("without_rules")
 def test_the_built_in_relation_wins_over_one_of_the_tenants_own(collibra):
     collibra.add_relation_type("is measured by", ids.ASSET, ids.METRIC)
     init()
     assert setting(SUBJECT) == ids.COMPLIES_TO
 
 
+@pytest.mark.usefixtures("without_rules")
 def test_without_the_built_in_relation_it_takes_one_that_serves_columns_too(collibra):
     collibra.remove_relation_type(ids.COMPLIES_TO)
+    collibra.remove_relation_type(ids.GOVERNED_BY)
     collibra.add_relation_type("is related to", ids.ASSET, ids.ASSET)
     collibra.add_relation_type("is scored by", ids.TABLE, ids.METRIC)
     both = collibra.add_relation_type("is measured by", ids.ASSET, ids.METRIC)
@@ -277,7 +334,7 @@ def test_names_stay_text(soda, collibra, name):
     name_rulebook(soda, name)
     collibra.roles[ids.OWNER] = replace(collibra.roles[ids.OWNER], name=name)
     init()
-    assert list(yaml.safe_load(written())) == ["collibra", "soda"]
+    assert list(yaml.safe_load(written())) == ["collibra", "soda", "owners"]
     assert setting("domains.soda_collibra_domain_mapping") == {name: domain}
     assert_syncs(collibra)
     assert checks_in(collibra, domain) == 5

@@ -1,0 +1,62 @@
+"""Reads both services, writes the generated config to a new file, and says what to do next."""
+
+import os
+import shlex
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from integration.cli.init.draft import draft_config
+from integration.cli.init.lines import file_text, notes
+from integration.cli.init.tenant import read_tenant
+from integration.collibra.client import CollibraClient
+from integration.config.schema import Config
+from integration.errors import ConfigError
+from integration.model import Dataset
+from integration.soda.cloud.client import SodaClient
+from integration.soda.cloud.source import CloudSource
+from integration.util.concurrency import CancelToken
+
+
+class Written(NamedTuple):
+    message: str
+    # Whether a sync can run on the config as it is.
+    usable: bool
+
+
+def write_config(config: Config, given: str | None, cancel: CancelToken) -> Written:
+    path = _free_path(given)
+    with closing(CollibraClient(config, cancel)) as client:
+        tenant = read_tenant(client)
+    lines = draft_config(config, tenant, _soda_datasets(config, cancel))
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(file_text(lines))
+    except OSError as error:
+        raise ConfigError(f"Cannot write {path}: {error.strerror}. Name another file with --config.") from None
+    usable = not any(line.blocks_sync for line in lines)
+    if usable:
+        option = f"--config {shlex.quote(str(path))}"
+        step = f"Next, check the tenant with: {option} --test-collibra\nThen preview a sync with: {option} --dry-run"
+    else:
+        step = "A sync cannot run until the entries marked Required are in place."
+    return Written(message="\n\n".join([f"Wrote {path}. It holds no secret.", *notes(lines), step]), usable=usable)
+
+
+def _free_path(given: str | None) -> Path:
+    if named := given or os.environ.get("SODA_COLLIBRA_CONFIG", "").strip():
+        if os.path.lexists(named):
+            raise ConfigError(f"{named} exists, and --init overwrites no file. Name another with --config.")
+        return Path(named)
+    paths = (Path("config.yaml" if number == 1 else f"config-{number}.yaml") for number in count(1))
+    return next(path for path in paths if not os.path.lexists(path))
+
+
+def _soda_datasets(config: Config, cancel: CancelToken) -> list[Dataset] | None:
+    """None unless the environment says where Soda is: a key must not go to a region that we only guess."""
+    soda = config.soda
+    if not (soda.base_url and soda.api_key_id.get_secret_value() and soda.api_key_secret.get_secret_value()):
+        return None
+    with closing(SodaClient(config, cancel)) as client:
+        return CloudSource(client).datasets()

@@ -1,0 +1,126 @@
+"""The sections of a generated config that name asset, attribute and relation types."""
+
+from collections.abc import Iterator
+
+from integration.cli.init.lines import Line, id_line, plain, printable
+from integration.cli.init.tenant import Tenant, rule_governs_column
+from integration.collibra.config_resolution import closest_relations
+from integration.collibra.model import RelationType
+from integration.config import builtin_ids
+from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES, LINK, QUALITY_SCORE, BuiltinAttribute
+
+_COLUMN_RELATION_KEY = "table_column_to_check_relation_type"
+
+
+def asset_types(tenant: Tenant) -> Iterator[Line]:
+    model = tenant.model
+    builtins = {
+        "table_asset_type": builtin_ids.TABLE,
+        "column_asset_type": builtin_ids.COLUMN,
+        "soda_check_asset_type": tenant.check_type,
+        "dimension_asset_type": builtin_ids.DIMENSION,
+    }
+    yield Line("  asset_types:")
+    for key, builtin in builtins.items():
+        required = builtin in (builtin_ids.TABLE, tenant.check_type)
+        wanted = f'The asset type "{builtin.name}".'
+        yield id_line(key, model.find_asset_type(builtin), model.asset_types, wanted, required)
+    if tenant.check_type == builtin_ids.RULE:
+        yield Line(choice="Checks become Data Quality Rules, which Collibra's built-in Quality tab aggregates.")
+    else:
+        yield Line(
+            choice=f"Checks become Data Quality Metrics, because the tenant lacks"
+            f' "{builtin_ids.RULE_GOVERNS_COLUMN.name}".'
+            " The Quality tab then needs a custom aggregation."
+        )
+
+
+def attribute_types(tenant: Tenant) -> Iterator[Line]:
+    yield Line("  attribute_types:  # An empty one is not written. Uncomment an optional one to fill it.")
+    for attribute in BUILTIN_ATTRIBUTES.values():
+        yield from _attribute(tenant, attribute)
+
+
+def _attribute(tenant: Tenant, attribute: BuiltinAttribute) -> Iterator[Line]:
+    model, check_type = tenant.model, tenant.check_type.name
+    names = {
+        each.id: each.name
+        for each in model.attribute_types.values()
+        if each.kind in attribute.kinds and not (attribute.needs_decimals and each.integer)
+    }
+    found = model.find(attribute.default, names)
+    if attribute.key == LINK and model.assignment and found not in model.assignment.characteristics:
+        result_link = model.find(builtin_ids.RESULT_LINK, names)
+        if result_link in model.assignment.characteristics:
+            found = result_link
+    kind = "decimal" if attribute.needs_decimals else attribute.kinds[0]
+    wanted = f'A {kind} attribute type "{attribute.default.name}", assigned to "{check_type}".'
+    line = id_line(attribute.key, found, names, wanted)
+
+    is_optional = attribute.is_optional
+    if attribute.key == QUALITY_SCORE:
+        is_optional = tenant.check_type != builtin_ids.RULE
+    if is_optional:
+        if found:
+            yield Line(f"    # {str(line.text).strip()}; optional")
+        return
+    yield line
+    if found and model.assignment and found not in model.assignment.characteristics:
+        yield Line(missing=f'"{names[found]}" in the assignment of the asset type "{check_type}".')
+
+
+def relation_types(tenant: Tenant) -> Iterator[Line]:
+    yield Line("  relation_types:")
+    if governs := rule_governs_column(tenant.model):
+        yield from _relation(_COLUMN_RELATION_KEY, [governs], "checks to columns")
+        yield from _relation("table_to_check_relation_type", _rule_table_relations(tenant), "tables to checks")
+    else:
+        relations = _relations_to_checks(tenant, [builtin_ids.TABLE, builtin_ids.COLUMN])
+        yield from _relation(_COLUMN_RELATION_KEY, relations, "tables and columns to checks")
+    ends = f'"{tenant.check_type.name}" to "{builtin_ids.DIMENSION.name}"'
+    yield from _relation("check_to_dq_dimension_relation_type", _dimension_relations(tenant), ends)
+
+
+def _rule_table_relations(tenant: Tenant) -> list[RelationType]:
+    """A table's page shows only assigned relations, so "governed by" is preferred where it is assigned."""
+    governed_by = tenant.model.find_relation_type(builtin_ids.GOVERNED_BY)
+    if governed_by and tenant.table_assignment and governed_by.id in tenant.table_assignment.characteristics:
+        return [governed_by]
+    return _relations_to_checks(tenant, [builtin_ids.TABLE])
+
+
+def _relations_to_checks(tenant: Tenant, sources: list[builtin_ids.BuiltinId]) -> list[RelationType]:
+    """The built-in "complies to", or else every relation type that leads from all of `sources` to checks."""
+    model = tenant.model
+    check_type = model.find_asset_type(tenant.check_type)
+    source_types = [found for each in sources if (found := model.find_asset_type(each))]
+    fitting = [
+        relation
+        for relation in model.relation_types.values()
+        if source_types and all(model.joins(relation, source, check_type) for source in source_types)
+    ]
+    complies_to = model.find_relation_type(builtin_ids.COMPLIES_TO)
+    if complies_to and complies_to in fitting:
+        return [complies_to]
+    # A relation type that leads to any asset at all says nothing about checks.
+    return [relation for relation in fitting if model.parents.get(relation.target)]
+
+
+def _dimension_relations(tenant: Tenant) -> list[RelationType]:
+    model = tenant.model
+    check_type, dimension = model.find_asset_type(tenant.check_type), model.find_asset_type(builtin_ids.DIMENSION)
+    # A relation to any governance asset fits a dimension too, but means something else.
+    fitting = [each for each in closest_relations(model, check_type, dimension) if each.target == dimension]
+    classified_by = model.find_relation_type(builtin_ids.RULE_CLASSIFIED_BY_DIMENSION)
+    if classified_by and classified_by in fitting:
+        return [classified_by]
+    return fitting
+
+
+def _relation(key: str, fitting: list[RelationType], ends: str) -> Iterator[Line]:
+    if len(fitting) > 1:
+        yield Line(f'    {key}: ""', choice=f"Several relation types fit {key}, so it is off: pick one in the file.")
+        yield from plain(*(f"    #   {printable(f'{each.id} {each.name}')}" for each in fitting))
+        return
+    names = {each.id: each.name for each in fitting}
+    yield id_line(key, next(iter(names), ""), names, f"A relation type from {ends}.")

@@ -1,0 +1,65 @@
+"""Reads the parts of a tenant's setup that the verdict needs and a sync does not."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from integration.collibra.client import CollibraClient
+from integration.collibra.config_resolution import ResolvedConfig
+from integration.collibra.metamodel import read_assignment
+from integration.collibra.model import Assignment, Metamodel
+from integration.errors import ClientError
+from integration.util.json_values import as_map, as_maps
+
+# Servers from 2024 have only the second route.
+_PERMISSION_ROUTES = ("/users/current/globalPermissions", "/users/current/permissions")
+
+
+class TenantSetup(NamedTuple):
+    # The effective assignments by asset type. None stands for one that could not be read.
+    assignments: Mapping[str, Assignment | None]
+    # None if they could not be read.
+    global_permissions: frozenset[str] | None
+    # The relation types that any listed aggregation follows.
+    aggregated_relations: frozenset[str]
+
+
+def read_tenant_setup(client: CollibraClient, model: Metamodel, resolved: ResolvedConfig) -> TenantSetup:
+    asset_types = [*with_subtypes(model, resolved.table_type), *with_subtypes(model, resolved.column_type)]
+    if resolved.dimension_relation:
+        asset_types.append(resolved.dimension_type)
+    assignments = {each: read_assignment(client, model, each) for each in asset_types}
+    return TenantSetup(
+        assignments={**assignments, resolved.check_type: model.assignment},
+        global_permissions=_global_permissions(client),
+        aggregated_relations=_aggregated_relations(client),
+    )
+
+
+def with_subtypes(model: Metamodel, asset_type: str) -> list[str]:
+    """The sync matches assets of subtypes too, such as views, and these can have assignments of their own."""
+    if not asset_type:
+        return []
+    subtypes = [each for each in model.asset_types if each != asset_type and model.is_a(each, asset_type)]
+    return [asset_type, *sorted(subtypes, key=model.asset_types.__getitem__)]
+
+
+def _global_permissions(client: CollibraClient) -> frozenset[str] | None:
+    for route in _PERMISSION_ROUTES:
+        try:
+            permissions = as_map(client.get(route)).get("globalPermissions")
+        except ClientError:
+            continue
+        if isinstance(permissions, list):
+            return frozenset(map(str, permissions))
+    return None
+
+
+def _aggregated_relations(client: CollibraClient) -> frozenset[str]:
+    try:
+        aggregations = list(client.rows("/dataQualityRules"))
+    except ClientError:
+        return frozenset()  # The route is deprecated, and the verdict says that its list may be incomplete.
+    traces = [as_map(each.get("relationTrace")) for each in aggregations]
+    entries = [entry for trace in traces for entry in as_maps(trace.get("relationTraceEntries"))]
+    fields = ("relationTypeId", "outBoundRelationTypeId")
+    return frozenset(str(entry[field]) for entry in entries for field in fields if entry.get(field))

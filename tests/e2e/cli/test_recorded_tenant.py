@@ -1,0 +1,73 @@
+"""From --init to the Quality tab, on a real tenant's metamodel and a real Soda organisation's checks."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from integration.sandbox import ids
+from tests.support import command
+
+STEP = re.compile(r'  \d+\. Add the \w+ type ".+" \((.+)\) to the assignment of the asset type "(.+)"\.')
+
+
+@pytest.fixture
+def checks(sandbox, credentials, reference):
+    """The recorded checks, after --init has written config.yaml."""
+    recording = reference / "recorded" / "soda-cloud-earlier.json"
+    sandbox.collibra.load_metamodel(reference / "recorded" / "collibra-metamodel.json")
+    sandbox.soda.load(recording)
+    sandbox.collibra.catalog_tables(sandbox.soda)
+    assert command("--init").code == 0
+    return json.loads(recording.read_bytes())["checks"]
+
+
+def admin_list():
+    ran = command("--test-collibra")
+    assert ran.code == 0, ran.text
+    return ran.out.partition("Send this list to your Collibra admin:\n")[2].splitlines()
+
+
+def test_every_evaluated_check_has_a_score_and_those_on_columns_are_on_the_tab(collibra, checks):
+    ran = command("--report-json", "report.json")
+    assert ran.code == 0, ran.text
+
+    asset_ids = {}
+    for asset in collibra.assets_of(ids.RULE):
+        (link,) = collibra.values(asset.id, ids.RESULT_PAGE_LINK)
+        asset_ids[link.split("/checks/")[1][:36]] = asset.id
+    evaluated = [check for check in checks if check["evaluationStatus"] in ("pass", "warn", "fail")]
+    assert (len(asset_ids), len(evaluated)) == (745, 724)
+    for score in (ids.PASSING_FRACTION, ids.QUALITY_SCORE):
+        scored = {check_id for check_id, asset_id in asset_ids.items() if collibra.values(asset_id, score)}
+        assert scored == {check["id"] for check in evaluated}
+
+    tabs = [collibra.quality_tab(table.id) for table in collibra.assets_of(ids.TABLE)]
+    on_columns = {asset_ids[check["id"]] for check in checks if check.get("column")}
+    # Some data sources have no prefix, so their datasets fit several tables and are not linked to any.
+    report = json.loads(Path("report.json").read_bytes())
+    unlinked = {asset_ids[each["id"]]: each["not_linked"] for each in report["checks"] if each["not_linked"]}
+    ambiguous = {each for each in on_columns if "several" in str(unlinked.get(each)).lower()}
+    assert (len(on_columns), len(ambiguous)) == (534, 61)
+    assert {rule for tab in tabs for rule in tab.rules} == on_columns - ambiguous
+    assert all(tab.score is not None and tab.score == tab.quality_score for tab in tabs if tab.result is not None)
+
+
+@pytest.mark.usefixtures("checks")
+def test_with_validation_on_following_the_admins_list_makes_the_sync_succeed(collibra):
+    collibra.enforce_assignments = True
+    steps = admin_list()
+    assert command().code == 3
+
+    asset_types = {each.name: each.id for each in collibra.asset_types.values()}
+    for step in steps:
+        type_id, asset_type = STEP.fullmatch(step).groups()
+        collibra.assign(asset_types[asset_type], type_id)
+
+    ran = command()
+    assert ran.code == 0, ran.text
+    assert len(collibra.assets_of(ids.RULE)) == 745
+    assert admin_list() == []
+    verdict = command("--test-collibra").out
+    assert all(f"{place}: yes." in verdict for place in ("checks on columns", "Table page", "Column page"))
