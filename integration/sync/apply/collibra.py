@@ -93,7 +93,10 @@ def _write_steps(batch: list[AssetChange], writer: BulkWriter, outcome: BulkResu
     writes = [write for change in batch for write in _writes(change)]
     is_removal = batch[0].is_removal
     writer.write([write for write in writes if _precedes_type_change(write)], outcome)
+    # Forbidden relations are looked for only before a conversion, so it waits until they are gone.
+    postponed = {write.asset for write, _ in (*outcome.rejected, *outcome.not_attempted)}
     writes = [write for write in writes if not _precedes_type_change(write)]
+    writes = [write for write in writes if not (write.asset in postponed and _is_part_of_conversion(write))]
     for step in _REMOVAL_STEPS if is_removal else Step:
         writer.write([write for write in writes if write.step is step], outcome)
         failed = [write for write, _ in (*outcome.rejected, *outcome.not_attempted) if write.step is step]
@@ -104,6 +107,10 @@ def _write_steps(batch: list[AssetChange], writer: BulkWriter, outcome: BulkResu
             # An asset that could not be converted keeps the relations of its old type.
             blocked = {write.asset for write in failed if "typeId" in write.item}
             writes = [write for write in writes if not (write.other and write.asset in blocked)]
+        elif step is Step.DELETE_RELATIONS:
+            # Once an asset has a relation of the new type, no later run would find the one that it replaces.
+            remaining = {write.asset: write.type for write in failed if _links_subject(write)}
+            writes = [write for write in writes if not _replaces_type(write, remaining)]
     outdated = []
     for write, error in outcome.rejected:
         change, value = write.origin
@@ -115,6 +122,20 @@ def _write_steps(batch: list[AssetChange], writer: BulkWriter, outcome: BulkResu
 def _precedes_type_change(write: Write) -> bool:
     _, part = write.origin
     return isinstance(part, RelationChange) and part.precedes_type_change
+
+
+def _is_part_of_conversion(write: Write) -> bool:
+    return bool(write.other) or write.step is Step.CHANGE_ASSETS
+
+
+def _links_subject(write: Write) -> bool:
+    _, part = write.origin
+    return isinstance(part, RelationChange) and part.kind != "dimension"
+
+
+def _replaces_type(write: Write, relation_types: Mapping[str, str]) -> bool:
+    """`relation_types` has the type of each asset's outdated relation to a table or column."""
+    return write.asset in relation_types and _links_subject(write) and write.type != relation_types[write.asset]
 
 
 def _writes(change: AssetChange) -> Iterator[Write]:

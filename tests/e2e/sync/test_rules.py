@@ -129,3 +129,16 @@ def test_a_metric_config_leaves_other_peoples_rules_and_subtypes_alone(tool, col
 
     assert result.counts["checks_created"] == 2
     assert before.items() <= collibra.dump().items()
+
+
+def test_a_conversion_whose_deletes_were_refused_is_completed_by_the_next_run(tool, sandbox, collibra):
+    tool.sync()
+    tool.config = sandbox.rule_config()
+    refused = {("DELETE", "/relations/bulk")}
+    collibra.refuse(lambda method, route, item: (method, route) in refused, 403)
+    assert tool.sync().exit_code != 0
+    refused.clear()
+
+    sync_and_verify(tool)
+
+    assert model(collibra) == AS_RULES
