@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from integration.collibra.asset_contents import stored_value
+from integration.collibra.asset_contents import read_relations, stored_value
 from integration.collibra.client import CollibraClient, id_of, name_of
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.full_names import Path, split_name
 from integration.collibra.lookup import look_up
 from integration.collibra.matching import LONGEST_SEARCH, catalog_asset
-from integration.collibra.model import CatalogAsset, CurrentState, ExistingAsset, TableSummaries
+from integration.collibra.model import CatalogAsset, CurrentState, ExistingAsset, StoredRelation, TableSummaries
 from integration.collibra.packed_contents import PackedContents
 from integration.util.json_values import Json
 
@@ -40,12 +40,31 @@ def read_table_summaries(
     client.tasks.map(read_type, [attribute.id for attribute in resolved.table_summary.values()])
     tables.update((table.id, table) for table in _tables_among(client, resolved, summarised))
     uses = resolved.subject_uses()
-    relations = (each for asset in current.all_checks for each in asset.relations if (each.type, each.own_end) in uses)
-    subjects = {relation.other: relation.other_name for relation in relations}
+    relations = [each for asset in current.all_checks for each in asset.relations if (each.type, each.own_end) in uses]
+    former = _former_relations(client, resolved, current)
+    subjects = {relation.other: relation.other_name for relation in (*relations, *former)}
+    table_of = _tables_of(client, subjects, tables, delimiter)
+    # A check with no configured relation is listed under its own id.
+    table_of.update((each.asset, table_of[each.other]) for each in former if each.other in table_of)
     return TableSummaries(
         tables=tuple(_existing_table(table, contents) for table in tables.values()),
-        table_of=_tables_of(client, subjects, tables, delimiter),
+        table_of=table_of,
     )
+
+
+def _former_relations(client: CollibraClient, resolved: ResolvedConfig, current: CurrentState) -> list[StoredRelation]:
+    """A check keeps the relation of an earlier config until its own source runs again."""
+    uses = resolved.subject_uses()
+    not_linked = {
+        asset.id
+        for asset in current.all_checks
+        if not any((each.type, each.own_end) in uses for each in asset.relations)
+    }
+    relations = []
+    for use, kind, _ in resolved.former_relations:
+        if not_linked and kind == "subject":
+            relations += read_relations(client, not_linked, use.type, use.own_end)
+    return [relation for relation in relations if relation.author in current.accounts]
 
 
 def _tables_among(client: CollibraClient, resolved: ResolvedConfig, names: Mapping[str, str]) -> list[CatalogAsset]:

@@ -72,7 +72,7 @@ def _planned_assets(plan: Plan, inputs: Inputs, config: Config) -> Iterator[_Pla
     changes = {change.asset_id: change for change in plan.changes}
     existing = inputs.current.by_id()
     assets: dict[str, ExistingAsset | None] = {
-        asset.id: asset for asset in inputs.current.all_checks if asset.status != config.removal.retired_status_id
+        asset.id: asset for asset in inputs.current.all_checks if not _is_retired(asset, inputs.resolved, config)
     }
     assets.update((row.asset_id, existing.get(row.asset_id)) for row in plan.checks)
     for asset_id, asset in assets.items():
@@ -81,12 +81,24 @@ def _planned_assets(plan: Plan, inputs: Inputs, config: Config) -> Iterator[_Pla
             yield _after_change(asset, change, inputs)
 
 
+def _is_retired(asset: ExistingAsset, resolved: ResolvedConfig, config: Config) -> bool:
+    """Retiring removes the results. If they are there, a steward set the status on a check that still runs."""
+    if asset.status != config.removal.retired_status_id:
+        return False
+    results = {resolved.attributes[key].id for key in (RESULT, FRACTION, QUALITY_SCORE) if key in resolved.attributes}
+    return not any(value.type in results for value in asset.values)
+
+
 def _after_change(asset: ExistingAsset | None, change: AssetChange | None, inputs: Inputs) -> _PlannedAsset:
     values, relations = {}, {}
     uses = inputs.resolved.subject_uses()
     if asset:
         values = {each.id: (each.type, each.value) for each in sorted(asset.values, reverse=True)}
         relations = {each.id: each.other for each in asset.relations if (each.type, each.own_end) in uses}
+    is_relinked = change is not None and any(each.kind != "dimension" for each in change.relations)
+    if asset and not is_relinked:
+        # If it has only the relation of an earlier config, its table is listed under its own id.
+        relations[asset.id] = asset.id
     for value in change.values if change else ():
         values[value.id or value.type.id] = (value.type.id, value.new)
     for relation in change.relations if change else ():

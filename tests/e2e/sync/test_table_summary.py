@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from integration.api import publish_scan
+from integration.config import builtin_ids
 from integration.sandbox import ids
 from tests.core_results import item, scan
 from tests.e2e.sync.helpers import cases, one, script_asset, sync_and_verify
@@ -105,3 +106,29 @@ def test_a_value_whose_check_attribute_is_off_is_off_too(tool, soda, orders, sum
 
     assert "table_summary.last_run_attribute" in warnings_of(tool.sync())
     assert summary() == (100, True, 0, 1, None)
+
+
+def test_another_sources_checks_count_before_they_are_converted(tool, sandbox, soda, orders, summary):
+    soda.add_check(orders, "cloud")
+    tool.sync()
+    assert publish_scan(scan(item(), day=2), tool.config).ok
+    before = summary()
+    for section in ("asset_types", "relation_types"):
+        tool.set(f"collibra.{section}", sandbox.rule_config()["collibra"][section])
+
+    sync_and_verify(tool)
+
+    assert before[1:4] == (False, 1, 2)
+    assert summary() == before
+
+
+def test_a_running_check_that_a_steward_marked_obsolete_counts_for_every_source(tool, soda, collibra, orders, summary):
+    tool.set("removal.on_removed", "delete")
+    soda.add_check(orders, "cloud", "fail")
+    tool.sync()
+    tool.asset("cloud").status_id = builtin_ids.OBSOLETE.id
+
+    assert publish_scan(scan(item(), day=2), tool.config).ok
+
+    assert summary()[2:4] == (2, 2)
+    tool.assert_in_sync()
