@@ -14,6 +14,7 @@ from integration.report.console import report_text
 from integration.report.json_report import document
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
+from integration.sync.empty_source import EmptySource
 from integration.sync.options import Options
 from integration.sync.result import ExitCode, RunResult
 from integration.sync.run import run
@@ -118,6 +119,11 @@ def publish_core(
     source = CoreSource(scans, prune)
     with closing(CollibraClient(config, cancel)) as collibra:
         return run(source, collibra, None, config, options, cancel, progress)
+
+
+def expire_results(config: Config, options: Options, cancel: CancelToken, progress: Progress) -> RunResult:
+    with closing(CollibraClient(config, cancel)) as collibra:
+        return run(EmptySource(), collibra, None, config, options, cancel, progress)
 
 
 def _load(config: ConfigSource, purpose: Purpose) -> Config:

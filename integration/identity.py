@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from functools import lru_cache
+from typing import NamedTuple
 from urllib.parse import unquote
 
 Scope = tuple[str, ...]
@@ -54,10 +55,25 @@ def cloud_home(url: str) -> tuple[Scope, str] | None:
     return _cloud_scope(found), base_url
 
 
-def linked_checks(text: str) -> set[tuple[Scope, str, bool]]:
-    """Return, for each check URL in the text, its scope, its check id and whether it names an organisation."""
-    links = (found for found in _SODA_URL.finditer(text) if found["check"])
-    return {(_cloud_scope(found), unquote(found["check"]), bool(found["organisation"])) for found in links}
+class CheckLink(NamedTuple):
+    """A URL of a check in Soda Cloud."""
+
+    scope: Scope
+    check_id: str
+    # The scope that the URL would have without its organisation.
+    host_scope: Scope
+
+    def may_be_in(self, scope: Scope) -> bool:
+        """A URL can gain or lose its organisation, so only two different organisations rule a scope out."""
+        return scope in (self.scope, self.host_scope) or self.scope == self.host_scope
+
+
+def linked_checks(text: str) -> set[CheckLink]:
+    return {
+        CheckLink(scope=_cloud_scope(url), check_id=unquote(url["check"]), host_scope=("cloud", url["host"].lower()))
+        for url in _SODA_URL.finditer(text)
+        if url["check"]
+    }
 
 
 def _cloud_scope(found: re.Match[str]) -> Scope:

@@ -11,6 +11,8 @@ from integration.util.warnings import RunWarning
 
 ScoreMode = Literal["rows", "rows_or_result", "result"]
 
+STALE = "stale"
+EXCLUDED = "excluded"
 VERDICTS = {"pass": True, "warn": False, "fail": False}
 
 

@@ -38,6 +38,7 @@ def _add_commands(parser: argparse.ArgumentParser) -> None:
     add("--demo", action="store_true", help="show a sync on built-in simulators of both services")
     add("--init", action="store_true", help="find the ids in Collibra and write a config")
     add("--scan-results", nargs="+", action="extend", type=_path, metavar="FILE", help="publish Soda Core 3 results")
+    add("--expire-stale", action="store_true", help="clear results older than results.stale_after_days in Collibra")
     add("--receive-samples", action="store_true", help="serve an endpoint for Soda's failed-row sampler")
     add = parser.add_argument_group("tests, in any combination").add_argument
     add("--test-soda", action="store_true", help="sign in to Soda and count what would sync")
@@ -88,9 +89,13 @@ def _path(text: str) -> Path:
 
 def _conflicting_flags_error(flags: argparse.Namespace) -> str | None:
     tests = [name for name in _TESTS if getattr(flags, name)]
-    others = [name for name in (*_COMMANDS, "scan_results") if name not in _TESTS and getattr(flags, name)]
+    others = [
+        name for name in (*_COMMANDS, "scan_results", "expire_stale") if name not in _TESTS and getattr(flags, name)
+    ]
     if tests and others:
         return f"{_flag(tests[0])} is not allowed with {_flag(others[0])}"
+    if flags.expire_stale and (flags.dataset or flags.datasource or flags.retire_leftovers):
+        return "--expire-stale reads no checks from Soda: drop --dataset, --datasource and --retire-leftovers"
     if flags.prune and not flags.scan_results:
         return "--prune needs --scan-results"
     if flags.retire_leftovers and flags.scan_results:

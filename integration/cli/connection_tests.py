@@ -51,7 +51,7 @@ def check_soda(config: Config, cancel: CancelToken) -> ConnectionReport:
 
 
 def check_collibra(config: Config, cancel: CancelToken) -> ConnectionReport:
-    retires = config.removal.on_removed == "retire"
+    retires = config.removal.retires
     with closing(CollibraClient(config, cancel)) as client:
         model = read_configured_metamodel(client, config, retires)
         resolved = resolve_config(config, model, retires)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
-from integration.api import publish_core, sync_cloud
+from integration.api import expire_results, publish_core, sync_cloud
 from integration.cli import connection_tests
 from integration.cli.arguments import parse
 from integration.cli.terminal import Terminal
@@ -158,7 +158,8 @@ class _Command:
                 result = self._run(progress)
         except ConfigError as error:
             # Monitoring must see this run too.
-            result = RunResult(source="core" if flags.scan_results else "cloud", dry_run=flags.dry_run, error=error)
+            source = "core" if flags.scan_results else "cloud"
+            result = RunResult(source="expiry" if flags.expire_stale else source, dry_run=flags.dry_run, error=error)
         self.terminal.show(result)
         destinations = Destinations(
             json_file=flags.report_json,
@@ -177,7 +178,10 @@ class _Command:
             datasources=tuple(flags.datasource or ()),
             allow_removals=flags.allow_removals,
             retire_leftovers=flags.retire_leftovers,
+            expire_stale=flags.expire_stale,
         )
+        if flags.expire_stale:
+            return expire_results(self._config(Purpose.PUBLISH), options, self.cancel, progress)
         if not flags.scan_results:
             return sync_cloud(self._config(Purpose.SYNC), options, self.cancel, progress)
         from integration.soda.core.source import read_scan_files

@@ -9,7 +9,14 @@ from integration.util.json_values import Json
 
 
 def stored_value(row: Json) -> StoredValue:
-    return StoredValue(row["id"], id_of(row, "asset"), id_of(row, "type"), row.get("value"), _author(row))
+    return StoredValue(
+        row["id"],
+        id_of(row, "asset"),
+        id_of(row, "type"),
+        row.get("value"),
+        _author(row),
+        row.get("lastModifiedOn") or 0,
+    )
 
 
 def read_values(client: CollibraClient, assets: Collection[str], types: Collection[str]) -> list[StoredValue]:

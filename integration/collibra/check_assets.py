@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 from integration.collibra.asset_contents import read_values, stream_relations, stream_values
@@ -14,7 +14,7 @@ from integration.collibra.relation_uses import FormerUse, RelationUse
 from integration.config import Config
 from integration.config.builtin_attributes import FRACTION, LAST_SYNC, LINK
 from integration.config.fields import is_uuid
-from integration.identity import Scope, derived_prefix, linked_checks, scope_prefix
+from integration.identity import CheckLink, Scope, derived_prefix, linked_checks, scope_prefix
 from integration.util.json_values import Json, as_number
 from integration.util.warnings import RunWarning
 
@@ -30,40 +30,42 @@ def read_current_state(
     resolved: ResolvedConfig,
     source_scopes: Callable[[], frozenset[Scope]],
     adopts: bool,
+    needs_all_checks: bool,
 ) -> CurrentState:
     contents = PackedContents()
     assets = _list_assets(client, resolved, contents)
     scopes = source_scopes()
     prefixes = set(map(scope_prefix, scopes))
     derived = [asset for asset in assets if derived_prefix(asset.id) in prefixes]
-    with_random_id = {asset.id: asset for asset in assets if derived_prefix(asset.id) is None}
+    others = [asset for asset in assets if derived_prefix(asset.id) not in prefixes]
     accounts, warnings = _read_accounts(client, config, resolved, derived)
-    if adopts or resolved.table_summary:
-        with_random_id = _with_links(client, resolved, with_random_id, accounts)
+    if adopts or needs_all_checks:
+        others = _with_links(client, resolved, others, accounts)
 
-    linked, unlinked = [], []
-    if adopts:
-        linked = [asset for asset in with_random_id.values() if _may_link_to(asset, scopes)]
-        of_check_type = (asset for asset in with_random_id.values() if asset.type == resolved.check_type)
-        unlinked = [asset for asset in of_check_type if not asset.links and asset.creator in accounts]
-    managed = {asset.id: asset for asset in (*derived, *linked, *unlinked)}
-    others = (with_random_id.get(asset.id, asset) for asset in assets if asset.id not in managed)
-    foreign = [asset for asset in others if asset.id not in with_random_id or asset.links or asset.creator in accounts]
-    summarised = foreign if resolved.table_summary else []
-    _read_contents(client, resolved, {*managed, *(asset.id for asset in summarised)}, contents)
+    linked, unlinked, foreign = [], [], []
+    for asset in others:
+        is_generated = derived_prefix(asset.id) is not None
+        if adopts and _may_link_to(asset, scopes):
+            linked.append(asset)
+        elif adopts and not (is_generated or asset.links) and asset.creator in accounts:
+            if asset.type == resolved.check_type:
+                unlinked.append(asset)
+        elif is_generated or asset.links or asset.creator in accounts:
+            foreign.append(asset)
+    # An asset from before its Soda URL changed may also be from before the account changed.
+    accounts |= {asset.creator for asset in linked if derived_prefix(asset.id) and asset.creator}
+    with_contents = (*derived, *linked, *unlinked, *(foreign if needs_all_checks else ()))
+    _read_contents(client, resolved, {asset.id for asset in with_contents}, contents)
 
-    created_by_people = frozenset(asset.id for asset in linked if not _was_synced(asset, resolved, accounts))
-    # A steward's asset of the former check type is never converted.
-    linked = [asset for asset in linked if asset.type == resolved.check_type or asset.id not in created_by_people]
+    stewards_assets = [asset for asset in linked if not _was_synced(asset, resolved, accounts)]
+    linked = [asset for asset in linked if _was_synced(asset, resolved, accounts)]
     _read_former_relations(client, resolved, [*derived, *linked], contents)
     all_checks = []
-    if resolved.table_summary:
+    if needs_all_checks:
         all_checks = _one_per_check([*derived, *linked, *foreign], resolved, accounts)
     has_percentages = False
     if not config.collibra.general.passing_fraction_scale:
-        # A steward's asset decides the scale only until the sync has assets of its own.
-        scored = (asset for asset in managed.values() if not derived or asset.id not in created_by_people)
-        has_percentages = _has_percentages(client, resolved, scored, foreign)
+        has_percentages = _has_percentages(client, resolved, [*derived, *linked, *unlinked], foreign)
     return CurrentState(
         scopes=scopes,
         accounts=accounts,
@@ -72,8 +74,9 @@ def read_current_state(
         unlinked=tuple(unlinked),
         foreign=tuple(foreign),
         all_checks=tuple(all_checks),
-        created_by_people=created_by_people,
-        full_names=frozenset((asset.domain, asset.name) for asset in with_random_id.values()),
+        of_unknown_origin=frozenset(asset.id for asset in linked if not _is_written_by(asset, accounts)),
+        stewards_assets=tuple(stewards_assets),
+        full_names=frozenset((asset.domain, asset.name) for asset in others if derived_prefix(asset.id) is None),
         has_percentages=has_percentages,
         warnings=tuple(warnings),
     )
@@ -145,53 +148,61 @@ def _one_per_check(
         if derived_prefix(asset.id):
             derived.append(asset)
         elif len(asset.links) == 1 and _was_synced(asset, resolved, accounts):
-            ((_, check_id, _),) = asset.links
-            adopted[check_id] = asset
+            (only_link,) = asset.links
+            adopted[only_link.check_id] = asset
     if adopted:
         link_type = resolved.attributes[LINK].id
         links = (value for asset in derived for value in asset.values if value.type == link_type)
         for link in links:
             if link.author in accounts:
-                for _, check_id, _ in linked_checks(str(link.value)):
-                    adopted.pop(check_id, None)
+                for target in linked_checks(str(link.value)):
+                    adopted.pop(target.check_id, None)
     return [*derived, *adopted.values()]
 
 
 def _with_links(
-    client: CollibraClient, resolved: ResolvedConfig, assets: Mapping[str, ExistingAsset], accounts: frozenset[str]
-) -> dict[str, ExistingAsset]:
+    client: CollibraClient, resolved: ResolvedConfig, assets: list[ExistingAsset], accounts: frozenset[str]
+) -> list[ExistingAsset]:
     """A link that a steward adds beside the original one does not change which check an asset belongs to."""
     link_types = [resolved.attributes[LINK].id] if LINK in resolved.attributes else []
-    original: defaultdict[str, set[tuple[Scope, str, bool]]] = defaultdict(set)
-    added: defaultdict[str, set[tuple[Scope, str, bool]]] = defaultdict(set)
-    for stored in read_values(client, assets, link_types):
+    # Outside the configured domains, an asset with a derived id is another deployment's.
+    creators = {
+        each.id: each.creator for each in assets if each.domain in resolved.domains or not derived_prefix(each.id)
+    }
+    original: defaultdict[str, set[CheckLink]] = defaultdict(set)
+    added: defaultdict[str, set[CheckLink]] = defaultdict(set)
+    for stored in read_values(client, creators, link_types):
         links = linked_checks(str(stored.value))
-        if stored.author in accounts or stored.author == assets[stored.asset].creator:
+        if stored.author in accounts or stored.author == creators[stored.asset]:
             original[stored.asset] |= links
-        else:
+        elif not derived_prefix(stored.asset):
             added[stored.asset] |= links
-    return {key: replace(asset, links=frozenset(original[key] or added[key])) for key, asset in assets.items()}
+    return [replace(asset, links=frozenset(original.get(asset.id) or added.get(asset.id) or ())) for asset in assets]
 
 
 def _may_link_to(asset: ExistingAsset, scopes: frozenset[Scope]) -> bool:
-    return any(scope in scopes or not names_organisation for scope, _, names_organisation in asset.links)
+    return any(link.may_be_in(scope) for link in asset.links for scope in scopes)
+
+
+def _is_written_by(asset: ExistingAsset, accounts: frozenset[str]) -> bool:
+    return asset.creator in accounts or any(value.author in accounts for value in asset.values)
 
 
 def _was_synced(asset: ExistingAsset, resolved: ResolvedConfig, accounts: frozenset[str]) -> bool:
     """Soda's script may have run as an unknown account, but it leaves a last-sync date."""
-    if asset.creator in accounts:
+    if _is_written_by(asset, accounts):
         return True
     date = resolved.attributes.get(LAST_SYNC)
-    return any(value.author in accounts or (date and value.type == date.id) for value in asset.values)
+    return date is not None and any(value.type == date.id for value in asset.values)
 
 
 def _read_accounts(
     client: CollibraClient, config: Config, resolved: ResolvedConfig, derived: list[ExistingAsset]
 ) -> tuple[frozenset[str], list[RunWarning]]:
-    accounts = {resolved.account_id}
+    # Only this sync derives these ids, so whoever created the assets was its account at the time.
+    accounts = {resolved.account_id, *(asset.creator for asset in derived)}
     warnings = []
     if not resolved.account_id:
-        accounts = {asset.creator for asset in derived}
         warnings.append(RunWarning(_UNKNOWN_ACCOUNT))
     for account in config.collibra.previous_accounts:
         if is_uuid(account.lower()):

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from integration.collibra.attribute_values import AttributeType
 from integration.config.builtin_ids import BuiltinId
-from integration.identity import Scope
+from integration.identity import CheckLink, Scope
 from integration.util.warnings import RunWarning
 
 RelationEnd = Literal["source", "target"]
@@ -18,6 +18,8 @@ class StoredValue(NamedTuple):
     type: str
     value: Any
     author: str
+    # In epoch milliseconds, by Collibra's clock.
+    modified_on: int = 0
 
 
 class StoredRelation(NamedTuple):
@@ -71,8 +73,8 @@ class ExistingAsset:
     created_on: int
     contents: Contents
     type: str = ""
-    # The Soda checks that it links to. Read only for assets whose id is not a derived one.
-    links: frozenset[tuple[Scope, str, bool]] = frozenset()
+    # The Soda checks that it links to. Not read for assets whose id was derived in the run's scopes.
+    links: frozenset[CheckLink] = frozenset()
 
     @property
     def values(self) -> list[StoredValue]:
@@ -92,16 +94,19 @@ class CurrentState:
     accounts: frozenset[str]
     # Assets whose ids were derived in one of the scopes.
     derived: tuple[ExistingAsset, ...] = ()
-    # Assets with random ids that link to one of the scopes, or may do so.
+    # Other assets that link to a check in one of the scopes, or may do so.
     linked: tuple[ExistingAsset, ...] = ()
     # Assets with random ids that one of the accounts created, with no link to Soda.
     unlinked: tuple[ExistingAsset, ...] = ()
     # Assets that a sync of another scope created.
     foreign: tuple[ExistingAsset, ...] = ()
-    # One asset for each check that any sync has written, in any scope. Read only for the table summary.
+    # One asset for each check that any sync has written, in any scope. Read only where it is needed.
     all_checks: tuple[ExistingAsset, ...] = ()
-    # The ids of the linked assets that a person created and that no sync has written to.
-    created_by_people: frozenset[str] = frozenset()
+    # The ids of the linked assets that another account created and that the sync has never written to.
+    # Each is from Soda's script, or is a steward's copy.
+    of_unknown_origin: frozenset[str] = frozenset()
+    # Assets that link to a check, but that show no sign of having been synced.
+    stewards_assets: tuple[ExistingAsset, ...] = ()
     # The domain and full name of every check asset with a random id.
     full_names: frozenset[tuple[str, str]] = frozenset()
     # Whether the stored scores are percentages.
@@ -109,14 +114,15 @@ class CurrentState:
     warnings: tuple[RunWarning, ...] = ()
 
     def by_id(self) -> dict[str, ExistingAsset]:
-        return {asset.id: asset for asset in (*self.derived, *self.linked, *self.unlinked)}
+        return {asset.id: asset for asset in (*self.all_checks, *self.derived, *self.linked, *self.unlinked)}
 
 
 @dataclass(frozen=True)
 class TableSummaries:
     # The tables to summarise, with their values of the summary's attribute types.
     tables: tuple[ExistingAsset, ...] = ()
-    # A table's id, by the id of each table or column that a check is related to.
+    # A table's id, by the id of each table or column that a check is related to. A check that has only an
+    # earlier config's relation is listed under its own id.
     table_of: Mapping[str, str] = field(default_factory=dict)
 
 

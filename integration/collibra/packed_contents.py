@@ -29,7 +29,7 @@ class PackedContents:
         self._lock = threading.Lock()
 
     def add_value(self, value: StoredValue) -> None:
-        self._add(value.asset, (value.type, value.author, None), (value.id, value.value))
+        self._add(value.asset, (value.type, value.author, None), (value.id, value.value, value.modified_on))
 
     def add_relation(self, relation: StoredRelation) -> None:
         header = (relation.type, relation.author, relation.own_end)
@@ -37,7 +37,10 @@ class PackedContents:
 
     def values(self, asset: str) -> list[StoredValue]:
         rows = self._rows(asset, relations=False)
-        return [StoredValue(row_id, asset, header.type, value, header.author) for header, (row_id, value) in rows]
+        return [
+            StoredValue(row_id, asset, header.type, value, header.author, modified_on)
+            for header, (row_id, value, modified_on) in rows
+        ]
 
     def relations(self, asset: str) -> list[StoredRelation]:
         return [

@@ -25,7 +25,7 @@ def read_table_summaries(
     if not resolved.table_summary:
         return TableSummaries()
     tables = {table.id: table for table in matched}
-    check_assets = {asset.id for asset in (*current.by_id().values(), *current.foreign)}
+    check_assets = {asset.id for asset in (*current.by_id().values(), *current.foreign, *current.stewards_assets)}
     contents = PackedContents()
     summarised: dict[str, str] = {}
 

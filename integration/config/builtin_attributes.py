@@ -81,7 +81,7 @@ def _incident_links(check: Check, _settings: ValueSettings) -> Links | None:
 
 
 def _sample_link(check: Check, settings: ValueSettings) -> Any:
-    if check.passed:
+    if check.passed is not False:
         return None
     if settings.samples is None:
         return UNCHANGED
@@ -97,6 +97,9 @@ LINK = "check_cloud_url_attribute"
 FRACTION = "check_passing_fraction_attribute"
 QUALITY_SCORE = "check_quality_score_attribute"
 THRESHOLD = "check_threshold_attribute"
+LOADED = "check_loaded_rows_attribute"
+FAILED = "check_rows_failed_attribute"
+STATUS = "check_status_attribute"
 SAMPLE = "check_failed_rows_sample_attribute"
 
 _TABLE = (
@@ -135,14 +138,14 @@ _TABLE = (
         ownership=Ownership.SAME_LINK,
     ),
     BuiltinAttribute(
-        key="check_loaded_rows_attribute",
+        key=LOADED,
         default=builtin_ids.LOADED_ROWS,
         kinds=("Numeric",),
         value=lambda check, _: check.rows.loaded,
         is_result=True,
     ),
     BuiltinAttribute(
-        key="check_rows_failed_attribute",
+        key=FAILED,
         default=builtin_ids.ROWS_FAILED,
         kinds=("Numeric",),
         value=lambda check, _: check.rows.failed,
@@ -172,7 +175,7 @@ _TABLE = (
         is_result=True,
     ),
     BuiltinAttribute(
-        key="check_status_attribute",
+        key=STATUS,
         default=_custom_type("Soda Status"),
         kinds=("String", "SingleValueList"),
         value=lambda check, _: check.status,

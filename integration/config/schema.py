@@ -125,13 +125,22 @@ class Http(Section):
     ca_bundle: Text = ""
 
 
+class Results(Section):
+    stale_after_days: int | None = Field(default=None, ge=1, le=36500)
+
+
 class Removal(Section):
     on_removed: Annotated[Literal["delete", "retire", "keep"], Folded] = "delete"
+    on_excluded: Annotated[Literal["delete", "retire", "keep"], Folded] = "keep"
     max_assets: int = Field(default=250, ge=0)
     max_percent: float = Field(default=30, ge=0, le=100)
     percent_applies_above: int = Field(default=10, ge=0)
     retired_status_id: Id = builtin_ids.OBSOLETE.id
     active_status_id: Id = builtin_ids.ACCEPTED.id
+
+    @property
+    def retires(self) -> bool:
+        return "retire" in (self.on_removed, self.on_excluded)
 
 
 class Rejects(Section):
@@ -174,6 +183,7 @@ class Config(Section):
     collibra: Collibra = Collibra()
     soda: Soda = Soda()
     http: Http = Http()
+    results: Results = Results()
     removal: Removal = Removal()
     rejects: Rejects = Rejects()
     owners: Owners = Owners()

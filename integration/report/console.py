@@ -31,6 +31,8 @@ _LINES_IF_NONZERO = {
     "checks_deleted": "🧹 Checks deleted",
     "checks_retired": "📦 Checks retired",
     "checks_unchanged": "💤 Checks unchanged",
+    "checks_stale": "🕰️  Checks stale",
+    "checks_excluded": "🚪 Checks excluded by filters",
     "attributes_deleted": "🧹 Attributes removed",
     "relations_deleted": "🧹 Relations removed",
     "table_summaries_updated": "🧮 Table summaries updated",

@@ -95,6 +95,7 @@ def _check_row(row: CheckRow, status: WriteStatus) -> Json:
         "loaded": None if rows.loaded is None else f"{rows.loaded:,}",
         "passing": _passing_percentage(rows.fraction, rows.failed),
         "ran": check.last_run.date().isoformat() if check.last_run else None,
+        "stale": row.is_stale,
         "write_status": _WRITE_STATUS_LABELS.get(status.state(row)),
         "soda": _web_url_or_none(check.url),
         "collibra": _web_url_or_none(status.asset_url(row.asset_id)),

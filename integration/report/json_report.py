@@ -68,6 +68,7 @@ def change_entry(change: AssetChange, names: Mapping[str, str]) -> Json:
         "dataset": change.dataset,
         "check": change.check,
         "dates_only": change.action == "update" and change.dates_only,
+        "reason": change.removal.reason if change.removal else None,
         "fields": [
             {"name": _FIELD_LABELS[name], "old": names.get(old, old) if old else old, "new": names.get(new, new)}
             for name, old, new in change.fields
@@ -108,6 +109,7 @@ def _check_entry(row: CheckRow, status: WriteStatus) -> Json:
         "last_run": check.last_run.isoformat(timespec="seconds") if check.last_run else None,
         "value": check.value,
         "score": row.score,
+        "stale": row.is_stale,
         "rows": check.rows._asdict(),
         "soda_url": check.url,
         "asset_id": row.asset_id,

@@ -10,6 +10,7 @@ class Options:
     datasources: tuple[str, ...] = ()
     allow_removals: int | None = None
     retire_leftovers: bool = False
+    expire_stale: bool = False
 
     @property
     def narrowed(self) -> bool:

@@ -40,7 +40,14 @@ def read(source: Source, collibra: CollibraClient, soda: SodaClient | None, conf
     resolve = Once(lambda: _resolve(collibra, config, options))
     side, current = collibra.tasks.together(
         lambda: _read_source_side(source, collibra, soda, resolve, config, options),
-        lambda: read_current_state(collibra, config, resolve(), source.scopes, source.capabilities.adopts),
+        lambda: read_current_state(
+            collibra,
+            config,
+            resolve(),
+            source.scopes,
+            source.capabilities.adopts,
+            needs_all_checks=options.expire_stale or bool(resolve().table_summary),
+        ),
     )
     resolved, selection = resolve(), side.selection
     with_checks = [dataset for dataset in selection.datasets if dataset.id in selection.checks]
@@ -76,10 +83,11 @@ def read(source: Source, collibra: CollibraClient, soda: SodaClient | None, conf
 
 
 def _resolve(collibra: CollibraClient, config: Config, options: Options) -> ResolvedConfig:
-    policy = config.removal.on_removed
-    retires = policy == "retire" or (options.retire_leftovers and policy == "keep")
+    retires = config.removal.retires or (options.retire_leftovers and config.removal.on_removed == "keep")
     resolved = resolve_config(config, read_configured_metamodel(collibra, config, retires), retires)
     validation.require_types(resolved, config)
+    if options.expire_stale:
+        validation.require_expiry_settings(resolved, config)
     return resolved
 
 

@@ -96,6 +96,8 @@ class RunResult:
             "checks": len(plan.checks),
             "checks_unchanged": sum(row.asset_id not in changed for row in plan.checks),
             "checks_adopted": sum(row.adopted for row in plan.checks),
+            "checks_stale": sum(row.is_stale for row in plan.checks) + plan.expired_count,
+            "checks_excluded": plan.excluded_count,
             **{name: applied[name] for name in CHANGES},
             "total_operations": sum(applied[name] for name in OPERATIONS),
             "ownership_sync_failures": self.ownership_failures,

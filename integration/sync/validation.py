@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from integration.collibra.config_resolution import DEFAULT_DOMAIN_KEY, ResolvedConfig, domain_keys
 from integration.config import Config
+from integration.config.builtin_attributes import LAST_RUN
 from integration.errors import ConfigError
 from integration.model import Dataset
 from integration.util.warnings import RunWarning
@@ -14,6 +15,17 @@ _REQUIRED_KEYS = ("collibra.asset_types.soda_check_asset_type", "collibra.asset_
 def require_types(resolved: ResolvedConfig, config: Config) -> None:
     if any(key in resolved.errors for key in _REQUIRED_KEYS):
         raise ConfigError(config.error_message(key, message) for key, message in resolved.errors.items())
+
+
+def require_expiry_settings(resolved: ResolvedConfig, config: Config) -> None:
+    errors = {}
+    if not config.results.stale_after_days:
+        errors["results.stale_after_days"] = "This is missing. --expire-stale needs the number of days."
+    if LAST_RUN not in resolved.attributes:
+        key = f"collibra.attribute_types.{LAST_RUN}"
+        errors[key] = f"{resolved.errors.get(key, 'This is missing.')} --expire-stale goes by this date."
+    if errors:
+        raise ConfigError(config.error_message(key, message) for key, message in errors.items())
 
 
 def require_domains(

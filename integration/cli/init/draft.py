@@ -9,6 +9,7 @@ from integration.cli.init.tenant import Tenant
 from integration.config import builtin_ids
 from integration.config.schema import CUSTOM_KEY, Config
 from integration.model import Dataset
+from integration.sync.plan.current_results import DEFAULT_STALE_DAYS
 from integration.sync.plan.selection import attribute_texts, is_marked
 
 _SODA_IN_EUROPE = "https://cloud.soda.io/api/v1"
@@ -25,6 +26,7 @@ def draft_config(config: Config, tenant: Tenant, datasets: list[Dataset] | None)
         *_responsibilities(tenant),
         *_domains(tenant, datasets or []),
         *_soda(config, tenant, datasets or []),
+        *_results_and_removal(),
         *_owners(),
         *_table_summary(),
     ]
@@ -120,6 +122,18 @@ def _soda(config: Config, tenant: Tenant, datasets: list[Dataset]) -> Iterator[L
     found = tenant.model.find(builtin_ids.DESCRIPTION, names)
     line = id_line("description", found, names, f'The attribute type "{builtin_ids.DESCRIPTION.name}".')
     yield line._replace(text=f"  {line.text}")
+
+
+def _results_and_removal() -> list[Line]:
+    return plain(
+        "",
+        "results:",
+        f"  stale_after_days: {DEFAULT_STALE_DAYS}  # A check whose last run is older loses its result until it runs again",
+        "",
+        "removal:  # retire clears an asset's result and keeps stewards' work. The other values are delete and keep",
+        "  on_removed: retire  # The check was deleted in Soda",
+        "  on_excluded: retire  # The check no longer passes the filters",
+    )
 
 
 def _owners() -> list[Line]:

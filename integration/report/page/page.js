@@ -39,6 +39,7 @@ function subjectCell(row) {
     "td",
     "subject",
     make("bdi", "name", row.name || qualifier),
+    row.stale && make("span", "write-status", "Stale"),
     row.write_status && make("span", "write-status", row.write_status),
     row.name && qualifier && make("div", "location", qualifier),
   );

@@ -88,7 +88,7 @@ def check_id_of(item: Any) -> str | None:
     """The id of a check, even of one that cannot be read."""
     item = as_map(item)
     links = () if as_text(item.get("id")) else linked_checks(as_text(item.get("cloudUrl")) or "")
-    return as_text(item.get("id")) or next((check_id for _, check_id, _ in links), None)
+    return as_text(item.get("id")) or next((link.check_id for link in links), None)
 
 
 def dataset_ids_of(item: Json) -> list[str]:

@@ -43,22 +43,36 @@ def write_assets(
     accepted: set[Category] = set()
     failures = BulkResult()
 
+    # The outcome so far of each batch that has started, by the id of its first asset.
+    started: dict[str, BulkResult] = {}
+
+    def record(outcome: BulkResult) -> None:
+        applied.extend(_applied_changes(outcome))
+        accepted.update({write.category for write in outcome.applied})
+        failures.rejected.extend(outcome.rejected)
+        failures.not_attempted.extend(outcome.not_attempted)
+
+    def create_assets(batch: list[AssetChange]) -> None:
+        outcome = started[batch[0].asset_id] = BulkResult()
+        writer.write([_create_write(change) for change in batch if change.action == "create"], outcome)
+        # The request items are no longer needed, and a first load has very many.
+        outcome.applied = [write._replace(item=None) for write in outcome.applied]
+
     def write_batch(batch: list[AssetChange]) -> list[Write]:
-        outcome = BulkResult()
+        outcome = started.pop(batch[0].asset_id, BulkResult())
         try:
             _write_steps(batch, writer, outcome)
         finally:
-            applied.extend(_applied_changes(outcome))
-            accepted.update({write.category for write in outcome.applied})
-            failures.rejected.extend(outcome.rejected)
-            failures.not_attempted.extend(outcome.not_attempted)
+            record(outcome)
         progress(len(batch))
         return outcome.possible_duplicates()
 
     error: Exception | None
     try:
-        updates = [change for change in changes if not change.is_removal]
-        possible_duplicates = client.tasks.map(write_batch, _batches(updates, batch_size, seed))
+        batches = _batches([change for change in changes if not change.is_removal], batch_size, seed)
+        # The removal guard relies on this order: every asset of a run is older than the values that the run writes.
+        client.tasks.map(create_assets, batches)
+        possible_duplicates = client.tasks.map(write_batch, batches)
         cleanup = BulkResult()
         for posts in grouped(chain(*possible_duplicates), lambda write: write.step):
             writer.write(duplicate_deletes(client, accounts, posts), cleanup)
@@ -69,6 +83,8 @@ def write_assets(
         error = writer.failures.outage()
     except Exception as raised:  # noqa: BLE001 - returned to the caller
         error = raised
+    for unfinished in started.values():
+        record(unfinished)
     return replace(_failures(failures, accepted, domain_names), applied=tuple(applied), error=error)
 
 
@@ -139,18 +155,29 @@ def _replaces_type(write: Write, relation_types: Mapping[str, str]) -> bool:
 
 
 def _writes(change: AssetChange) -> Iterator[Write]:
+    """The writes that follow the creation of the asset, if it is new."""
     write = partial(Write, asset=change.asset_id, domain=change.domain, type=change.asset_type, origin=(change, None))
     fields: dict[str, str] = {"id": change.asset_id, **{str(field.name): field.new for field in change.fields}}
-    if change.action == "create":
-        yield write(step=Step.CREATE_ASSETS, item={**fields, "typeId": change.asset_type})
-    elif change.action == "delete":
+    if change.action == "delete":
         yield write(step=Step.DELETE_ASSETS, item=change.asset_id)
-    elif change.fields:
+    elif change.fields and change.action != "create":
         yield write(step=Step.CHANGE_ASSETS, item=fields)
     for value in change.values:
         yield _value_write(change, value)
     for relation in change.relations:
         yield _relation_write(change, relation)
+
+
+def _create_write(change: AssetChange) -> Write:
+    fields = {str(field.name): field.new for field in change.fields}
+    return Write(
+        step=Step.CREATE_ASSETS,
+        item={"id": change.asset_id, **fields, "typeId": change.asset_type},
+        asset=change.asset_id,
+        domain=change.domain,
+        type=change.asset_type,
+        origin=(change, None),
+    )
 
 
 def _value_write(change: AssetChange, value: ValueChange) -> Write:

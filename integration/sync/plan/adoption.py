@@ -3,16 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import product
 
 from integration.collibra.model import CurrentState, ExistingAsset
-from integration.identity import asset_id
+from integration.identity import Scope, asset_id, derived_prefix
 from integration.sync.plan.changes import Leftover
 from integration.util.warnings import RunWarning
 
 _SEVERAL_LINKS = "Assets that link to several Soda checks are not adopted, and are left alone"
-_DEAD_LINK = (
-    "Assets that another account created link to a deleted check, and are left alone. If the account is an earlier one"
-    " of this sync, list it in collibra.previous_accounts"
+_OTHER_ACCOUNT = (
+    "Assets that another account created link to a Soda check, and are left alone. If the account is an earlier one"
+    " of this sync or of Soda's script, list it in collibra.previous_accounts"
 )
 
 
@@ -27,27 +28,50 @@ class Adoption:
 
 
 def adopt(
-    current: CurrentState, existing_keys: frozenset[str], domains: Collection[str], retired_status: str
+    current: CurrentState,
+    existing_keys: frozenset[str],
+    synced_keys: Collection[str],
+    domains: Collection[str],
+    retired_status: str,
 ) -> Adoption:
-    def preference(asset: ExistingAsset) -> tuple[bool, bool, int, str]:
-        return asset.id not in current.created_by_people, asset.status != retired_status, asset.created_on, asset.id
+    """`existing_keys` are those of all checks in the source, and `synced_keys` those of the checks in this run."""
 
-    assets = defaultdict(list, {asset.id: [asset] for asset in current.derived})
+    def preference(asset: ExistingAsset) -> tuple[bool, bool, bool, int, str]:
+        is_generated = derived_prefix(asset.id) is not None
+        is_active = asset.status != retired_status
+        return is_generated, is_active, asset.id not in current.of_unknown_origin, asset.created_on, asset.id
+
+    candidates = defaultdict(list, {asset.id: [asset] for asset in current.derived})
+    former_scopes = _former_scopes(current, existing_keys)
     warnings = []
     for asset in sorted(current.linked, key=preference, reverse=True):
         keys = _linked_keys(asset, current, existing_keys)
+        if not keys and (scope := former_scopes.get(derived_prefix(asset.id))):
+            keys = {asset_id(scope, link.check_id) for link in asset.links}
         if len(keys) > 1:
             warnings.append(RunWarning(_SEVERAL_LINKS, asset.name))
-        elif keys and asset.id not in current.created_by_people:
-            assets[keys.pop()].append(asset)
-        elif asset.domain not in domains:
-            continue  # Outside the configured domains, a steward's asset only refers to the check.
-        elif keys & existing_keys:
-            # A steward's asset is adopted for a check that has no other, but is never a leftover.
-            assets.setdefault(keys.pop(), [asset])
         elif keys:
-            warnings.append(RunWarning(_DEAD_LINK, asset.name))
-    return Adoption(dict(assets), tuple(warnings))
+            candidates[keys.pop()].append(asset)
+
+    # Soda's script may have run as an unknown account. It shows by having created assets that checks now use.
+    script_accounts = {found[0].creator for key, found in candidates.items() if key in synced_keys}
+    assets = {}
+    left_alone = []
+    for key, found in candidates.items():
+        managed = []
+        for asset in found:
+            is_in_use = asset is found[0] and asset.id not in current.of_unknown_origin
+            if is_in_use or asset.creator in current.accounts or asset.creator in script_accounts:
+                managed.append(asset)
+            else:
+                left_alone.append(asset)
+        if managed:
+            assets[key] = managed
+    for asset in current.stewards_assets:
+        if not _linked_keys(asset, current, existing_keys) <= assets.keys():
+            left_alone.append(asset)
+    warnings += [RunWarning(_OTHER_ACCOUNT, asset.name) for asset in left_alone if asset.domain in domains]
+    return Adoption(assets, tuple(warnings))
 
 
 def find_leftovers(
@@ -64,10 +88,24 @@ def find_leftovers(
 
 def _linked_keys(asset: ExistingAsset, current: CurrentState, existing_keys: frozenset[str]) -> set[str]:
     keys = set()
-    for scope, check_id, names_organisation in asset.links:
-        if scope in current.scopes:
-            keys.add(asset_id(scope, check_id))
-        elif not names_organisation:
+    for link in asset.links:
+        if link.scope in current.scopes:
+            keys.add(asset_id(link.scope, link.check_id))
+        else:
             # Only a check that still exists proves that such a link is about this organisation.
-            keys |= {asset_id(each, check_id) for each in current.scopes} & existing_keys
+            keys |= {
+                asset_id(scope, link.check_id) for scope in current.scopes if link.may_be_in(scope)
+            } & existing_keys
     return keys
+
+
+def _former_scopes(current: CurrentState, existing_keys: frozenset[str]) -> dict[str | None, Scope]:
+    """The scope that each earlier id prefix has become, as shown by assets of that prefix whose checks still exist."""
+    scopes: dict[str | None, Scope] = {}
+    for asset in current.linked:
+        prefix = derived_prefix(asset.id)
+        if prefix and prefix not in scopes:
+            for scope, link in product(current.scopes, asset.links):
+                if link.may_be_in(scope) and asset_id(scope, link.check_id) in existing_keys:
+                    scopes[prefix] = scope
+    return scopes

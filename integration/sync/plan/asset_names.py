@@ -14,10 +14,10 @@ def display_name(check: Check) -> str:
     return _truncate(check.name, _MAX_LENGTH) or check.id
 
 
-def full_name(check: Check, delimiter: str) -> str:
+def full_name(check: Check, asset_id: str, delimiter: str) -> str:
     parts = (check.dataset.qualified_name, check.column, check.name)
     name = delimiter.join(part.strip() for part in parts if part)
-    return f"{_truncate(name, _MAX_LENGTH - _SUFFIX_LENGTH - 1)} {check.key[-_SUFFIX_LENGTH:]}"
+    return f"{_truncate(name, _MAX_LENGTH - _SUFFIX_LENGTH - 1)} {asset_id[-_SUFFIX_LENGTH:]}"
 
 
 def dataset_in_name(asset: ExistingAsset, delimiter: str) -> str:

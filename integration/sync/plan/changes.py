@@ -1,5 +1,6 @@
 """The plan, and the changes that it consists of. The same records describe what was applied."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -51,8 +52,11 @@ class FieldChange(NamedTuple):
 
 class Removal(NamedTuple):
     action: Literal["retire", "delete"]
-    # The key of the check that is absent from Soda. None for a leftover, which needs no confirmation.
+    reason: str
+    # The key of a check that is absent from Soda. Only such a removal needs confirmation by a second read.
     absent_key: str | None = None
+    # When the check was last synced, in epoch milliseconds by Collibra's clock. Infinite if that is not known.
+    last_seen: float = math.inf
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +109,7 @@ class CheckRow(NamedTuple):
     unlinked: tuple[str, ...]
     # A percentage.
     score: float | None = None
+    is_stale: bool = False
 
 
 class Leftover(NamedTuple):
@@ -132,8 +137,12 @@ class Plan:
     warnings: tuple[RunWarning, ...] = ()
     # How many owners of tables have no Soda account.
     unmatched_owners: int = 0
-    # How many managed assets are in the configured domains, without the retired ones.
-    managed_count: int = 0
+    # The sorted creation times of the managed assets in the configured domains, without the retired ones.
+    managed_since: tuple[int, ...] = ()
+    # How many active assets belong to checks that the config's filters exclude.
+    excluded_count: int = 0
+    # How many assets --expire-stale found to be stale.
+    expired_count: int = 0
     # The names of domains, statuses and asset types, by id.
     names: Mapping[str, str] = field(default_factory=dict)
 

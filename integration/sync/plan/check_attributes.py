@@ -7,12 +7,21 @@ from typing import Any
 from integration.collibra.attribute_values import InvalidValue
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.config import Config, builtin_ids
-from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES, FRACTION, THRESHOLD, UNCHANGED, ValueSettings
+from integration.config.builtin_attributes import (
+    BUILTIN_ATTRIBUTES,
+    FRACTION,
+    LAST_RUN,
+    THRESHOLD,
+    UNCHANGED,
+    ValueSettings,
+)
 from integration.model import Check, Ownership, Reject, named
 from integration.sync.plan.desired import DesiredValue
 from integration.sync.plan.inputs import Inputs
 
 log = logging.getLogger(__name__)
+
+_OF_A_RUN = {LAST_RUN, *(key for key, attribute in BUILTIN_ATTRIBUTES.items() if attribute.is_result)}
 
 
 def value_settings(inputs: Inputs, config: Config) -> ValueSettings:
@@ -35,11 +44,13 @@ def uses_percent(inputs: Inputs, config: Config) -> bool:
 
 
 def describe_values(
-    check: Check, resolved: ResolvedConfig, settings: ValueSettings
+    check: Check, resolved: ResolvedConfig, settings: ValueSettings, keeps_result: bool = False
 ) -> tuple[tuple[DesiredValue, ...], tuple[Reject, ...]]:
     """The values, and a rejected record for each one that its attribute type cannot take."""
     values, rejects = [], []
     for name, raw in _raw_values(check, resolved, settings):
+        if keeps_result and name in _OF_A_RUN:
+            continue
         try:
             encoded = raw.type.encode(raw.value)
         except InvalidValue as error:

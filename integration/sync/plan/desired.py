@@ -69,8 +69,12 @@ class DesiredState:
     assets: Callable[[], Iterator[DesiredAsset]]
     datasets: tuple[DesiredDataset, ...] = ()
     leftovers: tuple[Leftover, ...] = ()
-    # How many managed assets are in the configured domains, without the retired ones.
-    managed_count: int = 0
+    # The sorted creation times of the managed assets in the configured domains, without the retired ones.
+    managed_since: tuple[int, ...] = ()
+    # How many active assets belong to checks that the config's filters exclude.
+    excluded_count: int = 0
+    # How many assets --expire-stale found to be stale.
+    expired_count: int = 0
     # The names of domains, statuses and asset types, by id.
     names: Mapping[str, str] = field(default_factory=dict)
     warnings: tuple[RunWarning, ...] = ()

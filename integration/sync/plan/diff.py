@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from integration.collibra import rich_text
 from integration.collibra.model import CurrentState, ExistingAsset, StoredRelation, StoredValue
 from integration.identity import linked_checks
 from integration.model import Ownership
@@ -55,7 +56,9 @@ def diff(desired: DesiredState, current: CurrentState) -> Plan:
         rejects=tuple(rejects),
         warnings=tuple(warnings),
         unmatched_owners=sum(dataset.unmatched_owners for dataset in desired.datasets),
-        managed_count=desired.managed_count,
+        managed_since=desired.managed_since,
+        excluded_count=desired.excluded_count,
+        expired_count=desired.expired_count,
         names=desired.names,
     )
 
@@ -149,7 +152,7 @@ def _managed_values(desired: DesiredValue, stored: list[StoredValue], accounts: 
 
 
 def _linked_ids(value: object) -> set[str]:
-    return {check_id for _, check_id, _ in linked_checks(str(value))}
+    return {link.check_id for link in linked_checks(str(value))}
 
 
 def _diff_value(desired: DesiredValue, managed: list[StoredValue]) -> Iterator[ValueChange]:
@@ -161,7 +164,7 @@ def _diff_value(desired: DesiredValue, managed: list[StoredValue]) -> Iterator[V
     kept, *duplicates = managed
     for duplicate in duplicates:
         yield ValueChange(type=attribute, id=duplicate.id, old=duplicate.value, new=None)
-    if new is None or not attribute.matches(kept.value, new):
+    if new is None or not _is_current(desired, kept.value):
         yield ValueChange(
             type=attribute,
             id=kept.id,
@@ -171,6 +174,14 @@ def _diff_value(desired: DesiredValue, managed: list[StoredValue]) -> Iterator[V
             # An adopted asset is recognised by its link, so the old link must stay.
             remove_if_refused=desired.ownership is not Ownership.SAME_LINK,
         )
+
+
+def _is_current(desired: DesiredValue, stored: object) -> bool:
+    if desired.type.matches(stored, desired.value):
+        return True
+    # A link with the right target keeps its text, such as the one that Soda's script gives it.
+    is_hyperlink = desired.ownership is Ownership.SAME_LINK and desired.type.rich
+    return is_hyperlink and rich_text.parse(str(stored)).targets == rich_text.parse(desired.value).targets
 
 
 def _diff_relations(

@@ -1,5 +1,7 @@
 """The removal guard, and the other policies that hold changes. Each says why, and how to proceed."""
 
+import math
+from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -47,15 +49,28 @@ def guard_removals(plan: Plan, limits: Removal, allowed: int | None, source_has_
     count = sum(change.is_removal for change in plan.changes)
     if count == 0 or (allowed is not None and count <= allowed):
         return plan
-    exceeded = exceeded_limit(count, plan.managed_count, source_has_checks, limits)
+    exceeded = _exceeded_at_any_time(plan, limits, source_has_checks)
     if exceeded is None:
         return plan
     too_few = "" if allowed is None else f" --allow-removals {allowed} does not cover that."
     reason = (
-        f"{count:,} of {plan.managed_count:,} managed assets would be removed, {exceeded}.{too_few} None is removed."
+        f"{exceeded}.{too_few} None is removed."
         f" See them with --dry-run. If this is right, run once with --allow-removals {count}."
     )
     return hold(plan, reason, lambda change: change.is_removal)
+
+
+def _exceeded_at_any_time(plan: Plan, limits: Removal, source_has_checks: bool) -> str | None:
+    """Assets created since the checks were last seen must not dilute the share, or a hold would end by itself."""
+    times = sorted(change.removal.last_seen for change in plan.changes if change.removal)
+    for time in sorted({math.inf, *times}, reverse=True):
+        removals, managed = bisect_right(times, time), bisect_right(plan.managed_since, time)
+        if limit := exceeded_limit(removals, managed, source_has_checks, limits):
+            if managed == len(plan.managed_since):
+                return f"{removals:,} of {managed:,} managed assets would be removed, {limit}"
+            assets = f"{managed:,} managed assets that existed when their checks were last seen"
+            return f"{removals:,} of the {assets} would be removed, {limit}"
+    return None
 
 
 def exceeded_limit(removals: int, managed: int, source_has_checks: bool, limits: Removal) -> str | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from integration.collibra.model import CatalogAsset, ExistingAsset, StoredRelation
 from integration.collibra.relation_uses import RelationUse
 from integration.config import Config
+from integration.identity import derived_prefix
 from integration.model import Check, Dataset, named
 from integration.sync.plan.changes import RelationKind
 from integration.sync.plan.desired import DesiredRelations
@@ -115,7 +116,7 @@ def _existing(asset: ExistingAsset | None, uses: Sequence[RelationUse]) -> list[
 def _plausible(check: Check, asset: ExistingAsset | None, use: RelationUse, inputs: Inputs) -> tuple[CatalogAsset, ...]:
     """The related tables and columns to keep when no single table matches."""
     subjects = tuple(CatalogAsset(id=each.other, name=each.other_name) for each in _existing(asset, [use]))
-    if asset and asset.id != check.key:
+    if asset and not derived_prefix(asset.id):
         # Soda's script matched tables in its own way, so an adopted asset keeps its relations.
         return subjects
     candidates = tuple(table.name for table in inputs.matches.tables.get(check.dataset.id, ()))

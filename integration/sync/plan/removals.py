@@ -1,6 +1,8 @@
 """The assets that should be retired or deleted. guards.py decides whether they may be."""
 
+import math
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from integration.collibra.model import ExistingAsset
 from integration.config import Config
@@ -8,35 +10,68 @@ from integration.sync.plan.adoption import Adoption
 from integration.sync.plan.asset_names import dataset_in_name
 from integration.sync.plan.changes import FieldName, Removal
 from integration.sync.plan.check_attributes import no_results
+from integration.sync.plan.current_results import is_superseded
 from integration.sync.plan.desired import DesiredAsset
 from integration.sync.plan.inputs import Inputs
+from integration.sync.plan.stored_results import stored_result
 
 
 def describe_removals(
     inputs: Inputs, adoption: Adoption, leftovers: Sequence[ExistingAsset], config: Config
 ) -> Iterator[DesiredAsset]:
-    policy = config.removal.on_removed
-    candidates: list[tuple[ExistingAsset, str | None]] = []
-    if inputs.capabilities.removes and not inputs.options.narrowed and policy != "keep":
-        for key, assets in adoption.assets.items():
-            if key not in inputs.snapshot.existing_keys:
-                candidates += [(asset, key) for asset in assets]
+    settings, accounts = config.removal, inputs.current.accounts
+    removals: dict[str, tuple[ExistingAsset, Removal]] = {}
     if inputs.options.retire_leftovers:
-        candidates += [(asset, None) for asset in leftovers]
-    for asset, absent_key in candidates:
-        if asset.domain not in inputs.resolved.domains:
-            continue
-        if policy == "delete":
-            yield _removed(asset, Removal("delete", absent_key), inputs, config)
-        elif inputs.resolved.retired_status:
-            yield _removed(asset, Removal("retire", absent_key), inputs, config)
+        action: Literal["retire", "delete"] = "delete" if settings.on_removed == "delete" else "retire"
+        removals.update((asset.id, (asset, Removal(action, "it is a leftover"))) for asset in leftovers)
+    if settings.on_excluded != "keep":
+        for asset in excluded_assets(inputs, adoption):
+            reason = "the config's filters exclude its check"
+            removals[asset.id] = asset, Removal(settings.on_excluded, reason, last_seen=_last_seen(asset, accounts))
+    if settings.on_removed != "keep":
+        for key, asset in _without_check(inputs, adoption):
+            reason = "its check is no longer in Soda"
+            removals[asset.id] = asset, Removal(settings.on_removed, reason, key, _last_seen(asset, accounts))
+    for asset, removal in removals.values():
+        if asset.domain in inputs.resolved.domains and (removal.action == "delete" or inputs.resolved.retired_status):
+            yield _removed(asset, removal, inputs, config)
+
+
+def excluded_assets(inputs: Inputs, adoption: Adoption) -> list[ExistingAsset]:
+    """The assets of checks that the source lists, but that a filter in the config leaves out."""
+    if inputs.options.narrowed:
+        return []
+    synced = {check.key for check in inputs.checks}
+    keys = (check.key for check in inputs.snapshot.checks if check.key not in synced)
+    return [asset for key in keys for asset in adoption.assets.get(key, ())]
 
 
 def is_active(asset: ExistingAsset, inputs: Inputs, config: Config) -> bool:
     """Whether the asset is in a configured domain and has not been retired."""
     removal = config.removal
-    retired = asset.status == removal.retired_status_id and removal.on_removed != "delete"
+    retired = asset.status == removal.retired_status_id and (removal.retires or removal.on_removed == "keep")
     return asset.domain in inputs.resolved.domains and not retired
+
+
+def _without_check(inputs: Inputs, adoption: Adoption) -> Iterator[tuple[str, ExistingAsset]]:
+    if not inputs.capabilities.removes or inputs.options.narrowed:
+        return
+    latest_scan = None
+    if not inputs.capabilities.lists_all_checks:
+        latest_scan = max((check.last_run for check in inputs.snapshot.checks if check.last_run), default=None)
+    for key, assets in adoption.assets.items():
+        if key in inputs.snapshot.existing_keys:
+            continue
+        for asset in assets:
+            # A backfill does not know the checks that were added after it.
+            if not is_superseded(latest_scan, stored_result(asset, inputs.resolved).last_run, inputs.now):
+                yield key, asset
+
+
+def _last_seen(asset: ExistingAsset, accounts: frozenset[str]) -> float:
+    """When the sync last wrote a value on the asset. With a last-sync date, that happens every day."""
+    times = [value.modified_on for value in asset.values if value.author in accounts and value.modified_on]
+    return max(times, default=math.inf)
 
 
 def _removed(asset: ExistingAsset, removal: Removal, inputs: Inputs, config: Config) -> DesiredAsset:

@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.model import ExistingAsset
 from integration.config import Config
-from integration.config.builtin_attributes import FRACTION, LAST_RUN, QUALITY_SCORE, RESULT
+from integration.config.builtin_attributes import FRACTION, QUALITY_SCORE, RESULT
 from integration.config.summary_attributes import SUMMARY_ATTRIBUTES, CheckSummary
-from integration.model import Ownership, as_percent
+from integration.model import Ownership
 from integration.sync.plan.changes import AssetChange, Plan
 from integration.sync.plan.check_attributes import uses_percent
 from integration.sync.plan.desired import DesiredAsset, DesiredValue
 from integration.sync.plan.diff import diff_asset
 from integration.sync.plan.inputs import Inputs
-from integration.util.json_values import as_moment, as_number
+from integration.sync.plan.stored_results import result_in
 
 
 class _PlannedAsset(NamedTuple):
@@ -40,7 +40,8 @@ def with_table_summaries(plan: Plan, inputs: Inputs, config: Config) -> Plan:
     percent = uses_percent(inputs, config)
     for asset in _planned_assets(plan, inputs, config):
         for table_id in {table_of[subject] for subject in asset.subjects if subject in table_of}:
-            checks[table_id].append(_check_summary(asset.values, resolved, percent))
+            result = result_in(asset.values, resolved, percent)
+            checks[table_id].append(CheckSummary(passed=result.passed, score=result.score, last_run=result.last_run))
 
     changes, warnings = [], []
     for table in inputs.table_summaries.tables:
@@ -108,15 +109,3 @@ def _after_change(asset: ExistingAsset | None, change: AssetChange | None, input
             relations[relation.other] = relation.other
     by_type = {type_id: value for type_id, value in values.values() if value is not None}
     return _PlannedAsset(values=by_type, subjects=set(relations.values()))
-
-
-def _check_summary(values: dict[str, Any], resolved: ResolvedConfig, percent: bool) -> CheckSummary:
-    def value_of(key: str) -> Any:
-        attribute = resolved.attributes.get(key)
-        return attribute.plain(values.get(attribute.id)) if attribute else None
-
-    score = as_number(value_of(QUALITY_SCORE))
-    if score is None:
-        fraction = as_number(value_of(FRACTION))
-        score = fraction if percent else as_percent(fraction)
-    return CheckSummary(passed=value_of(RESULT), score=score, last_run=as_moment(value_of(LAST_RUN)))

@@ -1,6 +1,7 @@
 import pytest
 
 from integration.collibra.model import CurrentState, ExistingAsset
+from integration.identity import CheckLink
 from integration.sync.plan.adoption import adopt, find_leftovers
 from tests.unit.sync.plan.catalog import SCOPE, SYNC, Catalog, check
 
@@ -8,9 +9,13 @@ KEY = check("a").key
 WITHOUT_ORGANISATION = ("cloud", "cloud.soda.io")
 
 
-def asset(name, links=("a",), scope=SCOPE, status="accepted", domain="default", created_on=0):
-    links = frozenset((scope, each, scope == SCOPE) for each in links)
-    return ExistingAsset(name, name, name, domain, status, SYNC, created_on, Catalog(), links=links)
+def asset(name, links=("a",), scope=SCOPE, status="accepted", domain="default", created_on=0, creator=SYNC):
+    links = frozenset(CheckLink(scope, each, WITHOUT_ORGANISATION) for each in links)
+    return ExistingAsset(name, name, name, domain, status, creator, created_on, Catalog(), links=links)
+
+
+COPY = asset("copy", created_on=1, creator="steward")
+BY_SCRIPT = [asset("old", creator="script"), asset("new", created_on=1, creator="script")]
 
 
 @pytest.mark.parametrize(
@@ -23,15 +28,17 @@ def asset(name, links=("a",), scope=SCOPE, status="accepted", domain="default", 
         ({"linked": [asset("script", scope=WITHOUT_ORGANISATION)]}, "script", []),
         ({"linked": [asset("two links", links="ab")]}, None, []),
         ({"linked": [asset("other check", links="b")]}, None, []),
-        ({"linked": [asset("steward"), asset("script")], "created_by_people": {"steward"}}, "script", []),
-        ({"linked": [asset("steward", domain="other")], "created_by_people": {"steward"}}, None, []),
+        ({"linked": [COPY, asset("script")], "of_unknown_origin": {"copy"}}, "script", []),
+        ({"linked": [COPY], "derived": [asset(KEY)], "of_unknown_origin": {"copy"}}, KEY, []),
+        ({"linked": BY_SCRIPT, "of_unknown_origin": {"old", "new"}}, "new", ["old"]),
+        ({"stewards_assets": [COPY]}, None, []),
         ({"unlinked": [asset("no link", links=())]}, None, ["no link"]),
     ],
 )
 def test_which_asset_a_check_keeps_and_which_are_leftovers(state, kept, leftovers):
     current = CurrentState(frozenset([SCOPE]), frozenset([SYNC]), **state)
 
-    adoption = adopt(current, frozenset([KEY]), {"default"}, "retired")
+    adoption = adopt(current, frozenset([KEY]), {KEY}, {"default"}, "retired")
 
     assert getattr(adoption.asset_of(KEY), "id", None) == kept
     assert [each.name for _, each in find_leftovers(adoption, current, frozenset([KEY]))] == leftovers
