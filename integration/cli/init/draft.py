@@ -128,7 +128,7 @@ def _results_and_removal() -> list[Line]:
     return plain(
         "",
         "results:",
-        f"  stale_after_days: {DEFAULT_STALE_DAYS}  # A check whose last run is older loses its result until it runs again",
+        f"  stale_after_days: {DEFAULT_STALE_DAYS}  # An older result is cleared until its check runs again",
         "",
         "removal:  # retire clears an asset's result and keeps stewards' work. The other values are delete and keep",
         "  on_removed: retire  # The check was deleted in Soda",

@@ -334,7 +334,8 @@ def test_names_stay_text(soda, collibra, name):
     name_rulebook(soda, name)
     collibra.roles[ids.OWNER] = replace(collibra.roles[ids.OWNER], name=name)
     init()
-    assert list(yaml.safe_load(written())) == ["collibra", "soda", "owners"]
+    assert list(yaml.safe_load(written())) == ["collibra", "soda", "results", "removal", "owners"]
+    assert yaml.safe_load(written())["removal"] == {"on_removed": "retire", "on_excluded": "retire"}
     assert setting("domains.soda_collibra_domain_mapping") == {name: domain}
     assert_syncs(collibra)
     assert checks_in(collibra, domain) == 5

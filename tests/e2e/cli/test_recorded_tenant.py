@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,11 @@ def checks(sandbox, credentials, reference):
     return json.loads(recording.read_bytes())["checks"]
 
 
+def keep_old_results():
+    config = Path("config.yaml")
+    config.write_text(config.read_text(encoding="utf-8").replace("stale_after_days: 35", "stale_after_days:"), "utf-8")
+
+
 def admin_list():
     ran = command("--test-collibra")
     assert ran.code == 0, ran.text
@@ -30,6 +36,7 @@ def admin_list():
 
 
 def test_every_evaluated_check_has_a_score_and_those_on_columns_are_on_the_tab(collibra, checks):
+    keep_old_results()
     ran = command("--report-json", "report.json")
     assert ran.code == 0, ran.text
 
@@ -54,8 +61,26 @@ def test_every_evaluated_check_has_a_score_and_those_on_columns_are_on_the_tab(c
     assert all(tab.score is not None and tab.score == tab.quality_score for tab in tabs if tab.result is not None)
 
 
+def test_no_result_older_than_35_days_is_shown(collibra, checks, fake_time):
+    runs = {
+        each["id"]: datetime.fromisoformat(each["lastCheckRunTime"]) for each in checks if "lastCheckRunTime" in each
+    }
+    fake_time.advance(seconds=(max(runs.values()) - fake_time.now()).total_seconds())
+
+    ran = command("--report-json", "report.json")
+
+    assets = {each["id"]: each["asset_id"] for each in json.loads(Path("report.json").read_bytes())["checks"]}
+    old = {assets[key] for key, run in runs.items() if fake_time.now() - run > timedelta(days=35)}
+    results = (ids.RESULT, ids.PASSING_FRACTION, ids.QUALITY_SCORE, ids.LOADED_ROWS, ids.ROWS_FAILED, ids.ROWS_PASSED)
+    with_result = {asset for asset in assets.values() if any(collibra.values(asset, each) for each in results)}
+    evaluated = {assets[each["id"]] for each in checks if each["evaluationStatus"] != "notEvaluated"}
+    assert (ran.code, len(old), "Checks stale: 383" in ran.out) == (0, 383, True)
+    assert with_result == evaluated - old
+
+
 @pytest.mark.usefixtures("checks")
 def test_with_validation_on_following_the_admins_list_makes_the_sync_succeed(collibra):
+    keep_old_results()
     collibra.enforce_assignments = True
     steps = admin_list()
     assert command().code == 3

@@ -56,7 +56,6 @@ def test_status_and_measured_value_follow_each_result(tool, soda, orders):
         ("fail", -0.001, [False], [-0.001]),
         ("pass", 0, [True], [0]),
         ("notEvaluated", 7, [], []),
-        ("excluded", None, [], []),
     ]:
         soda.set_result(check, status, value=value)
         assert synced(tool, ids.SODA_STATUS) == [status]

@@ -47,6 +47,7 @@ def test_a_check_is_given_in_full(shop_tool, report, sandbox, soda):
         "value": 3331,
         "rows": {"loaded": 274_577, "failed": 3_331, "passed": 271_246, "fraction": 0.9879},
         "score": 98.79,
+        "stale": False,
         "soda_url": source["cloudUrl"],
         "asset_id": asset,
         "collibra_url": f"{sandbox.collibra_url}/asset/{asset}",

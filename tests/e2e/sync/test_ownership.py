@@ -68,11 +68,11 @@ def test_stewards_assets_stay_even_when_they_link_to_a_soda_check(tool, soda, co
     expected = {label: each for label, each in collibra.dump().items() if each["display_name"] in urls}
     soda.remove_check(doomed)
 
-    result = sync_and_verify(tool, retire_leftovers=True)
+    sync_and_verify(tool, retire_leftovers=True)
 
     assert names(tool) == sorted([*urls, "live"])
     assert expected.items() <= collibra.dump().items()
-    assert cases(result, "link to a deleted check") == ["Cites a doomed check"]
+    assert cases(tool.sync(), "another account created") == ["Cites a doomed check"]
 
 
 @pytest.mark.parametrize("adopted", [False, True])
@@ -144,6 +144,7 @@ def test_two_deployments_on_one_organisation_leave_each_other_alone(tool, soda):
 @pytest.mark.parametrize("listed_as", ["name", "id"])
 def test_an_earlier_accounts_work_is_managed_once_it_is_listed(tool, soda, collibra, orders, listed_as):
     check = soda.add_check(orders, "handed over", attributes={"description": "Old", "dimension": "Validity"})
+    script_asset(collibra, "handed over___orders", check["cloudUrl"])
     tool.sync()
     collibra.account = collibra.add_user("new-sync@shop.example")
     check.update(attributes={"description": "New", "dimension": "Accuracy"}, evaluationStatus="fail")

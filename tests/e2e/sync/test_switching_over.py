@@ -198,21 +198,23 @@ def test_clearing_the_old_assets_frees_the_held_creates(tool, soda, collibra, le
     assert sync_and_verify(tool).counts["checks_created"] == len(soda.checks)
 
 
-def test_the_derived_id_wins_and_else_the_newest_whichever_account_ran_the_script(tool, soda, collibra, orders):
+def test_the_derived_id_wins_and_else_the_newest_of_the_syncs_account(tool, soda, collibra, orders):
     derived = soda.add_check(orders, "derived")
     tool.sync()
     ours = tool.asset("derived").id
     newest = soda.add_check(orders, "newest")
     other = collibra.add_user("script@shop.example")
     leftovers = {script_asset(collibra, "a", derived["cloudUrl"]), script_asset(collibra, "b", newest["cloudUrl"])}
-    last = script_asset(collibra, "c", newest["cloudUrl"], by=other)
+    last = script_asset(collibra, "newer", newest["cloudUrl"])
+    script_asset(collibra, "c", newest["cloudUrl"], by=other)
     script_asset(collibra, "d", soda.cloud_url("checks", "deleted"), by=other)
 
     result = sync_and_verify(tool)
 
     assert (tool.asset("derived").id, tool.asset("newest").id) == (ours, last)
     assert {each["asset_id"] for each in result.to_dict()["leftovers"]} == leftovers
-    assert names(tool) == ["a", "b", "derived", "newest"]
+    assert names(tool) == ["a", "b", "c", "d", "derived", "newest"]
+    assert cases(result, "previous_accounts") == ["c", "d"]
 
 
 def test_a_link_is_recognised_in_any_spelling(tool, soda, collibra, orders):

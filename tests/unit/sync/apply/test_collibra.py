@@ -80,10 +80,10 @@ def test_a_relation_has_the_planned_direction():
 
 @pytest.mark.parametrize("error", [Cancelled("Stopped."), RuntimeError("A bug.")])
 def test_an_error_is_returned_with_what_was_applied_before_it(error):
-    client = FakeClient(lambda *_: len(client.calls) == 4 and error)
+    client = FakeClient(lambda *_: len(client.calls) == 5 and error)
     result = write([change("delete", "old"), *creations(30)], client)
     assert (result.error, result.rejected) == (error, ())
-    assert [len(each.values) for each in result.applied] == [1] * 10 + [0] * 10
+    assert [len(each.values) for each in result.applied] == [1] * 10 + [0] * 20
     assert "old" not in client.stored
 
 

@@ -93,7 +93,7 @@ class Catalog:
         return [row for row in self.rows.get(asset, {}).values() if isinstance(row, StoredRelation)]
 
     def add_value(self, asset, type_id, value, author=STEWARD):
-        row = StoredValue(next(self._ids), asset, type_id, value, author)
+        row = StoredValue(next(self._ids), asset, type_id, value, author, modified_on=int(next(self._ids)))
         self.rows.setdefault(asset, {})[row.id] = row
 
     def add_relation(self, asset, type_id, own_end, other, author=STEWARD):
@@ -124,6 +124,12 @@ class Catalog:
     def sync(self, checks, **fields):
         plan = self.plan(checks, **fields)
         for change in plan.changes:
+            if change.action == "create":
+                key, created_on = change.asset_id, int(next(self._ids))
+                self.assets[key] = ExistingAsset(
+                    key, "", "", "", "candidate", SYNC, created_on, self, change.asset_type
+                )
+        for change in plan.changes:
             self._apply(change)
         return plan
 
@@ -142,10 +148,6 @@ class Catalog:
         if change.action == "delete":
             del self.assets[key], self.rows[key]
             return
-        if change.action == "create":
-            self.assets[key] = ExistingAsset(
-                key, "", "", "", "candidate", SYNC, int(next(self._ids)), self, change.asset_type
-            )
         self.assets[key] = replace(self.assets[key], **{FIELDS[each.name]: each.new for each in change.fields})
         for part in (*change.values, *change.relations):
             if part.id:

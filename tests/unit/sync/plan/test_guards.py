@@ -1,11 +1,13 @@
+import re
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
 from integration.config.schema import Removal
 from integration.sync.options import Options
 from integration.sync.plan.guards import exceeded_limit, keep_confirmed_removals
-from tests.unit.sync.plan.catalog import Catalog, check
+from tests.unit.sync.plan.catalog import NOW, Catalog, check
 
 
 @pytest.mark.parametrize(
@@ -61,3 +63,27 @@ def test_a_removal_needs_a_second_complete_listing_without_its_check(catalog, fo
     keys = found and frozenset(check(name).key for name in found)
 
     assert actions(keep_confirmed_removals(catalog.plan([check("a"), check("b")]), keys)) == expected
+
+
+def numbered(*ranges):
+    return [check(str(number)) for numbers in ranges for number in range(*numbers)]
+
+
+def test_assets_created_since_the_checks_were_last_seen_do_not_count_in_the_share():
+    catalog = Catalog()
+    catalog.sync(numbered((0, 100)))
+
+    # In the last run, a check that was seen after the new assets were created goes too.
+    for last in (140, 140, 139):
+        (hold,) = catalog.sync(numbered((40, last))).holds
+        assert re.match("40 of (the )?100 managed assets", hold.reason)
+
+    assert len(catalog.sync(numbered((40, 139)), options=Options(allow_removals=41)).changes) == 41
+
+
+def test_assets_created_while_the_checks_were_still_synced_count_in_the_share():
+    catalog = Catalog()
+    catalog.sync(numbered((0, 20)))
+    catalog.sync(numbered((0, 100)), now=NOW + timedelta(days=1))
+
+    assert catalog.sync(numbered((15, 100))).holds == ()

@@ -1,0 +1,103 @@
+from datetime import timedelta
+
+import pytest
+
+from integration.model import RowMetrics
+from integration.sync.options import Options
+from tests.unit.sync.plan.catalog import CLOUD, NOW, Catalog, check
+
+CORE = CLOUD._replace(adopts=False, filters=False, writes_back=False, lists_all_checks=False)
+RESULTS = {"Result", "Passing Fraction", "Data Quality Score", "Loaded Rows", "Rows Passed", "Rows Failed"}
+
+
+def ran(status, name="a", **ago):
+    rows = RowMetrics.of(10, 2) if status != "excluded" else RowMetrics()
+    return check(name, status=status, rows=rows, last_run=NOW - timedelta(**ago))
+
+
+def shown(catalog, name="a"):
+    return dict(catalog.contents(check(name).key))
+
+
+@pytest.mark.parametrize(("seconds", "is_stale"), [(0, False), (1, True)])
+def test_a_stale_check_loses_its_results_keeps_its_date_and_recovers(seconds, is_stale):
+    catalog = Catalog(results={"stale_after_days": 7})
+    old = ran("pass", days=7, seconds=seconds)
+    catalog.sync([old], now=old.last_run)
+    date = shown(catalog)["Last Run Date"]
+
+    (row,) = catalog.sync([old]).checks
+
+    assert (row.is_stale, shown(catalog)["Last Run Date"]) == (is_stale, date)
+    assert RESULTS & shown(catalog).keys() == (set() if is_stale else RESULTS)
+    assert shown(catalog)["Soda Status"] == ("stale" if is_stale else "pass")
+    catalog.sync([ran("fail")])
+    assert (shown(catalog)["Soda Status"], shown(catalog)["Rows Failed"]) == ("fail", 2)
+
+
+def test_without_a_limit_old_results_stay_and_one_warning_counts_them():
+    catalog = Catalog()
+
+    plan = catalog.sync([ran("pass", name, days=days) for name, days in (("a", 36), ("b", 90), ("c", 35))])
+
+    (warning,) = plan.warnings
+    assert "35 days ago: 2." in warning.message
+    assert "results.stale_after_days" in warning.message
+    assert ([row.is_stale for row in plan.checks], shown(catalog)["Result"]) == ([True, True, False], True)
+
+
+def test_an_excluded_check_keeps_its_last_result_until_that_is_stale():
+    catalog = Catalog(results={"stale_after_days": 7})
+    catalog.sync([ran("warn", days=3)])
+    before = shown(catalog)
+
+    (row,) = catalog.sync([ran("excluded")]).checks
+    assert (shown(catalog), row.check.passed, row.score) == (before, False, 80)
+
+    for _ in range(2):
+        plan = catalog.sync([ran("excluded", days=-6)], now=NOW + timedelta(days=6))
+        assert RESULTS.isdisjoint(shown(catalog))
+        assert (shown(catalog)["Soda Status"], shown(catalog)["Last Run Date"]) == ("stale", before["Last Run Date"])
+    assert plan.changes == ()
+
+
+@pytest.mark.parametrize(
+    ("capabilities", "first", "second", "passes"),
+    [(CORE, 1, 200, False), (CORE, 1, 1, True), (CORE, 2, 1, True), (CORE, -400, 1, True), (CLOUD, 1, 200, True)],
+)
+def test_a_backfill_does_not_replace_a_newer_result(capabilities, first, second, passes):
+    catalog = Catalog()
+    catalog.sync([ran("fail", days=first)], capabilities=capabilities)
+
+    plan = catalog.sync([ran("pass", days=second)], capabilities=capabilities)
+
+    assert shown(catalog)["Result"] is passes
+    assert any("older than those in Collibra" in each.message for each in plan.warnings) is not passes
+
+
+def test_a_backfill_removes_no_check_that_was_added_after_it():
+    catalog = Catalog()
+    catalog.sync([ran("pass", name, days=1) for name in "ab"], capabilities=CORE)
+
+    assert catalog.plan([ran("pass", days=20)], capabilities=CORE).changes == ()
+
+
+@pytest.mark.parametrize(
+    ("policy", "options", "actions", "warns"),
+    [
+        ("keep", Options(), [], True),
+        ("retire", Options(), ["retire"], False),
+        ("delete", Options(), ["delete"], False),
+        ("delete", Options(datasets=("orders",)), [], False),
+    ],
+)
+def test_what_happens_to_the_asset_of_an_excluded_check(policy, options, actions, warns):
+    catalog = Catalog(removal={"on_excluded": policy})
+    checks = [check("a"), check("b")]
+    catalog.sync(checks)
+    snapshot = catalog.inputs(checks).snapshot
+
+    plan = catalog.sync(checks[:1], snapshot=snapshot, options=options)
+
+    assert ([change.action for change in plan.changes], bool(plan.warnings)) == (actions, warns)
+    assert catalog.plan(checks[:1], snapshot=snapshot, options=options).changes == ()
