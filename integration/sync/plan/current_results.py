@@ -9,6 +9,7 @@ from integration.collibra.attribute_values import AttributeType, InvalidValue
 from integration.collibra.model import ExistingAsset
 from integration.config import Config
 from integration.config.builtin_attributes import STATUS
+from integration.identity import derived_prefix
 from integration.model import EXCLUDED, STALE, Check, RowMetrics, as_percent
 from integration.sync.plan.asset_names import dataset_in_name
 from integration.sync.plan.check_attributes import no_results, uses_percent
@@ -61,7 +62,7 @@ def describe_expired(inputs: Inputs, config: Config) -> tuple[list[DesiredAsset]
     if status:
         values = tuple(each._replace(value=_stale_status(status)) if each.type == status else each for each in values)
     expired, warnings = [], []
-    for asset in _active_assets(inputs, config):
+    for asset in _managed_active_assets(inputs, config):
         stored = stored_result(asset, resolved)
         if stored.last_run is None and stored.passed is not None:
             warnings.append(RunWarning(_NO_DATE, asset.name))
@@ -88,10 +89,18 @@ def _stale_status(status: AttributeType) -> Any:
         return None
 
 
-def _active_assets(inputs: Inputs, config: Config) -> Iterator[ExistingAsset]:
+def _managed_active_assets(inputs: Inputs, config: Config) -> Iterator[ExistingAsset]:
     for asset in inputs.current.all_checks:
-        if asset.domain in inputs.resolved.domains and asset.status != config.removal.retired_status_id:
+        is_active = asset.domain in inputs.resolved.domains and asset.status != config.removal.retired_status_id
+        if is_active and _is_managed(asset, inputs.current.accounts):
             yield asset
+
+
+def _is_managed(asset: ExistingAsset, accounts: frozenset[str]) -> bool:
+    """A steward's copy also has a link and dates. A write to it would make later syncs manage and remove it."""
+    if derived_prefix(asset.id) or asset.creator in accounts:
+        return True
+    return any(value.author in accounts for value in asset.values)
 
 
 def _is_stale_day(day: datetime | None, now: datetime, config: Config) -> bool:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from integration.collibra import rich_text
 from integration.collibra.model import CurrentState, ExistingAsset, StoredRelation, StoredValue
-from integration.identity import linked_checks
+from integration.identity import derived_prefix, linked_checks
 from integration.model import Ownership
 from integration.sync.plan.changes import (
     AssetChange,
@@ -73,6 +73,9 @@ def diff_asset(
         for stored in sorted(existing.values):
             stored_values[stored.type].append(stored)
         stored_relations = existing.relations
+        if existing.creator and existing.creator not in accounts and derived_prefix(existing.id):
+            # --expire-stale has no scope of its own, so `accounts` lacks the earlier accounts of the sync.
+            accounts = accounts | {existing.creator}
 
     values: list[ValueChange] = []
     conflicts = []

@@ -6,6 +6,7 @@ from typing import Literal
 
 from integration.collibra.model import ExistingAsset
 from integration.config import Config
+from integration.config.builtin_attributes import STATUS
 from integration.sync.plan.adoption import Adoption
 from integration.sync.plan.asset_names import dataset_in_name
 from integration.sync.plan.changes import FieldName, Removal
@@ -19,7 +20,7 @@ from integration.sync.plan.stored_results import stored_result
 def describe_removals(
     inputs: Inputs, adoption: Adoption, leftovers: Sequence[ExistingAsset], config: Config
 ) -> Iterator[DesiredAsset]:
-    settings, accounts = config.removal, inputs.current.accounts
+    settings = config.removal
     removals: dict[str, tuple[ExistingAsset, Removal]] = {}
     if inputs.options.retire_leftovers:
         action: Literal["retire", "delete"] = "delete" if settings.on_removed == "delete" else "retire"
@@ -27,11 +28,11 @@ def describe_removals(
     if settings.on_excluded != "keep":
         for asset in excluded_assets(inputs, adoption):
             reason = "the config's filters exclude its check"
-            removals[asset.id] = asset, Removal(settings.on_excluded, reason, last_seen=_last_seen(asset, accounts))
+            removals[asset.id] = asset, Removal(settings.on_excluded, reason, last_seen=_last_seen(asset, inputs))
     if settings.on_removed != "keep":
         for key, asset in _without_check(inputs, adoption):
             reason = "its check is no longer in Soda"
-            removals[asset.id] = asset, Removal(settings.on_removed, reason, key, _last_seen(asset, accounts))
+            removals[asset.id] = asset, Removal(settings.on_removed, reason, key, _last_seen(asset, inputs))
     for asset, removal in removals.values():
         if asset.domain in inputs.resolved.domains and (removal.action == "delete" or inputs.resolved.retired_status):
             yield _removed(asset, removal, inputs, config)
@@ -68,9 +69,12 @@ def _without_check(inputs: Inputs, adoption: Adoption) -> Iterator[tuple[str, Ex
                 yield key, asset
 
 
-def _last_seen(asset: ExistingAsset, accounts: frozenset[str]) -> float:
+def _last_seen(asset: ExistingAsset, inputs: Inputs) -> float:
     """When the sync last wrote a value on the asset. With a last-sync date, that happens every day."""
-    times = [value.modified_on for value in asset.values if value.author in accounts and value.modified_on]
+    # --expire-stale writes the status without having seen the check.
+    status = inputs.resolved.attributes.get(STATUS)
+    values = (value for value in asset.values if status is None or value.type != status.id)
+    times = [value.modified_on for value in values if value.author in inputs.current.accounts and value.modified_on]
     return max(times, default=math.inf)
 
 

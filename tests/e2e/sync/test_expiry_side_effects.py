@@ -1,0 +1,62 @@
+"""What --expire-stale writes must not change what a later sync removes."""
+
+import pytest
+
+from integration.sandbox import ids
+from tests.e2e.sync.helpers import names
+
+
+@pytest.fixture(autouse=True)
+def _expiry_settings(tool):
+    tool.set("collibra.attribute_types.check_status_attribute", ids.SODA_STATUS)
+    tool.set("results.stale_after_days", 35)
+
+
+def add_check(soda, dataset, name, fake_time):
+    check = soda.add_check(dataset, name)
+    check["lastCheckRunTime"] = fake_time.now().isoformat()
+    return check
+
+
+def test_expiry_does_not_end_a_hold(tool, soda, orders, fake_time):
+    checks = [add_check(soda, orders, f"check {number}", fake_time) for number in range(30)]
+    tool.sync()
+    for check in checks[:12]:
+        soda.remove_check(check)
+        add_check(soda, orders, check["name"], fake_time)
+    assert tool.sync().exit_code == 3
+    fake_time.advance(days=40)
+
+    assert "Checks stale: 42" in tool.command("--expire-stale").out
+
+    assert (tool.sync().exit_code, len(tool.assets())) == (3, 42)
+
+
+def test_expiry_leaves_a_stewards_copy_alone(tool, soda, collibra, orders, fake_time):
+    add_check(soda, orders, "stays", fake_time)
+    check = add_check(soda, orders, "check", fake_time)
+    tool.sync()
+    copy = collibra.add_asset("Copy", ids.METRIC, ids.DEFAULT_DOMAIN)
+    for value in tool.asset("check").attributes:
+        collibra.add_attribute(copy, value.type_id, value.value)
+    before = collibra.dump()["Soda Checks/Copy"]
+    soda.remove_check(check)
+    tool.sync()
+    fake_time.advance(days=40)
+
+    assert tool.command("--expire-stale").code == 0
+    tool.sync()
+
+    assert names(tool) == ["Copy", "stays"]
+    assert collibra.dump()["Soda Checks/Copy"] == before
+
+
+def test_results_of_an_earlier_account_expire(tool, soda, collibra, orders, fake_time):
+    add_check(soda, orders, "check", fake_time)
+    tool.sync()
+    collibra.account = collibra.add_user("oauth-application@shop.example")
+    fake_time.advance(days=40)
+
+    assert tool.command("--expire-stale").code == 0
+
+    assert (tool.values("check", ids.RESULT), tool.values("check", ids.SODA_STATUS)) == ([], ["stale"])
