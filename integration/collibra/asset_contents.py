@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from integration.collibra.client import CollibraClient, id_of, name_of
 from integration.collibra.lookup import look_up
 from integration.collibra.model import RelationEnd, StoredRelation, StoredValue
+from integration.errors import ClientError
 from integration.util.json_values import Json
 
 
@@ -17,6 +18,29 @@ def stored_value(row: Json) -> StoredValue:
         _author(row),
         row.get("lastModifiedOn") or 0,
     )
+
+
+def stored_relation(row: Json, own_end: RelationEnd) -> StoredRelation:
+    far_end = "source" if own_end == "target" else "target"
+    return StoredRelation(
+        id=row["id"],
+        asset=id_of(row, own_end),
+        type=id_of(row, "type"),
+        own_end=own_end,
+        other=id_of(row, far_end),
+        other_name=name_of(row, far_end),
+        author=_author(row),
+    )
+
+
+def read_tags(client: CollibraClient, asset: str) -> list[str]:
+    """An asset that was deleted meanwhile has none."""
+    try:
+        return sorted(str(tag["name"]) for tag in client.get(f"/assets/{asset}/tags"))
+    except ClientError as error:
+        if error.status not in (400, 404) or client.find(f"/assets/{asset}"):
+            raise
+        return []
 
 
 def read_values(client: CollibraClient, assets: Collection[str], types: Collection[str]) -> list[StoredValue]:
@@ -53,15 +77,10 @@ def stream_relations(
     take: Callable[[StoredRelation], None],
 ) -> None:
     """`own_end` is the end of the relations at which the assets are."""
-    far_end = "source" if own_end == "target" else "target"
 
     def keep(row: Json) -> None:
-        if (asset := id_of(row, own_end)) in assets:
-            take(
-                StoredRelation(
-                    row["id"], asset, relation_type, own_end, id_of(row, far_end), name_of(row, far_end), _author(row)
-                )
-            )
+        if id_of(row, own_end) in assets:
+            take(stored_relation(row, own_end))
 
     if relation_type:
         targets = [{f"{own_end}Id": asset} for asset in assets]

@@ -21,6 +21,8 @@ class Step(Enum):
     # Outdated relations are looked for only while an asset lacks its new one, so they are removed first.
     DELETE_RELATIONS = "DELETE", "relations"
     CREATE_RELATIONS = "POST", "relations"
+    # Tags have no bulk route, so each call takes one write.
+    ADD_TAGS = "POST", "tags"
     DELETE_ASSETS = "DELETE", "assets"
 
     def __init__(self, method: str, resource: str) -> None:
@@ -50,6 +52,8 @@ class Write(NamedTuple):
     # For a relation: the asset at the other end, and the end at which `asset` is.
     other: str = ""
     own_end: Literal["source", "target"] = "source"
+    # Whether it copies something to a successor. Several copied values may have the same type.
+    is_copy: bool = False
 
     @property
     def category(self) -> Category:

@@ -7,7 +7,7 @@ from operator import attrgetter
 from random import Random
 from typing import NamedTuple
 
-from integration.collibra.bulk_items import Write, chunks, grouped
+from integration.collibra.bulk_items import Step, Write, chunks, grouped
 from integration.collibra.client import CollibraClient
 from integration.collibra.write_limits import AssetLocks, FailureCounts, RequestBudget
 from integration.errors import ClientError, ServiceError, TransientError
@@ -36,7 +36,7 @@ class BulkResult:
     def possible_duplicates(self) -> list[Write]:
         assets = self.concurrent_assets | self.unanswered_assets
         posts = [write for write in self.applied if write.asset in assets and write.step.method == "POST"]
-        return [write for write in posts if write.step.resource != "assets"]
+        return [write for write in posts if write.step.resource in ("attributes", "relations")]
 
 
 class _Failure(NamedTuple):
@@ -57,7 +57,8 @@ class BulkWriter:
 
     def write(self, writes: list[Write], result: BulkResult) -> None:
         """Send writes of one step, and add each to `result`, which stays valid if this raises."""
-        for chunk in chunks(writes, MAX_ITEMS_PER_CALL):
+        is_tags = bool(writes) and writes[0].step is Step.ADD_TAGS
+        for chunk in chunks(writes, 1 if is_tags else MAX_ITEMS_PER_CALL):
             pending = self._without_stopped(chunk, result)
             is_concurrent = any(write.asset in result.concurrent_assets for write in pending)
             if is_concurrent and pending[0].step.method == "POST":
@@ -158,7 +159,10 @@ class BulkWriter:
     def _call(self, writes: list[Write], result: BulkResult) -> None:
         step = writes[0].step
         with self._locks.hold(writes):
-            self._client.write(step.method, f"/{step.resource}/bulk", [write.item for write in writes])
+            if step is Step.ADD_TAGS:
+                self._client.write(step.method, f"/assets/{writes[0].asset}/tags", writes[0].item)
+            else:
+                self._client.write(step.method, f"/{step.resource}/bulk", [write.item for write in writes])
         log.debug("Successfully %s %d %s", _VERBS[step.method], len(writes), step.resource)
         result.applied += writes
 

@@ -55,8 +55,8 @@ class CollibraClient:
             return self._by_cursor(route, query)
         return iter(self.retry.run(lambda: self._by_offset(route, query), (InconsistentListingError,)))
 
-    def write(self, method: str, route: str, items: list[Any]) -> None:
-        self._transport.send(Call(method, _API + route, body=items, idempotent=method == "PATCH"))
+    def write(self, method: str, route: str, body: list[Any] | Json) -> None:
+        self._transport.send(Call(method, _API + route, body=body, idempotent=method == "PATCH"))
 
     def _by_cursor(self, route: str, query: Json) -> Iterator[Json]:
         cursor, used, seen = "", set(), 0

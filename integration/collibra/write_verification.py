@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from integration.collibra.asset_contents import read_relations, read_values
+from integration.collibra.asset_contents import read_relations, read_tags, read_values
 from integration.collibra.bulk_items import Step, Write, grouped
 from integration.collibra.client import CollibraClient, id_of
 from integration.collibra.model import StoredRelation, StoredValue
@@ -14,6 +14,8 @@ def are_applied(client: CollibraClient, accounts: frozenset[str], writes: list[W
     """For the POSTs or DELETEs of one step, whether Collibra is already as each would leave it."""
     if writes[0].step.resource == "assets":
         return client.tasks.map(lambda write: _is_asset_applied(client, write), writes)
+    if writes[0].step is Step.ADD_TAGS:
+        return [set(write.item["tagNames"]) <= set(read_tags(client, write.asset)) for write in writes]
     return [_is_applied(write, rows, accounts) for write, rows in _with_rows(client, writes)]
 
 
@@ -46,13 +48,20 @@ def _is_applied(write: Write, rows: list[Row], accounts: frozenset[str]) -> bool
     return False
 
 
+def _concerns(write: Write, row: Row) -> bool:
+    """Another copied value of the same type is neither this copy nor a duplicate of it."""
+    if write.is_copy and write.attribute_type and isinstance(row, StoredValue):
+        return write.attribute_type.matches(row.value, write.item["value"])
+    return True
+
+
 def _with_rows(client: CollibraClient, writes: list[Write]) -> list[tuple[Write, list[Row]]]:
     """Each write with the stored values of its asset and type, or the stored relations between its two assets."""
     rows: dict[tuple[str, ...], list[Row]] = defaultdict(list)
     if writes[0].step.resource == "attributes":
         for value in read_values(client, {write.asset for write in writes}, {write.type for write in writes}):
             rows[value.asset, value.type].append(value)
-        return [(write, rows[write.asset, write.type]) for write in writes]
+        return [(write, [row for row in rows[write.asset, write.type] if _concerns(write, row)]) for write in writes]
     for group in grouped(writes, lambda write: (write.type, write.own_end)):
         relation_type, own_end = group[0].type, group[0].own_end
         for relation in read_relations(client, {write.asset for write in group}, relation_type, own_end):

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from integration.collibra.rich_text import is_web_url
 from integration.report.json_report import Json, change_entry, update_entry
-from integration.report.preview import from_to, owners_from_to
+from integration.report.preview import addition_lines, from_to, owners_from_to
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate
 from integration.sync.result import RunResult
@@ -145,7 +145,7 @@ def _change_details(entry: Json) -> list[str]:
             lines.append(f"Link to {each['kind']} {each['name']}")
         else:
             lines.append(f"Unlink from {each['name']}")
-    return lines
+    return [*lines, *addition_lines(entry)]
 
 
 def _update_row(update: DatasetUpdate, status: WriteStatus) -> Json:

@@ -69,6 +69,9 @@ def change_entry(change: AssetChange, names: Mapping[str, str]) -> Json:
         "check": change.check,
         "dates_only": change.action == "update" and change.dates_only,
         "reason": change.removal.reason if change.removal else None,
+        "successor": change.removal.successor if change.removal else None,
+        "additions": [each._asdict() for each in change.removal.additions] if change.removal else [],
+        "tags": list(change.tags),
         "fields": [
             {"name": _FIELD_LABELS[name], "old": names.get(old, old) if old else old, "new": names.get(new, new)}
             for name, old, new in change.fields

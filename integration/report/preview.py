@@ -9,6 +9,7 @@ from typing import Any
 from integration.collibra.attribute_values import to_text
 from integration.report.json_report import Json, change_entry, update_entry
 from integration.report.write_status import WriteStatus
+from integration.sync.plan.changes import Addition
 from integration.sync.result import RunResult
 
 _WIDTH = 100
@@ -73,6 +74,7 @@ def _lines_by_dataset(result: RunResult) -> dict[str, list[str]]:
             lines[status.dataset_of(change)].append(
                 f"  ! {one_line(change.check, width=None)} ({change.action} is held)"
             )
+            lines[status.dataset_of(change)] += _indented(addition_lines(change_entry(change, plan.names)))
     for update in result.updates:
         lines[status.label(update.dataset)] += _update_lines(update_entry(update))
     return lines
@@ -88,6 +90,22 @@ def _change_lines(entry: Json, suffix: str) -> Iterator[str]:
     for relation in entry["relations"]:
         verb = f"link to {relation['kind']}" if relation["action"] == "add" else "unlink from"
         yield f"      {verb} {one_line(relation['name'], width=None)}"
+    yield from _indented(addition_lines(entry))
+
+
+def addition_lines(entry: Json) -> Iterator[str]:
+    """The tags that a successor gets, or what others added to an asset to remove."""
+    for tag in entry["tags"]:
+        yield f"Add tag {one_line(tag)}"
+    if entry["successor"]:
+        yield f"Successor: {entry['successor']}"
+    for each in entry["additions"]:
+        addition = Addition(kind=each["kind"], text=one_line(each["text"]), copied=each["copied"])
+        yield f"Added by others: {addition}"
+
+
+def _indented(lines: Iterator[str]) -> Iterator[str]:
+    return (f"      {line}" for line in lines)
 
 
 def _update_lines(entry: Json) -> Iterator[str]:

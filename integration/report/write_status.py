@@ -79,8 +79,9 @@ def _unapplied_part(planned: AssetChange, applied: AssetChange | None) -> AssetC
         fields=() if applied.fields else planned.fields,
         values=tuple(each for each in planned.values if each not in applied.values),
         relations=tuple(each for each in planned.relations if each not in applied.relations),
+        tags=() if applied.tags else planned.tags,
     )
-    return rest if rest.fields or rest.values or rest.relations else None
+    return rest if rest.fields or rest.values or rest.relations or rest.tags else None
 
 
 def _labels(datasets: list[Dataset]) -> dict[str, str]:

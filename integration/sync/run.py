@@ -1,4 +1,4 @@
-"""One run: read, describe, diff, confirm removals, guard, apply."""
+"""One run: read, describe, diff, confirm removals, guard, plan the copies to successors, apply."""
 
 import logging
 import uuid
@@ -8,19 +8,21 @@ from contextlib import contextmanager
 
 from integration.collibra.client import CollibraClient
 from integration.config import Config
-from integration.errors import SyncError
+from integration.errors import SyncError, TransientError
 from integration.model import Source
 from integration.soda.cloud.client import SodaClient
 from integration.sync.apply.plan import Applied, apply, preview
 from integration.sync.apply.rejects import handle_rejects
 from integration.sync.options import Options
+from integration.sync.plan.additions import RemovalInputs, with_additions
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.describe import describe
 from integration.sync.plan.diff import diff
-from integration.sync.plan.guards import guard, keep_confirmed_removals, needs_confirmation
+from integration.sync.plan.guards import guard, hold_removals, keep_confirmed_removals, needs_confirmation
 from integration.sync.plan.inputs import Inputs
 from integration.sync.plan.table_summary import with_table_summaries
 from integration.sync.read import read
+from integration.sync.read_removals import read_removals
 from integration.sync.result import RunResult
 from integration.util import clock
 from integration.util.concurrency import CancelToken
@@ -50,7 +52,8 @@ def run(
             desired = describe(inputs, config)
             unguarded = diff(desired, inputs.current)
             confirmed = confirm_removals(unguarded, inputs, source)
-            guarded = guard(confirmed, inputs, config)
+            confirmed, removal_inputs = inspect_removals(confirmed, inputs, collibra, config)
+            guarded = with_additions(guard(confirmed, inputs, config), removal_inputs, inputs)
             plan = with_table_summaries(guarded, inputs, config)
         if options.dry_run:
             applied = preview(plan)
@@ -101,6 +104,17 @@ def confirm_removals(plan: Plan, inputs: Inputs, source: Source) -> Plan:
     if inputs.snapshot.incomplete_reason or not needs_confirmation(plan):
         return plan
     return keep_confirmed_removals(plan, source.recheck_existing_keys())
+
+
+def inspect_removals(
+    plan: Plan, inputs: Inputs, collibra: CollibraClient, config: Config
+) -> tuple[Plan, RemovalInputs]:
+    """Only the removals need these reads, so the other changes go ahead if Collibra fails on them."""
+    try:
+        return plan, read_removals(plan, inputs, collibra, config.collibra.general.naming_delimiter)
+    except TransientError as error:
+        cause = f"What others added to the assets to remove could not be read ({error})"
+        return hold_removals(plan, cause), RemovalInputs()
 
 
 def as_sync_error(error: Exception) -> SyncError:

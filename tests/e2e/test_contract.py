@@ -79,6 +79,12 @@ def use_every_route(tool, sandbox, monkeypatch):
     shop.next_day(sandbox)
     next(iter(sandbox.soda.checks.values()))["attributes"]["dimension"] = "Accuracy"
     sandbox.collibra.add_asset("Old check", ids.METRIC, ids.DEFAULT_DOMAIN, by=ids.SYNC_ACCOUNT)
+    replaced = list(sandbox.soda.checks.values())[-1]
+    old_asset = next(row.asset_id for row in tool.sync(dry_run=True).plan.checks if row.check.id == replaced["id"])
+    run()
+    sandbox.collibra.add_tags(old_asset, "audited")
+    sandbox.collibra.add_comment(old_asset, "<p>Agreed</p>")
+    sandbox.soda.checks[ids.STEWARD] = {**sandbox.soda.checks.pop(replaced["id"]), "id": ids.STEWARD}
     for flags in ((), ("--test-soda",), ("--test-collibra",)):
         run(*flags)
     for name in ("base_url", "username", "password"):
@@ -94,8 +100,8 @@ def test_every_request_and_reply_agrees_with_its_specification(tool, sandbox, sp
 
     assert sorted({fault for record in records for fault in specifications[record.service].faults(record)}) == []
     routes = {(record.service, record.method, re.sub(r"[0-9a-f-]{36}", "{id}", record.path)) for record in records}
-    assert len([route for route in routes if route[1] != "GET"]) == 9
-    assert len(routes) >= 34
+    assert len([route for route in routes if route[1] != "GET"]) == 10
+    assert len(routes) >= 38
 
 
 @pytest.mark.parametrize(

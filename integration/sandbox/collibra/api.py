@@ -6,6 +6,7 @@ from http.client import responses
 from typing import Any
 
 from integration.sandbox.collibra import signin
+from integration.sandbox.collibra.collaboration import Collaboration
 from integration.sandbox.collibra.content_reads import ContentReads
 from integration.sandbox.collibra.people_reads import PeopleReads
 from integration.sandbox.collibra.structure_reads import StructureReads
@@ -28,7 +29,10 @@ class CollibraApi:
 
     def __init__(self, tenant: Collibra) -> None:
         self._tenant = tenant
-        self._reads = _read_routes(ContentReads(tenant), PeopleReads(tenant), StructureReads(tenant))
+        self._collaboration = Collaboration(tenant)
+        self._reads = _read_routes(
+            ContentReads(tenant), PeopleReads(tenant), StructureReads(tenant), self._collaboration
+        )
         self._writes = _write_routes(Writes(tenant))
 
     def answer(self, call: Call) -> Reply:
@@ -80,6 +84,10 @@ class CollibraApi:
         return _PERMISSIONS_ROUTE if self._tenant.old_server else _OLD_PERMISSIONS_ROUTE
 
     def _write(self, call: Call, route: str) -> Reply:
+        path_ids = _ID_IN_PATH.findall(route.lower())
+        if path_ids and (call.method, _ID_IN_PATH.sub("{id}", route)) == ("POST", "/assets/{id}/tags"):
+            call.query.allow_only(())
+            return self._collaboration.add_tags(call, path_ids[0])
         handle = self._writes.get((call.method, route))
         if handle is None:
             raise _no_route(call)
@@ -107,11 +115,14 @@ def _ids_named_in(body: Any) -> set[str]:
 
 
 def _read_routes(
-    content: ContentReads, people: PeopleReads, structure: StructureReads
+    content: ContentReads, people: PeopleReads, structure: StructureReads, collaboration: Collaboration
 ) -> dict[str, Callable[..., Reply]]:
     return {
         "/assets": content.assets,
         "/assets/{id}": content.asset,
+        "/assets/{id}/tags": collaboration.asset_tags,
+        "/tags": collaboration.tags,
+        "/comments": collaboration.comments,
         "/attributes": content.attributes,
         "/relations": content.relations,
         "/responsibilities": people.responsibilities,

@@ -111,6 +111,7 @@ class Asset(Stamped):
     status_id: str
     attributes: list["Attribute"] = field(default_factory=list, repr=False)
     relations: dict[str, "Relation"] = field(default_factory=dict, repr=False)
+    tags: tuple[str, ...] = ()
 
 
 @dataclass(slots=True, eq=False)
@@ -132,6 +133,12 @@ class Responsibility(Stamped):
     resource_id: str
     owner_id: str
     role_id: str
+
+
+@dataclass(slots=True, eq=False)
+class Comment(Stamped):
+    asset_id: str
+    content: str
 
 
 Row = TypeVar("Row", bound=Named | Stamped)

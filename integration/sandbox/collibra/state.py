@@ -11,9 +11,11 @@ from integration.sandbox.collibra.metamodel import Metamodel
 from integration.sandbox.collibra.rows import (
     Aggregation,
     Asset,
+    Comment,
     Community,
     Domain,
     Group,
+    Named,
     RelationType,
     Responsibility,
     Rows,
@@ -40,6 +42,8 @@ class State(Metamodel):
         self.groups: Rows[Group] = Rows("user group", "groupNotFoundId")
         self.responsibilities: Rows[Responsibility] = Rows("responsibility", "responsibilityNotFoundId")
         self.responsibilities_by_resource: defaultdict[str, list[Responsibility]] = defaultdict(list)
+        self.tags: dict[str, Named] = {}  # By name.
+        self.comments: Rows[Comment] = Rows("comment", "commentNotFoundId")
         self.builtin_aggregations = quality.builtin_aggregations()
         self.custom_aggregations: list[Aggregation] = []
         self.refusals: list[tuple[ItemPredicate, Refusal]] = []

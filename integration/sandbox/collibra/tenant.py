@@ -15,9 +15,11 @@ from integration.sandbox.collibra.rows import (
     Asset,
     AssetType,
     AttributeType,
+    Comment,
     Community,
     Domain,
     Group,
+    Named,
     RelationType,
     Responsibility,
     Step,
@@ -128,6 +130,18 @@ class Collibra(State):
             self.check_ends(self.relation_types.need(type_id), *ends)
             return self.store.add_relation(type_id, *ends, self.store.stamp(by)).id
 
+    def add_tags(self, asset_id: str, *names: str) -> None:
+        with self.lock:
+            asset = self.store.assets.need(asset_id, 400)
+            for name in names:
+                self.tags.setdefault(name, Named(self.store.new_id(), name))
+            asset.tags = tuple(sorted({*asset.tags, *names}))
+
+    def add_comment(self, asset_id: str, content: str, by: str = ids.STEWARD) -> str:
+        with self.lock:
+            asset = self.store.assets.need(asset_id)
+            return self.comments.add(Comment(self.store.new_id(), *self.store.stamp(by), asset.id, content))
+
     def change_asset(self, asset_id: str, by: str = ids.STEWARD, **fields: str) -> None:
         """Set any of name, display_name, type_id, domain_id and status_id."""
         with self.lock:
@@ -142,6 +156,8 @@ class Collibra(State):
     def remove_asset(self, asset_id: str) -> None:
         with self.lock:
             self.store.remove_asset(self.store.assets.need(asset_id))
+            for comment in [each for each in self.comments.values() if each.asset_id == asset_id]:
+                del self.comments[comment.id]
             for responsibility in list(self.responsibilities_by_resource.get(asset_id, ())):
                 self.remove_responsibility(responsibility.id)
 

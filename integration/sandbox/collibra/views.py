@@ -7,6 +7,7 @@ from integration.sandbox.collibra.rows import (
     AssetType,
     Attribute,
     AttributeType,
+    Comment,
     Community,
     Domain,
     Named,
@@ -69,6 +70,9 @@ class Views:
             "baseResource": self._pointer(resource, kind),
             "owner": self._pointer(row.owner_id, "UserGroup" if row.owner_id in state.groups else "User"),
         }
+
+    def comment(self, row: Comment) -> Json:
+        return _stamped(row, "Comment") | {"content": row.content, "baseResource": self._pointer(row.asset_id, "Asset")}
 
     def user(self, row: User) -> Json:
         first, _, last = row.name.title().partition(".")

@@ -25,6 +25,8 @@ audit = logging.getLogger("integration.audit")
 _REMOVAL_STEPS = (Step.DELETE_VALUES, Step.CHANGE_ASSETS, Step.DELETE_ASSETS)
 # Later runs send only the known bad records, so a few refusals with no success do not show a systematic failure.
 _MAX_TOLERABLE_REFUSALS = 25
+# Stands for all of a change's tags, where a write names the part of the change that it is for.
+_TAGS = "Tags"
 
 
 def write_assets(
@@ -67,6 +69,7 @@ def write_assets(
         progress(len(batch))
         return outcome.possible_duplicates()
 
+    postponed: list[AssetChange] = []
     error: Exception | None
     try:
         batches = _batches([change for change in changes if not change.is_removal], batch_size, seed)
@@ -78,14 +81,42 @@ def write_assets(
             writer.write(duplicate_deletes(client, accounts, posts), cleanup)
         failures.rejected.extend(cleanup.rejected)
         failures.not_attempted.extend(cleanup.not_attempted)
-        removals = [change for change in changes if change.is_removal]
+        removals, postponed = _split_removals(changes, applied)
         client.tasks.map(write_batch, _batches(removals, batch_size, seed))
         error = writer.failures.outage()
     except Exception as raised:  # noqa: BLE001 - returned to the caller
         error = raised
     for unfinished in started.values():
         record(unfinished)
-    return replace(_failures(failures, accepted, domain_names), applied=tuple(applied), error=error)
+    result = _failures(failures, accepted, domain_names)
+    not_attempted = (*result.not_attempted, *map(_postponed_removal, postponed))
+    return replace(result, applied=tuple(applied), not_attempted=not_attempted, error=error)
+
+
+def _split_removals(
+    planned: Sequence[AssetChange], applied: Sequence[AssetChange]
+) -> tuple[list[AssetChange], list[AssetChange]]:
+    """The removals that may go ahead, and those with an addition that did not reach the successor."""
+    written = {change.asset_id: change.copy_count for change in applied}
+    incomplete = {change.asset_id for change in planned if change.copy_count > written.get(change.asset_id, 0)}
+    ready, postponed = [], []
+    for change in planned:
+        if change.removal and change.removal.depends_on & incomplete:
+            postponed.append(change)
+        elif change.removal:
+            ready.append(change)
+    return ready, postponed
+
+
+def _postponed_removal(change: AssetChange) -> Reject:
+    return Reject(
+        kind="asset",
+        dataset=change.dataset,
+        check=change.check,
+        reason=f"Not attempted ({change.action}), because not all of its additions were copied to its successor.",
+        record=change.asset_id,
+        tolerable=False,
+    )
 
 
 def _batches(changes: list[AssetChange], size: int, seed: float) -> list[list[AssetChange]]:
@@ -146,7 +177,7 @@ def _is_part_of_conversion(write: Write) -> bool:
 
 def _links_subject(write: Write) -> bool:
     _, part = write.origin
-    return isinstance(part, RelationChange) and part.kind != "dimension"
+    return isinstance(part, RelationChange) and part.kind not in ("dimension", "asset")
 
 
 def _replaces_type(write: Write, relation_types: Mapping[str, str]) -> bool:
@@ -166,6 +197,8 @@ def _writes(change: AssetChange) -> Iterator[Write]:
         yield _value_write(change, value)
     for relation in change.relations:
         yield _relation_write(change, relation)
+    if change.tags:
+        yield write(step=Step.ADD_TAGS, item={"tagNames": list(change.tags)}, origin=(change, _TAGS))
 
 
 def _create_write(change: AssetChange) -> Write:
@@ -189,7 +222,9 @@ def _value_write(change: AssetChange, value: ValueChange) -> Write:
         return write(step=Step.DELETE_VALUES, item=value.id)
     if value.id:
         return write(step=Step.CHANGE_VALUES, item={"id": value.id, "value": value.new})
-    return write(step=Step.CREATE_VALUES, item={"assetId": asset, "typeId": type_id, "value": value.new})
+    return write(
+        step=Step.CREATE_VALUES, item={"assetId": asset, "typeId": type_id, "value": value.new}, is_copy=value.is_copy
+    )
 
 
 def _relation_write(change: AssetChange, relation: RelationChange) -> Write:
@@ -223,12 +258,23 @@ def _applied_changes(outcome: BulkResult) -> tuple[AssetChange, ...]:
             log.debug("Successfully updated the asset of '%s' on %s", change.check, change.dataset)
         elif is_asset_written:
             audit.info("Successfully %sd the asset '%s' (%s)", change.action, change.check, change.asset_id)
+            _log_additions(change)
         if change.fields and not is_asset_written:
             change = replace(change, action="update", fields=())
         values = tuple(part for part in parts if isinstance(part, ValueChange))
         relations = tuple(part for part in parts if isinstance(part, RelationChange))
-        applied.append(replace(change, values=values, relations=relations))
+        tags = change.tags if _TAGS in parts else ()
+        applied.append(replace(change, values=values, relations=relations, tags=tags))
     return tuple(applied)
+
+
+def _log_additions(change: AssetChange) -> None:
+    if change.removal is None:
+        return
+    if change.removal.successor:
+        audit.info("The successor of %s is %s", change.asset_id, change.removal.successor)
+    for addition in change.removal.additions:
+        audit.info("Others had added to %s: %s", change.asset_id, " ".join(str(addition).split()))
 
 
 def _refusal_scope(write: Write, error: ServiceError) -> Category:
@@ -286,7 +332,7 @@ def _part_name(write: Write) -> str:
         return part.type.name
     if isinstance(part, RelationChange):
         return part.other_name
-    return ""
+    return part or ""
 
 
 def _reject(write: Write, reason: str, tolerable: bool) -> Reject:

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from integration.collibra.attribute_values import AttributeType
+from integration.collibra.full_contents import Kind
 from integration.collibra.model import RelationEnd
 from integration.model import Check, Dataset, Owner, Reject
 from integration.util.warnings import RunWarning
 
 # "subject" is a table or a column: for a relation that is removed, it is not known which.
-RelationKind = Literal["table", "column", "subject", "dimension"]
+# "asset" is the other end of a relation that is copied to a successor.
+RelationKind = Literal["table", "column", "subject", "dimension", "asset"]
 FieldName = Literal["name", "displayName", "domainId", "statusId", "typeId"]
 
 
@@ -26,6 +28,8 @@ class ValueChange(NamedTuple):
     is_sync_date: bool = False
     # The fallback if Collibra refuses the new value: remove the old one, which is no longer true.
     remove_if_refused: bool = True
+    # Whether the value is copied from an asset that this one succeeds.
+    is_copy: bool = False
 
 
 class RelationChange(NamedTuple):
@@ -50,6 +54,18 @@ class FieldChange(NamedTuple):
     new: str
 
 
+class Addition(NamedTuple):
+    """Something on an asset to remove that does not come from Soda."""
+
+    kind: Kind
+    text: str
+    # Whether the successor has it by the time that the asset is removed.
+    copied: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.text} ({'copied to the successor' if self.copied else 'not copied'})"
+
+
 class Removal(NamedTuple):
     action: Literal["retire", "delete"]
     reason: str
@@ -57,6 +73,11 @@ class Removal(NamedTuple):
     absent_key: str | None = None
     # When the check was last synced, in epoch milliseconds by Collibra's clock. Infinite if that is not known.
     last_seen: float = math.inf
+    additions: tuple[Addition, ...] = ()
+    # The asset of the one live check with the same table, column and name.
+    successor: str | None = None
+    # The assets whose copies must all be written first.
+    depends_on: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +93,13 @@ class AssetChange:
     values: tuple[ValueChange, ...] = ()
     relations: tuple[RelationChange, ...] = ()
     removal: Removal | None = None
+    # The tags to add, which are always copies.
+    tags: tuple[str, ...] = ()
+
+    @property
+    def copy_count(self) -> int:
+        values = sum(each.is_copy for each in self.values)
+        return values + sum(each.kind == "asset" for each in self.relations) + len(self.tags)
 
     @property
     def is_removal(self) -> bool:
@@ -79,7 +107,7 @@ class AssetChange:
 
     @property
     def dates_only(self) -> bool:
-        if self.is_removal or self.fields or self.relations:
+        if self.is_removal or self.fields or self.relations or self.tags:
             return False
         return all(each.is_sync_date for each in self.values)
 

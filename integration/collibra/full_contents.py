@@ -1,0 +1,127 @@
+"""Reads everything that is attached to some assets, whatever its type and whoever added it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Literal
+
+from integration.collibra.asset_contents import read_tags, stored_relation, stored_value
+from integration.collibra.attribute_values import AttributeType
+from integration.collibra.client import CollibraClient, id_of, name_of
+from integration.collibra.lookup import in_chunks, look_up
+from integration.collibra.model import RelationEnd, StoredRelation, StoredValue
+from integration.errors import ClientError
+from integration.util.json_values import Json
+
+Kind = Literal["attribute", "relation", "tag", "responsibility", "comment"]
+COPYABLE_KINDS: tuple[Kind, ...] = ("attribute", "relation", "tag")
+ALL_KINDS: tuple[Kind, ...] = (*COPYABLE_KINDS, "responsibility", "comment")
+_ENDS: tuple[RelationEnd, ...] = ("source", "target")
+
+
+@dataclass
+class FullContents:
+    values: list[StoredValue] = field(default_factory=list)
+    relations: list[StoredRelation] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+    # The name of each one's role.
+    responsibilities: list[str] = field(default_factory=list)
+    comments: list[str] = field(default_factory=list)
+    # The kinds that Collibra refused to list.
+    unreadable: set[Kind] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class TypeDetails:
+    attribute_types: Mapping[str, AttributeType] = field(default_factory=dict)
+    # How a relation reads from one of its ends, by relation type and that end.
+    roles: Mapping[tuple[str, RelationEnd], str] = field(default_factory=dict)
+
+
+def read_type_details(client: CollibraClient) -> TypeDetails:
+    roles: dict[tuple[str, RelationEnd], str] = {}
+    for row in client.rows("/relationTypes"):
+        roles[row["id"], "source"] = str(row.get("role") or "")
+        roles[row["id"], "target"] = str(row.get("coRole") or "")
+    attribute_types = {row["id"]: AttributeType.of(row) for row in client.rows("/attributeTypes")}
+    return TypeDetails(attribute_types=attribute_types, roles=roles)
+
+
+def read_full_contents(
+    client: CollibraClient, assets: Collection[str], kinds: Collection[Kind] = ALL_KINDS
+) -> dict[str, FullContents]:
+    contents = {asset: FullContents() for asset in assets}
+
+    def read(kind: Kind) -> None:
+        try:
+            _READERS[kind](client, contents)
+        except ClientError:
+            for each in contents.values():
+                each.unreadable.add(kind)
+
+    if contents:
+        client.tasks.map(read, list(kinds))
+    return contents
+
+
+def _read_values(client: CollibraClient, contents: Mapping[str, FullContents]) -> None:
+    def keep(row: Json) -> StoredValue | None:
+        return stored_value(row) if id_of(row, "asset") in contents else None
+
+    for value in look_up(client, "/attributes", {}, [{"assetId": asset} for asset in contents], keep):
+        contents[value.asset].values.append(value)
+
+
+def _read_relations(client: CollibraClient, contents: Mapping[str, FullContents]) -> None:
+    def keep(row: Json) -> list[StoredRelation] | None:
+        return [stored_relation(row, end) for end in _ENDS if id_of(row, end) in contents] or None
+
+    targets = [{"sourceId": asset, "targetId": asset, "sourceTargetLogicalOperator": "OR"} for asset in contents]
+    # A relation between two of the assets is found twice.
+    distinct = {relation for found in look_up(client, "/relations", {}, targets, keep) for relation in found}
+    for relation in sorted(distinct):
+        contents[relation.asset].relations.append(relation)
+
+
+def _read_tags(client: CollibraClient, contents: Mapping[str, FullContents]) -> None:
+    assets = list(contents)
+    # Tags take one request for each asset, which a tenant without any can be spared.
+    if client.count("/tags", {}, cap=1):
+        for asset, tags in zip(assets, client.tasks.map(partial(read_tags, client), assets), strict=True):
+            contents[asset].tags = tags
+
+
+def _read_responsibilities(client: CollibraClient, contents: Mapping[str, FullContents]) -> None:
+    targets = in_chunks("resourceIds", contents)
+    rows = _rows_by_asset(client, "/responsibilities", {"includeInherited": "false"}, targets, contents)
+    for asset, found in rows.items():
+        contents[asset].responsibilities = sorted(name_of(row, "role") for row in found)
+
+
+def _read_comments(client: CollibraClient, contents: Mapping[str, FullContents]) -> None:
+    targets = [{"baseResourceId": asset} for asset in contents]
+    for asset, found in _rows_by_asset(client, "/comments", {}, targets, contents).items():
+        found.sort(key=lambda row: row.get("createdOn") or 0)
+        contents[asset].comments = [str(row.get("content") or "") for row in found]
+
+
+def _rows_by_asset(
+    client: CollibraClient, route: str, sweep: Json, targets: list[Json], assets: Collection[str]
+) -> dict[str, list[Json]]:
+    def keep(row: Json) -> Json | None:
+        return row if id_of(row, "baseResource") in assets else None
+
+    rows = defaultdict(list)
+    for row in look_up(client, route, sweep, targets, keep):
+        rows[id_of(row, "baseResource")].append(row)
+    return rows
+
+
+_READERS: dict[Kind, Callable[[CollibraClient, Mapping[str, FullContents]], None]] = {
+    "attribute": _read_values,
+    "relation": _read_relations,
+    "tag": _read_tags,
+    "responsibility": _read_responsibilities,
+    "comment": _read_comments,
+}

@@ -1,0 +1,27 @@
+"""Reads what is attached to the assets that a plan removes, and to their successors."""
+
+from integration.collibra.client import CollibraClient
+from integration.collibra.full_contents import COPYABLE_KINDS, read_full_contents, read_type_details
+from integration.sync.plan.additions import RemovalInputs, has_copyable
+from integration.sync.plan.changes import Plan
+from integration.sync.plan.inputs import Inputs
+from integration.sync.plan.successors import candidates, find_successors, predecessor
+
+
+def read_removals(plan: Plan, inputs: Inputs, client: CollibraClient, delimiter: str) -> RemovalInputs:
+    """Covers held removals too. A plan without removals costs no request."""
+    held = (change for hold in plan.holds for change in hold.changes)
+    removed = [change.asset_id for change in (*plan.changes, *held) if change.is_removal]
+    if not removed:
+        return RemovalInputs()
+    contents = read_full_contents(client, removed)
+    assets = inputs.current.by_id()
+    predecessors = [predecessor(assets[each], assets[each].relations, inputs, delimiter) for each in removed]
+    successions = find_successors(predecessors, candidates(plan.checks, inputs))
+    existing_successors = [
+        successor.asset_id
+        for old, (successor, _) in successions.items()
+        if successor and successor.asset_id in assets and has_copyable(contents[old], inputs)
+    ]
+    contents |= read_full_contents(client, existing_successors, COPYABLE_KINDS)
+    return RemovalInputs(contents=contents, successions=successions, types=read_type_details(client))
