@@ -80,7 +80,9 @@ def use_every_route(tool, sandbox, monkeypatch):
     next(iter(sandbox.soda.checks.values()))["attributes"]["dimension"] = "Accuracy"
     sandbox.collibra.add_asset("Old check", ids.METRIC, ids.DEFAULT_DOMAIN, by=ids.SYNC_ACCOUNT)
     replaced = list(sandbox.soda.checks.values())[-1]
-    old_asset = next(row.asset_id for row in tool.sync(dry_run=True).plan.checks if row.check.id == replaced["id"])
+    old_asset = next(
+        row["asset_id"] for row in tool.sync(dry_run=True).to_dict()["checks"] if row["id"] == replaced["id"]
+    )
     run()
     sandbox.collibra.add_tags(old_asset, "audited")
     sandbox.collibra.add_comment(old_asset, "<p>Agreed</p>")

@@ -103,7 +103,7 @@ def _split_removals(
     for change in planned:
         if change.removal and change.removal.depends_on & incomplete:
             postponed.append(change)
-        elif change.removal:
+        elif change.is_removal:
             ready.append(change)
     return ready, postponed
 

@@ -58,7 +58,11 @@ def test_the_old_asset_stays_until_every_copy_is_written(tool):
     collibra.add_attribute(old[0], note, "Bad")
     collibra.refuse(lambda method, route, item: method == "POST" and item.get("value") == "Bad")
 
-    assert not tool.sync().ok
+    report = tool.sync().to_dict()
+
+    assert not report["ok"]
+    (removal,) = [each for each in report["unwritten"] if each["action"] == "delete"]
+    assert removal["additions"][0] == {"kind": "attribute", "text": "Note: Good", "copied": True}
     assert [each for each in old if collibra.asset(each)] == old[:1]
     collibra.refusals.clear()
     assert tool.sync().ok
