@@ -40,7 +40,9 @@ def current_result(check: Check, asset: ExistingAsset | None, inputs: Inputs, co
         result = CurrentResult(check=check, score=score, is_stale=is_stale(check.last_run, inputs.now, config))
     if result.is_stale and config.results.stale_after_days:
         stale = replace(result.check, status=STALE, rows=RowMetrics(), value=None)
-        return CurrentResult(check=stale, score=None, is_stale=True)
+        # An excluded check's result must now be cleared, but a backfill still changes nothing.
+        kept = result.kept if result.kept == "backfill" else None
+        return CurrentResult(check=stale, score=None, is_stale=True, kept=kept)
     return result
 
 

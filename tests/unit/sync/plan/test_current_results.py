@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -101,3 +102,10 @@ def test_what_happens_to_the_asset_of_an_excluded_check(policy, options, actions
 
     assert ([change.action for change in plan.changes], bool(plan.warnings)) == (actions, warns)
     assert catalog.plan(checks[:1], snapshot=snapshot, options=options).changes == ()
+
+
+def test_a_backfill_does_not_rename_a_stale_asset():
+    catalog = Catalog(results={"stale_after_days": 7})
+    catalog.sync([ran("fail", days=30)], capabilities=CORE)
+
+    assert catalog.plan([replace(ran("pass", days=90), name="Old name")], capabilities=CORE).changes == ()
