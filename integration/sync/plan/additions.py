@@ -13,7 +13,10 @@ from integration.sync.plan.inputs import Inputs
 from integration.sync.plan.successors import Succession
 from integration.util.warnings import RunWarning
 
-_LOST = "Assets to delete have additions from other accounts that are not copied. --dry-run lists them"
+_LOST = (
+    "Assets to delete have additions from other accounts that are not copied."
+    " The preview and the reports list them, and so does the log of the run that deletes them"
+)
 _AMBIGUOUS = "Assets to remove have additions, but their match with a live check is ambiguous, so nothing is copied"
 _UNREADABLE = (
     "Collibra refused to list some contents of the assets to remove or of their successors, so those are neither"

@@ -1,5 +1,9 @@
 """Stewards' additions when checks get new ids."""
 
+import json
+import re
+from pathlib import Path
+
 import pytest
 
 from integration.sandbox import ids
@@ -43,6 +47,7 @@ def test_a_migration_keeps_the_stewards_work(tool):
 
     assert (ran.code, len(tool.assets())) == (0, 12)
     assert f"Others had added to {old[0]}: comment Agreed (not copied)" in ran.text
+    assert "the log of the run that deletes them" in ran.err
     tool.assert_in_sync()
     assert sent(tool.sandbox, path="/tags") + sent(tool.sandbox, path="/comments") == []
     assert sorted(tool.values("orders 000", note)) == ["First", "Second"]
@@ -80,3 +85,71 @@ def test_unreadable_additions(tool, route, status, left):
     if status == 403:
         assert "refused to list" in warnings_of(result)
         assert (tool.sync(allow_removals=2).exit_code, len(tool.assets())) == (0, 2)
+
+
+def test_a_retirement_copies_once_and_keeps_the_originals(tool):
+    tool.set("removal.on_removed", "retire")
+    collibra = tool.sandbox.collibra
+    note = collibra.add_attribute_type("Note")
+    follows = collibra.add_relation_type("follows", ids.METRIC, ids.METRIC)
+    old = migrate(tool, 2)
+    collibra.add_attribute(old[0], note, "First")
+    collibra.add_relation(follows, old[0], old[1])
+    collibra.add_tags(old[0], "audited")
+
+    assert tool.sync().ok
+
+    new = {asset.display_name: asset for asset in tool.assets() if asset.id not in old}
+    assert [collibra.asset(each).status_id for each in old] == [ids.OBSOLETE] * 2
+    for asset_id, other in ((old[0], collibra.asset(old[1])), (new["orders 000"].id, new["orders 001"])):
+        assert collibra.values(asset_id, note) == ["First"]
+        assert collibra.related(asset_id, follows) == [other.name]
+        assert collibra.asset(asset_id).tags == ("audited",)
+    # The retired asset is no longer a source of copies.
+    collibra.add_attribute(old[0], note, "After the retirement")
+    tool.assert_in_sync()
+
+
+@pytest.mark.parametrize("action", ["delete", "retire"])
+def test_the_old_asset_stays_until_its_tags_are_written(tool, action):
+    tool.set("removal.on_removed", action)
+    collibra = tool.sandbox.collibra
+    old = migrate(tool, 2)
+    collibra.add_tags(old[0], "audited")
+    tool.sandbox.faults.add("status", "collibra", "POST", "/tags", status=403, times=1)
+
+    report = tool.sync().to_dict()
+
+    assert not report["ok"]
+    assert [each["check"] for each in report["unwritten"] if each["action"] == action] == ["orders 000"]
+    assert [asset.id for asset in tool.assets() if asset.tags] == old[:1]
+    assert collibra.asset(old[0]).status_id != ids.OBSOLETE
+    assert tool.sync().ok
+    live = {asset.display_name: asset.tags for asset in tool.assets() if asset.status_id != ids.OBSOLETE}
+    assert live == {"orders 000": ("audited",), "orders 001": ()}
+
+
+def html_lines_by_action(tool, section, *flags):
+    tool.command("--report-html", "page.html", *flags)
+    html = Path("page.html").read_text(encoding="utf-8")
+    rows = json.loads(re.search(r'id="data">(.*?)</script>', html)[1])[section]
+    return {row["action"]: row["lines"] for row in rows if row["name"] == "orders 000"}
+
+
+def test_the_html_rows_list_the_additions(tool):
+    collibra = tool.sandbox.collibra
+    old = migrate(tool, 2)
+    collibra.add_tags(old[0], "audited")
+    collibra.add_comment(old[0], "<p>Keep &lt;/script&gt;</p>")
+
+    planned = html_lines_by_action(tool, "changes", "--dry-run")
+    applied = html_lines_by_action(tool, "changes")
+
+    expected = [
+        f"Successor: {tool.asset('orders 000').id}",
+        "Added by others: tag audited (copied to the successor)",
+        "Added by others: comment Keep </script> (not copied)",
+    ]
+    assert planned["To delete"] == applied["Deleted"] == expected
+    assert "Add tag audited" in planned["To add"]
+    assert "Add tag audited" in applied["New"]
