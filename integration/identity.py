@@ -44,6 +44,15 @@ def derived_prefix(asset: str) -> str | None:
     return asset[:_PREFIX_LENGTH] if uuid_version == "8" else None
 
 
+def spelled_scope(scope: Scope, full_name: str) -> Scope | None:
+    """Return a Core 3 scope with its table spelt as in an asset's full name, if that differs at most in case."""
+    if scope[0] != "core3":
+        return None
+    kind, datasource, scan_definition, table = scope
+    spelling = full_name.removeprefix(f"{datasource}.")[: len(table)]
+    return (kind, datasource, scan_definition, spelling) if spelling.lower() == table.lower() else None
+
+
 def cloud_home(url: str) -> tuple[Scope, str] | None:
     """Return the scope of a Soda Cloud URL, and the base URL of that scope's checks."""
     found = _SODA_URL.match(url.strip())

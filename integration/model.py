@@ -1,6 +1,6 @@
 """Checks and datasets in a form that does not depend on their source."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
@@ -94,6 +94,22 @@ class DatasetAttribute(NamedTuple):
     allowed: tuple[str, ...]
 
 
+class FormerIds(Protocol):
+    """How to recognise the assets that an earlier derivation gave a check. `definition` is the asset's, or empty."""
+
+    @property
+    def scope(self) -> Scope:
+        """The scope, with the table as it is spelt now."""
+
+    @property
+    def ignores_case(self) -> bool: ...
+
+    def is_same_table(self, scope: Scope, definition: str) -> bool: ...
+
+    def keys(self, scope: Scope, name_text: str, definition: str) -> Iterator[str]:
+        """The ids that the check may have had in the scope, under a name that `name_text` ends with."""
+
+
 @dataclass(frozen=True, slots=True)
 class Check:
     # The derived asset id, which identifies the check across sources.
@@ -116,6 +132,9 @@ class Check:
     failed_rows_query: str | None = None
     is_monitor: bool = False
     has_diagnostics: bool = False
+    former_ids: FormerIds | None = field(default=None, compare=False)
+    # Whether a check of another name, published separately, may have the same key.
+    may_share_key: bool = False
 
     @property
     def passed(self) -> bool | None:
@@ -156,6 +175,8 @@ class Snapshot:
     existing_keys: frozenset[str]
     # Why checks may be missing from `existing_keys`, if any may.
     incomplete_reason: str | None = None
+    # One message for each scan that had errors and gave no check.
+    failed_scans: tuple[str, ...] = ()
     rejects: tuple[Reject, ...] = ()
     warnings: tuple[RunWarning, ...] = ()
 

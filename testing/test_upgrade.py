@@ -219,3 +219,45 @@ def test_a_released_catalog_converts_to_rules(sandbox, tool, released):
     assert relations[ids.COMPLIES_TO] == relations[ids.METRIC_TO_DIMENSION] == {}
     assert steward_content(collibra) == steward_before
     tool.assert_in_sync()
+
+
+def floor_scan(floor, table="orders", day=1, outcome="fail"):
+    check = item(f"row_count >= {floor}", table, line="row_count >= ${floor}", column=None, outcome=outcome)
+    return scan(check, day=day)
+
+
+@pytest.mark.parametrize("prune", [False, True])
+@pytest.mark.parametrize("has_definition", [False, True])
+@pytest.mark.parametrize("table", ["orders", "Orders"])
+def test_a_released_asset_is_kept_under_any_later_value_and_spelling(tool, released, table, has_definition, prune):
+    if not has_definition:
+        tool.set("collibra.attribute_types.check_definition_attribute", "")
+    released.publish_scan([floor_scan(5000, table), scan(item(table=table))], tool.config)
+    before = {asset.id for asset in tool.assets()}
+
+    for floor, spelling in ((5000, table), (10, "ORDERS"), (20, "orders"), (30, table)):
+        results = [floor_scan(floor, spelling, outcome="pass"), scan(item(table=spelling))]
+        assert publish_scan(results, tool.config, prune=prune).ok
+        assert {asset.id for asset in tool.assets()} == before
+        assert tool.values(f"row_count >= {floor}", ids.RESULT) == [True]
+
+
+@pytest.mark.parametrize("prune", [False, True])
+def test_surplus_released_assets_lose_their_results_or_are_pruned(sandbox, tool, released, prune):
+    released.publish_scan([floor_scan(1), floor_scan(2), floor_scan(3, "ORDERS")], tool.config)
+    before = {asset.id for asset in tool.assets()}
+    assert len(before) == 3
+
+    for floor in (4, 5):
+        assert publish_scan(floor_scan(floor, outcome="pass"), tool.config, prune=prune).ok
+
+    results = sorted(sandbox.collibra.values(asset.id, ids.RESULT) for asset in tool.assets())
+    assert results == ([[True]] if prune else [[], [], [True]])
+    assert {asset.id for asset in tool.assets()} <= before
+
+
+def test_assets_of_a_quoted_table_or_a_fixed_value_are_not_taken(tool, released):
+    fixed = item("row_count >= 1", line="row_count >= 1", column=None)
+    released.publish_scan(scan(fixed, item(table="ORDERS", header='checks for "ORDERS"')), tool.config)
+
+    assert publish_scan([floor_scan(2), scan(item())], tool.config).counts["checks_created"] == 2

@@ -53,5 +53,6 @@ def contract(kind="missing", outcome="FAILED", text="columns: []", file="contrac
         ),
         check_results=[evaluated],
         has_errors=False,
+        get_errors=list,
         **dict.fromkeys(("data_timestamp", "started_timestamp", "ended_timestamp"), datetime(2026, 3, 1, tzinfo=UTC)),
     )

@@ -14,7 +14,7 @@ from integration.collibra.relation_uses import FormerUse, RelationUse
 from integration.config import Config
 from integration.config.builtin_attributes import FRACTION, LAST_SYNC, LINK
 from integration.config.fields import is_uuid
-from integration.identity import CheckLink, Scope, derived_prefix, linked_checks, scope_prefix
+from integration.identity import CheckLink, Scope, derived_prefix, linked_checks, scope_prefix, spelled_scope
 from integration.util.json_values import Json, as_number
 from integration.util.warnings import RunWarning
 
@@ -38,7 +38,10 @@ def read_current_state(
     prefixes = set(map(scope_prefix, scopes))
     derived = [asset for asset in assets if derived_prefix(asset.id) in prefixes]
     others = [asset for asset in assets if derived_prefix(asset.id) not in prefixes]
-    accounts, warnings = _read_accounts(client, config, resolved, derived)
+    respelt_prefixes = _respelt_prefixes(others, scopes)
+    respelt = [asset for asset in others if derived_prefix(asset.id) in respelt_prefixes]
+    others = [asset for asset in others if derived_prefix(asset.id) not in respelt_prefixes]
+    accounts, warnings = _read_accounts(client, config, resolved, [*derived, *respelt])
     if adopts or needs_all_checks:
         others = _with_links(client, resolved, others, accounts)
 
@@ -54,22 +57,23 @@ def read_current_state(
             foreign.append(asset)
     # An asset from before its Soda URL changed may also be from before the account changed.
     accounts |= {asset.creator for asset in linked if derived_prefix(asset.id) and asset.creator}
-    with_contents = (*derived, *linked, *unlinked, *(foreign if needs_all_checks else ()))
+    with_contents = (*derived, *respelt, *linked, *unlinked, *(foreign if needs_all_checks else ()))
     _read_contents(client, resolved, {asset.id for asset in with_contents}, contents)
 
     stewards_assets = [asset for asset in linked if not _was_synced(asset, resolved, accounts)]
     linked = [asset for asset in linked if _was_synced(asset, resolved, accounts)]
-    _read_former_relations(client, resolved, [*derived, *linked], contents)
+    _read_former_relations(client, resolved, [*derived, *respelt, *linked], contents)
     all_checks = []
     if needs_all_checks:
-        all_checks = _one_per_check([*derived, *linked, *foreign], resolved, accounts)
+        all_checks = _one_per_check([*derived, *respelt, *linked, *foreign], resolved, accounts)
     has_percentages = False
     if not config.collibra.general.passing_fraction_scale:
-        has_percentages = _has_percentages(client, resolved, [*derived, *linked, *unlinked], foreign)
+        has_percentages = _has_percentages(client, resolved, [*derived, *respelt, *linked, *unlinked], foreign)
     return CurrentState(
         scopes=scopes,
         accounts=accounts,
         derived=tuple(derived),
+        respelt=tuple(respelt),
         linked=tuple(linked),
         unlinked=tuple(unlinked),
         foreign=tuple(foreign),
@@ -80,6 +84,11 @@ def read_current_state(
         has_percentages=has_percentages,
         warnings=tuple(warnings),
     )
+
+
+def _respelt_prefixes(assets: list[ExistingAsset], scopes: frozenset[Scope]) -> set[str]:
+    spellings = (spelled_scope(scope, asset.name) for scope in scopes for asset in assets)
+    return {scope_prefix(scope) for scope in spellings if scope}
 
 
 def _list_assets(client: CollibraClient, resolved: ResolvedConfig, contents: PackedContents) -> list[ExistingAsset]:

@@ -94,6 +94,8 @@ class CurrentState:
     accounts: frozenset[str]
     # Assets whose ids were derived in one of the scopes.
     derived: tuple[ExistingAsset, ...] = ()
+    # Assets whose ids were derived in one of the scopes, but with its table in another letter case.
+    respelt: tuple[ExistingAsset, ...] = ()
     # Other assets that link to a check in one of the scopes, or may do so.
     linked: tuple[ExistingAsset, ...] = ()
     # Assets with random ids that one of the accounts created, with no link to Soda.
@@ -114,7 +116,9 @@ class CurrentState:
     warnings: tuple[RunWarning, ...] = ()
 
     def by_id(self) -> dict[str, ExistingAsset]:
-        return {asset.id: asset for asset in (*self.all_checks, *self.derived, *self.linked, *self.unlinked)}
+        return {
+            asset.id: asset for asset in (*self.all_checks, *self.derived, *self.respelt, *self.linked, *self.unlinked)
+        }
 
 
 @dataclass(frozen=True)

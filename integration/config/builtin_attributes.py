@@ -93,6 +93,7 @@ def _sample_link(check: Check, settings: ValueSettings) -> Any:
 RESULT = "check_evaluation_status_attribute"
 LAST_SYNC = "check_last_sync_date_attribute"
 LAST_RUN = "check_last_run_date_attribute"
+DEFINITION = "check_definition_attribute"
 LINK = "check_cloud_url_attribute"
 FRACTION = "check_passing_fraction_attribute"
 QUALITY_SCORE = "check_quality_score_attribute"
@@ -125,7 +126,7 @@ _TABLE = (
         is_sync_date=True,
     ),
     BuiltinAttribute(
-        key="check_definition_attribute",
+        key=DEFINITION,
         default=builtin_ids.PREDICATE,
         kinds=("String", "Script"),
         value=lambda check, _: _code(check.definition),

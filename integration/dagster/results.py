@@ -19,7 +19,11 @@ def check_key(declared: DeclaredCheck) -> dg.AssetCheckKey:
 
 
 class Results:
-    def __init__(self, result: Json, default_severity: dg.AssetCheckSeverity, collibra_url: str | None) -> None:
+    def __init__(
+        self, result: Json, default_severity: dg.AssetCheckSeverity, collibra_url: str | None, asset_ids: dict[str, str]
+    ) -> None:
+        """`asset_ids` is by check key. An asset from an earlier release may have another id than its check's key."""
+        self._asset_ids = asset_ids
         self._default_severity = default_severity
         self._collibra_url = collibra_url
         self._published = checks_by_item(result)
@@ -70,7 +74,8 @@ class Results:
             "passing_fraction": check.rows.fraction,
         }
         if self._collibra_url:
-            metadata["collibra_url"] = dg.MetadataValue.url(asset_url(self._collibra_url, check.key))
+            asset_id = self._asset_ids.get(check.key, check.key)
+            metadata["collibra_url"] = dg.MetadataValue.url(asset_url(self._collibra_url, asset_id))
         return {name: value for name, value in metadata.items() if value is not None}
 
 

@@ -13,6 +13,7 @@ from integration.dagster.reporting import failure_message, report_metadata, warn
 from integration.dagster.results import Results, check_key
 from integration.dagster.sodacl import DeclaredCheck
 from integration.errors import ConfigError
+from integration.soda.core.v3 import checks_by_item
 from integration.util.json_values import Json
 
 
@@ -28,7 +29,8 @@ class ScanStep:
         """Yield every check result before raising, so that an error cannot hide a result."""
         collibra_url, sampler, errors = self._prepare()
         result = self._scan({check.table for check in selected}, sampler)
-        results = Results(result, self.default_severity, collibra_url)
+        metadata, asset_ids, publish_errors = self._publish(result) if collibra_url else ({}, {}, [])
+        results = Results(result, self.default_severity, collibra_url, asset_ids)
         not_run = []
         for declared in selected:
             if evaluation := results.of(declared):
@@ -37,10 +39,7 @@ class ScanStep:
                 not_run.append(check_key(declared).to_user_string())
         if sampler:
             errors += [f"Failed rows were not stored: {error}" for error in sorted(sampler.faults)]
-        metadata: Json = {}
-        if collibra_url:
-            metadata, publish_errors = self._publish(result)
-            errors += publish_errors
+        errors += publish_errors
         if not_run:
             # Soda's error texts may quote row values or connection settings, so they stay out of the event log.
             why = "Its errors are in this step's stderr." if result["hasErrors"] else "Their metrics had no value."
@@ -78,19 +77,24 @@ class ScanStep:
         result: Json = scan.get_scan_results()
         return result
 
-    def _publish(self, result: Json) -> tuple[Json, list[str]]:
-        """Return the report's metadata and any errors."""
+    def _publish(self, result: Json) -> tuple[Json, dict[str, str], list[str]]:
+        """Return the report's metadata, the asset ids by check key, and any errors."""
         try:
             published = publish_scan(result, self.config_path)
         except ConfigError as error:
-            return {}, [f"Nothing was published to Collibra: {error}"]
+            return {}, {}, [f"Nothing was published to Collibra: {error}"]
         log = dg.get_dagster_logger()
         for warning in warnings_of(published):
             log.warning("%s", warning)
         log.info("%s", published)
         failure = failure_message(published)
         errors = [f"Collibra is not up to date: {failure}"] if failure else []
-        return report_metadata(published), errors
+        by_id = {(each["dataset"], each["id"]): each["asset_id"] for each in published.to_dict()["checks"]}
+        asset_ids = {
+            check.key: by_id.get((check.dataset.qualified_name, check.id), check.key)
+            for check in checks_by_item(result).values()
+        }
+        return report_metadata(published), asset_ids, errors
 
 
 def _skip_other_tables(scan: Any, tables: set[str]) -> None:

@@ -67,11 +67,12 @@ def _shop(tool):
     open_shop(tool, "soda-core.md")
 
 
-def scanned(checks, scan_definition=None):
+def scanned(checks, scan_definition=None, variables=None):
     Path("checks.yml").write_text(checks)
     scan = Scan()
     scan.set_data_source_name("shop")
     scan.set_scan_definition_name(scan_definition)
+    scan.add_variables(variables or {})
     scan.add_configuration_yaml_file("configuration.yml")
     scan.add_sodacl_yaml_file("checks.yml")
     scan.execute()
@@ -211,3 +212,61 @@ def test_prune_removes_a_deleted_check(tool):
 
     assert publish_scan(scanned("checks for orders:\n  - row_count > 0"), tool.config, prune=True).ok
     assert set(catalog(tool)) == {"row_count > 0"}
+
+
+def test_a_check_keeps_one_asset_whatever_its_variables_hold(tool):
+    checks = """
+checks for orders:
+  - row_count >= ${floor}
+  - row_count:
+      fail: when < ${floor}
+  - row_count > ${floor}:
+      name: Over ${floor} rows
+"""
+    for floor in ("5000", "10", "20"):
+        assert publish_scan(scanned(checks, variables={"floor": floor}), tool.config).ok
+
+    assert {name: row[0] for name, row in catalog(tool).items()} == dict.fromkeys(
+        ("row_count >= 20", "row_count fail when < 20", "Over 20 rows"), True
+    )
+    assert len(tool.assets()) == 3
+
+
+@pytest.mark.parametrize("prune", [False, True])
+def test_only_a_quoted_table_name_differs_by_case(tool, prune):
+    checks = "checks for {}:\n  - row_count > 0\n  - failed rows:\n      fail condition: amount < 0\n"
+    found = []
+    for table in ("orders", "ORDERS", "ORDERS", '"Orders"', "orders"):
+        assert publish_scan(scanned(checks.format(table)), tool.config, prune=prune).ok
+        found.append({asset.id for asset in tool.assets()})
+
+    assert [len(each) for each in found] == [2, 2, 2, 4, 4]
+    assert found[0] == found[2] < found[3] == found[4]
+
+
+def test_a_scan_with_errors_and_no_checks_exits_3_with_the_cause(tool):
+    result = publish_scan(scanned("checks for orders:\n  - min(hunter2) > 0"), tool.config)
+
+    assert result.exit_code == 3
+    assert "a query failed" in str(result)
+    assert "hunter2" not in str(result) + json.dumps(result.to_dict())
+
+
+def test_a_result_without_diagnostics_has_the_same_row_metrics(tool):
+    result = scanned(Path("checks.yml").read_text())
+    for item in result["checks"]:
+        del item["diagnostics"]
+
+    assert publish_scan(result, tool.config).ok
+    assert catalog(tool) == EXAMPLE
+
+
+def test_a_backfill_does_not_replace_a_newer_result(tool):
+    for floor, month in ((5000, "12"), (0, "03")):
+        Path("checks.yml").write_text(f"checks for orders:\n  - row_count > {floor}: {{name: A}}")
+        timestamp = ("--data-timestamp", f"2025-{month}-01T06:00:00+00:00")
+        run("soda", "scan", "-d", "shop", "-c", "configuration.yml", "-srf", "results.json", *timestamp, "checks.yml")
+        result = publish_scan(json.loads(Path("results.json").read_text()), tool.config)
+
+    assert tool.values("A", ids.RESULT) == [False]
+    assert "older than those in Collibra" in warnings_of(result)

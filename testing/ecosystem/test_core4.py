@@ -131,3 +131,22 @@ def test_a_contract_with_a_mistake_changes_nothing(tool):
     assert result.exit_code == 3
     assert "had errors" in warnings_of(result)
     assert catalog(tool) == EXAMPLE
+
+
+def test_a_contract_with_errors_and_no_checks_exits_3_without_prune(tool):
+    result = publish_scan(verified(example_with("- missing:", "- hunter2:")), tool.config)
+
+    assert result.exit_code == 3
+    assert "a check or configuration file is invalid" in str(result)
+    assert "hunter2" not in str(result)
+
+
+@pytest.mark.parametrize(("qualifier", "assets"), [("", 1), (", qualifier: b", 2)])
+def test_two_contracts_that_share_an_asset_get_a_warning(tool, qualifier, assets):
+    contract = "dataset: shop/main/orders\ncolumns:\n  - name: customer_id\n    checks:\n      - invalid: {{{}}}"
+    publish_scan(verified(contract.format("name: Strict, valid_max: 1")), tool.config)
+
+    result = publish_scan(verified(contract.format(f"name: Lenient, valid_min: -1{qualifier}")), tool.config)
+
+    assert len(tool.assets()) == assets
+    assert ("`qualifier`" in warnings_of(result)) is (assets == 1)

@@ -39,6 +39,8 @@ class Scan:
     # The keys of checks that exist, but were excluded from this scan.
     excluded: frozenset[str] = frozenset()
     rejects: tuple[Reject, ...] = ()
+    # The known causes of its errors, or None if it had no errors.
+    error_causes: tuple[str, ...] | None = None
 
 
 def dataset_of(scope: Scope, datasource: str, path: tuple[str, ...]) -> Dataset:

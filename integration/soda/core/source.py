@@ -53,6 +53,7 @@ class CoreSource:
             checks=tuple(checks),
             existing_keys=self.recheck_existing_keys(),
             incomplete_reason=next(iter(self._incomplete), None),
+            failed_scans=tuple(self._failed_scans()),
             rejects=tuple(reject for scan in self._scans for reject in scan.rejects),
             warnings=tuple(self._warnings()),
         )
@@ -60,6 +61,12 @@ class CoreSource:
     def recheck_existing_keys(self) -> frozenset[str]:
         """A scan result cannot change while it is read, so a second read finds the same keys."""
         return frozenset(check.key for check in self._checks).union(*(scan.excluded for scan in self._scans))
+
+    def _failed_scans(self) -> Iterator[str]:
+        for scan in self._scans:
+            if scan.error_causes is not None and not scan.entries:
+                causes = f": {'; '.join(scan.error_causes)}" if scan.error_causes else ""
+                yield f"The {scan.label} had errors and gave no check{causes}. Soda's log has the details."
 
     def _warnings(self) -> Iterator[RunWarning]:
         # Soda's error texts may quote row values or connection settings, so they stay in Soda's log.

@@ -4,6 +4,7 @@ Scopes and check ids are a stored format: see docs/stored-formats.md.
 """
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from integration.identity import asset_id
@@ -12,12 +13,13 @@ from integration.soda.core.scan import (
     NOT_EVALUATED,
     Entry,
     Scan,
-    composite_id,
     dataset_of,
     disambiguated,
     scan_definition_of,
 )
+from integration.soda.core.scan_errors import causes_of
 from integration.soda.core.v3_row_metrics import Measurements, options_of
+from integration.soda.core.v3_spelling import Core3FormerIds, check_ids, has_quoted_table, name_as_written
 from integration.util.json_values import Json, as_map, as_maps, as_moment, as_number, as_text
 
 _DATASET_FILTER = re.compile(r"checks for \S.*\s\[([^\[\]]+)\]['\"]?:?$")
@@ -48,7 +50,12 @@ def read_scan(result: Json) -> Scan:
         entries=entries,
         incomplete_reason="contains a check that cannot be read" if rejects else _incomplete_reason(result),
         rejects=tuple(rejects),
+        error_causes=causes_of(_errors(result)) if result["hasErrors"] else None,
     )
+
+
+def _errors(result: Json) -> list[str]:
+    return [_text(line, "message") for line in as_maps(result.get("logs")) if _text(line, "level").lower() == "error"]
 
 
 def checks_by_item(result: Json) -> dict[int, Check]:
@@ -125,39 +132,38 @@ def _entry(item: Json, result: Json, measurements: Measurements) -> Entry:
     dot_is_quoted = "." in table and f'"{table}"' in header
     path = (table,) if dot_is_quoted else table_path(table)
     scope = ("core3", datasource, scan_definition_of(_text(result, "definitionName")), ".".join(path))
-    check_id, exact_id = _ids(item, header)
+    ids = Core3FormerIds(
+        scope=scope,
+        ignores_case=not has_quoted_table(header) and table == unquoted(table),
+        name=_text(item, "name"),
+        written_name=name_as_written(item),
+        dataset_filter=_dataset_filter(item, header),
+        column=unquoted(_text(item, "column")),
+        user_identity=_text(item, "source_identity") or _text(as_map(item.get("identities")), "v4"),
+        group=_text(as_map(item.get("group")), "distinctLabel"),
+        soda_hash=_text(item, "identity"),
+    )
+    if ids.ignores_case:
+        scope = (*scope[:-1], scope[-1].lower())
+    parts = (ids.dataset_filter, ids.column, ids.written_name)
+    check_id, exact_id = check_ids(parts, ids.user_identity, ids.group, ids.soda_hash)
+    if not ids.user_identity and _has_generic_name(item):
+        # Another call may publish a different check with this name, and that collision could not be detected.
+        check_id = exact_id
     dataset = dataset_of(scope, datasource, path)
+    check = _check(item, asset_id(scope, check_id), check_id, dataset, result, measurements)
     return Entry(
-        check=_check(item, asset_id(scope, check_id), check_id, dataset, result, measurements),
+        check=replace(check, former_ids=ids),
         scope=scope,
         file=_text(as_map(item.get("location")), "filePath"),
         exact_id=exact_id,
     )
 
 
-def _ids(item: Json, header: str) -> tuple[str, str]:
-    """Return the check's stable id and its exact id."""
-    dataset_filter = _text(item, "filter")
+def _dataset_filter(item: Json, header: str) -> str:
     # The results file has no `filter` field, so the filter is read from the header.
     in_header = _DATASET_FILTER.search(header)
-    if in_header and not dataset_filter:
-        dataset_filter = in_header[1]
-    parts = [unquoted(dataset_filter), unquoted(_text(item, "column")), _text(item, "name")]
-
-    user_identity = _text(item, "source_identity") or _text(as_map(item.get("identities")), "v4")
-    if user_identity:
-        exact_id = composite_id(user_identity, *parts, _text(item, "identity"))
-        # All groups of a `group by` inherit the same identity.
-        group = _text(as_map(item.get("group")), "distinctLabel")
-        if group:
-            return composite_id(user_identity, group), exact_id
-        return composite_id(user_identity), exact_id
-
-    exact_id = composite_id(*parts, _text(item, "identity"))
-    if _has_generic_name(item):
-        # Another call may publish a different check with this name, and that collision could not be detected.
-        return exact_id, exact_id
-    return composite_id(*parts), exact_id
+    return unquoted(_text(item, "filter") or (in_header[1] if in_header else ""))
 
 
 def _has_generic_name(item: Json) -> bool:
@@ -182,7 +188,7 @@ def _check(item: Json, key: str, check_id: str, dataset: Dataset, result: Json, 
         definition=as_text(item.get("definition")),
         attributes={name: each.get("value") for each in attributes if (name := _text(each, "name"))},
         rows=measurements.rows(item) if evaluated else RowMetrics(),
-        value=as_number(as_map(item.get("diagnostics")).get("value")) if evaluated else None,
+        value=as_number(measurements.value(item)) if evaluated else None,
         failed_rows_query=measurements.failed_rows_query(item),
     )
 

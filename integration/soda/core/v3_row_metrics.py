@@ -33,15 +33,23 @@ def options_of(definition: str) -> Json | None:
 class Measurements:
     def __init__(self, result: Json) -> None:
         self._metrics = {as_text(metric.get("identity")): metric for metric in as_maps(result.get("metrics"))}
+        self._values = {identity: metric.get("value") for identity, metric in self._metrics.items()}
         # Soda gives a user's `row_count expression` the identity of the true row count, so neither can be trusted.
         for item in as_maps(result.get("checks")):
             if _has_custom_metric(as_text(item.get("definition")) or ""):
                 self._metrics.pop(_first_metric(item), None)
         self._queries = {as_text(query.get("name")): query for query in as_maps(result.get("queries"))}
 
+    def value(self, item: Json) -> object:
+        if item.get("diagnostics") is not None:
+            return as_map(item["diagnostics"]).get("value")
+        # Core 3.0 has no diagnostics. The value of a check with several metrics is none of theirs.
+        metric = _first_metric(item)
+        return self._values.get(metric) if item.get("metrics") == [metric] else None
+
     def rows(self, item: Json) -> RowMetrics:
         definition = item.get("definition") or ""
-        value = as_count(as_map(item.get("diagnostics")).get("value"))
+        value = as_count(self.value(item))
         found = _KIND.match(definition)
         # A group's metric is a column of the user's query, whatever it is called.
         if not found or item.get("group") or _has_custom_metric(definition):

@@ -11,6 +11,7 @@ import yaml
 from integration.identity import Scope, asset_id
 from integration.model import VERDICTS, Check, Dataset, RowMetrics, unquoted
 from integration.soda.core.scan import NOT_EVALUATED, Entry, Scan, composite_id, dataset_of
+from integration.soda.core.scan_errors import causes_of
 from integration.util.json_values import Json, as_count, as_map, as_number, as_text
 
 _EXCLUDED = "excluded"
@@ -41,6 +42,7 @@ def read_scans(result: Any) -> list[Scan]:
                 scopes=frozenset(),
                 entries=(),
                 incomplete_reason="had errors" if result.has_errors else None,
+                error_causes=_error_causes(result),
             )
         )
     return scans
@@ -71,7 +73,12 @@ def _scan(result: Any) -> Scan:
         entries=tuple(entry for entry in entries if entry.check.status != _EXCLUDED),
         incomplete_reason="had errors" if result.has_errors else None,
         excluded=frozenset(excluded_keys),
+        error_causes=_error_causes(result),
     )
+
+
+def _error_causes(result: Any) -> tuple[str, ...] | None:
+    return causes_of(map(str, result.get_errors())) if result.has_errors else None
 
 
 def _entries(result: Any, scope: Scope, dataset: Dataset, last_run: datetime | None) -> list[Entry]:
@@ -127,6 +134,7 @@ def _check(result: Any, check_id: str, scope: Scope, dataset: Dataset, last_run:
         attributes=_to_json_value(check.attributes or {}),
         rows=_rows(check.type, result.diagnostic_metric_values) if evaluated else RowMetrics(),
         value=as_number(_to_json_value(result.threshold_value)) if evaluated else None,
+        may_share_key=True,
     )
 
 

@@ -22,6 +22,8 @@ class Adoption:
     # By check key. The first asset is the check's, and any others are duplicates.
     assets: dict[str, list[ExistingAsset]]
     warnings: tuple[RunWarning, ...]
+    # Further assets that an earlier derivation of ids created for checks that have one.
+    surplus: tuple[ExistingAsset, ...] = ()
 
     def asset_of(self, key: str) -> ExistingAsset | None:
         return self.assets[key][0] if key in self.assets else None

@@ -20,6 +20,10 @@ def full_name(check: Check, asset_id: str, delimiter: str) -> str:
     return f"{_truncate(name, _MAX_LENGTH - _SUFFIX_LENGTH - 1)} {asset_id[-_SUFFIX_LENGTH:]}"
 
 
+def without_suffix(name: str) -> str:
+    return name[: -_SUFFIX_LENGTH - 1]
+
+
 def dataset_in_name(asset: ExistingAsset, delimiter: str) -> str:
     """The dataset in a full name that the sync generated. Empty for any other name."""
     dataset, found, _ = asset.name.partition(delimiter)

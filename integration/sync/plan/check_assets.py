@@ -14,11 +14,16 @@ from integration.sync.plan.changes import CheckRow, FieldName
 from integration.sync.plan.check_attributes import describe_values
 from integration.sync.plan.current_results import current_result
 from integration.sync.plan.desired import DesiredAsset
+from integration.sync.plan.former_assets import derives
 from integration.sync.plan.inputs import Inputs
 from integration.sync.plan.relations import describe_relations
 from integration.util.warnings import RunWarning
 
 _NAME_TAKEN = "Adopted assets stay in their old domain while their full name is taken in the new one"
+_OTHER_NAME = (
+    "Checks replaced the result of a check with another name. Unless they were renamed, two contracts share"
+    " an asset: give each of the checks a `qualifier`"
+)
 _BACKFILL = "Results that are older than those in Collibra are not published"
 
 
@@ -73,6 +78,9 @@ def _describe_asset(
         # The name, definition and status of the older run are outdated too.
         warning = RunWarning(_BACKFILL, f"{desired.dataset}: {desired.label}")
         return replace(desired, fields={}, values=(), relations=(), warnings=(warning,), rejects=())
+    if asset and check.may_share_key and asset.display_name != display_name(check):
+        warning = RunWarning(_OTHER_NAME, f"{desired.dataset}: {desired.label} replaced {asset.display_name}")
+        return replace(desired, warnings=(*desired.warnings, warning))
     return desired
 
 
@@ -83,7 +91,10 @@ def _fields(
     asset_id = asset.id if asset else check.key
     fields: dict[FieldName, str] = {}
     if derived_prefix(asset_id):
-        fields["name"] = full_name(check, asset_id, config.collibra.general.naming_delimiter)
+        name = full_name(check, asset_id, config.collibra.general.naming_delimiter)
+        # An asset with a former id is found by the spelling and the values in its full name, so those must stay.
+        if asset_id == check.key or check.former_ids is None or derives(check, asset_id, name):
+            fields["name"] = name
     fields["displayName"] = display_name(check)
     fields["domainId"] = domain
     if asset:

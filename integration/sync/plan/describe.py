@@ -9,6 +9,7 @@ from integration.sync.plan.check_assets import describe_check_assets
 from integration.sync.plan.check_attributes import value_settings
 from integration.sync.plan.current_results import DEFAULT_STALE_DAYS, describe_expired, is_stale
 from integration.sync.plan.desired import DesiredAsset, DesiredState
+from integration.sync.plan.former_assets import with_former_assets
 from integration.sync.plan.inputs import Inputs
 from integration.sync.plan.removals import describe_removals, excluded_assets, is_active
 from integration.sync.plan.write_back import describe_datasets
@@ -30,6 +31,7 @@ def describe(inputs: Inputs, config: Config) -> DesiredState:
     synced_keys = {check.key for check in inputs.checks}
     retired_status = config.removal.retired_status_id
     adoption = adopt(inputs.current, existing_keys, synced_keys, inputs.resolved.domains, retired_status)
+    adoption = with_former_assets(adoption, inputs, retired_status)
     leftovers = {}
     if not inputs.options.narrowed:
         found = find_leftovers(adoption, inputs.current, existing_keys)

@@ -28,6 +28,8 @@ def guard(plan: Plan, inputs: Inputs, config: Config) -> Plan:
     if _may_have_lost_access(inputs, config):
         plan = hold(plan, _NO_DATASETS)
     snapshot = inputs.snapshot
+    for message in snapshot.failed_scans:
+        plan = hold(plan, message)
     if inputs.capabilities.removes and snapshot.incomplete_reason:
         return hold_removals(plan, snapshot.incomplete_reason)
     return guard_removals(plan, config.removal, inputs.options.allow_removals, bool(snapshot.existing_keys))

@@ -15,6 +15,9 @@ from integration.sync.plan.current_results import is_superseded
 from integration.sync.plan.desired import DesiredAsset
 from integration.sync.plan.inputs import Inputs
 from integration.sync.plan.stored_results import stored_result
+from integration.util.warnings import RunWarning
+
+_SURPLUS = "Surplus assets of checks that have another asset show no result. Publish with --prune to remove them"
 
 
 def describe_removals(
@@ -36,6 +39,21 @@ def describe_removals(
     for asset, removal in removals.values():
         if asset.domain in inputs.resolved.domains and (removal.action == "delete" or inputs.resolved.retired_status):
             yield _removed(asset, removal, inputs, config)
+    for asset in adoption.surplus:
+        if asset.id not in removals and is_active(asset, inputs, config):
+            yield _without_result(asset, inputs, config)
+
+
+def _without_result(asset: ExistingAsset, inputs: Inputs, config: Config) -> DesiredAsset:
+    return DesiredAsset(
+        id=asset.id,
+        type=asset.type,
+        domain=asset.domain,
+        dataset=dataset_in_name(asset, config.collibra.general.naming_delimiter),
+        label=asset.display_name,
+        values=no_results(inputs.resolved),
+        warnings=(RunWarning(_SURPLUS, asset.name),),
+    )
 
 
 def excluded_assets(inputs: Inputs, adoption: Adoption) -> list[ExistingAsset]:

@@ -51,7 +51,7 @@ def test_a_rejected_value_leaves_the_same_check_of_another_table_complete(tool, 
 def test_a_scan_that_gave_no_check_is_no_success(tool, items, success):
     Path("results.json").write_text(json.dumps(scan(*items, hasErrors=True)))
 
-    assert tool.command("--scan-results", "results.json", "--metrics-file", "sync.prom").code == 0
+    assert tool.command("--scan-results", "results.json", "--metrics-file", "sync.prom").code == (0 if success else 3)
     assert ("last_success" in Path("sync.prom").read_text()) is success
 
 
