@@ -151,9 +151,9 @@ def _read_former_relations(
 def _one_per_check(
     assets: Iterable[ExistingAsset], resolved: ResolvedConfig, accounts: frozenset[str]
 ) -> list[ExistingAsset]:
-    """As in adoption, the asset with the derived id is preferred, and then the newest."""
+    """As in adoption, the asset with the derived id is preferred, then one that the sync wrote, then the newest."""
     derived, adopted = [], {}
-    for asset in sorted(assets, key=lambda each: (each.created_on, each.id)):
+    for asset in sorted(assets, key=lambda each: (_is_written_by(each, accounts), each.created_on, each.id)):
         if derived_prefix(asset.id):
             derived.append(asset)
         elif len(asset.links) == 1 and _was_synced(asset, resolved, accounts):

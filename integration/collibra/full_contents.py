@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
 from functools import partial
-from typing import Literal
 
 from integration.collibra.asset_contents import read_tags, stored_relation, stored_value
+from integration.collibra.attachments import ALL_KINDS, FullContents, Kind, TypeDetails
 from integration.collibra.attribute_values import AttributeType
 from integration.collibra.client import CollibraClient, id_of, name_of
 from integration.collibra.lookup import in_chunks, look_up
@@ -14,29 +13,7 @@ from integration.collibra.model import RelationEnd, StoredRelation, StoredValue
 from integration.errors import ClientError
 from integration.util.json_values import Json
 
-Kind = Literal["attribute", "relation", "tag", "responsibility", "comment"]
-COPYABLE_KINDS: tuple[Kind, ...] = ("attribute", "relation", "tag")
-ALL_KINDS: tuple[Kind, ...] = (*COPYABLE_KINDS, "responsibility", "comment")
 _ENDS: tuple[RelationEnd, ...] = ("source", "target")
-
-
-@dataclass
-class FullContents:
-    values: list[StoredValue] = field(default_factory=list)
-    relations: list[StoredRelation] = field(default_factory=list)
-    tags: list[str] = field(default_factory=list)
-    # The name of each one's role.
-    responsibilities: list[str] = field(default_factory=list)
-    comments: list[str] = field(default_factory=list)
-    # The kinds that Collibra refused to list.
-    unreadable: set[Kind] = field(default_factory=set)
-
-
-@dataclass(frozen=True)
-class TypeDetails:
-    attribute_types: Mapping[str, AttributeType] = field(default_factory=dict)
-    # How a relation reads from one of its ends, by relation type and that end.
-    roles: Mapping[tuple[str, RelationEnd], str] = field(default_factory=dict)
 
 
 def read_type_details(client: CollibraClient) -> TypeDetails:

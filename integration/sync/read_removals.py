@@ -1,7 +1,8 @@
 """Reads what is attached to the assets that a plan removes, and to their successors."""
 
+from integration.collibra.attachments import COPYABLE_KINDS
 from integration.collibra.client import CollibraClient
-from integration.collibra.full_contents import COPYABLE_KINDS, read_full_contents, read_type_details
+from integration.collibra.full_contents import read_full_contents, read_type_details
 from integration.sync.plan.additions import RemovalInputs, has_copyable
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.inputs import Inputs

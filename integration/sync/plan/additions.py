@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from integration.collibra import rich_text
+from integration.collibra.attachments import COPYABLE_KINDS, FullContents, TypeDetails
 from integration.collibra.attribute_values import AttributeType, to_text
-from integration.collibra.full_contents import COPYABLE_KINDS, FullContents, TypeDetails
 from integration.collibra.model import StoredRelation
 from integration.sync.plan.changes import Addition, AssetChange, CheckRow, Plan, RelationChange, ValueChange
 from integration.sync.plan.guards import hold

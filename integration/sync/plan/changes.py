@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from integration.collibra.attachments import Kind
 from integration.collibra.attribute_values import AttributeType
-from integration.collibra.full_contents import Kind
 from integration.collibra.model import RelationEnd
 from integration.model import Check, Dataset, Owner, Reject
 from integration.util.warnings import RunWarning
