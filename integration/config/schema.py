@@ -92,6 +92,8 @@ class Collibra(Section):
 class SodaGeneral(Section):
     filter_datasets_to_sync_to_collibra: Flag = True
     soda_no_collibra_dataset_skip_checks: Flag = False
+    include_datasources: Annotated[tuple[Text, ...], Listed] = ()
+    exclude_datasources: Annotated[tuple[Text, ...], Listed] = ()
     sync_monitors: Flag = True
     derive_row_metrics: Flag = False
 

@@ -31,6 +31,7 @@ _LINES_IF_NONZERO = {
     "checks_deleted": "🧹 Checks deleted",
     "checks_retired": "📦 Checks retired",
     "checks_unchanged": "💤 Checks unchanged",
+    "checks_unlinked": "🔍 Checks linked to no table or column",
     "checks_stale": "🕰️  Checks stale",
     "checks_excluded": "🚪 Checks excluded by filters",
     "attributes_deleted": "🧹 Attributes removed",

@@ -6,6 +6,7 @@ from typing import Any
 from integration.model import Reject
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate
+from integration.sync.plan.selection import SkippedDataset
 from integration.sync.result import ExitCode, RunResult
 
 FORMAT_VERSION = 1
@@ -42,6 +43,7 @@ def document(result: RunResult) -> Json:
         **summary(result),
         "warnings": [{"message": each.message, "cases": list(each.cases)} for each in result.warnings],
         "checks": [_check_entry(row, status) for row in plan.checks],
+        "skipped_datasets": list(map(_skipped_entry, result.skipped)),
         "changes": [change_entry(change, plan.names) for change in result.changes],
         "dataset_updates": list(map(update_entry, result.updates)),
         "unwritten": [change_entry(change, plan.names) for change in status.unwritten.values()],
@@ -54,6 +56,16 @@ def document(result: RunResult) -> Json:
         "rejects": list(map(_record, result.rejects)),
         "not_attempted": list(map(_record, result.not_attempted)),
         "rejects_file": result.rejects_file,
+    }
+
+
+def _skipped_entry(skipped: SkippedDataset) -> Json:
+    return {
+        "dataset_id": skipped.dataset.id,
+        "dataset": skipped.dataset.qualified_name,
+        "datasource": skipped.dataset.datasource,
+        "reason": skipped.reason,
+        "key": skipped.key or None,
     }
 
 

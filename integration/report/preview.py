@@ -41,7 +41,7 @@ def _counts_line(counts: dict[str, int]) -> str:
         f" leftovers: {counts['leftovers']}, removed: {counts['checks_deleted'] + counts['checks_retired']},"
         f" owners changed: {counts['datasets_with_new_owners']}, unchanged: {counts['checks_unchanged']}"
     )
-    for name in ("checks_stale", "checks_excluded", "held", "rejected"):
+    for name in ("checks_unlinked", "checks_stale", "checks_excluded", "held", "rejected"):
         if counts[name]:
             line += f", {name.removeprefix('checks_')}: {counts[name]}"
     return line

@@ -18,7 +18,14 @@ from integration.soda.cloud.client import SodaClient
 from integration.sync import validation
 from integration.sync.options import Options
 from integration.sync.plan.inputs import Inputs, Matches, WriteBackInputs
-from integration.sync.plan.selection import Selection, assign_domains, dimensions_of, select, without_unmatched
+from integration.sync.plan.selection import (
+    Selection,
+    assign_domains,
+    dimensions_of,
+    select,
+    without_empty,
+    without_unmatched,
+)
 from integration.sync.read_write_back import read_write_back
 from integration.util import clock
 from integration.util.concurrency import Once
@@ -73,6 +80,8 @@ def read(source: Source, collibra: CollibraClient, soda: SodaClient | None, conf
         current=current,
         datasets=selection.datasets,
         checks=[check for checks in selection.checks.values() for check in checks],
+        skipped=selection.skipped,
+        skipped_checks=selection.skipped_checks,
         domains=domains,
         matches=side.matches,
         write_back=side.write_back,
@@ -104,8 +113,7 @@ def _read_source_side(
     resolved = resolve()
     has_write_back = source.capabilities.writes_back and bool(resolved.owner_role or resolved.table_metadata)
     if not (has_write_back and config.owners.all_datasets):
-        with_checks = tuple(dataset for dataset in selection.datasets if dataset.id in selection.checks)
-        selection = replace(selection, datasets=with_checks)
+        selection = without_empty(selection)
 
     matcher = Matcher(collibra, resolved, config.collibra.general)
     tables, dimensions = collibra.tasks.together(

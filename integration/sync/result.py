@@ -9,6 +9,7 @@ from enum import IntEnum
 from integration.errors import ConfigError
 from integration.model import Reject
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan, count_changes
+from integration.sync.plan.selection import SkippedDataset
 from integration.util import clock
 from integration.util.warnings import WarningGroup
 
@@ -53,7 +54,7 @@ class RunResult:
     started: datetime = field(default_factory=lambda: clock.now())
     seconds: float = 0.0
     datasets_processed: int = 0
-    datasets_skipped: int = 0
+    skipped: tuple[SkippedDataset, ...] = ()
     plan: Plan = field(default_factory=Plan)
     # What was applied or, in a dry run, would be.
     changes: tuple[AssetChange, ...] = ()
@@ -67,6 +68,10 @@ class RunResult:
     warnings: tuple[WarningGroup, ...] = ()
     requests: Counter[str] = field(default_factory=Counter)
     error: Exception | None = None
+
+    @property
+    def datasets_skipped(self) -> int:
+        return len(self.skipped)
 
     @property
     def exit_code(self) -> ExitCode:
@@ -97,6 +102,7 @@ class RunResult:
             "checks_unchanged": sum(row.asset_id not in changed for row in plan.checks),
             "checks_adopted": sum(row.adopted for row in plan.checks),
             "checks_stale": sum(row.is_stale for row in plan.checks) + plan.expired_count,
+            "checks_unlinked": sum(row.subject is None for row in plan.checks),
             "checks_excluded": plan.excluded_count,
             **{name: applied[name] for name in CHANGES},
             "total_operations": sum(applied[name] for name in OPERATIONS),

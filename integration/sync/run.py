@@ -69,11 +69,10 @@ def run(
 
     rejects = handle_rejects(plan, applied.rejected, config.rejects, options.dry_run, run_id, started)
     warnings = [*map(RunWarning, config.warnings), *plan.warnings, *applied.warnings, *rejects.warnings]
-    datasets_processed = datasets_skipped = 0
+    datasets_processed = 0
     if inputs:
         warnings += inputs.warnings
         datasets_processed = len(inputs.datasets)
-        datasets_skipped = len(inputs.snapshot.datasets) - datasets_processed
     return RunResult(
         source=source.name,
         dry_run=options.dry_run,
@@ -84,7 +83,7 @@ def run(
         started=started,
         seconds=clock.monotonic() - start_time,
         datasets_processed=datasets_processed,
-        datasets_skipped=datasets_skipped,
+        skipped=inputs.skipped if inputs else (),
         plan=plan,
         changes=applied.changes,
         updates=applied.updates,

@@ -9,6 +9,7 @@ from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.model import CatalogAsset, CurrentState, Group, Person, TableSummaries
 from integration.model import Capabilities, Check, Dataset, DatasetAttribute, Link, Owner, Reject, Snapshot
 from integration.sync.options import Options
+from integration.sync.plan.selection import SkippedCheck, SkippedDataset
 from integration.util.warnings import RunWarning
 
 
@@ -49,6 +50,9 @@ class Inputs:
     # The datasets and checks that pass every filter.
     datasets: Sequence[Dataset]
     checks: Sequence[Check]
+    # Every other dataset, and the checks that are left out although their dataset passes the filters.
+    skipped: tuple[SkippedDataset, ...] = ()
+    skipped_checks: tuple[SkippedCheck, ...] = ()
     # The domain for each dataset's checks, by dataset id.
     domains: Mapping[str, str]
     matches: Matches

@@ -2,11 +2,11 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, NamedTuple
 
 from integration.collibra.attribute_values import to_text
 from integration.collibra.model import CatalogAsset
@@ -18,12 +18,30 @@ from integration.util.warnings import RunWarning
 
 log = logging.getLogger(__name__)
 
+_INCLUDE_KEY = "soda.general.include_datasources"
+_EXCLUDE_KEY = "soda.general.exclude_datasources"
+_ATTRIBUTE_KEY = "soda.general.filter_datasets_to_sync_to_collibra"
+_MONITORS_KEY = "soda.general.sync_monitors"
+_UNMATCHED_KEY = "soda.general.soda_no_collibra_dataset_skip_checks"
 _NOT_SET = ("false", "no", "off", "0", "null")
 _NONE_MARKED = (
     "No dataset has the attribute '{attribute}' set, so nothing is synced. Set it in Soda, or set"
     " soda.general.filter_datasets_to_sync_to_collibra to false."
 )
 _NO_SINGLE_TABLE = "Datasets with no single table in Collibra are skipped, as soda_no_collibra_dataset_skip_checks asks"
+
+
+class SkippedDataset(NamedTuple):
+    dataset: Dataset
+    reason: str
+    # The config key or flag behind it. Empty if no setting is.
+    key: str
+
+
+class SkippedCheck(NamedTuple):
+    check: Check
+    reason: str
+    key: str
 
 
 @dataclass(frozen=True)
@@ -33,24 +51,55 @@ class Selection:
     # By dataset id, for the datasets that have any.
     checks: dict[str, list[Check]]
     warnings: tuple[RunWarning, ...] = ()
+    # Every other dataset of the source.
+    skipped: tuple[SkippedDataset, ...] = ()
+    # The checks that are left out although their dataset passes the filters.
+    skipped_checks: tuple[SkippedCheck, ...] = ()
 
 
 def select(snapshot: Snapshot, capabilities: Capabilities, config: Config, options: Options) -> Selection:
-    general = config.soda.general
-    datasets = _narrowed(list(snapshot.datasets), "--datasource", options.datasources, lambda each: [each.datasource])
-    datasets = _narrowed(datasets, "--dataset", options.datasets, lambda each: [each.name, each.qualified_name])
-    warnings = []
-    if datasets and capabilities.filters and general.filter_datasets_to_sync_to_collibra:
-        attribute = config.soda.attributes.soda_collibra_sync_dataset_attribute
-        datasets = _marked(datasets, attribute)
-        if not datasets:
-            warnings.append(RunWarning(_NONE_MARKED.format(attribute=attribute)))
+    requested, not_requested = _requested(snapshot.datasets, options)
+    datasets, filtered = [], []
+    for dataset in requested:
+        if skipped := _filtered(dataset, capabilities, config):
+            log.debug("Skipping dataset %s: %s", dataset.qualified_name, skipped.reason)
+            filtered.append(skipped)
+        else:
+            datasets.append(dataset)
+    warnings = _filter_warnings(filtered, bool(datasets), config, options)
+    if capabilities.lists_all_checks and not options.narrowed:
+        warnings += _unused_patterns(snapshot.datasets, config)
+
     ids = {dataset.id for dataset in datasets}
-    checks = defaultdict(list)
+    checks, skipped_checks = defaultdict(list), []
     for check in snapshot.checks:
-        if check.dataset.id in ids and (general.sync_monitors or not check.is_monitor):
+        if check.dataset.id not in ids:
+            continue
+        if check.is_monitor and not config.soda.general.sync_monitors:
+            skipped_checks.append(SkippedCheck(check=check, reason="It is a metric monitor.", key=_MONITORS_KEY))
+        else:
             checks[check.dataset.id].append(check)
-    return Selection(datasets=tuple(datasets), checks=dict(checks), warnings=tuple(warnings))
+    return Selection(
+        datasets=tuple(datasets),
+        checks=dict(checks),
+        warnings=tuple(warnings),
+        skipped=(*not_requested, *filtered),
+        skipped_checks=tuple(skipped_checks),
+    )
+
+
+def without_empty(selection: Selection) -> Selection:
+    """Leave out the datasets that have no check to sync."""
+    with_monitors = {each.check.dataset.id for each in selection.skipped_checks}
+    datasets, skipped = [], list(selection.skipped)
+    for dataset in selection.datasets:
+        if dataset.id in selection.checks:
+            datasets.append(dataset)
+        elif dataset.id in with_monitors:
+            skipped.append(SkippedDataset(dataset=dataset, reason="It has only metric monitors.", key=_MONITORS_KEY))
+        else:
+            skipped.append(SkippedDataset(dataset=dataset, reason="It has no checks.", key=""))
+    return replace(selection, datasets=tuple(datasets), skipped=tuple(skipped))
 
 
 def without_unmatched(selection: Selection, tables: Mapping[str, list[CatalogAsset]]) -> Selection:
@@ -66,7 +115,13 @@ def without_unmatched(selection: Selection, tables: Mapping[str, list[CatalogAss
         found = ", ".join(each.name for each in candidates) or "no table"
         warnings.append(RunWarning(_NO_SINGLE_TABLE, f"{dataset.qualified_name}: {found}"))
     checks = {dataset.id: selection.checks[dataset.id] for dataset in datasets if dataset.id in selection.checks}
-    return Selection(datasets=tuple(datasets), checks=checks, warnings=tuple(warnings))
+    kept = {dataset.id for dataset in datasets}
+    skipped = selection.skipped + tuple(
+        SkippedDataset(dataset=dataset, reason="It has no single table in Collibra.", key=_UNMATCHED_KEY)
+        for dataset in selection.datasets
+        if dataset.id not in kept
+    )
+    return replace(selection, datasets=tuple(datasets), checks=checks, warnings=tuple(warnings), skipped=skipped)
 
 
 def assign_domains(datasets: Iterable[Dataset], config: Config) -> tuple[dict[str, str], list[RunWarning]]:
@@ -102,14 +157,70 @@ def is_marked(dataset: Dataset, attribute: str) -> bool:
     return any(text.casefold() not in _NOT_SET for text in attribute_texts(dataset, attribute))
 
 
-def _marked(datasets: list[Dataset], attribute: str) -> list[Dataset]:
-    marked = []
-    for dataset in datasets:
-        if is_marked(dataset, attribute):
-            marked.append(dataset)
-        else:
-            log.debug("Skipping dataset %s: its attribute '%s' is not set", dataset.qualified_name, attribute)
-    return marked
+def _requested(datasets: Sequence[Dataset], options: Options) -> tuple[list[Dataset], list[SkippedDataset]]:
+    """The datasets that the flags choose, and the others."""
+    flags: list[tuple[str, tuple[str, ...], Callable[[Dataset], list[str]]]] = [
+        ("--datasource", options.datasources, lambda each: [each.datasource]),
+        ("--dataset", options.datasets, lambda each: [each.name, each.qualified_name]),
+    ]
+    remaining, skipped = list(datasets), []
+    for flag, patterns, names_of in flags:
+        chosen = _narrowed(remaining, flag, patterns, names_of)
+        ids = {dataset.id for dataset in chosen}
+        reason = f"It does not match {flag}."
+        skipped += [SkippedDataset(dataset=each, reason=reason, key=flag) for each in remaining if each.id not in ids]
+        remaining = chosen
+    return remaining, skipped
+
+
+def _filtered(dataset: Dataset, capabilities: Capabilities, config: Config) -> SkippedDataset | None:
+    """The first of the config's filters that excludes the dataset, if any does."""
+    general, source = config.soda.general, dataset.datasource
+    if general.include_datasources and not any(_matches(source, each) for each in general.include_datasources):
+        return SkippedDataset(dataset=dataset, reason=f"Its data source '{source}' is not included.", key=_INCLUDE_KEY)
+    if any(_matches(source, each) for each in general.exclude_datasources):
+        return SkippedDataset(dataset=dataset, reason=f"Its data source '{source}' is excluded.", key=_EXCLUDE_KEY)
+    attribute = config.soda.attributes.soda_collibra_sync_dataset_attribute
+    if capabilities.filters and general.filter_datasets_to_sync_to_collibra and not is_marked(dataset, attribute):
+        return SkippedDataset(dataset=dataset, reason=f"Its attribute '{attribute}' is not set.", key=_ATTRIBUTE_KEY)
+    return None
+
+
+def _filter_warnings(
+    filtered: list[SkippedDataset], any_remain: bool, config: Config, options: Options
+) -> list[RunWarning]:
+    """The filters are reported if they exclude a dataset that was asked for by name, or leave nothing to sync."""
+    if not filtered or (any_remain and not options.datasets):
+        return []
+    if not options.narrowed and all(each.key == _ATTRIBUTE_KEY for each in filtered):
+        attribute = config.soda.attributes.soda_collibra_sync_dataset_attribute
+        return [RunWarning(_NONE_MARKED.format(attribute=attribute))]
+    return [
+        RunWarning(f"Datasets that {each.key} excludes are not synced", f"{each.dataset.qualified_name}: {each.reason}")
+        for each in filtered
+    ]
+
+
+def _unused_patterns(datasets: Sequence[Dataset], config: Config) -> list[RunWarning]:
+    general = config.soda.general
+    sources = {dataset.datasource for dataset in datasets}
+    warnings = []
+    for key, patterns in ((_INCLUDE_KEY, general.include_datasources), (_EXCLUDE_KEY, general.exclude_datasources)):
+        for pattern in patterns:
+            if not any(_matches(source, pattern) for source in sources):
+                case = f"{pattern} (the nearest names are: {_nearest(pattern, sources)})"
+                warnings.append(RunWarning(f"Patterns in {key} that match no data source", case))
+    return warnings
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """A name also matches itself, even if it contains a glob's special characters."""
+    name, pattern = name.casefold(), pattern.strip().casefold()
+    return name == pattern or fnmatchcase(name, pattern)
+
+
+def _nearest(pattern: str, names: Iterable[str]) -> str:
+    return ", ".join(get_close_matches(pattern, sorted(names), cutoff=0)) or "none"
 
 
 def _texts(value: Any) -> list[str]:
@@ -123,10 +234,10 @@ def _narrowed(
     names = {name for dataset in datasets for name in names_of(dataset)} if patterns else set()
     chosen: set[str] = set()
     for pattern in patterns:
-        folded = pattern.strip().casefold()
-        matched = {name for name in names if name.casefold() == folded or fnmatchcase(name.casefold(), folded)}
+        matched = {name for name in names if _matches(name, pattern)}
         if not matched:
-            nearest = ", ".join(get_close_matches(pattern, sorted(names), cutoff=0)) or "none"
-            raise ConfigError(f"{flag} {pattern} matches no dataset. The nearest names are: {nearest}.")
+            raise ConfigError(
+                f"{flag} {pattern} matches no dataset. The nearest names are: {_nearest(pattern, names)}."
+            )
         chosen |= matched
     return [dataset for dataset in datasets if not patterns or chosen.intersection(names_of(dataset))]

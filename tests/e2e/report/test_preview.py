@@ -18,7 +18,7 @@ def test_the_counts_come_first_and_then_each_change_under_its_dataset(next_day):
 
     assert counts == [
         "Dry run: nothing was written.",
-        "New: 1, changed: 2, adopted: 0, leftovers: 0, removed: 1, owners changed: 0, unchanged: 16",
+        "New: 1, changed: 2, adopted: 0, leftovers: 0, removed: 1, owners changed: 0, unchanged: 16, unlinked: 2",
     ]
     assert customers[:2] == ["shop.public.customers", "  ~ E-mail address is well formed"]
     assert "      Name: E-mail is valid → E-mail address is well formed" in customers

@@ -101,3 +101,25 @@ def test_an_asset_follows_its_dataset_and_the_mapping_to_another_domain(tool, so
     tool.set("collibra.domains.soda_collibra_domain_mapping", {"Sales": elsewhere})
     sync_and_verify(tool)
     assert (tool.assets(), asset.domain_id) == ([asset], elsewhere)
+
+
+def test_an_excluded_data_source_is_reported_and_on_excluded_applies(tool, soda):
+    for source in ("dev", "prod"):
+        soda.add_check(soda.add_dataset(f"{source}_orders", datasource=source), source)
+    sync_and_verify(tool)
+    tool.set("soda.general.exclude_datasources", ["DEV*"])
+    tool.set("removal.on_excluded", "delete")
+
+    result = tool.sync()
+
+    assert names(tool) == ["prod"]
+    assert [(each["datasource"], each["reason"], each["key"]) for each in result.to_dict()["skipped_datasets"]] == [
+        ("dev", "Its data source 'dev' is excluded.", "soda.general.exclude_datasources")
+    ]
+
+
+def test_a_check_counts_as_unlinked_only_without_a_table_and_a_column(tool, soda, orders):
+    soda.add_check(orders, "lacks its column", column="unknown", attributes={"dimension": "unknown"})
+    soda.add_check(soda.add_dataset("uncatalogued"), "lacks its table")
+
+    assert sync_and_verify(tool).counts["checks_unlinked"] == 1
