@@ -71,10 +71,7 @@ def _lines_by_dataset(result: RunResult) -> dict[str, list[str]]:
         lines[status.dataset_of(change)] += _change_lines(change_entry(change, plan.names), suffix)
     for hold in plan.holds:
         for change in hold.changes:
-            lines[status.dataset_of(change)].append(
-                f"  ! {one_line(change.check, width=None)} ({change.action} is held)"
-            )
-            lines[status.dataset_of(change)] += _indented(addition_lines(change_entry(change, plan.names)))
+            lines[status.dataset_of(change)] += _held_lines(change_entry(change, plan.names))
     for update in result.updates:
         lines[status.label(update.dataset)] += _update_lines(update_entry(update))
     return lines
@@ -82,6 +79,21 @@ def _lines_by_dataset(result: RunResult) -> dict[str, list[str]]:
 
 def _change_lines(entry: Json, suffix: str) -> Iterator[str]:
     yield f"  {_MARKS[entry['action']]} {one_line(entry['check'], width=None)}{suffix}"
+    yield from _detail_lines(entry)
+
+
+def _held_lines(entry: Json) -> Iterator[str]:
+    name = one_line(entry["check"], width=None)
+    if entry["action"] == "update":
+        # Only a part of an update is held, so the lines say which.
+        yield f"  ! {name} (these changes are held)"
+        yield from _detail_lines(entry)
+    else:
+        yield f"  ! {name} ({entry['action']} is held)"
+        yield from _indented(addition_lines(entry))
+
+
+def _detail_lines(entry: Json) -> Iterator[str]:
     for part in entry["fields"] + entry["attributes"]:
         if entry["action"] != "create":
             yield f"      {one_line(part['name'])}: {from_to(part['old'], part['new'])}"

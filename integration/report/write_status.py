@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Literal
 
 from integration.collibra.client import asset_url
@@ -30,7 +29,7 @@ class WriteStatus:
     def state(self, row: CheckRow) -> State:
         applied = row.asset_id in self._applied
         if row.asset_id in self._held:
-            return "held"
+            return "partial" if applied and not self._result.dry_run else "held"
         if applied and self._result.dry_run:
             return "planned"
         if row.asset_id in self.unwritten:
@@ -71,17 +70,7 @@ class WriteStatus:
 
 def _unapplied_part(planned: AssetChange, applied: AssetChange | None) -> AssetChange | None:
     """Return the part of a planned change that was not applied, if any."""
-    if applied is None:
-        return planned
-    rest = replace(
-        planned,
-        action="update" if planned.action == "create" else planned.action,
-        fields=() if applied.fields else planned.fields,
-        values=tuple(each for each in planned.values if each not in applied.values),
-        relations=tuple(each for each in planned.relations if each not in applied.relations),
-        tags=() if applied.tags else planned.tags,
-    )
-    return rest if rest.fields or rest.values or rest.relations or rest.tags else None
+    return planned if applied is None else planned.without(applied)
 
 
 def _labels(datasets: list[Dataset]) -> dict[str, str]:

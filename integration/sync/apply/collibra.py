@@ -1,7 +1,7 @@
 """Applies a plan's asset changes to Collibra in concurrent batches."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,7 +16,7 @@ from integration.collibra.write_verification import are_applied, duplicate_delet
 from integration.errors import ClientError, ServiceError
 from integration.model import Reject
 from integration.sync.apply.result import WriteResult
-from integration.sync.plan.changes import AssetChange, RelationChange, ValueChange
+from integration.sync.plan.changes import AssetChange, FieldChange, RelationChange, ValueChange
 
 log = logging.getLogger(__name__)
 audit = logging.getLogger("integration.audit")
@@ -27,6 +27,10 @@ _REMOVAL_STEPS = (Step.DELETE_VALUES, Step.CHANGE_ASSETS, Step.DELETE_ASSETS)
 _MAX_TOLERABLE_REFUSALS = 25
 # Stands for all of a change's tags, where a write names the part of the change that it is for.
 _TAGS = "Tags"
+# The stages of a batch that come before and after the steps. The rename has a request of its own, because the
+# relations that it waits for must outlast a conversion that is refused.
+_BEFORE_CONVERSION = "remove the relations that the new type forbids"
+_RENAME = "rename the assets whose outdated relations are gone"
 
 
 def write_assets(
@@ -137,27 +141,16 @@ def _dimension(change: AssetChange) -> str:
 
 
 def _write_steps(batch: list[AssetChange], writer: BulkWriter, outcome: BulkResult) -> None:
-    writes = [write for change in batch for write in _writes(change)]
     is_removal = batch[0].is_removal
-    writer.write([write for write in writes if _precedes_type_change(write)], outcome)
-    # Forbidden relations are looked for only before a conversion, so it waits until they are gone.
-    postponed = {write.asset for write, _ in (*outcome.rejected, *outcome.not_attempted)}
-    writes = [write for write in writes if not _precedes_type_change(write)]
-    writes = [write for write in writes if not (write.asset in postponed and _is_part_of_conversion(write))]
-    for step in _REMOVAL_STEPS if is_removal else Step:
-        writer.write([write for write in writes if write.step is step], outcome)
-        failed = [write for write, _ in (*outcome.rejected, *outcome.not_attempted) if write.step is step]
-        if is_removal or step is Step.CREATE_ASSETS:
-            blocked = {write.asset for write in failed}
-            writes = [write for write in writes if write.asset not in blocked]
-        elif step is Step.CHANGE_ASSETS:
-            # An asset that could not be converted keeps the relations of its old type.
-            blocked = {write.asset for write in failed if "typeId" in write.item}
-            writes = [write for write in writes if not (write.other and write.asset in blocked)]
-        elif step is Step.DELETE_RELATIONS:
-            # Once an asset has a relation of the new type, no later run would find the one that it replaces.
-            remaining = {write.asset: write.type for write in failed if _links_subject(write)}
-            writes = [write for write in writes if not _replaces_type(write, remaining)]
+    steps = _REMOVAL_STEPS if is_removal else tuple(Step)
+    writes = [write for change in batch for write in _writes(change)]
+    for stage in (_BEFORE_CONVERSION, *steps, _RENAME):
+        failed: defaultdict[str, list[Write]] = defaultdict(list)
+        for write, _ in (*outcome.rejected, *outcome.not_attempted):
+            failed[write.asset].append(write)
+        due = [write for write in writes if _stage(write) == stage]
+        ready = [write for write in due if not any(_blocks(each, write) for each in failed.get(write.asset, ()))]
+        writer.write(ready, outcome)
     outdated = []
     for write, error in outcome.rejected:
         change, value = write.origin
@@ -166,33 +159,55 @@ def _write_steps(batch: list[AssetChange], writer: BulkWriter, outcome: BulkResu
     writer.write(outdated, outcome)
 
 
-def _precedes_type_change(write: Write) -> bool:
+def _stage(write: Write) -> Step | str:
     _, part = write.origin
-    return isinstance(part, RelationChange) and part.precedes_type_change
+    if isinstance(part, RelationChange) and part.precedes_type_change:
+        return _BEFORE_CONVERSION
+    if isinstance(part, FieldChange):
+        return _RENAME
+    return write.step
 
 
-def _is_part_of_conversion(write: Write) -> bool:
-    return bool(write.other) or write.step is Step.CHANGE_ASSETS
+def _blocks(failed: Write, write: Write) -> bool:
+    """Whether `write` must wait for the next run, because an earlier write for the same asset failed."""
+    change, _ = failed.origin
+    if change.is_removal or failed.step is Step.CREATE_ASSETS:
+        return True
+    if _stage(failed) == _BEFORE_CONVERSION:
+        # Forbidden relations are looked for only before a conversion, so it waits until they are gone.
+        return bool(write.other) or write.step is Step.CHANGE_ASSETS
+    if failed.step is Step.CHANGE_ASSETS and "typeId" in failed.item:
+        # An asset that could not be converted keeps the relations of its old type, and so its name.
+        return bool(write.other) or _stage(write) == _RENAME
+    if failed.step is Step.DELETE_RELATIONS and _links_subject(failed):
+        # Once an asset has a relation of the new type, no later run would find the one that it replaces.
+        return _stage(write) == _RENAME or (_links_subject(write) and write.type != failed.type)
+    return False
 
 
 def _links_subject(write: Write) -> bool:
     _, part = write.origin
-    return isinstance(part, RelationChange) and part.kind not in ("dimension", "asset")
+    return isinstance(part, RelationChange) and part.is_to_subject
 
 
-def _replaces_type(write: Write, relation_types: Mapping[str, str]) -> bool:
-    """`relation_types` has the type of each asset's outdated relation to a table or column."""
-    return write.asset in relation_types and _links_subject(write) and write.type != relation_types[write.asset]
+def _late_rename(change: AssetChange) -> FieldChange | None:
+    """The change of the full name, if it must wait for the removal of a relation."""
+    if not any(relation.precedes_rename for relation in change.relations):
+        return None
+    return next((field for field in change.fields if field.name == "name"), None)
 
 
 def _writes(change: AssetChange) -> Iterator[Write]:
     """The writes that follow the creation of the asset, if it is new."""
     write = partial(Write, asset=change.asset_id, domain=change.domain, type=change.asset_type, origin=(change, None))
-    fields: dict[str, str] = {"id": change.asset_id, **{str(field.name): field.new for field in change.fields}}
+    rename = _late_rename(change)
+    fields = {str(field.name): field.new for field in change.fields if field is not rename}
     if change.action == "delete":
         yield write(step=Step.DELETE_ASSETS, item=change.asset_id)
-    elif change.fields and change.action != "create":
-        yield write(step=Step.CHANGE_ASSETS, item=fields)
+    elif fields and change.action != "create":
+        yield write(step=Step.CHANGE_ASSETS, item={"id": change.asset_id, **fields})
+    if rename:
+        yield write(step=Step.CHANGE_ASSETS, item={"id": change.asset_id, "name": rename.new}, origin=(change, rename))
     for value in change.values:
         yield _value_write(change, value)
     for relation in change.relations:
@@ -260,11 +275,13 @@ def _applied_changes(outcome: BulkResult) -> tuple[AssetChange, ...]:
             audit.info("Successfully %sd the asset '%s' (%s)", change.action, change.check, change.asset_id)
             _log_additions(change)
         if change.fields and not is_asset_written:
-            change = replace(change, action="update", fields=())
+            change = replace(change, action="update")
+        rename = _late_rename(change)
+        fields = tuple(each for each in change.fields if each in parts or (is_asset_written and each is not rename))
         values = tuple(part for part in parts if isinstance(part, ValueChange))
         relations = tuple(part for part in parts if isinstance(part, RelationChange))
         tags = change.tags if _TAGS in parts else ()
-        applied.append(replace(change, values=values, relations=relations, tags=tags))
+        applied.append(replace(change, fields=fields, values=values, relations=relations, tags=tags))
     return tuple(applied)
 
 
@@ -332,6 +349,8 @@ def _part_name(write: Write) -> str:
         return part.type.name
     if isinstance(part, RelationChange):
         return part.other_name
+    if isinstance(part, FieldChange):
+        return "Full name"
     return part or ""
 
 

@@ -70,7 +70,7 @@ def with_additions(plan: Plan, found: RemovalInputs, inputs: Inputs) -> Plan:
 
 
 def _hold_unsafe_removals(plan: Plan, found: RemovalInputs, inputs: Inputs) -> Plan:
-    held_assets = {change.asset_id for each in plan.holds for change in each.changes}
+    held_assets = {change.asset_id for each in plan.holds for change in each.changes if change.action == "create"}
     removals = [change for change in plan.changes if change.is_removal]
     waiting, unverified = set(), set()
     for change in removals:

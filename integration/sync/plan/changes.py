@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from integration.collibra.attachments import Kind
@@ -44,6 +44,17 @@ class RelationChange(NamedTuple):
     id: str | None = None
     # Whether the asset's new type does not allow the relation, so that it must be removed before the type changes.
     precedes_type_change: bool = False
+    # Whether the relation is removed and nothing takes its place. The removal guard counts these.
+    is_guarded: bool = False
+
+    @property
+    def is_to_subject(self) -> bool:
+        return self.kind in ("table", "column", "subject")
+
+    @property
+    def precedes_rename(self) -> bool:
+        """The old full name is the only sign that a relation belongs to the check's previous dataset."""
+        return self.is_to_subject and self.id is not None
 
 
 class FieldChange(NamedTuple):
@@ -110,6 +121,18 @@ class AssetChange:
         if self.is_removal or self.fields or self.relations or self.tags:
             return False
         return all(each.is_sync_date for each in self.values)
+
+    def without(self, part: "AssetChange") -> "AssetChange | None":
+        """What is left of this change apart from `part`, if anything."""
+        rest = replace(
+            self,
+            action="update" if self.action == "create" else self.action,
+            fields=tuple(each for each in self.fields if each not in part.fields),
+            values=tuple(each for each in self.values if each not in part.values),
+            relations=tuple(each for each in self.relations if each not in part.relations),
+            tags=tuple(each for each in self.tags if each not in part.tags),
+        )
+        return rest if rest.fields or rest.values or rest.relations or rest.tags else None
 
 
 class AttributeUpdate(NamedTuple):

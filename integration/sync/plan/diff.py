@@ -101,7 +101,7 @@ def diff_asset(
         asset_type=desired.type,
         fields=fields,
         values=tuple(values),
-        relations=tuple(relations),
+        relations=_mark_guarded(relations, desired),
         removal=desired.removal,
     )
     return change, conflicts
@@ -185,6 +185,22 @@ def _is_current(desired: DesiredValue, stored: object) -> bool:
     # A link with the right target keeps its text, such as the one that Soda's script gives it.
     is_hyperlink = desired.ownership is Ownership.SAME_LINK and desired.type.rich
     return is_hyperlink and rich_text.parse(str(stored)).targets == rich_text.parse(desired.value).targets
+
+
+def _mark_guarded(changes: Sequence[RelationChange], desired: DesiredAsset) -> tuple[RelationChange, ...]:
+    """Mark the removals that are not of a duplicate, of a replaced relation, or for a type conversion."""
+    if not any(change.id for change in changes):
+        return tuple(changes)
+    still_related = {other.id for relations in desired.relations for other in relations.others}
+    is_replaced = {
+        "subject": desired.row is not None and desired.row.subject is not None,
+        "dimension": any(change.kind == "dimension" and change.id is None for change in changes),
+    }
+    marked = []
+    for change in changes:
+        is_lost = change.id is not None and change.other not in still_related and not is_replaced[change.kind]
+        marked.append(change._replace(is_guarded=is_lost and not change.precedes_type_change))
+    return tuple(marked)
 
 
 def _diff_relations(

@@ -27,6 +27,7 @@ def guard(plan: Plan, inputs: Inputs, config: Config) -> Plan:
     plan = _guard_creates(plan, inputs, config)
     if _may_have_lost_access(inputs, config):
         plan = hold(plan, _NO_DATASETS)
+    plan = _guard_relations(plan, inputs, config)
     snapshot = inputs.snapshot
     for message in snapshot.failed_scans:
         plan = hold(plan, message)
@@ -54,12 +55,49 @@ def guard_removals(plan: Plan, limits: Removal, allowed: int | None, source_has_
     exceeded = _exceeded_at_any_time(plan, limits, source_has_checks)
     if exceeded is None:
         return plan
+    return hold(plan, _guard_reason(exceeded, count, allowed), lambda change: change.is_removal)
+
+
+def _guard_relations(plan: Plan, inputs: Inputs, config: Config) -> Plan:
+    count = sum(relation.is_guarded for change in plan.changes for relation in change.relations)
+    allowed = inputs.options.allow_removals
+    if count <= (allowed or 0):
+        return plan
+    current = inputs.current
+    assets = (asset for asset in current.by_id().values() if is_active(asset, inputs, config))
+    active_count = sum(relation.author in current.accounts for asset in assets for relation in asset.relations)
+    # An asset that this run moves into a configured domain is not active yet.
+    managed = max(active_count, count)
+    limit = exceeded_limit(count, managed, source_has_checks=True, limits=config.removal)
+    if limit is None:
+        return plan
+    exceeded = f"{count:,} of {managed:,} managed relations would be removed and not replaced, {limit}"
+    return _hold_relations(plan, _guard_reason(exceeded, count, allowed))
+
+
+def _hold_relations(plan: Plan, reason: str) -> Plan:
+    """Hold the guarded relation removals, and the renames that must follow them. The rest of each change goes ahead."""
+    held, others = [], []
+    for change in plan.changes:
+        relations = tuple(each for each in change.relations if each.is_guarded)
+        if not relations:
+            others.append(change)
+            continue
+        keeps_name = any(each.precedes_rename for each in relations)
+        fields = tuple(each for each in change.fields if keeps_name and each.name == "name")
+        part = replace(change, fields=fields, values=(), relations=relations, tags=())
+        held.append(part)
+        if rest := change.without(part):
+            others.append(rest)
+    return replace(plan, changes=tuple(others), holds=(*plan.holds, Hold(reason, tuple(held))))
+
+
+def _guard_reason(exceeded: str, count: int, allowed: int | None) -> str:
     too_few = "" if allowed is None else f" --allow-removals {allowed} does not cover that."
-    reason = (
+    return (
         f"{exceeded}.{too_few} None is removed."
         f" See them with --dry-run. If this is right, run once with --allow-removals {count}."
     )
-    return hold(plan, reason, lambda change: change.is_removal)
 
 
 def _exceeded_at_any_time(plan: Plan, limits: Removal, source_has_checks: bool) -> str | None:
