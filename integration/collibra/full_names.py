@@ -1,16 +1,57 @@
-"""Splits Collibra's full names into their segments."""
+"""Splits Collibra's full names and Soda's column names into segments."""
 
+import re
 import sys
+from collections.abc import Sequence
 from functools import lru_cache
 
+from integration.collibra.model import CatalogAsset
 from integration.model import unquoted
 
 Path = tuple[str, ...]
+
+_MAX_LISTED = 5
+_MAX_NESTING = 20
+_COLUMN_SUFFIX = re.compile(r"\s*\(column\)\s*$", re.IGNORECASE)
+_CAST = re.compile(r"::[\w (),:\[\]]+$")
+_IDENTIFIER = r""""[^"]+"|`[^`]+`|[\w$]+"""
+_FIELD = re.compile(rf"({_IDENTIFIER})(?:\[\d*\])*")
+_FIELD_PATH = re.compile(rf"{_FIELD.pattern}(?:[.:]{_FIELD.pattern})*")
 
 
 def split_name(name: str, delimiter: str) -> Path:
     """The segments, without the spaces and quotes around them."""
     return tuple(map(_plain, name.split(delimiter.strip())))
+
+
+def split_column_name(name: str, delimiter: str) -> Path:
+    """The segments of a column's full name, each without the suffix that some tenants give to columns."""
+    return tuple(_plain(_COLUMN_SUFFIX.sub("", segment)) for segment in name.split(delimiter.strip()))
+
+
+def column_paths(column: str, delimiter: str) -> list[Path]:
+    """What Soda's column may be called below its table, deepest first: `a.b` is `a.b`, or `a>b`, or else `a`."""
+    text = _CAST.sub("", column.strip())
+    paths = [split_name(unquoted(text), delimiter)]
+    if _FIELD_PATH.fullmatch(text):
+        fields = tuple(map(unquoted, _FIELD.findall(text)))[:_MAX_NESTING]
+        for depth in range(len(fields), 0, -1):
+            paths += [(".".join(fields[:depth]),), fields[:depth]]
+    return list(dict.fromkeys(paths))
+
+
+def in_source(asset: CatalogAsset) -> bool:
+    return asset.status_name.casefold() != "missing from source"
+
+
+def listed(assets: Sequence[CatalogAsset]) -> str:
+    """The first few full names, for a message."""
+    shown = assets[:_MAX_LISTED]
+    names = [each.name for each in shown]
+    labels = [f"{each.name} in {each.domain_name}" if names.count(each.name) > 1 else each.name for each in shown]
+    if len(assets) > len(shown):
+        labels.append(f"and {len(assets) - len(shown):,} more")
+    return ", ".join(labels)
 
 
 def lower_case(path: Path) -> Path:

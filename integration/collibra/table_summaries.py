@@ -7,11 +7,9 @@ from integration.collibra.asset_contents import read_relations, stored_value
 from integration.collibra.client import CollibraClient, id_of, name_of
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.full_names import Path, split_name
-from integration.collibra.lookup import look_up
-from integration.collibra.matching import LONGEST_SEARCH, catalog_asset
+from integration.collibra.matching import read_tables_among
 from integration.collibra.model import CatalogAsset, CurrentState, ExistingAsset, StoredRelation, TableSummaries
 from integration.collibra.packed_contents import PackedContents
-from integration.util.json_values import Json
 
 
 def read_table_summaries(
@@ -38,7 +36,8 @@ def read_table_summaries(
                     summarised[value.asset] = name_of(row, "asset")
 
     client.tasks.map(read_type, [attribute.id for attribute in resolved.table_summary.values()])
-    tables.update((table.id, table) for table in _tables_among(client, resolved, summarised))
+    # The account may have written the same attribute types on other kinds of asset, for another purpose.
+    tables.update(read_tables_among(client, resolved, summarised))
     uses = resolved.subject_uses()
     relations = [each for asset in current.all_checks for each in asset.relations if (each.type, each.own_end) in uses]
     former = _former_relations(client, resolved, current)
@@ -65,16 +64,6 @@ def _former_relations(client: CollibraClient, resolved: ResolvedConfig, current:
         if not_linked and kind == "subject":
             relations += read_relations(client, not_linked, use.type, use.own_end)
     return [relation for relation in relations if relation.author in current.accounts]
-
-
-def _tables_among(client: CollibraClient, resolved: ResolvedConfig, names: Mapping[str, str]) -> list[CatalogAsset]:
-    """The account may have written the same attribute types on other kinds of asset, for another purpose."""
-
-    def keep(row: Json) -> CatalogAsset | None:
-        return catalog_asset(row) if row["id"] in names else None
-
-    targets = [{"name": name[:LONGEST_SEARCH], "nameMatchMode": "START"} for name in sorted(set(names.values()))]
-    return look_up(client, "/assets", {"typeIds": [resolved.table_type]}, targets, keep)
 
 
 def _tables_of(

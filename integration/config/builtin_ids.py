@@ -44,6 +44,7 @@ RULE_CLASSIFIED_BY_DIMENSION = BuiltinId(
     public_id="DataQualityRuleClassifiedByDataQualityDimension",
 )
 
+COLUMN_PART_OF_TABLE = _builtin(7042, "is part of", "ColumnIsPartOfTable")
 OWNER = _builtin(5040, "Owner")
 ACCEPTED = _builtin(5009, "Accepted")
 OBSOLETE = _builtin(5011, "Obsolete")

@@ -64,11 +64,32 @@ def _soda_api(url: str) -> str:
     return url
 
 
+def _entries(value: Any) -> Any:
+    if not isinstance(value, list | tuple):
+        raise ValueError("Give a list: start each entry with a dash")
+    return value
+
+
+def _entry(value: Any) -> Any:
+    if not isinstance(value, dict):
+        raise ValueError("Give each entry as a map of keys and values")
+    return {str(key).strip().lower(): each for key, each in value.items() if each not in (None, "")}
+
+
+def _required_text(text: str) -> str:
+    if not text.strip():
+        raise ValueError("This is empty")
+    return text.strip()
+
+
+Entries = BeforeValidator(_entries)
+Entry = BeforeValidator(_entry)
 Folded = BeforeValidator(_strip_and_lower)
 Listed = BeforeValidator(_split_commas)
 Mapped = BeforeValidator(_parse_mapping)
 
 Text = Annotated[str, AfterValidator(str.strip)]
+RequiredText = Annotated[str, AfterValidator(_required_text)]
 # Any text is accepted. The metamodel check reports an invalid id, which need not stop the run.
 Id = Annotated[str, Folded]
 Flag = Annotated[bool, Folded]

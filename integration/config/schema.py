@@ -8,12 +8,15 @@ from integration.config import builtin_ids
 from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
 from integration.config.fields import (
     CollibraUrl,
+    Entries,
+    Entry,
     Flag,
     Folded,
     Id,
     IdMap,
     Listed,
     Mapped,
+    RequiredText,
     Secret,
     SodaUrl,
     Text,
@@ -181,6 +184,15 @@ class Tuning(Section):
     cache_max_size: int = Field(default=128, ge=1)
 
 
+class TableMappingEntry(Section):
+    # An ignored key could make an entry match more datasets than it should.
+    model_config = ConfigDict(extra="forbid")
+
+    datasource: Text = "*"
+    dataset: RequiredText
+    table: RequiredText
+
+
 class Config(Section):
     collibra: Collibra = Collibra()
     soda: Soda = Soda()
@@ -189,6 +201,7 @@ class Config(Section):
     removal: Removal = Removal()
     rejects: Rejects = Rejects()
     owners: Owners = Owners()
+    table_mapping: Annotated[tuple[Annotated[TableMappingEntry, Entry], ...], Entries] = ()
     table_summary: TableSummary = TableSummary()  # type: ignore[valid-type]
     dataset_attributes: TextMap = {}
     failed_rows: FailedRows = FailedRows()

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from integration.collibra.check_assets import read_current_state
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import ResolvedConfig, resolve_config
-from integration.collibra.matching import Matcher
+from integration.collibra.matching import match_columns, match_dimensions
 from integration.collibra.metamodel import read_configured_metamodel
-from integration.collibra.model import CatalogAsset
+from integration.collibra.model import CatalogAsset, CurrentState
 from integration.collibra.table_summaries import read_table_summaries
 from integration.config import Config
 from integration.config.builtin_attributes import SAMPLE
@@ -26,6 +26,8 @@ from integration.sync.plan.selection import (
     without_empty,
     without_unmatched,
 )
+from integration.sync.plan.table_matching import shared_tables, unused_settings
+from integration.sync.read_tables import read_table_matches
 from integration.sync.read_write_back import read_write_back
 from integration.util import clock
 from integration.util.concurrency import Once
@@ -45,16 +47,15 @@ def read(source: Source, collibra: CollibraClient, soda: SodaClient | None, conf
     """`soda` is the client for the write-back, if the source supports one."""
     now = clock.now()
     resolve = Once(lambda: _resolve(collibra, config, options))
+
+    def read_current() -> CurrentState:
+        needs_all_checks = options.expire_stale or bool(resolve().table_summary)
+        adopts = source.capabilities.adopts
+        return read_current_state(collibra, config, resolve(), source.scopes, adopts, needs_all_checks)
+
+    current_state = Once(read_current)
     side, current = collibra.tasks.together(
-        lambda: _read_source_side(source, collibra, soda, resolve, config, options),
-        lambda: read_current_state(
-            collibra,
-            config,
-            resolve(),
-            source.scopes,
-            source.capabilities.adopts,
-            needs_all_checks=options.expire_stale or bool(resolve().table_summary),
-        ),
+        lambda: _read_source_side(source, collibra, soda, resolve, current_state, config, options), current_state
     )
     resolved, selection = resolve(), side.selection
     with_checks = [dataset for dataset in selection.datasets if dataset.id in selection.checks]
@@ -63,6 +64,7 @@ def read(source: Source, collibra: CollibraClient, soda: SodaClient | None, conf
     samples, sample_warnings = _read_sample_links(side.snapshot, resolved, config)
     tables = set(filter(None, map(side.matches.table_of, with_checks)))
     summaries = read_table_summaries(collibra, resolved, current, tables, config.collibra.general.naming_delimiter)
+    sees_all_datasets = source.capabilities.lists_all_checks and not options.narrowed
     warnings = (
         *validation.config_warnings(resolved, config),
         *side.snapshot.warnings,
@@ -70,6 +72,8 @@ def read(source: Source, collibra: CollibraClient, soda: SodaClient | None, conf
         *current.warnings,
         *domain_warnings,
         *sample_warnings,
+        *shared_tables(with_checks, side.matches.tables),
+        *(unused_settings(side.snapshot.datasets, config) if sees_all_datasets else ()),
     )
     return Inputs(
         now=now,
@@ -105,6 +109,7 @@ def _read_source_side(
     collibra: CollibraClient,
     soda: SodaClient | None,
     resolve: Callable[[], ResolvedConfig],
+    current_state: Callable[[], CurrentState],
     config: Config,
     options: Options,
 ) -> _SourceSide:
@@ -115,11 +120,11 @@ def _read_source_side(
     if not (has_write_back and config.owners.all_datasets):
         selection = without_empty(selection)
 
-    matcher = Matcher(collibra, resolved, config.collibra.general)
-    tables, dimensions = collibra.tasks.together(
-        lambda: matcher.tables(selection.datasets),
-        lambda: _match_dimensions(matcher, selection, resolved, config),
+    found, dimensions = collibra.tasks.together(
+        lambda: read_table_matches(collibra, resolved, config, selection, current_state),
+        lambda: _match_dimensions(collibra, selection, resolved, config),
     )
+    tables, known_tables = found
     if config.soda.general.soda_no_collibra_dataset_skip_checks:
         selection = without_unmatched(selection, tables)
     matches = Matches(tables=tables, dimensions=dimensions)
@@ -127,34 +132,34 @@ def _read_source_side(
     def read_for_write_back() -> WriteBackInputs:
         if soda is None or not has_write_back:
             return WriteBackInputs()
-        matched = set(filter(None, map(matches.table_of, selection.datasets)))
+        matched = set(filter(None, map(matches.confirmed_table_of, selection.datasets)))
         return read_write_back(collibra, soda, resolved, config, matched, snapshot.datasets)
 
-    columns, write_back = collibra.tasks.together(
-        lambda: _match_columns(matcher, selection, matches, resolved), read_for_write_back
-    )
+    def read_columns() -> dict[tuple[str, str], list[CatalogAsset]]:
+        if not resolved.column_relation:
+            return {}
+        wanted = _checked_columns(selection, matches)
+        return match_columns(collibra, resolved, wanted, known_tables, config.collibra.general.naming_delimiter)
+
+    columns, write_back = collibra.tasks.together(read_columns, read_for_write_back)
     return _SourceSide(snapshot, selection, replace(matches, columns=columns), write_back)
 
 
 def _match_dimensions(
-    matcher: Matcher, selection: Selection, resolved: ResolvedConfig, config: Config
+    collibra: CollibraClient, selection: Selection, resolved: ResolvedConfig, config: Config
 ) -> dict[str, list[CatalogAsset]]:
     names = {name for checks in selection.checks.values() for check in checks for name in dimensions_of(check, config)}
     if not names or not resolved.dimension_relation:
         return {}
-    return matcher.dimensions(names)
+    return match_dimensions(collibra, resolved, names)
 
 
-def _match_columns(
-    matcher: Matcher, selection: Selection, matches: Matches, resolved: ResolvedConfig
-) -> dict[tuple[str, str], list[CatalogAsset]]:
-    if not resolved.column_relation:
-        return {}
+def _checked_columns(selection: Selection, matches: Matches) -> set[tuple[CatalogAsset, str]]:
     wanted: set[tuple[CatalogAsset, str]] = set()
     for dataset in selection.datasets:
         if table := matches.table_of(dataset):
             wanted.update((table, check.column) for check in selection.checks.get(dataset.id, ()) if check.column)
-    return matcher.columns(wanted)
+    return wanted
 
 
 def _read_sample_links(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.model import CatalogAsset, CurrentState, Group, Person, TableSummaries
@@ -13,18 +13,40 @@ from integration.sync.plan.selection import SkippedCheck, SkippedDataset
 from integration.util.warnings import RunWarning
 
 
+class TableMatch(NamedTuple):
+    """How a dataset was matched to a table."""
+
+    # The tables that fit. Several are an ambiguous match.
+    candidates: Sequence[CatalogAsset] = ()
+    table: CatalogAsset | None = None
+    # "kept" is the table that the dataset's checks are already linked to, while no single one fits.
+    method: Literal["name", "mapping", "kept"] = "name"
+    # The config key that chose or narrowed the candidates, if any did.
+    key: str = ""
+    # What was looked for, to follow "Collibra has no table".
+    wanted: str = ""
+    # False if nothing but a name without a database or schema points to the table.
+    confirmed: bool = True
+    # Every table whose name has the same last segment.
+    same_name: Sequence[CatalogAsset] = ()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Matches:
     """The candidates in Collibra for each name in Soda. Several candidates are an ambiguous match."""
 
     # By dataset id.
-    tables: Mapping[str, list[CatalogAsset]] = field(default_factory=dict)
+    tables: Mapping[str, TableMatch] = field(default_factory=dict)
     # By table id and Soda's column name.
     columns: Mapping[tuple[str, str], list[CatalogAsset]] = field(default_factory=dict)
     dimensions: Mapping[str, list[CatalogAsset]] = field(default_factory=dict)
 
     def table_of(self, dataset: Dataset) -> CatalogAsset | None:
-        return only(self.tables.get(dataset.id, []))
+        return self.tables.get(dataset.id, TableMatch()).table
+
+    def confirmed_table_of(self, dataset: Dataset) -> CatalogAsset | None:
+        match = self.tables.get(dataset.id, TableMatch())
+        return match.table if match.confirmed else None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,19 +1,28 @@
 """The relations that a check's asset should have: to its table or column, and to its dimensions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from integration.collibra.full_names import listed
 from integration.collibra.model import CatalogAsset, ExistingAsset, StoredRelation
 from integration.collibra.relation_uses import RelationUse
 from integration.config import Config
-from integration.identity import derived_prefix
-from integration.model import Check, Dataset, named
+from integration.model import Check, Dataset, unquoted
 from integration.sync.plan.changes import RelationKind
 from integration.sync.plan.desired import DesiredRelations
-from integration.sync.plan.inputs import Inputs, only
+from integration.sync.plan.inputs import Inputs, TableMatch, only
+from integration.sync.plan.kept_links import kept_links
 from integration.sync.plan.selection import dimensions_of
 from integration.util.warnings import RunWarning
 
+_SETTINGS = "table_mapping or collibra.general.datasource_prefixes"
+_NO_TABLE = "Datasets with no table in Collibra: their checks are not linked"
+_AMBIGUOUS = f"Datasets that fit several tables: their checks are not linked until {_SETTINGS} chooses one"
+_KEPT = f"Datasets that no longer match a single table keep their existing links. Check naming_delimiter, {_SETTINGS}"
+_UNCONFIRMED = (
+    "Datasets with no database or schema are linked by their name alone."
+    f" Nothing is written back to Soda for them until {_SETTINGS} confirms the table"
+)
 _NO_TABLE_RELATION = "collibra.relation_types.table_to_check_relation_type names no relation type for tables."
 _FORBIDDEN_RELATION = (
     "Converted assets have relations from other accounts that their new type does not allow."
@@ -44,35 +53,69 @@ def describe_relations(check: Check, asset: ExistingAsset | None, inputs: Inputs
         relations=subject.relations + dimensions.relations + replaced.relations,
         unlinked=subject.unlinked + dimensions.unlinked,
         subject=subject.subject,
-        warnings=replaced.warnings,
+        warnings=subject.warnings + replaced.warnings,
     )
 
 
 def _describe_subject(check: Check, asset: ExistingAsset | None, inputs: Inputs, config: Config) -> DescribedRelations:
-    resolved = inputs.resolved
-    uses = resolved.subject_uses()
-    if not uses:
+    if not inputs.resolved.subject_uses():
         return DescribedRelations()
+    dataset = check.dataset
+    match = inputs.matches.tables.get(dataset.id)
+    if match is None:
+        return DescribedRelations(_subject_relations("subject", [], inputs), (Unlinked("The check names no table."),))
+    kept = []
+    if match.table is None or match.method == "kept":
+        kept = kept_links(asset, dataset, inputs.resolved, config.collibra.general.naming_delimiter)
+    if match.table is None:
+        return _keeping(kept, dataset, match, inputs)
+    described = _link_to_table(check, asset, match.table, inputs)
+    # With a wrong delimiter no column is found, but that does not show that the existing link is wrong.
+    to_column = [each for each in kept if check.column and unquoted(check.column).lower() in each.other_name.lower()]
+    if described.unlinked and any(each.other != match.table.id for each in to_column):
+        return _keeping(to_column, dataset, match, inputs)
+    return described._replace(warnings=tuple(_match_warnings(dataset, match)))
 
-    def only_to(kind: RelationKind, chosen: RelationUse | None, subject: CatalogAsset) -> tuple[DesiredRelations, ...]:
-        return tuple(DesiredRelations(kind, *use, others=(subject,) if use == chosen else ()) for use in uses)
 
-    table = inputs.matches.table_of(check.dataset)
-    if table is None:
-        kept = (DesiredRelations("subject", *use, others=_plausible(check, asset, use, inputs)) for use in uses)
-        return DescribedRelations(tuple(kept), (_no_table(check.dataset, inputs, config),))
+def _link_to_table(
+    check: Check, asset: ExistingAsset | None, table: CatalogAsset, inputs: Inputs
+) -> DescribedRelations:
+    resolved = inputs.resolved
     unlinked: tuple[Unlinked, ...] = ()
     if check.column and resolved.column_relation:
         candidates = inputs.matches.columns[table.id, check.column]
         if column := only(candidates):
-            return DescribedRelations(only_to("column", resolved.column_relation, column), subject=column)
+            relations = _subject_relations("column", [(resolved.column_relation, column)], inputs)
+            return DescribedRelations(relations, subject=column)
         unlinked = (_no_column(check.column, table, candidates),)
-    elif check.column and any(each.author in inputs.current.accounts for each in _existing(asset, uses)):
+    elif check.column and any(
+        each.author in inputs.current.accounts for each in _existing(asset, resolved.subject_uses())
+    ):
         # With columns disabled, nothing shows that an existing relation to a column is wrong.
         return DescribedRelations(subject=table)
     if resolved.table_relation is None:
-        return DescribedRelations(only_to("table", None, table), (*unlinked, Unlinked(_NO_TABLE_RELATION)))
-    return DescribedRelations(only_to("table", resolved.table_relation, table), unlinked, subject=table)
+        return DescribedRelations(_subject_relations("table", [], inputs), (*unlinked, Unlinked(_NO_TABLE_RELATION)))
+    return DescribedRelations(_subject_relations("table", [(resolved.table_relation, table)], inputs), unlinked, table)
+
+
+def _keeping(kept: list[StoredRelation], dataset: Dataset, match: TableMatch, inputs: Inputs) -> DescribedRelations:
+    links = [(RelationUse(each.type, each.own_end), CatalogAsset(id=each.other, name=each.other_name)) for each in kept]
+    relations = _subject_relations("subject", links, inputs)
+    uses = inputs.resolved.subject_uses()
+    subject = next((subject for use, subject in links if use in uses), None)
+    if subject is None:
+        return DescribedRelations(relations, (_no_table(dataset, match),))
+    return DescribedRelations(relations, subject=subject, warnings=(_kept_warning(dataset, match),))
+
+
+def _subject_relations(
+    kind: RelationKind, links: Sequence[tuple[RelationUse, CatalogAsset]], inputs: Inputs
+) -> tuple[DesiredRelations, ...]:
+    """These links to tables and columns, and no others."""
+    return tuple(
+        DesiredRelations(kind, *use, others=tuple(subject for its_use, subject in links if its_use == use))
+        for use in inputs.resolved.subject_uses()
+    )
 
 
 def _describe_dimensions(check: Check, inputs: Inputs, config: Config) -> DescribedRelations:
@@ -113,42 +156,45 @@ def _existing(asset: ExistingAsset | None, uses: Sequence[RelationUse]) -> list[
     return [relation for relation in asset.relations if (relation.type, relation.own_end) in uses]
 
 
-def _plausible(check: Check, asset: ExistingAsset | None, use: RelationUse, inputs: Inputs) -> tuple[CatalogAsset, ...]:
-    """The related tables and columns to keep when no single table matches."""
-    subjects = tuple(CatalogAsset(id=each.other, name=each.other_name) for each in _existing(asset, [use]))
-    if asset and not derived_prefix(asset.id):
-        # Soda's script matched tables in its own way, so an adopted asset keeps its relations.
-        return subjects
-    candidates = tuple(table.name for table in inputs.matches.tables.get(check.dataset.id, ()))
-    return tuple(subject for subject in subjects if subject.name.startswith(candidates))
+def _match_warnings(dataset: Dataset, match: TableMatch) -> Iterator[RunWarning]:
+    if match.method == "kept":
+        yield _kept_warning(dataset, match)
+    elif match.table and not match.confirmed:
+        yield RunWarning(_UNCONFIRMED, f"{_dataset_label(dataset)}: {match.table.name}")
 
 
-def _no_table(dataset: Dataset, inputs: Inputs, config: Config) -> Unlinked:
-    if not dataset.path:
-        return Unlinked("The check names no table.")
-    candidates = inputs.matches.tables[dataset.id]
-    if candidates:
-        message = (
-            "Datasets that fit several tables: their checks are not linked until"
-            " collibra.general.datasource_prefixes settles it"
-        )
-        case = f"{dataset.qualified_name} (data source {dataset.datasource}): {_listed(candidates)}"
-        return Unlinked(f"Several tables fit: {_listed(candidates)}.", RunWarning(message, case))
-    general = config.collibra.general
-    prefix = named(general.datasource_prefixes, dataset.datasource)
-    start = f"starts with {prefix} and " if prefix else ""
-    return Unlinked(
-        f"Collibra has no table whose name {start}ends in {general.naming_delimiter.join(dataset.path)}.",
-        RunWarning("Datasets with no table in Collibra: their checks are not linked", dataset.qualified_name),
-    )
+def _kept_warning(dataset: Dataset, match: TableMatch) -> RunWarning:
+    table = f" Its table stays {match.table.name}." if match.table else ""
+    return RunWarning(_KEPT, f"{_dataset_label(dataset)}: {why_no_table(match)}{table}")
+
+
+def why_no_table(match: TableMatch) -> str:
+    setting = f" ({match.key})" if match.key else ""
+    if match.candidates:
+        return f"Several tables fit{setting}: {listed(match.candidates)}."
+    return f"Collibra has no table {match.wanted}{setting}."
+
+
+def _no_table(dataset: Dataset, match: TableMatch) -> Unlinked:
+    if match.candidates:
+        warning = RunWarning(_AMBIGUOUS, f"{_dataset_label(dataset)}: {listed(match.candidates)}")
+    elif match.key:
+        warning = RunWarning(_NO_TABLE, f"{dataset.qualified_name}: {why_no_table(match)}")
+    else:
+        warning = RunWarning(_NO_TABLE, dataset.qualified_name)
+    return Unlinked(why_no_table(match), warning)
+
+
+def _dataset_label(dataset: Dataset) -> str:
+    return f"{dataset.qualified_name} (data source {dataset.datasource})"
 
 
 def _no_column(name: str, table: CatalogAsset, candidates: Sequence[CatalogAsset]) -> Unlinked:
     effect = "their checks are linked to the table"
     if candidates:
         return Unlinked(
-            f"Several columns fit {name}: {_listed(candidates)}.",
-            RunWarning(f"Columns that fit several assets: {effect}", f"{table.name}: {name}: {_listed(candidates)}"),
+            f"Several columns fit {name}: {listed(candidates)}.",
+            RunWarning(f"Columns that fit several assets: {effect}", f"{table.name}: {name}: {listed(candidates)}"),
         )
     return Unlinked(
         f"Collibra has no column {name} in {table.name}.",
@@ -160,16 +206,9 @@ def _no_dimension(name: str, candidates: Sequence[CatalogAsset]) -> Unlinked:
     effect = "checks are not linked to them"
     if candidates:
         return Unlinked(
-            f"Several dimensions fit {name}: {_listed(candidates)}.",
-            RunWarning(f"Dimensions that fit several assets: {effect}", f"{name}: {_listed(candidates)}"),
+            f"Several dimensions fit {name}: {listed(candidates)}.",
+            RunWarning(f"Dimensions that fit several assets: {effect}", f"{name}: {listed(candidates)}"),
         )
     return Unlinked(
         f"Collibra has no dimension {name}.", RunWarning(f"Dimensions that Collibra does not have: {effect}", name)
-    )
-
-
-def _listed(candidates: Sequence[CatalogAsset]) -> str:
-    names = [each.name for each in candidates]
-    return ", ".join(
-        f"{each.name} in {each.domain_name}" if names.count(each.name) > 1 else each.name for each in candidates
     )

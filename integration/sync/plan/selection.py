@@ -9,11 +9,12 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from integration.collibra.attribute_values import to_text
-from integration.collibra.model import CatalogAsset
+from integration.collibra.full_names import listed
 from integration.config import Config
 from integration.errors import ConfigError
 from integration.model import Capabilities, Check, Dataset, Snapshot, named
 from integration.sync.options import Options
+from integration.sync.plan.inputs import TableMatch
 from integration.util.warnings import RunWarning
 
 log = logging.getLogger(__name__)
@@ -102,17 +103,17 @@ def without_empty(selection: Selection) -> Selection:
     return replace(selection, datasets=tuple(datasets), skipped=tuple(skipped))
 
 
-def without_unmatched(selection: Selection, tables: Mapping[str, list[CatalogAsset]]) -> Selection:
-    """Leave out the datasets that have checks but no single table. `tables` has the candidates by dataset id."""
+def without_unmatched(selection: Selection, tables: Mapping[str, TableMatch]) -> Selection:
+    """Leave out the datasets that have checks but no single table. `tables` is by dataset id."""
     datasets = []
     warnings = list(selection.warnings)
     for dataset in selection.datasets:
-        candidates = tables.get(dataset.id)
-        if dataset.id not in selection.checks or candidates is None or len(candidates) == 1:
+        match = tables.get(dataset.id)
+        if dataset.id not in selection.checks or match is None or match.table:
             datasets.append(dataset)
             continue
         log.info("Skipping dataset %s: it has no single table in Collibra", dataset.qualified_name)
-        found = ", ".join(each.name for each in candidates) or "no table"
+        found = listed(match.candidates) or "no table"
         warnings.append(RunWarning(_NO_SINGLE_TABLE, f"{dataset.qualified_name}: {found}"))
     checks = {dataset.id: selection.checks[dataset.id] for dataset in datasets if dataset.id in selection.checks}
     kept = {dataset.id for dataset in datasets}

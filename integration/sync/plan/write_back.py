@@ -25,7 +25,7 @@ def describe_datasets(inputs: Inputs, config: Config) -> tuple[tuple[DesiredData
         targets, warnings = find_targets(inputs.resolved.table_metadata, write_back.dataset_attributes, config)
     datasets = []
     for dataset in sorted(inputs.datasets, key=lambda each: (each.qualified_name, each.id)):
-        if table := inputs.matches.table_of(dataset):
+        if table := inputs.matches.confirmed_table_of(dataset):
             datasets.append(_describe_dataset(dataset, table, write_back, directory, targets, config))
     return tuple(datasets), warnings
 

@@ -18,6 +18,7 @@ from integration.sync.plan.diff import diff
 from integration.sync.plan.guards import guard
 from integration.sync.plan.inputs import Inputs, Matches
 from integration.sync.plan.selection import dimensions_of
+from integration.sync.plan.table_matching import match_tables
 
 NOW = datetime(2026, 3, 1, 9, tzinfo=UTC)
 SCOPE = ("cloud", "shop")
@@ -68,7 +69,8 @@ def matches(checks, settings):
     def found(name, exists):
         return [CatalogAsset(id=name, name=name)] if exists else []
 
-    tables = {each.dataset.id: found(each.dataset.name, each.dataset.name in TABLES) for each in checks}
+    catalog = [CatalogAsset(id=name, name=f"shop>{name}") for name in TABLES]
+    tables = match_tables([each.dataset for each in checks], {}, catalog, settings)
     columns = {
         (each.dataset.name, each.column): found(
             f"{each.dataset.name}>{each.column}", each.column in TABLES.get(each.dataset.name, ())

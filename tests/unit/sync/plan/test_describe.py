@@ -25,11 +25,11 @@ def test_planning_twice_gives_the_same_plan():
 @pytest.mark.parametrize(
     ("fields", "subject", "unlinked"),
     [
-        ({}, "orders", ()),
+        ({}, "shop>orders", ()),
         ({"column": "id"}, "orders>id", ()),
-        ({"column": "other"}, "orders", ("Collibra has no column other in orders.",)),
+        ({"column": "other"}, "shop>orders", ("Collibra has no column other in shop>orders.",)),
         ({"table": "returns"}, None, ("Collibra has no table whose name ends in shop>returns.",)),
-        ({"attributes": {"dimension": "Beauty"}}, "orders", ("Collibra has no dimension Beauty.",)),
+        ({"attributes": {"dimension": "Beauty"}}, "shop>orders", ("Collibra has no dimension Beauty.",)),
     ],
 )
 def test_what_a_check_is_linked_to(fields, subject, unlinked):
