@@ -6,7 +6,7 @@ from typing import Any
 from integration.model import Reject
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate
-from integration.sync.plan.selection import SkippedDataset
+from integration.sync.plan.inputs import SkippedDataset
 from integration.sync.result import ExitCode, RunResult
 
 FORMAT_VERSION = 1

@@ -9,7 +9,7 @@ from enum import IntEnum
 from integration.errors import ConfigError
 from integration.model import Reject
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan, count_changes
-from integration.sync.plan.selection import SkippedDataset
+from integration.sync.plan.inputs import SkippedDataset
 from integration.util import clock
 from integration.util.warnings import WarningGroup
 

@@ -9,8 +9,20 @@ from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.model import CatalogAsset, CurrentState, Group, Person, TableSummaries
 from integration.model import Capabilities, Check, Dataset, DatasetAttribute, Link, Owner, Reject, Snapshot
 from integration.sync.options import Options
-from integration.sync.plan.selection import SkippedCheck, SkippedDataset
 from integration.util.warnings import RunWarning
+
+
+class SkippedDataset(NamedTuple):
+    dataset: Dataset
+    reason: str
+    # The config key or flag behind it. Empty if no setting is.
+    key: str
+
+
+class SkippedCheck(NamedTuple):
+    check: Check
+    reason: str
+    key: str
 
 
 class TableMatch(NamedTuple):

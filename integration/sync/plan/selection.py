@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from typing import Any
 
 from integration.collibra.attribute_values import to_text
 from integration.collibra.full_names import listed
@@ -14,7 +14,7 @@ from integration.config import Config
 from integration.errors import ConfigError
 from integration.model import Capabilities, Check, Dataset, Snapshot, named
 from integration.sync.options import Options
-from integration.sync.plan.inputs import TableMatch
+from integration.sync.plan.inputs import SkippedCheck, SkippedDataset, TableMatch
 from integration.util.warnings import RunWarning
 
 log = logging.getLogger(__name__)
@@ -30,19 +30,6 @@ _NONE_MARKED = (
     " soda.general.filter_datasets_to_sync_to_collibra to false."
 )
 _NO_SINGLE_TABLE = "Datasets with no single table in Collibra are skipped, as soda_no_collibra_dataset_skip_checks asks"
-
-
-class SkippedDataset(NamedTuple):
-    dataset: Dataset
-    reason: str
-    # The config key or flag behind it. Empty if no setting is.
-    key: str
-
-
-class SkippedCheck(NamedTuple):
-    check: Check
-    reason: str
-    key: str
 
 
 @dataclass(frozen=True)
