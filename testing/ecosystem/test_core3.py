@@ -4,6 +4,7 @@ import json
 import shlex
 from pathlib import Path
 
+import duckdb
 import pytest
 from soda.common.config_helper import ConfigHelper
 from soda.scan import Scan
@@ -270,3 +271,21 @@ def test_a_backfill_does_not_replace_a_newer_result(tool):
 
     assert tool.values("A", ids.RESULT) == [False]
     assert "older than those in Collibra" in warnings_of(result)
+
+
+@pytest.mark.parametrize(
+    "line", ["row_count > 0", "duplicate_count(id) = 0", "values in (id) must exist in depots (id)"]
+)
+def test_a_check_is_linked_to_the_table_in_the_schema_that_was_scanned(tool, collibra, line):
+    with duckdb.connect("shop.duckdb") as database:
+        database.execute("create schema trial; create table trial.parcels (id int); create table trial.depots (id int)")
+    Path("configuration.yml").write_text("data_source shop:\n  type: duckdb\n  path: shop.duckdb\n  schema: trial\n")
+    collibra.add_table("dwh>shop>main>parcels")
+    result = scanned(f"checks for parcels:\n  - {line}: {{name: A}}")
+
+    assert publish_scan(result, tool.config).counts["checks_unlinked"] == 1
+    assert tool.related("A") == []
+
+    collibra.add_table("dwh>shop>trial>parcels")
+    assert publish_scan(result, tool.config).counts["checks_created"] == 0
+    assert tool.related("A") == ["dwh>shop>trial>parcels"]

@@ -10,6 +10,7 @@ from integration.identity import Scope, asset_id, cloud_home, linked_checks
 from integration.model import VERDICTS, Check, Dataset, Link, Owner, RowMetrics, unquoted
 from integration.soda.cloud import diagnostics
 from integration.soda.sodacl import threshold
+from integration.soda.table_names import with_project_joined
 from integration.util.json_values import Json, as_map, as_maps, as_moment, as_number, as_text
 
 _NAME_PART = re.compile(r'(?:"[^"]*"|`[^`]*`|\[[^\]]*\]|[^.])+')
@@ -40,13 +41,25 @@ def read_dataset(item: Json) -> ParsedDataset:
         id=dataset_id,
         name=name,
         qualified_name=qualified_name or ".".join(filter(None, (prefix, name))),
-        path=tuple(unquoted(part) for part in (*_NAME_PART.findall(prefix), name)),
+        path=_table_path(item, as_text(datasource.get("name")) or "", prefix, name),
         datasource=as_text(datasource.get("name")) or "",
         url=url,
         attributes=_optional(item, "attributes", dict) or {},
         owners=tuple(filter(None, map(_owner, as_maps(_optional(item, "owners", list))))),
     )
     return ParsedDataset(dataset, *organisation_url)
+
+
+def _table_path(item: Json, datasource: str, prefix: str, name: str) -> tuple[str, ...]:
+    """`datasetQualifiedName` is source/database/schema/table. Unlike in `prefix`, a dot in it separates nothing."""
+    full_name = as_text(item.get("datasetQualifiedName")) or ""
+    # The names of the data source and the table may contain slashes themselves.
+    start = datasource if full_name.startswith(f"{datasource}/") else full_name.partition("/")[0]
+    end = name if full_name.endswith(f"/{name}") else full_name.rpartition("/")[2]
+    qualifiers = full_name.removeprefix(start).removesuffix(end).strip("/")
+    if qualifiers and qualifiers != prefix:
+        return tuple(unquoted(part) for part in (*qualifiers.split("/"), name) if part)
+    return with_project_joined([unquoted(part) for part in (*_NAME_PART.findall(prefix), name)])
 
 
 def read_check(item: Json, parsed: ParsedDataset) -> Check:

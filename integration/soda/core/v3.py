@@ -19,7 +19,9 @@ from integration.soda.core.scan import (
 )
 from integration.soda.core.scan_errors import causes_of
 from integration.soda.core.v3_row_metrics import Measurements, options_of
+from integration.soda.core.v3_schemas import scanned_schemas
 from integration.soda.core.v3_spelling import Core3FormerIds, check_ids, has_quoted_table, name_as_written
+from integration.soda.table_names import with_project_joined
 from integration.util.json_values import Json, as_map, as_maps, as_moment, as_number, as_text
 
 _DATASET_FILTER = re.compile(r"checks for \S.*\s\[([^\[\]]+)\]['\"]?:?$")
@@ -67,7 +69,7 @@ def checks_by_item(result: Json) -> dict[int, Check]:
 def table_path(table: str) -> tuple[str, ...]:
     """Split a table name into parts. Quotes may enclose the whole name, as in BigQuery's `project.dataset.table`."""
     parts = [unquoted(part) for part in unquoted(table).split(".")]
-    return tuple(part for part in parts if part)
+    return with_project_joined([part for part in parts if part])
 
 
 def _label(result: Json) -> str:
@@ -116,16 +118,17 @@ def _reject(item: Any, error: str) -> Reject:
 
 def _entries(result: Json) -> dict[int, Entry]:
     measurements = Measurements(result)
+    schemas = scanned_schemas(result)
     entries = {}
     for item in result["checks"]:
         # The `group by` itself is in the Python result but not in the file. Both list each group as a check.
         if _validation_error(item) or _GROUP_BY.match(_text(item, "definition")):
             continue
-        entries[id(item)] = _entry(item, result, measurements)
+        entries[id(item)] = _entry(item, result, measurements, schemas)
     return entries
 
 
-def _entry(item: Json, result: Json, measurements: Measurements) -> Entry:
+def _entry(item: Json, result: Json, measurements: Measurements, schemas: dict[str, str]) -> Entry:
     datasource = _text(item, "dataSource")
     table = _text(item, "table")
     header = _text(item, "definition").partition("\n")[0].strip()
@@ -151,6 +154,9 @@ def _entry(item: Json, result: Json, measurements: Measurements) -> Entry:
         # Another call may publish a different check with this name, and that collision could not be detected.
         check_id = exact_id
     dataset = dataset_of(scope, datasource, path)
+    if len(path) == 1 and datasource in schemas:
+        # Only matching uses the schema. The scope and the qualified name are stored, so they do not get it.
+        dataset = replace(dataset, path=(schemas[datasource], *path))
     check = _check(item, asset_id(scope, check_id), check_id, dataset, result, measurements)
     return Entry(
         check=replace(check, former_ids=ids),

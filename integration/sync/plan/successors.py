@@ -97,6 +97,8 @@ def _is_same_place(old: Predecessor, new: Candidate) -> bool:
         return new.table in old.subjects and is_same_column
     if old.column is None or not is_same_column or not check.dataset.path:
         return False
+    if old.dataset == check.dataset.qualified_name:
+        return True
     # Soda v4 puts the data source before the database, so only the ends of the names are compared.
     path = _name_parts(".".join(check.dataset.path))
     return _name_parts(old.dataset)[-len(path) :] == path

@@ -23,6 +23,9 @@ def check_of(**fields):
         ({"qualifiedName": "shop.public.orders"}, ("shop", "public", "orders")),
         ({"datasource": {"prefix": '"shop.eu".[public]'}}, ("shop.eu", "public", "orders")),
         ({"datasource": {"prefix": "lake"}, "qualifiedName": "shop.orders"}, ("lake", "orders")),
+        ({"datasource": {"prefix": "firm.example:freight.eu"}}, ("firm.example:freight", "eu", "orders")),
+        ({"qualifiedName": "a.firm.example:freight.eu.orders"}, ("a.firm.example:freight", "eu", "orders")),
+        ({"datasource": {"prefix": "`firm.example:freight`.eu"}}, ("firm.example:freight", "eu", "orders")),
     ],
 )
 def test_the_table_path_comes_from_the_prefix_or_else_the_qualified_name(fields, path):
@@ -72,3 +75,20 @@ def test_the_last_run_is_the_data_timestamp_if_there_is_one(result, day):
     check = check_of(lastCheckResultValue=result, lastCheckRunTime="2026-03-02T00:00:00Z")
 
     assert check.last_run == datetime(2026, 3, day, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("full_name", "name", "path"),
+    [
+        ("dwh/shop.eu/public/orders", "orders", ("shop.eu", "public", "orders")),
+        ("eu/dwh/shop/public/in/out", "in/out", ("shop", "public", "in/out")),
+        ("dwh/shop/ORDERS", "orders", ("shop", "orders")),
+        ("dwh/orders", "orders", ("old", "sales", "orders")),
+        ("dwh/old.sales/orders", "orders", ("old", "sales", "orders")),
+        (7, "orders", ("old", "sales", "orders")),
+    ],
+)
+def test_the_dataset_qualified_name_is_preferred_for_the_path_only(full_name, name, path):
+    item = DATASET | {"name": name, "datasource": {"name": "eu/dwh", "prefix": "old.sales"}}
+    dataset = read_dataset(item | {"datasetQualifiedName": full_name}).dataset
+    assert (dataset.path, dataset.qualified_name) == (path, f"old.sales.{name}")
