@@ -8,7 +8,15 @@ from pathlib import Path
 _TESTS = ("test_soda", "test_collibra", "test_write")
 _COMMANDS = ("demo", "init", *_TESTS, "receive_samples")
 _OUTPUT_FILES = ("report_json", "report_html", "metrics_file")
-_RUN_FLAGS = ("dry_run", "dataset", "datasource", "allow_removals", "retire_leftovers", "metrics_pushgateway")
+_RUN_FLAGS = (
+    "dry_run",
+    "explain",
+    "dataset",
+    "datasource",
+    "allow_removals",
+    "retire_leftovers",
+    "metrics_pushgateway",
+)
 _EXIT_CODES = (
     "Exit codes: 0 in sync; 1 failed; 2 bad usage or config; 3 finished, with records rejected or removals held."
 )
@@ -49,6 +57,7 @@ def _add_commands(parser: argparse.ArgumentParser) -> None:
 def _add_run_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("what a run does").add_argument
     add("--dry-run", action="store_true", help="print the plan and write nothing")
+    add("--explain", type=_text, metavar="NAME", help="print each decision about a check or dataset; writes nothing")
     add("--dataset", action="append", type=_text, metavar="GLOB", help="only these datasets; removes no asset")
     add("--datasource", action="append", type=_text, metavar="NAME", help="only these data sources; removes no asset")
     add("--allow-removals", type=_count, metavar="N", help="override the removal guard for up to N assets")
@@ -96,6 +105,10 @@ def _conflicting_flags_error(flags: argparse.Namespace) -> str | None:
         return f"{_flag(tests[0])} is not allowed with {_flag(others[0])}"
     if flags.expire_stale and (flags.dataset or flags.datasource or flags.retire_leftovers):
         return "--expire-stale reads no checks from Soda: drop --dataset, --datasource and --retire-leftovers"
+    if flags.explain:
+        for name in ("expire_stale", *_OUTPUT_FILES, "metrics_pushgateway"):
+            if getattr(flags, name):
+                return f"{_flag(name)} is not allowed with --explain"
     if flags.prune and not flags.scan_results:
         return "--prune needs --scan-results"
     if flags.retire_leftovers and flags.scan_results:

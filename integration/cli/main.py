@@ -85,6 +85,8 @@ class _Command:
                 return run_demo(self.terminal, self.cancel, self.flags.report_html)
             if self.flags.init:
                 return self._init()
+            if self.flags.explain:
+                return self._explain()
             return self._sync()
 
     def _config(self, purpose: Purpose) -> Config:
@@ -151,11 +153,27 @@ class _Command:
             log.error("%s", "\n".join(new_messages))
         return ExitCode.BAD_USAGE if isinstance(error, ConfigError) else ExitCode.FAILED
 
+    def _explain(self) -> ExitCode:
+        from integration.report.explain import explain
+
+        config = self._run_config()
+        with self.terminal.progress() as progress:
+            result = self._run(config, progress)
+        # The explanation includes the warnings about its own datasets.
+        for warning in result.warnings:
+            if not warning.cases:
+                log.warning("%s", warning)
+        if result.error:
+            raise result.error
+        assert result.inputs is not None
+        self.terminal.say(explain(self.flags.explain, result.inputs, result.plan, config))
+        return ExitCode.IN_SYNC
+
     def _sync(self) -> ExitCode:
         flags = self.flags
         try:
             with self.terminal.progress() as progress:
-                result = self._run(progress)
+                result = self._run(self._run_config(), progress)
         except ConfigError as error:
             # Monitoring must see this run too.
             source = "core" if flags.scan_results else "cloud"
@@ -170,10 +188,15 @@ class _Command:
         deliver(result, destinations)
         return result.exit_code
 
-    def _run(self, progress: Progress) -> RunResult:
+    def _run_config(self) -> Config:
+        reads_soda_cloud = not (self.flags.expire_stale or self.flags.scan_results)
+        return self._config(Purpose.SYNC if reads_soda_cloud else Purpose.PUBLISH)
+
+    def _run(self, config: Config, progress: Progress) -> RunResult:
         flags = self.flags
         options = Options(
-            dry_run=flags.dry_run,
+            dry_run=flags.dry_run or bool(flags.explain),
+            keep_inputs=bool(flags.explain),
             datasets=tuple(flags.dataset or ()),
             datasources=tuple(flags.datasource or ()),
             allow_removals=flags.allow_removals,
@@ -181,12 +204,11 @@ class _Command:
             expire_stale=flags.expire_stale,
         )
         if flags.expire_stale:
-            return expire_results(self._config(Purpose.PUBLISH), options, self.cancel, progress)
+            return expire_results(config, options, self.cancel, progress)
         if not flags.scan_results:
-            return sync_cloud(self._config(Purpose.SYNC), options, self.cancel, progress)
+            return sync_cloud(config, options, self.cancel, progress)
         from integration.soda.core.source import read_scan_files
 
-        config = self._config(Purpose.PUBLISH)
         return publish_core(read_scan_files(flags.scan_results), flags.prune, config, options, self.cancel, progress)
 
 

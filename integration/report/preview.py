@@ -68,16 +68,16 @@ def _lines_by_dataset(result: RunResult) -> dict[str, list[str]]:
             suffix = " (adopted)"
         elif change.is_removal:
             suffix = f" ({change.action})"
-        lines[status.dataset_of(change)] += _change_lines(change_entry(change, plan.names), suffix)
+        lines[status.dataset_of(change)] += change_lines(change_entry(change, plan.names), suffix)
     for hold in plan.holds:
         for change in hold.changes:
             lines[status.dataset_of(change)] += _held_lines(change_entry(change, plan.names))
     for update in result.updates:
-        lines[status.label(update.dataset)] += _update_lines(update_entry(update))
+        lines[status.label(update.dataset)] += update_lines(update_entry(update))
     return lines
 
 
-def _change_lines(entry: Json, suffix: str) -> Iterator[str]:
+def change_lines(entry: Json, suffix: str) -> Iterator[str]:
     yield f"  {_MARKS[entry['action']]} {one_line(entry['check'], width=None)}{suffix}"
     yield from _detail_lines(entry)
 
@@ -120,7 +120,7 @@ def _indented(lines: Iterator[str]) -> Iterator[str]:
     return (f"      {line}" for line in lines)
 
 
-def _update_lines(entry: Json) -> Iterator[str]:
+def update_lines(entry: Json) -> Iterator[str]:
     if owners := entry["owners"]:
         yield f"  @ Owners in Soda: {owners_from_to(owners)}"
     for attribute in entry["attributes"]:

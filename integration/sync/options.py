@@ -11,6 +11,8 @@ class Options:
     allow_removals: int | None = None
     retire_leftovers: bool = False
     expire_stale: bool = False
+    # Whether the result includes what was read, which takes most of a run's memory.
+    keep_inputs: bool = False
 
     @property
     def narrowed(self) -> bool:

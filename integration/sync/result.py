@@ -9,7 +9,7 @@ from enum import IntEnum
 from integration.errors import ConfigError
 from integration.model import Reject
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan, count_changes
-from integration.sync.plan.inputs import SkippedDataset
+from integration.sync.plan.inputs import Inputs, SkippedDataset
 from integration.util import clock
 from integration.util.warnings import WarningGroup
 
@@ -68,6 +68,8 @@ class RunResult:
     warnings: tuple[WarningGroup, ...] = ()
     requests: Counter[str] = field(default_factory=Counter)
     error: Exception | None = None
+    # Set only with Options.keep_inputs.
+    inputs: Inputs | None = None
 
     @property
     def datasets_skipped(self) -> int:

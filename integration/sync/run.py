@@ -95,6 +95,7 @@ def run(
         warnings=group_warnings(warnings),
         requests=collibra.requests + (soda.requests if soda else Counter()),
         error=error,
+        inputs=inputs if options.keep_inputs else None,
     )
 
 

@@ -1,0 +1,317 @@
+"""The text of --explain: what a dry run decided about some checks and datasets, and the config keys behind it.
+
+Nothing is decided here. Each line describes a value that the run put in its Inputs or its Plan.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from integration.collibra.model import CatalogAsset, ExistingAsset
+from integration.config import Config
+from integration.model import Check, Dataset
+from integration.report.explain_search import Found, find
+from integration.report.json_report import change_entry, update_entry
+from integration.report.preview import change_lines, one_line, update_lines
+from integration.sync.plan.changes import AssetChange, CheckRow, Plan
+from integration.sync.plan.current_results import DEFAULT_STALE_DAYS
+from integration.sync.plan.inputs import Inputs
+from integration.sync.plan.selection import attribute_texts
+
+_MAX_DATASETS = 5
+_MAX_ITEMS = 10
+_LABEL_WIDTH = 9
+_MAX_LINE = 500
+_TABLE_METHODS = {
+    "name": "matched by name",
+    "mapping": "mapped",
+    "kept": "kept from the existing links, because no table matches by name",
+}
+_SCORE_SOURCES = {
+    "rows": "the share of passing rows",
+    "rows_or_result": "the share of passing rows, or else the result",
+    "result": "the result",
+}
+
+
+class _Step(NamedTuple):
+    label: str
+    text: str
+    key: str = ""
+    details: Sequence[str] = ()
+
+
+def explain(name: str, inputs: Inputs, plan: Plan, config: Config) -> str:
+    """Raises ConfigError if the name matches nothing."""
+    found = find(name, inputs, plan, config.collibra.general.naming_delimiter)
+    explainer = _Explainer(found, inputs, plan, config)
+    blocks = [explainer.dataset_lines(dataset, checks) for dataset, checks in found.datasets[:_MAX_DATASETS]]
+    blocks.append(_omitted("datasets", [each.qualified_name for each, _ in found.datasets[_MAX_DATASETS:]]))
+    for reject in found.unreadable[:_MAX_ITEMS]:
+        text = f"{reject.reason} It is not synced, and nothing is removed for it."
+        blocks.append(_block(f"Unreadable: {_joined(reject.dataset, reject.check)}", [_Step("Rejected", text)]))
+    blocks.append(_omitted("unreadable records", [each.check for each in found.unreadable[_MAX_ITEMS:]]))
+    for warning in found.left_out[:_MAX_ITEMS]:
+        blocks.append(_block(f"In Soda: {warning.case}", [_Step("Warning", f"{warning.message}.")]))
+    blocks.append(_omitted("warnings", [str(each.case) for each in found.left_out[_MAX_ITEMS:]]))
+    for asset in found.assets[:_MAX_ITEMS]:
+        blocks.append(_block(f"Asset {asset.name} (id {asset.id})", explainer.unused_asset_steps(asset)))
+    blocks.append(_omitted("assets", [each.display_name for each in found.assets[_MAX_ITEMS:]]))
+    blocks.append(["Nothing was written."])
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+class _Explainer:
+    def __init__(self, found: Found, inputs: Inputs, plan: Plan, config: Config) -> None:
+        self._inputs = inputs
+        self._plan = plan
+        self._config = config
+        self._asset_of = found.asset_of
+        self._rows = {row.check.key: row for row in plan.checks}
+        self._skipped = {each.dataset.id: each for each in inputs.skipped}
+        # Each change by asset id, with the reason if it is held.
+        self._changes: defaultdict[str, list[tuple[AssetChange, str | None]]] = defaultdict(list)
+        for change in plan.changes:
+            self._changes[change.asset_id].append((change, None))
+        for hold in plan.holds:
+            for change in hold.changes:
+                self._changes[change.asset_id].append((change, hold.reason))
+
+    def dataset_lines(self, dataset: Dataset, checks: Sequence[Check]) -> list[str]:
+        title = f"Dataset {dataset.qualified_name} (data source {dataset.datasource or 'unknown'})"
+        steps = [*self._filters(dataset), *self._domain(dataset), *self._table(dataset)]
+        if not checks:
+            steps.append(_Step("Checks", "The dataset has none."))
+        lines = _block(title, steps)
+        for check in checks[:_MAX_ITEMS]:
+            lines += ["", *_indented(_block(f"Check {check.name} (id {check.id})", self._check_steps(check)))]
+        if len(checks) > _MAX_ITEMS:
+            lines += ["", *_indented(_omitted("checks", [each.name for each in checks[_MAX_ITEMS:]]))]
+        if closing := [*self._write_back(dataset), *self._warnings(dataset)]:
+            lines += ["", *_indented(_step_lines(closing))]
+        return lines
+
+    def unused_asset_steps(self, asset: ExistingAsset) -> Iterator[_Step]:
+        leftover = next((each for each in self._plan.leftovers if each.asset_id == asset.id), None)
+        if leftover:
+            yield _Step("Check", f"The asset is a leftover: {leftover.reason}.", "--retire-leftovers")
+        elif asset.id in self._inputs.snapshot.existing_keys:
+            yield _Step("Check", "Soda lists its check, but the check cannot be synced.")
+        else:
+            yield _Step("Check", "No check that was read from Soda uses this asset.", "removal.on_removed")
+        yield _Step("Asset", self._state(asset))
+        yield from self._change_steps(asset.id)
+
+    def _filters(self, dataset: Dataset) -> Iterator[_Step]:
+        soda = self._config.soda
+        if skipped := self._skipped.get(dataset.id):
+            yield _Step("Filters", f"Skipped: {skipped.reason.rstrip('.')}.", skipped.key)
+        elif self._inputs.capabilities.filters and soda.general.filter_datasets_to_sync_to_collibra:
+            text = f"Selected: its attribute '{soda.attributes.soda_collibra_sync_dataset_attribute}' is set."
+            yield _Step("Filters", text, "soda.general.filter_datasets_to_sync_to_collibra")
+        else:
+            yield _Step("Filters", "Selected: no filter excludes it.")
+
+    def _domain(self, dataset: Dataset) -> Iterator[_Step]:
+        domain = self._inputs.domains.get(dataset.id)
+        if domain is None:
+            return
+        name = self._inputs.resolved.names.get(domain, domain)
+        attribute = self._config.soda.attributes.soda_collibra_domain_dataset_attribute_name
+        value = ", ".join(attribute_texts(dataset, attribute)) or "not set"
+        if domain == self._config.collibra.domains.soda_collibra_default_domain:
+            text = f"{name}, the default. The attribute '{attribute}' is {value}."
+            yield _Step("Domain", text, "collibra.domains.soda_collibra_default_domain")
+        else:
+            text = f"{name}, because the attribute '{attribute}' is {value}."
+            yield _Step("Domain", text, "collibra.domains.soda_collibra_domain_mapping")
+
+    def _table(self, dataset: Dataset) -> Iterator[_Step]:
+        match = self._inputs.matches.tables.get(dataset.id)
+        if match is None:
+            if not dataset.path:
+                yield _Step("Table", "None: Soda names no table.")
+            return
+        details = [f"Looked for: {match.wanted}"] if match.wanted else []
+        if match.table:
+            text = f"{match.table.name}, {_TABLE_METHODS[match.method]}."
+        elif match.candidates:
+            text = f"None: {len(match.candidates):,} tables fit."
+        else:
+            text = "None: no table fits."
+        details += _candidates("Fits", [each for each in match.candidates if each != match.table])
+        shown = {*match.candidates, match.table}
+        details += _candidates("Same name", [each for each in match.same_name if each not in shown])
+        yield _Step("Table", text, match.key, details)
+
+    def _check_steps(self, check: Check) -> Iterator[_Step]:
+        row = self._rows.get(check.key)
+        asset = self._asset_of.get(check.key)
+        if row:
+            yield from self._column(check)
+            yield _Step("Link", f"To {row.subject}." if row.subject else "No table or column.", details=row.unlinked)
+            yield _Step("Asset", self._origin(row, asset))
+            yield self._result(check, row)
+            yield self._score(row)
+            for reject in self._plan.rejects:
+                if reject.check_key == check.key:
+                    yield _Step("Rejected", reject.reason)
+            yield from self._change_steps(row.asset_id)
+            return
+        if check.is_monitor and not self._config.soda.general.sync_monitors:
+            yield _Step("Filters", "Skipped: it is a monitor.", "soda.general.sync_monitors")
+        else:
+            yield _Step("Filters", "Skipped with its dataset.")
+        if asset:
+            yield _Step("Asset", f"{asset.id}. {self._state(asset)}", "removal.on_excluded")
+            yield from self._change_steps(asset.id)
+        else:
+            yield _Step("Asset", "None, and a sync creates none.")
+
+    def _column(self, check: Check) -> Iterator[_Step]:
+        table = self._inputs.matches.table_of(check.dataset)
+        if not check.column:
+            yield _Step("Column", "None: the check is on the whole dataset.")
+        elif not self._inputs.resolved.column_relation:
+            text = f"{check.column} is not looked up: links to columns are disabled."
+            yield _Step("Column", text, "collibra.relation_types.table_column_to_check_relation_type")
+        elif table is None:
+            yield _Step("Column", f"{check.column} is not looked up, because the dataset has no table.")
+        else:
+            candidates = self._inputs.matches.columns[table.id, check.column]
+            text = f"{check.column} fits {len(candidates):,} of the table's columns."
+            yield _Step("Column", text, "collibra.asset_types.column_asset_type", _candidates("Fits", candidates))
+
+    def _origin(self, row: CheckRow, asset: ExistingAsset | None) -> str:
+        if asset is None:
+            return f"{row.asset_id}, to be created. The id is derived from the check's."
+        if row.adopted:
+            return f"{asset.id}, adopted because it links to the check. {self._state(asset)}"
+        if asset.id != row.check.key:
+            return f"{asset.id}, derived from an earlier id of the check. {self._state(asset)}"
+        return f"{asset.id}, derived from the check's id. {self._state(asset)}"
+
+    def _state(self, asset: ExistingAsset) -> str:
+        domain = self._inputs.resolved.names.get(asset.domain, asset.domain)
+        if asset.domain not in self._inputs.resolved.domains:
+            domain += ", which is not a configured domain"
+        if asset.status == self._config.removal.retired_status_id:
+            return f"It is retired, in {domain}."
+        return f"It is in {domain}."
+
+    def _result(self, check: Check, row: CheckRow) -> _Step:
+        text = f"{check.status}, with no date of a last run."
+        if check.last_run:
+            text = f"{check.status}, last run on {check.last_run:%Y-%m-%d}."
+        days = self._config.results.stale_after_days
+        if row.is_stale and days:
+            text += f" The latest result is stale after {days:g} days, so the asset shows none."
+        elif row.is_stale:
+            text += f" The result is over {DEFAULT_STALE_DAYS} days old, but is shown as current."
+        elif row.check != check:
+            text += f" The asset keeps the result that it has: {row.check.status}."
+        return _Step("Result", text, "results.stale_after_days" if row.is_stale else "")
+
+    def _score(self, row: CheckRow) -> _Step:
+        mode = self._config.collibra.general.score
+        rows = row.check.rows
+        counts = "The check has no usable row counts."
+        if rows.fraction is not None:
+            counts = f"{rows.passed:,} of {rows.loaded:,} rows pass."
+        if row.score is not None:
+            return _Step("Score", f"{row.score:g}%, from {_SCORE_SOURCES[mode]}. {counts}", "collibra.general.score")
+        if row.is_stale and self._config.results.stale_after_days:
+            return _Step("Score", "None: the result is stale.", "results.stale_after_days")
+        if row.check.passed is None:
+            return _Step("Score", "None: the check has no result.")
+        return _Step("Score", f"None: a score comes from {_SCORE_SOURCES[mode]}. {counts}", "collibra.general.score")
+
+    def _change_steps(self, asset_id: str) -> Iterator[_Step]:
+        if asset_id not in self._changes:
+            yield _Step("Sync", "Would change nothing.")
+            return
+        for change, held_reason in self._changes[asset_id]:
+            _title, *details = change_lines(change_entry(change, self._plan.names), "")
+            text = f"{change.action} the asset"
+            if change.removal:
+                text += f", because {change.removal.reason}"
+            if held_reason:
+                yield _Step("Held", f"A sync would {text}, but this is held.", details=[held_reason, *details])
+            else:
+                yield _Step("Sync", f"Would {text}.", details=details)
+
+    def _write_back(self, dataset: Dataset) -> Iterator[_Step]:
+        inputs = self._inputs
+        if not inputs.capabilities.writes_back or dataset.id in self._skipped:
+            return
+        match = inputs.matches.tables.get(dataset.id)
+        update = next((each for each in self._plan.updates if each.dataset.id == dataset.id), None)
+        role_key = "collibra.responsibilities.owner_role_id"
+        if not inputs.resolved.owner_role:
+            yield _Step("Owners", "Not synced: no owner role is set.", role_key)
+        elif dataset not in inputs.datasets:
+            yield _Step("Owners", "Not synced: the dataset has no checks to sync.", "owners.all_datasets")
+        elif match is None or match.table is None:
+            yield _Step("Owners", "Not synced: the dataset has no table.")
+        elif not match.confirmed:
+            yield _Step("Owners", "Not synced until a prefix or a mapping confirms the table.", "table_mapping")
+        elif inputs.write_back.soda_owners is None:
+            details = [each.reason for each in inputs.write_back.rejects]
+            yield _Step("Owners", "Not synced: they could not be read.", details=details)
+        else:
+            holders = sorted(each.name for each in inputs.write_back.table_owners.get(match.table.id, ()))
+            yield _Step("Owners", f"In Collibra: {', '.join(holders) or 'none'}.", role_key)
+            in_soda = ", ".join(sorted(each.label for each in dataset.owners)) or "none"
+            outcome = "would change" if update and update.owners else "would keep"
+            yield _Step("", f"In Soda: {in_soda}. A sync {outcome} them.", "owners.mode")
+        if update:
+            details = [line.removeprefix("  @ ") for line in update_lines(update_entry(update))]
+            yield _Step("Sync", "Would update the dataset in Soda.", details=details)
+        for reject in self._plan.rejects:
+            if reject.kind == "dataset" and reject.dataset == dataset.qualified_name:
+                yield _Step("Rejected", reject.reason)
+
+    def _warnings(self, dataset: Dataset) -> Iterator[_Step]:
+        whole_name = re.compile(rf"(?<![\w.]){re.escape(dataset.qualified_name)}(?![\w.])")
+        warnings = (*self._inputs.warnings, *self._plan.warnings)
+        messages = {each.message for each in warnings if each.case and whole_name.search(each.case)}
+        for message in sorted(messages):
+            yield _Step("Warning", f"{message.rstrip('.')}.")
+
+
+def _candidates(label: str, assets: Sequence[CatalogAsset]) -> list[str]:
+    lines = [f"{label}: {each.name} (id {each.id})" for each in assets[:_MAX_ITEMS]]
+    if len(assets) > _MAX_ITEMS:
+        lines.append(f"{label}: {len(assets) - _MAX_ITEMS:,} more")
+    return lines
+
+
+def _omitted(kind: str, names: Sequence[str]) -> list[str]:
+    if not names:
+        return []
+    listed = ", ".join(map(one_line, names[:_MAX_ITEMS]))
+    if len(names) > _MAX_ITEMS:
+        listed += ", …"
+    return [f"Not shown: {len(names):,} more {kind} ({listed}). Give a narrower name to see them."]
+
+
+def _block(title: str, steps: Iterable[_Step]) -> list[str]:
+    return [one_line(title, _MAX_LINE), *_indented(_step_lines(steps))]
+
+
+def _step_lines(steps: Iterable[_Step]) -> Iterator[str]:
+    """Every text passes through one_line, so a name can neither control the terminal nor start a line."""
+    for step in steps:
+        key = f" [{one_line(step.key)}]" if step.key else ""
+        yield f"{step.label:<{_LABEL_WIDTH}}{one_line(step.text, _MAX_LINE)}{key}"
+        for detail in step.details:
+            yield f"{'':<{_LABEL_WIDTH}}  {one_line(detail, width=None)}"
+
+
+def _indented(lines: Iterable[str]) -> Iterator[str]:
+    return (f"  {line}" for line in lines)
+
+
+def _joined(*names: str) -> str:
+    return ": ".join(filter(None, names))
