@@ -26,7 +26,7 @@ _MAX_LINE = 500
 _TABLE_METHODS = {
     "name": "matched by name",
     "mapping": "mapped",
-    "kept": "kept from the existing links, because no table matches by name",
+    "kept": "kept from the existing links, because no single table fits",
 }
 _SCORE_SOURCES = {
     "rows": "the share of passing rows",
@@ -70,6 +70,7 @@ class _Explainer:
         self._asset_of = found.asset_of
         self._rows = {row.check.key: row for row in plan.checks}
         self._skipped = {each.dataset.id: each for each in inputs.skipped}
+        self._skipped_checks = {each.check.key: each for each in inputs.skipped_checks}
         # Each change by asset id, with the reason if it is held.
         self._changes: defaultdict[str, list[tuple[AssetChange, str | None]]] = defaultdict(list)
         for change in plan.changes:
@@ -81,8 +82,6 @@ class _Explainer:
     def dataset_lines(self, dataset: Dataset, checks: Sequence[Check]) -> list[str]:
         title = f"Dataset {dataset.qualified_name} (data source {dataset.datasource or 'unknown'})"
         steps = [*self._filters(dataset), *self._domain(dataset), *self._table(dataset)]
-        if not checks:
-            steps.append(_Step("Checks", "The dataset has none."))
         lines = _block(title, steps)
         for check in checks[:_MAX_ITEMS]:
             lines += ["", *_indented(_block(f"Check {check.name} (id {check.id})", self._check_steps(check)))]
@@ -106,7 +105,7 @@ class _Explainer:
     def _filters(self, dataset: Dataset) -> Iterator[_Step]:
         soda = self._config.soda
         if skipped := self._skipped.get(dataset.id):
-            yield _Step("Filters", f"Skipped: {skipped.reason.rstrip('.')}.", skipped.key)
+            yield _Step("Filters", f"Skipped. {skipped.reason}", skipped.key)
         elif self._inputs.capabilities.filters and soda.general.filter_datasets_to_sync_to_collibra:
             text = f"Selected: its attribute '{soda.attributes.soda_collibra_sync_dataset_attribute}' is set."
             yield _Step("Filters", text, "soda.general.filter_datasets_to_sync_to_collibra")
@@ -133,7 +132,7 @@ class _Explainer:
             if not dataset.path:
                 yield _Step("Table", "None: Soda names no table.")
             return
-        details = [f"Looked for: {match.wanted}"] if match.wanted else []
+        details = [f"Looked for a table {match.wanted}"] if match.wanted else []
         if match.table:
             text = f"{match.table.name}, {_TABLE_METHODS[match.method]}."
         elif match.candidates:
@@ -159,8 +158,8 @@ class _Explainer:
                     yield _Step("Rejected", reject.reason)
             yield from self._change_steps(row.asset_id)
             return
-        if check.is_monitor and not self._config.soda.general.sync_monitors:
-            yield _Step("Filters", "Skipped: it is a monitor.", "soda.general.sync_monitors")
+        if skipped := self._skipped_checks.get(check.key):
+            yield _Step("Filters", f"Skipped. {skipped.reason}", skipped.key)
         else:
             yield _Step("Filters", "Skipped with its dataset.")
         if asset:
@@ -250,8 +249,6 @@ class _Explainer:
         role_key = "collibra.responsibilities.owner_role_id"
         if not inputs.resolved.owner_role:
             yield _Step("Owners", "Not synced: no owner role is set.", role_key)
-        elif dataset not in inputs.datasets:
-            yield _Step("Owners", "Not synced: the dataset has no checks to sync.", "owners.all_datasets")
         elif match is None or match.table is None:
             yield _Step("Owners", "Not synced: the dataset has no table.")
         elif not match.confirmed:

@@ -37,7 +37,7 @@ def test_decisions_are_printed_in_order(explain, soda):
 def test_a_skipped_dataset_names_its_filter(explain):
     text = explain("orders_staging")
 
-    assert re.search(r"Skipped: .*\[soda.general.filter_datasets_to_sync_to_collibra\]", text)
+    assert re.search(r"Skipped. .*\[soda.general.filter_datasets_to_sync_to_collibra\]", text)
     assert "None, and a sync creates none." in text
 
 
@@ -59,7 +59,7 @@ def test_checks_that_cannot_be_synced(explain, soda):
 
     assert "name no dataset that Soda lists" in explain("sku*")
     assert "Soda lists this check, but not its dataset" in explain(unlisted["id"])
-    assert "Rejected Soda's check cannot be read: it has no id." in explain("price is positive")
+    assert "Rejected Soda's check cannot be read: its id is missing" in explain("price is positive")
 
 
 def test_scan_results(explain, tmp_path):

@@ -41,7 +41,9 @@ def test_no_match_names_the_nearest():
 
 
 def test_a_wide_glob_is_capped():
-    checks = [check(f"c{number:02}", f"t{table}") for table in range(8) for number in range(table * 12, table * 12 + 12)]
+    checks = [
+        check(f"c{number:02}", f"t{table}") for table in range(8) for number in range(table * 12, table * 12 + 12)
+    ]
 
     text = explained("*", checks)
 
