@@ -102,6 +102,7 @@ def test_the_troubleshooting_guide_shows_real_output(explain, tool, collibra):
     before, after = re.findall(r"```text\n(.*?)```", guide, re.DOTALL)
     table = "Snowflake>ARCHIVE>SALES>RETURNS"
     collibra.add_table(table, ["REASON"])
+    tool.sync()
 
     def missing(shown):
         # Ids and dates differ from run to run.
