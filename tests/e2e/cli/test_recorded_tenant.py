@@ -56,7 +56,7 @@ def test_every_evaluated_check_has_a_score_and_those_on_columns_are_on_the_tab(c
     report = json.loads(Path("report.json").read_bytes())
     unlinked = {asset_ids[each["id"]]: each["not_linked"] for each in report["checks"] if each["not_linked"]}
     ambiguous = {each for each in on_columns if "several" in str(unlinked.get(each)).lower()}
-    assert (len(on_columns), len(ambiguous)) == (534, 61)
+    assert (len(on_columns), len(ambiguous)) == (534, 97)
     assert {rule for tab in tabs for rule in tab.rules} == on_columns - ambiguous
     assert all(tab.score is not None and tab.score == tab.quality_score for tab in tabs if tab.result is not None)
 

@@ -103,7 +103,7 @@ def test_a_column_of_another_table_is_never_taken(mode, tool, soda, collibra, or
     assert [each.source.domain_id for each in tool.asset("id").relations.values()] == [ids.PHYSICAL_DOMAIN]
 
 
-def test_a_tie_is_listed_and_never_guessed_until_a_prefix_settles_it(mode, tool, soda, collibra):
+def test_an_ambiguous_match_is_listed_and_never_guessed_until_a_prefix_decides(mode, tool, soda, collibra):
     for system in ("prod", "prod2"):
         collibra.add_table(f"{system}>shop>public>orders", ["id"])
     for datasource in ("live", "copy", "third"):
@@ -142,12 +142,16 @@ def test_what_is_missing_is_one_warning_and_the_check_still_syncs(tool, soda, co
     for number in "12":
         soda.add_check(unknown, f"no table {number}", attributes={"dimension": "Beauty, Validity"})
         soda.add_check(orders, f"no column {number}", column="nowhere")
-    soda.add_check(orders, "tied column", column="TOTAL")
+    soda.add_check(orders, "ambiguous column", column="TOTAL")
 
     result = sync_and_verify(tool)
 
     assert [tool.values(name, ids.RESULT) for name in names(tool)] == [[True]] * 5
-    assert [tool.related(name) for name in ("no table 1", "no column 1", "tied column")] == [[], [ORDERS], [ORDERS]]
+    assert [tool.related(name) for name in ("no table 1", "no column 1", "ambiguous column")] == [
+        [],
+        [ORDERS],
+        [ORDERS],
+    ]
     assert tool.related("no table 1", ids.METRIC_TO_DIMENSION) == ["Validity"]
     assert sorted(each["cases"] for each in result.to_dict()["warnings"]) == [
         ["Beauty"],
@@ -190,7 +194,9 @@ def test_the_relation_moves_to_the_column_once_collibra_has_it(tool, soda, colli
     assert tool.related("late") == [f"{ORDERS}>id(column)"]
 
 
-def test_a_relation_outlasts_a_new_tie_but_not_its_datasets_move_to_an_unknown_table(tool, soda, collibra, orders):
+def test_a_relation_outlasts_a_new_ambiguity_but_not_its_datasets_move_to_an_unknown_table(
+    tool, soda, collibra, orders
+):
     soda.add_check(orders, "linked")
     tool.sync()
 
@@ -212,17 +218,7 @@ def test_one_relation_type_can_serve_both_tables_and_dimensions(tool, soda, orde
     assert tool.related("check") == ["Completeness", ORDERS]
 
 
-def test_a_prefix_that_rules_a_table_out_takes_our_relation_off_it(tool, soda, orders):
-    soda.add_check(orders, "check")
-    sync_and_verify(tool)
-    tool.set(PREFIXES, {"warehouse": "production"})
-
-    sync_and_verify(tool)
-
-    assert tool.related("check") == []
-
-
-def test_a_run_that_dies_between_a_rename_and_its_relation_is_mended(tool, sandbox, soda, orders):
+def test_a_run_that_dies_between_a_rename_and_its_relation_is_completed(tool, sandbox, soda, orders):
     soda.add_check(orders, "check")
     sync_and_verify(tool)
     orders.update(name="payments", qualifiedName="shop.public.payments")

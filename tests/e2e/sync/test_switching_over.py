@@ -116,13 +116,13 @@ def test_the_first_run_adopts_and_does_what_its_preview_said(tool, soda, collibr
     assert before.keys() - after.keys() == left.of_deleted_checks
     assert len(after.keys() - before.keys()) == len(soda.checks) - len(left.current) > 1
     assert {each["id"]: each["asset_id"] for each in document["checks"] if each["adopted"]} == left.current
-    tied = {case.split()[0] for case in cases(result, "fit several tables")}
+    ambiguous = {case.split()[0] for case in cases(result, "keep their existing links")}
     for check_id, asset in left.current.items():
         check = soda.checks[check_id]
         assert collibra.asset(asset).display_name == check["name"].strip()
         assert collibra.values(asset, ids.RESULT) == RESULTS.get(check["evaluationStatus"], [])
         # A dataset with no prefix fits several tables, and then the script's relation to the table stays.
-        placed = soda.datasets[check["datasets"][0]["id"]]["qualifiedName"] not in tied
+        placed = soda.datasets[check["datasets"][0]["id"]]["qualifiedName"] not in ambiguous
         (subject,) = collibra.related(asset, ids.COMPLIES_TO)
         assert subject.endswith("(column)") == (placed and "column" in check)
     assert {each["asset_id"] for each in document["leftovers"]} == left.leftovers

@@ -1,0 +1,131 @@
+"""Explicit mapping, links that survive a rename or a typo, and matches that are not confirmed."""
+
+import pytest
+
+from integration.sandbox import ids
+from tests.e2e.sync.helpers import ORDERS, cases, script_asset, sync_and_verify
+
+PREFIXES = "collibra.general.datasource_prefixes"
+KEPT = "keep their existing links"
+
+
+def give_owner(soda, collibra, table):
+    soda.add_user("owner@shop.example")
+    collibra.add_responsibility(table, collibra.add_user("owner@shop.example"))
+
+
+def relation_ids(collibra):
+    return set(collibra.store.relations_by_type[ids.COMPLIES_TO])
+
+
+def test_a_mapping_links_to_a_table_of_another_name_by_id_or_template(tool, soda, collibra):
+    items = collibra.add_table("dwh>mart>items", ["sku"])
+    column = collibra.assets_of(ids.COLUMN)[0].id
+    collibra.add_table("Finance DWH>SALES>REFUNDS")
+    collibra.add_table("dwh>shop>public>refunds")
+    for name in ("v_items", "refunds", "wrong"):
+        soda.add_check(soda.add_dataset(name), name, column="sku" if name == "v_items" else None)
+    entries = [("*.v_items", items), ("*.wrong", column), ("SHOP.*", "Finance DWH>SALES>{name}"), ("other.*", "x")]
+    tool.set("table_mapping", [{"dataset": dataset, "table": table} for dataset, table in entries])
+
+    ran = tool.command()
+
+    assert [tool.related(name) for name in ("v_items", "refunds", "wrong")] == [
+        ["dwh>mart>items>sku(column)"],
+        ["Finance DWH>SALES>REFUNDS"],
+        [],
+    ]
+    assert f"Collibra has no table with the id {column} (table_mapping[1])" in ran.err
+    assert "table_mapping[3]: dataset other.*" in ran.err
+    tool.assert_in_sync()
+
+
+def rename_database(tool, collibra):
+    for asset in collibra.assets_of(ids.TABLE) + collibra.assets_of(ids.COLUMN):
+        collibra.change_asset(asset.id, name=asset.name.replace(">shop>", ">shop_prod>"))
+
+
+@pytest.mark.parametrize(
+    ("cause", "finds_columns"),
+    [
+        (rename_database, True),
+        (lambda tool, _: tool.set(PREFIXES, {"warehouse": "dhw"}), True),
+        (lambda tool, _: tool.set("table_mapping", [{"dataset": "*", "table": "dhw>{name}"}]), True),
+        (lambda tool, _: tool.set("collibra.general.naming_delimiter", "<"), False),
+        (lambda _, collibra: collibra.add_table("copy>shop>public>orders"), True),
+    ],
+)
+def test_links_survive_and_their_table_serves_new_checks_and_owners(tool, soda, collibra, orders, cause, finds_columns):
+    tool.set("soda.general.soda_no_collibra_dataset_skip_checks", True)
+    soda.add_check(orders, "old", column="id")
+    tool.sync()
+    before, table = relation_ids(collibra), collibra.assets_of(ids.TABLE)[0]
+    cause(tool, collibra)
+    soda.add_check(orders, "new", column="total")
+    give_owner(soda, collibra, table.id)
+
+    result = sync_and_verify(tool)
+
+    assert before < relation_ids(collibra)
+    assert tool.related("new") == [f"{table.name}>total(column)" if finds_columns else table.name]
+    assert soda.owners(orders) == {"owner@shop.example"}
+    assert len(cases(result, KEPT)) == 1
+
+
+def test_an_adopted_assets_link_survives_a_rename_too(tool, soda, collibra, orders):
+    script_asset(collibra, "old___orders", soda.add_check(orders, "old")["cloudUrl"])
+    tool.sync()
+    rename_database(tool, collibra)
+    soda.add_check(orders, "new")
+
+    sync_and_verify(tool)
+
+    assert tool.related("old") == tool.related("new") == ["dwh>shop_prod>public>orders"]
+
+
+def test_a_check_that_moves_to_an_ambiguous_dataset_loses_its_link(tool, soda, collibra, orders):
+    collibra.add_table(f"{ORDERS}_archive")
+    collibra.add_table("copy>shop>public>orders")
+    check = soda.add_check(soda.add_dataset("orders_archive"), "check")
+    tool.sync()
+    check["datasets"] = [{"id": orders["id"]}]
+
+    sync_and_verify(tool)
+
+    assert tool.related("check") == []
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [(PREFIXES, {"marketing": "Oracle HR"}), ("table_mapping", [{"dataset": "*", "table": "Oracle HR>APP>{name}"}])],
+)
+def test_a_bare_name_links_but_writes_nothing_back_until_it_is_confirmed(tool, soda, collibra, key, value):
+    dataset = soda.add_dataset("customers", prefix=None, datasource="marketing")
+    soda.add_check(dataset, "check")
+    give_owner(soda, collibra, collibra.add_table("Oracle HR>APP>CUSTOMERS"))
+
+    assert len(cases(sync_and_verify(tool), "by their name alone")) == 1
+    assert (tool.related("check"), soda.owners(dataset)) == (["Oracle HR>APP>CUSTOMERS"], set())
+
+    tool.set(key, value)
+    assert cases(sync_and_verify(tool), "by their name alone") == []
+    assert soda.owners(dataset) == {"owner@shop.example"}
+
+
+def test_two_sources_on_one_table_are_named_in_a_warning(tool, soda, orders):
+    for dataset in (orders, soda.add_dataset("orders", datasource="dev")):
+        soda.add_check(dataset, "check")
+
+    assert cases(tool.sync(), "exclude_datasources") == [f"{ORDERS}: dev, warehouse"]
+
+
+def test_a_nested_field_links_to_the_deepest_column_that_exists(tool, soda, collibra, orders):
+    for ending in ("address(column)", "address>city(column)", "PAYLOAD(column)"):
+        collibra.add_asset(f"{ORDERS}>{ending}", ids.COLUMN, ids.PHYSICAL_DOMAIN)
+    expected = {"address.city": "address>city", "address.zip": "address", "payload:cust::string": "PAYLOAD"}
+    for column in expected:
+        soda.add_check(orders, column, column=column)
+
+    sync_and_verify(tool)
+
+    assert [tool.related(column) for column in expected] == [[f"{ORDERS}>{each}(column)"] for each in expected.values()]
