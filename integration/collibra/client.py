@@ -55,6 +55,10 @@ class CollibraClient:
             return self._by_cursor(route, query)
         return iter(self.retry.run(lambda: self._by_offset(route, query), (InconsistentListingError,)))
 
+    def first_rows(self, route: str, params: Json, limit: int) -> list[Json]:
+        """One page, for a search whose result may be incomplete."""
+        return list(self._page(route, {**params, "limit": limit})["results"])
+
     def write(self, method: str, route: str, body: list[Any] | Json) -> None:
         self._transport.send(Call(method, _API + route, body=body, idempotent=method == "PATCH"))
 

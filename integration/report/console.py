@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from integration.model import Reject
 from integration.report.preview import one_line, preview_lines
+from integration.report.suggestions import suggestion_lines
 from integration.sync.result import ExitCode, RunResult
 
 RULE = "=" * 60
@@ -50,7 +51,7 @@ def report_text(result: RunResult) -> str:
     if result.exit_code is ExitCode.BAD_USAGE or (result.dry_run and result.error):
         return ""
     lines = preview_lines(result) if result.dry_run else _completion_lines(result)
-    return "\n".join([*lines, *_held_and_rejected_lines(result)])
+    return "\n".join([*lines, *_held_and_rejected_lines(result), *suggestion_lines(result.plan.suggestions)])
 
 
 def _completion_lines(result: RunResult) -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from integration.model import Reject
 from integration.report.write_status import WriteStatus
-from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate
+from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate, Suggestion
 from integration.sync.plan.inputs import SkippedDataset
 from integration.sync.result import ExitCode, RunResult
 
@@ -53,6 +53,7 @@ def document(result: RunResult) -> Json:
             for hold in plan.holds
         ],
         "leftovers": [leftover._asdict() for leftover in plan.leftovers],
+        "suggestions": list(map(_suggestion_entry, plan.suggestions)),
         "rejects": list(map(_record, result.rejects)),
         "not_attempted": list(map(_record, result.not_attempted)),
         "rejects_file": result.rejects_file,
@@ -66,6 +67,16 @@ def _skipped_entry(skipped: SkippedDataset) -> Json:
         "datasource": skipped.dataset.datasource,
         "reason": skipped.reason,
         "key": skipped.key or None,
+    }
+
+
+def _suggestion_entry(suggestion: Suggestion) -> Json:
+    return {
+        "datasource": suggestion.datasource,
+        "dataset": suggestion.dataset,
+        "candidates": [each._asdict() for each in suggestion.candidates],
+        "datasets": list(suggestion.datasets),
+        "linked": suggestion.is_linked,
     }
 
 

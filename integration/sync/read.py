@@ -10,6 +10,7 @@ from integration.collibra.config_resolution import ResolvedConfig, resolve_confi
 from integration.collibra.matching import match_columns, match_dimensions
 from integration.collibra.metamodel import read_configured_metamodel
 from integration.collibra.model import CatalogAsset, CurrentState
+from integration.collibra.table_search import search_tables
 from integration.collibra.table_summaries import read_table_summaries
 from integration.config import Config
 from integration.config.builtin_attributes import SAMPLE
@@ -18,6 +19,7 @@ from integration.soda.cloud.client import SodaClient
 from integration.sync import validation
 from integration.sync.options import Options
 from integration.sync.plan.inputs import Inputs, Matches, WriteBackInputs
+from integration.sync.plan.near_tables import near_name_searches
 from integration.sync.plan.selection import (
     Selection,
     assign_domains,
@@ -125,9 +127,11 @@ def _read_source_side(
         lambda: _match_dimensions(collibra, selection, resolved, config),
     )
     tables, known_tables = found
+    with_checks = (dataset for dataset in selection.datasets if dataset.id in selection.checks)
+    near_tables = search_tables(collibra, resolved, near_name_searches(with_checks, tables))
     if config.soda.general.soda_no_collibra_dataset_skip_checks:
         selection = without_unmatched(selection, tables)
-    matches = Matches(tables=tables, dimensions=dimensions)
+    matches = Matches(tables=tables, dimensions=dimensions, near_tables=near_tables)
 
     def read_for_write_back() -> WriteBackInputs:
         if soda is None or not has_write_back:

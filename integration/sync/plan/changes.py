@@ -169,6 +169,25 @@ class Leftover(NamedTuple):
     reason: str
 
 
+class SuggestedTable(NamedTuple):
+    # The value for an entry's `table`.
+    table: str
+    # The full name and domain, if the value is an id.
+    note: str = ""
+
+
+class Suggestion(NamedTuple):
+    """An entry for `table_mapping`, with a choice of tables. The likeliest comes first."""
+
+    datasource: str
+    dataset: str
+    candidates: tuple[SuggestedTable, ...]
+    # The qualified names of the datasets that the entry is for.
+    datasets: tuple[str, ...]
+    # Whether they all have a table already, which the entry only confirms.
+    is_linked: bool
+
+
 @dataclass(frozen=True)
 class Hold:
     """Changes that a guard keeps from being applied. The reason ends with how to proceed."""
@@ -183,6 +202,7 @@ class Plan:
     changes: tuple[AssetChange, ...] = ()
     updates: tuple[DatasetUpdate, ...] = ()
     leftovers: tuple[Leftover, ...] = ()
+    suggestions: tuple[Suggestion, ...] = ()
     holds: tuple[Hold, ...] = ()
     rejects: tuple[Reject, ...] = ()
     warnings: tuple[RunWarning, ...] = ()

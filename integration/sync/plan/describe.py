@@ -12,6 +12,7 @@ from integration.sync.plan.desired import DesiredAsset, DesiredState
 from integration.sync.plan.former_assets import with_former_assets
 from integration.sync.plan.inputs import Inputs
 from integration.sync.plan.removals import describe_removals, excluded_assets, is_active
+from integration.sync.plan.suggestions import suggest
 from integration.sync.plan.write_back import describe_datasets
 from integration.util.warnings import RunWarning
 
@@ -58,6 +59,7 @@ def describe(inputs: Inputs, config: Config) -> DesiredState:
         assets=assets,
         datasets=datasets,
         leftovers=tuple(leftovers),
+        suggestions=suggest(inputs, config),
         managed_since=_creation_times(inputs, adoption, config),
         excluded_count=len(excluded),
         expired_count=len(expired),

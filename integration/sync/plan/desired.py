@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from integration.collibra.attribute_values import AttributeType
 from integration.collibra.model import CatalogAsset, RelationEnd
 from integration.model import Dataset, Owner, Ownership, Reject
-from integration.sync.plan.changes import CheckRow, FieldName, Leftover, RelationKind, Removal
+from integration.sync.plan.changes import CheckRow, FieldName, Leftover, RelationKind, Removal, Suggestion
 from integration.util.warnings import RunWarning
 
 
@@ -69,6 +69,7 @@ class DesiredState:
     assets: Callable[[], Iterator[DesiredAsset]]
     datasets: tuple[DesiredDataset, ...] = ()
     leftovers: tuple[Leftover, ...] = ()
+    suggestions: tuple[Suggestion, ...] = ()
     # The sorted creation times of the managed assets in the configured domains, without the retired ones.
     managed_since: tuple[int, ...] = ()
     # How many active assets belong to checks that the config's filters exclude.

@@ -53,6 +53,7 @@ def diff(desired: DesiredState, current: CurrentState) -> Plan:
         changes=tuple(changes),
         updates=tuple(filter(None, map(diff_dataset, desired.datasets))),
         leftovers=desired.leftovers,
+        suggestions=desired.suggestions,
         rejects=tuple(rejects),
         warnings=tuple(warnings),
         unmatched_owners=sum(dataset.unmatched_owners for dataset in desired.datasets),

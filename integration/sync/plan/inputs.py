@@ -52,6 +52,8 @@ class Matches:
     # By table id and Soda's column name.
     columns: Mapping[tuple[str, str], list[CatalogAsset]] = field(default_factory=dict)
     dimensions: Mapping[str, list[CatalogAsset]] = field(default_factory=dict)
+    # Tables to suggest where no name matches, by the text that was searched for.
+    near_tables: Mapping[str, Sequence[CatalogAsset]] = field(default_factory=dict)
 
     def table_of(self, dataset: Dataset) -> CatalogAsset | None:
         return self.tables.get(dataset.id, TableMatch()).table

@@ -15,7 +15,8 @@ def mode(request, monkeypatch, sandbox):
     targeted = request.param == "targeted"
     monkeypatch.setattr(lookup, "_ALWAYS_TARGETED", 10**6 if targeted else 0)
     yield
-    assert any("nameMatchMode" in each.query for each in sandbox.requests) == targeted
+    # The one-page searches for similar names have no cursor, and are the same in both modes.
+    assert any({"nameMatchMode", "cursor"} <= each.query.keys() for each in sandbox.requests) == targeted
 
 
 def test_a_table_is_matched_by_the_end_of_its_name(mode, tool, soda, collibra):
