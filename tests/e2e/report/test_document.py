@@ -132,7 +132,8 @@ def test_a_run_with_no_plan_has_the_same_keys(shop_tool, report, arrange, code):
 
 def test_the_docs_name_every_key_and_no_other(shop_tool, sandbox, report):
     sandbox.collibra.add_table("elsewhere>parcels")
-    sandbox.soda.add_check(sandbox.soda.add_dataset("parcels"), "rows")
+    orders = next(each for each in sandbox.soda.datasets.values() if each["name"] == "orders")
+    sandbox.soda.add_check(sandbox.soda.add_dataset("parcels", attributes=orders["attributes"]), "rows")
     failures.refuse_a_value(shop_tool)
     first = report()
     sandbox.collibra.refusals.clear()
