@@ -14,6 +14,7 @@ from integration.model import Check, Dataset
 from integration.report.explain_search import Found, find
 from integration.report.json_report import change_entry, update_entry
 from integration.report.preview import change_lines, one_line, update_lines
+from integration.report.suggestions import suggestion_lines
 from integration.sync.plan.changes import AssetChange, CheckRow, Plan
 from integration.sync.plan.current_results import DEFAULT_STALE_DAYS
 from integration.sync.plan.inputs import Inputs
@@ -59,7 +60,10 @@ def explain(name: str, inputs: Inputs, plan: Plan, config: Config) -> str:
         blocks.append(_block(f"Asset {asset.name} (id {asset.id})", explainer.unused_asset_steps(asset)))
     blocks.append(_omitted("assets", [each.display_name for each in found.assets[_MAX_ITEMS:]]))
     blocks.append(["Nothing was written."])
-    return "\n\n".join("\n".join(block) for block in blocks if block)
+    text = "\n\n".join("\n".join(block) for block in blocks if block)
+    shown = {each.qualified_name for each, _ in found.datasets[:_MAX_DATASETS]}
+    suggestions = [each for each in plan.suggestions if shown.intersection(each.datasets)]
+    return "\n".join([text, *suggestion_lines(suggestions)])
 
 
 class _Explainer:

@@ -2,6 +2,7 @@ import json
 import re
 
 import pytest
+import yaml
 
 from integration.sandbox import shop
 from tests import core_results
@@ -100,8 +101,8 @@ def test_a_failed_read_exits_1(tool, shop_sandbox):
 def test_the_troubleshooting_guide_shows_real_output(explain, tool, collibra):
     guide = (ROOT / "docs" / "troubleshooting.md").read_text(encoding="utf-8")
     before, after = re.findall(r"```text\n(.*?)```", guide, re.DOTALL)
-    table = "Snowflake>ARCHIVE>SALES>RETURNS"
-    collibra.add_table(table, ["REASON"])
+    (entries,) = re.findall(r"```yaml\n(.*?)```", guide, re.DOTALL)
+    collibra.add_table("Snowflake>ARCHIVE>SALES>RETURNS", ["REASON"])
     tool.sync()
 
     def missing(shown):
@@ -111,5 +112,7 @@ def test_the_troubleshooting_guide_shows_real_output(explain, tool, collibra):
         return [line for line in variable.sub("", shown).splitlines() if line.strip() != "…" and line not in printed]
 
     assert missing(before) == []
-    tool.set("table_mapping", [{"dataset": "shop.public.returns", "table": table}])
+    assert missing(entries) == []
+    assert "table_mapping" not in explain("orders")
+    tool.config.update(yaml.safe_load(entries))
     assert missing(after) == []
