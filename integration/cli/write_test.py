@@ -173,12 +173,12 @@ class _WriteTest:
 def _configured_relations(resolved: ResolvedConfig) -> list[_Relation]:
     dimensions = {"typeIds": [resolved.dimension_type], "domainId": resolved.dimension_domain}
     candidates = (
-        ("table_to_check_relation_type", resolved.table_relation, "table", {"typeIds": [resolved.table_type]}),
+        ("table_to_check_relation_type", resolved.table_relation, "table", {"typeIds": list(resolved.table_types)}),
         (
             "table_column_to_check_relation_type",
             resolved.column_relation,
             "column",
-            {"typeIds": [resolved.column_type]},
+            {"typeIds": list(resolved.column_types)},
         ),
         ("check_to_dq_dimension_relation_type", resolved.dimension_relation, "dimension", dimensions),
     )

@@ -24,8 +24,8 @@ class ResolvedConfig:
     account_id: str = ""
     account_name: str = ""
     check_type: str = ""
-    table_type: str = ""
-    column_type: str = ""
+    table_types: tuple[str, ...] = ()
+    column_types: tuple[str, ...] = ()
     dimension_type: str = ""
     dimension_domain: str = ""
     column_relation: RelationUse | None = None
@@ -91,6 +91,7 @@ class _Resolver:
         self._check_asset_types()
         self._check_attribute_types()
         self._check_subject_relations()
+        self._drop_unlinkable_types()
         self._check_dimensions()
         self._check_conversion()
         self._check_table_summary()
@@ -120,8 +121,20 @@ class _Resolver:
         given = getattr(self._config.removal, name)
         return self._known(f"removal.{name}", given, "status", self._model.statuses, default.name)
 
-    def _asset_type(self, name: str, default: builtin_ids.BuiltinId) -> str:
-        key, given = f"collibra.asset_types.{name}", getattr(self._config.collibra.asset_types, name)
+    def _asset_types(self, name: str, given: Iterable[str], default: builtin_ids.BuiltinId) -> tuple[str, ...]:
+        """One invalid id makes the whole key invalid."""
+        asset_types = tuple(dict.fromkeys(given))
+        if not asset_types or not all(self._asset_type(name, each, default) for each in asset_types):
+            self._resolved.found.pop(f"collibra.asset_types.{name}", None)
+            return ()
+        self._resolved.found[f"collibra.asset_types.{name}"] = self._type_names(asset_types)
+        return asset_types
+
+    def _type_names(self, asset_types: Iterable[str]) -> str:
+        return ", ".join(self._model.asset_types[each] for each in asset_types)
+
+    def _asset_type(self, name: str, given: str, default: builtin_ids.BuiltinId) -> str:
+        key = f"collibra.asset_types.{name}"
         names = self._model.asset_types
         misprint = default is builtin_ids.COLUMN and given == builtin_ids.MISPRINTED_COLUMN.id and given in names
         if misprint and "column" not in names[given].casefold():
@@ -130,11 +143,14 @@ class _Resolver:
         return self._known(key, given, "asset type", names, default.name)
 
     def _check_asset_types(self) -> None:
-        resolved = self._resolved
-        resolved.table_type = self._asset_type("table_asset_type", builtin_ids.TABLE)
-        resolved.column_type = self._asset_type("column_asset_type", builtin_ids.COLUMN)
-        resolved.check_type = self._asset_type("soda_check_asset_type", builtin_ids.METRIC)
-        others = filter(None, (resolved.table_type, resolved.column_type))
+        resolved, given = self._resolved, self._config.collibra.asset_types
+        if not given.table_asset_type:
+            hint = _suggestion(self._model.asset_types, builtin_ids.TABLE.name)
+            self._disable("collibra.asset_types.table_asset_type", f"Give at least one asset type.{hint}")
+        resolved.table_types = self._asset_types("table_asset_type", given.table_asset_type, builtin_ids.TABLE)
+        resolved.column_types = self._asset_types("column_asset_type", given.column_asset_type, builtin_ids.COLUMN)
+        resolved.check_type = self._asset_type("soda_check_asset_type", given.soda_check_asset_type, builtin_ids.METRIC)
+        others = resolved.table_types + resolved.column_types
         if resolved.check_type and any(self._model.is_a(other, resolved.check_type) for other in others):
             hint = _suggestion(self._model.asset_types, builtin_ids.METRIC.name)
             self._disable("collibra.asset_types.soda_check_asset_type", f"This type holds tables or columns.{hint}")
@@ -197,18 +213,54 @@ class _Resolver:
         self._disable(key, " ".join([error, *(hints or [f"It needs one between {ends}."])]))
         return None
 
+    def _subject_use(self, name: str, given: str, asset_types: tuple[str, ...]) -> RelationUse | None:
+        """The use for the first of the types that the relation type fits."""
+        if not asset_types:
+            return None
+        fitting = (each for each in asset_types if self._use_for(given, each, "target"))
+        return self._relation_use(name, given, next(fitting, asset_types[0]), "target")
+
+    def _use_for(self, relation_type: str, asset_type: str, preferred_end: RelationEnd) -> RelationUse | None:
+        relation = self._model.relation_types.get(relation_type)
+        if relation is None:
+            return None
+        return use_between(self._model, relation, self._resolved.check_type, asset_type, preferred_end)
+
+    def _drop_unlinkable_types(self) -> None:
+        """Collibra would refuse a relation to such a type on every run, so its assets are not matched."""
+        resolved = self._resolved
+        resolved.table_types = self._linkable(
+            "table_asset_type", resolved.table_types, resolved.table_relation, "are not linked"
+        )
+        resolved.column_types = self._linkable(
+            "column_asset_type", resolved.column_types, resolved.column_relation, "are linked to the table or file"
+        )
+
+    def _linkable(
+        self, name: str, asset_types: tuple[str, ...], use: RelationUse | None, effect: str
+    ) -> tuple[str, ...]:
+        if use is None:
+            return asset_types
+        linkable = tuple(each for each in asset_types if self._use_for(use.type, each, use.own_end) == use)
+        if others := [each for each in asset_types if each not in linkable]:
+            self._resolved.warnings[f"collibra.asset_types.{name}"] = (
+                f'"{self._model.relation_types[use.type].name}" cannot link a check to {self._type_names(others)},'
+                f" so checks on such assets {effect}. Use a relation type that fits every listed type."
+            )
+        return linkable
+
     def _check_subject_relations(self) -> None:
         resolved, settings = self._resolved, self._config.collibra.relation_types
         shared_key, table_key = "table_column_to_check_relation_type", "table_to_check_relation_type"
         shared = settings.table_column_to_check_relation_type
-        resolved.column_relation = self._relation_use(shared_key, shared, resolved.column_type, "target")
+        resolved.column_relation = self._subject_use(shared_key, shared, resolved.column_types)
         if settings.table_to_check_relation_type or resolved.column_relation:
             given = settings.table_to_check_relation_type or shared
-            resolved.table_relation = self._relation_use(table_key, given, resolved.table_type, "target")
+            resolved.table_relation = self._subject_use(table_key, given, resolved.table_types)
             return
         # One key serves both uses, so it is valid if it serves at least the tables.
         column_error = resolved.errors.pop(f"collibra.relation_types.{shared_key}", None)
-        resolved.table_relation = self._relation_use(shared_key, shared, resolved.table_type, "target")
+        resolved.table_relation = self._subject_use(shared_key, shared, resolved.table_types)
         if resolved.table_relation and column_error:
             self._disable("collibra.asset_types.column_asset_type", column_error)
 
@@ -217,7 +269,9 @@ class _Resolver:
         given = collibra.relation_types.check_to_dq_dimension_relation_type
         if not given:
             return
-        resolved.dimension_type = self._asset_type("dimension_asset_type", builtin_ids.DIMENSION)
+        resolved.dimension_type = self._asset_type(
+            "dimension_asset_type", collibra.asset_types.dimension_asset_type, builtin_ids.DIMENSION
+        )
         key, domain = "collibra.domains.data_quality_dimensions_domain", collibra.domains.data_quality_dimensions_domain
         resolved.dimension_domain = self._known(key, domain, "domain", self._domain_names)
         use = self._relation_use("check_to_dq_dimension_relation_type", given, resolved.dimension_type, "source")
@@ -229,7 +283,7 @@ class _Resolver:
         other_type = _CONVERTIBLE.get(resolved.check_type, "")
         if other_type in self._model.asset_types:
             resolved.former_check_type = other_type
-        subject_types = (resolved.table_type, resolved.column_type)
+        subject_types = resolved.table_types + resolved.column_types
         dimension_type = self._config.collibra.asset_types.dimension_asset_type
         uses = former_uses(self._model, resolved.check_type, other_type, subject_types, dimension_type)
         resolved.former_relations = [former for former in uses if former.use not in resolved.relation_uses()]

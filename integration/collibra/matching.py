@@ -94,7 +94,7 @@ def match_columns(
     names = {table.name[:LONGEST_SEARCH] for table, _ in paths}
     targets = [{"name": name, "nameMatchMode": "START"} for name in sorted(names)]
     found: defaultdict[Path, dict[CatalogAsset, Path]] = defaultdict(dict)
-    for path, column in look_up(client, "/assets", {"typeIds": [resolved.column_type]}, targets, keep):
+    for path, column in look_up(client, "/assets", {"typeIds": list(resolved.column_types)}, targets, keep):
         found[lower_case(path)][column] = path
     table_names = {(table.domain, table.name) for table in known_tables}
 
@@ -125,7 +125,7 @@ def match_dimensions(
 
 
 def _table_filter(resolved: ResolvedConfig) -> Json:
-    return {"typeIds": [resolved.table_type]}
+    return {"typeIds": list(resolved.table_types)}
 
 
 def _is_named(name: str) -> Callable[[CatalogAsset], bool]:

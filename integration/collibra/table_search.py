@@ -20,7 +20,7 @@ def search_tables(
     """For each text, one page of the tables whose full name contains it."""
 
     def search(text: str) -> list[CatalogAsset]:
-        query = {"typeIds": [resolved.table_type], "name": text[:LONGEST_SEARCH], "nameMatchMode": "ANYWHERE"}
+        query = {"typeIds": list(resolved.table_types), "name": text[:LONGEST_SEARCH], "nameMatchMode": "ANYWHERE"}
         try:
             return list(map(catalog_asset, client.first_rows("/assets", query, _ROWS_PER_SEARCH)))
         except ServiceError as error:

@@ -54,6 +54,13 @@ def _split_commas(value: Any) -> Any:
     return [part for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 
 
+def _one_or_more_ids(value: Any) -> Any:
+    if isinstance(value, dict):
+        raise ValueError("Give an id, or a list of ids")
+    ids = value if isinstance(value, list | tuple) else str(value).split(",")
+    return [each for each in ids if each is not None and str(each).strip()]
+
+
 def _collibra_root(url: str) -> str:
     return re.sub(r"(?i)/rest(/2\.0)?$", "", url)
 
@@ -92,6 +99,7 @@ Text = Annotated[str, AfterValidator(str.strip)]
 RequiredText = Annotated[str, AfterValidator(_required_text)]
 # Any text is accepted. The metamodel check reports an invalid id, which need not stop the run.
 Id = Annotated[str, Folded]
+Ids = Annotated[tuple[Id, ...], BeforeValidator(_one_or_more_ids)]
 Flag = Annotated[bool, Folded]
 Secret = Annotated[SecretStr, BeforeValidator(_strip_newlines)]
 CollibraUrl = Annotated[str, AfterValidator(_http_url), AfterValidator(_collibra_root)]

@@ -14,6 +14,7 @@ from integration.config.fields import (
     Folded,
     Id,
     IdMap,
+    Ids,
     Listed,
     Mapped,
     RequiredText,
@@ -41,8 +42,8 @@ class CollibraGeneral(Section):
 
 
 class AssetTypes(Section):
-    table_asset_type: Id = builtin_ids.TABLE.id
-    column_asset_type: Id = builtin_ids.COLUMN.id
+    table_asset_type: Ids = (builtin_ids.TABLE.id,)
+    column_asset_type: Ids = (builtin_ids.COLUMN.id,)
     soda_check_asset_type: Id = builtin_ids.METRIC.id
     dimension_asset_type: Id = builtin_ids.DIMENSION.id
 

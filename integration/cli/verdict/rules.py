@@ -60,8 +60,8 @@ def decide(resolved: ResolvedConfig, model: Metamodel, setup: TenantSetup, score
     return Verdict(
         quality_tab=_column_checks_on_tab(resolved, model, setup, score_scale),
         quality_tab_for_tables=_table_checks_on_tab(resolved, model, setup, score_scale),
-        table_page=_page(resolved.table_type, resolved.table_relation, model, setup),
-        column_page=_page(resolved.column_type, resolved.column_relation, model, setup),
+        table_page=_page(resolved.table_types, resolved.table_relation, model, setup),
+        column_page=_page(resolved.column_types, resolved.column_relation, model, setup),
         admin_steps=steps,
         unknowns=[*_unreadable(model, setup), *_ALWAYS_UNKNOWN],
     )
@@ -79,8 +79,8 @@ def _assignment_steps(resolved: ResolvedConfig, model: Metamodel, setup: TenantS
 
 
 def _needs(resolved: ResolvedConfig, model: Metamodel) -> Iterator[_Need]:
-    tables = with_subtypes(model, resolved.table_type)
-    columns = with_subtypes(model, resolved.column_type)
+    tables = with_subtypes(model, resolved.table_types)
+    columns = with_subtypes(model, resolved.column_types)
     attributes = [
         ([resolved.check_type], [*resolved.attributes.values(), *resolved.custom.values()]),
         (tables, list(resolved.table_summary.values())),
@@ -113,8 +113,8 @@ def _permission_steps(resolved: ResolvedConfig, model: Metamodel, setup: TenantS
     if setup.global_permissions is None:
         return []
     needed = {model.products.get(resolved.check_type, _DEFAULT_PRODUCT)}
-    if resolved.table_summary and resolved.table_type in model.products:
-        needed.add(model.products[resolved.table_type])
+    if resolved.table_summary:
+        needed.update(model.products[each] for each in resolved.table_types if each in model.products)
     account = resolved.account_name or resolved.account_id
     return [
         f'Give the account "{account}" a global role with the permission {permission}.'
@@ -135,7 +135,7 @@ def _column_checks_on_tab(
     resolved: ResolvedConfig, model: Metamodel, setup: TenantSetup, score_scale: str | None
 ) -> Answer:
     use = resolved.column_relation
-    if not use or not resolved.column_type:
+    if not use or not resolved.column_types:
         return Answer("no", f"Checks are not related to columns. Set column_asset_type and {_COLUMN_RELATION_KEY}.")
     governs = model.find_relation_type(builtin_ids.RULE_GOVERNS_COLUMN)
     if _is_aggregated(use, model, setup):
@@ -181,11 +181,11 @@ def _score_on_tab(
     return Answer("yes")
 
 
-def _page(asset_type: str, use: RelationUse | None, model: Metamodel, setup: TenantSetup) -> Answer:
+def _page(asset_types: tuple[str, ...], use: RelationUse | None, model: Metamodel, setup: TenantSetup) -> Answer:
     """An asset's page shows only the relations in its type's assignment."""
-    if not asset_type or not use:
+    if not asset_types or not use:
         return Answer("no", "The config has no valid asset type or relation type for it.")
-    assigned = {each: _is_assigned(setup, each, use.type) for each in with_subtypes(model, asset_type)}
+    assigned = {each: _is_assigned(setup, each, use.type) for each in with_subtypes(model, asset_types)}
     lacking = [model.asset_types[each] for each, state in assigned.items() if state is False]
     if lacking:
         reason = f'"{model.relation_types[use.type].name}" is not assigned to {_names(lacking)}.'

@@ -24,7 +24,7 @@ class TenantSetup(NamedTuple):
 
 
 def read_tenant_setup(client: CollibraClient, model: Metamodel, resolved: ResolvedConfig) -> TenantSetup:
-    asset_types = [*with_subtypes(model, resolved.table_type), *with_subtypes(model, resolved.column_type)]
+    asset_types = with_subtypes(model, resolved.table_types + resolved.column_types)
     if resolved.dimension_relation:
         asset_types.append(resolved.dimension_type)
     assignments = {each: read_assignment(client, model, each) for each in asset_types}
@@ -35,12 +35,10 @@ def read_tenant_setup(client: CollibraClient, model: Metamodel, resolved: Resolv
     )
 
 
-def with_subtypes(model: Metamodel, asset_type: str) -> list[str]:
+def with_subtypes(model: Metamodel, asset_types: tuple[str, ...]) -> list[str]:
     """The sync matches assets of subtypes too, such as views, and these can have assignments of their own."""
-    if not asset_type:
-        return []
-    subtypes = [each for each in model.asset_types if each != asset_type and model.is_a(each, asset_type)]
-    return [asset_type, *sorted(subtypes, key=model.asset_types.__getitem__)]
+    subtypes = [each for each in model.asset_types if any(model.is_a(each, parent) for parent in asset_types)]
+    return list(dict.fromkeys([*asset_types, *sorted(subtypes, key=model.asset_types.__getitem__)]))
 
 
 def _global_permissions(client: CollibraClient) -> frozenset[str] | None:

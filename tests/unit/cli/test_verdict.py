@@ -23,8 +23,8 @@ MODEL = Metamodel(
 RESOLVED = ResolvedConfig(
     account_name="sync",
     check_type="rule",
-    table_type="table",
-    column_type="column",
+    table_types=("table",),
+    column_types=("column",),
     column_relation=RelationUse(type=GOVERNS.id, own_end="source"),
     table_relation=RelationUse(type=COMPLIES.id, own_end="target"),
     attributes={"check_passing_fraction_attribute": FRACTION, "check_quality_score_attribute": SCORE},

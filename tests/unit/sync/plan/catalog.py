@@ -35,8 +35,8 @@ def attribute_type(name, kind="String", **traits):
 
 RESOLVED = ResolvedConfig(
     check_type="metric",
-    table_type="table",
-    column_type="column",
+    table_types=("table",),
+    column_types=("column",),
     column_relation=RelationUse("complies to", "target"),
     table_relation=RelationUse("complies to", "target"),
     dimension_relation=RelationUse("classified by", "source"),
