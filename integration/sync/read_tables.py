@@ -39,10 +39,14 @@ def read_table_matches(
         subjects = _linked_subjects(unmatched, matches, selection, current_state(), resolved, config)
         names_by_id = {subject: name for of_dataset in subjects.values() for subject, name in of_dataset.items()}
         table_of = read_tables_of(collibra, resolved, names_by_id)
+        bare_names = {dataset.id for dataset in unmatched if len(dataset.path) == 1}
         for dataset_id, of_dataset in subjects.items():
             linked = {table_of[subject] for subject in of_dataset if subject in table_of}
             if len(linked) == 1:
-                matches[dataset_id] = matches[dataset_id]._replace(table=linked.pop(), method="kept")
+                # A prefix or mapping that does not match the table does not confirm a link made by a bare name.
+                confirmed = dataset_id not in bare_names
+                match = matches[dataset_id]
+                matches[dataset_id] = match._replace(table=linked.pop(), method="kept", confirmed=confirmed)
     return matches, tables
 
 

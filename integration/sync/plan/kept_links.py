@@ -5,7 +5,7 @@ import re
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.model import ExistingAsset, StoredRelation
 from integration.identity import derived_prefix
-from integration.model import Dataset
+from integration.model import Dataset, unquoted
 from integration.sync.plan.inputs import TableMatch
 
 _CONTINUES_A_NAME = re.compile(r"\s*[\w.$#-]")
@@ -29,8 +29,15 @@ def has_moved(asset: ExistingAsset, dataset: Dataset, delimiter: str) -> bool:
     if not name.startswith(start):
         return True
     rest = name[len(start) :]
-    # The name may have been written with another delimiter.
+    if delimiter.lower() not in rest:
+        return False  # The name was written with another delimiter, which may be a dot or a dash.
     return not rest.startswith(delimiter.lower()) and bool(_CONTINUES_A_NAME.match(rest))
+
+
+def names_column(full_name: str, column: str) -> bool:
+    """Whether the full name ends in the column, with any delimiter. `order_id` does not end in `id`."""
+    name = re.escape(unquoted(column))
+    return bool(re.search(rf"(?<![\w$]){name}\W*(\(column\)\s*)?$", full_name, re.IGNORECASE))
 
 
 def shows_table(asset: ExistingAsset, relation: StoredRelation, dataset: Dataset, match: TableMatch) -> bool:

@@ -7,11 +7,11 @@ from integration.collibra.full_names import listed
 from integration.collibra.model import CatalogAsset, ExistingAsset, StoredRelation
 from integration.collibra.relation_uses import RelationUse
 from integration.config import Config
-from integration.model import Check, Dataset, unquoted
+from integration.model import Check, Dataset
 from integration.sync.plan.changes import RelationKind
 from integration.sync.plan.desired import DesiredRelations
 from integration.sync.plan.inputs import Inputs, TableMatch, only
-from integration.sync.plan.kept_links import kept_links
+from integration.sync.plan.kept_links import kept_links, names_column
 from integration.sync.plan.selection import dimensions_of
 from integration.util.warnings import RunWarning
 
@@ -71,7 +71,7 @@ def _describe_subject(check: Check, asset: ExistingAsset | None, inputs: Inputs,
         return _keeping(kept, dataset, match, inputs)
     described = _link_to_table(check, asset, match.table, inputs)
     # With a wrong delimiter no column is found, but that does not show that the existing link is wrong.
-    to_column = [each for each in kept if check.column and unquoted(check.column).lower() in each.other_name.lower()]
+    to_column = [each for each in kept if check.column and names_column(each.other_name, check.column)]
     if described.unlinked and any(each.other != match.table.id for each in to_column):
         return _keeping(to_column, dataset, match, inputs)
     return described._replace(warnings=tuple(_match_warnings(dataset, match)))

@@ -16,6 +16,7 @@ from integration.util.warnings import RunWarning
 
 PREFIXES_KEY = "collibra.general.datasource_prefixes"
 _PLACEHOLDER = re.compile(r"\{\s*(name|schema|database)\s*\}", re.IGNORECASE)
+_WILDCARD = re.compile(r"[*?\[]")
 _SEGMENTS_FROM_END = {"name": 1, "schema": 2, "database": 3}
 
 
@@ -36,12 +37,12 @@ def mapped_name(template: str, dataset: Dataset) -> str:
 def mapped_tables(datasets: Iterable[Dataset], config: Config) -> dict[str, tuple[int, str]]:
     """By dataset id: the position of the first matching entry, and the id or full name that it gives."""
     mapped = {}
-    for dataset in datasets:
-        for position, entry in enumerate(config.table_mapping):
-            if dataset.path and entry_matches(entry, dataset):
-                table = entry.table.lower() if is_uuid(entry.table.lower()) else mapped_name(entry.table, dataset)
-                mapped[dataset.id] = position, table
-                break
+    for dataset, positions in _matching_entries(datasets, config):
+        if dataset.path and positions:
+            position = min(positions)
+            target = config.table_mapping[position].table
+            table = target.lower() if is_uuid(target.lower()) else mapped_name(target, dataset)
+            mapped[dataset.id] = position, table
     return mapped
 
 
@@ -66,8 +67,9 @@ def match_tables(
 
 def unused_settings(datasets: Sequence[Dataset], config: Config) -> Iterator[RunWarning]:
     """`datasets` must be all that the source has."""
+    used = {position for _, positions in _matching_entries(datasets, config) for position in positions}
     for position, entry in enumerate(config.table_mapping):
-        if not any(entry_matches(entry, dataset) for dataset in datasets):
+        if position not in used:
             case = f"table_mapping[{position}]: dataset {entry.dataset}, data source {entry.datasource}"
             yield RunWarning("Entries of table_mapping that match no dataset in Soda Cloud", case)
     datasources = {dataset.datasource.strip().casefold() for dataset in datasets}
@@ -136,6 +138,18 @@ class _TableIndex:
         for group in spellings.values():
             remaining += [each for each in group if self._paths[each.id][-len(ending) :] == ending] or group
         return list(filter(in_source, remaining)) or remaining
+
+
+def _matching_entries(datasets: Iterable[Dataset], config: Config) -> Iterator[tuple[Dataset, list[int]]]:
+    """The positions of each dataset's entries. There can be one per dataset, so only those that may fit are tried."""
+    entries = config.table_mapping
+    by_start: defaultdict[str, list[int]] = defaultdict(list)
+    for position, entry in enumerate(entries):
+        by_start[_WILDCARD.split(entry.dataset.casefold())[0]].append(position)
+    for dataset in datasets:
+        name = dataset.qualified_name.casefold()
+        possible = [position for length in range(len(name) + 1) for position in by_start.get(name[:length], ())]
+        yield dataset, [position for position in possible if entry_matches(entries[position], dataset)]
 
 
 def _by_mapping(index: _TableIndex, position: int, table: str) -> TableMatch:

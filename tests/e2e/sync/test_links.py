@@ -129,3 +129,38 @@ def test_a_nested_field_links_to_the_deepest_column_that_exists(tool, soda, coll
     sync_and_verify(tool)
 
     assert [tool.related(column) for column in expected] == [[f"{ORDERS}>{each}(column)"] for each in expected.values()]
+
+
+@pytest.mark.parametrize(
+    ("key", "value"), [(PREFIXES, {"marketing": "CRM"}), ("table_mapping", [{"dataset": "*", "table": "CRM>{name}"}])]
+)
+def test_a_setting_that_names_another_table_does_not_confirm_a_bare_name(tool, soda, collibra, key, value):
+    dataset = soda.add_dataset("customers", prefix=None, datasource="marketing")
+    soda.add_check(dataset, "check")
+    give_owner(soda, collibra, collibra.add_table("Oracle HR>APP>CUSTOMERS"))
+    tool.sync()
+    tool.set(key, value)
+
+    assert len(cases(sync_and_verify(tool), KEPT)) == 1
+    assert soda.owners(dataset) == set()
+
+
+@pytest.mark.parametrize("earlier", [".", "_", "-"])
+def test_links_survive_a_change_from_a_delimiter_that_names_can_contain(tool, soda, orders, earlier):
+    soda.add_check(orders, "check", column="id")
+    for delimiter in (">", earlier, "<"):
+        tool.set("collibra.general.naming_delimiter", delimiter)
+        sync_and_verify(tool)
+
+    assert tool.related("check") == [f"{ORDERS}>id(column)"]
+
+
+def test_a_kept_link_does_not_stay_on_a_column_that_the_check_has_left(tool, soda, collibra, orders):
+    check = soda.add_check(orders, "check", column="total")
+    tool.sync()
+    rename_database(tool, collibra)
+    check["column"] = "tot"
+
+    sync_and_verify(tool)
+
+    assert tool.related("check") == ["dwh>shop_prod>public>orders"]

@@ -136,3 +136,14 @@ def test_whether_a_check_has_moved_to_another_dataset(name, delimiter, moved):
     asset = ExistingAsset(check("a").key, name, name, "default", "candidate", "sync", 0, None)
 
     assert has_moved(asset, dataset("orders"), delimiter) is moved
+
+
+def test_one_entry_per_dataset_takes_linear_work(monkeypatch):
+    datasets = [named(f"db.s{number}.orders") for number in range(200)]
+    settings = config(table_mapping=[{"dataset": f"DB.S{number}.*", "table": "a"} for number in range(200)])
+    tried, matches = [], table_matching.entry_matches
+    monkeypatch.setattr(table_matching, "entry_matches", lambda *pair: tried.append(pair) or matches(*pair))
+
+    assert [position for position, _ in mapped_tables(datasets, settings).values()] == list(range(200))
+    assert list(unused_settings(datasets, settings)) == []
+    assert len(tried) == 400
