@@ -6,6 +6,7 @@ Nothing is decided here. Each line describes a value that the run put in its Inp
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from integration.collibra.model import CatalogAsset, ExistingAsset
@@ -15,7 +16,7 @@ from integration.report.explain_search import Found, find
 from integration.report.json_report import change_entry, update_entry
 from integration.report.preview import change_lines, one_line, update_lines
 from integration.report.suggestions import suggestion_lines
-from integration.sync.plan.changes import AssetChange, CheckRow, Plan
+from integration.sync.plan.changes import AssetChange, CheckRow, Plan, Suggestion
 from integration.sync.plan.current_results import DEFAULT_STALE_DAYS
 from integration.sync.plan.inputs import Inputs
 from integration.sync.plan.selection import attribute_texts
@@ -61,9 +62,15 @@ def explain(name: str, inputs: Inputs, plan: Plan, config: Config) -> str:
     blocks.append(_omitted("assets", [each.display_name for each in found.assets[_MAX_ITEMS:]]))
     blocks.append(["Nothing was written."])
     text = "\n\n".join("\n".join(block) for block in blocks if block)
-    shown = {each.qualified_name for each, _ in found.datasets[:_MAX_DATASETS]}
-    suggestions = [each for each in plan.suggestions if shown.intersection(each.datasets)]
+    shown = [dataset for dataset, _ in found.datasets[:_MAX_DATASETS]]
+    suggestions = [each for each in plan.suggestions if any(_is_for(each, dataset) for dataset in shown)]
     return "\n".join([text, *suggestion_lines(suggestions)])
+
+
+def _is_for(suggestion: Suggestion, dataset: Dataset) -> bool:
+    # Datasets of several data sources can have the same qualified name.
+    same_source = fnmatchcase(dataset.datasource.casefold(), suggestion.datasource.casefold())
+    return same_source and dataset.qualified_name in suggestion.datasets
 
 
 class _Explainer:
@@ -75,6 +82,10 @@ class _Explainer:
         self._rows = {row.check.key: row for row in plan.checks}
         self._skipped = {each.dataset.id: each for each in inputs.skipped}
         self._skipped_checks = {each.check.key: each for each in inputs.skipped_checks}
+        self._datasets_by_asset_name: defaultdict[str, set[str]] = defaultdict(set)
+        for check in inputs.snapshot.checks:
+            if asset := found.asset_of.get(check.key):
+                self._datasets_by_asset_name[asset.name].add(check.dataset.id)
         # Each change by asset id, with the reason if it is held.
         self._changes: defaultdict[str, list[tuple[AssetChange, str | None]]] = defaultdict(list)
         for change in plan.changes:
@@ -139,8 +150,10 @@ class _Explainer:
         details = [f"Looked for a table {match.wanted}"] if match.wanted else []
         if match.table:
             text = f"{match.table.name}, {_TABLE_METHODS[match.method]}."
+            if not match.confirmed:
+                details.append("Not confirmed: the dataset has no database or schema to compare.")
         elif match.candidates:
-            text = f"None: {len(match.candidates):,} tables fit."
+            text = f"None: {len(match.candidates):,} tables fit, and the sync does not guess."
         else:
             text = "None: no table fits."
         details += _candidates("Fits", [each for each in match.candidates if each != match.table])
@@ -274,11 +287,27 @@ class _Explainer:
                 yield _Step("Rejected", reject.reason)
 
     def _warnings(self, dataset: Dataset) -> Iterator[_Step]:
-        whole_name = re.compile(rf"(?<![\w.]){re.escape(dataset.qualified_name)}(?![\w.])")
-        warnings = (*self._inputs.warnings, *self._plan.warnings)
-        messages = {each.message for each in warnings if each.case and whole_name.search(each.case)}
-        for message in sorted(messages):
-            yield _Step("Warning", f"{message.rstrip('.')}.")
+        table = self._inputs.matches.table_of(dataset)
+        details_by_message: dict[str, list[str]] = {}
+        for message, case in (*self._inputs.warnings, *self._plan.warnings):
+            if not case:
+                continue
+            subject, _, sources = case.partition(": ")
+            if table and subject == table.name and f", {dataset.datasource}, " in f", {sources}, ":
+                details_by_message[message] = [f"Data sources: {sources}"]
+            elif self._is_about(case, dataset):
+                details_by_message.setdefault(message, [])
+        for message, details in sorted(details_by_message.items()):
+            yield _Step("Warning", f"{message.rstrip('.')}.", details=details)
+
+    def _is_about(self, case: str, dataset: Dataset) -> bool:
+        """Whether a warning's case names this dataset, and not a table or another dataset of the same name."""
+        if case in self._datasets_by_asset_name:
+            return dataset.id in self._datasets_by_asset_name[case]
+        name = dataset.qualified_name
+        if case.startswith(f"{name} (data source "):
+            return case.startswith(f"{name} (data source {dataset.datasource})")
+        return re.match(rf"{re.escape(name)}(?![\w.])", case) is not None
 
 
 def _candidates(label: str, assets: Sequence[CatalogAsset]) -> list[str]:

@@ -6,8 +6,10 @@ import pytest
 from integration.errors import ConfigError
 from integration.model import RowMetrics
 from integration.report.explain import explain
-from integration.sync.plan.changes import Hold, Plan
-from tests.unit.sync.plan.catalog import NOW, Catalog, check
+from integration.sync.plan.changes import Hold, Plan, SuggestedTable, Suggestion
+from integration.sync.plan.table_matching import shared_tables
+from integration.util.warnings import RunWarning
+from tests.unit.sync.plan.catalog import NOW, Catalog, check, dataset
 
 
 def explained(name, checks, catalog=None, plan=None):
@@ -98,3 +100,31 @@ def test_names_cannot_control_the_terminal():
     for text in (explained("orders", [hostile]), explained("orders", [hostile], plan=Plan())):
         assert all(line.isprintable() for line in text.split("\n"))
         assert "\nDataset forged" not in text
+
+
+def checks_of_two_sources():
+    return [replace(check(name), dataset=dataset(id=name, datasource=name)) for name in ("dev", "prod")]
+
+
+def test_suggestions_and_warnings_of_another_data_source_are_left_out():
+    checks = checks_of_two_sources()
+    suggestion = Suggestion(
+        datasource="dev", dataset="*", candidates=(SuggestedTable("t"),), datasets=("shop.orders",), is_linked=False
+    )
+    warning = RunWarning("Ambiguous", "shop.orders (data source dev): a, b")
+    plan = replace(Catalog().plan(checks), suggestions=(suggestion,), warnings=(warning,))
+
+    for expected in ('datasource: "dev"', "Warning  Ambiguous."):
+        assert expected in explained("dev", checks, plan=plan)
+        assert expected not in explained("prod", checks, plan=plan)
+
+
+def test_a_table_with_two_data_sources_names_both():
+    catalog, checks = Catalog(), checks_of_two_sources()
+    inputs = catalog.inputs(checks)
+    inputs = replace(inputs, warnings=tuple(shared_tables(inputs.datasets, inputs.matches.tables)))
+
+    text = explain("prod", inputs, catalog.plan(checks), catalog.config)
+
+    assert "Tables that get checks from several data sources" in text
+    assert "Data sources: dev, prod" in text
