@@ -7,7 +7,7 @@ from integration.collibra.asset_contents import read_relations, stored_value
 from integration.collibra.client import CollibraClient, id_of, name_of
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.full_names import Path, split_name
-from integration.collibra.matching import read_tables_among
+from integration.collibra.matching import read_tables_among, read_tables_of
 from integration.collibra.model import CatalogAsset, CurrentState, ExistingAsset, StoredRelation, TableSummaries
 from integration.collibra.packed_contents import PackedContents
 
@@ -43,6 +43,11 @@ def read_table_summaries(
     former = _former_relations(client, resolved, current)
     subjects = {relation.other: relation.other_name for relation in (*relations, *former)}
     table_of = _tables_of(client, subjects, tables, delimiter)
+    # With a wrong delimiter, no column is found by its name.
+    rest = {subject: name for subject, name in subjects.items() if subject not in table_of}
+    if rest:
+        found = read_tables_of(client, resolved, rest)
+        table_of.update((subject, table.id) for subject, table in found.items() if table.id in tables)
     # A check with no configured relation is listed under its own id.
     table_of.update((each.asset, table_of[each.other]) for each in former if each.other in table_of)
     return TableSummaries(

@@ -19,6 +19,7 @@ _SETTINGS = "table_mapping or collibra.general.datasource_prefixes"
 _NO_TABLE = "Datasets with no table in Collibra: their checks are not linked"
 _AMBIGUOUS = f"Datasets that fit several tables: their checks are not linked until {_SETTINGS} chooses one"
 _KEPT = f"Datasets that no longer match a single table keep their existing links. Check naming_delimiter, {_SETTINGS}"
+_WRONG_DELIMITER = "Tables whose names do not contain collibra.general.naming_delimiter keep their links to columns"
 _UNCONFIRMED = (
     "Datasets with no database or schema are linked by their name alone."
     f" Nothing is written back to Soda for them until {_SETTINGS} confirms the table"
@@ -64,16 +65,17 @@ def _describe_subject(check: Check, asset: ExistingAsset | None, inputs: Inputs,
     match = inputs.matches.tables.get(dataset.id)
     if match is None:
         return DescribedRelations(_subject_relations("subject", [], inputs), (Unlinked("The check names no table."),))
-    kept = []
-    if match.table is None or match.method == "kept":
-        kept = kept_links(asset, dataset, inputs.resolved, config.collibra.general.naming_delimiter)
+    delimiter = config.collibra.general.naming_delimiter
     if match.table is None:
-        return _keeping(kept, dataset, match, inputs)
+        return _keeping(kept_links(asset, dataset, inputs.resolved, delimiter), dataset, match, inputs)
     described = _link_to_table(check, asset, match.table, inputs)
-    # With a wrong delimiter no column is found, but that does not show that the existing link is wrong.
-    to_column = [each for each in kept if check.column and names_column(each.other_name, check.column)]
-    if described.unlinked and any(each.other != match.table.id for each in to_column):
-        return _keeping(to_column, dataset, match, inputs)
+    if check.column and described.unlinked and delimiter.strip() not in match.table.name:
+        # With a wrong delimiter no column is found, but that does not show that the existing link is wrong.
+        kept = kept_links(asset, dataset, inputs.resolved, delimiter)
+        to_column = [each for each in kept if names_column(each.other_name, check.column)]
+        to_column = [each for each in to_column if each.other_name.startswith(match.table.name)]
+        if any(each.other != match.table.id for each in to_column):
+            return _keeping(to_column, dataset, match, inputs)
     return described._replace(warnings=tuple(_match_warnings(dataset, match)))
 
 
@@ -164,6 +166,8 @@ def _match_warnings(dataset: Dataset, match: TableMatch) -> Iterator[RunWarning]
 
 
 def _kept_warning(dataset: Dataset, match: TableMatch) -> RunWarning:
+    if match.table and match.method != "kept":
+        return RunWarning(_WRONG_DELIMITER, match.table.name)
     table = f" Its table stays {match.table.name}." if match.table else ""
     return RunWarning(_KEPT, f"{_dataset_label(dataset)}: {why_no_table(match)}{table}")
 

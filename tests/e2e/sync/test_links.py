@@ -164,3 +164,18 @@ def test_a_kept_link_does_not_stay_on_a_column_that_the_check_has_left(tool, sod
     sync_and_verify(tool)
 
     assert tool.related("check") == ["dwh>shop_prod>public>orders"]
+
+
+@pytest.mark.parametrize("mapping", [[], [{"dataset": "*", "table": ORDERS}]])
+def test_a_wrong_delimiter_changes_neither_links_to_columns_nor_the_summary(tool, soda, collibra, orders, mapping):
+    tool.set("table_mapping", mapping)
+    tool.set("table_summary.result_attribute", ids.RESULT)
+    soda.add_check(orders, "column", "fail", column="id")
+    soda.add_check(orders, "table")
+    tool.sync()
+    before = relation_ids(collibra)
+    tool.set("collibra.general.naming_delimiter", "<")
+
+    assert len(cases(sync_and_verify(tool), "naming_delimiter")) > 0
+    assert relation_ids(collibra) == before
+    assert collibra.values(collibra.assets_of(ids.TABLE)[0].id, ids.RESULT) == [False]
