@@ -4,8 +4,10 @@ import csv
 import json
 from pathlib import Path
 
+from werkzeug.test import Client
+
 from integration.config import Purpose, load_config
-from integration.failed_rows.endpoint import application
+from integration.failed_rows.endpoint import Endpoint
 from integration.failed_rows.store import SampleStore
 
 TOKEN = "0f3c-only-for-tests"
@@ -26,7 +28,7 @@ def sample_store(**settings):
 
 def client(**settings):
     config = load_config({"failed_rows": {"location": LOCATION, "token": TOKEN, **settings}}, Purpose.SAMPLES)
-    return application(config.failed_rows, SampleStore(config)).test_client()
+    return Client(Endpoint(config.failed_rows, SampleStore(config)))
 
 
 def post(body, **settings):

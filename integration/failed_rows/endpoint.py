@@ -3,14 +3,27 @@
 import hashlib
 import hmac
 import logging
+import threading
+from collections.abc import Iterable
+from typing import Any
+from wsgiref.types import StartResponse
 
 from cheroot.errors import MaxSizeExceeded
 from cheroot.server import ChunkedRFile
-from flask import Flask, Response, request
-from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge, ServiceUnavailable, Unauthorized
+from werkzeug import Request, Response
+from werkzeug.exceptions import (
+    BadRequest,
+    HTTPException,
+    MethodNotAllowed,
+    RequestEntityTooLarge,
+    ServiceUnavailable,
+    Unauthorized,
+)
 
 from integration.config.schema import FailedRows
+from integration.failed_rows.byte_budget import ByteBudget
 from integration.failed_rows.payload import BadPayload, read_payload
+from integration.failed_rows.sample import Sample
 from integration.failed_rows.store import SampleStore
 from integration.storage import StorageError
 
@@ -18,25 +31,37 @@ log = logging.getLogger(__name__)
 
 _MEGABYTE = 2**20
 _SMALLEST_READ = 8192
+_LARGEST_BODIES_IN_MEMORY = 3
 
 
-def application(settings: FailedRows, samples: SampleStore) -> Flask:
-    app = Flask(__name__, static_folder=None)
-    app.register_error_handler(HTTPException, _error_response)
+class Endpoint:
+    """A WSGI application."""
 
-    @app.before_request
-    def limit_size() -> None:
-        # Checked before the method and the token, because after any other error the server reads the whole body.
-        if (request.content_length or 0) > settings.max_body_mb * _MEGABYTE:
-            raise _too_large(settings)
+    def __init__(self, settings: FailedRows, samples: SampleStore) -> None:
+        self._settings = settings
+        self._samples = samples
+        self._max_body_bytes = settings.max_body_mb * _MEGABYTE
+        self._body_bytes = ByteBudget(_LARGEST_BODIES_IN_MEMORY * self._max_body_bytes)
+        # A parsed body is several times its size in memory, and threads would not parse any faster.
+        self._parsing = threading.Lock()
 
-    @app.post("/")
-    @app.post("/<path:_path>")
-    def receive(_path: str = "") -> Response:
-        _require_token(settings.token.get_secret_value())
+    def __call__(self, environ: dict[str, Any], start_response: StartResponse) -> Iterable[bytes]:
+        request = Request(environ)
         try:
-            sample = read_payload(_read_body(settings), max(settings.samples_limit, 1))
-            receipt = samples.keep(sample)
+            response = self._receive(request)
+        except HTTPException as error:
+            response = _error_response(request, error)
+        return response(environ, start_response)
+
+    def _receive(self, request: Request) -> Response:
+        if (request.content_length or 0) > self._max_body_bytes:
+            raise _too_large(self._settings)
+        if request.method != "POST":
+            raise MethodNotAllowed(["POST"])
+        _require_token(request, self._settings.token.get_secret_value())
+        try:
+            sample = self._read_sample(request)
+            receipt = self._samples.keep(sample)
         except BadPayload as error:
             raise BadRequest(f"The body is not a sample. {error}") from None
         except RecursionError:
@@ -47,10 +72,15 @@ def application(settings: FailedRows, samples: SampleStore) -> Flask:
         # Soda treats any status but 200 as a failure, so return 200 even if the settings say to store nothing.
         return Response(receipt.message, mimetype="text/plain")
 
-    return app
+    def _read_sample(self, request: Request) -> Sample:
+        # A chunked body does not declare its size.
+        with self._body_bytes.reserve(request.content_length or self._max_body_bytes):
+            body = _read_body(request, self._settings)
+            with self._parsing:
+                return read_payload(body, max(self._settings.samples_limit, 1))
 
 
-def _error_response(error: HTTPException) -> Response:
+def _error_response(request: Request, error: HTTPException) -> Response:
     log.warning("Refused a request from %s with %s: %s", request.remote_addr, error.code, error.description)
     reply = Response(error.description, error.code, error.get_headers(), mimetype="text/plain")
     if isinstance(error, Unauthorized):
@@ -58,11 +88,11 @@ def _error_response(error: HTTPException) -> Response:
     return reply
 
 
-def _require_token(token: str) -> None:
-    header = request.authorization
-    offered = [request.args.get("token")]
-    if header:
-        offered += [header.token, header.password, header.username]
+def _require_token(request: Request, token: str) -> None:
+    _scheme, _, credentials = request.headers.get("Authorization", "").partition(" ")
+    offered = [request.args.get("token"), credentials.strip()]
+    if request.authorization:
+        offered += [request.authorization.password, request.authorization.username]
     # Digests have a fixed length, so the comparison time does not reveal the token's length.
     if not any(hmac.compare_digest(_digest(each), _digest(token)) for each in offered if each):
         raise Unauthorized("The token is missing or wrong. Send failed_rows.token by Basic, Bearer or ?token=.")
@@ -72,7 +102,7 @@ def _digest(text: str) -> bytes:
     return hashlib.sha256(text.encode(errors="backslashreplace")).digest()
 
 
-def _read_body(settings: FailedRows) -> bytes:
+def _read_body(request: Request, settings: FailedRows) -> bytes:
     stream = request.environ["wsgi.input"]
     try:
         if isinstance(stream, ChunkedRFile):
@@ -87,11 +117,11 @@ def _read_body(settings: FailedRows) -> bytes:
 
 
 def _read_chunked(stream: ChunkedRFile, limit: int) -> bytes:
-    # cheroot buffers each chunk in full, so only its own limit stops a huge one. Flask's limit applies too late.
+    # cheroot buffers each chunk in full, so only its own limit stops a huge one. Werkzeug's limit applies too late.
     stream.maxlen = limit
     # With any other read size, cheroot repeatedly copies its buffer, which takes quadratic time.
     body = b"".join(iter(lambda: stream.read(max(len(stream.buffer), _SMALLEST_READ)), b""))
-    # An unread trailer would be parsed as the start of another request, and block a worker.
+    # Closing the connection with an unread trailer would reset it, and the sender could miss the response.
     list(stream.read_trailer_lines())  # type: ignore[func-returns-value, call-overload]  # Its stub is wrong.
     return body
 

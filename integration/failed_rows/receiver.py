@@ -4,27 +4,51 @@ import ipaddress
 import logging
 import re
 import signal
+import socket
 import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 
 from cheroot import wsgi
+from cheroot.server import HTTPConnection
 
 from integration.config import Config
 from integration.errors import Cancelled, ConfigError, SyncError
-from integration.failed_rows.endpoint import application
+from integration.failed_rows.endpoint import Endpoint
 from integration.failed_rows.store import SampleStore
 from integration.util.concurrency import CancelToken
 
 log = logging.getLogger(__name__)
 
+_CONNECTIONS = 64
 _IDLE_TIMEOUT_SECONDS = 30
+_REQUEST_DEADLINE_SECONDS = 120
 # Within the 30 seconds that Kubernetes gives a pod to stop.
 _SHUTDOWN_SECONDS = 20
 
 
+class _Connection(HTTPConnection):
+    def communicate(self) -> bool:
+        # The idle timeout alone would never end a sender of one byte a second.
+        deadline = threading.Timer(_REQUEST_DEADLINE_SECONDS, self._disconnect)
+        deadline.daemon = True
+        deadline.start()
+        try:
+            return bool(super().communicate())  # type: ignore[no-untyped-call]
+        finally:
+            deadline.cancel()
+
+    def _disconnect(self) -> None:
+        log.warning("Closed a request from %s after %s seconds.", self.remote_addr, _REQUEST_DEADLINE_SECONDS)
+        with suppress(OSError):
+            self.socket.shutdown(socket.SHUT_RDWR)
+
+
 class _Server(wsgi.Server):
+    ConnectionClass = _Connection
+    # To keep a connection open, cheroot would read the whole body of a request that was refused.
+    keep_alive_conn_limit = 0
     max_request_header_size = 64 * 1024
     expiration_interval = 0.1  # Stopping waits for one such interval.
 
@@ -69,7 +93,8 @@ def _listen(config: Config, samples: SampleStore) -> _Server:
     settings = config.failed_rows
     server = _Server(
         (settings.host, settings.port),
-        application(settings, samples),
+        Endpoint(settings, samples),
+        numthreads=_CONNECTIONS,
         request_queue_size=128,
         timeout=_IDLE_TIMEOUT_SECONDS,
         shutdown_timeout=_SHUTDOWN_SECONDS,

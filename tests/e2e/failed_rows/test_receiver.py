@@ -1,9 +1,15 @@
 """`--receive-samples` as a real process."""
 
 import json
+import os
+import re
+import select
 import signal
 import socket
-from contextlib import closing, contextmanager
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -13,7 +19,7 @@ import requests
 import yaml
 
 from tests.samples import LOCATION, PRIVATE, TOKEN, files, payload, post, table
-from tests.support import command, finish, start_process
+from tests.support import ROOT, command, finish, start_process
 
 MEGABYTE = 2**20
 
@@ -74,6 +80,66 @@ def test_a_body_past_the_limit_is_refused_however_it_is_sent():
                 assert connection.getresponse().status == 413
 
         assert requests.post(url, data=body.ljust(MEGABYTE), auth=("soda", TOKEN)).status_code == 200
+
+
+def start_upload(url, head):
+    address = urlsplit(url)
+    connection = socket.create_connection((address.hostname, address.port), timeout=10)
+    connection.sendall(head.encode())
+    return connection
+
+
+def test_slow_uploads_without_a_token_are_refused_before_their_body_and_delay_no_sample():
+    with receiver() as (_, url), ExitStack() as stack:
+        head = "POST / HTTP/1.1\r\nHost: receiver\r\nContent-Length: 1000000\r\n\r\n{"
+        uploads = [stack.enter_context(start_upload(url, head)) for _ in range(10)]
+        for _ in range(10):
+            stack.enter_context(start_upload(url, "POST / HTTP/1.1\r\nHost: unfinished"))
+
+        reply = requests.post(url, json=payload(), auth=("soda", TOKEN), timeout=10)
+
+        assert reply.status_code == 200
+        assert [upload.recv(12) for upload in uploads] == [b"HTTP/1.1 401"] * 10
+
+
+@pytest.mark.parametrize("rest", ["X-Unfinished: ", "Content-Length: 1000000\r\n\r\n"], ids=["headers", "body"])
+def test_a_sender_that_never_pauses_is_disconnected_at_the_deadline(rest):
+    program = (
+        "from integration.failed_rows import receiver; receiver._REQUEST_DEADLINE_SECONDS = 0.2;"
+        "from integration.cli import main; main()"
+    )
+    arguments = [sys.executable, "-c", program, "--config", config(token=TOKEN).absolute(), "--receive-samples"]
+    environment = {**os.environ, "PYTHONPATH": str(ROOT)}
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True, env=environment) as process:
+        try:
+            url = process.stdout.readline().split()[-1]
+            with start_upload(url, f"POST /?token={TOKEN} HTTP/1.1\r\nHost: receiver\r\n{rest}") as upload:
+                for _ in range(200):
+                    upload.sendall(b" ")
+                    disconnected, _, _ = select.select([upload], [], [], 0.05)
+                    if disconnected:
+                        break
+        finally:
+            process.kill()
+
+    assert disconnected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads the peak memory from /proc.")
+def test_large_samples_at_once_are_all_stored_within_a_memory_cap():
+    rows = [[number, f"{number:0100}"] for number in range(60_000)]
+    body = json.dumps(json.dumps(payload(rows=rows))).encode()
+
+    def peak_megabytes(process):
+        return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1024
+
+    with receiver(max_body_mb=7) as (process, url), ThreadPoolExecutor(16) as senders:
+        at_start = peak_megabytes(process)
+        replies = senders.map(lambda _: requests.post(url, data=body, auth=("soda", TOKEN), timeout=60), range(16))
+
+        assert [reply.status_code for reply in replies] == [200] * 16
+        assert peak_megabytes(process) - at_start < 120
+    assert len(files("*.csv")) == 16
 
 
 def test_a_request_in_flight_at_sigterm_is_finished():
