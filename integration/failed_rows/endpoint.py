@@ -3,8 +3,8 @@
 import hashlib
 import hmac
 import logging
-import threading
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from wsgiref.types import StartResponse
 
@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 
 _MEGABYTE = 2**20
 _SMALLEST_READ = 8192
+_READ_SIZE = 65536
 _LARGEST_BODIES_IN_MEMORY = 3
 
 
@@ -42,8 +43,8 @@ class Endpoint:
         self._samples = samples
         self._max_body_bytes = settings.max_body_mb * _MEGABYTE
         self._body_bytes = ByteBudget(_LARGEST_BODIES_IN_MEMORY * self._max_body_bytes)
-        # A parsed body is several times its size in memory, and threads would not parse any faster.
-        self._parsing = threading.Lock()
+        # A parsed body is several times its size, and the allocator keeps that much memory for each thread that parses.
+        self._parser = ThreadPoolExecutor(1, "parser")
 
     def __call__(self, environ: dict[str, Any], start_response: StartResponse) -> Iterable[bytes]:
         request = Request(environ)
@@ -76,8 +77,7 @@ class Endpoint:
         # A chunked body does not declare its size.
         with self._body_bytes.reserve(request.content_length or self._max_body_bytes):
             body = _read_body(request, self._settings)
-            with self._parsing:
-                return read_payload(body, max(self._settings.samples_limit, 1))
+            return self._parser.submit(read_payload, body, max(self._settings.samples_limit, 1)).result()
 
 
 def _error_response(request: Request, error: HTTPException) -> Response:
@@ -102,14 +102,16 @@ def _digest(text: str) -> bytes:
     return hashlib.sha256(text.encode(errors="backslashreplace")).digest()
 
 
-def _read_body(request: Request, settings: FailedRows) -> bytes:
+def _read_body(request: Request, settings: FailedRows) -> bytes | bytearray:
     stream = request.environ["wsgi.input"]
     try:
         if isinstance(stream, ChunkedRFile):
             return _read_chunked(stream, settings.max_body_mb * _MEGABYTE)
-        if not request.content_length:
-            return b""
-        return bytes(stream.read(request.content_length))
+        # cheroot makes several copies of what one call reads.
+        body = bytearray()
+        while part := stream.read(_READ_SIZE):
+            body += part
+        return body
     except (TimeoutError, ConnectionError, ValueError):
         raise BadRequest("The body is incomplete.") from None
     except (MaxSizeExceeded, OSError):  # cheroot raises either one when the size limit is exceeded.

@@ -18,7 +18,7 @@ class BadPayload(ValueError):
     """The body is not a valid sample. The message is logged, so it never quotes the body."""
 
 
-def read_payload(body: bytes, limit: int) -> Sample:
+def read_payload(body: bytes | bytearray, limit: int) -> Sample:
     """Return the sample, truncated to `limit` rows."""
     payload = _parse_json(body)
     check = _text_field(payload, "check_name")
@@ -39,7 +39,7 @@ def read_payload(body: bytes, limit: int) -> Sample:
     return Sample(origin=origin, columns=columns, rows=values, count=count)
 
 
-def _parse_json(body: bytes) -> Json:
+def _parse_json(body: bytes | bytearray) -> Json:
     try:
         document = json.loads(body)
         if isinstance(document, str):  # Soda Core 3 encodes it twice.
