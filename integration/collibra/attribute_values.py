@@ -2,6 +2,7 @@
 
 import json
 import math
+import unicodedata
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -64,10 +65,12 @@ class AttributeType:
     def matches(self, stored: Any, wanted: Any) -> bool:
         if stored == wanted:
             return True
-        if self.rich and isinstance(stored, str):
-            return rich_text.same_content(stored, wanted)
         if isinstance(stored, str) and isinstance(wanted, str):
-            return stored.strip().splitlines() == wanted.strip().splitlines()
+            # A server may store either Unicode form of the same text.
+            old, new = unicodedata.normalize("NFC", stored), unicodedata.normalize("NFC", wanted)
+            if self.rich:
+                return rich_text.same_content(old, new)
+            return old.strip().splitlines() == new.strip().splitlines()
         if isinstance(stored, list):
             return set(stored) == set(wanted)
         if (number := as_number(stored)) is None:

@@ -8,14 +8,15 @@ from dataclasses import replace
 from integration.collibra.asset_contents import read_values, stream_relations, stream_values
 from integration.collibra.client import CollibraClient, id_of
 from integration.collibra.config_resolution import ResolvedConfig
-from integration.collibra.model import CurrentState, ExistingAsset
+from integration.collibra.model import CurrentState, ExistingAsset, StoredValue
 from integration.collibra.packed_contents import PackedContents
 from integration.collibra.relation_uses import FormerUse, RelationUse
+from integration.collibra.score_scale import StoredScore, are_percentages
 from integration.config import Config
-from integration.config.builtin_attributes import FRACTION, LAST_SYNC, LINK
+from integration.config.builtin_attributes import FAILED, FRACTION, LAST_SYNC, LINK, LOADED
 from integration.config.fields import is_uuid
 from integration.identity import CheckLink, Scope, derived_prefix, linked_checks, scope_prefix, spelled_scope
-from integration.util.json_values import Json, as_number
+from integration.util.json_values import Json, as_count, as_number
 from integration.util.warnings import RunWarning
 
 _UNKNOWN_ACCOUNT = (
@@ -228,12 +229,24 @@ def _read_accounts(
 def _has_percentages(
     client: CollibraClient, resolved: ResolvedConfig, managed: Iterable[ExistingAsset], foreign: list[ExistingAsset]
 ) -> bool:
-    attribute = resolved.attributes.get(FRACTION)
-    if attribute is None:
+    if FRACTION not in resolved.attributes:
         return False
-    scores = {as_number(value.value) for asset in managed for value in asset.values if value.type == attribute.id}
+    types = {key: resolved.attributes[key].id for key in (FRACTION, LOADED, FAILED) if key in resolved.attributes}
+
+    def score_in(values: Iterable[StoredValue]) -> StoredScore:
+        by_type = {value.type: value.value for value in values}
+        by_key = {key: by_type.get(type_id) for key, type_id in types.items()}
+        return StoredScore(
+            score=as_number(by_key[FRACTION]) or 0,
+            loaded=as_count(by_key.get(LOADED)),
+            failed=as_count(by_key.get(FAILED)),
+        )
+
+    detected = are_percentages(score_in(asset.values) for asset in managed)
+    if detected is not None:
+        return detected
     # A first run follows the other syncs in the tenant, because aggregated scores average over all of them.
-    if not any(scores):
-        values = read_values(client, {asset.id for asset in foreign}, [attribute.id])
-        scores = {as_number(value.value) for value in values}
-    return any((score or 0) > 1 for score in scores)
+    by_asset = defaultdict(list)
+    for value in read_values(client, {asset.id for asset in foreign}, set(types.values())):
+        by_asset[value.asset].append(value)
+    return bool(are_percentages(map(score_in, by_asset.values())))

@@ -1,9 +1,10 @@
 """Collibra's Core REST API: listings, counts and bulk calls."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from integration.collibra.auth import credentials
+from integration.collibra.row_filters import matching_rows
 from integration.config import Config
 from integration.errors import ClientError, InconsistentListingError, ServiceError
 from integration.http.retry import RetryPolicy
@@ -18,6 +19,46 @@ _BY_CURSOR = {
     "/relations": {},
     "/domains": {},
 }
+# A listing by offset is held in memory, while one by cursor is streamed.
+_MAX_ROWS_BY_OFFSET = 250_000
+_MAX_ROWS_BY_CURSOR = 10_000_000
+# Collibra does not promise that every page has rows, so some consecutive pages without a new one are accepted.
+_MAX_PAGES_WITHOUT_NEW_ROWS = 50
+
+
+class _Progress:
+    """Drops the rows that a listing has already returned, and stops a listing that would never end."""
+
+    def __init__(self, route: str, max_rows: int) -> None:
+        self._route = route
+        self._max_rows = max_rows
+        # The 64-bit hashes of the ids take about half as much memory as the ids.
+        self._seen: set[int] = set()
+        self._pages_without_new_rows = 0
+
+    @property
+    def row_count(self) -> int:
+        return len(self._seen)
+
+    def new_rows(self, rows: list[Json], total: int | None) -> list[Json]:
+        new = []
+        for row in rows:
+            key = hash(row["id"])
+            if key not in self._seen:
+                self._seen.add(key)
+                new.append(row)
+        size = max(self.row_count, total or 0)
+        if size > self._max_rows:
+            raise ServiceError(
+                f"Collibra: GET {self._route} reports {size:,} rows, which is over the limit of {self._max_rows:,}."
+            )
+        self._pages_without_new_rows = 0 if new else self._pages_without_new_rows + 1
+        if self._pages_without_new_rows >= _MAX_PAGES_WITHOUT_NEW_ROWS:
+            cause = "only repeated earlier rows" if rows else "were empty"
+            raise ServiceError(
+                f"Collibra: GET {self._route} does not end: {_MAX_PAGES_WITHOUT_NEW_ROWS} consecutive pages {cause}."
+            )
+        return new
 
 
 class CollibraClient:
@@ -28,6 +69,8 @@ class CollibraClient:
         self._page_size = config.tuning.default_page_size
         self._transport = Transport("Collibra", settings.base_url, credentials(settings), config, self.retry, cancel)
         self.requests = self._transport.requests
+        # Known once the metamodel is read. A filter by asset type includes the subtypes.
+        self.asset_type_parents: Mapping[str, str] = {}
 
     def close(self) -> None:
         self._transport.close()
@@ -49,58 +92,75 @@ class CollibraClient:
         total = as_count(self._page(route, {**params, "limit": 1, "countLimit": cap}).get("total"))
         return cap if total is None else total
 
-    def rows(self, route: str, params: Json | None = None) -> Iterator[Json]:
+    def rows(self, route: str, params: Json | None = None, reread: bool = True) -> Iterator[Json]:
+        """Each row that matches the filters, once. `reread` is whether to retry a listing whose pages shifted."""
         query = {**(params or {}), "limit": self._page_size}
         if route in _BY_CURSOR:
             return self._by_cursor(route, query)
+        if not reread:
+            return iter(self._by_offset(route, query))
         return iter(self.retry.run(lambda: self._by_offset(route, query), (InconsistentListingError,)))
 
     def first_rows(self, route: str, params: Json, limit: int) -> list[Json]:
         """One page, for a search whose result may be incomplete."""
-        return list(self._page(route, {**params, "limit": limit})["results"])
+        rows = {row["id"]: row for row in self._page(route, {**params, "limit": limit})["results"]}
+        return self._matching(route, params, list(rows.values()))
 
     def write(self, method: str, route: str, body: list[Any] | Json) -> None:
         self._transport.send(Call(method, _API + route, body=body, idempotent=method == "PATCH"))
 
     def _by_cursor(self, route: str, query: Json) -> Iterator[Json]:
-        cursor, used, seen = "", set(), 0
+        cursor, used, received = "", set(), 0
+        progress = _Progress(route, _MAX_ROWS_BY_CURSOR)
         while True:
             page = self._page(route, {**query, **_BY_CURSOR[route], "cursor": cursor})
-            seen += len(page["results"])
-            yield from page.pop("results")  # Freed before the next page comes.
-            if not (cursor := page.get("nextCursor") or ""):
+            total = as_count(page.get("total"))
+            received += len(page["results"])
+            # No name refers to the rows, so they are freed before the next page comes.
+            yield from self._matching(route, query, progress.new_rows(page.pop("results"), total))
+            if not (cursor := str(page.get("nextCursor") or "")):
                 break
             if cursor in used:
                 raise ServiceError(f"Collibra: GET {route} gave the same cursor twice.")
             used.add(cursor)
-        if (as_count(page.get("total")) or 0) > seen:
+        if (total or 0) > received:
             raise ServiceError(f"Collibra: GET {route} does not page by cursor. This tool needs a newer Collibra.")
 
     def _by_offset(self, route: str, query: Json) -> list[Json]:
         """Offsets shift when rows are added or removed, so the distinct rows must add up to the total."""
-        rows: dict[str, Json] = {}
+        rows: list[Json] = []
+        progress = _Progress(route, _MAX_ROWS_BY_OFFSET)
         totals = set()
         offset = 0
         while True:
             page = self._page(route, {**query, "offset": offset})
-            rows.update((row["id"], row) for row in page["results"])
             offset += len(page["results"])
             total = as_count(page.get("total"))
             totals.add(total)
+            rows += self._matching(route, query, progress.new_rows(page["results"], total))
             if not page["results"] or (total is not None and offset >= total):
                 break
         # A single page cannot shift, even if the total counts rows that the account may not see.
         single_page = offset < query["limit"]
-        if single_page or totals in ({len(rows)}, {None}):
-            return list(rows.values())
-        raise InconsistentListingError(f"Collibra: the listing of {route} changed each time it was read. Run again.")
+        if single_page or totals in ({progress.row_count}, {None}):
+            return rows
+        raise InconsistentListingError(
+            f"Collibra: the listing of {route} changed each time it was read, or its pages repeat rows. Run again."
+        )
+
+    def _matching(self, route: str, query: Json, rows: list[Json]) -> list[Json]:
+        return matching_rows(route, query, rows, self.asset_type_parents)
 
     def _page(self, route: str, params: Json) -> Json:
         page = as_map(self.get(route, params))
         results = page.get("results")
-        if not isinstance(results, list) or not all(isinstance(row, dict) and "id" in row for row in results):
+        if not isinstance(results, list) or not all(map(_has_id, results)):
             raise ServiceError(f"Collibra: GET {route} did not answer with a listing. Check collibra.base_url.")
         return page
+
+
+def _has_id(row: Any) -> bool:
+    return isinstance(row, dict) and isinstance(row.get("id"), str)
 
 
 def id_of(row: Json, field: str) -> str:

@@ -10,7 +10,7 @@ from integration.collibra.attribute_values import AttributeType
 from integration.collibra.client import CollibraClient, id_of, name_of
 from integration.collibra.lookup import in_chunks, look_up
 from integration.collibra.model import RelationEnd, StoredRelation, StoredValue
-from integration.errors import ClientError
+from integration.errors import ClientError, ServiceError
 from integration.util.json_values import Json
 
 _ENDS: tuple[RelationEnd, ...] = ("source", "target")
@@ -33,7 +33,10 @@ def read_full_contents(
     def read(kind: Kind) -> None:
         try:
             _READERS[kind](client, contents)
-        except ClientError:
+        except ServiceError as error:
+            # Responsibilities are only reported, so no failure to read them stops the checks.
+            if kind != "responsibility" and not isinstance(error, ClientError):
+                raise
             for each in contents.values():
                 each.unreadable.add(kind)
 

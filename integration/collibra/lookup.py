@@ -2,10 +2,12 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
 from typing import TypeVar
 
 from integration.collibra.client import CollibraClient
-from integration.errors import ClientError
+from integration.errors import ClientError, InconsistentListingError
 from integration.util.json_values import Json
 
 log = logging.getLogger(__name__)
@@ -36,18 +38,41 @@ def look_up(
     sweeping = len(targets) > _ALWAYS_TARGETED and client.count(route, sweep, cap) < cap
     log.debug("%s for %d targets: %s", route, len(targets), "one sweep" if sweeping else "targeted look-ups")
     cursors: list[Json] = [{split_by: [value]} for value in sweep[split_by]] if split_by else [{}]
-    queries = cursors if sweeping else targets
 
-    def read(query: Json) -> list[T]:
-        return [kept for row in _rows(client, route, {**sweep, **query}) if (kept := keep(row)) is not None]
+    def read(query: Json, reread: bool) -> list[T]:
+        return [kept for row in _rows(client, route, {**sweep, **query}, reread) if (kept := keep(row)) is not None]
 
-    return [kept for found in client.tasks.map(read, queries) for kept in found]
+    def read_target(target: Json) -> list[T]:
+        halves = _halves(target)
+        try:
+            return read(target, reread=not halves)
+        except InconsistentListingError:
+            if not halves:
+                raise
+            # Fewer ids give fewer rows, and a single page needs no stable order.
+            return [kept for half in halves for kept in read_target(half)]
+
+    if sweeping:
+        try:
+            return list(chain.from_iterable(client.tasks.map(partial(read, reread=False), cursors)))
+        except InconsistentListingError:
+            log.debug("%s has no stable order, so targeted look-ups replace the sweep", route)
+    return list(chain.from_iterable(client.tasks.map(read_target, targets)))
 
 
-def _rows(client: CollibraClient, route: str, query: Json) -> Iterator[Json]:
+def _halves(target: Json) -> list[Json]:
+    """Two targets that each ask for half of the ids, or none if the target has no list to divide."""
+    for parameter, ids in target.items():
+        if isinstance(ids, list) and len(ids) > 1:
+            middle = len(ids) // 2
+            return [{**target, parameter: ids[:middle]}, {**target, parameter: ids[middle:]}]
+    return []
+
+
+def _rows(client: CollibraClient, route: str, query: Json, reread: bool) -> Iterator[Json]:
     """An asset that was deleted meanwhile has no rows. Any other 404 must not be taken for an empty list."""
     try:
-        yield from client.rows(route, query)
+        yield from client.rows(route, query, reread)
     except ClientError as error:
         asset = query.get("assetId") or query.get("sourceId") or query.get("targetId")
         if error.status != 404 or not asset or client.find(f"/assets/{asset}"):

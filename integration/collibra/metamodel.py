@@ -62,6 +62,7 @@ def read_metamodel(
         public_ids=_texts_by_id([*assets, *attributes, *relations], "publicId"),
         products=_texts_by_id(assets, "product"),
     )
+    client.asset_type_parents = model.parents
     return replace(model, assignment=_effective_assignment(client, model, check_type, own))
 
 

@@ -9,7 +9,7 @@ from integration.collibra.owners import read_owners
 from integration.collibra.table_metadata import read_table_metadata
 from integration.config import Config
 from integration.config.schema import Owners
-from integration.errors import ClientError
+from integration.errors import ServiceError
 from integration.model import Dataset, Owner, Reject
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.directory import read_dataset_attributes, read_groups, read_users
@@ -38,8 +38,8 @@ def read_write_back(
         return WriteBackInputs(table_metadata=metadata, dataset_attributes=read_dataset_attributes(soda))
 
     owners, attributes = collibra.tasks.together(
-        lambda: _unless_refused("owners", read_owner_inputs),
-        lambda: _unless_refused("dataset attributes", read_attribute_inputs),
+        lambda: _unless_unreadable("owners", read_owner_inputs),
+        lambda: _unless_unreadable("dataset attributes", read_attribute_inputs),
     )
     return WriteBackInputs(
         table_owners=owners.table_owners,
@@ -50,11 +50,11 @@ def read_write_back(
     )
 
 
-def _unless_refused(part: str, read: Callable[[], WriteBackInputs]) -> WriteBackInputs:
-    """An account that may not read the inputs of the write-back can still sync the checks."""
+def _unless_unreadable(part: str, read: Callable[[], WriteBackInputs]) -> WriteBackInputs:
+    """If the inputs of the write-back cannot be read, Soda stays as it is and the checks are still synced."""
     try:
         return read()
-    except ClientError as error:
+    except ServiceError as error:
         reason = f"No {part} are synced: {error}"
         return WriteBackInputs(rejects=(Reject(kind="dataset", dataset="", check="", reason=reason, tolerable=False),))
 

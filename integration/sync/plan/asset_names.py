@@ -1,5 +1,7 @@
 """The full name and the display name of a check's asset."""
 
+import unicodedata
+
 from integration.collibra.model import ExistingAsset
 from integration.model import Check
 
@@ -18,6 +20,15 @@ def full_name(check: Check, asset_id: str, delimiter: str) -> str:
     parts = (check.dataset.qualified_name, check.column, check.name)
     name = delimiter.join(part.strip() for part in parts if part)
     return f"{_truncate(name, _MAX_LENGTH - _SUFFIX_LENGTH - 1)} {asset_id[-_SUFFIX_LENGTH:]}"
+
+
+def normalised(name: str) -> str:
+    """The form in which names are compared, because a server may normalise Unicode or collapse spaces."""
+    return " ".join(unicodedata.normalize("NFKC", name).split())
+
+
+def same_name(first: str, second: str) -> bool:
+    return first == second or normalised(first) == normalised(second)
 
 
 def without_suffix(name: str) -> str:

@@ -9,7 +9,7 @@ from integration.config.builtin_attributes import ValueSettings
 from integration.identity import derived_prefix
 from integration.model import Check
 from integration.sync.plan.adoption import Adoption
-from integration.sync.plan.asset_names import display_name, full_name
+from integration.sync.plan.asset_names import display_name, full_name, same_name
 from integration.sync.plan.changes import CheckRow, FieldName
 from integration.sync.plan.check_attributes import describe_values
 from integration.sync.plan.current_results import current_result
@@ -78,7 +78,7 @@ def _describe_asset(
         # The name, definition and status of the older run are outdated too.
         warning = RunWarning(_BACKFILL, f"{desired.dataset}: {desired.label}")
         return replace(desired, fields={}, values=(), relations=(), warnings=(warning,), rejects=())
-    if asset and check.may_share_key and asset.display_name != display_name(check):
+    if asset and check.may_share_key and not same_name(asset.display_name, display_name(check)):
         warning = RunWarning(_OTHER_NAME, f"{desired.dataset}: {desired.label} replaced {asset.display_name}")
         return replace(desired, warnings=(*desired.warnings, warning))
     return desired

@@ -9,6 +9,7 @@ from integration.collibra import rich_text
 from integration.collibra.model import CurrentState, ExistingAsset, StoredRelation, StoredValue
 from integration.identity import derived_prefix, linked_checks
 from integration.model import Ownership
+from integration.sync.plan.asset_names import same_name
 from integration.sync.plan.changes import (
     AssetChange,
     AttributeUpdate,
@@ -143,7 +144,7 @@ def _diff_fields(desired: DesiredAsset, existing: ExistingAsset | None) -> Itera
             "typeId": existing.type,
         }
     for name, new in desired.fields.items():
-        if old.get(name) != new:
+        if name not in old or not same_name(old[name], new):
             yield FieldChange(name=name, old=old.get(name), new=new)
 
 

@@ -8,7 +8,7 @@ from integration.config.builtin_attributes import DEFINITION
 from integration.identity import Scope, derived_prefix, scope_prefix, spelled_scope
 from integration.model import Check
 from integration.sync.plan.adoption import Adoption
-from integration.sync.plan.asset_names import display_name, without_suffix
+from integration.sync.plan.asset_names import display_name, same_name, without_suffix
 from integration.sync.plan.inputs import Inputs
 from integration.sync.plan.stored_results import stored_result
 
@@ -88,7 +88,7 @@ def _is_identical(check: Check, asset: ExistingAsset, definition: str) -> bool:
     stored_header = [word.lower() for word in stored_words[: len(header_words)]]
     if not body or stored_header != header_words or stored_words[len(header_words) :] != body.split():
         return False
-    return display_name(check) == asset.display_name
+    return same_name(display_name(check), asset.display_name)
 
 
 def _stored_definition(asset: ExistingAsset, inputs: Inputs) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from integration.collibra.model import ExistingAsset, StoredRelation
-from integration.sync.plan.asset_names import dataset_in_name, display_name
+from integration.sync.plan.asset_names import dataset_in_name, display_name, normalised
 from integration.sync.plan.changes import CheckRow
 from integration.sync.plan.inputs import Inputs
 
@@ -109,4 +109,4 @@ def _name_parts(qualified_name: str) -> list[str]:
 
 
 def _folded(name: str) -> str:
-    return name.strip().strip('"`').casefold()
+    return normalised(name).strip('"`').casefold()
