@@ -12,6 +12,7 @@ _ZERO = r"\s*(0(?:\.0*)?)\s*%?"
 _PASSES_AT_ZERO = re.compile(f"={_ZERO}")
 _PASSES_BELOW = re.compile(f"<=?{_NUMBER}")
 _ALERTS_ABOVE = re.compile(rf"when\s*>=?{_NUMBER}")
+_CONTRACT = re.compile(r"^(?:checks|columns):", re.MULTILINE)
 _CONTRACT_PERCENT = re.compile(r"^[ \t]*metric:[ \t]*percent[ \t]*$", re.MULTILINE)
 _CONTRACT_LIMIT = re.compile(r"^[ \t]*(must_be\w*):[ \t]*(.*)$", re.MULTILINE)
 _CONTRACT_UPPER_LIMITS = {"must_be_less_than": _NUMBER, "must_be_less_than_or_equal": _NUMBER, "must_be": _ZERO}
@@ -49,6 +50,13 @@ def threshold(definition: str | None) -> float | None:
     rule = parse_rule(definition)
     limit = _sodacl_limit(rule) if rule else _contract_limit(definition)
     return float(Decimal(limit[1]) / 100) if limit else None
+
+
+def with_check_type(definition: str | None, check_type: str | None) -> str | None:
+    """Add the type to a v4 definition, which omits it: a plain row count is only `checks: - {}`."""
+    if not definition or not check_type or not _CONTRACT.search(definition):
+        return definition
+    return f"# Check type: {check_type}\n{definition}"
 
 
 def _options(body: list[str]) -> dict[str, str]:

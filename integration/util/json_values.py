@@ -1,10 +1,17 @@
 """Typed values from unvalidated JSON. A value of the wrong type becomes None, or an empty container."""
 
 import math
+import re
+import sys
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
 Json = dict[str, Any]
+
+MAX_DEPTH = 50
+# Decoding with "surrogateescape" turns each byte that is not UTF-8 into one of these characters.
+_INVALID_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def as_text(value: Any) -> str | None:
@@ -46,3 +53,42 @@ def as_map(value: Any) -> Json:
 
 def as_maps(value: Any) -> list[Json]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def record_error(record: Json) -> str | None:
+    """Return why a record cannot be processed safely, naming the field, or None if it can."""
+    for name, value in record.items():
+        if error := value_error(name):
+            return f"the name of a field {error}"
+        if error := value_error(value):
+            return f"its field {as_text(name)} {error}"
+    return None
+
+
+def writable(record: Any) -> Any:
+    """Return the record with a note in place of each field that could not be written as JSON."""
+    if isinstance(record, dict):
+        return {as_text(name) or "": _value_or_note(value) for name, value in record.items()}
+    return _value_or_note(record)
+
+
+def _value_or_note(value: Any) -> Any:
+    error = value_error(value)
+    return f"(omitted, because it {error})" if error else value
+
+
+def value_error(value: Any, depth: int = 0) -> str | None:
+    if isinstance(value, str):
+        if not value.isascii() and _INVALID_BYTE.search(value):
+            return "contains a byte that is not UTF-8"
+    elif isinstance(value, int | float):
+        if abs(value) > sys.float_info.max:
+            return "contains a number that is too large"
+    elif isinstance(value, list | Mapping):
+        if depth >= MAX_DEPTH:
+            return f"is nested more than {MAX_DEPTH} levels deep"
+        children = value if isinstance(value, list) else (*value.keys(), *value.values())
+        for child in children:
+            if error := value_error(child, depth + 1):
+                return error
+    return None

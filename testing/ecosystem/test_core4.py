@@ -150,3 +150,21 @@ def test_two_contracts_that_share_an_asset_get_a_warning(tool, qualifier, assets
 
     assert len(tool.assets()) == assets
     assert ("`qualifier`" in warnings_of(result)) is (assets == 1)
+
+
+@pytest.mark.parametrize("unit", ["minute", "hour", "day"])
+def test_freshness_is_in_milliseconds_and_the_definition_names_the_type(tool, unit):
+    tool.set("collibra.attribute_types.check_measured_value_attribute", ids.MEASURED_VALUE)
+    contract = f"""
+dataset: shop/main/orders
+columns: []
+checks:
+  - freshness:
+      name: fresh
+      column: loaded
+      column_expression: "timestamp '2026-03-01 04:30:00'"
+      threshold: {{unit: {unit}, must_be_less_than: 1}}
+"""
+    assert publish_scan(verified(contract, data_timestamp="2026-03-01T06:00:00+00:00"), tool.config).ok
+    assert tool.values("fresh", ids.MEASURED_VALUE) == [90 * 60 * 1000]
+    assert "# Check type: freshness" in tool.values("fresh", ids.PREDICATE)[0]

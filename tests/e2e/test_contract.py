@@ -2,6 +2,7 @@
 
 import json
 import re
+from copy import deepcopy
 from dataclasses import replace
 
 import pytest
@@ -22,6 +23,10 @@ def specifications(reference):
     collibra = json.loads((reference / "vendor" / "collibra-core-openapi.json").read_bytes())
     # The file's name for Java's Object, which is any value: the recordings show text and booleans there.
     soda["components"]["schemas"]["_object"] = {}
+    # The file is from 2025. The 2026 reference adds this route, with other names for the select types.
+    route = soda["paths"]["/api/v1/attributes"] = deepcopy(soda["paths"]["/api/v1/datasets/attributes"])
+    route["get"]["parameters"].append({"name": "resourceType", "in": "query", "schema": {"enum": ["dataset"]}})
+    soda["components"]["schemas"]["DatasetAttributeTypeDTO"]["enum"] += ["singleSelect", "multiSelect"]
     return {"soda": Specification(soda), "collibra": as_of_today(Specification(collibra, "/rest/2.0"))}
 
 
@@ -97,7 +102,7 @@ def use_every_route(tool, sandbox, monkeypatch):
 
 @pytest.mark.parametrize("old_server", [False, True])
 def test_every_request_and_reply_agrees_with_its_specification(tool, sandbox, specifications, monkeypatch, old_server):
-    sandbox.collibra.old_server = old_server
+    sandbox.collibra.old_server = sandbox.soda.old_attributes_route = old_server
     records = use_every_route(tool, sandbox, monkeypatch)
 
     assert sorted({fault for record in records for fault in specifications[record.service].faults(record)}) == []

@@ -10,6 +10,8 @@ from integration.sandbox.soda.updates import update_dataset
 from integration.sandbox.web import Call, Refusal, Reply
 
 PREFIX = "/api/v1"
+_ATTRIBUTES = f"{PREFIX}/attributes"
+_OLD_ATTRIBUTES = f"{PREFIX}/datasets/attributes"
 
 
 @dataclass
@@ -37,7 +39,8 @@ class SodaApi:
         self._reads = {
             f"{PREFIX}/checks": _Route(lambda call: listings.checks(call.query), 60),
             f"{PREFIX}/datasets": _Route(lambda call: listings.datasets(call.query), 10),
-            f"{PREFIX}/datasets/attributes": _Route(lambda call: listings.attributes(call.query), 60),
+            _ATTRIBUTES: _Route(lambda call: listings.attributes(call.query), 60),
+            _OLD_ATTRIBUTES: _Route(lambda call: listings.dataset_attributes(call.query), 60),
             f"{PREFIX}/users": _Route(lambda call: listings.users(call.query), 60),
             f"{PREFIX}/userGroups": _Route(lambda call: listings.groups(call.query), 60),
             f"{PREFIX}/test-login": _Route(self._test_login, 10, seconds=10),
@@ -60,7 +63,8 @@ class SodaApi:
         return set()
 
     def _route(self, call: Call) -> _Route:
-        if call.method == "GET" and call.path in self._reads:
+        absent = _ATTRIBUTES if self._soda.old_attributes_route else _OLD_ATTRIBUTES
+        if call.method == "GET" and call.path in self._reads and call.path != absent:
             return self._reads[call.path]
         if call.method == "POST" and call.path.rpartition("/")[0] == f"{PREFIX}/datasets":
             return self._update

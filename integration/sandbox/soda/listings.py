@@ -7,6 +7,7 @@ from integration.sandbox.soda.organisation import Soda, dataset_ids
 from integration.sandbox.web import Json, Query, Reply, invalid
 
 _MAX_PAGE_SIZE = 1000
+_TYPES_SINCE_2026 = {"single_select": "singleSelect", "multi_select": "multiSelect"}
 
 
 class Listings:
@@ -41,6 +42,16 @@ class Listings:
         return _page(datasets, order, query, default_size=10)
 
     def attributes(self, query: Query) -> Reply:
+        query.allow_only(("page", "size", "resourceType"))
+        if query.text("resourceType") != "dataset":
+            raise invalid("The sandbox has only the attributes of resourceType=dataset.")
+        definitions = {
+            name: each | {"type": _TYPES_SINCE_2026.get(each["type"], each["type"])}
+            for name, each in self._soda.attribute_definitions.items()
+        }
+        return _page(definitions, sorted(definitions), query, default_size=_MAX_PAGE_SIZE)
+
+    def dataset_attributes(self, query: Query) -> Reply:
         query.allow_only(("page", "size"))
         definitions = self._soda.attribute_definitions
         return _page(definitions, sorted(definitions), query, default_size=_MAX_PAGE_SIZE)

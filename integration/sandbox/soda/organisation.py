@@ -25,6 +25,9 @@ class Soda:
         self.rate_limits = rate_limits
         self.attributes_replace = False  # Soda does not say whether an update merges attributes or replaces them.
         self.null_clears = False  # Soda does not say whether a null attribute is rejected or clears the value.
+        # True serves GET /datasets/attributes, as Soda did until 2026, instead of GET /attributes.
+        self.old_attributes_route = False
+        self.ignored_fields: set[str] = set()  # A dataset update answers 200, but leaves these fields unchanged.
         self.api_key_id = "sandbox-key-id"
         self.api_key_secret = "sandbox-soda-secret"
         self.organisation = self._new_id()

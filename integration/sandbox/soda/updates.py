@@ -22,6 +22,7 @@ def update_dataset(soda: Soda, dataset_id: str, body: Any) -> Json:
     owners = [_owner(soda, each) for each in body.get("owners", [])]
     _check_attributes(soda, body.get("attributes", {}))
 
+    body = {name: value for name, value in body.items() if name not in soda.ignored_fields}
     if "owners" in body:
         soda.set_owners(dataset, owners)
     if "attributes" in body:

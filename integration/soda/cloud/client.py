@@ -6,19 +6,21 @@ from typing import Any, Generic, TypeVar
 from urllib.parse import quote
 
 from integration.config import Config
-from integration.errors import InconsistentListingError, ServiceError
+from integration.errors import InconsistentListingError
 from integration.http.auth import Credentials
 from integration.http.rate_limit import RateLimiter
 from integration.http.retry import RetryPolicy
 from integration.http.transport import Call, Transport
+from integration.soda.cloud.pages import Page, PageValidator
 from integration.util.concurrency import CancelToken, Tasks
-from integration.util.json_values import Json, as_count, as_map, as_maps, as_text
+from integration.util.json_values import Json, as_map, as_text
 from integration.util.progress import Progress, no_progress
 
 T = TypeVar("T")
 
 _UPDATE = "/datasets/{id}"
 _PER_MINUTE = {
+    "/attributes": 60,
     "/checks": 60,
     "/datasets": 10,
     "/datasets/attributes": 60,
@@ -63,33 +65,44 @@ class SodaClient:
     def organisation(self) -> str:
         return as_text(as_map(self._get("/test-login")).get("organisationName")) or "unnamed"
 
-    def listing(self, route: str, convert: Callable[[Any], T], size: int | None = None, task: str = "") -> Listing[T]:
+    def listing(
+        self,
+        route: str,
+        convert: Callable[[Any], T],
+        size: int | None = None,
+        task: str = "",
+        filters: Json | None = None,
+    ) -> Listing[T]:
         size = size or self.page_size
+        validator = PageValidator(route, size)
 
-        def read(number: int) -> tuple[list[T], int, int]:
-            page = as_map(self._get(route, {"page": number, "size": size}))
-            content, total = page.get("content"), as_count(page.get("totalElements"))
-            if not isinstance(content, list) or total is None:
-                raise ServiceError(f"Soda: GET {route} did not answer with a listing. Check soda.base_url.")
+        def read(number: int) -> Page | None:
+            if validator.is_past_end(number):
+                return None
+            page = validator.parse(number, self._get(route, {**(filters or {}), "page": number, "size": size}))
             if task:
-                self._progress(task, len(content), total)
-            return [convert(item) for item in content], total, as_count(page.get("totalPages")) or -(-total // size)
+                self._progress(task, len(page.items), page.total_items)
+            return page._replace(items=[convert(item) for item in page.items])
 
         first = read(0)
-        pages = [first, *self.tasks.map(read, range(1, first[2]), self._page_workers)]
-        return Listing([item for items, _, _ in pages for item in items], frozenset(total for _, total, _ in pages))
+        assert first is not None
+        others = self.tasks.map(read, range(1, first.total_pages), self._page_workers)
+        pages = [first, *filter(None, others)]
+        return Listing(
+            items=[item for page in pages for item in page.items], totals=frozenset(page.total_items for page in pages)
+        )
 
-    def directory(self, route: str, id_field: str) -> list[Json]:
+    def directory(self, route: str, id_field: str, filters: Json | None = None) -> list[Json]:
         """A listing that must be complete: a skipped user would lose the ownership of their datasets."""
 
         def read() -> list[Json]:
-            listing = self.listing(route, as_map)
-            items = {item.get(id_field): item for item in as_maps(listing.items)}
+            listing = self.listing(route, as_map, filters=filters)
+            items = {as_text(item.get(id_field)) or position: item for position, item in enumerate(listing.items)}
             if not listing.is_complete(len(items)):
                 raise InconsistentListingError(
                     f"Soda: the listing of {route} changed each time it was read. Run again."
                 )
-            return list(items.values())
+            return [item for item in items.values() if _matches(item, filters or {})]
 
         return self.retry.run(read, (InconsistentListingError,))
 
@@ -99,3 +112,12 @@ class SodaClient:
 
     def _get(self, route: str, params: Json | None = None) -> Any:
         return self._transport.send(Call("GET", route, params, rate_limiter=self._rate_limiters[route]))
+
+
+def _matches(item: Json, filters: Json) -> bool:
+    """A server may ignore a filter, so an item that carries the field is checked against it."""
+    for name, wanted in filters.items():
+        found = as_text(item.get(name))
+        if found and found.casefold() != wanted.casefold():
+            return False
+    return True

@@ -9,9 +9,9 @@ from urllib.parse import quote
 from integration.identity import Scope, asset_id, cloud_home, linked_checks
 from integration.model import VERDICTS, Check, Dataset, Link, Owner, RowMetrics, unquoted
 from integration.soda.cloud import diagnostics
-from integration.soda.sodacl import threshold
+from integration.soda.sodacl import threshold, with_check_type
 from integration.soda.table_names import with_project_joined
-from integration.util.json_values import Json, as_map, as_maps, as_moment, as_number, as_text
+from integration.util.json_values import Json, as_map, as_maps, as_moment, as_number, as_text, record_error, value_error
 
 _NAME_PART = re.compile(r'(?:"[^"]*"|`[^`]*`|\[[^\]]*\]|[^.])+')
 
@@ -28,6 +28,7 @@ class ParsedDataset(NamedTuple):
 
 
 def read_dataset(item: Json) -> ParsedDataset:
+    require_readable(item)
     dataset_id, name, url = (_required(item, field) for field in ("id", "name", "cloudUrl"))
     organisation_url = cloud_home(url)
     if organisation_url is None:
@@ -45,7 +46,7 @@ def read_dataset(item: Json) -> ParsedDataset:
         datasource=as_text(datasource.get("name")) or "",
         url=url,
         attributes=_optional(item, "attributes", dict) or {},
-        owners=tuple(filter(None, map(_owner, as_maps(_optional(item, "owners", list))))),
+        owners=read_owners(_optional(item, "owners", list)),
     )
     return ParsedDataset(dataset, *organisation_url)
 
@@ -80,7 +81,7 @@ def read_check(item: Json, parsed: ParsedDataset) -> Check:
         status=status,
         column=as_text(_optional(item, "column", str)),
         last_run=as_moment(result.get("dataTimestamp")) or as_moment(item.get("lastCheckRunTime")),
-        definition=definition,
+        definition=with_check_type(definition, as_text(item.get("checkType"))),
         # An adopted asset is known by its link alone, so the link must name the check.
         url=url
         if _names(url, parsed.scope, check_id)
@@ -100,8 +101,21 @@ def read_check(item: Json, parsed: ParsedDataset) -> Check:
 def check_id_of(item: Any) -> str | None:
     """The id of a check, even of one that cannot be read."""
     item = as_map(item)
-    links = () if as_text(item.get("id")) else linked_checks(as_text(item.get("cloudUrl")) or "")
-    return as_text(item.get("id")) or next((link.check_id for link in links), None)
+    # An id with an invalid byte is not the id from which the check's asset was derived.
+    if (check_id := as_text(item.get("id"))) and not value_error(item["id"]):
+        return check_id
+    if value_error(item.get("cloudUrl")):
+        return None
+    return next((link.check_id for link in linked_checks(as_text(item.get("cloudUrl")) or "")), None)
+
+
+def require_readable(item: Json) -> None:
+    if error := record_error(item):
+        raise InvalidItem(error)
+
+
+def read_owners(items: Any) -> tuple[Owner, ...]:
+    return tuple(filter(None, map(_owner, as_maps(items))))
 
 
 def dataset_ids_of(item: Json) -> list[str]:

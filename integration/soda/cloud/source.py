@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
 from integration.errors import InconsistentListingError
@@ -16,14 +17,18 @@ from integration.soda.cloud.parse import (
     dataset_ids_of,
     read_check,
     read_dataset,
+    require_readable,
 )
 from integration.soda.cloud.row_metrics import with_derived_rows
 from integration.util.concurrency import Once
-from integration.util.json_values import as_map, as_maps, as_text
+from integration.util.json_values import as_map, as_maps, as_text, writable
 from integration.util.warnings import RunWarning
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+
+_MIN_PAGE_SIZE = 10
+_MAX_PAGE_SIZE = 1000
 
 
 class _Entry(NamedTuple):
@@ -96,25 +101,33 @@ class CloudSource:
     def _read_listing(
         self, route: str, convert: Callable[[Any], _Entry], task: str, size: int | None = None
     ) -> _Entries:
-        """Read a listing until it is complete. When the retries are used up, the last attempt is returned."""
-        attempts: list[list[_Entry]] = []
+        """Read a listing until it is complete. When the retries are used up, all attempts are merged."""
+        seen: dict[str | int, _Entry] = {}
+        attempts = count()
 
-        def read() -> None:
-            listing = self._client.listing(route, convert, size, "" if attempts else task)
+        def read() -> list[_Entry]:
+            attempt = next(attempts)
+            page_size = _page_size(size or self._client.page_size, attempt)
+            listing = self._client.listing(route, convert, page_size, "" if attempt else task)
             by_id = {entry.id or position: entry for position, entry in enumerate(listing.items)}
-            attempts[:] = [list(by_id.values())]
-            if not listing.is_complete(len(by_id)):
-                raise InconsistentListingError(f"Soda's listing of {route} changed while it was read")
+            if listing.is_complete(len(by_id)):
+                return list(by_id.values())
+            # Entries without an id cannot be matched between attempts, so only the newest are kept.
+            for position in [key for key in seen if isinstance(key, int)]:
+                del seen[position]
+            seen.update(by_id)
+            raise InconsistentListingError(f"Soda's listing of {route} changed while it was read")
 
         try:
-            self._client.retry.run(read, (InconsistentListingError,))
+            return _Entries(self._client.retry.run(read, (InconsistentListingError,)), complete=True)
         except InconsistentListingError:
-            return _Entries(attempts[-1], complete=False)
-        return _Entries(attempts[-1], complete=True)
+            # Even if the merged count is right, a deleted item may have taken the place of a skipped one.
+            return _Entries(list(seen.values()), complete=False)
 
     def _check_entry(self, item: Any) -> _Entry:
         check_id, fields = check_id_of(item), as_map(item)
         try:
+            require_readable(fields)
             if check_id is None:
                 raise InvalidItem("it has no id")
             known = self._datasets_by_id()
@@ -122,9 +135,19 @@ class CloudSource:
                 return _Entry(check_id, read_check(fields, parsed))
         except InvalidItem as error:
             dataset, name = _labels(fields, check_id)
-            return _Entry(check_id, Reject("source", dataset, name, f"Soda's check cannot be read: {error}.", item))
+            return _Entry(
+                check_id, Reject("source", dataset, name, f"Soda's check cannot be read: {error}.", writable(item))
+            )
         message = "Checks that name no dataset that Soda lists are not synced, and their assets stay as they are"
         return _Entry(check_id, RunWarning(message, ": ".join(filter(None, _labels(fields, check_id)))))
+
+
+def _page_size(first_size: int, attempt: int) -> int:
+    """Move the page boundaries with each attempt, so that the same items are not skipped again."""
+    change = 7 * attempt
+    if first_size - change >= _MIN_PAGE_SIZE:
+        return first_size - change
+    return min(first_size + change, _MAX_PAGE_SIZE)
 
 
 def _labels(item: dict[str, Any], check_id: str | None) -> tuple[str, str]:
@@ -139,7 +162,9 @@ def _dataset_entry(item: Any) -> _Entry:
         return _Entry(dataset_id, read_dataset(fields))
     except InvalidItem as error:
         name = as_text(fields.get("name")) or dataset_id or "(no name)"
-        return _Entry(dataset_id, Reject("source", name, "", f"Soda's dataset cannot be read: {error}.", item))
+        return _Entry(
+            dataset_id, Reject("source", name, "", f"Soda's dataset cannot be read: {error}.", writable(item))
+        )
 
 
 def _incomplete_reason(datasets: _Entries, checks: _Entries) -> str | None:

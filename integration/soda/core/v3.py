@@ -22,7 +22,7 @@ from integration.soda.core.v3_row_metrics import Measurements, options_of
 from integration.soda.core.v3_schemas import scanned_schemas
 from integration.soda.core.v3_spelling import Core3FormerIds, check_ids, has_quoted_table, name_as_written
 from integration.soda.table_names import with_project_joined
-from integration.util.json_values import Json, as_map, as_maps, as_moment, as_number, as_text
+from integration.util.json_values import Json, as_map, as_maps, as_moment, as_number, as_text, record_error, writable
 
 _DATASET_FILTER = re.compile(r"checks for \S.*\s\[([^\[\]]+)\]['\"]?:?$")
 _GROUP_BY = re.compile(r".*\n\s*- group by:\s")
@@ -101,18 +101,22 @@ def _validation_error(item: Any) -> str | None:
             return f"its {name} has the wrong type"
     if fields.get("outcome", "") not in _OUTCOMES:
         return "its outcome is not pass, warn or fail"
-    return None
+    return record_error(_without_diagnostics(fields))
+
+
+def _without_diagnostics(item: Any) -> Json:
+    """Diagnostics may contain row values, and only their numbers are read."""
+    return {name: value for name, value in as_map(item).items() if name != "diagnostics"}
 
 
 def _reject(item: Any, error: str) -> Reject:
-    # Diagnostics are omitted because they may contain row values.
-    record = {name: value for name, value in as_map(item).items() if name != "diagnostics"}
+    record = _without_diagnostics(item)
     return Reject(
         kind="source",
         dataset=_text(record, "table"),
         check=_text(record, "name") or "(no name)",
         reason=f"Soda's check cannot be read: {error}.",
-        record=record,
+        record=writable(record),
     )
 
 

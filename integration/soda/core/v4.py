@@ -9,10 +9,11 @@ from typing import Any
 import yaml
 
 from integration.identity import Scope, asset_id
-from integration.model import VERDICTS, Check, Dataset, RowMetrics, unquoted
+from integration.model import VERDICTS, Check, Dataset, Reject, RowMetrics, unquoted
 from integration.soda.core.scan import NOT_EVALUATED, Entry, Scan, composite_id, dataset_of
 from integration.soda.core.scan_errors import causes_of
-from integration.util.json_values import Json, as_count, as_map, as_number, as_text
+from integration.soda.sodacl import with_check_type
+from integration.util.json_values import Json, as_count, as_map, as_number, as_text, record_error, writable
 
 _EXCLUDED = "excluded"
 _STATUSES = {"PASSED": "pass", "WARN": "warn", "FAILED": "fail", "EXCLUDED": _EXCLUDED}
@@ -22,6 +23,12 @@ _FAILED_ROWS_METRICS = {
     "invalid": "invalid_count",
     "duplicate": "duplicate_count",
     "failed_rows": "failed_rows_count",
+}
+_MILLISECONDS = {
+    "freshness_in_seconds": 1000,
+    "freshness_in_minutes": 60 * 1000,
+    "freshness_in_hours": 60 * 60 * 1000,
+    "freshness_in_days": 24 * 60 * 60 * 1000,
 }
 
 
@@ -60,7 +67,18 @@ def _scan(result: Any) -> Scan:
     scope = ("core4", datasource, "", ".".join(path))
     dataset = dataset_of(scope, datasource, path)
     last_run = _utc(result.data_timestamp or result.started_timestamp)
-    entries = _entries(result, scope, dataset, last_run) if result.check_results else []
+    readable, rejects = [], []
+    for check_result in result.check_results or ():
+        if reject := _reject(check_result.check, dataset):
+            rejects.append(reject)
+        else:
+            readable.append(check_result)
+    entries = _entries(result.contract.source, readable, scope, dataset, last_run) if readable else []
+    incomplete_reason = None
+    if result.has_errors:
+        incomplete_reason = "had errors"
+    elif rejects:
+        incomplete_reason = "contains a check that cannot be read"
     excluded_keys = set()
     for entry in entries:
         if entry.check.status == _EXCLUDED:
@@ -71,9 +89,30 @@ def _scan(result: Any) -> Scan:
         ended=_utc(result.ended_timestamp),
         scopes=frozenset([scope] if result.check_results else []),
         entries=tuple(entry for entry in entries if entry.check.status != _EXCLUDED),
-        incomplete_reason="had errors" if result.has_errors else None,
+        incomplete_reason=incomplete_reason,
+        rejects=tuple(rejects),
         excluded=frozenset(excluded_keys),
         error_causes=_error_causes(result),
+    )
+
+
+def _reject(check: Any, dataset: Dataset) -> Reject | None:
+    record = {
+        "identity": check.identity,
+        "name": check.name,
+        "column": check.column_name,
+        "definition": check.definition,
+        "attributes": check.attributes,
+    }
+    error = record_error(record)
+    if error is None:
+        return None
+    return Reject(
+        kind="source",
+        dataset=dataset.name,
+        check=as_text(check.name) or check.type,
+        reason=f"Soda's check cannot be read: {error}.",
+        record=_to_json_value(writable(record)),
     )
 
 
@@ -81,14 +120,15 @@ def _error_causes(result: Any) -> tuple[str, ...] | None:
     return causes_of(map(str, result.get_errors())) if result.has_errors else None
 
 
-def _entries(result: Any, scope: Scope, dataset: Dataset, last_run: datetime | None) -> list[Entry]:
+def _entries(
+    source: Any, check_results: list[Any], scope: Scope, dataset: Dataset, last_run: datetime | None
+) -> list[Entry]:
     # Use the contract's source text: a check's definition has variables substituted, which may change with each run.
-    source = result.contract.source
     text = source.source_content_str or ""
     contract = _parse_contract(text)
-    digest = hashlib.sha256(text.encode()).hexdigest()[:8]
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
     entries = []
-    for check_result in result.check_results:
+    for check_result in check_results:
         # Soda's identity does not include the filter, so it is added here.
         identity = check_result.check.identity
         condition = _filter_of(check_result.check, contract)
@@ -113,7 +153,7 @@ def _filter_of(check: Any, contract: Json) -> str:
 def _parse_contract(contract: str) -> Json:
     try:
         return as_map(yaml.load(contract, yaml.BaseLoader))
-    except yaml.YAMLError:
+    except (yaml.YAMLError, RecursionError):
         # Soda's YAML parser is more lenient than this one. Such a contract's checks are still published.
         return {}
 
@@ -130,12 +170,22 @@ def _check(result: Any, check_id: str, scope: Scope, dataset: Dataset, last_run:
         status=status,
         column=as_text(check.column_name),
         last_run=last_run,
-        definition=as_text(check.definition),
+        definition=with_check_type(as_text(check.definition), check.type),
         attributes=_to_json_value(check.attributes or {}),
         rows=_rows(check.type, result.diagnostic_metric_values) if evaluated else RowMetrics(),
-        value=as_number(_to_json_value(result.threshold_value)) if evaluated else None,
+        value=_value(result) if evaluated else None,
         may_share_key=True,
     )
+
+
+def _value(result: Any) -> float | None:
+    """Core 4 gives freshness in the check's own unit. Soda Cloud and Core 3 give it in milliseconds."""
+    metrics = as_map(result.diagnostic_metric_values)
+    for name, milliseconds in _MILLISECONDS.items():
+        age = as_number(_to_json_value(metrics.get(name)))
+        if age is not None:
+            return round(age * milliseconds, 0)
+    return as_number(_to_json_value(result.threshold_value))
 
 
 def _rows(check_type: str, metrics: Any) -> RowMetrics:

@@ -9,6 +9,7 @@ from random import Random
 from integration.errors import ClientError, ServiceError, TransientError
 from integration.model import Owner, Reject
 from integration.soda.cloud.client import SodaClient
+from integration.soda.cloud.parse import read_owners
 from integration.sync.apply.result import WriteResult, merge
 from integration.sync.plan.changes import AttributeUpdate, DatasetUpdate
 from integration.sync.plan.dataset_attributes import is_empty, same
@@ -156,17 +157,31 @@ class _DatasetWriter:
         self.is_accepted = True
         self._reasons.update(dict.fromkeys(parts, _IGNORED))
         if owners:
-            self._applied = replace(self._applied, owners=owners)
+            self._record_owners(owners, reply)
         if values is not None:
             self._record_attributes(values, reply)
         return True
 
+    def _record_owners(self, owners: tuple[Owner, ...], reply: Json) -> None:
+        """Soda answers with the dataset, which shows the owners that it stored. It may leave the list out."""
+        dataset = self._update.dataset
+        stored = read_owners(reply.get("owners"))
+        if not isinstance(reply.get("owners"), list) or _ids(stored) == _ids(owners):
+            self._applied = replace(self._applied, owners=owners)
+            return
+        self._reasons[None] = f"Soda accepted the update, but the dataset's owners are: {_labels(stored)}."
+        if _ids(stored) != _ids(dataset.owners):
+            audit.info(
+                "Owners of %s were: %s; now: %s", dataset.qualified_name, _labels(dataset.owners), _labels(stored)
+            )
+
     def _record_attributes(self, values: Json, reply: Json) -> None:
-        """Soda answers with the dataset, which shows a value that it ignored. It may leave the map out."""
+        """Soda answers with the dataset, which shows a value that it ignored. An empty map is left out."""
         self._attributes |= values
         stored = as_map(reply.get("attributes"))
+        is_dataset = "id" in reply or "attributes" in reply
         for each in self._missing_attributes():
-            is_stored = same(stored.get(each.name), each.new) if "attributes" in reply else each.name in values
+            is_stored = same(stored.get(each.name), each.new) if is_dataset else each.name in values
             if is_stored:
                 self._applied = replace(self._applied, attributes=(*self._applied.attributes, each))
 
@@ -224,6 +239,10 @@ def _reject(update: DatasetUpdate, reason: str, tolerable: bool) -> Reject:
 
 def _owner_items(owners: tuple[Owner, ...]) -> list[Json]:
     return [{"type": owner.kind, f"{owner.kind}Id": owner.id} for owner in owners]
+
+
+def _ids(owners: tuple[Owner, ...]) -> set[tuple[str, str]]:
+    return {(owner.kind, owner.id) for owner in owners}
 
 
 def _labels(owners: tuple[Owner, ...]) -> str:

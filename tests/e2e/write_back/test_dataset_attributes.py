@@ -210,7 +210,7 @@ def test_the_reason_names_the_refused_value_and_not_the_null(tool, soda, orders,
     assert orders.dataset["attributes"] == UNMAPPED
 
 
-@pytest.mark.parametrize(("service", "path"), [("collibra", ids.PHYSICAL_DOMAIN), ("soda", "/datasets/attributes")])
+@pytest.mark.parametrize(("service", "path"), [("collibra", ids.PHYSICAL_DOMAIN), ("soda", "/attributes")])
 def test_a_forbidden_read_clears_nothing_and_blocks_nothing_else(tool, sandbox, estate, orders, service, path):
     tool.set("dataset_attributes", {"community": "team"})
     estate.own(orders.table, "sales")
