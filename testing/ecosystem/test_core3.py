@@ -289,3 +289,13 @@ def test_a_check_is_linked_to_the_table_in_the_schema_that_was_scanned(tool, col
     collibra.add_table("dwh>shop>trial>parcels")
     assert publish_scan(result, tool.config).counts["checks_created"] == 0
     assert tool.related("A") == ["dwh>shop>trial>parcels"]
+
+
+def test_freshness_is_in_milliseconds(tool):
+    tool.set("collibra.attribute_types.check_measured_value_attribute", ids.MEASURED_VALUE)
+    with duckdb.connect("shop.duckdb") as connection:
+        connection.execute("create table loads as select timestamp '2026-03-01 04:30:00' as loaded")
+    checks = "checks for loads:\n  - freshness(loaded) < 1d: {name: fresh}"
+
+    assert publish_scan(scanned(checks, variables={"NOW": "2026-03-01T06:00:00+00:00"}), tool.config).ok
+    assert tool.values("fresh", ids.MEASURED_VALUE) == [90 * 60 * 1000]

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _MIN_PAGE_SIZE = 10
-_MAX_PAGE_SIZE = 1000
+_PAGE_SIZE_STEP = 7
 
 
 class _Entry(NamedTuple):
@@ -107,7 +107,8 @@ class CloudSource:
 
         def read() -> list[_Entry]:
             attempt = next(attempts)
-            page_size = _page_size(size or self._client.page_size, attempt)
+            # Each attempt moves the page boundaries, so that the same items are not skipped again.
+            page_size = max((size or self._client.page_size) - _PAGE_SIZE_STEP * attempt, _MIN_PAGE_SIZE)
             listing = self._client.listing(route, convert, page_size, "" if attempt else task)
             by_id = {entry.id or position: entry for position, entry in enumerate(listing.items)}
             if listing.is_complete(len(by_id)):
@@ -140,14 +141,6 @@ class CloudSource:
             )
         message = "Checks that name no dataset that Soda lists are not synced, and their assets stay as they are"
         return _Entry(check_id, RunWarning(message, ": ".join(filter(None, _labels(fields, check_id)))))
-
-
-def _page_size(first_size: int, attempt: int) -> int:
-    """Move the page boundaries with each attempt, so that the same items are not skipped again."""
-    change = 7 * attempt
-    if first_size - change >= _MIN_PAGE_SIZE:
-        return first_size - change
-    return min(first_size + change, _MAX_PAGE_SIZE)
 
 
 def _labels(item: dict[str, Any], check_id: str | None) -> tuple[str, str]:
