@@ -162,6 +162,12 @@ def assert_upgrade_keeps_catalog(tool, released_report, run_current):
     assert catalog_content(collibra) == content_before
 
 
+@pytest.fixture(autouse=True)
+def _soda_as_released(sandbox):
+    """The released version knows only Soda's old route for dataset attributes."""
+    sandbox.soda.old_attributes_route = True
+
+
 def test_the_demo_shop_is_kept_and_later_changes_reach_the_same_assets(sandbox, tool, released):
     shop.stock(sandbox)
     tool.config = shop.config(sandbox)
