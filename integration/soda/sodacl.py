@@ -56,6 +56,8 @@ def with_check_type(definition: str | None, check_type: str | None) -> str | Non
     """Add the type to a v4 definition, which omits it: a plain row count is only `checks: - {}`."""
     if not definition or not check_type or not _CONTRACT.search(definition):
         return definition
+    if f"- {check_type}:" in definition:
+        return definition
     return f"# Check type: {check_type}\n{definition}"
 
 
