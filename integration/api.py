@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 from integration.collibra.client import CollibraClient
@@ -15,7 +16,7 @@ from integration.report.json_report import document
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
 from integration.sync.empty_source import EmptySource
-from integration.sync.options import Options
+from integration.sync.options import Options, invalid_options
 from integration.sync.result import ExitCode, RunResult
 from integration.sync.run import run
 from integration.util.concurrency import CancelToken
@@ -80,7 +81,7 @@ def run_sync(
         allow_removals=allow_removals,
         retire_leftovers=retire_leftovers,
     )
-    return _public_result(sync_cloud(_load(config, Purpose.SYNC), options, CancelToken()))
+    return _public_result(sync_cloud(_load(config, Purpose.SYNC), _made_safe(options), CancelToken()))
 
 
 def publish_scan(
@@ -96,7 +97,7 @@ def publish_scan(
     Something that is not a scan result raises ConfigError, as a bad config does.
     """
     scans = results if isinstance(results, list | tuple) else [results]
-    options = Options(dry_run=dry_run, allow_removals=allow_removals)
+    options = _made_safe(Options(dry_run=dry_run, allow_removals=allow_removals))
     return _public_result(publish_core(scans, prune, _load(config, Purpose.PUBLISH), options, CancelToken()))
 
 
@@ -128,6 +129,15 @@ def expire_results(config: Config, options: Options, cancel: CancelToken, progre
 
 def _load(config: ConfigSource, purpose: Purpose) -> Config:
     return load_config(config if isinstance(config, Mapping) else find_config(config), purpose)
+
+
+def _made_safe(options: Options) -> Options:
+    """The command refuses these options. Existing callers may pass them, so the API only warns."""
+    safe = options
+    for invalid in invalid_options(options):
+        log.warning("The argument %s is invalid: %s. Using %r.", invalid.name, invalid.reason, invalid.safe_value)
+        safe = replace(safe, **{invalid.name: invalid.safe_value})
+    return safe
 
 
 def _public_result(result: RunResult) -> SyncResult:

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from integration.errors import SyncError
+from integration.util.files import write_atomically
 
 _TIMESTAMP_FORMAT = "%Y%m%d-%H%M%S"
 REASON = "_reason.jsonl"
@@ -42,9 +43,16 @@ class Store:
         with self._as_storage_error():
             if self._makes_folders:
                 self.fs.makedirs(self.path(folder), exist_ok=True)
-            self.fs.pipe_file(self.path(f"{folder}/{stem}.{extension}"), data)
-            self.fs.pipe_file(self.path(f"{folder}/{stem}{REASON}"), reason)
+            self._write_file(f"{folder}/{stem}.{extension}", data)
+            self._write_file(f"{folder}/{stem}{REASON}", reason)
         return f"{folder}/{stem}.{extension}"
+
+    def _write_file(self, relative: str, content: bytes) -> None:
+        if getattr(self.fs, "local_file", False):
+            write_atomically(Path(self.path(relative)), content)
+        else:
+            # An object appears in a bucket only when its upload is complete.
+            self.fs.pipe_file(self.path(relative), content)
 
     def address(self, relative: str) -> str:
         """Return the file's URL, without any credentials in the location."""

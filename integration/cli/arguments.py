@@ -5,6 +5,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from integration.sync.options import Options, invalid_options
+
 _TESTS = ("test_soda", "test_collibra", "test_write")
 _COMMANDS = ("demo", "init", *_TESTS, "receive_samples")
 _OUTPUT_FILES = ("report_json", "report_html", "metrics_file")
@@ -35,10 +37,22 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     _add_run_flags(parser)
     _add_output_flags(parser)
     flags = parser.parse_args(arguments)
-    for validate in (_conflicting_flags_error, _unused_flag_error, _overwritten_file_error):
+    for validate in (_conflicting_flags_error, _invalid_option_error, _unused_flag_error, _overwritten_file_error):
         if error := validate(flags):
             parser.error(error)
     return flags
+
+
+def options_of(flags: argparse.Namespace) -> Options:
+    return Options(
+        dry_run=flags.dry_run or bool(flags.explain),
+        keep_inputs=bool(flags.explain),
+        datasets=tuple(flags.dataset or ()),
+        datasources=tuple(flags.datasource or ()),
+        allow_removals=flags.allow_removals,
+        retire_leftovers=flags.retire_leftovers,
+        expire_stale=flags.expire_stale,
+    )
 
 
 def _add_commands(parser: argparse.ArgumentParser) -> None:
@@ -58,8 +72,8 @@ def _add_run_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("what a run does").add_argument
     add("--dry-run", action="store_true", help="print the plan and write nothing")
     add("--explain", type=_text, metavar="NAME", help="print each decision about a check or dataset; writes nothing")
-    add("--dataset", action="append", type=_text, metavar="GLOB", help="only these datasets; removes no asset")
-    add("--datasource", action="append", type=_text, metavar="NAME", help="only these data sources; removes no asset")
+    add("--dataset", action="append", metavar="GLOB", help="only these datasets; removes no asset")
+    add("--datasource", action="append", metavar="NAME", help="only these data sources; removes no asset")
     add("--allow-removals", type=_count, metavar="N", help="override the removal guard for up to N assets")
     add("--retire-leftovers", action="store_true", help="also remove the leftovers of Soda's script")
     add("--prune", action="store_true", help="with --scan-results: remove checks that the scan no longer has")
@@ -76,14 +90,13 @@ def _add_output_flags(parser: argparse.ArgumentParser) -> None:
     add("--metrics-pushgateway", type=_text, metavar="URL", help="push Prometheus metrics to a Pushgateway")
 
 
-def _count(text: str) -> int:
-    if not text.strip().isdecimal():
-        raise argparse.ArgumentTypeError("give a whole number, 0 or more")
-    return int(text)
+def _count(text: str) -> int | str:
+    """Other text is passed on, so that `invalid_options` refuses it."""
+    return int(text) if text.strip().isdecimal() else text
 
 
 def _text(text: str) -> str:
-    # An unset shell variable must not select the default, which could be another tenant's config or every dataset.
+    # An unset shell variable must not select the default, which could be another tenant's config.
     if not text.strip():
         raise argparse.ArgumentTypeError("this is empty")
     return text
@@ -113,8 +126,16 @@ def _conflicting_flags_error(flags: argparse.Namespace) -> str | None:
         return "--prune needs --scan-results"
     if flags.retire_leftovers and flags.scan_results:
         return "--retire-leftovers is for a sync from Soda Cloud, not for --scan-results"
-    if (flags.dataset or flags.datasource) and (flags.retire_leftovers or flags.prune):
-        return "a run filtered by --dataset or --datasource removes no asset: drop --retire-leftovers and --prune"
+    if (flags.dataset or flags.datasource) and flags.prune:
+        return "a run filtered by --dataset or --datasource removes no asset: drop --prune"
+    return None
+
+
+def _invalid_option_error(flags: argparse.Namespace) -> str | None:
+    for invalid in invalid_options(options_of(flags)):
+        # The repeatable flags are singular.
+        name = {"datasets": "dataset", "datasources": "datasource"}.get(invalid.name, invalid.name)
+        return f"argument {_flag(name)}: {invalid.reason}"
     return None
 
 

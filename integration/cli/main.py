@@ -13,13 +13,13 @@ from dotenv import dotenv_values
 
 from integration.api import expire_results, publish_core, sync_cloud
 from integration.cli import connection_tests
-from integration.cli.arguments import parse
+from integration.cli.arguments import options_of, parse
+from integration.cli.streams import tolerant_streams
 from integration.cli.terminal import Terminal
 from integration.config import Config, Purpose, load_config
 from integration.config.loading import find_config, load_tuning
 from integration.errors import ConfigError
 from integration.report.delivery import Destinations, deliver
-from integration.sync.options import Options
 from integration.sync.result import ExitCode, RunResult
 from integration.sync.run import as_sync_error
 from integration.util.concurrency import CancelToken
@@ -34,7 +34,11 @@ _BY_SEVERITY = (ExitCode.IN_SYNC, ExitCode.NEEDS_ATTENTION, ExitCode.FAILED, Exi
 
 def main(arguments: Sequence[str] | None = None, constants: object = None, home: Path | None = None) -> int:
     """`constants` is the class in constants.py, and `home` the folder of main.py."""
-    flags = parse(arguments)
+    with tolerant_streams():
+        return _run_command(parse(arguments), constants, home)
+
+
+def _run_command(flags: argparse.Namespace, constants: object, home: Path | None) -> int:
     dotenv_error = None if flags.demo else _load_dotenv()
     debug = flags.debug or os.environ.get("SODA_COLLIBRA_DEBUG", "").strip().lower() in ("true", "1", "yes")
     terminal = Terminal(debug, flags.verbose, flags.log_format == "json")
@@ -194,15 +198,7 @@ class _Command:
 
     def _run(self, config: Config, progress: Progress) -> RunResult:
         flags = self.flags
-        options = Options(
-            dry_run=flags.dry_run or bool(flags.explain),
-            keep_inputs=bool(flags.explain),
-            datasets=tuple(flags.dataset or ()),
-            datasources=tuple(flags.datasource or ()),
-            allow_removals=flags.allow_removals,
-            retire_leftovers=flags.retire_leftovers,
-            expire_stale=flags.expire_stale,
-        )
+        options = options_of(flags)
         if flags.expire_stale:
             return expire_results(config, options, self.cancel, progress)
         if not flags.scan_results:

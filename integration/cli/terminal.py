@@ -41,11 +41,7 @@ class Terminal:
     def say(self, text: str, **fields: Any) -> None:
         line = _json_line("INFO", "integration.report", text, **fields) if self._as_json else _CONTROLS.sub(" ", text)
         encoding = sys.stdout.encoding or "utf-8"
-        try:
-            print(line.encode(encoding, "replace").decode(encoding), flush=True)
-        except OSError:
-            # A closed pipe must not prevent the other reports, or fail again at exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        print(line.encode(encoding, "replace").decode(encoding), flush=True)
 
     def show(self, result: RunResult) -> None:
         for warning in result.warnings:

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from integration.config.schema import Config, FailedRows, Section, Tuning, error_message
-from integration.config.yaml_file import read_yaml
+from integration.config.yaml_file import MAX_CHARACTERS, read_yaml
 from integration.errors import ConfigError
 
 DEFAULT_CONFIG = "config.yaml"
@@ -130,6 +130,7 @@ class _Reader:
         self._override_hints: dict[str, str] = {}
         self._unset: dict[str, str] = {}
         self._unknown: list[str] = []
+        self._characters = 0
 
     def config(self, origin: str, document: Mapping[Any, Any]) -> Config:
         self._collect(Config, document, "")
@@ -193,7 +194,18 @@ class _Reader:
             may_be_secret = key in OVERRIDES and not _VARIABLE.fullmatch(value)
             self._unset[key] = "that it names" if may_be_secret else unset[0]
             return None
+        self._count_characters(key, value)
         return _VARIABLE.sub(lambda found: self._environment[found[1]], value)
+
+    def _count_characters(self, key: str, value: str) -> None:
+        """Measure the expanded value before it is built, because it may not fit in memory."""
+        self._characters += len(value)
+        for found in _VARIABLE.finditer(value):
+            self._characters += len(self._environment[found[1]]) - len(found[0])
+        if self._characters > MAX_CHARACTERS:
+            raise ConfigError(
+                f"The config has over {MAX_CHARACTERS:,} characters once its variables are expanded. See {key}."
+            )
 
     def _apply_overrides(self) -> None:
         if str(self._values.get("environment_overrides")).strip().lower() in ("false", "no", "off", "0", "n", "f"):

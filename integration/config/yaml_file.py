@@ -7,6 +7,8 @@ import yaml
 
 from integration.errors import ConfigError
 
+# The limit on a config's text once its aliases and variables are expanded.
+MAX_CHARACTERS = 5_000_000
 _MAX_BYTES = 1_000_000
 _MAX_VALUES = 100_000
 _MAX_DEPTH = 20
@@ -63,14 +65,19 @@ def _check_nodes(path: Path, root: yaml.Node, warnings: list[str]) -> None:
     """Limit the size and depth after alias expansion, and warn about duplicate keys."""
     pending = [(root, 0)]
     seen = 0
+    characters = 0
     while pending:
         node, depth = pending.pop()
         seen += 1
-        if depth > _MAX_DEPTH or seen > _MAX_VALUES:
+        if depth > _MAX_DEPTH or seen + len(pending) > _MAX_VALUES:
             raise ConfigError(
                 f"{path} has over {_MAX_VALUES:,} values, or is nested more than {_MAX_DEPTH} levels deep."
             )
-        if isinstance(node, yaml.SequenceNode):
+        if isinstance(node, yaml.ScalarNode):
+            characters += len(node.value)
+            if characters > MAX_CHARACTERS:
+                raise ConfigError(f"{path} has over {MAX_CHARACTERS:,} characters once its aliases are expanded.")
+        elif isinstance(node, yaml.SequenceNode):
             pending += [(child, depth + 1) for child in node.value]
         elif isinstance(node, yaml.MappingNode):
             pending += [(child, depth + 1) for pair in node.value for child in pair]

@@ -1,5 +1,6 @@
 """Writes the reports and metrics that the flags ask for. A failure is logged and does not change the exit code."""
 
+import io
 import json
 import logging
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from typing import TypeVar
 from integration.errors import SyncError
 from integration.report.json_report import document
 from integration.sync.result import RunResult
+from integration.util.files import write_atomically
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -52,13 +54,16 @@ def _try_deliver(flag: str, send: Callable[[RunResult, T], None], result: RunRes
 
 def _write_json(result: RunResult, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", encoding="utf-8") as file:
-        json.dump(document(result), file, indent=1)
-        file.write("\n")
+    # json.dumps would hold every token of an indented document as a string of its own.
+    content = io.BytesIO()
+    for token in json.JSONEncoder(indent=1).iterencode(document(result)):
+        content.write(token.encode())
+    content.write(b"\n")
+    write_atomically(path, content.getvalue())
 
 
 def _write_html(result: RunResult, path: Path) -> None:
     from integration.report.html import render
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(render(result), encoding="utf-8", errors="replace")
+    write_atomically(path, render(result).encode(errors="replace"))

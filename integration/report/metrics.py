@@ -3,11 +3,12 @@
 from pathlib import Path
 
 import requests
-from prometheus_client import CollectorRegistry, Gauge, generate_latest, write_to_textfile
+from prometheus_client import CollectorRegistry, Gauge, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from integration.errors import SyncError
 from integration.sync.result import CHANGES, RunResult
+from integration.util.files import write_atomically
 
 _PREFIX = "soda_collibra_"
 _LAST_SUCCESS = "last_success_timestamp_seconds"
@@ -17,11 +18,9 @@ _TIMEOUT_SECONDS = 10
 
 def write_metrics(result: RunResult, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    if path.exists() and not path.is_file():
-        # A pipe or a device, such as /dev/stdout, can be neither read back nor replaced.
-        path.write_bytes(generate_latest(_registry(result, None)))
-    else:
-        write_to_textfile(str(path.resolve()), _registry(result, _last_success_in(path, result.source)))
+    # A pipe or a device, such as /dev/stdout, cannot be read back.
+    earlier_success = _last_success_in(path, result.source) if path.is_file() else None
+    write_atomically(path, generate_latest(_registry(result, earlier_success)))
 
 
 def push_metrics(result: RunResult, gateway: str) -> None:

@@ -1,6 +1,9 @@
-"""What the caller asks of one run, beyond the config."""
+"""What the caller asks of one run, beyond the config, and the rules that the command and the API share."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,3 +20,27 @@ class Options:
     @property
     def narrowed(self) -> bool:
         return bool(self.datasets or self.datasources)
+
+
+class InvalidOption(NamedTuple):
+    name: str
+    reason: str
+    # The value for a caller that goes on regardless. It never widens the run or allows a removal.
+    safe_value: Any
+
+
+def invalid_options(options: Options) -> Iterator[InvalidOption]:
+    if options.allow_removals is not None and not _is_count(options.allow_removals):
+        yield InvalidOption(name="allow_removals", reason="give a whole number, 0 or more", safe_value=None)
+    for name, patterns in (("datasets", options.datasets), ("datasources", options.datasources)):
+        filled = tuple(pattern for pattern in patterns if str(pattern).strip())
+        if filled != patterns:
+            # Without any pattern, the run would select every dataset.
+            yield InvalidOption(name=name, reason="this is empty, or has an empty name", safe_value=filled or patterns)
+    if options.narrowed and options.retire_leftovers:
+        reason = "a run filtered by dataset or data source removes no asset"
+        yield InvalidOption(name="retire_leftovers", reason=reason, safe_value=False)
+
+
+def _is_count(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 0

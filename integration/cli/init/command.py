@@ -17,6 +17,7 @@ from integration.model import Dataset
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
 from integration.util.concurrency import CancelToken
+from integration.util.files import create_atomically
 
 
 class Written(NamedTuple):
@@ -31,8 +32,7 @@ def write_config(config: Config, given: str | None, cancel: CancelToken) -> Writ
         tenant = read_tenant(client)
     lines = draft_config(config, tenant, _soda_datasets(config, cancel))
     try:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(file_text(lines))
+        create_atomically(path, file_text(lines).encode())
     except OSError as error:
         raise ConfigError(f"Cannot write {path}: {error.strerror}. Name another file with --config.") from None
     usable = not any(line.blocks_sync for line in lines)

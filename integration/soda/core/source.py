@@ -17,6 +17,9 @@ from integration.soda.sodacl import threshold
 from integration.util.warnings import RunWarning
 
 MAX_FILE_MB = 64
+# A value or check of a few bytes takes hundreds in memory, so the size alone is not a sufficient limit.
+_MAX_VALUES = 4_000_000
+_MAX_CHECKS = 250_000
 
 _INCOMPLETE_SCAN = (
     "Incomplete scans are published as far as they go, and a check that is not in the result keeps"
@@ -97,7 +100,11 @@ def _read_file(path: Path) -> Any:
             content = file.read(limit + 1)
         if len(content) > limit:
             raise ConfigError(f"It is larger than {MAX_FILE_MB} MB, the limit for a scan result. Split the scan.")
+        if _estimated_values(content) > _MAX_VALUES:
+            raise ConfigError(f"It has over {_MAX_VALUES:,} values, the limit for a scan result. Split the scan.")
         result = json.loads(content)
+    except MemoryError:
+        raise ConfigError("It does not fit in the available memory. Split the scan.") from None
     except OSError as error:
         raise ConfigError(f"Cannot read it: {error.strerror}.") from None
     except json.JSONDecodeError as error:
@@ -108,7 +115,14 @@ def _read_file(path: Path) -> Any:
         raise ConfigError(f"It nests too deeply, or holds too long a number. {hint}") from None
     if not v3.is_result(result):
         raise ConfigError(f"It is not a scan result, which has `checks` and `hasErrors`. {hint}")
+    if len(result["checks"]) > _MAX_CHECKS:
+        raise ConfigError(f"It has over {_MAX_CHECKS:,} checks, the limit for a scan result. Split the scan.")
     return result
+
+
+def _estimated_values(content: bytes) -> int:
+    """An upper bound that needs no parsing: every nested value follows a comma or an opening bracket."""
+    return content.count(b",") + content.count(b"[") + content.count(b"{")
 
 
 def _read(result: Any) -> list[Scan]:
