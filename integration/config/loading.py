@@ -31,6 +31,7 @@ OVERRIDES = {
 _SODA_CONNECTION_KEYS = ("soda.base_url", "soda.api_key_id", "soda.api_key_secret")
 _DEFAULT_DOMAIN = "collibra.domains.soda_collibra_default_domain"
 _DOMAIN_MAPPING = "collibra.domains.soda_collibra_domain_mapping"
+_MAX_KEY_HINTS = 100
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 # For these, an empty value means "none" and not "the default".
 _EMPTY_MEANS_NONE = ("soda.attributes.custom_attributes_mapping", "soda.attributes.soda_dimension_attribute_name")
@@ -131,6 +132,7 @@ class _Reader:
         self._unset: dict[str, str] = {}
         self._unknown: list[str] = []
         self._characters = 0
+        self._key_hints = 0
 
     def config(self, origin: str, document: Mapping[Any, Any]) -> Config:
         self._collect(Config, document, "")
@@ -139,7 +141,7 @@ class _Reader:
         self._check_write_back_targets()
         config = self._validate()
         warnings = self.warnings + [
-            error_message(origin, key, f"Unknown key, ignored. {_nearest_key_hint(key)}") for key in self._unknown
+            error_message(origin, key, f"Unknown key, ignored.{self._key_hint(key)}") for key in self._unknown
         ]
         if config is None or self._errors:
             errors = [error_message(origin, key, text) for key, text in self._errors.items()]
@@ -172,9 +174,16 @@ class _Reader:
     def _record_unknown_key(self, key: str) -> None:
         # A misspelt or wrongly indented key may be the setting that keeps private rows out of storage.
         if self._purpose is Purpose.SAMPLES and (key.startswith("failed_rows.") or key in FailedRows.model_fields):
-            self._errors[key] = f"Unknown key, so no sample is stored. {_nearest_key_hint(key)}"
+            self._errors[key] = f"Unknown key, so no sample is stored.{self._key_hint(key)}"
         else:
             self._unknown.append(key)
+
+    def _key_hint(self, key: str) -> str:
+        # Each hint takes milliseconds, and a file that is not a config can have tens of thousands of keys.
+        self._key_hints += 1
+        if self._key_hints > _MAX_KEY_HINTS:
+            return ""
+        return f" {_nearest_key_hint(key)}"
 
     def _set_value(self, key: str, value: Any) -> None:
         if value is not None and str(value).strip():

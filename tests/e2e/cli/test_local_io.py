@@ -45,6 +45,14 @@ def test_a_config_that_expands_too_far_is_refused(tmp_path, anchor, entry, count
     assert f"over 5,000,000 characters once its {message}" in ran.err
 
 
+def test_a_config_of_many_unknown_keys_is_refused_in_time(tmp_path):
+    (tmp_path / "big.yaml").write_text("".join(f"unknown_{number}: 1\n" for number in range(20_000)))
+
+    ran = limited(*MAIN, "--config", "big.yaml")
+
+    assert (ran.code, ran.err.count("Unknown key"), ran.err.count("The nearest known one")) == (2, 20_000, 100)
+
+
 @pytest.mark.parametrize(
     ("entry", "count", "path", "message"),
     [
