@@ -56,12 +56,14 @@ def rewrite(monkeypatch):
     return install
 
 
-@pytest.mark.parametrize("listing", ["checks", "datasets", "users", "attribute_definitions"])
+@pytest.mark.parametrize(
+    ("listing", "code"), [("checks", 1), ("datasets", 1), ("users", 3), ("attribute_definitions", 3)]
+)
 @pytest.mark.parametrize(
     ("pages", "repeats", "cause"),
     [(2**31 - 1, False, "2,147,483,647 pages"), (9000, False, "empty pages"), (9000, True, "the same page")],
 )
-def test_an_endless_listing_ends_the_run(tool, sandbox, soda, orders, rewrite, listing, pages, repeats, cause):
+def test_an_endless_listing_ends_the_run(tool, sandbox, soda, orders, rewrite, listing, code, pages, repeats, cause):
     def endless(body, items):
         body.update(totalPages=pages, totalElements=pages * 1000, content=items if repeats else [])
 
@@ -73,7 +75,7 @@ def test_an_endless_listing_ends_the_run(tool, sandbox, soda, orders, rewrite, l
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert (ran.code, cause in ran.text) == (1, True)
+    assert (ran.code, cause in ran.text) == (code, True)
     assert len([each for each in sandbox.requests if each.service == "soda"]) < 20
     assert peak < 100 * 2**20
     assert time.monotonic() - started < 30
