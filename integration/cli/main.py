@@ -175,9 +175,12 @@ class _Command:
 
     def _sync(self) -> ExitCode:
         flags = self.flags
+        ca_bundle = ""
         try:
+            config = self._run_config()
+            ca_bundle = config.http.ca_bundle
             with self.terminal.progress() as progress:
-                result = self._run(self._run_config(), progress)
+                result = self._run(config, progress)
         except ConfigError as error:
             # Monitoring must see this run too.
             source = "core" if flags.scan_results else "cloud"
@@ -188,8 +191,9 @@ class _Command:
             html_file=flags.report_html,
             metrics_file=flags.metrics_file,
             pushgateway=flags.metrics_pushgateway,
+            ca_bundle=ca_bundle,
         )
-        deliver(result, destinations)
+        deliver(result, destinations, self.cancel)
         return result.exit_code
 
     def _run_config(self) -> Config:

@@ -67,7 +67,9 @@ class CollibraClient:
         self.tasks = Tasks(config.http.max_workers, cancel)
         self.retry = RetryPolicy(config.http, config.tuning, cancel)
         self._page_size = config.tuning.default_page_size
-        self._transport = Transport("Collibra", settings.base_url, credentials(settings), config, self.retry, cancel)
+        self._transport = Transport(
+            "Collibra", settings.base_url, credentials(settings), config, self.retry, cancel, replace_invalid_text=True
+        )
         self.requests = self._transport.requests
         # Known once the metamodel is read. A filter by asset type includes the subtypes.
         self.asset_type_parents: Mapping[str, str] = {}

@@ -3,24 +3,26 @@
 import json
 import logging
 import re
-import ssl
 import threading
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from http.cookiejar import DefaultCookiePolicy
 from typing import Any
-from urllib.parse import urlsplit
 
 import requests
-from requests.adapters import HTTPAdapter
 
-from integration.config.schema import Config, Http
+from integration.config.schema import Config
 from integration.errors import ClientError, ConfigError, ServiceError, SignInError, SyncError, TransientError
 from integration.http.auth import Credentials
+from integration.http.decoding import NotJsonError, UnreadableJsonError, decode_json
 from integration.http.rate_limit import RateLimiter
+from integration.http.redaction import redact
+from integration.http.reply import Reply, ReplyTooLargeError, ReplyTooSlowError, fetch
 from integration.http.retry import RateLimitError, RetryPolicy
+from integration.http.session import Session
 from integration.util import clock
 from integration.util.concurrency import CancelToken
 
@@ -28,7 +30,11 @@ log = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 10
 _REASON_LENGTH = 400
-_URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
+# A longer error body is not searched for a message.
+_MAX_ERROR_BYTES = 2**20
+# How long a cancelled run waits for a write's reply, so that it can report the write.
+_WRITE_GRACE_SECONDS = 10
+_PAGE_PARAMETERS = ("page", "offset", "cursor")
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,10 @@ class Call:
     # Only an idempotent call is retried after a transient error. Otherwise the caller must read the state first.
     idempotent: bool = True
 
+    @property
+    def is_write(self) -> bool:
+        return self.method != "GET" and self.form is None
+
 
 class Transport:
     def __init__(
@@ -52,6 +62,8 @@ class Transport:
         config: Config,
         retry: RetryPolicy,
         cancel: CancelToken,
+        *,
+        replace_invalid_text: bool = False,
     ) -> None:
         # The requests sent so far, under the service's name in lower case and under "writes".
         self.requests: Counter[str] = Counter()
@@ -61,6 +73,7 @@ class Transport:
         self._timeout = config.http.timeout_seconds
         self._retry = retry
         self._cancel = cancel
+        self._replace_invalid_text = replace_invalid_text
         self._session = _session(base_url, config)
         self._connections = threading.BoundedSemaphore(config.http.max_workers)
         self._count_lock = threading.Lock()
@@ -134,36 +147,55 @@ class Transport:
                 raise self._fatal_error
             self._count(call)
             started = clock.monotonic()
-            response = self._request(label, call, authorization)
-            log.debug("%s -> %d in %.0f ms", label, response.status_code, (clock.monotonic() - started) * 1000)
-        self._raise_for_status(label, response)
-        if call.method == "DELETE" and not response.content:
+            reply = self._request(label, call, authorization)
+            log.debug("%s -> %d in %.0f ms", label, reply.status, (clock.monotonic() - started) * 1000)
+        self._raise_for_status(label, reply)
+        if call.method == "DELETE" and not reply.body:
             return None
         try:
-            return json.loads(response.content)
-        except (ValueError, RecursionError):
+            return decode_json(reply.body, replace_invalid_text=self._replace_invalid_text)
+        except NotJsonError:
             hint = "Check base_url, and whether a sign-in page or a proxy is in front of the service."
-            raise ServiceError(f"{label} answered {response.status_code}, but not with JSON. {hint}") from None
+            raise ServiceError(
+                f"{label}{self._page(call)} answered {reply.status}, but not with JSON. {hint}"
+            ) from None
+        except UnreadableJsonError as error:
+            raise ServiceError(f"{label}{self._page(call)} answered with JSON that cannot be read: {error}.") from None
+
+    def _page(self, call: Call) -> str:
+        """Which page of a listing the call asks for, as a suffix for its label."""
+        params = call.params or {}
+        for name in _PAGE_PARAMETERS:
+            if name in params:
+                return f" ({name}={self._redact(str(params[name]))})"
+        return ""
 
     def _count(self, call: Call) -> None:
         with self._count_lock:
             self.requests[self._service.lower()] += 1
-            if call.method != "GET" and call.form is None:
+            if call.is_write:
                 self.requests["writes"] += 1
 
-    def _request(self, label: str, call: Call, authorization: str | None) -> requests.Response:
+    def _request(self, label: str, call: Call, authorization: str | None) -> Reply:
         timeout = self._timeout
+        send = partial(
+            self._session.request,
+            call.method,
+            self._base_url + call.path,
+            params=call.params,
+            json=call.body,
+            data=call.form,
+            headers={"Authorization": authorization} if authorization else None,
+            timeout=(min(timeout, _CONNECT_SECONDS), timeout),
+            allow_redirects=False,
+            stream=True,
+        )
         try:
-            return self._session.request(
-                call.method,
-                self._base_url + call.path,
-                params=call.params,
-                json=call.body,
-                data=call.form,
-                headers={"Authorization": authorization} if authorization else None,
-                timeout=(min(timeout, _CONNECT_SECONDS), timeout),
-                allow_redirects=False,
-            )
+            return fetch(send, timeout, self._cancel, grace_seconds=_WRITE_GRACE_SECONDS if call.is_write else 0)
+        except ReplyTooLargeError as error:
+            raise ServiceError(f"{label}{self._page(call)} {error}.") from None
+        except ReplyTooSlowError as error:
+            raise TransientError(f"{label} {error} (http.timeout_seconds is {timeout:g}).") from None
         except (requests.exceptions.InvalidHeader, UnicodeEncodeError):
             raise SignInError(f"{self._service}: the token has characters that a header cannot carry.") from None
         except (requests.exceptions.InvalidURL, requests.exceptions.InvalidSchema):
@@ -178,59 +210,51 @@ class Transport:
                 raise ServiceError(f"{label}: {cause}. Name your company's CA in http.ca_bundle.") from None
             raise TransientError(f"{label} failed on the way to {self._base_url}: {cause}") from None
 
-    def _raise_for_status(self, label: str, response: requests.Response) -> None:
-        status = response.status_code
+    def _raise_for_status(self, label: str, reply: Reply) -> None:
+        status = reply.status
         if status < 300:
             return
-        # A query may hold a ticket, so it is not shown.
-        target = re.split("[?#;]", response.headers.get("Location", ""))[0]
-        if status == 401 or (status < 400 and "signin" in target):
+        location = reply.headers.get("Location", "")
+        if status == 401 or (status < 400 and "signin" in _without_query(location)):
             raise SignInError(f"{self._service} refused the credentials ({status}). {self._credentials.hint}")
         if status < 400:
-            place = self._redact(target) or "nowhere"
+            place = _without_query(self._redact(location)) or "nowhere"
             raise ServiceError(f"{label} was redirected to {place}. Redirects are not followed: check base_url.")
         if status == 429:
-            raise RateLimitError(f"{label} is rate limited (429).", response.headers.get("Retry-After"))
-        reason = f"{status} {self._redact(_server_reason(response))}".strip()
+            raise RateLimitError(f"{label} is rate limited (429).", reply.headers.get("Retry-After"))
+        reason = f"{status} {self._redact(_server_reason(reply))}".strip()
         if status < 500:
             raise ClientError(f"{label} answered {reason}", status, reason)
         raise TransientError(f"{label} answered {reason}", status, reason)
 
     def _redact(self, text: str) -> str:
-        for secret in sorted(filter(None, self._credentials.secrets), key=len, reverse=True):
-            text = text.replace(secret, "***")
-        return " ".join(_URL_CREDENTIALS.sub("***@", text).split())[:_REASON_LENGTH]
+        return " ".join(redact(text, self._credentials.secrets).split())[:_REASON_LENGTH]
 
 
-def _server_reason(response: requests.Response) -> str:
+def _without_query(url: str) -> str:
+    """A query may hold a ticket, so it is not shown."""
+    return re.split("[?#;]", url)[0]
+
+
+def _server_reason(reply: Reply) -> str:
+    if len(reply.body) > _MAX_ERROR_BYTES:
+        return reply.reason
     try:
-        body = json.loads(response.content)
-    except (ValueError, RecursionError):
+        body = decode_json(reply.body, replace_invalid_text=True)
+    except ValueError:
         body = None
     if not isinstance(body, dict):
-        return response.reason or ""
+        return reply.reason
     code = body.get("errorCode") or body.get("code") or body.get("error")
-    message = body.get("userMessage") or body.get("message") or body.get("titleMessage") or response.reason
-    return f"{code}: {message}" if code else str(message)
-
-
-class _Adapter(HTTPAdapter):
-    """Trusts the company's CAs beside the usual ones: Collibra may need the first while Soda needs the second."""
-
-    def __init__(self, http: Http) -> None:
-        super().__init__(pool_maxsize=http.max_workers)
-        self._trust = ssl.create_default_context(cafile=http.ca_bundle) if http.ca_bundle else None
-
-    def build_connection_pool_key_attributes(self, request: Any, verify: Any, cert: Any = None) -> Any:
-        host, pool = super().build_connection_pool_key_attributes(request, verify, cert)
-        # urllib3 adds the usual CAs to the context that it is given.
-        return host, ({**pool, "ssl_context": self._trust} if self._trust else pool)
+    message = body.get("userMessage") or body.get("message") or body.get("titleMessage") or reply.reason
+    # JSON, unlike repr(), escapes a secret in a way that the redaction recognises.
+    parts = [part if isinstance(part, str) else json.dumps(part) for part in (code, message) if part]
+    return ": ".join(parts)
 
 
 def _session(base_url: str, config: Config) -> requests.Session:
-    session = requests.Session()
     try:
-        session.mount(f"{urlsplit(base_url).scheme}://", _Adapter(config.http))
+        session = Session(config.http.ca_bundle, config.http.max_workers)
     except OSError:
         raise ConfigError(
             config.error_message("http.ca_bundle", "This is not a readable file of PEM certificates.")

@@ -5,12 +5,14 @@ import json
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from integration.errors import SyncError
 from integration.report.json_report import document
 from integration.sync.result import RunResult
+from integration.util.concurrency import CancelToken
 from integration.util.files import write_atomically
 
 log = logging.getLogger(__name__)
@@ -23,9 +25,10 @@ class Destinations:
     html_file: Path | None = None
     metrics_file: Path | None = None
     pushgateway: str | None = None
+    ca_bundle: str = ""
 
 
-def deliver(result: RunResult, to: Destinations) -> bool:
+def deliver(result: RunResult, to: Destinations, cancel: CancelToken | None = None) -> bool:
     """Return whether every requested report was delivered."""
     delivered = [
         _try_deliver("--report-json", _write_json, result, to.json_file),
@@ -36,7 +39,8 @@ def deliver(result: RunResult, to: Destinations) -> bool:
         from integration.report import metrics
 
         delivered.append(_try_deliver("--metrics-file", metrics.write_metrics, result, to.metrics_file))
-        delivered.append(_try_deliver("--metrics-pushgateway", metrics.push_metrics, result, to.pushgateway))
+        push = partial(metrics.push_metrics, ca_bundle=to.ca_bundle, cancel=cancel or CancelToken())
+        delivered.append(_try_deliver("--metrics-pushgateway", push, result, to.pushgateway))
     return all(delivered)
 
 

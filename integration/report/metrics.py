@@ -1,19 +1,24 @@
 """The result as Prometheus metrics, in a text file or on a Pushgateway."""
 
+from functools import partial
 from pathlib import Path
 
-import requests
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from integration.errors import SyncError
+from integration.http.reply import ReplyTooLargeError, ReplyTooSlowError, fetch
+from integration.http.session import Session
 from integration.sync.result import CHANGES, RunResult
+from integration.util.concurrency import CancelToken
 from integration.util.files import write_atomically
 
 _PREFIX = "soda_collibra_"
 _LAST_SUCCESS = "last_success_timestamp_seconds"
 _JOB = "soda_collibra_sync"
 _TIMEOUT_SECONDS = 10
+# A cancelled run still pushes its metrics, but waits only this long.
+_GRACE_SECONDS = 3
 
 
 def write_metrics(result: RunResult, path: Path) -> None:
@@ -23,26 +28,35 @@ def write_metrics(result: RunResult, path: Path) -> None:
     write_atomically(path, generate_latest(_registry(result, earlier_success)))
 
 
-def push_metrics(result: RunResult, gateway: str) -> None:
+def push_metrics(result: RunResult, gateway: str, *, ca_bundle: str, cancel: CancelToken) -> None:
     url = gateway.strip().rstrip("/")
     if "://" not in url:
         url = f"http://{url}"
     # A URL that names its own job lets two deployments share one gateway.
     group = "" if "/metrics/job" in url else f"/metrics/job/{_JOB}"
+    if not url.lower().startswith("https://"):
+        # A run that failed on an unreadable bundle can still report that over plain HTTP.
+        ca_bundle = ""
     try:
-        # A POST replaces only the metrics in its body, so a failed run keeps the time of the last success.
-        response = requests.post(
-            f"{url}{group}/source/{result.source}",
-            data=generate_latest(_registry(result, None)),
-            headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"},
-            timeout=_TIMEOUT_SECONDS,
-            allow_redirects=False,
-        )
+        with Session(ca_bundle, connections=1) as session:
+            # A POST replaces only the metrics in its body, so a failed run keeps the time of the last success.
+            send = partial(
+                session.post,
+                f"{url}{group}/source/{result.source}",
+                data=generate_latest(_registry(result, None)),
+                headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"},
+                timeout=_TIMEOUT_SECONDS,
+                allow_redirects=False,
+                stream=True,
+            )
+            reply = fetch(send, _TIMEOUT_SECONDS, cancel, _GRACE_SECONDS)
+    except (ReplyTooLargeError, ReplyTooSlowError) as error:
+        raise SyncError(f"the Pushgateway {error}") from None
     except (OSError, ValueError) as error:
         # The exception's message quotes the URL, which may contain a password.
         raise SyncError(f"the Pushgateway cannot be reached ({type(error).__name__})") from None
-    if response.status_code >= 300:
-        raise SyncError(f"the Pushgateway answered {response.status_code}")
+    if reply.status >= 300:
+        raise SyncError(f"the Pushgateway answered {reply.status}")
 
 
 def _last_success_in(path: Path, source: str) -> float | None:

@@ -102,7 +102,7 @@ def test_cancellation_ends_a_wait(http, settings, fake_time):
     assert fake_time.slept == 0
 
 
-@pytest.mark.parametrize("body", ["", "<html>Sign in</html>", "[]", "{}", "null", '{"content": null}', "[" * 100_000])
+@pytest.mark.parametrize("body", ["", "<html>Sign in</html>", "[]", "{}", "null", '{"content": null}'])
 def test_what_is_no_listing_is_an_error_and_never_an_empty_list(http, settings, body):
     http.get(f"{SODA}/checks", body=body)
     http.get(f"{COLLIBRA}/assets", body=body)
@@ -192,3 +192,27 @@ def test_an_offset_listing_that_shifts_is_read_again_but_not_for_ever(http, sett
     else:
         with pytest.raises(ServiceError, match="changed each time"):
             client.rows("/users")
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [("[" * 1_000_000, "nested too deeply"), ('{"content": [', "malformed or incomplete")],
+    ids=["deep", "incomplete"],
+)
+def test_a_page_that_cannot_be_parsed_is_named_with_the_cause(http, settings, body, cause):
+    http.get(f"{SODA}/checks", body=body)
+
+    with pytest.raises(ServiceError, match=rf"GET /checks \(page=0\) .*{cause}") as raised:
+        SodaClient(settings.config, settings.cancel).listing("/checks", dict)
+    assert "base_url" not in str(raised.value)
+
+
+def test_text_from_collibra_has_no_lone_surrogates(http, settings):
+    http.get(f"{COLLIBRA}/users/current", body=b'{"userName": "a\xff\\ud800"}')
+
+    assert CollibraClient(settings.config, settings.cancel).get("/users/current") == {"userName": "a\ufffd\ufffd"}
+
+
+def test_a_secret_is_redacted_before_the_error_is_shortened(http, settings):
+    with pytest.raises(ServiceError, match=r"x\*\*\*$"):
+        log_in_after(http, settings, {"status": 400, "json": {"message": "x" * 392 + "key%2Dsecret"}})
