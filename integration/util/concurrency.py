@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, Generic, TypeVar, overload
 
 from integration.errors import Cancelled
@@ -69,7 +69,9 @@ class Tasks:
         try:
             futures = [pool.submit(work, item) for item in items]
             for future in futures:
-                future.exception()
+                # Python runs a signal's handler only when the main thread wakes, and a signal does not always wake it.
+                while not future.done():
+                    wait([future], _POLL_SECONDS)
         except KeyboardInterrupt:
             self._cancel.cancel("Interrupted.")
             raise
