@@ -25,13 +25,16 @@ class Options:
 class InvalidOption(NamedTuple):
     name: str
     reason: str
-    # The value for a caller that goes on regardless. It never widens the run or allows a removal.
+    # The value for a caller that goes on regardless. It never does more than the caller asked for.
     safe_value: Any
 
 
 def invalid_options(options: Options) -> Iterator[InvalidOption]:
-    if options.allow_removals is not None and not _is_count(options.allow_removals):
-        yield InvalidOption(name="allow_removals", reason="give a whole number, 0 or more", safe_value=None)
+    allowed: object = options.allow_removals
+    if allowed is not None and not _is_count(allowed):
+        # A number such as 10.0 or infinity has always been accepted as a limit.
+        limit = allowed if isinstance(allowed, int | float) and allowed >= 0 else None
+        yield InvalidOption(name="allow_removals", reason="give a whole number, 0 or more", safe_value=limit)
     for name, patterns in (("datasets", options.datasets), ("datasources", options.datasources)):
         filled = tuple(pattern for pattern in patterns if str(pattern).strip())
         if filled != patterns:

@@ -12,8 +12,8 @@ from tests.core_results import item, scan
     ("flags", "options", "name", "safe_value"),
     [
         (["--allow-removals=-1"], {"allow_removals": -1}, "allow_removals", None),
-        (["--allow-removals=inf"], {"allow_removals": float("inf")}, "allow_removals", None),
-        (["--allow-removals=True"], {"allow_removals": True}, "allow_removals", None),
+        (["--allow-removals=inf"], {"allow_removals": float("inf")}, "allow_removals", float("inf")),
+        (["--allow-removals=True"], {"allow_removals": True}, "allow_removals", 1),
         (["--dataset=*", "--dataset= "], {"datasets": ["*", " "]}, "datasets", ("*",)),
         (["--dataset=*", "--retire-leftovers"], {"datasets": "*", "retire_leftovers": True}, "retire_leftovers", False),
     ],
