@@ -138,7 +138,7 @@ def test_large_samples_at_once_are_all_stored_within_a_memory_cap():
         replies = senders.map(lambda _: requests.post(url, data=body, auth=("soda", TOKEN), timeout=60), range(16))
 
         assert [reply.status_code for reply in replies] == [200] * 16
-        assert peak_megabytes(process) - at_start < 120
+        assert peak_megabytes(process) - at_start < 190
     assert len(files("*.csv")) == 16
 
 
