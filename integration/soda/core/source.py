@@ -102,7 +102,9 @@ def _read_file(path: Path) -> Any:
             raise ConfigError(f"It is larger than {MAX_FILE_MB} MB, the limit for a scan result. Split the scan.")
         if _estimated_values(content) > _MAX_VALUES:
             raise ConfigError(f"It has over {_MAX_VALUES:,} values, the limit for a scan result. Split the scan.")
-        result = json.loads(content)
+        # An invalid byte or an overlong integer is kept as a value for which only its check is rejected.
+        text = content.decode(json.detect_encoding(content), "surrogateescape")
+        result = json.loads(text, parse_int=_number)
     except MemoryError:
         raise ConfigError("It does not fit in the available memory. Split the scan.") from None
     except OSError as error:
@@ -111,13 +113,21 @@ def _read_file(path: Path) -> Any:
         raise ConfigError(f"It is not JSON (line {error.lineno}, column {error.colno}). {hint}") from None
     except UnicodeDecodeError:
         raise ConfigError(f"It is not UTF-8 text. {hint}") from None
-    except (RecursionError, ValueError):
-        raise ConfigError(f"It nests too deeply, or holds too long a number. {hint}") from None
+    except RecursionError:
+        raise ConfigError(f"It nests too deeply. {hint}") from None
     if not v3.is_result(result):
         raise ConfigError(f"It is not a scan result, which has `checks` and `hasErrors`. {hint}")
     if len(result["checks"]) > _MAX_CHECKS:
         raise ConfigError(f"It has over {_MAX_CHECKS:,} checks, the limit for a scan result. Split the scan.")
     return result
+
+
+def _number(digits: str) -> int | float:
+    """An integer too long for Python becomes infinity."""
+    try:
+        return int(digits)
+    except ValueError:
+        return float(digits)
 
 
 def _estimated_values(content: bytes) -> int:

@@ -146,7 +146,7 @@ def test_only_versions_of_one_contract_share_an_asset(other, assets):
         (None, "Cannot read it"),
         (b"", "It is not JSON (line 1, column 1)"),
         (b'{"checks": [\n{"na', "It is not JSON (line 2"),
-        (b'{"name": "Gr\xf6\xdfe"}', "It is not UTF-8"),
+        ("{}".encode("utf-16")[:-1], "It is not UTF-8"),
         (b'{"version": 1, "checks": []}', "It is not a scan result"),
         pytest.param(b"[" * 100_000, "It nests too deeply", id="deep"),
         (MAX_FILE_MB * 2**20 + 1, f"It is larger than {MAX_FILE_MB} MB"),
