@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from random import Random
 
-from integration.errors import ClientError, ServiceError, TransientError
+from integration.errors import Cancelled, ClientError, ServiceError, TransientError
 from integration.model import Owner, Reject
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.parse import read_owners
 from integration.sync.apply.result import WriteResult, merge
 from integration.sync.plan.changes import AttributeUpdate, DatasetUpdate
 from integration.sync.plan.dataset_attributes import is_empty, same
-from integration.util.json_values import Json, as_map
+from integration.util.json_values import Json
 
 log = logging.getLogger(__name__)
 audit = logging.getLogger("integration.audit")
@@ -143,12 +143,12 @@ class _DatasetWriter:
         dataset = self._update.dataset
         try:
             reply = self._client.update_dataset(dataset.id, body)
-        except (ClientError, TransientError) as error:
-            if owners and isinstance(error, TransientError):
+        except (ServiceError, Cancelled) as error:
+            if owners and not isinstance(error, ClientError):
                 # If the update was applied after all, no later run knows the previous owners.
                 previous = _labels(dataset.owners)
                 audit.info("Owners of %s were: %s; they may have changed", dataset.qualified_name, previous)
-            if error.status is None:
+            if not isinstance(error, ClientError | TransientError) or error.status is None:
                 raise
             if not isinstance(self.error, TransientError):
                 self.error = error
@@ -176,12 +176,11 @@ class _DatasetWriter:
             )
 
     def _record_attributes(self, values: Json, reply: Json) -> None:
-        """Soda answers with the dataset, which shows a value that it ignored. An empty map is left out."""
+        """Soda answers with the dataset, which shows a value that it ignored. It may leave the map out."""
         self._attributes |= values
-        stored = as_map(reply.get("attributes"))
-        is_dataset = "id" in reply or "attributes" in reply
+        stored = reply.get("attributes")
         for each in self._missing_attributes():
-            is_stored = same(stored.get(each.name), each.new) if is_dataset else each.name in values
+            is_stored = same(stored.get(each.name), each.new) if isinstance(stored, dict) else each.name in values
             if is_stored:
                 self._applied = replace(self._applied, attributes=(*self._applied.attributes, each))
 

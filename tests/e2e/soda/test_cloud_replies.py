@@ -163,6 +163,7 @@ def test_an_unreadable_core_check_is_rejected_and_keeps_its_asset(tool, tmp_path
     [("owners", "owners: Soda accepted the update, but"), ("attributes", "team: Soda accepted the update but")],
 )
 def test_an_update_that_soda_ignores_is_rejected(tool, soda, orders, field, reason):
+    orders["attributes"] = {"team": "Finance"}
     soda.ignored_fields = {field}
     ran = tool.command()
     assert ran.code != 0
