@@ -34,7 +34,7 @@ spec:
             app.kubernetes.io/name: soda-collibra-integration
         spec:
           restartPolicy: Never
-          # On SIGTERM the run finishes its in-flight requests, each within http.timeout_seconds, and reports.
+          # On SIGTERM the run abandons its reads, waits briefly for its in-flight writes, and reports.
           terminationGracePeriodSeconds: 90
           automountServiceAccountToken: false
           enableServiceLinks: false

@@ -15,6 +15,8 @@ from testing.deploy.launch import config_document, config_path, flags_of, take
 from testing.deploy.literal_secrets import SECRET_KEYS, literal_secrets
 from testing.deploy.manifests import CONFIG_MAP, SECRET, Json, Pod, absolute, dig, entries
 
+# After SIGTERM, a run waits for its writes, writes its reports and waits for the Pushgateway.
+_MIN_GRACE_SECONDS = 30
 _VARIABLES = {"SODA_COLLIBRA_CONFIG", "SODA_COLLIBRA_DEBUG", *(name for names in OVERRIDES.values() for name in names)}
 _SECRET_VARIABLES = {name for key in SECRET_KEYS for name in OVERRIDES.get(key, ())}
 # Read by Python, by requests, or by the clients of buckets.
@@ -108,9 +110,8 @@ def _settings(pod: Pod, config: Config) -> Iterator[str]:
     # The sync writes rejected records, but only reads samples.
     yield from _location(pod, "rejects.location", config.rejects.location, writes=True)
     yield from _location(pod, "failed_rows.location", config.failed_rows.location, writes=False)
-    timeout = config.http.timeout_seconds
-    if pod.spec.get("terminationGracePeriodSeconds", 30) <= timeout:
-        yield f"terminationGracePeriodSeconds must be over http.timeout_seconds, which is {timeout:g}."
+    if pod.spec.get("terminationGracePeriodSeconds", 30) < _MIN_GRACE_SECONDS:
+        yield f"terminationGracePeriodSeconds must be at least {_MIN_GRACE_SECONDS}, so that a stopped run can report."
 
 
 def _location(pod: Pod, key: str, location: str, writes: bool) -> Iterator[str]:
