@@ -57,6 +57,7 @@ class _Progress:
             cause = "only repeated earlier rows" if rows else "were empty"
             raise ServiceError(
                 f"Collibra: GET {self._route} does not end: {_MAX_PAGES_WITHOUT_NEW_ROWS} consecutive pages {cause}."
+                " Check any proxy or cache in front of Collibra."
             )
         return new
 
@@ -83,11 +84,14 @@ class CollibraClient:
     def find(self, route: str) -> Json | None:
         """One resource, or None if there is none."""
         try:
-            return as_map(self.get(route)) or None
+            found = as_map(self.get(route))
         except ClientError as error:
             if error.status == 404:
                 return None
             raise
+        if found and not _has_id(found):
+            raise ServiceError(f"Collibra: GET {route} did not answer with a resource. Check collibra.base_url.")
+        return found or None
 
     def count(self, route: str, params: Json, cap: int) -> int:
         """How many rows match, counted no further than `cap`."""

@@ -193,7 +193,7 @@ class Transport:
         try:
             return fetch(send, timeout, self._cancel, grace_seconds=_WRITE_GRACE_SECONDS if call.is_write else 0)
         except ReplyTooLargeError as error:
-            raise ServiceError(f"{label}{self._page(call)} {error}.") from None
+            raise ServiceError(f"{label}{self._page(call)} {error}. Check any proxy in front of it.") from None
         except ReplyTooSlowError as error:
             raise TransientError(f"{label} {error} (http.timeout_seconds is {timeout:g}).") from None
         except (requests.exceptions.InvalidHeader, UnicodeEncodeError):

@@ -10,6 +10,7 @@ import pytest
 
 from integration.sandbox import ids
 from integration.sandbox.collibra import content_reads, paging, people_reads, structure_reads
+from integration.sandbox.collibra.views import Views
 from integration.sandbox.web import Query, Reply
 from tests.support import ROOT
 
@@ -95,6 +96,12 @@ def test_an_endless_listing_exits_1_and_names_the_cause(tool, sandbox, datasets,
     ran = subprocess.run(arguments, capture_output=True, text=True, timeout=30, check=False)
     assert (ran.returncode, sandbox.writes()) == (1, [])
     assert cause in ran.stdout + ran.stderr
+
+
+def test_a_reply_that_is_not_the_resource_is_named(tool, datasets, monkeypatch):
+    monkeypatch.setattr(Views, "domain", lambda *_: {"results": []})
+
+    assert "did not answer with a resource" in tool.sync().error
 
 
 def test_over_1000_responsibilities_in_unstable_order(tool, sandbox, soda, collibra, pages):
