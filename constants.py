@@ -7,6 +7,7 @@ class IntegrationConstants:
     MAX_RETRIES = 3
 
     # Checks per bulk request. Their attributes are sent together, up to 1,000 items per request.
+    # Above 1, more checks share a request if only a few of their values change: up to ten values times this size.
     BATCH_SIZE = 50
 
     # Page size for pagination, from 10 to 1,000.

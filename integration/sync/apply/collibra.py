@@ -5,16 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, zip_longest
-from random import Random
+from itertools import chain
 
-from integration.collibra.bulk_items import Category, Step, Write, chunks, grouped
+from integration.collibra.bulk_items import Category, Step, Write, grouped
 from integration.collibra.bulk_writer import BulkResult, BulkWriter
 from integration.collibra.client import CollibraClient
 from integration.collibra.write_limits import EXTRA_REQUESTS, FAILURES_BEFORE_STOPPING
 from integration.collibra.write_verification import are_applied, duplicate_deletes
 from integration.errors import ClientError, ServiceError
 from integration.model import Reject
+from integration.sync.apply.batches import into_batches
 from integration.sync.apply.result import WriteResult
 from integration.sync.plan.changes import AssetChange, FieldChange, RelationChange, ValueChange
 
@@ -76,7 +76,7 @@ def write_assets(
     postponed: list[AssetChange] = []
     error: Exception | None
     try:
-        batches = _batches([change for change in changes if not change.is_removal], batch_size, seed)
+        batches = into_batches([change for change in changes if not change.is_removal], batch_size, seed)
         # The removal guard relies on this order: every asset of a run is older than the values that the run writes.
         client.tasks.map(create_assets, batches)
         possible_duplicates = client.tasks.map(write_batch, batches)
@@ -86,7 +86,7 @@ def write_assets(
         failures.rejected.extend(cleanup.rejected)
         failures.not_attempted.extend(cleanup.not_attempted)
         removals, postponed = _split_removals(changes, applied)
-        client.tasks.map(write_batch, _batches(removals, batch_size, seed))
+        client.tasks.map(write_batch, into_batches(removals, batch_size, seed))
         error = writer.failures.outage()
     except Exception as raised:  # noqa: BLE001 - returned to the caller
         error = raised
@@ -121,23 +121,6 @@ def _postponed_removal(change: AssetChange) -> Reject:
         record=change.asset_id,
         tolerable=False,
     )
-
-
-def _batches(changes: list[AssetChange], size: int, seed: float) -> list[list[AssetChange]]:
-    """Calls on one dimension wait for each other, so a batch has one dimension, and its neighbours have others."""
-    full_batches, rest = [], []
-    for group in grouped(changes, _dimension):
-        end = len(group) - len(group) % size
-        full_batches.append(chunks(group[:end], size))
-        rest += group[end:]
-    batches = [batch for batch in chain(*zip_longest(*full_batches)) if batch] + chunks(rest, size)
-    # Each run starts at another batch, so that the same ones do not always use up the request budget.
-    start = int(Random(seed).random() * len(batches))
-    return batches[start:] + batches[:start]
-
-
-def _dimension(change: AssetChange) -> str:
-    return next((relation.other for relation in change.relations if relation.kind == "dimension"), "")
 
 
 def _write_steps(batch: list[AssetChange], writer: BulkWriter, outcome: BulkResult) -> None:
