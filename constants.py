@@ -1,4 +1,4 @@
-"""Tuning constants for `python main.py`. Changes take effect on the next run."""
+"""Tuning constants for `python main.py`. A key in the config's `tuning` section overrides its constant."""
 
 
 class IntegrationConstants:

@@ -139,6 +139,7 @@ class _Reader:
         self._apply_overrides()
         self._check_required()
         self._check_write_back_targets()
+        self._ignore_invalid_tuning(origin)
         config = self._validate()
         warnings = self.warnings + [
             error_message(origin, key, f"Unknown key, ignored.{self._key_hint(key)}") for key in self._unknown
@@ -282,6 +283,18 @@ class _Reader:
                 )
             elif targets.count(target.casefold()) > 1:
                 self._errors[key] = f"Several entries write '{target}'. Keep one."
+
+    def _ignore_invalid_tuning(self, origin: str) -> None:
+        """Version 0.1.0 ignored a `tuning` key, whatever it held. Such a file must still load, so errors only warn."""
+        keys = [key for key in self._values if key.startswith("tuning.")]
+        try:
+            Config.model_validate(self._nested(keys))
+        except ValidationError as error:
+            self._errors.update(_messages(error))
+        for key in list(self._errors):
+            if key.partition(".")[0] == "tuning":
+                self._values.pop(key, None)
+                self.warnings.append(error_message(origin, key, f"Invalid, ignored. {self._errors.pop(key)}"))
 
     def _nested(self, keys: list[str]) -> dict[str, Any]:
         document: dict[str, Any] = {}

@@ -176,7 +176,7 @@ class FailedRows(Section):
 
 
 class Tuning(Section):
-    """The values of constants.py."""
+    """constants.py has the same names in upper case."""
 
     max_retries: int = Field(default=3, ge=0, le=100)
     batch_size: int = Field(default=50, ge=1)
@@ -206,20 +206,16 @@ class Config(Section):
     table_summary: TableSummary = TableSummary()  # type: ignore[valid-type]
     dataset_attributes: TextMap = {}
     failed_rows: FailedRows = FailedRows()
+    tuning: Tuning = Tuning()
     environment_overrides: Flag = True
 
     _origin: str = PrivateAttr("config")
     _warnings: tuple[str, ...] = PrivateAttr(())
-    _tuning: Tuning = PrivateAttr(Tuning())
 
-    @property
-    def tuning(self) -> Tuning:
-        return self._tuning
-
-    def with_tuning(self, tuning: Tuning) -> "Config":
-        config = self.model_copy()
-        config._tuning = tuning
-        return config
+    def with_tuning(self, constants: Tuning) -> "Config":
+        """Take from `constants` each tuning value that the config does not set."""
+        tuning = constants.model_copy(update=self.tuning.model_dump(exclude_unset=True))
+        return self.model_copy(update={"tuning": tuning})
 
     @property
     def warnings(self) -> tuple[str, ...]:

@@ -28,4 +28,4 @@ def test_the_reference_has_every_variable():
 def test_the_reference_and_the_shipped_constants_give_the_real_defaults():
     assert load_tuning(IntegrationConstants) == Tuning()
     for name, value in Tuning():
-        assert f"| `{name.upper()}` | {value:g} |" in PAGE
+        assert f"| `{name}` | {value:g} |" in PAGE
