@@ -56,6 +56,13 @@ class SyncResult:
         """The document that --report-json writes."""
         return document(self._result)
 
+    def to_html(self) -> str:
+        """The page that --report-html writes."""
+        from integration.report.html import render
+
+        # A lone surrogate in a name would otherwise fail when the caller saves the page.
+        return render(self._result).encode(errors="replace").decode()
+
     def __str__(self) -> str:
         return "\n".join(filter(None, (report_text(self._result), self.error)))
 

@@ -1,9 +1,10 @@
-"""Stores rejected records and samples in a folder or bucket, each as a data file plus a `_reason` file."""
+"""Writes to a folder or bucket: reports as single files, rejected records and samples each with a `_reason` file."""
 
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -14,10 +15,88 @@ _TIMESTAMP_FORMAT = "%Y%m%d-%H%M%S"
 REASON = "_reason.jsonl"
 _TIMESTAMP_FOLDER = re.compile(r"[0-9]{8}-[0-9]{6}")
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs", "abfs": "azure", "abfss": "azure", "az": "azure"}
+# The argument of `pipe_file` that sets an object's content type.
+_CONTENT_TYPE_ARGUMENTS = {"s3": "ContentType", "s3a": "ContentType", "gs": "content_type", "gcs": "content_type"}
+# A single letter before the colon is a Windows drive.
+_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+):(.*)", re.DOTALL)
 
 
 class StorageError(SyncError):
     """The location cannot be used."""
+
+
+@dataclass(frozen=True)
+class Url:
+    """The URL of one file. `text` may contain credentials, which `str()` and `repr()` leave out."""
+
+    text: str = field(repr=False)
+
+    @property
+    def protocol(self) -> str:
+        return self.text.partition("://")[0]
+
+    def __str__(self) -> str:
+        return re.sub(r"://.*@", "://", self.text).partition("?")[0]
+
+
+Location = Path | Url
+
+
+def file_location(text: str) -> Url | str:
+    """Return the URL or the local path that `text` names. Raises ValueError for a URL that names no file."""
+    found = _SCHEME.fullmatch(text.strip())
+    if not found:
+        return text
+    protocol, rest = found[1].lower(), found[2]
+    if "://" not in text and protocol not in _EXTRAS:
+        return text
+    if protocol == "file":
+        return rest.removeprefix("//")
+    if not re.fullmatch(r"//[^/]+/.*[^/]", rest):
+        raise ValueError("give a URL with a bucket and a file name, such as s3://bucket/report.html")
+    return Url(f"{protocol}:{rest}")
+
+
+def check_protocol(key: str, url: Url) -> None:
+    """Raise StorageError unless an installed package can open the URL. This sends no request."""
+    from fsspec import get_filesystem_class
+
+    with _as_storage_error(key, url.text):
+        try:
+            get_filesystem_class(url.protocol)
+        except ValueError:
+            raise StorageError(
+                f"{key}: {url.protocol}:// is not a known scheme. Use s3://, gs:// or abfs://."
+            ) from None
+
+
+def write_file(location: Location, content: bytes, content_type: str) -> None:
+    if isinstance(location, Path):
+        location.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(location, content)
+        return
+    from fsspec.core import url_to_fs
+
+    argument = _CONTENT_TYPE_ARGUMENTS.get(location.protocol)
+    options = {argument: content_type} if argument else {}
+    with _as_storage_error("the URL", location.text):
+        fs, path = url_to_fs(location.text)
+        if location.protocol not in _EXTRAS:  # A bucket has no folders.
+            fs.makedirs(posixpath.dirname(path), exist_ok=True)
+        fs.pipe_file(path, content, **options)
+
+
+def read_file(location: Location) -> bytes:
+    """Return the file's content, which is empty if there is no such file."""
+    if isinstance(location, Path):
+        # A pipe or a device, such as /dev/stdout, cannot be read back.
+        return location.read_bytes() if location.is_file() else b""
+    from fsspec.core import url_to_fs
+
+    with _as_storage_error("the URL", location.text), suppress(FileNotFoundError):
+        fs, path = url_to_fs(location.text)
+        return bytes(fs.cat_file(path))
+    return b""
 
 
 class Store:
@@ -28,9 +107,9 @@ class Store:
 
         self._key = key
         self._folder = folder
-        self._protocol = location.partition("://")[0]
+        self._location = location
         # A bucket has no folders, and fsspec's makedirs would try to create the bucket itself.
-        self._makes_folders = self._protocol not in _EXTRAS
+        self._makes_folders = location.partition("://")[0] not in _EXTRAS
         with self._as_storage_error():
             self.fs, self._root = url_to_fs(location)
 
@@ -109,15 +188,25 @@ class Store:
             with self._as_storage_error(), suppress(OSError):  # A bucket has no folder to remove.
                 self.fs.rmdir(self.path(folder))
 
-    @contextmanager
-    def _as_storage_error(self) -> Iterator[None]:
-        try:
-            yield
-        except ImportError:
-            extra = _EXTRAS.get(self._protocol)
-            hint = f"Install the extra '{extra}'." if extra else "Install fsspec's package for it."
-            raise StorageError(f"{self._key}: no installed package can open {self._protocol}:// URLs. {hint}") from None
-        except Exception as error:  # noqa: BLE001
-            # Each fsspec backend raises its own exception types, whose messages may quote a signed URL.
-            cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
-            raise StorageError(f"{self._key} cannot be used: {cause}.") from None
+    def _as_storage_error(self) -> AbstractContextManager[None]:
+        return _as_storage_error(self._key, self._location)
+
+
+@contextmanager
+def _as_storage_error(key: str, location: str) -> Iterator[None]:
+    try:
+        yield
+    except StorageError:
+        raise
+    except ImportError:
+        protocol = location.partition("://")[0]
+        extra = _EXTRAS.get(protocol)
+        hint = f"Install the extra '{extra}'." if extra else "Install fsspec's package for it."
+        raise StorageError(f"{key}: no installed package can open {protocol}:// URLs. {hint}") from None
+    except Exception as error:  # noqa: BLE001
+        # Each fsspec backend raises its own exception types, whose messages may quote a signed URL.
+        cause = type(error).__name__
+        may_have_credentials = re.search(r"://.*[@?]", location)
+        if isinstance(error, OSError) and error.strerror and not may_have_credentials:
+            cause = error.strerror
+        raise StorageError(f"{key} cannot be used: {cause}.") from None

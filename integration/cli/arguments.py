@@ -5,6 +5,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from integration import __version__
+from integration.storage import Location, Url, file_location
 from integration.sync.options import Options, invalid_options
 
 _TESTS = ("test_soda", "test_collibra", "test_write")
@@ -33,6 +35,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser.add_argument(
         "-c", "--config", type=_text, metavar="FILE", help="default: $SODA_COLLIBRA_CONFIG, else config.yaml"
     )
+    parser.add_argument("--version", action="version", version=f"soda-collibra-sync {__version__}")
     _add_commands(parser)
     _add_run_flags(parser)
     _add_output_flags(parser)
@@ -80,13 +83,15 @@ def _add_run_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_output_flags(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("output").add_argument
+    add = parser.add_argument_group(
+        "output", "Each FILE can be a bucket URL, such as s3://bucket/report.html."
+    ).add_argument
     add("-v", "--verbose", action="store_true", help="log at info level, with timestamps")
     add("-d", "--debug", action="store_true", help="also log each request, the caches and stack traces")
     add("--log-format", type=str.lower, choices=("text", "json"), default="text", help="default: text")
-    add("--report-json", type=_path, metavar="FILE", help="write the result, or a dry run's plan, as JSON")
-    add("--report-html", type=_path, metavar="FILE", help="write the result as one page for stewards")
-    add("--metrics-file", type=_path, metavar="FILE", help="write Prometheus metrics to a text file")
+    add("--report-json", type=_output, metavar="FILE", help="write the result, or a dry run's plan, as JSON")
+    add("--report-html", type=_output, metavar="FILE", help="write the result as one page for stewards")
+    add("--metrics-file", type=_output, metavar="FILE", help="write Prometheus metrics to a text file")
     add("--metrics-pushgateway", type=_text, metavar="URL", help="push Prometheus metrics to a Pushgateway")
 
 
@@ -107,6 +112,15 @@ def _path(text: str) -> Path:
         raise argparse.ArgumentTypeError("give a file; for a standard stream, /dev/stdout or /dev/stdin")
     # The shell does not expand the ~ in --flag=~/file.
     return Path(os.path.expanduser(_text(text)))  # noqa: PTH111 - pathlib's raises for an unknown user
+
+
+def _output(text: str) -> Location:
+    try:
+        location = file_location(text)
+    except ValueError as error:
+        # For a ValueError, argparse would quote the URL with its credentials.
+        raise argparse.ArgumentTypeError(str(error)) from None
+    return location if isinstance(location, Url) else _path(location)
 
 
 def _conflicting_flags_error(flags: argparse.Namespace) -> str | None:
@@ -159,9 +173,10 @@ def _overwritten_file_error(flags: argparse.Namespace) -> str | None:
     flag_by_path[os.path.realpath(config)] = "config"
     for name in _OUTPUT_FILES:
         path = getattr(flags, name)
-        if not path or path.parent == Path("/dev"):
+        if not path or (isinstance(path, Path) and path.parent == Path("/dev")):
             continue
-        first = flag_by_path.setdefault(os.path.realpath(path), name)
+        target = path.text if isinstance(path, Url) else os.path.realpath(path)
+        first = flag_by_path.setdefault(target, name)
         if first != name:
             return f"{_flag(name)} would overwrite the file of {_flag(first)}: choose another path"
     return None

@@ -12,8 +12,9 @@ from integration.api import sync_cloud
 from integration.cli.terminal import Terminal
 from integration.config import Config, load_config
 from integration.report.console import report_text
-from integration.report.delivery import Destinations, deliver
+from integration.report.delivery import Destinations, check_destinations, deliver
 from integration.sandbox import Sandbox, ids, shop
+from integration.storage import Location
 from integration.sync.options import Options
 from integration.sync.result import ExitCode, RunResult
 from integration.util.concurrency import CancelToken
@@ -28,7 +29,8 @@ but lacks the table "returns", so expect one warning."""
 _NEXT_DAY = "The next day in Soda, one check is fixed, one renamed, one deleted, one added"
 
 
-def run_demo(terminal: Terminal, cancel: CancelToken, report: Path | None) -> ExitCode:
+def run_demo(terminal: Terminal, cancel: CancelToken, report: Location | None) -> ExitCode:
+    check_destinations(Destinations(html_file=report))
     # A company's proxy cannot reach our loopback.
     os.environ["no_proxy"] = ",".join(filter(None, ("127.0.0.1", os.environ.get("no_proxy"))))
     # The demo shows owners and removals in its own way. Under --verbose their log lines are there too.
@@ -50,7 +52,7 @@ class _Demo:
     terminal: Terminal
     cancel: CancelToken
 
-    def steps(self, report: Path) -> Iterator[RunResult]:
+    def steps(self, report: Location) -> Iterator[RunResult]:
         say = self.terminal.say
         say(_INTRODUCTION)
         first = self._sync("The first sync", in_full=True)

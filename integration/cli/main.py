@@ -6,7 +6,7 @@ import os
 import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dotenv import dotenv_values
@@ -19,7 +19,7 @@ from integration.cli.terminal import Terminal
 from integration.config import Config, Purpose, load_config
 from integration.config.loading import find_config, load_tuning
 from integration.errors import ConfigError
-from integration.report.delivery import Destinations, deliver
+from integration.report.delivery import Destinations, check_destinations, deliver
 from integration.sync.result import ExitCode, RunResult
 from integration.sync.run import as_sync_error
 from integration.util.concurrency import CancelToken
@@ -175,10 +175,16 @@ class _Command:
 
     def _sync(self) -> ExitCode:
         flags = self.flags
-        ca_bundle = ""
+        destinations = Destinations(
+            json_file=flags.report_json,
+            html_file=flags.report_html,
+            metrics_file=flags.metrics_file,
+            pushgateway=flags.metrics_pushgateway,
+        )
         try:
             config = self._run_config()
-            ca_bundle = config.http.ca_bundle
+            destinations = replace(destinations, ca_bundle=config.http.ca_bundle)
+            check_destinations(destinations)
             with self.terminal.progress() as progress:
                 result = self._run(config, progress)
         except ConfigError as error:
@@ -186,13 +192,6 @@ class _Command:
             source = "core" if flags.scan_results else "cloud"
             result = RunResult(source="expiry" if flags.expire_stale else source, dry_run=flags.dry_run, error=error)
         self.terminal.show(result)
-        destinations = Destinations(
-            json_file=flags.report_json,
-            html_file=flags.report_html,
-            metrics_file=flags.metrics_file,
-            pushgateway=flags.metrics_pushgateway,
-            ca_bundle=ca_bundle,
-        )
         deliver(result, destinations, self.cancel)
         return result.exit_code
 

@@ -6,11 +6,14 @@ from typing import Any
 import requests
 from requests.adapters import HTTPAdapter
 
+from integration import __version__
+
 
 class Session(requests.Session):
     def __init__(self, ca_bundle: str, connections: int) -> None:
         """Raises OSError if `ca_bundle` is not a file of certificates."""
         super().__init__()
+        self.headers["User-Agent"] = f"soda-collibra-sync/{__version__}"
         adapter = _Adapter(ca_bundle, connections)
         self.mount("http://", adapter)
         self.mount("https://", adapter)

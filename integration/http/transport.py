@@ -259,7 +259,7 @@ def _session(base_url: str, config: Config) -> requests.Session:
         raise ConfigError(
             config.error_message("http.ca_bundle", "This is not a readable file of PEM certificates.")
         ) from None
-    session.headers.update({"Accept": "application/json", "User-Agent": "soda-collibra-sync"})
+    session.headers["Accept"] = "application/json"
     # A session cookie would make Collibra ask for a CSRF token.
     session.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))
     # Take the proxy and CA variables once; left on, trust_env would also let ~/.netrc replace our header.

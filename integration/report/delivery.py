@@ -6,14 +6,13 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import TypeVar
 
-from integration.errors import SyncError
+from integration.errors import ConfigError, SyncError
 from integration.report.json_report import document
+from integration.storage import Location, StorageError, Url, check_protocol, write_file
 from integration.sync.result import RunResult
 from integration.util.concurrency import CancelToken
-from integration.util.files import write_atomically
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -21,11 +20,25 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Destinations:
-    json_file: Path | None = None
-    html_file: Path | None = None
-    metrics_file: Path | None = None
+    json_file: Location | None = None
+    html_file: Location | None = None
+    metrics_file: Location | None = None
     pushgateway: str | None = None
     ca_bundle: str = ""
+
+
+def check_destinations(to: Destinations) -> None:
+    """Raise ConfigError for each URL that no installed package can open, so that a run need not start in vain."""
+    locations = {"--report-json": to.json_file, "--report-html": to.html_file, "--metrics-file": to.metrics_file}
+    errors = []
+    for flag, location in locations.items():
+        if isinstance(location, Url):
+            try:
+                check_protocol(flag, location)
+            except StorageError as error:
+                errors.append(str(error))
+    if errors:
+        raise ConfigError(errors)
 
 
 def deliver(result: RunResult, to: Destinations, cancel: CancelToken | None = None) -> bool:
@@ -56,18 +69,16 @@ def _try_deliver(flag: str, send: Callable[[RunResult, T], None], result: RunRes
     return True
 
 
-def _write_json(result: RunResult, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
+def _write_json(result: RunResult, location: Location) -> None:
     # json.dumps would hold every token of an indented document as a string of its own.
     content = io.BytesIO()
     for token in json.JSONEncoder(indent=1).iterencode(document(result)):
         content.write(token.encode())
     content.write(b"\n")
-    write_atomically(path, content.getvalue())
+    write_file(location, content.getvalue(), "application/json")
 
 
-def _write_html(result: RunResult, path: Path) -> None:
+def _write_html(result: RunResult, location: Location) -> None:
     from integration.report.html import render
 
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, render(result).encode(errors="replace"))
+    write_file(location, render(result).encode(errors="replace"), "text/html")

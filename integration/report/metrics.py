@@ -1,7 +1,6 @@
 """The result as Prometheus metrics, in a text file or on a Pushgateway."""
 
 from functools import partial
-from pathlib import Path
 
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
@@ -9,9 +8,9 @@ from prometheus_client.parser import text_string_to_metric_families
 from integration.errors import SyncError
 from integration.http.reply import ReplyTooLargeError, ReplyTooSlowError, fetch
 from integration.http.session import Session
+from integration.storage import Location, read_file, write_file
 from integration.sync.result import CHANGES, RunResult
 from integration.util.concurrency import CancelToken
-from integration.util.files import write_atomically
 
 _PREFIX = "soda_collibra_"
 _LAST_SUCCESS = "last_success_timestamp_seconds"
@@ -21,11 +20,9 @@ _TIMEOUT_SECONDS = 10
 _GRACE_SECONDS = 3
 
 
-def write_metrics(result: RunResult, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # A pipe or a device, such as /dev/stdout, cannot be read back.
-    earlier_success = _last_success_in(path, result.source) if path.is_file() else None
-    write_atomically(path, generate_latest(_registry(result, earlier_success)))
+def write_metrics(result: RunResult, location: Location) -> None:
+    earlier_success = None if result.is_full_success else _last_success_in(read_file(location), result.source)
+    write_file(location, generate_latest(_registry(result, earlier_success)), "text/plain")
 
 
 def push_metrics(result: RunResult, gateway: str, *, ca_bundle: str, cancel: CancelToken) -> None:
@@ -59,10 +56,10 @@ def push_metrics(result: RunResult, gateway: str, *, ca_bundle: str, cancel: Can
         raise SyncError(f"the Pushgateway answered {reply.status}")
 
 
-def _last_success_in(path: Path, source: str) -> float | None:
+def _last_success_in(content: bytes, source: str) -> float | None:
     try:
-        families = list(text_string_to_metric_families(path.read_text(encoding="utf-8")))
-    except (FileNotFoundError, ValueError):
+        families = list(text_string_to_metric_families(content.decode()))
+    except ValueError:
         return None
     samples = (each for family in families for each in family.samples if each.labels.get("source") == source)
     return next((each.value for each in samples if each.name == _PREFIX + _LAST_SUCCESS), None)
