@@ -1,6 +1,8 @@
 """Generates test data in the sandbox, and verifies the catalog against it without using the sync's code."""
 
 import re
+from datetime import UTC, datetime
+from itertools import islice
 from random import Random
 
 from integration.sandbox import ids
@@ -10,12 +12,24 @@ COLUMNS_PER_TABLE = 20
 DATASETS_WITH_OTHER_OWNERS = 50
 _PEOPLE = 25
 _DIMENSIONS = list(ids.DIMENSIONS)
+_DAY_MILLISECONDS = 86_400_000
+_RESULT_TYPES = (ids.RESULT, ids.LOADED_ROWS, ids.ROWS_FAILED, ids.ROWS_PASSED, ids.PASSING_FRACTION)
 
 
 class Estate:
-    def __init__(self, sandbox, checks):
+    """With `recommended`, the catalog must be the one for the config that --init writes, and else for the sandbox's."""
+
+    def __init__(self, sandbox, checks, recommended=False):
         self._soda, self._collibra = sandbox.soda, sandbox.collibra
         self._random = Random(checks)
+        self._recommended = recommended
+        self._check_type = ids.RULE if recommended else ids.METRIC
+        now = datetime.now(UTC)
+        self._today = now.replace(hour=0, minute=0, second=0, microsecond=0).timestamp() * 1000
+        if recommended:
+            self._soda.scan_time = now  # That config clears old results.
+        # What the asset of each Soda Core check must have, by its name.
+        self._core_checks = {}
         self._subjects = {}
         self._owners = {}
         emails = [f"steward.{number}@shop.example" for number in range(_PEOPLE)]
@@ -32,8 +46,11 @@ class Estate:
         in_soda, in_collibra = self._people[number % _PEOPLE]
         collibra.add_responsibility(table, in_collibra)
         other = self._people[(number + 1) % _PEOPLE][0]
-        soda.set_owners(dataset, [other if number < DATASETS_WITH_OTHER_OWNERS else in_soda])
+        owner = other if number < DATASETS_WITH_OTHER_OWNERS else in_soda
+        soda.set_owners(dataset, [owner])
         self._owners[dataset["id"]] = {in_soda["email"]}
+        if self._recommended:
+            self._owners[dataset["id"]].add(owner["email"])
         for place in range(CHECKS_PER_DATASET):
             column = f"column_{place}" if place % 5 else None
             attributes = {"dimension": self._random.choice(_DIMENSIONS), "description": f"Rule {place} of {name}."}
@@ -41,13 +58,57 @@ class Estate:
             self._scan(check)
             self._subjects[check["id"]] = f"{table_name}>{column}(column)" if column else table_name
 
+    def _rows_failed(self):
+        return self._random.randrange(1, 900) if self._random.random() < 0.2 else 0
+
+    def _rows_tested(self):
+        return self._random.randrange(1_000, 5_000_000)
+
     def _scan(self, check):
-        failed = self._random.randrange(1, 900) if self._random.random() < 0.2 else 0
-        self._soda.set_result(check, "fail" if failed else "pass", self._random.randrange(1_000, 5_000_000), failed)
+        failed = self._rows_failed()
+        self._soda.set_result(check, "fail" if failed else "pass", self._rows_tested(), failed)
 
     def rescan(self, share):
         for check in self._random.sample(list(self._soda.checks.values()), round(share * len(self._soda.checks))):
             self._scan(check)
+
+    def rescan_first_dataset(self):
+        """Give each of its checks a new result, and return its name."""
+        for check in islice(self._soda.checks.values(), CHECKS_PER_DATASET):
+            self._scan(check)
+        return next(iter(self._soda.datasets.values()))["name"]
+
+    def core_scan(self):
+        """A new Soda Core 3 result for ten checks on the first table. The catalog must have it from now on."""
+        table, tested = "table_00000", self._rows_tested()
+        prefix = f"metric-warehouse-{table}"
+        metrics = [{"identity": f"{prefix}-row_count", "metricName": "row_count", "value": tested}]
+        checks = []
+        for place in range(CHECKS_PER_DATASET):
+            name, column, failed = f"Core rule {place}", f"column_{place}", self._rows_failed()
+            metric = f"{prefix}-{column}-missing_count"
+            metrics.append({"identity": metric, "metricName": "missing_count", "value": failed})
+            check = {
+                "identity": f"{place:08x}",
+                "name": name,
+                "definition": f"checks for {table}:\n  missing_count({column}) = 0",
+                "dataSource": "warehouse",
+                "table": table,
+                "column": column,
+                "metrics": [metric],
+                "outcome": "fail" if failed else "pass",
+                "diagnostics": {"blocks": [], "value": failed},
+            }
+            checks.append(check)
+            subject = f"dwh>shop>schema_0>{table}>{column}(column)"
+            self._core_checks[name] = [self._expected_results(tested, failed), [subject]]
+        times = dict.fromkeys(("scanStartTimestamp", "scanEndTimestamp"), datetime.now(UTC).isoformat())
+        return {"defaultDataSource": "warehouse", **times, "hasErrors": False, "metrics": metrics, "checks": checks}
+
+    def age_sync_dates(self):
+        """Set every last-sync date back by a day, so that the next run is the first of its day."""
+        for attribute in self._collibra.store.attributes_by_type[ids.LAST_SYNC_DATE].values():
+            self._collibra.change_attribute(attribute.id, attribute.value - _DAY_MILLISECONDS, attribute.modified_by)
 
     def crowd(self, columns):
         """Add unrelated tables whose columns each have a Description."""
@@ -59,8 +120,11 @@ class Estate:
 
     def mismatches(self):
         collibra = self._collibra
-        found = {}
-        for asset in collibra.assets_of(ids.METRIC):
+        found, from_core = {}, {}
+        for asset in collibra.assets_of(self._check_type):
+            if asset.display_name in self._core_checks and asset.display_name not in from_core:
+                from_core[asset.display_name] = [self._results(asset), self._related_subjects(asset)]
+                continue
             link = re.search(r"/checks/([\w-]+)", "".join(collibra.values(asset.id, ids.URL)))
             if not link or found.setdefault(link[1], asset) is not asset:
                 yield f"{asset.name} has no link, or the link of another asset"
@@ -70,22 +134,46 @@ class Estate:
             held, wanted = self._actual(found[check_id]), self._expected(self._soda.checks[check_id])
             if held != wanted:
                 yield f"{found[check_id].name}: {held} instead of {wanted}"
+        for name, wanted in self._core_checks.items():
+            if from_core.get(name) != wanted:
+                yield f"{name}: {from_core.get(name)} instead of {wanted}"
         for dataset_id, dataset in self._soda.datasets.items():
             if self._soda.owners(dataset) != self._owners[dataset_id]:
                 yield f"{dataset['name']} has the wrong owners"
 
     def _actual(self, asset):
-        types = (ids.RESULT, ids.LOADED_ROWS, ids.ROWS_FAILED, ids.ROWS_PASSED, ids.PASSING_FRACTION, ids.DESCRIPTION)
-        once = [
-            len(self._collibra.values(asset.id, each))
-            for each in (ids.LAST_SYNC_DATE, ids.LAST_RUN_DATE, ids.PREDICATE)
-        ]
-        related = [self._collibra.related(asset.id, each) for each in (ids.COMPLIES_TO, ids.METRIC_TO_DIMENSION)]
-        return [asset.display_name, once, *(self._collibra.values(asset.id, each) for each in types), *related]
+        collibra = self._collibra
+        dimension_relation = ids.RULE_TO_DIMENSION if self._recommended else ids.METRIC_TO_DIMENSION
+        return {
+            "name": asset.display_name,
+            "synced today": [date >= self._today for date in collibra.values(asset.id, ids.LAST_SYNC_DATE)],
+            "value counts": [len(collibra.values(asset.id, each)) for each in (ids.LAST_RUN_DATE, ids.PREDICATE)],
+            "results": self._results(asset),
+            "description": collibra.values(asset.id, ids.DESCRIPTION),
+            "subjects": self._related_subjects(asset),
+            "dimensions": collibra.related(asset.id, dimension_relation),
+        }
+
+    def _results(self, asset):
+        return [self._collibra.values(asset.id, each) for each in _RESULT_TYPES]
+
+    def _related_subjects(self, asset):
+        types = (ids.RULE_GOVERNS_COLUMN, ids.GOVERNED_BY) if self._recommended else (ids.COMPLIES_TO,)
+        return [name for each in types for name in self._collibra.related(asset.id, each)]
 
     def _expected(self, check):
         figures = check["lastCheckResultValue"]["diagnostics"]["missing"]
-        tested, failed = figures["checkRowsTested"], figures["failedRowsCount"]
-        values = (not failed, tested, failed, tested - failed, round((tested - failed) / tested, 4))
-        texts = (check["attributes"]["description"], self._subjects[check["id"]], check["attributes"]["dimension"])
-        return [check["name"], [1, 1, 1], *([each] for each in (*values, *texts))]
+        return {
+            "name": check["name"],
+            "synced today": [True],
+            "value counts": [1, 1],
+            "results": self._expected_results(figures["checkRowsTested"], figures["failedRowsCount"]),
+            "description": [check["attributes"]["description"]],
+            "subjects": [self._subjects[check["id"]]],
+            "dimensions": [check["attributes"]["dimension"]],
+        }
+
+    def _expected_results(self, tested, failed):
+        passed = tested - failed
+        share = round(100 * passed / tested, 2) if self._recommended else round(passed / tested, 4)
+        return [[not failed], [tested], [failed], [passed], [share]]

@@ -22,6 +22,8 @@ def test_a_thousand_checks_stay_within_their_request_ceilings(tool, sandbox):
     assert writes == 0
     estate.rescan(0.1)
     assert cost(tool, estate)[0] <= 85
+    estate.age_sync_dates()
+    assert cost(tool, estate)[1] == 3
 
 
 def test_a_crowded_tenant_is_not_swept(tool, sandbox):
@@ -64,3 +66,12 @@ def test_the_benchmarks_verification_detects_a_wrong_catalog(tool, sandbox, dama
         sandbox.soda.set_owners(next(iter(sandbox.soda.datasets.values())), [])
 
     assert len(list(estate.mismatches())) == 1
+
+
+@pytest.mark.parametrize("change", [Estate.age_sync_dates, Estate.rescan_first_dataset, Estate.core_scan])
+def test_the_benchmarks_verification_detects_a_run_that_did_nothing(tool, sandbox, change):
+    estate = Estate(sandbox, 10)
+    cost(tool, estate)
+    change(estate)
+
+    assert len(list(estate.mismatches())) == 10
