@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from integration.collibra.client import CollibraClient
@@ -14,9 +15,11 @@ from integration.errors import ConfigError
 from integration.report.console import report_text
 from integration.report.json_report import document
 from integration.soda.cloud.client import SodaClient
+from integration.soda.cloud.filters import Narrowing
 from integration.soda.cloud.source import CloudSource
 from integration.sync.empty_source import EmptySource
 from integration.sync.options import Options, invalid_options
+from integration.sync.plan.selection import requested_datasets
 from integration.sync.result import ExitCode, RunResult
 from integration.sync.run import run
 from integration.util.concurrency import CancelToken
@@ -110,7 +113,7 @@ def publish_scan(
 
 def sync_cloud(config: Config, options: Options, cancel: CancelToken, progress: Progress = no_progress) -> RunResult:
     with closing(SodaClient(config, cancel, progress)) as soda, closing(CollibraClient(config, cancel)) as collibra:
-        source = CloudSource(soda, config.soda.general.derive_row_metrics)
+        source = CloudSource(soda, config.soda.general.derive_row_metrics, _narrowing(options))
         return run(source, collibra, soda, config, options, cancel, progress)
 
 
@@ -132,6 +135,13 @@ def publish_core(
 def expire_results(config: Config, options: Options, cancel: CancelToken, progress: Progress) -> RunResult:
     with closing(CollibraClient(config, cancel)) as collibra:
         return run(EmptySource(), collibra, None, config, options, cancel, progress)
+
+
+def _narrowing(options: Options) -> Narrowing | None:
+    # --explain also covers the datasets that the flags leave out.
+    if not options.narrowed or options.keep_inputs:
+        return None
+    return Narrowing(options.datasets, options.datasources, choose=partial(requested_datasets, options=options))
 
 
 def _load(config: ConfigSource, purpose: Purpose) -> Config:

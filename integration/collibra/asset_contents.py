@@ -3,8 +3,9 @@
 from collections.abc import Callable, Collection
 
 from integration.collibra.client import CollibraClient, id_of, name_of
-from integration.collibra.lookup import look_up
+from integration.collibra.lookup import is_always_targeted, look_up
 from integration.collibra.model import RelationEnd, StoredRelation, StoredValue
+from integration.collibra.relation_uses import RelationUse
 from integration.errors import ClientError
 from integration.util.json_values import Json
 
@@ -85,6 +86,27 @@ def stream_relations(
     if relation_type:
         targets = [{f"{own_end}Id": asset} for asset in assets]
         look_up(client, "/relations", {"relationTypeId": relation_type}, targets, keep)
+
+
+def stream_relations_of_uses(
+    client: CollibraClient,
+    assets: Collection[str],
+    uses: Collection[RelationUse],
+    take: Callable[[StoredRelation], None],
+) -> None:
+    if not is_always_targeted(assets):
+        client.tasks.map(lambda use: stream_relations(client, assets, use.type, use.own_end, take), uses)
+        return
+
+    # One look-up returns an asset's relations of every type.
+    def read_end(own_end: RelationEnd) -> None:
+        def keep(row: Json) -> None:
+            if id_of(row, own_end) in assets and (id_of(row, "type"), own_end) in uses:
+                take(stored_relation(row, own_end))
+
+        look_up(client, "/relations", {}, [{f"{own_end}Id": asset} for asset in assets], keep)
+
+    client.tasks.map(read_end, sorted({use.own_end for use in uses}))
 
 
 def _author(row: Json) -> str:

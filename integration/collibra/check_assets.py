@@ -1,22 +1,20 @@
-"""Reads the check assets that exist in Collibra, with the contents of those that the sync may manage."""
+"""Classifies the check assets in Collibra, and reads the contents of those that the sync may manage."""
 
-import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from integration.collibra.asset_contents import read_values, stream_relations, stream_values
-from integration.collibra.client import CollibraClient, id_of
+from integration.collibra.asset_contents import read_values, stream_relations, stream_relations_of_uses, stream_values
+from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import ResolvedConfig
-from integration.collibra.model import CurrentState, ExistingAsset, StoredValue
+from integration.collibra.model import CurrentState, ExistingAsset
 from integration.collibra.packed_contents import PackedContents
-from integration.collibra.relation_uses import FormerUse, RelationUse
-from integration.collibra.score_scale import StoredScore, are_percentages
+from integration.collibra.relation_uses import FormerUse
+from integration.collibra.score_scale import are_percentages, score_types, stored_score
 from integration.config import Config
-from integration.config.builtin_attributes import FAILED, FRACTION, LAST_SYNC, LINK, LOADED
+from integration.config.builtin_attributes import FRACTION, LAST_SYNC, LINK
 from integration.config.fields import is_uuid
 from integration.identity import CheckLink, Scope, derived_prefix, linked_checks, scope_prefix, spelled_scope
-from integration.util.json_values import Json, as_count, as_number
 from integration.util.warnings import RunWarning
 
 _UNKNOWN_ACCOUNT = (
@@ -29,13 +27,13 @@ def read_current_state(
     client: CollibraClient,
     config: Config,
     resolved: ResolvedConfig,
-    source_scopes: Callable[[], frozenset[Scope]],
+    assets: Collection[ExistingAsset],
+    contents: PackedContents,
+    scopes: frozenset[Scope],
     adopts: bool,
     needs_all_checks: bool,
 ) -> CurrentState:
-    contents = PackedContents()
-    assets = _list_assets(client, resolved, contents)
-    scopes = source_scopes()
+    """Classifies the listed `assets`, and reads their values and relations into `contents`."""
     prefixes = set(map(scope_prefix, scopes))
     derived = [asset for asset in assets if derived_prefix(asset.id) in prefixes]
     others = [asset for asset in assets if derived_prefix(asset.id) not in prefixes]
@@ -92,42 +90,13 @@ def _respelt_prefixes(assets: list[ExistingAsset], scopes: frozenset[Scope]) -> 
     return {scope_prefix(scope) for scope in spellings if scope}
 
 
-def _list_assets(client: CollibraClient, resolved: ResolvedConfig, contents: PackedContents) -> list[ExistingAsset]:
-    types = list(filter(None, (resolved.check_type, resolved.former_check_type)))
-    assets = []
-    # The subtypes belong to Collibra's own quality engine.
-    for row in client.rows("/assets", {"typeIds": types, "typeInheritance": "false"}):
-        asset = _existing_asset(row, contents)
-        may_be_managed = asset.domain in resolved.domains or derived_prefix(asset.id)
-        if asset.type == resolved.check_type or (asset.type in types and may_be_managed):
-            assets.append(asset)
-    return assets
-
-
-def _existing_asset(row: Json, contents: PackedContents) -> ExistingAsset:
-    return ExistingAsset(
-        id=sys.intern(row["id"]),
-        name=row.get("name") or "",
-        display_name=row.get("displayName") or row.get("name") or "",
-        domain=sys.intern(id_of(row, "domain")),
-        status=sys.intern(id_of(row, "status")),
-        creator=sys.intern(row.get("createdBy") or ""),
-        created_on=row.get("createdOn") or 0,
-        contents=contents,
-        type=sys.intern(id_of(row, "type")),
-    )
-
-
 def _read_contents(
     client: CollibraClient, resolved: ResolvedConfig, assets: Collection[str], contents: PackedContents
 ) -> None:
-    def read_relations(use: RelationUse) -> None:
-        stream_relations(client, assets, use.type, use.own_end, contents.add_relation)
-
     types = {attribute.id for attribute in (*resolved.attributes.values(), *resolved.custom.values())}
     client.tasks.together(
         lambda: stream_values(client, assets, types, contents.add_value),
-        lambda: client.tasks.map(read_relations, resolved.relation_uses()),
+        lambda: stream_relations_of_uses(client, assets, resolved.relation_uses(), contents.add_relation),
     )
 
 
@@ -231,22 +200,11 @@ def _has_percentages(
 ) -> bool:
     if FRACTION not in resolved.attributes:
         return False
-    types = {key: resolved.attributes[key].id for key in (FRACTION, LOADED, FAILED) if key in resolved.attributes}
-
-    def score_in(values: Iterable[StoredValue]) -> StoredScore:
-        by_type = {value.type: value.value for value in values}
-        by_key = {key: by_type.get(type_id) for key, type_id in types.items()}
-        return StoredScore(
-            score=as_number(by_key[FRACTION]) or 0,
-            loaded=as_count(by_key.get(LOADED)),
-            failed=as_count(by_key.get(FAILED)),
-        )
-
-    detected = are_percentages(score_in(asset.values) for asset in managed)
+    detected = are_percentages(stored_score(asset.values, resolved) for asset in managed)
     if detected is not None:
         return detected
     # A first run follows the other syncs in the tenant, because aggregated scores average over all of them.
     by_asset = defaultdict(list)
-    for value in read_values(client, {asset.id for asset in foreign}, set(types.values())):
+    for value in read_values(client, {asset.id for asset in foreign}, set(score_types(resolved).values())):
         by_asset[value.asset].append(value)
-    return bool(are_percentages(map(score_in, by_asset.values())))
+    return bool(are_percentages(stored_score(values, resolved) for values in by_asset.values()))

@@ -1,7 +1,7 @@
 """Chooses between one full scan (a sweep) and many targeted look-ups, whichever costs less."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from functools import partial
 from itertools import chain
 from typing import TypeVar
@@ -15,10 +15,14 @@ T = TypeVar("T")
 
 # Reading this many rows takes about as long as one more request.
 _ROWS_PER_REQUEST = 200
-# So few look-ups cost no more than the count and the sweep would.
-_ALWAYS_TARGETED = 2
+# So few concurrent look-ups take no longer than the count and the sweep would.
+_ALWAYS_TARGETED = 16
 # Keeps a URL under 4,000 characters.
 _IDS_PER_URL = 70
+
+
+def is_always_targeted(targets: Sized) -> bool:
+    return len(targets) <= _ALWAYS_TARGETED
 
 
 def look_up(
@@ -35,7 +39,7 @@ def look_up(
     `split_by` names a list parameter whose values each get a cursor of their own in a sweep.
     """
     cap = len(targets) * _ROWS_PER_REQUEST
-    sweeping = len(targets) > _ALWAYS_TARGETED and client.count(route, sweep, cap) < cap
+    sweeping = not is_always_targeted(targets) and client.count(route, sweep, cap) < cap
     log.debug("%s for %d targets: %s", route, len(targets), "one sweep" if sweeping else "targeted look-ups")
     cursors: list[Json] = [{split_by: [value]} for value in sweep[split_by]] if split_by else [{}]
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from integration.collibra.check_assets import read_current_state
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import ResolvedConfig, resolve_config
 from integration.collibra.matching import match_columns, match_dimensions
@@ -29,6 +28,7 @@ from integration.sync.plan.selection import (
     without_unmatched,
 )
 from integration.sync.plan.table_matching import shared_tables, unused_settings
+from integration.sync.read_current import read_current
 from integration.sync.read_tables import read_table_matches
 from integration.sync.read_write_back import read_write_back
 from integration.util import clock
@@ -50,15 +50,19 @@ def read(source: Source, collibra: CollibraClient, soda: SodaClient | None, conf
     now = clock.now()
     resolve = Once(lambda: _resolve(collibra, config, options))
 
-    def read_current() -> CurrentState:
-        needs_all_checks = options.expire_stale or bool(resolve().table_summary)
-        adopts = source.capabilities.adopts
-        return read_current_state(collibra, config, resolve(), source.scopes, adopts, needs_all_checks)
+    def read_and_select() -> tuple[Snapshot, Selection]:
+        snapshot = source.read()
+        return snapshot, select(snapshot, source.capabilities, config, options)
 
-    current_state = Once(read_current)
-    side, current = collibra.tasks.together(
-        lambda: _read_source_side(source, collibra, soda, resolve, current_state, config, options), current_state
-    )
+    read_source = Once(read_and_select)
+    current_state = Once(lambda: read_current(collibra, config, resolve(), options, source, read_source))
+
+    def read_source_side() -> _SourceSide:
+        snapshot, selection = read_source()
+        write_back_client = soda if source.capabilities.writes_back else None
+        return _read_source_side(snapshot, selection, collibra, write_back_client, resolve(), current_state, config)
+
+    side, current = collibra.tasks.together(read_source_side, current_state)
     resolved, selection = resolve(), side.selection
     with_checks = [dataset for dataset in selection.datasets if dataset.id in selection.checks]
     domains, domain_warnings = assign_domains(with_checks, config)
@@ -107,18 +111,15 @@ def _resolve(collibra: CollibraClient, config: Config, options: Options) -> Reso
 
 
 def _read_source_side(
-    source: Source,
+    snapshot: Snapshot,
+    selection: Selection,
     collibra: CollibraClient,
     soda: SodaClient | None,
-    resolve: Callable[[], ResolvedConfig],
+    resolved: ResolvedConfig,
     current_state: Callable[[], CurrentState],
     config: Config,
-    options: Options,
 ) -> _SourceSide:
-    snapshot = source.read()
-    selection = select(snapshot, source.capabilities, config, options)
-    resolved = resolve()
-    has_write_back = source.capabilities.writes_back and bool(resolved.owner_role or resolved.table_metadata)
+    has_write_back = soda is not None and bool(resolved.owner_role or resolved.table_metadata)
     if not (has_write_back and config.owners.all_datasets):
         selection = without_empty(selection)
 

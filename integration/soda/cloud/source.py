@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
-from integration.errors import InconsistentListingError
+from integration.errors import ConfigError, InconsistentListingError
 from integration.identity import Scope, asset_id
 from integration.model import Capabilities, Check, Dataset, Reject, Snapshot
 from integration.soda.cloud.client import SodaClient
+from integration.soda.cloud.filters import Narrowing, dataset_filters
 from integration.soda.cloud.parse import (
     InvalidItem,
     ParsedDataset,
@@ -21,7 +22,7 @@ from integration.soda.cloud.parse import (
 )
 from integration.soda.cloud.row_metrics import with_derived_rows
 from integration.util.concurrency import Once
-from integration.util.json_values import as_map, as_maps, as_text, writable
+from integration.util.json_values import Json, as_map, as_maps, as_text, writable
 from integration.util.warnings import RunWarning
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,8 @@ T = TypeVar("T")
 
 _MIN_PAGE_SIZE = 10
 _PAGE_SIZE_STEP = 7
+# Soda allows 60 listings of checks a minute, which other runs share.
+_MAX_CHECK_QUERIES = 20
 
 
 class _Entry(NamedTuple):
@@ -51,13 +54,16 @@ class CloudSource:
     name = "cloud"
     capabilities = Capabilities(adopts=True, filters=True, removes=True, writes_back=True, lists_all_checks=True)
 
-    def __init__(self, client: SodaClient, derives_row_metrics: bool = False) -> None:
+    def __init__(
+        self, client: SodaClient, derives_row_metrics: bool = False, narrowing: Narrowing | None = None
+    ) -> None:
         self._client = client
         self._derives_row_metrics = derives_row_metrics
-        self._datasets = Once(lambda: self._read_listing("/datasets", _dataset_entry, "Soda datasets"))
-        self._datasets_by_id = Once(
-            lambda: {parsed.dataset.id: parsed for parsed in self._datasets().of(ParsedDataset)}
-        )
+        self._narrowing = narrowing
+        self._all_datasets = Once(lambda: self._read_listing("/datasets", _dataset_entry, "Soda datasets"))
+        self._all_datasets_by_id = Once(lambda: _by_id(self._all_datasets()))
+        self._datasets = Once(lambda: self._search_datasets() or self._all_datasets())
+        self._datasets_by_id = Once(lambda: _by_id(self._datasets()))
 
     def scopes(self) -> frozenset[Scope]:
         return frozenset(parsed.scope for parsed in self._datasets_by_id().values())
@@ -66,9 +72,7 @@ class CloudSource:
         return [parsed.dataset for parsed in self._datasets_by_id().values()]
 
     def read(self) -> Snapshot:
-        datasets, entries = self._client.tasks.together(
-            self._datasets, lambda: self._read_listing("/checks", self._check_entry, "Soda checks")
-        )
+        datasets, entries = self._client.tasks.together(self._datasets, self._read_checks)
         checks = entries.of(Check)
         if self._derives_row_metrics:
             checks = with_derived_rows(checks)
@@ -94,12 +98,46 @@ class CloudSource:
         ids = [entry.id for entry in second.entries]
         return self._keys(ids) if second.complete and all(ids) else None
 
+    def _search_datasets(self) -> _Entries | None:
+        """None if all datasets must be listed."""
+        if self._narrowing is None:
+            return None
+        filters = dataset_filters(self._narrowing.datasets, self._narrowing.datasources)
+        if not filters:
+            return None
+        found = self._read_filtered("/datasets", _dataset_entry, filters)
+        try:
+            self._narrowing.choose([parsed.dataset for parsed in found.of(ParsedDataset)])
+        except ConfigError:
+            # Soda may match more strictly than a pattern does, and the error names the nearest of all datasets.
+            return None
+        return found
+
+    def _read_checks(self) -> _Entries:
+        if self._narrowing:
+            chosen = self._narrowing.choose(self.datasets())
+            if len(chosen) <= _MAX_CHECK_QUERIES:
+                return self._read_filtered("/checks", self._check_entry, [{"datasetId": each.id} for each in chosen])
+        return self._read_listing("/checks", self._check_entry, "Soda checks")
+
+    def _read_filtered(self, route: str, convert: Callable[[Any], _Entry], filters: list[Json]) -> _Entries:
+        """The items that match any of the filters."""
+        listings = self._client.tasks.map(lambda each: self._read_listing(route, convert, "", filters=each), filters)
+        entries = (entry for listing in listings for entry in listing.entries)
+        by_id = {entry.id or position: entry for position, entry in enumerate(entries)}
+        return _Entries(list(by_id.values()), complete=all(listing.complete for listing in listings))
+
     def _keys(self, check_ids: Iterable[str | None]) -> frozenset[str]:
         scopes = self.scopes()
         return frozenset(asset_id(scope, check_id) for check_id in check_ids if check_id for scope in scopes)
 
     def _read_listing(
-        self, route: str, convert: Callable[[Any], _Entry], task: str, size: int | None = None
+        self,
+        route: str,
+        convert: Callable[[Any], _Entry],
+        task: str,
+        size: int | None = None,
+        filters: Json | None = None,
     ) -> _Entries:
         """Read a listing until it is complete. When the retries are used up, all attempts are merged."""
         seen: dict[str | int, _Entry] = {}
@@ -109,7 +147,7 @@ class CloudSource:
             attempt = next(attempts)
             # Each attempt moves the page boundaries, so that the same items are not skipped again.
             page_size = max((size or self._client.page_size) - _PAGE_SIZE_STEP * attempt, _MIN_PAGE_SIZE)
-            listing = self._client.listing(route, convert, page_size, "" if attempt else task)
+            listing = self._client.listing(route, convert, page_size, "" if attempt else task, filters)
             by_id = {entry.id or position: entry for position, entry in enumerate(listing.items)}
             if listing.is_complete(len(by_id)):
                 return list(by_id.values())
@@ -131,8 +169,7 @@ class CloudSource:
             require_readable(fields)
             if check_id is None:
                 raise InvalidItem("it has no id")
-            known = self._datasets_by_id()
-            if parsed := next((known[each] for each in dataset_ids_of(fields) if each in known), None):
+            if parsed := self._first_listed(dataset_ids_of(fields)):
                 return _Entry(check_id, read_check(fields, parsed))
         except InvalidItem as error:
             dataset, name = _labels(fields, check_id)
@@ -141,6 +178,17 @@ class CloudSource:
             )
         message = "Checks that name no dataset that Soda lists are not synced, and their assets stay as they are"
         return _Entry(check_id, RunWarning(message, ": ".join(filter(None, _labels(fields, check_id)))))
+
+    def _first_listed(self, dataset_ids: list[str]) -> ParsedDataset | None:
+        known = self._datasets_by_id()
+        if dataset_ids and dataset_ids[0] not in known:
+            # A check on several datasets must belong to the same one whether or not the run is narrowed.
+            known = self._all_datasets_by_id()
+        return next((known[each] for each in dataset_ids if each in known), None)
+
+
+def _by_id(datasets: _Entries) -> dict[str, ParsedDataset]:
+    return {parsed.dataset.id: parsed for parsed in datasets.of(ParsedDataset)}
 
 
 def _labels(item: dict[str, Any], check_id: str | None) -> tuple[str, str]:

@@ -76,6 +76,11 @@ def select(snapshot: Snapshot, capabilities: Capabilities, config: Config, optio
     )
 
 
+def requested_datasets(datasets: Sequence[Dataset], options: Options) -> list[Dataset]:
+    chosen, _ = _requested(datasets, options)
+    return chosen
+
+
 def without_empty(selection: Selection) -> Selection:
     """Leave out the datasets that have no check to sync."""
     with_monitors = {each.check.dataset.id for each in selection.skipped_checks}

@@ -8,6 +8,7 @@ from random import Random
 
 import pytest
 
+from integration.collibra import lookup
 from integration.sandbox import ids
 from integration.sandbox.collibra import content_reads, paging, people_reads, structure_reads
 from integration.sandbox.collibra.views import Views
@@ -59,6 +60,8 @@ def test_repeated_rows_cause_no_write(tool, datasets, pages):
 )
 def test_an_ignored_filter_changes_no_result(tool, soda, datasets, monkeypatch, ignored):
     assert tool.sync().ok
+    if ignored == "relationTypeId":
+        monkeypatch.setattr(lookup, "_ALWAYS_TARGETED", 0)
     dropped = []
 
     allow_only = Query.allow_only

@@ -1,0 +1,119 @@
+"""A run for a few checks reads only what concerns them, and gives the result of a full run."""
+
+import pytest
+
+from integration.api import ConfigError, publish_scan
+from integration.sandbox import ids
+from testing.estate import Estate
+from tests.core_results import item, scan
+from tests.e2e.sync.helpers import script_asset
+
+DATASET = "table_00003"
+
+
+def cost(sandbox):
+    pages = [record.reply for record in sandbox.requests if isinstance(record.reply, dict)]
+    return len(sandbox.requests), sum(len(page.get("results") or page.get("content") or ()) for page in pages)
+
+
+def checks_of(soda, name):
+    return [check for check in soda.checks.values() if check["datasets"][0]["name"] == name]
+
+
+def publish(tool, *scans, **options):
+    tool.sandbox.clear_log()
+    assert publish_scan(list(scans), tool.config, **options).ok
+
+
+@pytest.mark.parametrize("model", ["metric", "rule"])
+@pytest.mark.parametrize("adopted", [False, True], ids=["created", "adopted"])
+def test_one_dataset_is_updated_without_reading_the_others(tool, sandbox, soda, collibra, model, adopted):
+    Estate(sandbox, 200)
+    checks = checks_of(soda, DATASET)
+    if adopted:
+        for check in checks:
+            script_asset(collibra, f"SHOP-{DATASET.upper()} {check['id']}", check["cloudUrl"])
+    if model == "rule":
+        tool.config = sandbox.rule_config()
+    assert tool.sync().ok
+    soda.set_result(checks[0], "fail", 1000, 7)
+
+    result = tool.sync(datasets=DATASET)
+
+    assert (result.ok, len(sandbox.writes())) == (True, 1)
+    requests, _ = cost(sandbox)
+    assert requests <= 70
+    assert not any("table_00004" in str(record.reply) for record in sandbox.requests)
+    tool.assert_in_sync()
+
+
+def test_a_scan_costs_the_same_whatever_else_collibra_holds(tool, sandbox):
+    results = scan(*(item(f"Rule {number}", identity=f"{number:08x}") for number in range(10)))
+    publish(tool, results)
+    publish(tool, results)
+    alone = cost(sandbox)
+    Estate(sandbox, 100)
+    assert tool.sync().ok
+
+    publish(tool, results)
+
+    assert cost(sandbox) == alone
+    assert alone[0] <= 70
+    assert sandbox.writes() == []
+
+
+def test_a_renamed_asset_is_found_and_a_new_check_is_created(tool, sandbox, soda, collibra):
+    Estate(sandbox, 50)
+    assert tool.sync().ok
+    collibra.change_asset(tool.asset(f"Rule 1 of {DATASET}").id, name="Renamed", display_name="Renamed")
+    soda.add_check(soda.datasets[checks_of(soda, DATASET)[0]["datasets"][0]["id"]], "New")
+
+    assert tool.sync(datasets=DATASET).ok
+
+    assert len(tool.assets()) == 51
+    tool.assert_in_sync()
+
+
+def test_pruning_finds_an_asset_that_was_renamed(tool, collibra):
+    kept, dropped = item("Kept"), item("Dropped", identity="00000002")
+    publish(tool, scan(kept, dropped))
+    collibra.change_asset(tool.asset("Dropped").id, name="Renamed", display_name="Renamed")
+
+    publish(tool, scan(kept, day=2), prune=True)
+
+    assert [asset.display_name for asset in tool.assets()] == ["Kept"]
+
+
+def test_a_first_score_follows_the_scale_of_other_datasets(tool, soda):
+    soda.add_check(soda.add_dataset("items"), "Scored", tested=100, failed=1)
+    check = soda.add_check(soda.add_dataset("orders"), "Not scored yet")
+    tool.set("collibra.general.passing_fraction_scale", "percent")
+    assert tool.sync().ok
+    del tool.config["collibra"]["general"]["passing_fraction_scale"]
+    soda.set_result(check, "fail", 100, 5)
+
+    assert tool.sync(datasets="orders").ok
+
+    assert tool.values("Not scored yet", ids.PASSING_FRACTION) == [95]
+
+
+def test_a_check_on_two_datasets_stays_with_its_first(tool, soda):
+    items, orders = soda.add_dataset("items"), soda.add_dataset("orders")
+    shared, own = soda.add_check(items, "Reconciled"), soda.add_check(orders, "Own")
+    shared["datasets"] += own["datasets"]
+    assert tool.sync().ok
+
+    assert tool.sync(datasets="orders").ok
+
+    assert tool.sandbox.writes() == []
+
+
+def test_a_data_source_in_another_letter_case_is_found_and_a_typo_is_named(tool, soda):
+    soda.add_check(soda.add_dataset("orders", datasource="Warehouse"), "A")
+    soda.add_check(soda.add_dataset("items", datasource="lake"), "B")
+
+    assert tool.sync(datasources="warehouse").ok
+
+    assert [asset.display_name for asset in tool.assets()] == ["A"]
+    with pytest.raises(ConfigError, match="The nearest names are: orders"):
+        tool.sync(datasets="ordres")
