@@ -15,8 +15,6 @@ _TIMESTAMP_FORMAT = "%Y%m%d-%H%M%S"
 REASON = "_reason.jsonl"
 _TIMESTAMP_FOLDER = re.compile(r"[0-9]{8}-[0-9]{6}")
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs", "abfs": "azure", "abfss": "azure", "az": "azure"}
-# The argument of `pipe_file` that sets an object's content type.
-_CONTENT_TYPE_ARGUMENTS = {"s3": "ContentType", "s3a": "ContentType", "gs": "content_type", "gcs": "content_type"}
 # A single letter before the colon is a Windows drive.
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+):(.*)", re.DOTALL)
 
@@ -77,13 +75,25 @@ def write_file(location: Location, content: bytes, content_type: str) -> None:
         return
     from fsspec.core import url_to_fs
 
-    argument = _CONTENT_TYPE_ARGUMENTS.get(location.protocol)
-    options = {argument: content_type} if argument else {}
     with _as_storage_error("the URL", location.text):
         fs, path = url_to_fs(location.text)
         if location.protocol not in _EXTRAS:  # A bucket has no folders.
             fs.makedirs(posixpath.dirname(path), exist_ok=True)
-        fs.pipe_file(path, content, **options)
+        fs.pipe_file(path, content, **_content_type_argument(location.protocol, content_type))
+
+
+def _content_type_argument(protocol: str, content_type: str) -> dict[str, object]:
+    """Each bucket package has its own argument for an object's content type."""
+    extra = _EXTRAS.get(protocol)
+    if extra == "s3":
+        return {"ContentType": content_type}
+    if extra == "gcs":
+        return {"content_type": content_type}
+    if extra == "azure":
+        from azure.storage.blob import ContentSettings
+
+        return {"content_settings": ContentSettings(content_type=content_type)}
+    return {}
 
 
 def read_file(location: Location) -> bytes:

@@ -1,6 +1,8 @@
 import errno
 import json
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from fsspec.implementations.memory import MemoryFileSystem
@@ -14,7 +16,7 @@ LAST_SUCCESS = b"soda_collibra_last_success_timestamp_seconds{"
 
 @pytest.fixture
 def bucket(monkeypatch):
-    """Serves s3:// and gs:// from memory."""
+    """Serves s3://, gs:// and abfs:// from memory."""
 
     class Bucket(MemoryFileSystem):
         cachable = False
@@ -32,7 +34,7 @@ def bucket(monkeypatch):
             self.options[path] = options
             super().pipe_file(path, value)
 
-    for protocol in ("s3", "gs"):
+    for protocol in ("s3", "gs", "abfs"):
         monkeypatch.setitem(_registry, protocol, Bucket)
     return Bucket()
 
@@ -54,6 +56,14 @@ def test_the_page_has_its_content_type(tool, bucket, scheme, argument):
     tool.command("--report-html", f"{scheme}://bucket/r.html")
 
     assert bucket.options == {"/bucket/r.html": {argument: "text/html"}}
+
+
+def test_the_page_has_its_content_type_on_azure(tool, bucket, monkeypatch):
+    monkeypatch.setitem(sys.modules, "azure.storage.blob", SimpleNamespace(ContentSettings=dict))
+
+    tool.command("--report-html", "abfs://bucket/r.html")
+
+    assert bucket.options == {"/bucket/r.html": {"content_settings": {"content_type": "text/html"}}}
 
 
 def test_a_failed_run_keeps_the_last_success_in_a_bucket(shop_tool, bucket):
