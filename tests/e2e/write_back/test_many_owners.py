@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 
 import pytest
 
+from integration.collibra import lookup
 from integration.sandbox import ids
 
 TABLES = 150
@@ -30,7 +31,8 @@ def owned(tool, collibra, estate):
 
 
 @pytest.mark.parametrize("crowd", [0, 600], ids=["sweep", "targeted"])
-def test_many_tables_and_users(tool, sandbox, collibra, estate, owned, crowd):
+def test_many_tables_and_users(tool, sandbox, collibra, estate, owned, crowd, monkeypatch):
+    monkeypatch.setattr(lookup, "_ALWAYS_TARGETED", 0)
     pairs = owned(TABLES)
     other = collibra.add_table("crm>people")
     for n in range(crowd):
