@@ -1,6 +1,7 @@
 """The command: picks what to do, handles signals, and turns the result into an exit code."""
 
 import argparse
+import gc
 import logging
 import os
 import signal
@@ -28,14 +29,26 @@ from integration.util.warnings import group_warnings
 
 log = logging.getLogger(__name__)
 
+_ALLOCATIONS_PER_COLLECTION = 100_000
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _BY_SEVERITY = (ExitCode.IN_SYNC, ExitCode.NEEDS_ATTENTION, ExitCode.FAILED, ExitCode.BAD_USAGE)
 
 
 def main(arguments: Sequence[str] | None = None, constants: object = None, home: Path | None = None) -> int:
     """`constants` is the class in constants.py, and `home` the folder of main.py."""
-    with tolerant_streams():
+    with tolerant_streams(), _rare_garbage_collection():
         return _run_command(parse(arguments), constants, home)
+
+
+@contextmanager
+def _rare_garbage_collection() -> Iterator[None]:
+    """A run builds many long-lived objects and few cycles, so frequent collections find almost nothing."""
+    before = gc.get_threshold()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def _run_command(flags: argparse.Namespace, constants: object, home: Path | None) -> int:

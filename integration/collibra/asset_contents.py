@@ -2,35 +2,29 @@
 
 from collections.abc import Callable, Collection
 
-from integration.collibra.client import CollibraClient, id_of, name_of
+from integration.collibra.client import CollibraClient
 from integration.collibra.lookup import is_always_targeted, look_up
 from integration.collibra.model import RelationEnd, StoredRelation, StoredValue
 from integration.collibra.relation_uses import RelationUse
+from integration.collibra.rows import AttributeRow, RelationRow
 from integration.errors import ClientError
-from integration.util.json_values import Json
 
 
-def stored_value(row: Json) -> StoredValue:
-    return StoredValue(
-        row["id"],
-        id_of(row, "asset"),
-        id_of(row, "type"),
-        row.get("value"),
-        _author(row),
-        row.get("lastModifiedOn") or 0,
-    )
+def stored_value(row: AttributeRow) -> StoredValue:
+    author = row.last_modified_by or row.created_by
+    return StoredValue(row.id, row.asset.id, row.type.id, row.value, author, row.last_modified_on or 0)
 
 
-def stored_relation(row: Json, own_end: RelationEnd) -> StoredRelation:
-    far_end = "source" if own_end == "target" else "target"
+def stored_relation(row: RelationRow, own_end: RelationEnd) -> StoredRelation:
+    own, other = (row.source, row.target) if own_end == "source" else (row.target, row.source)
     return StoredRelation(
-        id=row["id"],
-        asset=id_of(row, own_end),
-        type=id_of(row, "type"),
+        id=row.id,
+        asset=own.id,
+        type=row.type.id,
         own_end=own_end,
-        other=id_of(row, far_end),
-        other_name=name_of(row, far_end),
-        author=_author(row),
+        other=other.id,
+        other_name=other.name,
+        author=row.last_modified_by or row.created_by,
     )
 
 
@@ -53,13 +47,15 @@ def read_values(client: CollibraClient, assets: Collection[str], types: Collecti
 def stream_values(
     client: CollibraClient, assets: Collection[str], types: Collection[str], take: Callable[[StoredValue], None]
 ) -> None:
-    def keep(row: Json) -> None:
-        if id_of(row, "asset") in assets:
+    def keep(row: AttributeRow) -> None:
+        if row.asset.id in assets:
             take(stored_value(row))
 
     if types:
         targets = [{"assetId": asset} for asset in assets]
-        look_up(client, "/attributes", {"typeIds": sorted(types)}, targets, keep, split_by="typeIds")
+        look_up(
+            client, "/attributes", {"typeIds": sorted(types)}, targets, keep, split_by="typeIds", row_type=AttributeRow
+        )
 
 
 def read_relations(
@@ -79,13 +75,13 @@ def stream_relations(
 ) -> None:
     """`own_end` is the end of the relations at which the assets are."""
 
-    def keep(row: Json) -> None:
-        if id_of(row, own_end) in assets:
+    def keep(row: RelationRow) -> None:
+        if getattr(row, own_end).id in assets:
             take(stored_relation(row, own_end))
 
     if relation_type:
         targets = [{f"{own_end}Id": asset} for asset in assets]
-        look_up(client, "/relations", {"relationTypeId": relation_type}, targets, keep)
+        look_up(client, "/relations", {"relationTypeId": relation_type}, targets, keep, row_type=RelationRow)
 
 
 def stream_relations_of_uses(
@@ -100,14 +96,10 @@ def stream_relations_of_uses(
 
     # One look-up returns an asset's relations of every type.
     def read_end(own_end: RelationEnd) -> None:
-        def keep(row: Json) -> None:
-            if id_of(row, own_end) in assets and (id_of(row, "type"), own_end) in uses:
+        def keep(row: RelationRow) -> None:
+            if getattr(row, own_end).id in assets and (row.type.id, own_end) in uses:
                 take(stored_relation(row, own_end))
 
-        look_up(client, "/relations", {}, [{f"{own_end}Id": asset} for asset in assets], keep)
+        look_up(client, "/relations", {}, [{f"{own_end}Id": asset} for asset in assets], keep, row_type=RelationRow)
 
     client.tasks.map(read_end, sorted({use.own_end for use in uses}))
-
-
-def _author(row: Json) -> str:
-    return str(row.get("lastModifiedBy") or row.get("createdBy") or "")

@@ -12,7 +12,9 @@ from integration.model import Code, Links
 from integration.util.json_values import Json, as_moment, as_number, as_text
 
 _DAY_MS = 86_400_000
+_MAX_EXACT_INTEGER = 2**53
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_EMPTY: tuple[Any, ...] = (None, [], {})
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -41,6 +43,8 @@ class AttributeType:
 
     def encode(self, value: Any) -> Any:
         """The value in the form that Collibra accepts, or None if it is empty."""
+        if self.kind == "Numeric" and type(value) is int and abs(value) <= _MAX_EXACT_INTEGER:
+            return value if self.integer else float(value)  # Row counts, which every check has.
         if isinstance(value, list):
             value = [each for each in value if not _is_empty(each)]
         if _is_empty(value):
@@ -153,7 +157,7 @@ def choose_all(value: Any, allowed: tuple[str, ...]) -> list[str]:
 
 
 def _is_empty(value: Any) -> bool:
-    return not value.strip() if isinstance(value, str) else value in (None, [], {})
+    return not value.strip() if isinstance(value, str) else value in _EMPTY
 
 
 def _midnight(value: Any) -> int:

@@ -1,16 +1,19 @@
 """Collibra's Core REST API: listings, counts and bulk calls."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from integration.collibra.auth import credentials
 from integration.collibra.row_filters import matching_rows
+from integration.collibra.rows import Page, Row
 from integration.config import Config
 from integration.errors import ClientError, InconsistentListingError, ServiceError
 from integration.http.retry import RetryPolicy
 from integration.http.transport import Call, Transport
 from integration.util.concurrency import CancelToken, Tasks
 from integration.util.json_values import Json, as_count, as_map
+
+R = TypeVar("R", bound=Row)
 
 _API = "/rest/2.0"
 _BY_CURSOR = {
@@ -40,10 +43,10 @@ class _Progress:
     def row_count(self) -> int:
         return len(self._seen)
 
-    def new_rows(self, rows: list[Json], total: int | None) -> list[Json]:
+    def new_rows(self, rows: list[Any], total: int | None) -> list[Any]:
         new = []
         for row in rows:
-            key = hash(row["id"])
+            key = hash(row.id if isinstance(row, Row) else row["id"])
             if key not in self._seen:
                 self._seen.add(key)
                 new.append(row)
@@ -95,7 +98,7 @@ class CollibraClient:
 
     def count(self, route: str, params: Json, cap: int) -> int:
         """How many rows match, counted no further than `cap`."""
-        total = as_count(self._page(route, {**params, "limit": 1, "countLimit": cap}).get("total"))
+        total = as_count(self._page(route, {**params, "limit": 1, "countLimit": cap}).total)
         return cap if total is None else total
 
     def rows(self, route: str, params: Json | None = None, reread: bool = True) -> Iterator[Json]:
@@ -107,24 +110,28 @@ class CollibraClient:
             return iter(self._by_offset(route, query))
         return iter(self.retry.run(lambda: self._by_offset(route, query), (InconsistentListingError,)))
 
+    def typed_rows(self, route: str, params: Json, row_type: type[R]) -> Iterator[R]:
+        """Like `rows`, for a route that pages by cursor."""
+        return self._by_cursor(route, {**params, "limit": self._page_size}, row_type)
+
     def first_rows(self, route: str, params: Json, limit: int) -> list[Json]:
         """One page, for a search whose result may be incomplete."""
-        rows = {row["id"]: row for row in self._page(route, {**params, "limit": limit})["results"]}
+        rows = {row["id"]: row for row in self._page(route, {**params, "limit": limit}).results}
         return self._matching(route, params, list(rows.values()))
 
     def write(self, method: str, route: str, body: list[Any] | Json) -> None:
         self._transport.send(Call(method, _API + route, body=body, idempotent=method == "PATCH"))
 
-    def _by_cursor(self, route: str, query: Json) -> Iterator[Json]:
+    def _by_cursor(self, route: str, query: Json, row_type: type[Row] | None = None) -> Iterator[Any]:
         cursor, used, received = "", set(), 0
         progress = _Progress(route, _MAX_ROWS_BY_CURSOR)
         while True:
-            page = self._page(route, {**query, **_BY_CURSOR[route], "cursor": cursor})
-            total = as_count(page.get("total"))
-            received += len(page["results"])
-            # No name refers to the rows, so they are freed before the next page comes.
-            yield from self._matching(route, query, progress.new_rows(page.pop("results"), total))
-            if not (cursor := str(page.get("nextCursor") or "")):
+            page = self._page(route, {**query, **_BY_CURSOR[route], "cursor": cursor}, row_type)
+            total = as_count(page.total)
+            received += len(page.results)
+            yield from self._matching(route, query, progress.new_rows(page.results, total))
+            page.results.clear()  # Frees the rows before the next page comes.
+            if not (cursor := str(page.next_cursor or "")):
                 break
             if cursor in used:
                 raise ServiceError(f"Collibra: GET {route} gave the same cursor twice.")
@@ -140,11 +147,11 @@ class CollibraClient:
         offset = 0
         while True:
             page = self._page(route, {**query, "offset": offset})
-            offset += len(page["results"])
-            total = as_count(page.get("total"))
+            offset += len(page.results)
+            total = as_count(page.total)
             totals.add(total)
-            rows += self._matching(route, query, progress.new_rows(page["results"], total))
-            if not page["results"] or (total is not None and offset >= total):
+            rows += self._matching(route, query, progress.new_rows(page.results, total))
+            if not page.results or (total is not None and offset >= total):
                 break
         # A single page cannot shift, even if the total counts rows that the account may not see.
         single_page = offset < query["limit"]
@@ -154,15 +161,21 @@ class CollibraClient:
             f"Collibra: the listing of {route} changed each time it was read, or its pages repeat rows. Run again."
         )
 
-    def _matching(self, route: str, query: Json, rows: list[Json]) -> list[Json]:
+    def _matching(self, route: str, query: Json, rows: list[Any]) -> list[Any]:
         return matching_rows(route, query, rows, self.asset_type_parents)
 
-    def _page(self, route: str, params: Json) -> Json:
-        page = as_map(self.get(route, params))
+    def _page(self, route: str, params: Json, row_type: type[Row] | None = None) -> Page[Any]:
+        shape = Page[row_type] if row_type else Any  # type: ignore[valid-type]
+        reply = self._transport.send(Call("GET", _API + route, params, shape=shape))
+        if isinstance(reply, Page):
+            return reply
+        page = as_map(reply)
         results = page.get("results")
         if not isinstance(results, list) or not all(map(_has_id, results)):
             raise ServiceError(f"Collibra: GET {route} did not answer with a listing. Check collibra.base_url.")
-        return page
+        if row_type:
+            results = list(map(row_type.of, results))
+        return Page(results=results, total=page.get("total"), next_cursor=page.get("nextCursor"))
 
 
 def _has_id(row: Any) -> bool:

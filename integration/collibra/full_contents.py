@@ -10,6 +10,7 @@ from integration.collibra.attribute_values import AttributeType
 from integration.collibra.client import CollibraClient, id_of, name_of
 from integration.collibra.lookup import in_chunks, look_up
 from integration.collibra.model import RelationEnd, StoredRelation, StoredValue
+from integration.collibra.rows import AttributeRow, RelationRow
 from integration.errors import ClientError, ServiceError
 from integration.util.json_values import Json
 
@@ -46,20 +47,23 @@ def read_full_contents(
 
 
 def _read_values(client: CollibraClient, contents: Mapping[str, FullContents]) -> None:
-    def keep(row: Json) -> StoredValue | None:
-        return stored_value(row) if id_of(row, "asset") in contents else None
+    def keep(row: AttributeRow) -> StoredValue | None:
+        return stored_value(row) if row.asset.id in contents else None
 
-    for value in look_up(client, "/attributes", {}, [{"assetId": asset} for asset in contents], keep):
+    for value in look_up(
+        client, "/attributes", {}, [{"assetId": asset} for asset in contents], keep, row_type=AttributeRow
+    ):
         contents[value.asset].values.append(value)
 
 
 def _read_relations(client: CollibraClient, contents: Mapping[str, FullContents]) -> None:
-    def keep(row: Json) -> list[StoredRelation] | None:
-        return [stored_relation(row, end) for end in _ENDS if id_of(row, end) in contents] or None
+    def keep(row: RelationRow) -> list[StoredRelation] | None:
+        return [stored_relation(row, end) for end in _ENDS if getattr(row, end).id in contents] or None
 
     targets = [{"sourceId": asset, "targetId": asset, "sourceTargetLogicalOperator": "OR"} for asset in contents]
     # A relation between two of the assets is found twice.
-    distinct = {relation for found in look_up(client, "/relations", {}, targets, keep) for relation in found}
+    found = look_up(client, "/relations", {}, targets, keep, row_type=RelationRow)
+    distinct = {relation for relations in found for relation in relations}
     for relation in sorted(distinct):
         contents[relation.asset].relations.append(relation)
 

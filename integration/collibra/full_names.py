@@ -19,6 +19,7 @@ _FIELD = re.compile(rf"({_IDENTIFIER})(?:\[\d*\])*")
 _FIELD_PATH = re.compile(rf"{_FIELD.pattern}(?:[.:]{_FIELD.pattern})*")
 
 
+@lru_cache(maxsize=4096)
 def split_name(name: str, delimiter: str) -> Path:
     """The segments, without the spaces and quotes around them."""
     return tuple(map(_plain, name.split(delimiter.strip())))
@@ -26,7 +27,12 @@ def split_name(name: str, delimiter: str) -> Path:
 
 def split_column_name(name: str, delimiter: str) -> Path:
     """The segments of a column's full name, each without the suffix that some tenants give to columns."""
-    return tuple(_plain(_COLUMN_SUFFIX.sub("", segment)) for segment in name.split(delimiter.strip()))
+    return tuple(map(column_segment, name.split(delimiter.strip())))
+
+
+@lru_cache(maxsize=4096)
+def column_segment(segment: str) -> str:
+    return _plain(_COLUMN_SUFFIX.sub("", segment))
 
 
 def column_paths(column: str, delimiter: str) -> list[Path]:

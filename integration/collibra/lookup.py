@@ -4,9 +4,10 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from functools import partial
 from itertools import chain
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from integration.collibra.client import CollibraClient
+from integration.collibra.rows import Row
 from integration.errors import ClientError, InconsistentListingError
 from integration.util.json_values import Json
 
@@ -30,13 +31,15 @@ def look_up(
     route: str,
     sweep: Json,
     targets: Sequence[Json],
-    keep: Callable[[Json], T | None],
+    keep: Callable[[Any], T | None],
     split_by: str | None = None,
+    row_type: type[Row] | None = None,
 ) -> list[T]:
     """What `keep` makes of the rows that match `sweep`, or of those that also match one of `targets`.
 
     `keep` must return None for rows that no target asks for. A row that two targets find may come twice.
-    `split_by` names a list parameter whose values each get a cursor of their own in a sweep.
+    It is given each row as a `row_type`, or as a dict if there is none.
+    `split_by` names a list parameter. The choice is made for each of its values, and each has its own cursor.
     """
     cap = len(targets) * _ROWS_PER_REQUEST
     sweeping = not is_always_targeted(targets) and client.count(route, sweep, cap) < cap
@@ -44,7 +47,8 @@ def look_up(
     cursors: list[Json] = [{split_by: [value]} for value in sweep[split_by]] if split_by else [{}]
 
     def read(query: Json, reread: bool) -> list[T]:
-        return [kept for row in _rows(client, route, {**sweep, **query}, reread) if (kept := keep(row)) is not None]
+        rows = _rows(client, route, {**sweep, **query}, reread, row_type)
+        return [kept for row in rows if (kept := keep(row)) is not None]
 
     def read_target(target: Json) -> list[T]:
         halves = _halves(target)
@@ -61,7 +65,25 @@ def look_up(
             return list(chain.from_iterable(client.tasks.map(partial(read, reread=False), cursors)))
         except InconsistentListingError:
             log.debug("%s has no stable order, so targeted look-ups replace the sweep", route)
+    elif split_by and not is_always_targeted(targets):
+        small = _with_few_rows(client, route, sweep, split_by, cap)
+        large = [value for value in sweep[split_by] if value not in small]
+        swept = client.tasks.map(lambda value: read({split_by: [value]}, reread=True), small)
+        # One look-up for each target covers all the remaining values.
+        sweep = {**sweep, split_by: large}
+        targeted = client.tasks.map(read_target, targets if large else [])
+        return list(chain(*swept, *targeted))
     return list(chain.from_iterable(client.tasks.map(read_target, targets)))
+
+
+def _with_few_rows(client: CollibraClient, route: str, sweep: Json, parameter: str, cap: int) -> list[str]:
+    """The values of a list parameter that have less than an equal share of `cap` rows."""
+    values = sweep[parameter]
+    if len(values) == 1:
+        return []  # It has been counted already.
+    share = cap // len(values)
+    counts = client.tasks.map(lambda value: client.count(route, {**sweep, parameter: [value]}, share), values)
+    return [value for value, count in zip(values, counts, strict=True) if count < share]
 
 
 def _halves(target: Json) -> list[Json]:
@@ -73,10 +95,13 @@ def _halves(target: Json) -> list[Json]:
     return []
 
 
-def _rows(client: CollibraClient, route: str, query: Json, reread: bool) -> Iterator[Json]:
+def _rows(client: CollibraClient, route: str, query: Json, reread: bool, row_type: type[Row] | None) -> Iterator[Any]:
     """An asset that was deleted meanwhile has no rows. Any other 404 must not be taken for an empty list."""
     try:
-        yield from client.rows(route, query, reread)
+        if row_type:
+            yield from client.typed_rows(route, query, row_type)
+        else:
+            yield from client.rows(route, query, reread)
     except ClientError as error:
         asset = query.get("assetId") or query.get("sourceId") or query.get("targetId")
         if error.status != 404 or not asset or client.find(f"/assets/{asset}"):

@@ -3,13 +3,23 @@
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache
 
 from integration.collibra.asset_contents import read_relations
 from integration.collibra.client import CollibraClient, id_of, name_of
 from integration.collibra.config_resolution import ResolvedConfig
-from integration.collibra.full_names import Path, column_paths, in_source, lower_case, split_column_name, split_name
+from integration.collibra.full_names import (
+    Path,
+    column_paths,
+    column_segment,
+    in_source,
+    lower_case,
+    split_column_name,
+    split_name,
+)
 from integration.collibra.lookup import look_up
 from integration.collibra.model import CatalogAsset
+from integration.collibra.rows import AssetRow
 from integration.config import builtin_ids
 from integration.errors import ClientError
 from integration.util.json_values import Json
@@ -81,20 +91,36 @@ def match_columns(
     delimiter: str,
 ) -> dict[tuple[str, str], list[CatalogAsset]]:
     """The candidates by the table's id and the column as Soda spells it. Several are an ambiguous match."""
+    paths_of = cache(column_paths)
     paths = {
-        (table, column): [split_name(table.name, delimiter) + each for each in column_paths(column, delimiter)]
+        (table, column): [split_name(table.name, delimiter) + each for each in paths_of(column, delimiter)]
         for table, column in wanted
     }
     lower_paths = {lower_case(path) for options in paths.values() for path in options}
 
-    def keep(row: Json) -> tuple[Path, CatalogAsset] | None:
-        path = split_column_name(str(row.get("name")), delimiter)
-        return (path, catalog_asset(row)) if lower_case(path) in lower_paths else None
+    # Most columns have no check, and their last segment shows that without splitting the whole name.
+    last_segments = {path[-1] for path in lower_paths}
+    separator = delimiter.strip()
+
+    def keep(row: AssetRow) -> tuple[Path, CatalogAsset] | None:
+        if column_segment(row.name.split(separator)[-1]).lower() not in last_segments:
+            return None
+        path = split_column_name(row.name, delimiter)
+        if lower_case(path) not in lower_paths:
+            return None
+        return path, CatalogAsset(
+            id=row.id,
+            name=row.name,
+            domain=sys.intern(row.domain.id),
+            domain_name=sys.intern(row.domain.name),
+            status_name=sys.intern(row.status.name),
+        )
 
     names = {table.name[:LONGEST_SEARCH] for table, _ in paths}
     targets = [{"name": name, "nameMatchMode": "START"} for name in sorted(names)]
     found: defaultdict[Path, dict[CatalogAsset, Path]] = defaultdict(dict)
-    for path, column in look_up(client, "/assets", {"typeIds": list(resolved.column_types)}, targets, keep):
+    query = {"typeIds": list(resolved.column_types)}
+    for path, column in look_up(client, "/assets", query, targets, keep, row_type=AssetRow):
         found[lower_case(path)][column] = path
     table_names = {(table.domain, table.name) for table in known_tables}
 
@@ -105,6 +131,8 @@ def match_columns(
         own = [column for column, its_path in columns.items() if its_path[: len(start)] == start]
         # So is one of the very same name in another domain.
         own = [each for each in own if each.domain == table.domain or (each.domain, table.name) not in table_names]
+        if len(own) < 2:
+            return own
         return _preferring(own, lambda each: each.domain == table.domain, lambda each: columns[each] == path, in_source)
 
     def deepest(table: CatalogAsset, options: Sequence[Path]) -> list[CatalogAsset]:

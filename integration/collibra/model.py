@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
+from msgspec import Struct
+
 from integration.collibra.attribute_values import AttributeType
 from integration.config.builtin_ids import BuiltinId
 from integration.identity import CheckLink, Scope
@@ -12,7 +14,7 @@ from integration.util.warnings import RunWarning
 RelationEnd = Literal["source", "target"]
 
 
-class StoredValue(NamedTuple):
+class StoredValue(Struct, frozen=True, order=True, gc=False):
     id: str
     asset: str
     type: str
@@ -22,7 +24,7 @@ class StoredValue(NamedTuple):
     modified_on: int = 0
 
 
-class StoredRelation(NamedTuple):
+class StoredRelation(Struct, frozen=True, order=True, gc=False):
     """A relation, seen from one of its two assets."""
 
     id: str

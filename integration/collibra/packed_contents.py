@@ -1,70 +1,60 @@
-"""Holds the values and relations of many assets in one buffer. As objects, a million would fill a pod's memory."""
+"""Holds the values and relations of many assets as JSON lines. As objects, a million would fill a pod's memory."""
 
-import marshal
 import sys
 import threading
-from array import array
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from integration.collibra.model import RelationEnd, StoredRelation, StoredValue
 
-
-class _Header(NamedTuple):
-    """The fields that thousands of rows have in common, which are stored once."""
-
-    type: str
-    author: str
-    # None for an attribute value.
-    own_end: RelationEnd | None
+_ENCODER = msgspec.json.Encoder()
+_DECODER = msgspec.json.Decoder()
 
 
 class PackedContents:
     def __init__(self) -> None:
-        self._buffer = bytearray()
-        # For each asset, pairs of a header's index and a row's offset in the buffer.
-        self._index: dict[str, array[int]] = {}
-        self._header_numbers: dict[tuple[str, str, RelationEnd | None], int] = {}
-        self._headers: list[_Header] = []
+        self._values: dict[str, bytearray] = {}
+        self._relations: dict[str, bytearray] = {}
+        # Thousands of rows have the same type and author, so a row holds only an index into this list.
+        self._shared: list[str] = []
+        self._indexes: dict[str, int] = {}
         self._lock = threading.Lock()
 
     def add_value(self, value: StoredValue) -> None:
-        self._add(value.asset, (value.type, value.author, None), (value.id, value.value, value.modified_on))
+        row = (self._index(value.type), self._index(value.author), value.id, value.value, value.modified_on)
+        _append(self._values, value.asset, row)
 
     def add_relation(self, relation: StoredRelation) -> None:
-        header = (relation.type, relation.author, relation.own_end)
-        self._add(relation.asset, header, (relation.id, relation.other, relation.other_name))
+        type_index, author = self._index(relation.type), self._index(relation.author)
+        row = (type_index, author, relation.id, relation.own_end, relation.other, relation.other_name)
+        _append(self._relations, relation.asset, row)
 
     def values(self, asset: str) -> list[StoredValue]:
-        rows = self._rows(asset, relations=False)
+        shared = self._shared
         return [
-            StoredValue(row_id, asset, header.type, value, header.author, modified_on)
-            for header, (row_id, value, modified_on) in rows
+            StoredValue(row_id, asset, shared[type_index], value, shared[author], modified_on)
+            for type_index, author, row_id, value, modified_on in _DECODER.decode_lines(self._values.get(asset, b""))
         ]
 
     def relations(self, asset: str) -> list[StoredRelation]:
+        shared = self._shared
+        rows: list[tuple[int, int, str, RelationEnd, str, str]] = _DECODER.decode_lines(self._relations.get(asset, b""))
         return [
-            StoredRelation(row_id, asset, header.type, header.own_end, other, other_name, header.author)
-            for header, (row_id, other, other_name) in self._rows(asset, relations=True)
-            if header.own_end
+            StoredRelation(row_id, asset, shared[type_index], own_end, other, other_name, shared[author])
+            for type_index, author, row_id, own_end, other, other_name in rows
         ]
 
-    def _add(self, asset: str, header: tuple[str, str, RelationEnd | None], row: tuple[Any, ...]) -> None:
-        packed = marshal.dumps(row)
-        with self._lock:
-            number = self._header_numbers.setdefault(header, len(self._headers))
-            if number == len(self._headers):
-                self._headers.append(_Header(*header))
-            if asset not in self._index:
-                self._index[sys.intern(asset)] = array("I")
-            self._index[asset].extend((number, len(self._buffer)))
-            self._buffer += packed
+    def _index(self, text: str) -> int:
+        # Threads that wait for a lock on every row spend more time switching than working.
+        if text not in self._indexes:
+            with self._lock:
+                self._shared.append(text)
+                self._indexes[text] = len(self._shared) - 1
+        return self._indexes[text]
 
-    def _rows(self, asset: str, relations: bool) -> Iterator[tuple[_Header, Any]]:
-        index = self._index.get(asset, array("I"))
-        with memoryview(self._buffer) as buffer:
-            for number, offset in zip(index[::2], index[1::2], strict=True):
-                header = self._headers[number]
-                if bool(header.own_end) == relations:
-                    # marshal reads one value and ignores the bytes after it.
-                    yield header, marshal.loads(buffer[offset:])
+
+def _append(lines: dict[str, bytearray], asset: str, row: tuple[Any, ...]) -> None:
+    """Threads may share `lines`, because `setdefault` and `extend` are atomic."""
+    buffer = lines.get(asset) or lines.setdefault(sys.intern(asset), bytearray())
+    buffer.extend(_ENCODER.encode(row) + b"\n")

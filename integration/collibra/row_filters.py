@@ -1,10 +1,12 @@
 """Checks a listing's rows against the filters of its query, in case the server ignored one."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
+from integration.collibra.rows import Row
 from integration.util.json_values import Json, as_map
 
-RowTest = Callable[[Json], bool]
+RowTest = Callable[[Any], bool]
 
 # By route, the parameters that filter by the id of a reference, and the field that holds the reference.
 _REFERENCES = {
@@ -17,7 +19,7 @@ _REFERENCES = {
 }
 
 
-def matching_rows(route: str, query: Json, rows: list[Json], type_parents: Mapping[str, str]) -> list[Json]:
+def matching_rows(route: str, query: Json, rows: list[Any], type_parents: Mapping[str, str]) -> list[Any]:
     """A row that lacks a filter's field passes that filter. `type_parents` has each asset type's parent."""
     for test in _tests(route, query, type_parents):
         rows = list(filter(test, rows))
@@ -53,16 +55,16 @@ def _ids(value: str | list[str]) -> set[str]:
 
 
 def _refers_to(field: str, ids: set[str]) -> RowTest:
-    def test(row: Json) -> bool:
-        found = as_map(row.get(field)).get("id")
+    def test(row: Json | Row) -> bool:
+        found = getattr(row, field).id if isinstance(row, Row) else as_map(row.get(field)).get("id")
         return not found or str(found).lower() in ids
 
     return test
 
 
 def _is_of_type_or_subtype(types: set[str], parents: Mapping[str, str]) -> RowTest:
-    def test(row: Json) -> bool:
-        type_id = str(as_map(row.get("type")).get("id"))
+    def test(row: Json | Row) -> bool:
+        type_id = row.type.id if isinstance(row, Row) else str(as_map(row.get("type")).get("id"))
         # The bound ends a cycle of parents.
         for _ in parents:
             # A type that the metamodel does not list may be a subtype.

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from integration.collibra.asset_contents import read_relations, stored_value
-from integration.collibra.client import CollibraClient, id_of, name_of
+from integration.collibra.client import CollibraClient, id_of
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.full_names import Path, split_name
 from integration.collibra.matching import read_tables_among, read_tables_of
 from integration.collibra.model import CatalogAsset, CurrentState, ExistingAsset, StoredRelation, TableSummaries
 from integration.collibra.packed_contents import PackedContents
+from integration.collibra.rows import AttributeRow
 
 
 def read_table_summaries(
@@ -28,12 +29,12 @@ def read_table_summaries(
     summarised: dict[str, str] = {}
 
     def read_type(type_id: str) -> None:
-        for row in client.rows("/attributes", {"typeIds": [type_id]}):
+        for row in client.typed_rows("/attributes", {"typeIds": [type_id]}, AttributeRow):
             value = stored_value(row)
             if value.asset not in check_assets:
                 contents.add_value(value)
                 if value.author in current.accounts and value.asset not in tables:
-                    summarised[value.asset] = name_of(row, "asset")
+                    summarised[value.asset] = row.asset.name
 
     client.tasks.map(read_type, [attribute.id for attribute in resolved.table_summary.values()])
     # The account may have written the same attribute types on other kinds of asset, for another purpose.

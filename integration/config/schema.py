@@ -31,7 +31,9 @@ _NO_SECRET = SecretStr("")
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, hide_input_in_errors=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, coerce_numbers_to_str=True, hide_input_in_errors=True, allow_inf_nan=False, defer_build=True
+    )
 
 
 class CollibraGeneral(Section):

@@ -47,6 +47,8 @@ class Call:
     rate_limiter: RateLimiter | None = None
     # Only an idempotent call is retried after a transient error. Otherwise the caller must read the state first.
     idempotent: bool = True
+    # The msgspec type to decode the reply into, if it fits.
+    shape: Any = Any
 
     @property
     def is_write(self) -> bool:
@@ -153,7 +155,7 @@ class Transport:
         if call.method == "DELETE" and not reply.body:
             return None
         try:
-            return decode_json(reply.body, replace_invalid_text=self._replace_invalid_text)
+            return decode_json(reply.body, replace_invalid_text=self._replace_invalid_text, shape=call.shape)
         except NotJsonError:
             hint = "Check base_url, and whether a sign-in page or a proxy is in front of the service."
             raise ServiceError(

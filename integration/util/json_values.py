@@ -7,9 +7,14 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+import msgspec
+
 Json = dict[str, Any]
 
 MAX_DEPTH = 50
+_INFINITY = msgspec.msgpack.encode(math.inf)
+_MINUS_INFINITY = msgspec.msgpack.encode(-math.inf)
+_NUMBERS = (int, float)
 # Decoding with "surrogateescape" turns each byte that is not UTF-8 into one of these characters.
 _INVALID_BYTE = re.compile("[\udc80-\udcff]")
 
@@ -22,7 +27,7 @@ def as_text(value: Any) -> str | None:
 
 
 def as_number(value: Any) -> float | None:
-    if isinstance(value, bool) or not isinstance(value, int | float):
+    if not isinstance(value, _NUMBERS) or isinstance(value, bool):
         return None
     try:
         return float(value) if math.isfinite(value) else None
@@ -31,6 +36,8 @@ def as_number(value: Any) -> float | None:
 
 
 def as_count(value: Any) -> int | None:
+    if type(value) is int:
+        return value if 0 <= value <= sys.float_info.max else None
     number = as_number(value)
     return int(value) if number is not None and number >= 0 and number.is_integer() else None
 
@@ -57,12 +64,26 @@ def as_maps(value: Any) -> list[Json]:
 
 def record_error(record: Json) -> str | None:
     """Return why a record cannot be processed safely, naming the field, or None if it can."""
+    if _is_plainly_valid(record):
+        return None
     for name, value in record.items():
         if error := value_error(name):
             return f"the name of a field {error}"
         if error := value_error(value):
             return f"its field {as_text(name)} {error}"
     return None
+
+
+def _is_plainly_valid(record: Json) -> bool:
+    """A quick test that nearly every record passes. It spares them the slow search for an invalid value."""
+    try:
+        # MessagePack refuses invalid text and integers of more than 64 bits.
+        packed = msgspec.msgpack.encode(record)
+        text = msgspec.json.encode(record)
+    except (TypeError, ValueError, OverflowError, RecursionError):
+        return False
+    is_shallow = text.count(b"{") + text.count(b"[") <= MAX_DEPTH
+    return is_shallow and _INFINITY not in packed and _MINUS_INFINITY not in packed
 
 
 def writable(record: Any) -> Any:
@@ -81,7 +102,7 @@ def value_error(value: Any, depth: int = 0) -> str | None:
     if isinstance(value, str):
         if not value.isascii() and _INVALID_BYTE.search(value):
             return "contains a byte that is not UTF-8"
-    elif isinstance(value, int | float):
+    elif isinstance(value, _NUMBERS):
         if abs(value) > sys.float_info.max:
             return "contains a number that is too large"
     elif isinstance(value, list | Mapping):

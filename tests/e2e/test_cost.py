@@ -36,6 +36,18 @@ def test_a_crowded_tenant_is_not_swept(tool, sandbox):
         assert rows < 2_500
 
 
+def test_many_descriptions_do_not_stop_the_other_attribute_types_from_being_swept(tool, sandbox):
+    estate = Estate(sandbox, 20)
+    estate.crowd(4_000)
+    tool.sync()
+
+    assert cost(tool, estate)[1] == 0
+    queries = [str(each.query) for each in sandbox.requests if each.path.endswith("/attributes")]
+    targeted = [query for query in queries if "assetId" in query]
+    assert len(targeted) == 20
+    assert all(ids.DESCRIPTION in query and ids.RESULT not in query for query in targeted)
+
+
 def test_datasets_without_checks_cost_nothing_in_collibra(tool, sandbox):
     def collibra_requests():
         tool.sync()

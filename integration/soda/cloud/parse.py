@@ -73,6 +73,7 @@ def read_check(item: Json, parsed: ParsedDataset) -> Check:
     # A check that did not run may still carry the figures of an earlier run.
     evaluated = status in VERDICTS
     url = (as_text(item.get("cloudUrl")) or "").strip()
+    usual_url = f"{parsed.organisation_url}/checks/{quote(check_id, safe='')}"
     return Check(
         key=asset_id(parsed.scope, check_id),
         id=check_id,
@@ -83,9 +84,7 @@ def read_check(item: Json, parsed: ParsedDataset) -> Check:
         last_run=as_moment(result.get("dataTimestamp")) or as_moment(item.get("lastCheckRunTime")),
         definition=with_check_type(definition, as_text(item.get("checkType"))),
         # An adopted asset is known by its link alone, so the link must name the check.
-        url=url
-        if _names(url, parsed.scope, check_id)
-        else f"{parsed.organisation_url}/checks/{quote(check_id, safe='')}",
+        url=url if url == usual_url or _names(url, parsed.scope, check_id) else usual_url,
         description=as_text(item.get("description")),
         attributes=_optional(item, "attributes", dict) or {},
         rows=diagnostics.row_metrics(figures, name) if evaluated else RowMetrics(),

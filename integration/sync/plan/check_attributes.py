@@ -48,6 +48,7 @@ def describe_values(
 ) -> tuple[tuple[DesiredValue, ...], tuple[Reject, ...]]:
     """The values, and a rejected record for each one that its attribute type cannot take."""
     values, rejects = [], []
+    is_logged = log.isEnabledFor(logging.DEBUG)
     for name, raw in _raw_values(check, resolved, settings):
         if keeps_result and name in _OF_A_RUN:
             continue
@@ -56,7 +57,7 @@ def describe_values(
         except InvalidValue as error:
             encoded = None
             rejects.append(_invalid_value(check, raw, error))
-        if encoded is not None:
+        if is_logged and encoded is not None:
             log.debug("Added %s for '%s'", name, check.name)
         # Soda's script fills this custom attribute in its own ways, so a missing value must not remove the stored one.
         if encoded is not None or name.casefold() != "threshold":

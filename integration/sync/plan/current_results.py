@@ -5,6 +5,8 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
+from msgspec import structs
+
 from integration.collibra.attribute_values import AttributeType, InvalidValue
 from integration.collibra.model import ExistingAsset
 from integration.config import Config
@@ -62,7 +64,9 @@ def describe_expired(inputs: Inputs, config: Config) -> tuple[list[DesiredAsset]
     status = resolved.attributes.get(STATUS)
     values = no_results(resolved)
     if status:
-        values = tuple(each._replace(value=_stale_status(status)) if each.type == status else each for each in values)
+        values = tuple(
+            structs.replace(each, value=_stale_status(status)) if each.type == status else each for each in values
+        )
     expired, warnings = [], []
     for asset in _managed_active_assets(inputs, config):
         stored = stored_result(asset, resolved)

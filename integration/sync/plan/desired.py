@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from integration.collibra.attribute_values import AttributeType
 from integration.collibra.model import CatalogAsset, RelationEnd
@@ -11,7 +13,7 @@ from integration.sync.plan.changes import CheckRow, FieldName, Leftover, Relatio
 from integration.util.warnings import RunWarning
 
 
-class DesiredValue(NamedTuple):
+class DesiredValue(Struct, frozen=True):
     type: AttributeType
     # In the form that Collibra accepts. None means that the asset should have no value of this type.
     value: Any
@@ -19,7 +21,7 @@ class DesiredValue(NamedTuple):
     is_sync_date: bool = False
 
 
-class DesiredRelations(NamedTuple):
+class DesiredRelations(Struct, frozen=True):
     """An asset's relations of one type and direction. The sync removes any other that its own account wrote."""
 
     kind: RelationKind

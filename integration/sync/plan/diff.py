@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import Literal
 
 from integration.collibra import rich_text
@@ -72,7 +73,7 @@ def diff_asset(
     stored_values: defaultdict[str, list[StoredValue]] = defaultdict(list)
     stored_relations: list[StoredRelation] = []
     if existing:
-        for stored in sorted(existing.values):
+        for stored in sorted(existing.values, key=attrgetter("id")):
             stored_values[stored.type].append(stored)
         stored_relations = existing.relations
         if existing.creator and existing.creator not in accounts and derived_prefix(existing.id):
@@ -83,6 +84,9 @@ def diff_asset(
     conflicts = []
     for value in desired.values:
         of_type = stored_values[value.type.id]
+        is_equal = len(of_type) == 1 and value.value is not None and of_type[0].value == value.value
+        if is_equal and of_type[0].author in accounts:
+            continue  # By far the most common case.
         managed = _managed_values(value, of_type, accounts)
         if managed or not of_type or value.ownership is not Ownership.OWN_ACCOUNT:
             values += _diff_value(value, managed)
@@ -210,6 +214,8 @@ def _diff_relations(
 ) -> Iterator[RelationChange]:
     missing = {other.id: other.name for other in desired.others}
     of_type = [each for each in stored if each.type == desired.type and each.own_end == desired.own_end]
+    if len(of_type) == len(missing) and {each.other for each in of_type} == missing.keys():
+        return
     unwanted = []
     # Other accounts' relations come first, so that of two duplicates the sync's own is removed.
     for relation in sorted(of_type, key=lambda each: (each.author in accounts, each.id)):
