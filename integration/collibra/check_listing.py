@@ -4,14 +4,14 @@ import sys
 from collections.abc import Iterable
 from typing import Literal
 
-from integration.collibra.client import CollibraClient, id_of
+from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.lookup import look_up
 from integration.collibra.matching import LONGEST_SEARCH
 from integration.collibra.model import ExistingAsset
 from integration.collibra.packed_contents import PackedContents
+from integration.collibra.rows import AssetRow
 from integration.identity import derived_prefix
-from integration.util.json_values import Json
 
 
 class CheckListing:
@@ -25,24 +25,25 @@ class CheckListing:
         self._query = {"typeIds": self._types, "typeInheritance": "false"}
 
     def all(self) -> list[ExistingAsset]:
-        return list(filter(None, map(self._asset, self._client.rows("/assets", self._query))))
+        return list(filter(None, map(self._asset, self._client.typed_rows("/assets", self._query, AssetRow))))
 
     def named(self, texts: Iterable[str], mode: Literal["START", "ANYWHERE"]) -> dict[str, ExistingAsset]:
         """At least the assets whose name has one of the texts, in any letter case, by id."""
         targets = [{"name": text[:LONGEST_SEARCH], "nameMatchMode": mode} for text in sorted(set(texts))]
-        return {asset.id: asset for asset in look_up(self._client, "/assets", self._query, targets, self._asset)}
+        found = look_up(self._client, "/assets", self._query, targets, self._asset, row_type=AssetRow)
+        return {asset.id: asset for asset in found}
 
-    def _asset(self, row: Json) -> ExistingAsset | None:
+    def _asset(self, row: AssetRow) -> ExistingAsset | None:
         asset = ExistingAsset(
-            id=sys.intern(row["id"]),
-            name=row.get("name") or "",
-            display_name=row.get("displayName") or row.get("name") or "",
-            domain=sys.intern(id_of(row, "domain")),
-            status=sys.intern(id_of(row, "status")),
-            creator=sys.intern(row.get("createdBy") or ""),
-            created_on=row.get("createdOn") or 0,
+            id=sys.intern(row.id),
+            name=row.name,
+            display_name=row.display_name or row.name,
+            domain=sys.intern(row.domain.id),
+            status=sys.intern(row.status.id),
+            creator=sys.intern(row.created_by),
+            created_on=row.created_on or 0,
             contents=self.contents,
-            type=sys.intern(id_of(row, "type")),
+            type=sys.intern(row.type.id),
         )
         if asset.type == self._resolved.check_type:
             return asset
