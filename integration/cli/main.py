@@ -1,7 +1,6 @@
 """The command: picks what to do, handles signals, and turns the result into an exit code."""
 
 import argparse
-import gc
 import logging
 import os
 import signal
@@ -9,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dotenv import dotenv_values
 
 from integration.api import expire_results, publish_core, sync_cloud
-from integration.cli import connection_tests
 from integration.cli.arguments import options_of, parse
 from integration.cli.streams import tolerant_streams
 from integration.cli.terminal import Terminal
@@ -24,31 +23,23 @@ from integration.report.delivery import Destinations, check_destinations, delive
 from integration.sync.result import ExitCode, RunResult
 from integration.sync.run import as_sync_error
 from integration.util.concurrency import CancelToken
+from integration.util.garbage import rare_garbage_collection
 from integration.util.progress import Progress
 from integration.util.warnings import group_warnings
 
+if TYPE_CHECKING:
+    from integration.cli.connection_tests import ConnectionReport
+
 log = logging.getLogger(__name__)
 
-_ALLOCATIONS_PER_COLLECTION = 100_000
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _BY_SEVERITY = (ExitCode.IN_SYNC, ExitCode.NEEDS_ATTENTION, ExitCode.FAILED, ExitCode.BAD_USAGE)
 
 
 def main(arguments: Sequence[str] | None = None, constants: object = None, home: Path | None = None) -> int:
     """`constants` is the class in constants.py, and `home` the folder of main.py."""
-    with tolerant_streams(), _rare_garbage_collection():
+    with tolerant_streams(), rare_garbage_collection():
         return _run_command(parse(arguments), constants, home)
-
-
-@contextmanager
-def _rare_garbage_collection() -> Iterator[None]:
-    """A run builds many long-lived objects and few cycles, so frequent collections find almost nothing."""
-    before = gc.get_threshold()
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*before)
 
 
 def _run_command(flags: argparse.Namespace, constants: object, home: Path | None) -> int:
@@ -139,17 +130,21 @@ class _Command:
         return max(codes, key=_BY_SEVERITY.index)
 
     def _test_soda(self, cancel: CancelToken) -> ExitCode:
-        return self._show(connection_tests.check_soda(self._config(Purpose.TEST_SODA), cancel))
+        from integration.cli.connection_tests import check_soda
+
+        return self._show(check_soda(self._config(Purpose.TEST_SODA), cancel))
 
     def _test_collibra(self, cancel: CancelToken) -> ExitCode:
-        return self._show(connection_tests.check_collibra(self._config(Purpose.TEST_COLLIBRA), cancel))
+        from integration.cli.connection_tests import check_collibra
+
+        return self._show(check_collibra(self._config(Purpose.TEST_COLLIBRA), cancel))
 
     def _test_write(self, cancel: CancelToken) -> ExitCode:
         from integration.cli.write_test import run_write_test
 
         return run_write_test(self._config(Purpose.TEST_COLLIBRA), cancel, self.terminal.say)
 
-    def _show(self, report: connection_tests.ConnectionReport) -> ExitCode:
+    def _show(self, report: "ConnectionReport") -> ExitCode:
         for warning in map(str, group_warnings(report.warnings)):
             if warning not in self.logged:
                 self.logged.add(warning)

@@ -45,6 +45,8 @@ class AttributeType:
         """The value in the form that Collibra accepts, or None if it is empty."""
         if self.kind == "Numeric" and type(value) is int and abs(value) <= _MAX_EXACT_INTEGER:
             return value if self.integer else float(value)  # Row counts, which every check has.
+        if self.kind == "Boolean" and isinstance(value, bool):
+            return value
         if isinstance(value, list):
             value = [each for each in value if not _is_empty(each)]
         if _is_empty(value):

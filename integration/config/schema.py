@@ -31,9 +31,7 @@ _NO_SECRET = SecretStr("")
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, coerce_numbers_to_str=True, hide_input_in_errors=True, allow_inf_nan=False, defer_build=True
-    )
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, hide_input_in_errors=True, allow_inf_nan=False)
 
 
 class CollibraGeneral(Section):

@@ -45,5 +45,7 @@ def dataset_in_name(asset: ExistingAsset, delimiter: str) -> str:
 
 def _truncate(name: str, length: int) -> str:
     """Collibra may trim a name, and as a Java program it may count the length in UTF-16 units."""
+    if name.isascii():
+        return name.strip(_PADDING)[:length].strip(_PADDING)
     units = name.strip(_PADDING).encode("utf-16-le")[: 2 * length]
     return units.decode("utf-16-le", errors="ignore").strip(_PADDING)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec import Struct, structs
+
 from integration.collibra.full_names import listed
 from integration.collibra.model import CatalogAsset, ExistingAsset, StoredRelation
 from integration.collibra.relation_uses import RelationUse
@@ -38,7 +40,7 @@ class Unlinked(NamedTuple):
     warning: RunWarning | None = None
 
 
-class DescribedRelations(NamedTuple):
+class DescribedRelations(Struct, frozen=True):
     relations: tuple[DesiredRelations, ...] = ()
     unlinked: tuple[Unlinked, ...] = ()
     # The table or column that the check is linked to.
@@ -76,7 +78,7 @@ def _describe_subject(check: Check, asset: ExistingAsset | None, inputs: Inputs,
         to_column = [each for each in to_column if each.other_name.startswith(match.table.name)]
         if any(each.other != match.table.id for each in to_column):
             return _keeping(to_column, dataset, match, inputs)
-    return described._replace(warnings=tuple(_match_warnings(dataset, match)))
+    return structs.replace(described, warnings=tuple(_match_warnings(dataset, match)))
 
 
 def _link_to_table(
