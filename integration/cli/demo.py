@@ -11,8 +11,9 @@ from pathlib import Path
 from integration.api import sync_cloud
 from integration.cli.terminal import Terminal
 from integration.config import Config, load_config
+from integration.errors import ConfigError
 from integration.report.console import report_text
-from integration.report.delivery import Destinations, check_destinations, deliver
+from integration.report.delivery import Destinations, deliver, usable_destinations
 from integration.sandbox import Sandbox, ids, shop
 from integration.storage import Location
 from integration.sync.options import Options
@@ -30,7 +31,9 @@ _NEXT_DAY = "The next day in Soda, one check is fixed, one renamed, one deleted,
 
 
 def run_demo(terminal: Terminal, cancel: CancelToken, report: Location | None) -> ExitCode:
-    check_destinations(Destinations(html_file=report))
+    _, url_errors = usable_destinations(Destinations(html_file=report))
+    if url_errors:
+        raise ConfigError(url_errors)
     # A company's proxy cannot reach our loopback.
     os.environ["no_proxy"] = ",".join(filter(None, ("127.0.0.1", os.environ.get("no_proxy"))))
     # The demo shows owners and removals in its own way. Under --verbose their log lines are there too.

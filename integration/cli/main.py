@@ -19,7 +19,7 @@ from integration.cli.terminal import Terminal
 from integration.config import Config, Purpose, load_config
 from integration.config.loading import find_config, load_tuning
 from integration.errors import ConfigError
-from integration.report.delivery import Destinations, check_destinations, deliver
+from integration.report.delivery import Destinations, deliver, usable_destinations
 from integration.sync.result import ExitCode, RunResult
 from integration.sync.run import as_sync_error
 from integration.util.concurrency import CancelToken
@@ -192,7 +192,9 @@ class _Command:
         try:
             config = self._run_config()
             destinations = replace(destinations, ca_bundle=config.http.ca_bundle)
-            check_destinations(destinations)
+            destinations, url_errors = usable_destinations(destinations)
+            if url_errors:
+                raise ConfigError(url_errors)
             with self.terminal.progress() as progress:
                 result = self._run(config, progress)
         except ConfigError as error:

@@ -4,11 +4,11 @@ import io
 import json
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
-from integration.errors import ConfigError, SyncError
+from integration.errors import SyncError
 from integration.report.json_report import document
 from integration.storage import Location, StorageError, Url, check_protocol, write_file
 from integration.sync.result import RunResult
@@ -27,18 +27,26 @@ class Destinations:
     ca_bundle: str = ""
 
 
-def check_destinations(to: Destinations) -> None:
-    """Raise ConfigError for each URL that no installed package can open, so that a run need not start in vain."""
-    locations = {"--report-json": to.json_file, "--report-html": to.html_file, "--metrics-file": to.metrics_file}
+def usable_destinations(to: Destinations) -> tuple[Destinations, list[str]]:
+    """Remove each URL that no installed package can open. Returns the other destinations, and an error for each URL."""
     errors = []
-    for flag, location in locations.items():
+
+    def usable(flag: str, location: Location | None) -> Location | None:
         if isinstance(location, Url):
             try:
                 check_protocol(flag, location)
             except StorageError as error:
                 errors.append(str(error))
-    if errors:
-        raise ConfigError(errors)
+                return None
+        return location
+
+    remaining = replace(
+        to,
+        json_file=usable("--report-json", to.json_file),
+        html_file=usable("--report-html", to.html_file),
+        metrics_file=usable("--metrics-file", to.metrics_file),
+    )
+    return remaining, errors
 
 
 def deliver(result: RunResult, to: Destinations, cancel: CancelToken | None = None) -> bool:

@@ -96,6 +96,7 @@ def test_an_unusable_url_stops_the_run_before_the_sync(shop_tool, monkeypatch, f
 
     assert ran.code == 2
     assert words in ran.err
+    assert "was not delivered" not in ran.err
     assert "hunter2" not in ran.text
     assert shop_tool.assets() == []
     assert list(Path().glob("s[34]*")) == []
