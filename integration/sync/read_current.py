@@ -1,13 +1,13 @@
 """Reads the check assets: those of the run's datasets where that is enough, and otherwise all of them."""
 
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 
 from integration.collibra.check_assets import read_current_state
 from integration.collibra.check_listing import CheckListing
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import ResolvedConfig
-from integration.collibra.model import CurrentState
+from integration.collibra.model import CurrentState, ExistingAsset
 from integration.collibra.score_scale import proves_scale, stored_score
 from integration.config import Config
 from integration.config.builtin_attributes import FRACTION
@@ -18,6 +18,9 @@ from integration.sync.plan.adoption import adopt
 from integration.sync.plan.selection import Selection
 
 log = logging.getLogger(__name__)
+
+# Each id takes one request, whereas the full listing reads many assets with each.
+_MAX_ID_LOOK_UPS = 100
 
 
 def read_current(
@@ -68,7 +71,8 @@ def _read_by_dataset(
         # An adopted asset keeps the full name from Soda's script, which contains the dataset's name.
         assets |= listing.named((check.dataset.name for check in checks if check.key not in assets), "ANYWHERE")
     relevant = list(assets.values())
-    if options.narrowed:
+    # An asset under a check's former id may have a result to clear.
+    if options.narrowed and not any(check.former_ids for check in checks):
         prefixes = set(map(scope_prefix, scopes))
         relevant = [asset for asset in relevant if asset.id in keys or derived_prefix(asset.id) not in prefixes]
 
@@ -76,9 +80,20 @@ def _read_by_dataset(
         client, config, resolved, relevant, listing.contents, scopes, adopts, needs_all_checks=False
     )
     adoption = adopt(current, snapshot.existing_keys, keys, resolved.domains, config.removal.retired_status_id)
-    if keys <= adoption.assets.keys() and _scale_is_known(current, checks, resolved, config):
-        return current
-    return None
+    if not keys <= adoption.assets.keys() or not _scale_is_known(current, checks, resolved, config):
+        return None
+    chosen = {key: adoption.assets[key][0] for key in keys}
+    if _may_have_preferred_assets(client, chosen, config.removal.retired_status_id):
+        return None
+    return current
+
+
+def _may_have_preferred_assets(client: CollibraClient, chosen: Mapping[str, ExistingAsset], retired: str) -> bool:
+    """Whether an adopted asset may be a leftover, because the check's own asset has a name that was not searched."""
+    adopted = {key: asset for key, asset in chosen.items() if asset.id != key}
+    if len(adopted) > _MAX_ID_LOOK_UPS or any(asset.status == retired for asset in adopted.values()):
+        return True
+    return any(client.tasks.map(lambda key: client.find(f"/assets/{key}"), sorted(adopted)))
 
 
 def _scale_is_known(current: CurrentState, checks: Collection[Check], resolved: ResolvedConfig, config: Config) -> bool:

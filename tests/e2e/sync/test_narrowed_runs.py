@@ -1,5 +1,7 @@
 """A run for a few checks reads only what concerns them, and gives the result of a full run."""
 
+import json
+
 import pytest
 
 from integration.api import ConfigError, publish_scan
@@ -117,3 +119,47 @@ def test_a_data_source_in_another_letter_case_is_found_and_a_typo_is_named(tool,
     assert [asset.display_name for asset in tool.assets()] == ["A"]
     with pytest.raises(ConfigError, match="The nearest names are: orders"):
         tool.sync(datasets="ordres")
+
+
+def test_a_leftover_is_not_adopted_in_place_of_a_renamed_asset(tool, soda, collibra):
+    tool.set("collibra.general.passing_fraction_scale", "percent")
+    check = soda.add_check(soda.add_dataset("orders"), "A", tested=100, failed=1)
+    assert tool.sync().ok
+    own = tool.asset("A").id
+    script_asset(collibra, "SHOP-ORDERS A", check["cloudUrl"])
+    collibra.change_asset(own, name="Renamed")
+
+    assert tool.sync(datasets="orders").ok
+
+    assert [asset.id for asset in tool.assets() if asset.display_name == "A"] == [own]
+    tool.assert_in_sync()
+
+
+def test_a_retired_leftover_is_not_adopted_in_place_of_a_renamed_asset(tool, soda, collibra):
+    tool.set("removal.on_removed", "retire")
+    tool.set("collibra.general.passing_fraction_scale", "percent")
+    check = soda.add_check(soda.add_dataset("orders"), "A", tested=100, failed=1)
+    script_asset(collibra, "SHOP-ORDERS old", check["cloudUrl"])
+    script_asset(collibra, "SHOP-ORDERS new", check["cloudUrl"])
+    assert tool.sync(retire_leftovers=True).ok
+    collibra.change_asset(tool.asset("A").id, name="Renamed")
+
+    assert tool.sync(datasets="orders").ok
+
+    assert tool.sandbox.writes() == []
+
+
+@pytest.mark.parametrize("flags", [(), ("--dataset", "orders")], ids=["whole scan", "one dataset"])
+def test_a_result_is_cleared_from_an_asset_with_a_former_id(tool, tmp_path, flags):
+    tool.set("collibra.general.passing_fraction_scale", "percent")
+    check = item("row_count >= 2", line="row_count >= ${floor}")
+    publish(tool, scan(check))
+    # This name does not follow from its definition, so it gets the id that the check had with the value 1.
+    publish(tool, scan(item("row_count >= 1", line="other >= ${floor}")))
+    assert tool.values("row_count >= 1", ids.RESULT) == [False]
+    results = tmp_path / "scan.json"
+    results.write_text(json.dumps(scan(check, day=2)))
+
+    tool.command("--scan-results", str(results), *flags)
+
+    assert tool.values("row_count >= 1", ids.RESULT) == []
