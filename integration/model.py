@@ -1,10 +1,11 @@
 """Checks and datasets in a form that does not depend on their source."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
 from typing import Any, Literal, NamedTuple, Protocol
+
+from msgspec import Struct, field
 
 from integration.identity import Scope
 from integration.util.warnings import RunWarning
@@ -27,15 +28,13 @@ class Link(NamedTuple):
     url: str | None
 
 
-@dataclass(frozen=True, slots=True)
-class Code:
+class Code(Struct, frozen=True):
     """An attribute value that is shown as a code block."""
 
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class Links:
+class Links(Struct, frozen=True):
     """An attribute value that is shown as hyperlinks."""
 
     links: tuple[Link, ...]
@@ -70,8 +69,7 @@ class RowMetrics(NamedTuple):
         return cls(loaded, failed, passed, fraction=round(passed / loaded, 4))
 
 
-@dataclass(frozen=True, slots=True)
-class Dataset:
+class Dataset(Struct, frozen=True):
     id: str
     name: str
     qualified_name: str
@@ -110,8 +108,7 @@ class FormerIds(Protocol):
         """The ids that the check may have had in the scope, under a name that `name_text` ends with."""
 
 
-@dataclass(frozen=True, slots=True)
-class Check:
+class Check(Struct, frozen=True):
     # The derived asset id, which identifies the check across sources.
     key: str
     id: str
@@ -132,7 +129,7 @@ class Check:
     failed_rows_query: str | None = None
     is_monitor: bool = False
     has_diagnostics: bool = False
-    former_ids: FormerIds | None = field(default=None, compare=False)
+    former_ids: FormerIds | None = None
     # Whether a check of another name, published separately, may have the same key.
     may_share_key: bool = False
 
@@ -149,8 +146,7 @@ class Check:
         return float(self.passed)
 
 
-@dataclass(frozen=True, slots=True)
-class Reject:
+class Reject(Struct, frozen=True):
     """A record that could not be read or written, and why."""
 
     kind: Literal["source", "asset", "value", "relation", "dataset"]
@@ -167,8 +163,7 @@ class Reject:
         return self.dataset, self.check, self.reason
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(Struct, frozen=True):
     datasets: tuple[Dataset, ...]
     checks: tuple[Check, ...]
     # The key of every listed check, also of those that are unreadable or name an unlisted dataset.

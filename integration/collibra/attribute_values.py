@@ -3,9 +3,10 @@
 import json
 import math
 import unicodedata
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
+
+from msgspec import Struct
 
 from integration.collibra import rich_text
 from integration.model import Code, Links
@@ -22,8 +23,7 @@ class InvalidValue(ValueError):
     """The attribute type cannot take the value."""
 
 
-@dataclass(frozen=True, slots=True)
-class AttributeType:
+class AttributeType(Struct, frozen=True):
     id: str
     name: str
     kind: str

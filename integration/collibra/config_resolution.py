@@ -1,7 +1,8 @@
 """Resolves every configured id against the tenant's metamodel, and disables the features whose ids are invalid."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from integration.collibra.attribute_values import AttributeType
 from integration.collibra.model import Metamodel, RelationEnd, RelationType
@@ -17,8 +18,7 @@ _CONVERTIBLE = {builtin_ids.METRIC.id: builtin_ids.RULE.id, builtin_ids.RULE.id:
 _MAX_SUGGESTIONS = 3
 
 
-@dataclass
-class ResolvedConfig:
+class ResolvedConfig(Struct):
     """The valid ids of a config. An empty id, or an absent entry, means that its feature is disabled."""
 
     account_id: str = ""

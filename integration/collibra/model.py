@@ -1,10 +1,9 @@
 """What has been read from Collibra, as plain values. Nothing here sends a request."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from integration.collibra.attribute_values import AttributeType
 from integration.config.builtin_ids import BuiltinId
@@ -64,8 +63,7 @@ class Contents(Protocol):
     def relations(self, asset: str) -> list[StoredRelation]: ...
 
 
-@dataclass(slots=True)
-class ExistingAsset:
+class ExistingAsset(Struct):
     id: str
     name: str
     display_name: str
@@ -87,8 +85,7 @@ class ExistingAsset:
         return self.contents.relations(self.id)
 
 
-@dataclass(frozen=True)
-class CurrentState:
+class CurrentState(Struct, frozen=True):
     """The check assets in Collibra, with the contents of those that this run may manage."""
 
     scopes: frozenset[Scope]
@@ -123,8 +120,7 @@ class CurrentState:
         }
 
 
-@dataclass(frozen=True)
-class TableSummaries:
+class TableSummaries(Struct, frozen=True):
     # The tables to summarise, with their values of the summary's attribute types.
     tables: tuple[ExistingAsset, ...] = ()
     # A table's id, by the id of each table or column that a check is related to. A check that has only an
@@ -153,8 +149,7 @@ class Domain(NamedTuple):
     type: str
 
 
-@dataclass(frozen=True)
-class Metamodel:
+class Metamodel(Struct, frozen=True):
     """The tenant's types, roles and statuses, and the configured domains. Every mapping is by id."""
 
     account_id: str = ""

@@ -4,9 +4,10 @@ The config schema, its validation against Collibra, --init and the planner all r
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from integration.config import builtin_ids
 from integration.config.builtin_ids import BuiltinId
@@ -29,8 +30,7 @@ class ValueSettings(NamedTuple):
     samples: Mapping[str, Link] | None
 
 
-@dataclass(frozen=True)
-class BuiltinAttribute:
+class BuiltinAttribute(Struct, frozen=True):
     # The key under collibra.attribute_types.
     key: str
     # The type that --init looks for. Its id is empty where Collibra has no built-in one.

@@ -1,8 +1,9 @@
 """Reads everything that the planner needs from the source and from Collibra, concurrently."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import ResolvedConfig, resolve_config

@@ -1,8 +1,9 @@
 """Warnings as values, grouped by message so that a thousand cases print as one entry."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 _CASES_SHOWN = 10
 
@@ -13,8 +14,7 @@ class RunWarning(NamedTuple):
     case: str | None = None
 
 
-@dataclass(frozen=True)
-class WarningGroup:
+class WarningGroup(Struct, frozen=True):
     message: str
     cases: tuple[str, ...] = ()
 

@@ -1,7 +1,8 @@
 """Reads what --init needs from Collibra, and chooses between the Rule and the Metric model."""
 
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import ids_named

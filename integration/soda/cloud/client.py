@@ -1,9 +1,10 @@
 """Soda Cloud's public API, rate-limited as its documentation requires."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 from urllib.parse import quote
+
+from msgspec import Struct
 
 from integration.config import Config
 from integration.errors import InconsistentListingError
@@ -33,8 +34,7 @@ _PER_MINUTE = {
 _PAGES_AT_ONCE = 4
 
 
-@dataclass(frozen=True)
-class Listing(Generic[T]):
+class Listing(Struct, Generic[T], frozen=True):
     items: list[T]
     totals: frozenset[int]
 

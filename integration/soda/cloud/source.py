@@ -2,9 +2,10 @@
 
 import logging
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
+
+from msgspec import Struct
 
 from integration.errors import ConfigError, InconsistentListingError
 from integration.identity import Scope, asset_id
@@ -41,8 +42,7 @@ class _Entry(NamedTuple):
     value: ParsedDataset | Check | Reject | RunWarning | None
 
 
-@dataclass(frozen=True)
-class _Entries:
+class _Entries(Struct, frozen=True):
     entries: list[_Entry]
     complete: bool
 

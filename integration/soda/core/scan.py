@@ -3,9 +3,11 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from integration.identity import Scope, asset_id, scope_prefix
 from integration.model import Check, Dataset, Reject
@@ -27,8 +29,7 @@ class Entry(NamedTuple):
     exact_id: str
 
 
-@dataclass(frozen=True)
-class Scan:
+class Scan(Struct, frozen=True):
     # The name of the scan in messages.
     label: str
     ended: datetime | None

@@ -3,9 +3,10 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import chain
+
+from msgspec.structs import replace
 
 from integration.collibra.bulk_items import Category, Step, Write, grouped
 from integration.collibra.bulk_writer import BulkResult, BulkWriter

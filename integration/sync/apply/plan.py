@@ -1,6 +1,6 @@
 """Applies a plan to Collibra and Soda concurrently, and merges the writers' results."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from integration.collibra.client import CollibraClient
 from integration.model import Reject
@@ -14,8 +14,7 @@ from integration.util.progress import Progress
 from integration.util.warnings import RunWarning
 
 
-@dataclass(frozen=True, kw_only=True)
-class Applied:
+class Applied(Struct, frozen=True, kw_only=True):
     changes: tuple[AssetChange, ...] = ()
     updates: tuple[DatasetUpdate, ...] = ()
     rejected: tuple[Reject, ...] = ()

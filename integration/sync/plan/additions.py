@@ -1,7 +1,9 @@
 """Describes what others added to the assets that a plan removes, and plans the copies to their successors."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from integration.collibra import rich_text
 from integration.collibra.attachments import COPYABLE_KINDS, FullContents, TypeDetails
@@ -25,8 +27,7 @@ _UNREADABLE = (
 _CREATE_HELD = "Assets stay until their successors are created, because they have additions to copy."
 
 
-@dataclass(frozen=True, kw_only=True)
-class RemovalInputs:
+class RemovalInputs(Struct, frozen=True, kw_only=True):
     """What is read only if a plan removes assets. The mappings are by asset id."""
 
     # Of the assets to remove, and of the existing successors that may get a copy.

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
 from itertools import product
+
+from msgspec import Struct
 
 from integration.collibra.model import CurrentState, ExistingAsset
 from integration.identity import Scope, asset_id, derived_prefix
@@ -17,8 +18,7 @@ _OTHER_ACCOUNT = (
 )
 
 
-@dataclass(frozen=True)
-class Adoption:
+class Adoption(Struct, frozen=True):
     # By check key. The first asset is the check's, and any others are duplicates.
     assets: dict[str, list[ExistingAsset]]
     warnings: tuple[RunWarning, ...]

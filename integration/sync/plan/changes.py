@@ -3,8 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from integration.collibra.attachments import Kind
 from integration.collibra.attribute_values import AttributeType
@@ -91,8 +93,7 @@ class Removal(NamedTuple):
     depends_on: frozenset[str] = frozenset()
 
 
-@dataclass(frozen=True, slots=True)
-class AssetChange:
+class AssetChange(Struct, frozen=True):
     # "summarise" changes the summary on a table. The other actions are for the assets of checks.
     action: Literal["create", "update", "retire", "delete", "summarise"]
     asset_id: str
@@ -141,8 +142,7 @@ class AttributeUpdate(NamedTuple):
     new: Any
 
 
-@dataclass(frozen=True)
-class DatasetUpdate:
+class DatasetUpdate(Struct, frozen=True):
     dataset: Dataset
     owners: tuple[Owner, ...] | None = None
     attributes: tuple[AttributeUpdate, ...] = ()
@@ -188,16 +188,14 @@ class Suggestion(NamedTuple):
     is_linked: bool
 
 
-@dataclass(frozen=True)
-class Hold:
+class Hold(Struct, frozen=True):
     """Changes that a guard keeps from being applied. The reason ends with how to proceed."""
 
     reason: str
     changes: tuple[AssetChange, ...] = ()
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     checks: tuple[CheckRow, ...] = ()
     changes: tuple[AssetChange, ...] = ()
     updates: tuple[DatasetUpdate, ...] = ()

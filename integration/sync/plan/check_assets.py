@@ -1,7 +1,8 @@
 """The asset that each check should have."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from integration.collibra.model import ExistingAsset
 from integration.config import Config

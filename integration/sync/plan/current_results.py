@@ -1,11 +1,10 @@
 """Decides which result a check's asset shows: the source's, its existing one, or none because it is stale."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
-from msgspec import structs
+from msgspec.structs import replace
 
 from integration.collibra.attribute_values import AttributeType, InvalidValue
 from integration.collibra.model import ExistingAsset
@@ -64,9 +63,7 @@ def describe_expired(inputs: Inputs, config: Config) -> tuple[list[DesiredAsset]
     status = resolved.attributes.get(STATUS)
     values = no_results(resolved)
     if status:
-        values = tuple(
-            structs.replace(each, value=_stale_status(status)) if each.type == status else each for each in values
-        )
+        values = tuple(replace(each, value=_stale_status(status)) if each.type == status else each for each in values)
     expired, warnings = [], []
     for asset in _managed_active_assets(inputs, config):
         stored = stored_result(asset, resolved)

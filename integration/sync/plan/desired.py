@@ -1,10 +1,9 @@
 """The desired state: what should exist in Collibra and Soda after the run."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from integration.collibra.attribute_values import AttributeType
 from integration.collibra.model import CatalogAsset, RelationEnd
@@ -32,8 +31,7 @@ class DesiredRelations(Struct, frozen=True):
     allowed: bool = True
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class DesiredAsset:
+class DesiredAsset(Struct, frozen=True, kw_only=True):
     """Fields, attribute types and relation types that are not mentioned here are left as they are."""
 
     id: str
@@ -53,8 +51,7 @@ class DesiredAsset:
     rejects: tuple[Reject, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class DesiredDataset:
+class DesiredDataset(Struct, frozen=True, kw_only=True):
     dataset: Dataset
     # None leaves the owners as they are.
     owners: tuple[Owner, ...] | None = None
@@ -65,8 +62,7 @@ class DesiredDataset:
     rejects: tuple[Reject, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class DesiredState:
+class DesiredState(Struct, frozen=True, kw_only=True):
     # Each call produces the assets anew and one at a time, so that memory stays flat.
     assets: Callable[[], Iterator[DesiredAsset]]
     datasets: tuple[DesiredDataset, ...] = ()

@@ -1,7 +1,8 @@
 """Finds the assets that checks got under another spelling of their table, or another value of a variable."""
 
 from collections import defaultdict
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from integration.collibra.model import ExistingAsset
 from integration.config.builtin_attributes import DEFINITION

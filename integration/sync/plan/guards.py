@@ -3,7 +3,8 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from integration.config import Config
 from integration.config.builtin_attributes import LINK

@@ -1,9 +1,10 @@
 """Everything that a run reads before it plans."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct, field
 
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.model import CatalogAsset, CurrentState, Group, Person, TableSummaries
@@ -43,8 +44,7 @@ class TableMatch(NamedTuple):
     same_name: Sequence[CatalogAsset] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Matches:
+class Matches(Struct, frozen=True, kw_only=True):
     """The candidates in Collibra for each name in Soda. Several candidates are an ambiguous match."""
 
     # By dataset id.
@@ -63,8 +63,7 @@ class Matches:
         return match.table if match.confirmed else None
 
 
-@dataclass(frozen=True, kw_only=True)
-class WriteBackInputs:
+class WriteBackInputs(Struct, frozen=True, kw_only=True):
     # These two are by table id.
     table_owners: Mapping[str, set[Person | Group]] = field(default_factory=dict)
     table_metadata: Mapping[str, Mapping[str, list[Any]]] = field(default_factory=dict)
@@ -75,8 +74,7 @@ class WriteBackInputs:
     rejects: tuple[Reject, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Inputs:
+class Inputs(Struct, frozen=True, kw_only=True):
     now: datetime
     options: Options
     capabilities: Capabilities

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from msgspec import Struct, structs
+from msgspec import Struct
+from msgspec.structs import replace
 
 from integration.collibra.full_names import listed
 from integration.collibra.model import CatalogAsset, ExistingAsset, StoredRelation
@@ -78,7 +79,7 @@ def _describe_subject(check: Check, asset: ExistingAsset | None, inputs: Inputs,
         to_column = [each for each in to_column if each.other_name.startswith(match.table.name)]
         if any(each.other != match.table.id for each in to_column):
             return _keeping(to_column, dataset, match, inputs)
-    return structs.replace(described, warnings=tuple(_match_warnings(dataset, match)))
+    return replace(described, warnings=tuple(_match_warnings(dataset, match)))
 
 
 def _link_to_table(

@@ -3,10 +3,12 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from integration.collibra.attribute_values import to_text
 from integration.collibra.full_names import listed
@@ -32,8 +34,7 @@ _NONE_MARKED = (
 _NO_SINGLE_TABLE = "Datasets with no single table in Collibra are skipped, as soda_no_collibra_dataset_skip_checks asks"
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(Struct, frozen=True):
     # Those that pass the filters, with or without checks.
     datasets: tuple[Dataset, ...]
     # By dataset id, for the datasets that have any.

@@ -5,8 +5,9 @@ It is computed from the check assets as the guarded plan leaves them, so every s
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.model import ExistingAsset

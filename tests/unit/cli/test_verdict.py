@@ -1,6 +1,5 @@
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 from integration.cli.verdict.rules import decide
 from integration.cli.verdict.tenant_setup import TenantSetup

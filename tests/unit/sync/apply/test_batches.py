@@ -1,8 +1,7 @@
 """How many checks share a bulk call."""
 
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 from integration.sync.apply.batches import into_batches
 from integration.sync.apply.collibra import write_assets

@@ -1,8 +1,7 @@
 """The order of an asset's writes, and how their outcome is reported."""
 
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 from integration.collibra.attribute_values import AttributeType
 from integration.errors import Cancelled

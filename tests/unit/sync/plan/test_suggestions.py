@@ -1,6 +1,5 @@
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 from integration.collibra.model import CatalogAsset
 from integration.sync.options import Options
