@@ -1,9 +1,9 @@
 """Derives the id of a check's asset. The derivation is a stored format, and must never change."""
 
 import hashlib
-import json
 import re
 from functools import lru_cache
+from json.encoder import encode_basestring_ascii
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -20,7 +20,9 @@ _SODA_URL = re.compile(
 
 
 def _digest(*parts: str) -> bytes:
-    return hashlib.sha256(json.dumps(parts, separators=(",", ":")).encode()).digest()
+    # The parts as a compact JSON array. Encoding them one by one is several times faster.
+    texts = ",".join(map(encode_basestring_ascii, parts))
+    return hashlib.sha256(f"[{texts}]".encode()).digest()
 
 
 @lru_cache(maxsize=256)

@@ -62,7 +62,12 @@ def listed(assets: Sequence[CatalogAsset]) -> str:
 
 def lower_case(path: Path) -> Path:
     # Not casefold, which joins names that a search by name keeps apart, such as "Maße" and "Masse".
-    return tuple(map(sys.intern, map(str.lower, path)))
+    return tuple(map(_lower, path))
+
+
+@lru_cache(maxsize=4096)
+def _lower(segment: str) -> str:
+    return sys.intern(segment.lower())
 
 
 @lru_cache(maxsize=4096)

@@ -17,7 +17,7 @@ T = TypeVar("T")
 # Reading this many rows takes about as long as one more request.
 _ROWS_PER_REQUEST = 200
 # So few concurrent look-ups take no longer than the count and the sweep would.
-_ALWAYS_TARGETED = 16
+_ALWAYS_TARGETED = 12
 # Keeps a URL under 4,000 characters.
 _IDS_PER_URL = 70
 

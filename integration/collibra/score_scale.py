@@ -10,6 +10,9 @@ from integration.config.builtin_attributes import FAILED, FRACTION, LOADED
 from integration.model import RowMetrics, as_percent
 from integration.util.json_values import as_count, as_number
 
+# Assets are listed by id, so the first ones are a random sample.
+_ENOUGH_SCORES = 200
+
 
 class StoredScore(NamedTuple):
     score: float
@@ -51,4 +54,6 @@ def are_percentages(scores: Iterable[StoredScore]) -> bool | None:
         if fraction:
             percentages += math.isclose(score, as_percent(fraction) or 0)
             fractions += math.isclose(score, fraction)
+        if percentages + fractions >= _ENOUGH_SCORES:
+            break
     return percentages > fractions if has_scores else None

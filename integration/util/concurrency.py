@@ -100,13 +100,18 @@ class Once(Generic[A]):
     def __init__(self, compute: Callable[[], A]) -> None:
         self._compute = compute
         self._lock = threading.Lock()
-        self._outcome: Future[A] = Future()
+        self._value: tuple[A] | None = None
+        self._error: Exception | None = None
 
     def __call__(self) -> A:
-        with self._lock:
-            if not self._outcome.done():
+        # Threads call this for every row, so a computed value is returned without the lock.
+        if self._value is None:
+            with self._lock:
+                if self._error:
+                    raise self._error
                 try:
-                    self._outcome.set_result(self._compute())
-                except Exception as error:  # noqa: BLE001 - raised below, to every caller
-                    self._outcome.set_exception(error)
-        return self._outcome.result()
+                    self._value = self._value or (self._compute(),)
+                except Exception as error:
+                    self._error = error
+                    raise
+        return self._value[0]
