@@ -43,6 +43,8 @@ class AttributeType(Struct, frozen=True):
 
     def encode(self, value: Any) -> Any:
         """The value in the form that Collibra accepts, or None if it is empty."""
+        if value is None:
+            return None
         if self.kind == "Numeric" and type(value) is int and abs(value) <= _MAX_EXACT_INTEGER:
             return value if self.integer else float(value)  # Row counts, which every check has.
         if self.kind == "Boolean" and isinstance(value, bool):

@@ -1,6 +1,7 @@
 """Collibra's Core REST API: listings, counts and bulk calls."""
 
 from collections.abc import Iterator, Mapping
+from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
 from integration.collibra.auth import credentials
@@ -44,12 +45,12 @@ class _Progress:
         return len(self._seen)
 
     def new_rows(self, rows: list[Any], total: int | None) -> list[Any]:
-        new = []
-        for row in rows:
-            key = hash(row.id if isinstance(row, Row) else row["id"])
-            if key not in self._seen:
-                self._seen.add(key)
-                new.append(row)
+        read_id = attrgetter("id") if rows and isinstance(rows[0], Row) else itemgetter("id")
+        by_key = dict(zip(map(hash, map(read_id, rows)), rows, strict=True))
+        for repeated in self._seen.intersection(by_key):
+            del by_key[repeated]
+        self._seen.update(by_key)
+        new = list(by_key.values())
         size = max(self.row_count, total or 0)
         if size > self._max_rows:
             raise ServiceError(

@@ -1,8 +1,7 @@
 """Holds the values and relations of many assets as JSON lines. As objects, a million would fill a pod's memory."""
 
-import sys
 import threading
-from typing import Any
+from collections import defaultdict
 
 import msgspec
 
@@ -12,49 +11,48 @@ _ENCODER = msgspec.json.Encoder()
 _DECODER = msgspec.json.Decoder()
 
 
-class PackedContents:
+class _Indexes(dict[str, int]):
+    """Numbers each distinct text. Threads wait for the lock only to add one."""
+
     def __init__(self) -> None:
-        self._values: dict[str, bytearray] = {}
-        self._relations: dict[str, bytearray] = {}
-        # Thousands of rows have the same type and author, so a row holds only an index into this list.
-        self._shared: list[str] = []
-        self._indexes: dict[str, int] = {}
+        self.texts: list[str] = []
         self._lock = threading.Lock()
 
+    def __missing__(self, text: str) -> int:
+        with self._lock:
+            self.texts.append(text)
+            self[text] = len(self.texts) - 1
+            return self[text]
+
+
+class PackedContents:
+    def __init__(self) -> None:
+        # Threads may share these, because creating a buffer and extending one are both atomic.
+        self._values: defaultdict[str, bytearray] = defaultdict(bytearray)
+        self._relations: defaultdict[str, bytearray] = defaultdict(bytearray)
+        # Thousands of rows have the same type and author, so a row holds only their indexes.
+        self._indexes = _Indexes()
+
     def add_value(self, value: StoredValue) -> None:
-        row = (self._index(value.type), self._index(value.author), value.id, value.value, value.modified_on)
-        _append(self._values, value.asset, row)
+        row = (self._indexes[value.type], self._indexes[value.author], value.id, value.value, value.modified_on)
+        self._values[value.asset].extend(_ENCODER.encode_lines((row,)))
 
     def add_relation(self, relation: StoredRelation) -> None:
-        type_index, author = self._index(relation.type), self._index(relation.author)
+        type_index, author = self._indexes[relation.type], self._indexes[relation.author]
         row = (type_index, author, relation.id, relation.own_end, relation.other, relation.other_name)
-        _append(self._relations, relation.asset, row)
+        self._relations[relation.asset].extend(_ENCODER.encode_lines((row,)))
 
     def values(self, asset: str) -> list[StoredValue]:
-        shared = self._shared
+        shared = self._indexes.texts
         return [
             StoredValue(row_id, asset, shared[type_index], value, shared[author], modified_on)
             for type_index, author, row_id, value, modified_on in _DECODER.decode_lines(self._values.get(asset, b""))
         ]
 
     def relations(self, asset: str) -> list[StoredRelation]:
-        shared = self._shared
+        shared = self._indexes.texts
         rows: list[tuple[int, int, str, RelationEnd, str, str]] = _DECODER.decode_lines(self._relations.get(asset, b""))
         return [
             StoredRelation(row_id, asset, shared[type_index], own_end, other, other_name, shared[author])
             for type_index, author, row_id, own_end, other, other_name in rows
         ]
-
-    def _index(self, text: str) -> int:
-        # Threads that wait for a lock on every row spend more time switching than working.
-        if text not in self._indexes:
-            with self._lock:
-                self._shared.append(text)
-                self._indexes[text] = len(self._shared) - 1
-        return self._indexes[text]
-
-
-def _append(lines: dict[str, bytearray], asset: str, row: tuple[Any, ...]) -> None:
-    """Threads may share `lines`, because `setdefault` and `extend` are atomic."""
-    buffer = lines.get(asset) or lines.setdefault(sys.intern(asset), bytearray())
-    buffer.extend(_ENCODER.encode(row) + b"\n")

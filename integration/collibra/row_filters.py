@@ -1,6 +1,7 @@
 """Checks a listing's rows against the filters of its query, in case the server ignored one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from operator import attrgetter
 from typing import Any
 
 from integration.collibra.rows import Row
@@ -21,9 +22,18 @@ _REFERENCES = {
 
 def matching_rows(route: str, query: Json, rows: list[Any], type_parents: Mapping[str, str]) -> list[Any]:
     """A row that lacks a filter's field passes that filter. `type_parents` has each asset type's parent."""
-    for test in _tests(route, query, type_parents):
-        rows = list(filter(test, rows))
-    return rows
+    tests = _tests(route, query, type_parents)
+    if all(test(row) for row in _distinct_in_filtered_fields(route, query, rows) for test in tests):
+        return rows
+    return [row for row in rows if all(test(row) for test in tests)]
+
+
+def _distinct_in_filtered_fields(route: str, query: Json, rows: list[Any]) -> Iterable[Any]:
+    """The rows of a long listing have few distinct references, so one row with each stands for the others."""
+    fields = [f"{field}.id" for name, field in _REFERENCES.get(route, {}).items() if query.get(name)]
+    if not (fields and rows and isinstance(rows[0], Row)):
+        return rows
+    return dict(zip(map(attrgetter(*fields), rows), rows, strict=True)).values()
 
 
 def _tests(route: str, query: Json, type_parents: Mapping[str, str]) -> list[RowTest]:

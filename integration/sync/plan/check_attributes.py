@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from typing import Any
 
-from integration.collibra.attribute_values import InvalidValue
+from integration.collibra.attribute_values import AttributeType, InvalidValue
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.config import Config, builtin_ids
 from integration.config.builtin_attributes import (
@@ -49,19 +49,19 @@ def describe_values(
     """The values, and a rejected record for each one that its attribute type cannot take."""
     values, rejects = [], []
     is_logged = log.isEnabledFor(logging.DEBUG)
-    for name, raw in _raw_values(check, resolved, settings):
+    for name, attribute, raw, ownership, is_sync_date in _raw_values(check, resolved, settings):
         if keeps_result and name in _OF_A_RUN:
             continue
         try:
-            encoded = raw.type.encode(raw.value)
+            encoded = attribute.encode(raw)
         except InvalidValue as error:
             encoded = None
-            rejects.append(_invalid_value(check, raw, error))
+            rejects.append(_invalid_value(check, attribute, raw, error))
         if is_logged and encoded is not None:
             log.debug("Added %s for '%s'", name, check.name)
         # Soda's script fills this custom attribute in its own ways, so a missing value must not remove the stored one.
         if encoded is not None or name.casefold() != "threshold":
-            values.append(DesiredValue(raw.type, encoded, raw.ownership, raw.is_sync_date))
+            values.append(DesiredValue(attribute, encoded, ownership, is_sync_date))
     return tuple(values), tuple(rejects)
 
 
@@ -75,14 +75,17 @@ def no_results(resolved: ResolvedConfig) -> tuple[DesiredValue, ...]:
     return tuple(sorted(values, key=lambda value: value.type.name))
 
 
-def _raw_values(check: Check, resolved: ResolvedConfig, settings: ValueSettings) -> Iterator[tuple[str, DesiredValue]]:
+def _raw_values(
+    check: Check, resolved: ResolvedConfig, settings: ValueSettings
+) -> Iterator[tuple[str, AttributeType, Any, Ownership, bool]]:
+    """For each attribute: its key, type, value before encoding, ownership, and whether it is a sync date."""
     for key, attribute in resolved.attributes.items():
         builtin = BUILTIN_ATTRIBUTES[key]
         value = builtin.value(check, settings)
         if value is not UNCHANGED:
-            yield key, DesiredValue(attribute, value, builtin.ownership, builtin.is_sync_date)
+            yield key, attribute, value, builtin.ownership, builtin.is_sync_date
     for name, attribute in resolved.custom.items():
-        yield name, DesiredValue(attribute, _custom_value(check, name), Ownership.OWN_ACCOUNT)
+        yield name, attribute, _custom_value(check, name), Ownership.OWN_ACCOUNT, False
 
 
 def _custom_value(check: Check, name: str) -> Any:
@@ -92,12 +95,12 @@ def _custom_value(check: Check, name: str) -> Any:
     return {"description": check.description, "threshold": check.threshold}.get(name.casefold())
 
 
-def _invalid_value(check: Check, raw: DesiredValue, error: InvalidValue) -> Reject:
+def _invalid_value(check: Check, attribute: AttributeType, value: Any, error: InvalidValue) -> Reject:
     return Reject(
         kind="value",
         dataset=check.dataset.qualified_name,
         check=check.name,
-        reason=f"{raw.type.name}: {error}.",
-        record={"checkId": check.id, "typeId": raw.type.id, "value": raw.value},
+        reason=f"{attribute.name}: {error}.",
+        record={"checkId": check.id, "typeId": attribute.id, "value": value},
         check_key=check.key,
     )

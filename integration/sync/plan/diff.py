@@ -93,7 +93,11 @@ def diff_asset(
         elif value.value is not None and not any(value.type.matches(each.value, value.value) for each in of_type):
             conflicts.append(RunWarning(_OTHER_ACCOUNT, f"{desired.dataset}: {desired.label}: {value.type.name}"))
     fields = tuple(_diff_fields(desired, existing))
-    relations = [change for each in desired.relations for change in _diff_relations(each, stored_relations, accounts)]
+    relations: list[RelationChange] = []
+    stored_types = {each.type for each in stored_relations}
+    for of_one_type in desired.relations:
+        if of_one_type.others or of_one_type.type in stored_types:
+            relations += _diff_relations(of_one_type, stored_relations, accounts)
 
     action = _action(desired, existing)
     if action != "delete" and not (fields or values or relations):

@@ -138,8 +138,10 @@ def assign_domains(datasets: Iterable[Dataset], config: Config) -> tuple[dict[st
 
 def dimensions_of(check: Check, config: Config) -> list[str]:
     setting = config.soda.attributes.soda_dimension_attribute_name
-    values = [named(check.attributes, attribute.strip()) for attribute in setting.split(",")]
-    names = (name.strip() for value in values for text in _texts(value) for name in text.split(","))
+    names: list[str] = []
+    for attribute in setting.split(","):
+        for text in _texts(named(check.attributes, attribute.strip())):
+            names += map(str.strip, text.split(","))
     return list(dict.fromkeys(filter(None, names)))
 
 
