@@ -1,11 +1,12 @@
-"""Pydantic field types for the config. Each normalises its input where that is unambiguous."""
+"""Field types for the config. Each names its converter, which normalises its input where that is unambiguous."""
 
 import json
 import re
+from functools import partial
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, SecretStr
+from integration.config.conversion import Converter, convert_all, to_flag, to_folded_text, to_text, to_tuple
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -14,17 +15,41 @@ def is_uuid(text: str) -> bool:
     return bool(_UUID.fullmatch(text))
 
 
-def _strip_and_lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
+class SecretText:
+    """Text that repr() and str() do not show."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def get_secret_value(self) -> str:
+        return self._text
+
+    def __repr__(self) -> str:
+        return "**********"
+
+    def __bool__(self) -> bool:
+        return bool(self._text)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SecretText) and self._text == other._text
+
+    def __hash__(self) -> int:
+        return hash(self._text)
 
 
-def _strip_newlines(value: Any) -> Any:
+def _secret(value: Any) -> SecretText:
+    if hasattr(value, "get_secret_value"):
+        return SecretText(value.get_secret_value())
     # `echo` leaves a trailing newline in a Kubernetes Secret. Spaces are kept, since a password may contain them.
-    return value.strip("\r\n") if isinstance(value, str) else value
+    return SecretText(to_text(value).strip("\r\n"))
 
 
-def _http_url(text: str) -> str:
-    text = text.strip().rstrip("/")
+def _text(value: Any) -> str:
+    return to_text(value).strip()
+
+
+def _http_url(value: Any) -> str:
+    text = _text(value).rstrip("/")
     if not text:
         return text
     try:
@@ -39,7 +64,7 @@ def _http_url(text: str) -> str:
     return text
 
 
-def _parse_mapping(value: Any) -> Any:
+def _to_map(convert: Converter, value: Any) -> dict[str, Any]:
     if isinstance(value, str):
         try:
             value = json.loads(value) if value.strip() else {}
@@ -47,62 +72,50 @@ def _parse_mapping(value: Any) -> Any:
             raise ValueError("""This is not valid JSON. Write '{"name": "value"}', or a plain YAML map""") from None
     if not isinstance(value, dict):
         raise ValueError("""Give a map: '{"name": "value"}', or plain YAML""")
-    return {str(key).strip(): entry for key, entry in value.items() if entry not in (None, "")}
+    entries = {str(key).strip(): entry for key, entry in value.items() if entry not in (None, "")}
+    return convert_all((key, convert, entry) for key, entry in entries.items())
 
 
-def _split_commas(value: Any) -> Any:
-    return [part for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+def _texts(value: Any) -> tuple[str, ...]:
+    if isinstance(value, str):
+        value = [part for part in value.split(",") if part.strip()]
+    return to_tuple(_text, value)
 
 
-def _one_or_more_ids(value: Any) -> Any:
+def _one_or_more_ids(value: Any) -> tuple[str, ...]:
     if isinstance(value, dict):
         raise ValueError("Give an id, or a list of ids")
     ids = value if isinstance(value, list | tuple) else str(value).split(",")
-    return [each for each in ids if each is not None and str(each).strip()]
+    return to_tuple(to_folded_text, [each for each in ids if each is not None and str(each).strip()])
 
 
-def _collibra_root(url: str) -> str:
-    return re.sub(r"(?i)/rest(/2\.0)?$", "", url)
+def _collibra_root(value: Any) -> str:
+    return re.sub(r"(?i)/rest(/2\.0)?$", "", _http_url(value))
 
 
-def _soda_api(url: str) -> str:
+def _soda_api(value: Any) -> str:
+    url = _http_url(value)
     if url and not urlsplit(url).path:
         return f"{url}/api/v1"
     return url
 
 
-def _entries(value: Any) -> Any:
-    if not isinstance(value, list | tuple):
-        raise ValueError("Give a list: start each entry with a dash")
-    return value
+def _required_text(value: Any) -> str:
+    if not _text(value):
+        raise ValueError("This is missing or empty")
+    return _text(value)
 
 
-def _entry(value: Any) -> Any:
-    if not isinstance(value, dict):
-        raise ValueError("Give each entry as a map of keys and values")
-    return {str(key).strip().lower(): each for key, each in value.items() if each not in (None, "")}
-
-
-def _required_text(text: str) -> str:
-    if not text.strip():
-        raise ValueError("This is empty")
-    return text.strip()
-
-
-Entries = BeforeValidator(_entries)
-Entry = BeforeValidator(_entry)
-Folded = BeforeValidator(_strip_and_lower)
-Listed = BeforeValidator(_split_commas)
-Mapped = BeforeValidator(_parse_mapping)
-
-Text = Annotated[str, AfterValidator(str.strip)]
-RequiredText = Annotated[str, AfterValidator(_required_text)]
+Text = Annotated[str, _text]
+Texts = Annotated[tuple[str, ...], _texts]
+RequiredText = Annotated[str, _required_text]
 # Any text is accepted. The metamodel check reports an invalid id, which need not stop the run.
-Id = Annotated[str, Folded]
-Ids = Annotated[tuple[Id, ...], BeforeValidator(_one_or_more_ids)]
-Flag = Annotated[bool, Folded]
-Secret = Annotated[SecretStr, BeforeValidator(_strip_newlines)]
-CollibraUrl = Annotated[str, AfterValidator(_http_url), AfterValidator(_collibra_root)]
-SodaUrl = Annotated[str, AfterValidator(_http_url), AfterValidator(_soda_api)]
-IdMap = Annotated[dict[str, Id], Mapped]
-TextMap = Annotated[dict[str, Text], Mapped]
+Id = Annotated[str, to_folded_text]
+Ids = Annotated[tuple[str, ...], _one_or_more_ids]
+Flag = Annotated[bool, to_flag]
+Secret = Annotated[SecretText, _secret]
+CollibraUrl = Annotated[str, _collibra_root]
+SodaUrl = Annotated[str, _soda_api]
+IdMap = Annotated[dict[str, str], partial(_to_map, to_folded_text)]
+TextMap = Annotated[dict[str, str], partial(_to_map, _text)]
+TextsMap = Annotated[dict[str, tuple[str, ...]], partial(_to_map, _texts)]

@@ -8,9 +8,9 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
-from integration.config.schema import Config, FailedRows, Section, Tuning, error_message
+from integration.config.conversion import InvalidValuesError
+from integration.config.schema import Config, FailedRows, Tuning, error_message
+from integration.config.section import Section, field_types, subsection
 from integration.config.yaml_file import MAX_CHARACTERS, read_yaml
 from integration.errors import ConfigError
 
@@ -88,36 +88,22 @@ def find_config(given: str | os.PathLike[str] | None, home: Path | None = None) 
 
 def load_tuning(constants: object) -> Tuning:
     values = {
-        name: getattr(constants, name.upper()) for name in Tuning.model_fields if hasattr(constants, name.upper())
+        name: getattr(constants, name.upper()) for name in field_types(Tuning) if hasattr(constants, name.upper())
     }
     try:
-        return Tuning(**values)
-    except ValidationError as error:
-        raise ConfigError(error_message("constants.py", key.upper(), text) for key, text in _messages(error)) from None
+        return Tuning.from_mapping(values)
+    except InvalidValuesError as error:
+        raise ConfigError(
+            error_message("constants.py", key.upper(), text) for key, text in error.messages.items()
+        ) from None
 
 
 def known_keys(section: type[Section] = Config, prefix: str = "") -> Iterator[str]:
-    for name in section.model_fields:
-        if inner := _subsection(section, name):
+    for name, kind in field_types(section).items():
+        if inner := subsection(kind):
             yield from known_keys(inner, f"{prefix}{name}.")
         else:
             yield prefix + name
-
-
-def _subsection(section: type[Section], name: str) -> type[Section] | None:
-    default = section.model_fields[name].default
-    return type(default) if isinstance(default, Section) else None
-
-
-def _messages(error: ValidationError) -> Iterator[tuple[str, str]]:
-    """Yield the dotted key and the message of each validation error."""
-    for detail in error.errors(include_input=False):
-        key = ".".join(map(str, detail["loc"]))
-        if "bool" in detail["type"]:
-            yield key, "Write true or false."
-        else:
-            text = detail["msg"].removeprefix("Value error, ").replace("Input should be", "This should be")
-            yield key, f"{text}."
 
 
 class _Reader:
@@ -147,9 +133,7 @@ class _Reader:
         if config is None or self._errors:
             errors = [error_message(origin, key, text) for key, text in self._errors.items()]
             raise ConfigError(errors + warnings)
-        config._origin = origin
-        config._warnings = tuple(warnings)
-        return config
+        return config.with_origin(origin, warnings)
 
     def _collect(self, section: type[Section], document: Mapping[Any, Any], prefix: str) -> None:
         """Flatten the document to dotted keys."""
@@ -159,12 +143,12 @@ class _Reader:
             key = prefix + name
             if key in self._ignored:
                 continue
-            if name not in section.model_fields:
+            if name not in field_types(section):
                 # YAML parses `password:secret`, without a space, as one key. Cut it so that the secret is not shown.
                 self._record_unknown_key(prefix + re.split(r"[^\w.-]", name)[0])
             elif name in seen:
                 self._errors[key] = "This key is given twice, in different letter case. Keep one."
-            elif (inner := _subsection(section, name)) is None:
+            elif (inner := subsection(field_types(section)[name])) is None:
                 self._set_value(key, self._expand(key, value))
             elif isinstance(value, Mapping):
                 self._collect(inner, value, f"{key}.")
@@ -174,7 +158,7 @@ class _Reader:
 
     def _record_unknown_key(self, key: str) -> None:
         # A misspelt or wrongly indented key may be the setting that keeps private rows out of storage.
-        if self._purpose is Purpose.SAMPLES and (key.startswith("failed_rows.") or key in FailedRows.model_fields):
+        if self._purpose is Purpose.SAMPLES and (key.startswith("failed_rows.") or key in field_types(FailedRows)):
             self._errors[key] = f"Unknown key, so no sample is stored.{self._key_hint(key)}"
         else:
             self._unknown.append(key)
@@ -266,8 +250,8 @@ class _Reader:
         """Reject write-back to a Soda attribute that the sync itself reads, or that another entry also writes."""
         keys = [key for key in self._values if key.startswith(("dataset_attributes", "soda.attributes.soda_collibra"))]
         try:
-            config = Config.model_validate(self._nested(keys))
-        except ValidationError:
+            config = Config.from_mapping(self._nested(keys))
+        except InvalidValuesError:
             return  # _validate reports this error.
         attributes = config.soda.attributes
         read_by_sync = (
@@ -288,9 +272,9 @@ class _Reader:
         """Version 0.1.0 ignored a `tuning` key, whatever it held. Such a file must still load, so errors only warn."""
         keys = [key for key in self._values if key.startswith("tuning.")]
         try:
-            Config.model_validate(self._nested(keys))
-        except ValidationError as error:
-            self._errors.update(_messages(error))
+            Config.from_mapping(self._nested(keys))
+        except InvalidValuesError as error:
+            self._errors.update(error.messages)
         for key in list(self._errors):
             if key.partition(".")[0] == "tuning":
                 self._values.pop(key, None)
@@ -311,9 +295,9 @@ class _Reader:
         if bundle and not Path(bundle).exists():
             self._errors["http.ca_bundle"] = f"There is no file {bundle}. Give the path of a PEM file."
         try:
-            return Config.model_validate(self._nested(list(self._values)))
-        except ValidationError as error:
-            self._errors.update((key, text + self._override_hints.get(key, "")) for key, text in _messages(error))
+            return Config.from_mapping(self._nested(list(self._values)))
+        except InvalidValuesError as error:
+            self._errors.update((key, text + self._override_hints.get(key, "")) for key, text in error.messages.items())
             return None
 
 

@@ -1,90 +1,93 @@
 """Every config key, with its default. docs/configuration.md describes each."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, SecretStr, create_model
+from msgspec import defstruct, field
+from msgspec.structs import replace
 
 from integration.config import builtin_ids
 from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
+from integration.config.conversion import InvalidValuesError, integer, number, one_of, to_text, to_tuple
 from integration.config.fields import (
     CollibraUrl,
-    Entries,
-    Entry,
     Flag,
-    Folded,
     Id,
     IdMap,
     Ids,
-    Listed,
-    Mapped,
     RequiredText,
     Secret,
+    SecretText,
     SodaUrl,
     Text,
     TextMap,
+    Texts,
+    TextsMap,
 )
+from integration.config.section import Section, field_types
 from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
 from integration.model import ScoreMode
 
 CUSTOM_KEY = "custom_attributes_mapping_soda_attribute_name_to_collibra_attribute_type_id"
-_NO_SECRET = SecretStr("")
+_NO_SECRET = SecretText("")
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, hide_input_in_errors=True, allow_inf_nan=False)
+class CollibraGeneral(Section, frozen=True, kw_only=True):
+    naming_delimiter: Annotated[str, to_text] = ">"
+    passing_fraction_scale: Annotated[Literal["fraction", "percent"] | None, one_of("fraction", "percent")] = None
+    score: Annotated[ScoreMode, one_of(*get_args(ScoreMode))] = "rows"
+    datasource_prefixes: TextMap = field(default_factory=dict)
 
 
-class CollibraGeneral(Section):
-    naming_delimiter: str = ">"
-    passing_fraction_scale: Annotated[Literal["fraction", "percent"] | None, Folded] = None
-    score: Annotated[ScoreMode, Folded] = "rows"
-    datasource_prefixes: TextMap = {}
-
-
-class AssetTypes(Section):
+class AssetTypes(Section, frozen=True, kw_only=True):
     table_asset_type: Ids = (builtin_ids.TABLE.id,)
     column_asset_type: Ids = (builtin_ids.COLUMN.id,)
     soda_check_asset_type: Id = builtin_ids.METRIC.id
     dimension_asset_type: Id = builtin_ids.DIMENSION.id
 
 
-_BUILTIN_KEYS: dict[str, Any] = dict.fromkeys(BUILTIN_ATTRIBUTES, (Id, ""))
-_BuiltinAttributeTypes = create_model("_BuiltinAttributeTypes", __base__=Section, **_BUILTIN_KEYS)
+def _id_fields(names: Mapping[str, Any]) -> list[tuple[str, Any, Any]]:
+    return [(name, Id, "") for name in names]
 
 
-class AttributeTypes(_BuiltinAttributeTypes):  # type: ignore[valid-type, misc]
-    # Users' files have this misspelt key. It is accepted and ignored.
-    collira_row_count_attribute: Any = None
+# Users' files have this misspelt key. It is accepted and ignored.
+_MISSPELT_FIELD: tuple[str, Any, Any] = ("collira_row_count_attribute", Annotated[Any, lambda value: value], None)
+AttributeTypes: Any = defstruct(
+    "AttributeTypes",
+    [*_id_fields(BUILTIN_ATTRIBUTES), _MISSPELT_FIELD],
+    bases=(Section,),
+    module=__name__,
+    kw_only=True,
+)
+TableSummary: Any = defstruct(
+    "TableSummary", _id_fields(SUMMARY_ATTRIBUTES), bases=(Section,), module=__name__, kw_only=True
+)
 
 
-_SUMMARY_KEYS: dict[str, Any] = dict.fromkeys(SUMMARY_ATTRIBUTES, (Id, ""))
-TableSummary = create_model("TableSummary", __base__=Section, **_SUMMARY_KEYS)
-
-
-class RelationTypes(Section):
+class RelationTypes(Section, frozen=True, kw_only=True):
     table_column_to_check_relation_type: Id = builtin_ids.COMPLIES_TO.id
     table_to_check_relation_type: Id = ""
     check_to_dq_dimension_relation_type: Id = ""
 
 
-class Responsibilities(Section):
+class Responsibilities(Section, frozen=True, kw_only=True):
     owner_role_id: Id = ""
 
 
-class Domains(Section):
+class Domains(Section, frozen=True, kw_only=True):
     soda_collibra_default_domain: Id = ""
-    soda_collibra_domain_mapping: IdMap = {}
+    soda_collibra_domain_mapping: IdMap = field(default_factory=dict)
     data_quality_dimensions_domain: Id = builtin_ids.DIMENSIONS_DOMAIN.id
 
 
-class Collibra(Section):
+class Collibra(Section, frozen=True, kw_only=True):
     base_url: CollibraUrl = ""
     username: Text = ""
     password: Secret = _NO_SECRET
     client_id: Text = ""
     client_secret: Secret = _NO_SECRET
     token: Secret = _NO_SECRET
-    previous_accounts: Annotated[tuple[Text, ...], Listed] = ()
+    previous_accounts: Texts = ()
     general: CollibraGeneral = CollibraGeneral()
     asset_types: AssetTypes = AssetTypes()
     attribute_types: AttributeTypes = AttributeTypes()
@@ -93,29 +96,29 @@ class Collibra(Section):
     domains: Domains = Domains()
 
 
-class SodaGeneral(Section):
+class SodaGeneral(Section, frozen=True, kw_only=True):
     filter_datasets_to_sync_to_collibra: Flag = True
     soda_no_collibra_dataset_skip_checks: Flag = False
-    include_datasources: Annotated[tuple[Text, ...], Listed] = ()
-    exclude_datasources: Annotated[tuple[Text, ...], Listed] = ()
+    include_datasources: Texts = ()
+    exclude_datasources: Texts = ()
     sync_monitors: Flag = True
     derive_row_metrics: Flag = False
 
 
-class SodaAttributes(Section):
+class SodaAttributes(Section, frozen=True, kw_only=True):
     soda_collibra_sync_dataset_attribute: Text = "collibra_sync"
     soda_collibra_domain_dataset_attribute_name: Text = "rulebook"
     soda_dimension_attribute_name: Text = "dimension"
-    custom_attributes_mapping_soda_attribute_name_to_collibra_attribute_type_id: IdMap = {
-        "description": builtin_ids.DESCRIPTION.id
-    }
+    custom_attributes_mapping_soda_attribute_name_to_collibra_attribute_type_id: IdMap = field(
+        default_factory=lambda: {"description": builtin_ids.DESCRIPTION.id}
+    )
 
     @property
     def custom(self) -> dict[str, str]:
         return self.custom_attributes_mapping_soda_attribute_name_to_collibra_attribute_type_id
 
 
-class Soda(Section):
+class Soda(Section, frozen=True, kw_only=True):
     base_url: SodaUrl = ""
     api_key_id: Secret = _NO_SECRET
     api_key_secret: Secret = _NO_SECRET
@@ -123,24 +126,24 @@ class Soda(Section):
     attributes: SodaAttributes = SodaAttributes()
 
 
-class Http(Section):
-    max_workers: int = Field(default=8, ge=1, le=64)
-    timeout_seconds: float = Field(default=60, gt=0, le=3600)
-    retry_delay_seconds: float = Field(default=1, ge=0, le=600)
-    rate_limit_wait_seconds: float = Field(default=300, ge=0, le=86400)
+class Http(Section, frozen=True, kw_only=True):
+    max_workers: Annotated[int, integer(minimum=1, maximum=64)] = 8
+    timeout_seconds: Annotated[float, number(maximum=3600, allow_zero=False)] = 60
+    retry_delay_seconds: Annotated[float, number(maximum=600)] = 1
+    rate_limit_wait_seconds: Annotated[float, number(maximum=86400)] = 300
     ca_bundle: Text = ""
 
 
-class Results(Section):
-    stale_after_days: int | None = Field(default=None, ge=1, le=36500)
+class Results(Section, frozen=True, kw_only=True):
+    stale_after_days: Annotated[int | None, integer(minimum=1, maximum=36500)] = None
 
 
-class Removal(Section):
-    on_removed: Annotated[Literal["delete", "retire", "keep"], Folded] = "delete"
-    on_excluded: Annotated[Literal["delete", "retire", "keep"], Folded] = "keep"
-    max_assets: int = Field(default=250, ge=0)
-    max_percent: float = Field(default=30, ge=0, le=100)
-    percent_applies_above: int = Field(default=10, ge=0)
+class Removal(Section, frozen=True, kw_only=True):
+    on_removed: Annotated[Literal["delete", "retire", "keep"], one_of("delete", "retire", "keep")] = "delete"
+    on_excluded: Annotated[Literal["delete", "retire", "keep"], one_of("delete", "retire", "keep")] = "keep"
+    max_assets: Annotated[int, integer(minimum=0)] = 250
+    max_percent: Annotated[float, number(maximum=100)] = 30
+    percent_applies_above: Annotated[int, integer(minimum=0)] = 10
     retired_status_id: Id = builtin_ids.OBSOLETE.id
     active_status_id: Id = builtin_ids.ACCEPTED.id
 
@@ -149,52 +152,71 @@ class Removal(Section):
         return "retire" in (self.on_removed, self.on_excluded)
 
 
-class Rejects(Section):
+class Rejects(Section, frozen=True, kw_only=True):
     location: Text = ""
-    reject_type: Annotated[Literal["value", "percentage"], Folded] = "value"
-    reject_value: float = Field(default=0, ge=0)
+    reject_type: Annotated[Literal["value", "percentage"], one_of("value", "percentage")] = "value"
+    reject_value: Annotated[float, number()] = 0
 
 
-class Owners(Section):
-    mode: Annotated[Literal["replace", "add"], Folded] = "replace"
+class Owners(Section, frozen=True, kw_only=True):
+    mode: Annotated[Literal["replace", "add"], one_of("replace", "add")] = "replace"
     inherited: Flag = True
     all_datasets: Flag = False
     groups: Flag = False
 
 
-class FailedRows(Section):
+class FailedRows(Section, frozen=True, kw_only=True):
     location: Text = ""
     link_template: Text = ""
     disable_samples: Flag = False
-    samples_limit: int = Field(default=100, ge=0)
-    exclude_columns: Annotated[dict[str, Annotated[tuple[Text, ...], Listed]], Mapped] = {}
-    retention_days: int | None = Field(default=None, ge=1, le=36500)
+    samples_limit: Annotated[int, integer(minimum=0)] = 100
+    exclude_columns: TextsMap = field(default_factory=dict)
+    retention_days: Annotated[int | None, integer(minimum=1, maximum=36500)] = None
     host: Text = "127.0.0.1"
-    port: int = Field(default=8742, ge=0, le=65535)
+    port: Annotated[int, integer(minimum=0, maximum=65535)] = 8742
     token: Secret = _NO_SECRET
-    max_body_mb: int = Field(default=32, ge=1, le=1024)
+    max_body_mb: Annotated[int, integer(minimum=1, maximum=1024)] = 32
 
 
-class Tuning(Section):
+class Tuning(Section, frozen=True, kw_only=True):
     """constants.py has the same names in upper case."""
 
-    max_retries: int = Field(default=3, ge=0, le=100)
-    batch_size: int = Field(default=50, ge=1)
-    default_page_size: int = Field(default=1000, ge=10, le=1000)
-    rate_limit_delay: float = Field(default=2, gt=0)
-    cache_max_size: int = Field(default=128, ge=1)
+    max_retries: Annotated[int, integer(minimum=0, maximum=100)] = 3
+    batch_size: Annotated[int, integer(minimum=1)] = 50
+    default_page_size: Annotated[int, integer(minimum=10, maximum=1000)] = 1000
+    rate_limit_delay: Annotated[float, number(allow_zero=False)] = 2
+    cache_max_size: Annotated[int, integer(minimum=1)] = 128
 
 
-class TableMappingEntry(Section):
-    # An ignored key could make an entry match more datasets than it should.
-    model_config = ConfigDict(extra="forbid")
-
+class TableMappingEntry(Section, frozen=True, kw_only=True):
     datasource: Text = "*"
     dataset: RequiredText
     table: RequiredText
 
 
-class Config(Section):
+def _table_mapping_entry(value: Any) -> TableMappingEntry:
+    if not isinstance(value, dict):
+        raise ValueError("Give each entry as a map of keys and values")
+    values = {str(key).strip().lower(): each for key, each in value.items() if each not in (None, "")}
+    # An ignored key could make an entry match more datasets than it should.
+    known = field_types(TableMappingEntry)
+    messages = {key: "Unknown key. Use datasource, dataset and table." for key in values if key not in known}
+    try:
+        entry = TableMappingEntry.from_mapping({"dataset": "", "table": "", **values})
+    except InvalidValuesError as error:
+        raise InvalidValuesError(error.messages | messages) from None
+    if messages:
+        raise InvalidValuesError(messages)
+    return entry
+
+
+def _table_mapping(value: Any) -> tuple[TableMappingEntry, ...]:
+    if not isinstance(value, list | tuple):
+        raise ValueError("Give a list: start each entry with a dash")
+    return to_tuple(_table_mapping_entry, value)
+
+
+class Config(Section, frozen=True, kw_only=True):
     collibra: Collibra = Collibra()
     soda: Soda = Soda()
     http: Http = Http()
@@ -202,20 +224,28 @@ class Config(Section):
     removal: Removal = Removal()
     rejects: Rejects = Rejects()
     owners: Owners = Owners()
-    table_mapping: Annotated[tuple[Annotated[TableMappingEntry, Entry], ...], Entries] = ()
-    table_summary: TableSummary = TableSummary()  # type: ignore[valid-type]
-    dataset_attributes: TextMap = {}
+    table_mapping: Annotated[tuple[TableMappingEntry, ...], _table_mapping] = ()
+    table_summary: TableSummary = TableSummary()
+    dataset_attributes: TextMap = field(default_factory=dict)
     failed_rows: FailedRows = FailedRows()
     tuning: Tuning = Tuning()
     environment_overrides: Flag = True
 
-    _origin: str = PrivateAttr("config")
-    _warnings: tuple[str, ...] = PrivateAttr(())
+    _origin: str = "config"
+    _warnings: tuple[str, ...] = ()
+    _tuning_keys: tuple[str, ...] = ()
+
+    @classmethod
+    def from_mapping(cls, values: Mapping[str, Any]) -> Self:
+        return replace(super().from_mapping(values), _tuning_keys=tuple(values.get("tuning", ())))
+
+    def with_origin(self, origin: str, warnings: list[str]) -> "Config":
+        return replace(self, _origin=origin, _warnings=tuple(warnings))
 
     def with_tuning(self, constants: Tuning) -> "Config":
         """Take from `constants` each tuning value that the config does not set."""
-        tuning = constants.model_copy(update=self.tuning.model_dump(exclude_unset=True))
-        return self.model_copy(update={"tuning": tuning})
+        given = {name: getattr(self.tuning, name) for name in self._tuning_keys}
+        return replace(self, tuning=replace(constants, **given))
 
     @property
     def warnings(self) -> tuple[str, ...]:

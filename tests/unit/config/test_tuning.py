@@ -13,7 +13,7 @@ def test_the_config_overrides_the_constants_key_by_key():
     default = Tuning().batch_size
     config = load({"BATCH_SIZE": default, "max_retries": "0"}).with_tuning(Tuning(batch_size=7, cache_max_size=9))
 
-    assert config.tuning.model_dump() == Tuning(batch_size=default, max_retries=0, cache_max_size=9).model_dump()
+    assert config.tuning == Tuning(batch_size=default, max_retries=0, cache_max_size=9)
     assert config.warnings == ()
 
 

@@ -33,7 +33,7 @@ def settings(fake_time):
         "collibra": {"base_url": "https://collibra.example", "username": "sync", "password": "pass-word"},
         "http": {"max_workers": 2},
     }
-    config = Config.model_validate(sections).with_tuning(Tuning(default_page_size=10))
+    config = Config.from_mapping(sections).with_tuning(Tuning(default_page_size=10))
     return SimpleNamespace(config=config, cancel=CancelToken())
 
 

@@ -63,7 +63,7 @@ def check(name, table="orders", **fields):
 
 
 def config(**sections):
-    return Config.model_validate(sections)
+    return Config.from_mapping(sections)
 
 
 def matches(checks, settings):
