@@ -10,8 +10,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dotenv import dotenv_values
-
 from integration.api import expire_results, publish_core, sync_cloud
 from integration.cli.arguments import options_of, parse
 from integration.cli.streams import tolerant_streams
@@ -55,6 +53,10 @@ def _run_command(flags: argparse.Namespace, constants: object, home: Path | None
 
 def _load_dotenv() -> str | None:
     """Fill unset variables from .env in the working folder. Returns the error, if it cannot be read."""
+    if not os.path.lexists(".env"):
+        return None
+    from dotenv import dotenv_values  # Imported here to keep start-up short.
+
     try:
         for name, value in dotenv_values(".env", encoding="utf-8-sig").items():
             if value and not os.environ.get(name, "").strip():
