@@ -1,4 +1,4 @@
-"""Tries the manifests on a real API server, then runs the CronJob's command as a process against the sandbox.
+"""Validates the manifests and the migration patch on a real API server.
 
 It starts etcd and kube-apiserver on loopback, unless --context names a cluster. No container runs.
 """
@@ -18,8 +18,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from testing.deploy import CheckFailed
 from testing.deploy.cluster import Kubectl, local_cluster, named_cluster, restricted_namespace
 from testing.deploy.manifests import BASE, CRONJOB, Json, Pod, example_secrets
-from testing.deploy.rehearsal import rehearse
-from testing.deploy.rules import find_faults, retry_faults
+from testing.deploy.rules import find_problems, retry_problems
 
 _DRY_RUN = ("apply", "--dry-run=server", "--warnings-as-errors", "-f", "-")
 _PATCH = BASE / "migration/cronjob-patch.yaml"
@@ -47,11 +46,9 @@ def _check(folder: Path, context: str | None, scratch: Path) -> None:
         documents = _render(kubectl, folder)
         _admit(kubectl, [*examples, *documents])
         _patch_an_old_cronjob(kubectl, documents)
-    if faults := find_faults(documents, examples):
-        raise CheckFailed("\n".join(faults))
+    if problems := find_problems(documents, examples):
+        raise CheckFailed("\n".join(problems))
     print("OK: what kustomize renders agrees with the product, and overwrites no Secret with the example.")
-    count = rehearse(Pod([*examples, *documents]), scratch)
-    print(f"OK: the CronJob's command synced {count} checks into the sandbox, and a second run wrote nothing.")
 
 
 def _render(kubectl: Kubectl, folder: Path) -> list[Json]:
@@ -68,7 +65,7 @@ def _admit(kubectl: Kubectl, documents: list[Json]) -> None:
     control = kubectl.attempt(*_DRY_RUN, given=yaml.safe_dump_all(lax))
     if not control.returncode or "PodSecurity" not in control.stderr:
         raise CheckFailed(
-            "This server does not apply the restricted Pod Security level, so its consent proves nothing."
+            "This server does not apply the restricted Pod Security level, so it cannot validate the manifests."
         )
     print("OK: the server admits the manifests at the restricted level, and refuses a copy that breaks it.")
 
@@ -84,13 +81,13 @@ def _patch_an_old_cronjob(kubectl: Kubectl, documents: list[Json]) -> None:
     kubectl.run("patch", "cronjob", CRONJOB, "--type=merge", f"--patch-file={_PATCH}")
     kubectl.run("set", "image", f"cronjob/{CRONJOB}", "*=registry.example/new:1")
     patched = Pod([yaml.safe_load(kubectl.run("get", "cronjob", CRONJOB, "--output=yaml"))])
-    faults = list(retry_faults(patched))
+    problems = list(retry_problems(patched))
     if patched.schedule["concurrencyPolicy"] != "Forbid":
-        faults.append("Runs may overlap.")
+        problems.append("Runs may overlap.")
     if len(patched.spec["containers"]) != len(old.spec["containers"]) or patched.args != old.args:
-        faults.append("The containers changed.")
-    if faults:
-        raise CheckFailed(f"After {_PATCH.name}: {' '.join(faults)}")
+        problems.append("The containers changed.")
+    if problems:
+        raise CheckFailed(f"After {_PATCH.name}: {' '.join(problems)}")
     print("OK: the patch takes a CronJob with restartPolicy OnFailure to one that retries neither exit code 2 nor 3.")
 
 

@@ -1,4 +1,7 @@
-"""Checks, with no cluster and no kubectl, that the Kubernetes manifests agree with the product."""
+"""Checks, with no cluster and no kubectl, that the Kubernetes manifests agree with the product.
+
+It does not check the Kubernetes schema or the Pod Security level: test_k8s_local.py does.
+"""
 
 import argparse
 import sys
@@ -8,7 +11,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from testing.deploy import CheckFailed
 from testing.deploy.manifests import BASE, example_secrets, read_manifests
-from testing.deploy.rules import find_faults
+from testing.deploy.rules import find_problems
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -17,18 +20,18 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument("source", nargs="?", type=Path, default=BASE, help=about)
     source = parser.parse_args(arguments).source
     try:
-        faults = find_faults(read_manifests(source), example_secrets(source))
+        problems = find_problems(read_manifests(source), example_secrets(source))
     except CheckFailed as error:
-        faults = [str(error)]
+        problems = [str(error)]
     except KeyError as error:
-        faults = [f"An entry of the manifests lacks its field {error}."]
+        problems = [f"An entry of the manifests lacks its field {error}."]
     except (AttributeError, TypeError, ValueError) as error:
-        faults = [f"A field of the manifests holds the wrong kind of value ({type(error).__name__})."]
-    for fault in faults:
-        print(f"FAILED: {fault}", file=sys.stderr)
-    if not faults:
+        problems = [f"A field of the manifests holds the wrong kind of value ({type(error).__name__})."]
+    for problem in problems:
+        print(f"FAILED: {problem}", file=sys.stderr)
+    if not problems:
         print(f"OK: {source} agrees with the product: flags, variables, mounts, Secret keys, config and policies.")
-    return 1 if faults else 0
+    return 1 if problems else 0
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ def literal_secrets(document: Mapping[Any, Any], prefix: str = "") -> Iterator[s
 
 def main(path: Path) -> str | None:
     try:
-        return "\n".join(f"{path}: {fault}" for fault in literal_secrets(read_yaml(path, []))) or None
+        return "\n".join(f"{path}: {problem}" for problem in literal_secrets(read_yaml(path, []))) or None
     except ConfigError as error:
         return str(error)
 

@@ -16,8 +16,6 @@ Json = dict[str, Any]
 BASE = ROOT / "k8s"
 EXAMPLE_SECRET = "examples/secret.yaml"
 CRONJOB = "soda-collibra-integration"
-CONFIG_MAP = f"{CRONJOB}-config"
-SECRET = f"{CRONJOB}-envs"
 WORKDIR = "/app"
 
 # The others change what would be applied, in ways that only kustomize knows.
@@ -80,10 +78,10 @@ def entries(holder: Json) -> dict[str, str]:
 
 
 class Pod:
-    """The CronJob's pod. `faults` lists the references that lead nowhere."""
+    """The CronJob's pod. `problems` lists the references to missing objects and keys."""
 
     def __init__(self, documents: list[Json]) -> None:
-        self.faults: list[str] = []
+        self.problems: list[str] = []
         self.objects = {(each["kind"], dig(each, "metadata.name")): each for each in documents}
         if ("CronJob", CRONJOB) not in self.objects:
             raise CheckFailed(f"There is no CronJob named {CRONJOB}.")
@@ -113,7 +111,7 @@ class Pod:
         if (kind, name) in self.objects:
             return entries(self.objects[kind, name])
         if not optional:
-            self.faults.append(f"The pod needs the {kind} {name}, which is not in the manifests.")
+            self.problems.append(f"The pod needs the {kind} {name}, which is not in the manifests.")
         return {}
 
     def _variables(self) -> Iterator[tuple[str, str]]:
@@ -131,7 +129,7 @@ class Pod:
                 if reference["key"] in found:
                     yield variable["name"], str(found[reference["key"]])
                 elif not reference.get("optional"):
-                    self.faults.append(f"The {kind} {reference['name']} has no key {reference['key']}.")
+                    self.problems.append(f"The {kind} {reference['name']} has no key {reference['key']}.")
                 return
         yield variable["name"], str(variable.get("value", ""))
 
@@ -139,10 +137,7 @@ class Pod:
         return re.sub(r"\$\((\w+)\)", lambda found: self.environment.get(found[1], found[0]), argument)
 
     def _files(self, mount: Json) -> Iterator[tuple[str, str]]:
-        if mount["name"] not in self._volumes:
-            self.faults.append(f"The mount at {mount['mountPath']} names {mount['name']}, which is no volume.")
-            return
-        files = self._volume_files(self._volumes[mount["name"]])
+        files = self._volume_files(self._volumes.get(mount["name"], {}))
         if files is None:
             return
         if "subPath" not in mount:
@@ -150,14 +145,14 @@ class Pod:
         elif mount["subPath"] in files:
             yield mount["mountPath"], files[mount["subPath"]]
         else:
-            self.faults.append(f"The volume {mount['name']} has no file {mount['subPath']} for its subPath.")
+            self.problems.append(f"The volume {mount['name']} has no file {mount['subPath']} for its subPath.")
 
     def _volume_files(self, volume: Json) -> dict[str, str] | None:
         for kind, field, name in (("ConfigMap", "configMap", "name"), ("Secret", "secret", "secretName")):
             if source := volume.get(field):
                 found = self._entries(kind, source[name], source.get("optional"))
                 keys = {item["path"]: item["key"] for item in source.get("items", ())} or {key: key for key in found}
-                self.faults += [
+                self.problems += [
                     f"The {kind} {source[name]} has no key {key}." for key in keys.values() if key not in found
                 ]
                 return {path: found[key] for path, key in keys.items() if key in found}

@@ -1,4 +1,4 @@
-"""What the manifests must agree on with the product. Each rule yields its faults."""
+"""Checks that the manifests agree with the product. What the API server validates is left to test_k8s_local.py."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from integration.sync.result import ExitCode
 from testing.deploy import ROOT, CheckFailed
 from testing.deploy.launch import config_document, config_path, flags_of, take
 from testing.deploy.literal_secrets import SECRET_KEYS, literal_secrets
-from testing.deploy.manifests import CONFIG_MAP, SECRET, Json, Pod, absolute, dig, entries
+from testing.deploy.manifests import Json, Pod, absolute, dig, entries
 
 # After SIGTERM, a run waits for its writes, writes its reports and waits for the Pushgateway.
 _MIN_GRACE_SECONDS = 30
@@ -31,16 +31,16 @@ _LEAST_MEMORY = 200 * 10**6
 _UNITS = {"": 1, "k": 10**3, "M": 10**6, "G": 10**9, "Ki": 2**10, "Mi": 2**20, "Gi": 2**30}
 
 
-def find_faults(documents: list[Json], examples: list[Json]) -> list[str]:
-    """`examples` are the Secrets that stand in for those that are made by hand."""
+def find_problems(documents: list[Json], examples: list[Json]) -> list[str]:
+    """`examples` are the Secrets to assume in place of those that are created by hand."""
     pod = Pod([*examples, *documents])
-    faults = [*pod.faults, *_placeholders(documents, examples)]
-    for rule in (_names, _command, _variables, _mounts, _config, _schedule, retry_faults, _security, _resources):
+    problems = [*pod.problems, *_placeholders(documents, examples)]
+    for rule in (_command, _variables, _mounts, _config, _schedule, retry_problems, _memory_limit):
         try:
-            faults.extend(rule(pod))
+            problems.extend(rule(pod))
         except CheckFailed as error:
-            faults.append(str(error))
-    return list(dict.fromkeys(faults))
+            problems.append(str(error))
+    return list(dict.fromkeys(problems))
 
 
 def _placeholders(documents: list[Json], examples: list[Json]) -> Iterator[str]:
@@ -48,14 +48,6 @@ def _placeholders(documents: list[Json], examples: list[Json]) -> Iterator[str]:
     for secret in (each for each in documents if each["kind"] == "Secret"):
         if not shown.isdisjoint(entries(secret).items()):
             yield f"Applying would put the example's values in the Secret {dig(secret, 'metadata.name')}. Leave it out."
-
-
-def _names(pod: Pod) -> Iterator[str]:
-    for kind, name in (("ConfigMap", CONFIG_MAP), ("Secret", SECRET)):
-        if (kind, name) not in pod.objects:
-            yield f"There is no {kind} named {name}."
-    if not pod.container.get("image"):
-        yield "The container has no image."
 
 
 def _command(pod: Pod) -> Iterator[str]:
@@ -86,6 +78,8 @@ def _mounts(pod: Pod) -> Iterator[str]:
     for mount in pod.mounts:
         if hidden := [each for each in _PROGRAM_FILES if PurePosixPath(each).is_relative_to(mount["mountPath"])]:
             yield f"The mount at {mount['mountPath']} hides {hidden[0]}."
+    if not dig(pod.container, "securityContext.readOnlyRootFilesystem"):
+        yield "securityContext needs readOnlyRootFilesystem: true."
     if not pod.can_write(folder := pod.environment.get("TMPDIR", "/tmp")):
         yield f"{folder} is on no writable volume."
 
@@ -93,7 +87,7 @@ def _mounts(pod: Pod) -> Iterator[str]:
 def _config(pod: Pod) -> Iterator[str]:
     path, warnings = config_path(pod), list[str]()
     document = config_document(pod, warnings)
-    yield from (f"{path}: {fault}" for fault in literal_secrets(document))
+    yield from (f"{path}: {problem}" for problem in literal_secrets(document))
     if (bundle := take(document, "http", "ca_bundle")) and absolute(bundle) not in pod.files:
         yield f"{path}: http.ca_bundle: nothing is mounted at {bundle}."
     try:
@@ -129,51 +123,31 @@ def _location(pod: Pod, key: str, location: str, writes: bool) -> Iterator[str]:
 def _schedule(pod: Pod) -> Iterator[str]:
     if pod.schedule.get("concurrencyPolicy") != "Forbid":
         yield "concurrencyPolicy must be Forbid, or runs overlap."
-    for holder, field in ((pod.schedule, "schedule"), (pod.schedule, "timeZone"), (pod.job, "activeDeadlineSeconds")):
+    for holder, field in ((pod.schedule, "timeZone"), (pod.job, "activeDeadlineSeconds")):
         if not holder.get(field):
             yield f"{field} is not set."
 
 
-def retry_faults(pod: Pod) -> Iterator[str]:
-    if pod.spec.get("restartPolicy") != "Never":
-        yield "restartPolicy must be Never, or every exit code is retried."
+def retry_problems(pod: Pod) -> Iterator[str]:
+    # The API server accepts a podFailurePolicy only with restartPolicy: Never.
     for code in sorted(_NOT_RETRIED):
         if _action_on(pod, code) != "FailJob":
-            yield f"podFailurePolicy must fail the job on exit code {code}, which no retry mends."
+            yield f"podFailurePolicy must fail the job on exit code {code}, which a retry does not fix."
 
 
 def _action_on(pod: Pod, code: int) -> str | None:
     """The first rule that matches decides."""
     for rule in dig(pod.job, "podFailurePolicy.rules") or ():
         codes = rule.get("onExitCodes")
-        ours = codes and codes.get("containerName") in (None, pod.container.get("name"))
-        if ours and (code in codes["values"]) == (codes["operator"] == "In"):
+        applies = codes and codes.get("containerName") in (None, pod.container.get("name"))
+        if applies and (code in codes["values"]) == (codes["operator"] == "In"):
             return rule["action"]
     return None
 
 
-def _security(pod: Pod) -> Iterator[str]:
-    own = pod.container.get("securityContext") or {}
-    merged = (pod.spec.get("securityContext") or {}) | own
-    demands = {
-        "runAsNonRoot: true, and no runAsUser: 0": merged.get("runAsNonRoot") is True and merged.get("runAsUser") != 0,
-        "a seccompProfile": dig(merged, "seccompProfile.type") in ("RuntimeDefault", "Localhost"),
-        "allowPrivilegeEscalation: false": own.get("allowPrivilegeEscalation") is False and not own.get("privileged"),
-        "readOnlyRootFilesystem: true": own.get("readOnlyRootFilesystem") is True,
-        "capabilities that drop ALL and add none": own.get("capabilities") == {"drop": ["ALL"]},
-    }
-    yield from (f"securityContext needs {demand}." for demand, met in demands.items() if not met)
-    shared = [field for field in ("hostNetwork", "hostPID", "hostIPC") if pod.spec.get(field)]
-    shared += ["hostPath" for volume in pod.spec.get("volumes") or () if "hostPath" in volume]
-    yield from (f"The restricted Pod Security level forbids {field}." for field in shared)
-
-
-def _resources(pod: Pod) -> Iterator[str]:
-    request, limit = (memory(pod, kind) for kind in ("requests", "limits"))
-    if limit < _LEAST_MEMORY:
+def _memory_limit(pod: Pod) -> Iterator[str]:
+    if memory(pod, "limits") < _LEAST_MEMORY:
         yield f"resources.limits.memory is under {_LEAST_MEMORY // 10**6} MB: see docs/performance.md."
-    if request > limit:
-        yield "resources.requests.memory is over the limit."
 
 
 def memory(pod: Pod, kind: str) -> float:

@@ -1,12 +1,12 @@
-import json
 import os
 import shutil
 
 import pytest
+import yaml
 
-from testing.deploy import CheckFailed
-from testing.deploy.manifests import Pod, example_secrets, read_manifests
-from testing.deploy.rehearsal import rehearse
+from integration.sandbox import Sandbox, ids, shop
+from testing import validate_k8s
+from testing.deploy.manifests import BASE, Pod, read_manifests
 from testing.test_k8s_local import main
 from tests.support import command
 
@@ -15,48 +15,31 @@ needs_a_server = pytest.mark.skipif(
 )
 
 
-def run_pod(k8s):
-    return rehearse(Pod([*example_secrets(k8s.folder), *read_manifests(k8s.folder)]), k8s.folder.parent / "pod")
+def test_the_cronjobs_flags_and_config_sync_the_sandbox(tmp_path):
+    pod = Pod(read_manifests(BASE))
+    config = yaml.safe_load(pod.files["/app/config.yaml"])
+    with Sandbox() as sandbox:
+        shop.stock(sandbox)
+        config["soda"]["base_url"] = sandbox.soda_url
+        sandbox.collibra.add_domain("Checks", id=config["collibra"]["domains"]["soda_collibra_default_domain"])
+        (tmp_path / "mounted.yaml").write_text(yaml.safe_dump(config))
+        os.environ.update(
+            SODA_API_KEY_ID=sandbox.soda.api_key_id,
+            SODA_API_KEY_SECRET=sandbox.soda.api_key_secret,
+            COLLIBRA_BASE_URL=sandbox.collibra_url,
+            COLLIBRA_USERNAME=sandbox.collibra.username,
+            COLLIBRA_PASSWORD=sandbox.collibra.password,
+        )
+        assert command(*pod.args, "--config", tmp_path / "mounted.yaml").code == 0
+        assert len(sandbox.collibra.assets_of(ids.METRIC)) == 19
 
 
-def test_the_cronjobs_command_syncs_on_the_config_that_init_writes(sandbox, k8s):
+def test_the_config_that_init_writes_is_valid_in_the_cronjob(sandbox, k8s):
     os.environ.update(COLLIBRA_BASE_URL=sandbox.collibra_url, SODA_BASE_URL=sandbox.soda_url)
     os.environ.update(COLLIBRA_USERNAME=sandbox.collibra.username, COLLIBRA_PASSWORD=sandbox.collibra.password)
     (k8s.folder / "config.yaml").unlink()
     assert command("--init", "--config", k8s.folder / "config.yaml").code == 0
-    sandbox.clear_log()
-    assert run_pod(k8s) == 19
-    assert sandbox.requests == []
-
-
-@pytest.mark.parametrize(
-    ("name", "old", "new", "error"),
-    [
-        ("config.yaml", "attribute: collibra_sync", "attribute: on_no_dataset", "made no check asset"),
-        ("config.yaml", "000000031107", "000000099999", "exit code 2"),
-        ("examples/secret.yaml", "COLLIBRA_PASSWORD", "PASSWORD", "collibra.password"),
-    ],
-)
-def test_a_pod_that_would_not_sync_fails(k8s, name, old, new, error):
-    k8s.edit(name, old, new)
-    with pytest.raises(CheckFailed, match=error):
-        run_pod(k8s)
-
-
-def test_a_config_that_cannot_be_pointed_at_the_sandbox_is_not_run(k8s, sandbox):
-    sandbox.write_config(k8s.folder / "config.yaml")
-    with pytest.raises(CheckFailed, match="Not run"):
-        run_pod(k8s)
-    assert sandbox.requests == []
-
-
-def test_reports_stay_in_the_pods_folder_and_no_metric_is_pushed(k8s, sandbox, tmp_path):
-    url = sandbox.collibra_url
-    arguments = [f"--metrics-pushgateway={url}", "--metrics-pushgateway", url, "--report-json=/tmp/r"]
-    k8s.edit("cronjob.yaml", '["--verbose"]', json.dumps(arguments))
-    assert run_pod(k8s) == 19
-    assert sandbox.requests == []
-    assert len(list(tmp_path.glob("pod/*/tmp/r"))) == 1
+    assert validate_k8s.main([str(k8s.folder)]) == 0
 
 
 def test_without_the_servers_it_fails_and_leaves_the_current_context_alone(program, tmp_path, capsys):

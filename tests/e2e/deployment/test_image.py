@@ -1,69 +1,60 @@
 import os
+import shutil
 import subprocess
 
 import pytest
 
-from testing import replay_dockerfile
 from tests.support import BANNER, ROOT
 
-DOCKERFILE = """\
-FROM python:3.11-slim AS build
-COPY main.py /app/
-RUN python -m compileall -q /app \\
-    && chmod -R a+rX /app
-FROM python:3.11-slim
-COPY --from=build /app /app
-WORKDIR /app
-USER 10001
-ENTRYPOINT ["python", "main.py"]
-"""
-PROGRAM = f"""\
-import os
-open(os.environ["TMPDIR"] + "/demo-report.html", "w")
-print("{BANNER}")
-"""
 DEMO = f'*--demo) echo "{BANNER} /tmp/demo-report.html";;'
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "error"),
-    [
-        ("", "", ""),
-        ("USER 10001", "", "USER is root"),
-        ("a+rX", "o-r", "could not read /app"),
-        ("COPY main.py", "COPY ignored.py", "missing or in .dockerignore"),
-        ("--from=build /app", "--from=build /opt", "no folder of that stage"),
-        ("compileall", "absent", "No module named absent"),
-        ("WORKDIR /app", "VOLUME /app", "cannot follow"),
-        ("RUN python", "RUN true", "runs only python, pip, chmod"),
-        ("import os", "import os, yaml", "No module named 'yaml'"),
-        ('os.environ["TMPDIR"]', '"."', "Permission denied"),
-        ("/demo-report", "/other", "wrote no page"),
-    ],
-)
-def test_the_replay_fails_on_what_would_break_an_image(tmp_path, capsys, old, new, error):
-    files = {"Dockerfile": DOCKERFILE, "main.py": PROGRAM, "ignored.py": "", ".dockerignore": "ignored.*"}
-    for name, text in files.items():
-        (tmp_path / name).write_text(text.replace(old, new))
-    assert replay_dockerfile.main([str(tmp_path)]) == (1 if error else 0)
-    assert error in capsys.readouterr().err
+@pytest.mark.skipif(not shutil.which("buildah") or os.geteuid() != 0, reason="needs buildah and root")
+def test_private_files_do_not_reach_the_build(tmp_path):
+    context, copied = tmp_path / "checkout", tmp_path / "copied"
+    shipped = ["config.yaml", "constants.py", "integration/api.py", "main.py"]
+    private = [".env", "config-2.yaml", "integration/.env", "integration/soda/__pycache__/a.pyc", "k8s/secret.yaml"]
+    for name in (*shipped, *private):
+        (context / name).parent.mkdir(parents=True, exist_ok=True)
+        (context / name).touch()
+    shutil.copy(ROOT / ".dockerignore", context)
+    (context / "Dockerfile").write_text("FROM scratch\nCOPY . /\n")
+    store = ["--storage-driver=vfs", f"--root={tmp_path}/graph", f"--runroot={tmp_path}/run"]
+
+    subprocess.run(["buildah", *store, "build", "--isolation=chroot", f"--output={copied}", context], check=True)
+
+    assert sorted(each.relative_to(copied).as_posix() for each in copied.rglob("*") if each.is_file()) == shipped
+
+
+def run_script(program, **tools):
+    """Runs the script with mocks of all three tools. Each value holds the branches of a shell `case`."""
+    for name in ("docker", "podman", "buildah"):
+        folder = program(name, f"case $* in {tools.get(name, 'info) exit 1;;')} esac")
+    environment = {"PATH": f"{folder}{os.pathsep}{os.defpath}"}
+    return subprocess.run([ROOT / "testing/test_docker_local.sh"], env=environment, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("tool", ["docker", "podman"])
+def test_the_script_uses_the_tool_that_works_and_restricts_its_containers(program, tmp_path, tool):
+    ran = run_script(program, **{tool: DEMO})
+    assert ran.returncode == 0
+    assert f"OK: {tool} built" in ran.stdout
+    runs = [call for call in (tmp_path / "calls").read_text().splitlines() if call.startswith("run")]
+    assert len(runs) == 2
+    assert all("--read-only" in call and "--network none" in call for call in runs)
 
 
 @pytest.mark.parametrize(
     ("cases", "error"),
     [
-        (f"*-u) echo 10001;; {DEMO}", ""),
-        ("info) exit 1;;", "No Docker engine"),
+        ("info) exit 1;;", "No container tool works"),
         ("build*) exit 1;;", "does not build"),
-        (f"*-u) echo 0;; {DEMO}", "runs as root"),
-        ("*-u) echo 10001;; *--demo) exit 1;;", "The demo failed"),
-        ("*-u) echo 10001;;", "reported no success"),
+        ("*--demo) exit 1;;", "The demo failed"),
+        ("", "reported no success"),
+        (f"{DEMO} run*) exit 1;;", "The sync failed"),
     ],
 )
-def test_the_docker_script_with_a_fake_docker(program, tmp_path, cases, error):
-    path = f"{program('docker', f'case $* in {cases} esac')}{os.pathsep}{os.defpath}"
-    ran = subprocess.run([ROOT / "testing/test_docker_local.sh"], env={"PATH": path}, capture_output=True, text=True)
-    assert (ran.returncode, "OK:" in ran.stdout) == ((1, False) if error else (0, True))
+def test_the_script_fails_when_a_step_does(program, cases, error):
+    ran = run_script(program, buildah=cases)
+    assert ran.returncode == 1
     assert error in ran.stderr
-    runs = [call for call in (tmp_path / "calls").read_text().splitlines() if call.startswith("run")]
-    assert all("--read-only" in call for call in runs)
