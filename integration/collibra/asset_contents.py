@@ -40,16 +40,16 @@ def read_tags(client: CollibraClient, asset: str) -> list[str]:
 
 def read_values(client: CollibraClient, assets: Collection[str], types: Collection[str]) -> list[StoredValue]:
     values: list[StoredValue] = []
-    stream_values(client, assets, types, values.append)
+    stream_values(client, assets, types, lambda row: values.append(stored_value(row)))
     return values
 
 
 def stream_values(
-    client: CollibraClient, assets: Collection[str], types: Collection[str], take: Callable[[StoredValue], None]
+    client: CollibraClient, assets: Collection[str], types: Collection[str], take: Callable[[AttributeRow], None]
 ) -> None:
     def keep(row: AttributeRow) -> None:
         if row.asset.id in assets:
-            take(stored_value(row))
+            take(row)
 
     if types:
         targets = [{"assetId": asset} for asset in assets]

@@ -49,6 +49,8 @@ class AttributeType(Struct, frozen=True):
             return value if self.integer else float(value)  # Row counts, which every check has.
         if self.kind == "Boolean" and isinstance(value, bool):
             return value
+        if self.kind == "Date" and isinstance(value, datetime):
+            return _midnight(value)
         if isinstance(value, list):
             value = [each for each in value if not _is_empty(each)]
         if _is_empty(value):

@@ -55,7 +55,10 @@ class ResolvedConfig(Struct):
 
     def subject_uses(self) -> list[RelationUse]:
         """The distinct relations that link a check to its column or table."""
-        return list(dict.fromkeys(use for use in (self.column_relation, self.table_relation) if use))
+        uses = [self.column_relation] if self.column_relation else []
+        if self.table_relation and self.table_relation != self.column_relation:
+            uses.append(self.table_relation)
+        return uses
 
     def relation_uses(self) -> list[RelationUse]:
         return list(dict.fromkeys(use for use in (*self.subject_uses(), self.dimension_relation) if use))

@@ -6,6 +6,7 @@ from collections import defaultdict
 import msgspec
 
 from integration.collibra.model import RelationEnd, StoredRelation, StoredValue
+from integration.collibra.rows import AttributeRow
 
 _ENCODER = msgspec.json.Encoder()
 _DECODER = msgspec.json.Decoder()
@@ -33,9 +34,10 @@ class PackedContents:
         # Thousands of rows have the same type and author, so a row holds only their indexes.
         self._indexes = _Indexes()
 
-    def add_value(self, value: StoredValue) -> None:
-        row = (self._indexes[value.type], self._indexes[value.author], value.id, value.value, value.modified_on)
-        self._values[value.asset].extend(_ENCODER.encode_lines((row,)))
+    def add_value(self, row: AttributeRow) -> None:
+        author = self._indexes[row.last_modified_by or row.created_by]
+        packed = (self._indexes[row.type.id], author, row.id, row.value, row.last_modified_on or 0)
+        self._values[row.asset.id].extend(_ENCODER.encode_lines((packed,)))
 
     def add_relation(self, relation: StoredRelation) -> None:
         type_index, author = self._indexes[relation.type], self._indexes[relation.author]

@@ -32,7 +32,7 @@ def read_table_summaries(
         for row in client.typed_rows("/attributes", {"typeIds": [type_id]}, AttributeRow):
             value = stored_value(row)
             if value.asset not in check_assets:
-                contents.add_value(value)
+                contents.add_value(row)
                 if value.author in current.accounts and value.asset not in tables:
                     summarised[value.asset] = row.asset.name
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from statistics import fmean
+from math import fsum
 from typing import Any, NamedTuple
 
 from integration.config.builtin_attributes import FRACTION, LAST_RUN, QUALITY_SCORE, RESULT
@@ -27,7 +27,7 @@ class SummaryAttribute(NamedTuple):
 
 def _mean_score(checks: Sequence[CheckSummary]) -> float | None:
     scores = [check.score for check in checks if check.score is not None]
-    return round(fmean(scores), 2) if scores else None
+    return round(fsum(scores) / len(scores), 2) if scores else None
 
 
 def _all_passed(checks: Sequence[CheckSummary]) -> bool | None:

@@ -7,8 +7,6 @@ from email.utils import parsedate_to_datetime
 from random import Random
 from typing import TypeVar
 
-from tenacity import RetryCallState, Retrying, retry_if_exception_type
-
 from integration.config.schema import Http, Tuning
 from integration.errors import InconsistentListingError, ServiceError
 from integration.util import clock
@@ -43,15 +41,15 @@ class RetryPolicy:
     def run(self, attempt: Callable[[], T], retry_on: tuple[type[ServiceError], ...]) -> T:
         """Call `attempt` until it succeeds. Raises its last error when the retries are used up."""
         state = _RetryState(self._http, self._tuning, self._jitter)
-        retrying = Retrying(
-            retry=retry_if_exception_type(retry_on),
-            wait=state.next_wait,
-            stop=state.is_exhausted,
-            sleep=self._cancel.sleep,
-            reraise=True,
-        )
         try:
-            return retrying(attempt)
+            while True:
+                try:
+                    return attempt()
+                except retry_on as failure:
+                    seconds = state.next_wait(failure)
+                    if state.is_exhausted():
+                        raise
+                self._cancel.sleep(seconds)
         except RateLimitError as error:
             limit = self._http.rate_limit_wait_seconds
             hint = f"The wait would exceed {limit:g} s (http.rate_limit_wait_seconds). Raise that, or run again later."
@@ -69,9 +67,7 @@ class _RetryState:
         self._rate_limits = 0
         self._rate_limited_seconds = 0.0
 
-    def next_wait(self, state: RetryCallState) -> float:
-        assert state.outcome is not None
-        error = state.outcome.exception()
+    def next_wait(self, error: ServiceError) -> float:
         if isinstance(error, RateLimitError):
             seconds = self._rate_limit_wait(error.retry_after)
             self._rate_limits += 1
@@ -87,7 +83,7 @@ class _RetryState:
         logger.info("%s (next try in %.1f s, if any is left)", error, seconds)
         return seconds
 
-    def is_exhausted(self, _state: RetryCallState) -> bool:
+    def is_exhausted(self) -> bool:
         if self._errors > self._tuning.max_retries:
             return True
         return self._rate_limited_seconds > self._http.rate_limit_wait_seconds

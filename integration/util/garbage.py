@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_ALLOCATIONS_PER_COLLECTION = 100_000
+_ALLOCATIONS_PER_COLLECTION = 500_000
 
 
 @contextmanager

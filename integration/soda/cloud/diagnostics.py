@@ -29,7 +29,7 @@ def row_metrics(diagnostics: Json, check_name: str) -> RowMetrics:
 def failed_rows_query(diagnostics: Json) -> str | None:
     for name in _QUERIES:
         for fields in diagnostics.values():
-            if query := as_text(as_map(fields).get(name)):
+            if isinstance(fields, dict) and name in fields and (query := as_text(fields[name])):
                 return query
     return None
 

@@ -79,7 +79,8 @@ def _describe_subject(check: Check, asset: ExistingAsset | None, inputs: Inputs,
         to_column = [each for each in to_column if each.other_name.startswith(match.table.name)]
         if any(each.other != match.table.id for each in to_column):
             return _keeping(to_column, dataset, match, inputs)
-    return replace(described, warnings=tuple(_match_warnings(dataset, match)))
+    warnings = tuple(_match_warnings(dataset, match))
+    return replace(described, warnings=warnings) if warnings else described
 
 
 def _link_to_table(

@@ -44,7 +44,8 @@ def test_packed_rows_come_back_unchanged():
     values = [StoredValue("v", "a", "type", each, "user", 7) for each in ("two\nlines é", 0.1, 10**30, True, ["x"])]
     relation = StoredRelation("r", "a", "other type", "source", "b", "B", "user")
     for value in values:
-        contents.add_value(value)
+        references = {"asset": Reference(id="a"), "type": Reference(id="type")}
+        contents.add_value(AttributeRow(id="v", value=value.value, created_by="user", last_modified_on=7, **references))
     contents.add_relation(relation)
 
     assert (contents.values("a"), contents.relations("a"), contents.values("b")) == (values, [relation], [])
