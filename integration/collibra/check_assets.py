@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from integration.collibra.asset_contents import read_values, stream_relations, stream_relations_of_uses, stream_values
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import ResolvedConfig
-from integration.collibra.model import CurrentState, ExistingAsset
+from integration.collibra.model import CurrentState, ExistingAsset, StoredRelation
 from integration.collibra.packed_contents import PackedContents
 from integration.collibra.relation_uses import FormerUse
 from integration.collibra.score_scale import are_percentages, score_types, stored_score
@@ -58,11 +58,11 @@ def read_current_state(
     # An asset from before its Soda URL changed may also be from before the account changed.
     accounts |= {asset.creator for asset in linked if derived_prefix(asset.id) and asset.creator}
     with_contents = (*derived, *respelt, *linked, *unlinked, *(foreign if needs_all_checks else ()))
-    _read_contents(client, resolved, {asset.id for asset in with_contents}, contents)
+    with_subject = _read_contents(client, resolved, {asset.id for asset in with_contents}, contents)
 
     stewards_assets = [asset for asset in linked if not _was_synced(asset, resolved, accounts)]
     linked = [asset for asset in linked if _was_synced(asset, resolved, accounts)]
-    _read_former_relations(client, resolved, [*derived, *respelt, *linked], contents)
+    _read_former_relations(client, resolved, [*derived, *respelt, *linked], with_subject, contents)
     all_checks = []
     if needs_all_checks:
         all_checks = _one_per_check([*derived, *respelt, *linked, *foreign], resolved, accounts)
@@ -93,23 +93,34 @@ def _respelt_prefixes(assets: list[ExistingAsset], scopes: frozenset[Scope]) -> 
 
 def _read_contents(
     client: CollibraClient, resolved: ResolvedConfig, assets: Collection[str], contents: PackedContents
-) -> None:
+) -> set[str]:
+    """Returns the ids of the assets that have a configured relation to a table or column."""
+    subject_uses = resolved.subject_uses()
+    with_subject = set()
+
+    def add_relation(relation: StoredRelation) -> None:
+        contents.add_relation(relation)
+        if (relation.type, relation.own_end) in subject_uses:
+            with_subject.add(relation.asset)
+
     types = {attribute.id for attribute in (*resolved.attributes.values(), *resolved.custom.values())}
     client.tasks.together(
         lambda: stream_values(client, assets, types, contents.add_value),
-        lambda: stream_relations_of_uses(client, assets, resolved.relation_uses(), contents.add_relation),
+        lambda: stream_relations_of_uses(client, assets, resolved.relation_uses(), add_relation),
     )
+    return with_subject
 
 
 def _read_former_relations(
-    client: CollibraClient, resolved: ResolvedConfig, assets: Collection[ExistingAsset], contents: PackedContents
+    client: CollibraClient,
+    resolved: ResolvedConfig,
+    assets: Collection[ExistingAsset],
+    with_subject: set[str],
+    contents: PackedContents,
 ) -> None:
     """Only an asset that is to be converted, or that has no configured relation yet, can have outdated ones."""
     to_convert = {asset.id for asset in assets if asset.type != resolved.check_type}
-    uses = resolved.subject_uses()
-    not_linked = {
-        asset.id for asset in assets if uses and not any((each.type, each.own_end) in uses for each in asset.relations)
-    }
+    not_linked = {asset.id for asset in assets} - with_subject if resolved.subject_uses() else set()
 
     def read(former: FormerUse) -> None:
         chosen = to_convert | not_linked if former.allowed and former.kind == "subject" else to_convert

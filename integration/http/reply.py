@@ -15,7 +15,7 @@ MAX_REPLY_MIB = 64
 # The deadline for a whole reply, as a multiple of the timeout for one read.
 DEADLINE_FACTOR = 5
 _CHUNK_BYTES = 256 * 1024
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.25
 
 
 class ReplyTooLargeError(Exception):

@@ -73,7 +73,7 @@ def diff_asset(
     stored_values: defaultdict[str, list[StoredValue]] = defaultdict(list)
     stored_relations: list[StoredRelation] = []
     if existing:
-        for stored in sorted(existing.values, key=attrgetter("id")):
+        for stored in existing.values:
             stored_values[stored.type].append(stored)
         stored_relations = existing.relations
         if existing.creator and existing.creator not in accounts and derived_prefix(existing.id):
@@ -87,7 +87,7 @@ def diff_asset(
         is_equal = len(of_type) == 1 and value.value is not None and of_type[0].value == value.value
         if is_equal and of_type[0].author in accounts:
             continue  # By far the most common case.
-        managed = _managed_values(value, of_type, accounts)
+        managed = _managed_values(value, sorted(of_type, key=attrgetter("id")), accounts)
         if managed or not of_type or value.ownership is not Ownership.OWN_ACCOUNT:
             values += _diff_value(value, managed)
         elif value.value is not None and not any(value.type.matches(each.value, value.value) for each in of_type):
@@ -216,8 +216,10 @@ def _mark_guarded(changes: Sequence[RelationChange], desired: DesiredAsset) -> t
 def _diff_relations(
     desired: DesiredRelations, stored: Sequence[StoredRelation], accounts: frozenset[str]
 ) -> Iterator[RelationChange]:
-    missing = {other.id: other.name for other in desired.others}
     of_type = [each for each in stored if each.type == desired.type and each.own_end == desired.own_end]
+    if len(of_type) == len(desired.others) == 1 and of_type[0].other == desired.others[0].id:
+        return  # By far the most common case.
+    missing = {other.id: other.name for other in desired.others}
     if len(of_type) == len(missing) and {each.other for each in of_type} == missing.keys():
         return
     unwanted = []

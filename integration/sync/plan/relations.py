@@ -118,10 +118,11 @@ def _subject_relations(
     kind: RelationKind, links: Sequence[tuple[RelationUse, CatalogAsset]], inputs: Inputs
 ) -> tuple[DesiredRelations, ...]:
     """These links to tables and columns, and no others."""
-    return tuple(
-        DesiredRelations(kind, *use, others=tuple(subject for its_use, subject in links if its_use == use))
-        for use in inputs.resolved.subject_uses()
-    )
+    relations = []
+    for use in inputs.resolved.subject_uses():
+        subjects = [subject for its_use, subject in links if its_use == use]
+        relations.append(DesiredRelations(kind, use.type, use.own_end, tuple(subjects)))
+    return tuple(relations)
 
 
 def _describe_dimensions(check: Check, inputs: Inputs, config: Config) -> DescribedRelations:
@@ -135,7 +136,9 @@ def _describe_dimensions(check: Check, inputs: Inputs, config: Config) -> Descri
             dimensions.append(dimension)
         else:
             unlinked.append(_no_dimension(name, candidates))
-    return DescribedRelations((DesiredRelations("dimension", *use, others=tuple(dimensions)),), tuple(unlinked))
+    return DescribedRelations(
+        (DesiredRelations("dimension", use.type, use.own_end, tuple(dimensions)),), tuple(unlinked)
+    )
 
 
 def _describe_replaced(asset: ExistingAsset | None, has_subject: bool, inputs: Inputs) -> DescribedRelations:
@@ -147,7 +150,7 @@ def _describe_replaced(asset: ExistingAsset | None, has_subject: bool, inputs: I
     relations, warnings = [], []
     for use, kind, allowed in resolved.former_relations:
         if is_replaced[kind] or not allowed:
-            relations.append(DesiredRelations(kind, *use, others=(), allowed=allowed))
+            relations.append(DesiredRelations(kind, use.type, use.own_end, (), allowed))
     if asset.type != resolved.check_type:
         forbidden = [former.use for former in resolved.former_relations if not former.allowed]
         for relation in _existing(asset, forbidden):
