@@ -128,15 +128,21 @@ def match_columns(
         columns = found.get(lower_case(path), {})
         # A table whose name differs only in case is another table, with columns of its own.
         start = split_name(table.name, delimiter)
-        own = [column for column, its_path in columns.items() if its_path[: len(start)] == start]
-        # So is one of the very same name in another domain.
-        own = [each for each in own if each.domain == table.domain or (each.domain, table.name) not in table_names]
+        own = []
+        for column, its_path in columns.items():
+            # So is one of the very same name in another domain.
+            is_of_namesake = column.domain != table.domain and (column.domain, table.name) in table_names
+            if its_path[: len(start)] == start and not is_of_namesake:
+                own.append(column)
         if len(own) < 2:
             return own
         return _preferring(own, lambda each: each.domain == table.domain, lambda each: columns[each] == path, in_source)
 
     def deepest(table: CatalogAsset, options: Sequence[Path]) -> list[CatalogAsset]:
-        return next(filter(None, (best(table, path) for path in options)), [])
+        for path in options:
+            if columns := best(table, path):
+                return columns
+        return []
 
     return {(table.id, column): deepest(table, options) for (table, column), options in paths.items()}
 

@@ -148,7 +148,9 @@ def _owner(item: Json) -> Owner | None:
 
 
 def _open_incidents(item: Json) -> Iterator[Link]:
-    incidents = [incident for incident in as_maps(item.get("incidents")) if incident.get("status") != "resolved"]
+    if not item.get("incidents"):
+        return
+    incidents = [incident for incident in as_maps(item["incidents"]) if incident.get("status") != "resolved"]
     for incident in sorted(incidents, key=lambda each: as_number(each.get("number")) or 0):
         number, status = incident.get("number"), as_text(incident.get("status"))
         words = (f"#{number}" if number is not None else "", as_text(incident.get("name")), status and f"({status})")

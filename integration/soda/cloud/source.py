@@ -181,9 +181,12 @@ class CloudSource:
 
     def _first_listed(self, dataset_ids: list[str]) -> ParsedDataset | None:
         known = self._datasets_by_id()
-        if dataset_ids and dataset_ids[0] not in known:
-            # A check on several datasets must belong to the same one whether or not the run is narrowed.
-            known = self._all_datasets_by_id()
+        if not dataset_ids:
+            return None
+        if dataset_ids[0] in known:
+            return known[dataset_ids[0]]
+        # A check on several datasets must belong to the same one whether or not the run is narrowed.
+        known = self._all_datasets_by_id()
         return next((known[each] for each in dataset_ids if each in known), None)
 
 
