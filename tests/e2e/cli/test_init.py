@@ -1,9 +1,9 @@
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import yaml
-from msgspec.structs import replace
 
 from integration.sandbox import ids
 from tests.support import BANNER, command, finish, start_process

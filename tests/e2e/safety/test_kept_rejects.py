@@ -24,7 +24,7 @@ def test_rejected_records_are_kept_line_for_line(tool, two_bad, tmp_path, fake_t
 
     report = tool.sync().to_dict()
 
-    files, root = fsspec.url_to_fs(location)
+    files, root = fsspec.core.url_to_fs(location)
     stem = f"_rejectedrows/{fake_time.now():%Y%m%d-%H%M%S}/{report['run_id']}_0"
     assert files.find(root) == [f"{root}/{stem}.jsonl", f"{root}/{stem}_reason.jsonl"]
     assert report["rejects_file"] == f"{stem}.jsonl"
