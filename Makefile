@@ -15,7 +15,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-bench: .venv/installed
+bench: .venv/installed-dev
 	$(BIN)/python testing/benchmark.py $(ARGS)
 
 # Needs uv.
