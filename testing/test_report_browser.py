@@ -146,7 +146,7 @@ def test_the_demo_page_shows_what_fails_what_changed_and_what_did_not_link(demo)
     assert seen["datasets"][0] == ["shop.public.payments", "", "1 failing, 1 no result, 2 passing"]
     assert [round(4 * width / sum(seen["bar"]), 1) for width in seen["bar"]] == [1, 1, 2]
     assert len(set(seen["patterns"])) == 4
-    assert [row[0] for row in seen["changes"]] == ["Deleted", "Changed", "Changed", "New"]
+    assert [row[0] for row in seen["changes"]] == ["Deleted", "Changed", "Changed", "New", "On table", "On table"]
     assert "Rows Failed: 3331 → 0" in seen["changes"][2][2]
     assert "no table whose name ends in shop>public>returns" in seen["unlinked"][0][1]
 
