@@ -96,17 +96,16 @@ def _read_contents(
 ) -> set[str]:
     """Returns the ids of the assets that have a configured relation to a table or column."""
     subject_uses = resolved.subject_uses()
-    with_subject = set()
+    with_subject: set[str] = set()
 
-    def add_relation(relation: StoredRelation) -> None:
-        contents.add_relation(relation)
-        if (relation.type, relation.own_end) in subject_uses:
-            with_subject.add(relation.asset)
+    def add_relations(relations: list[StoredRelation]) -> None:
+        contents.add_relations(relations)
+        with_subject.update([each.asset for each in relations if (each.type, each.own_end) in subject_uses])
 
     types = {attribute.id for attribute in (*resolved.attributes.values(), *resolved.custom.values())}
     client.tasks.together(
-        lambda: stream_values(client, assets, types, contents.add_value),
-        lambda: stream_relations_of_uses(client, assets, resolved.relation_uses(), add_relation),
+        lambda: stream_values(client, assets, types, contents.add_values),
+        lambda: stream_relations_of_uses(client, assets, resolved.relation_uses(), add_relations),
     )
     return with_subject
 
@@ -124,7 +123,7 @@ def _read_former_relations(
 
     def read(former: FormerUse) -> None:
         chosen = to_convert | not_linked if former.allowed and former.kind == "subject" else to_convert
-        stream_relations(client, chosen, former.use.type, former.use.own_end, contents.add_relation)
+        stream_relations(client, chosen, former.use.type, former.use.own_end, contents.add_relations)
 
     if to_convert or not_linked:
         client.tasks.map(read, resolved.former_relations)

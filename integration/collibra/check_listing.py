@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from itertools import chain
 from typing import Literal
 
 from integration.collibra.client import CollibraClient
@@ -25,7 +26,8 @@ class CheckListing:
         self._query = {"typeIds": self._types, "typeInheritance": "false"}
 
     def all(self) -> list[ExistingAsset]:
-        return list(filter(None, map(self._asset, self._client.typed_rows("/assets", self._query, AssetRow))))
+        rows = chain.from_iterable(self._client.pages("/assets", self._query, AssetRow))
+        return list(filter(None, map(self._asset, rows)))
 
     def named(self, texts: Iterable[str], mode: Literal["START", "ANYWHERE"]) -> dict[str, ExistingAsset]:
         """At least the assets whose name has one of the texts, in any letter case, by id."""

@@ -1,6 +1,7 @@
 """Collibra's Core REST API: listings, counts and bulk calls."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
@@ -106,13 +107,13 @@ class CollibraClient:
         """Each row that matches the filters, once. `reread` is whether to retry a listing whose pages shifted."""
         query = {**(params or {}), "limit": self._page_size}
         if route in _BY_CURSOR:
-            return self._by_cursor(route, query)
+            return chain.from_iterable(self._by_cursor(route, query))
         if not reread:
             return iter(self._by_offset(route, query))
         return iter(self.retry.run(lambda: self._by_offset(route, query), (InconsistentListingError,)))
 
-    def typed_rows(self, route: str, params: Json, row_type: type[R]) -> Iterator[R]:
-        """Like `rows`, for a route that pages by cursor."""
+    def pages(self, route: str, params: Json, row_type: type[R]) -> Iterator[list[R]]:
+        """Like `rows`, but a page at a time, for a route that pages by cursor."""
         return self._by_cursor(route, {**params, "limit": self._page_size}, row_type)
 
     def first_rows(self, route: str, params: Json, limit: int) -> list[Json]:
@@ -123,14 +124,14 @@ class CollibraClient:
     def write(self, method: str, route: str, body: list[Any] | Json) -> None:
         self._transport.send(Call(method, _API + route, body=body, idempotent=method == "PATCH"))
 
-    def _by_cursor(self, route: str, query: Json, row_type: type[Row] | None = None) -> Iterator[Any]:
+    def _by_cursor(self, route: str, query: Json, row_type: type[Row] | None = None) -> Iterator[list[Any]]:
         cursor, used, received = "", set(), 0
         progress = _Progress(route, _MAX_ROWS_BY_CURSOR)
         while True:
             page = self._page(route, {**query, **_BY_CURSOR[route], "cursor": cursor}, row_type)
             total = as_count(page.total)
             received += len(page.results)
-            yield from self._matching(route, query, progress.new_rows(page.results, total))
+            yield self._matching(route, query, progress.new_rows(page.results, total))
             page.results.clear()  # Frees the rows before the next page comes.
             if not (cursor := str(page.next_cursor or "")):
                 break

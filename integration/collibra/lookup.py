@@ -1,7 +1,7 @@
 """Chooses between one full scan (a sweep) and many targeted look-ups, whichever costs less."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Sequence, Sized
 from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
@@ -32,13 +32,31 @@ def look_up(
     sweep: Json,
     targets: Sequence[Json],
     keep: Callable[[Any], T | None],
-    split_by: str | None = None,
     row_type: type[Row] | None = None,
 ) -> list[T]:
     """What `keep` makes of the rows that match `sweep`, or of those that also match one of `targets`.
 
     `keep` must return None for rows that no target asks for. A row that two targets find may come twice.
     It is given each row as a `row_type`, or as a dict if there is none.
+    """
+
+    def keep_page(rows: Iterable[Any]) -> list[T]:
+        return [kept for kept in map(keep, rows) if kept is not None]
+
+    return list(chain.from_iterable(look_up_pages(client, route, sweep, targets, keep_page, row_type)))
+
+
+def look_up_pages(
+    client: CollibraClient,
+    route: str,
+    sweep: Json,
+    targets: Sequence[Json],
+    keep: Callable[[Any], T],
+    row_type: type[Row] | None,
+    split_by: str | None = None,
+) -> list[T]:
+    """Like `look_up`, but `keep` is given many rows at a time, which is faster for the longest listings.
+
     `split_by` names a list parameter. The choice is made for each of its values, and each has its own cursor.
     """
     cap = len(targets) * _ROWS_PER_REQUEST
@@ -47,8 +65,7 @@ def look_up(
     cursors: list[Json] = [{split_by: [value]} for value in sweep[split_by]] if split_by else [{}]
 
     def read(query: Json, reread: bool) -> list[T]:
-        rows = _rows(client, route, {**sweep, **query}, reread, row_type)
-        return [kept for row in rows if (kept := keep(row)) is not None]
+        return _read(client, route, {**sweep, **query}, keep, reread, row_type)
 
     def read_target(target: Json) -> list[T]:
         halves = _halves(target)
@@ -95,17 +112,19 @@ def _halves(target: Json) -> list[Json]:
     return []
 
 
-def _rows(client: CollibraClient, route: str, query: Json, reread: bool, row_type: type[Row] | None) -> Iterator[Any]:
+def _read(
+    client: CollibraClient, route: str, query: Json, keep: Callable[[Any], T], reread: bool, row_type: type[Row] | None
+) -> list[T]:
     """An asset that was deleted meanwhile has no rows. Any other 404 must not be taken for an empty list."""
     try:
         if row_type:
-            yield from client.typed_rows(route, query, row_type)
-        else:
-            yield from client.rows(route, query, reread)
+            return list(map(keep, client.pages(route, query, row_type)))
+        return [keep(client.rows(route, query, reread))]
     except ClientError as error:
         asset = query.get("assetId") or query.get("sourceId") or query.get("targetId")
         if error.status != 404 or not asset or client.find(f"/assets/{asset}"):
             raise
+        return []
 
 
 def in_chunks(parameter: str, ids: Iterable[str]) -> list[Json]:

@@ -2,6 +2,7 @@
 
 import threading
 from collections import defaultdict
+from collections.abc import Sequence
 
 import msgspec
 
@@ -10,6 +11,10 @@ from integration.collibra.rows import AttributeRow
 
 _ENCODER = msgspec.json.Encoder()
 _DECODER = msgspec.json.Decoder()
+
+
+def _lines(rows: Sequence[object]) -> list[bytes]:
+    return _ENCODER.encode_lines(rows).splitlines(keepends=True)
 
 
 class _Indexes(dict[str, int]):
@@ -34,20 +39,29 @@ class PackedContents:
         # Thousands of rows have the same type and author, so a row holds only their indexes.
         self._indexes = _Indexes()
 
-    def add_value(self, row: AttributeRow) -> None:
-        author = self._indexes[row.last_modified_by or row.created_by]
-        packed = (self._indexes[row.type.id], author, row.id, row.value, row.last_modified_on or 0)
-        self._values[row.asset.id].extend(_ENCODER.encode_lines((packed,)))
+    def add_values(self, rows: Sequence[AttributeRow]) -> None:
+        index = self._indexes
+        packed = [
+            (index[row.type.id], index[row.last_modified_by or row.created_by], row.id, row.value, row.last_modified_on)
+            for row in rows
+        ]
+        buffers = self._values
+        for row, line in zip(rows, _lines(packed), strict=True):
+            buffers[row.asset.id].extend(line)
 
-    def add_relation(self, relation: StoredRelation) -> None:
-        type_index, author = self._indexes[relation.type], self._indexes[relation.author]
-        row = (type_index, author, relation.id, relation.own_end, relation.other, relation.other_name)
-        self._relations[relation.asset].extend(_ENCODER.encode_lines((row,)))
+    def add_relations(self, relations: Sequence[StoredRelation]) -> None:
+        index = self._indexes
+        packed = [
+            (index[each.type], index[each.author], each.id, each.own_end, each.other, each.other_name)
+            for each in relations
+        ]
+        for relation, line in zip(relations, _lines(packed), strict=True):
+            self._relations[relation.asset].extend(line)
 
     def values(self, asset: str) -> list[StoredValue]:
         shared = self._indexes.texts
         return [
-            StoredValue(row_id, asset, shared[type_index], value, shared[author], modified_on)
+            StoredValue(row_id, asset, shared[type_index], value, shared[author], modified_on or 0)
             for type_index, author, row_id, value, modified_on in _DECODER.decode_lines(self._values.get(asset, b""))
         ]
 

@@ -9,10 +9,14 @@ from integration.util.json_values import Json, as_map
 
 class Reference(Struct, frozen=True, gc=False):
     id: str = ""
+
+
+class NamedReference(Reference, frozen=True):
     name: str = ""
 
 
 _NO_REFERENCE = Reference()
+_NO_NAMED_REFERENCE = NamedReference()
 
 
 class Row(Struct, rename="camel", gc=False):
@@ -33,7 +37,7 @@ class Row(Struct, rename="camel", gc=False):
             default = getattr(blank, name)
             if isinstance(default, Reference):
                 reference = as_map(value)
-                fields[name] = Reference(id=str(reference.get("id") or ""), name=str(reference.get("name") or ""))
+                fields[name] = type(default)(*(str(reference.get(key) or "") for key in default.__struct_fields__))
             elif isinstance(default, str):
                 fields[name] = str(value or "")
         return cls(**fields)
@@ -45,16 +49,20 @@ class AttributeRow(Row):
     last_modified_on: Any = None
 
 
+class NamedAttributeRow(AttributeRow):
+    asset: NamedReference = _NO_NAMED_REFERENCE
+
+
 class RelationRow(Row):
-    source: Reference = _NO_REFERENCE
-    target: Reference = _NO_REFERENCE
+    source: NamedReference = _NO_NAMED_REFERENCE
+    target: NamedReference = _NO_NAMED_REFERENCE
 
 
 class AssetRow(Row):
     name: str = ""
     display_name: str = ""
-    domain: Reference = _NO_REFERENCE
-    status: Reference = _NO_REFERENCE
+    domain: NamedReference = _NO_NAMED_REFERENCE
+    status: NamedReference = _NO_NAMED_REFERENCE
     created_on: Any = None
 
 

@@ -10,7 +10,7 @@ from integration.collibra.full_names import Path, split_name
 from integration.collibra.matching import read_tables_among, read_tables_of
 from integration.collibra.model import CatalogAsset, CurrentState, ExistingAsset, StoredRelation, TableSummaries
 from integration.collibra.packed_contents import PackedContents
-from integration.collibra.rows import AttributeRow
+from integration.collibra.rows import NamedAttributeRow
 
 
 def read_table_summaries(
@@ -29,12 +29,12 @@ def read_table_summaries(
     summarised: dict[str, str] = {}
 
     def read_type(type_id: str) -> None:
-        for row in client.typed_rows("/attributes", {"typeIds": [type_id]}, AttributeRow):
-            value = stored_value(row)
-            if value.asset not in check_assets:
-                contents.add_value(row)
-                if value.author in current.accounts and value.asset not in tables:
-                    summarised[value.asset] = row.asset.name
+        for page in client.pages("/attributes", {"typeIds": [type_id]}, NamedAttributeRow):
+            rows = [row for row in page if row.asset.id not in check_assets]
+            contents.add_values(rows)
+            for row in rows:
+                if stored_value(row).author in current.accounts and row.asset.id not in tables:
+                    summarised[row.asset.id] = row.asset.name
 
     client.tasks.map(read_type, [attribute.id for attribute in resolved.table_summary.values()])
     # The account may have written the same attribute types on other kinds of asset, for another purpose.

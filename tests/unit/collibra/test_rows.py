@@ -5,7 +5,7 @@ import pytest
 from integration.collibra.model import StoredRelation, StoredValue
 from integration.collibra.packed_contents import PackedContents
 from integration.collibra.row_filters import matching_rows
-from integration.collibra.rows import AssetRow, AttributeRow, Page, Reference, RelationRow
+from integration.collibra.rows import AssetRow, AttributeRow, NamedAttributeRow, Page, Reference, RelationRow
 from integration.http.decoding import decode_json
 
 ROW = {
@@ -22,7 +22,7 @@ def decode(row, row_type):
     return decode_json(json.dumps({"results": [row]}).encode(), replace_invalid_text=True, shape=Page[row_type])
 
 
-@pytest.mark.parametrize("row_type", [AssetRow, AttributeRow, RelationRow])
+@pytest.mark.parametrize("row_type", [AssetRow, AttributeRow, NamedAttributeRow, RelationRow])
 def test_the_quick_and_the_lenient_way_give_the_same_row(row_type):
     assert decode(ROW, row_type).results == [row_type.of(ROW)]
 
@@ -41,11 +41,12 @@ def test_a_struct_that_contradicts_a_filter_is_dropped():
 
 def test_packed_rows_come_back_unchanged():
     contents = PackedContents()
-    values = [StoredValue("v", "a", "type", each, "user", 7) for each in ("two\nlines é", 0.1, 10**30, True, ["x"])]
+    values = [
+        StoredValue("v", "a", "type", each, "user", 7) for each in ("two\r\nlines\u2028é", 0.1, 10**30, True, ["x"])
+    ]
     relation = StoredRelation("r", "a", "other type", "source", "b", "B", "user")
-    for value in values:
-        references = {"asset": Reference(id="a"), "type": Reference(id="type")}
-        contents.add_value(AttributeRow(id="v", value=value.value, created_by="user", last_modified_on=7, **references))
-    contents.add_relation(relation)
+    fields = {"asset": Reference(id="a"), "type": Reference(id="type"), "created_by": "user", "last_modified_on": 7}
+    contents.add_values([AttributeRow(id="v", value=value.value, **fields) for value in values])
+    contents.add_relations([relation])
 
     assert (contents.values("a"), contents.relations("a"), contents.values("b")) == (values, [relation], [])
