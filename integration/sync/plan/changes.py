@@ -148,7 +148,7 @@ class DatasetUpdate(Struct, frozen=True):
     attributes: tuple[AttributeUpdate, ...] = ()
 
 
-class CheckRow(NamedTuple):
+class CheckRow(Struct, frozen=True):
     """A check in the run, changed or not."""
 
     check: Check

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from integration.collibra.attribute_values import AttributeType, InvalidValue
@@ -25,7 +26,7 @@ _DAY = timedelta(days=1)
 _NO_DATE = "Assets with a result but no last-run date cannot expire. They get the date when their check is next synced"
 
 
-class CurrentResult(NamedTuple):
+class CurrentResult(Struct, frozen=True):
     # The check with the result that its asset shows after the run.
     check: Check
     score: float | None

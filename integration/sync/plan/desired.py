@@ -12,7 +12,7 @@ from integration.sync.plan.changes import CheckRow, FieldName, Leftover, Relatio
 from integration.util.warnings import RunWarning
 
 
-class DesiredValue(Struct, frozen=True):
+class DesiredValue(Struct, frozen=True, gc=False):
     type: AttributeType
     # In the form that Collibra accepts. None means that the asset should have no value of this type.
     value: Any
@@ -20,7 +20,7 @@ class DesiredValue(Struct, frozen=True):
     is_sync_date: bool = False
 
 
-class DesiredRelations(Struct, frozen=True):
+class DesiredRelations(Struct, frozen=True, gc=False):
     """An asset's relations of one type and direction. The sync removes any other that its own account wrote."""
 
     kind: RelationKind

@@ -44,6 +44,9 @@ class TableMatch(NamedTuple):
     same_name: Sequence[CatalogAsset] = ()
 
 
+_NO_MATCH = TableMatch()
+
+
 class Matches(Struct, frozen=True, kw_only=True):
     """The candidates in Collibra for each name in Soda. Several candidates are an ambiguous match."""
 
@@ -56,10 +59,10 @@ class Matches(Struct, frozen=True, kw_only=True):
     near_tables: Mapping[str, Sequence[CatalogAsset]] = field(default_factory=dict)
 
     def table_of(self, dataset: Dataset) -> CatalogAsset | None:
-        return self.tables.get(dataset.id, TableMatch()).table
+        return self.tables.get(dataset.id, _NO_MATCH).table
 
     def confirmed_table_of(self, dataset: Dataset) -> CatalogAsset | None:
-        match = self.tables.get(dataset.id, TableMatch())
+        match = self.tables.get(dataset.id, _NO_MATCH)
         return match.table if match.confirmed else None
 
 
