@@ -23,6 +23,8 @@ from testing.benchmark_runner import Runner, Version, export_commit, median_cost
 from testing.estate import Estate  # noqa: E402
 
 REPEATS = 3
+# A ratio combines the noise of two versions, so its runs are repeated more often.
+_COMPARED = 7
 _ONCE = 1
 
 
@@ -34,10 +36,10 @@ class Case(NamedTuple):
 
 _EVERY_RUN = {FIRST: _ONCE, **dict.fromkeys((IDLE, TENTH, ALL, NEXT_DAY, DATASET, SCAN), REPEATS)}
 CASES = {
-    "1000": Case(checks=1000, runs=_EVERY_RUN),
+    "1000": Case(checks=1000, runs={**_EVERY_RUN, IDLE: _COMPARED}),
     "init": Case(checks=1000, runs={FIRST: _ONCE, IDLE: REPEATS}),
     "crowded": Case(checks=100, runs={FIRST: _ONCE, IDLE: REPEATS, TENTH: REPEATS}),
-    "10000": Case(checks=10_000, runs={FIRST: _ONCE, IDLE: REPEATS, TENTH: _ONCE, ALL: _ONCE, NEXT_DAY: _ONCE}),
+    "10000": Case(checks=10_000, runs={FIRST: _ONCE, IDLE: _COMPARED, TENTH: _ONCE, ALL: _ONCE, NEXT_DAY: _ONCE}),
     "100000": Case(checks=100_000, runs={FIRST: _ONCE, IDLE: _ONCE, DATASET: REPEATS, SCAN: REPEATS}),
     "baseline": Case(checks=1000, runs=dict.fromkeys((FIRST, IDLE, TENTH, ALL), _ONCE)),
 }

@@ -1,11 +1,12 @@
+import atexit
 import gc
 
-from integration.util.garbage import rare_garbage_collection
+from integration.util.memory import rare_garbage_collection
 
 with rare_garbage_collection():
     from integration.cli.main import main
 
-    # The imported objects live until the process ends, so no collection needs to scan them.
-    gc.freeze()
+# The interpreter would scan every remaining object as it exits.
+atexit.register(gc.freeze)
 
 __all__ = ["main"]

@@ -45,12 +45,22 @@ class AttributeType(Struct, frozen=True):
         """The value in the form that Collibra accepts, or None if it is empty."""
         if value is None:
             return None
-        if self.kind == "Numeric" and type(value) is int and abs(value) <= _MAX_EXACT_INTEGER:
-            return value if self.integer else float(value)  # Row counts, which every check has.
-        if self.kind == "Boolean" and isinstance(value, bool):
+        # Every check has values of these kinds, so they skip the general conversion.
+        kind, python_type = self.kind, type(value)
+        if kind == "Numeric":
+            if python_type is int and abs(value) <= _MAX_EXACT_INTEGER:
+                return value if self.integer else float(value)
+            if python_type is float and not self.integer and math.isfinite(value):
+                return value
+        elif kind == "Boolean" and python_type is bool:
             return value
-        if self.kind == "Date" and isinstance(value, datetime):
+        elif kind == "Date" and isinstance(value, datetime):
             return _midnight(value)
+        elif kind in ("String", "Script") and python_type in (Code, Links):
+            return self._text(value)
+        return self._convert(value)
+
+    def _convert(self, value: Any) -> Any:
         if isinstance(value, list):
             value = [each for each in value if not _is_empty(each)]
         if _is_empty(value):

@@ -47,11 +47,12 @@ class _Progress:
 
     def new_rows(self, rows: list[Any], total: int | None) -> list[Any]:
         read_id = attrgetter("id") if rows and isinstance(rows[0], Row) else itemgetter("id")
-        by_key = dict(zip(map(hash, map(read_id, rows)), rows, strict=True))
-        for repeated in self._seen.intersection(by_key):
-            del by_key[repeated]
-        self._seen.update(by_key)
-        new = list(by_key.values())
+        keys = list(map(hash, map(read_id, rows)))
+        new_keys = set(keys) - self._seen
+        self._seen |= new_keys
+        new = rows
+        if len(new_keys) < len(rows):
+            new = list({key: row for key, row in zip(keys, rows, strict=True) if key in new_keys}.values())
         size = max(self.row_count, total or 0)
         if size > self._max_rows:
             raise ServiceError(

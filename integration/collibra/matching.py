@@ -102,26 +102,21 @@ def match_columns(
     last_segments = {path[-1] for path in lower_paths}
     separator = delimiter.strip()
 
-    def keep(row: AssetRow) -> tuple[Path, CatalogAsset] | None:
+    def keep(row: AssetRow) -> tuple[Path, Path, CatalogAsset] | None:
         if column_segment(row.name.split(separator)[-1]).lower() not in last_segments:
             return None
         path = split_column_name(row.name, delimiter)
-        if lower_case(path) not in lower_paths:
+        if (lower_path := lower_case(path)) not in lower_paths:
             return None
-        return path, CatalogAsset(
-            id=row.id,
-            name=row.name,
-            domain=sys.intern(row.domain.id),
-            domain_name=sys.intern(row.domain.name),
-            status_name=sys.intern(row.status.name),
-        )
+        shared_texts = map(sys.intern, (row.domain.id, row.domain.name, row.status.name))
+        return lower_path, path, CatalogAsset(row.id, row.name, *shared_texts)
 
     names = {table.name[:LONGEST_SEARCH] for table, _ in paths}
     targets = [{"name": name, "nameMatchMode": "START"} for name in sorted(names)]
     found: defaultdict[Path, dict[CatalogAsset, Path]] = defaultdict(dict)
     query = {"typeIds": list(resolved.column_types)}
-    for path, column in look_up(client, "/assets", query, targets, keep, row_type=AssetRow):
-        found[lower_case(path)][column] = path
+    for lower_path, path, column in look_up(client, "/assets", query, targets, keep, row_type=AssetRow):
+        found[lower_path][column] = path
     table_names = {(table.domain, table.name) for table in known_tables}
 
     def best(table: CatalogAsset, path: Path) -> list[CatalogAsset]:

@@ -33,7 +33,10 @@ def _distinct_in_filtered_fields(route: str, query: Json, rows: list[Any]) -> It
     fields = [f"{field}.id" for name, field in _REFERENCES.get(route, {}).items() if query.get(name)]
     if not (fields and rows and isinstance(rows[0], Row)):
         return rows
-    return dict(zip(map(attrgetter(*fields), rows), rows, strict=True)).values()
+    keys = list(map(attrgetter(*fields), rows))
+    if keys.count(keys[0]) == len(keys):
+        return rows[:1]
+    return dict(zip(keys, rows, strict=True)).values()
 
 
 def _tests(route: str, query: Json, type_parents: Mapping[str, str]) -> list[RowTest]:

@@ -14,7 +14,8 @@ from integration.util.concurrency import CancelToken
 MAX_REPLY_MIB = 64
 # The deadline for a whole reply, as a multiple of the timeout for one read.
 DEADLINE_FACTOR = 5
-_CHUNK_BYTES = 256 * 1024
+# A usual page fits in one chunk, and is then not copied.
+_CHUNK_BYTES = 2 * 2**20
 _POLL_SECONDS = 0.25
 
 
@@ -31,7 +32,7 @@ class Reply:
     status: int
     reason: str
     headers: Mapping[str, str]
-    body: bytearray
+    body: bytes
 
 
 def fetch(send: Callable[[], requests.Response], timeout: float, cancel: CancelToken, grace_seconds: float) -> Reply:
@@ -85,10 +86,12 @@ class _Download:
 
 
 def _read(response: requests.Response) -> Reply:
-    body = bytearray()
+    chunks, size = [], 0
     for chunk in response.iter_content(_CHUNK_BYTES):
-        body += chunk
-        if len(body) > MAX_REPLY_MIB * 2**20:
-            body.clear()  # The traceback would keep it in memory.
+        chunks.append(chunk)
+        size += len(chunk)
+        if size > MAX_REPLY_MIB * 2**20:
+            chunks.clear()  # The traceback would keep them in memory.
             raise ReplyTooLargeError(f"answered {response.status_code} with a reply of more than {MAX_REPLY_MIB} MiB")
+    body = b"".join(chunks)
     return Reply(status=response.status_code, reason=response.reason or "", headers=response.headers, body=body)

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, Generic, TypeVar, overload
 
 from integration.errors import Cancelled
@@ -48,34 +48,35 @@ class Tasks:
         workers = min(workers or self._workers, len(items))
         if workers <= 1:
             return [work(item) for item in items]
+        results: dict[int, B] = {}
         failures: list[BaseException] = []
+        # The threads share one iterator, because a future for each item costs more than many items do.
+        pending = enumerate(items)
 
-        def guarded(item: A) -> B:
-            if failures:
-                raise Cancelled("another task failed")
+        def work_until_done() -> None:
             try:
-                return work(item)
-            except BaseException as error:
+                for index, item in pending:
+                    if failures:
+                        return
+                    results[index] = work(item)
+            except BaseException as error:  # noqa: BLE001 - raised in the caller's thread
                 failures.append(error)
-                raise
 
         with ThreadPoolExecutor(workers) as pool:
-            futures = self._await(pool, guarded, items)
+            self._run_in_threads(pool, work_until_done, workers)
         if failures:
             raise next((error for error in failures if not isinstance(error, Cancelled)), failures[0])
-        return [future.result() for future in futures]
+        return [results[index] for index in range(len(items))]
 
-    def _await(self, pool: ThreadPoolExecutor, work: Callable[[A], B], items: list[A]) -> list[Future[B]]:
+    def _run_in_threads(self, pool: ThreadPoolExecutor, work: Callable[[], None], count: int) -> None:
         try:
-            futures = [pool.submit(work, item) for item in items]
-            for future in futures:
-                # Python runs a signal's handler only when the main thread wakes, and a signal does not always wake it.
-                while not future.done():
-                    wait([future], _POLL_SECONDS)
+            futures = [pool.submit(work) for _ in range(count)]
+            # Python runs a signal's handler only when the main thread wakes, and a signal does not always wake it.
+            while wait(futures, _POLL_SECONDS).not_done:
+                pass
         except KeyboardInterrupt:
             self._cancel.cancel("Interrupted.")
             raise
-        return futures
 
     @overload
     def together(self, a: Callable[[], A], b: Callable[[], B], /) -> tuple[A, B]: ...

@@ -13,6 +13,7 @@ from integration.soda.sodacl import threshold, with_check_type
 from integration.soda.table_names import with_project_joined
 from integration.util.json_values import Json, as_map, as_maps, as_moment, as_number, as_text, record_error, value_error
 
+_URL_SAFE = re.compile("[A-Za-z0-9-]+")
 _NAME_PART = re.compile(r'(?:"[^"]*"|`[^`]*`|\[[^\]]*\]|[^.])+')
 
 
@@ -73,7 +74,7 @@ def read_check(item: Json, parsed: ParsedDataset) -> Check:
     # A check that did not run may still carry the figures of an earlier run.
     evaluated = status in VERDICTS
     url = (as_text(item.get("cloudUrl")) or "").strip()
-    usual_url = f"{parsed.organisation_url}/checks/{quote(check_id, safe='')}"
+    usual_url = f"{parsed.organisation_url}/checks/{_path_segment(check_id)}"
     return Check(
         key=asset_id(parsed.scope, check_id),
         id=check_id,
@@ -119,6 +120,11 @@ def read_owners(items: Any) -> tuple[Owner, ...]:
 
 def dataset_ids_of(item: Json) -> list[str]:
     return [found for dataset in as_maps(_optional(item, "datasets", list)) if (found := as_text(dataset.get("id")))]
+
+
+def _path_segment(text: str) -> str:
+    """Nearly every id is a UUID, and testing that is several times faster than quoting it."""
+    return text if _URL_SAFE.fullmatch(text) else quote(text, safe="")
 
 
 def _names(url: str, scope: Scope, check_id: str) -> bool:

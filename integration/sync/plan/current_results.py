@@ -49,7 +49,7 @@ def current_result(check: Check, asset: ExistingAsset | None, inputs: Inputs, co
 
 
 def is_stale(last_run: datetime | None, now: datetime, config: Config) -> bool:
-    limit = timedelta(days=config.results.stale_after_days or DEFAULT_STALE_DAYS)
+    limit = _DAY * (config.results.stale_after_days or DEFAULT_STALE_DAYS)
     return last_run is not None and now - last_run > limit
 
 

@@ -1,7 +1,6 @@
 """Compares the desired state with the current state. Nothing here depends on the kind of asset."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import Literal
@@ -70,23 +69,22 @@ def diff_asset(
     desired: DesiredAsset, existing: ExistingAsset | None, accounts: frozenset[str]
 ) -> tuple[AssetChange | None, list[RunWarning]]:
     """The change, if one is needed, and a warning for each value that another account's value keeps out."""
-    stored_values: defaultdict[str, list[StoredValue]] = defaultdict(list)
+    stored_values: list[StoredValue] = []
     stored_relations: list[StoredRelation] = []
     if existing:
-        for stored in existing.values:
-            stored_values[stored.type].append(stored)
-        stored_relations = existing.relations
+        stored_values, stored_relations = existing.values, existing.relations
         if existing.creator and existing.creator not in accounts and derived_prefix(existing.id):
             # --expire-stale has no scope of its own, so `accounts` lacks the earlier accounts of the sync.
             accounts = accounts | {existing.creator}
+    own_values = {each.type: each.value for each in stored_values if each.author in accounts}
+    has_only_own_single_values = len(own_values) == len(stored_values)
 
     values: list[ValueChange] = []
     conflicts = []
     for value in desired.values:
-        of_type = stored_values[value.type.id]
-        is_equal = len(of_type) == 1 and value.value is not None and of_type[0].value == value.value
-        if is_equal and of_type[0].author in accounts:
+        if has_only_own_single_values and value.value is not None and own_values.get(value.type.id) == value.value:
             continue  # By far the most common case.
+        of_type = [each for each in stored_values if each.type == value.type.id]
         managed = _managed_values(value, sorted(of_type, key=attrgetter("id")), accounts)
         if managed or not of_type or value.ownership is not Ownership.OWN_ACCOUNT:
             values += _diff_value(value, managed)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -136,13 +137,21 @@ def assign_domains(datasets: Iterable[Dataset], config: Config) -> tuple[dict[st
     return domains, warnings
 
 
-def dimensions_of(check: Check, config: Config) -> list[str]:
-    setting = config.soda.attributes.soda_dimension_attribute_name
-    names: list[str] = []
-    for attribute in setting.split(","):
-        for text in _texts(named(check.attributes, attribute.strip())):
-            names += map(str.strip, text.split(","))
-    return list(dict.fromkeys(filter(None, names)))
+def dimensions_of(check: Check, config: Config) -> tuple[str, ...]:
+    return listed_names(check, config.soda.attributes.soda_dimension_attribute_name)
+
+
+def listed_names(check: Check, attributes: str) -> tuple[str, ...]:
+    """The distinct names in the check's attributes. Commas separate both the attributes and the names."""
+    texts: list[str] = []
+    for attribute in _split_at_commas(attributes):
+        texts += _texts(named(check.attributes, attribute))
+    return _split_at_commas(",".join(texts))
+
+
+@lru_cache(maxsize=1024)
+def _split_at_commas(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
 
 
 def attribute_texts(dataset: Dataset, attribute: str) -> list[str]:
@@ -220,7 +229,9 @@ def _nearest(pattern: str, names: Iterable[str]) -> str:
 
 
 def _texts(value: Any) -> list[str]:
-    return [to_text(each).strip() for each in (value if isinstance(value, list) else [value]) if each is not None]
+    if isinstance(value, list):
+        return [to_text(each).strip() for each in value if each is not None]
+    return [] if value is None else [to_text(value).strip()]
 
 
 def _narrowed(
