@@ -12,7 +12,7 @@ from integration.model import Check
 from integration.sync.plan.adoption import Adoption
 from integration.sync.plan.asset_names import display_name, full_name, same_name
 from integration.sync.plan.changes import CheckRow, FieldName
-from integration.sync.plan.check_attributes import describe_values
+from integration.sync.plan.check_attributes import ValueDescriber
 from integration.sync.plan.current_results import current_result
 from integration.sync.plan.desired import DesiredAsset
 from integration.sync.plan.former_assets import derives
@@ -31,6 +31,7 @@ _BACKFILL = "Results that are older than those in Collibra are not published"
 def describe_check_assets(
     inputs: Inputs, adoption: Adoption, settings: ValueSettings, config: Config
 ) -> Iterator[DesiredAsset]:
+    describer = ValueDescriber(inputs.resolved, settings)
     taken_names = set(inputs.current.full_names)
     for check in sorted(inputs.checks, key=lambda each: (each.dataset.qualified_name, each.name, each.key)):
         asset = adoption.asset_of(check.key)
@@ -42,16 +43,16 @@ def describe_check_assets(
                 warnings.append(RunWarning(_NAME_TAKEN, f"{asset.name}, in {inputs.resolved.names[domain]}"))
                 domain = asset.domain
             taken_names.add((domain, asset.name))
-        desired = _describe_asset(check, asset, domain, inputs, settings, config)
+        desired = _describe_asset(check, asset, domain, inputs, describer, config)
         yield replace(desired, warnings=(*desired.warnings, *warnings)) if warnings else desired
 
 
 def _describe_asset(
-    check: Check, asset: ExistingAsset | None, domain: str, inputs: Inputs, settings: ValueSettings, config: Config
+    check: Check, asset: ExistingAsset | None, domain: str, inputs: Inputs, describer: ValueDescriber, config: Config
 ) -> DesiredAsset:
     asset_id = asset.id if asset else check.key
     result = current_result(check, asset, inputs, config)
-    values, rejects = describe_values(result.check, inputs.resolved, settings, keeps_result=result.kept is not None)
+    values, rejects = describer.describe(result.check, keeps_result=result.kept is not None)
     described = describe_relations(check, asset, inputs, config)
     row = CheckRow(
         check=result.check,

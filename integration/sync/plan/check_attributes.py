@@ -1,8 +1,11 @@
 """The attribute values that a check's asset should have."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
+
+from msgspec import Struct
 
 from integration.collibra.attribute_values import AttributeType, InvalidValue
 from integration.collibra.config_resolution import ResolvedConfig
@@ -21,7 +24,17 @@ from integration.sync.plan.inputs import Inputs
 
 log = logging.getLogger(__name__)
 
-_OF_A_RUN = {LAST_RUN, *(key for key, attribute in BUILTIN_ATTRIBUTES.items() if attribute.is_result)}
+
+class _Source(Struct, frozen=True):
+    """Where the value of one attribute type comes from."""
+
+    name: str
+    type: AttributeType
+    value: Callable[[Check, ValueSettings], Any]
+    ownership: Ownership
+    is_sync_date: bool = False
+    is_of_a_run: bool = False
+    removes_when_empty: bool = True
 
 
 def value_settings(inputs: Inputs, config: Config) -> ValueSettings:
@@ -43,26 +56,32 @@ def uses_percent(inputs: Inputs, config: Config) -> bool:
     return scale == "percent"
 
 
-def describe_values(
-    check: Check, resolved: ResolvedConfig, settings: ValueSettings, keeps_result: bool = False
-) -> tuple[tuple[DesiredValue, ...], tuple[Reject, ...]]:
-    """The values, and a rejected record for each one that its attribute type cannot take."""
-    values, rejects = [], []
-    is_logged = log.isEnabledFor(logging.DEBUG)
-    for name, attribute, raw, ownership, is_sync_date in _raw_values(check, resolved, settings):
-        if keeps_result and name in _OF_A_RUN:
-            continue
-        try:
-            encoded = attribute.encode(raw)
-        except InvalidValue as error:
-            encoded = None
-            rejects.append(_invalid_value(check, attribute, raw, error))
-        if is_logged and encoded is not None:
-            log.debug("Added %s for '%s'", name, check.name)
-        # Soda's script fills this custom attribute in its own ways, so a missing value must not remove the stored one.
-        if encoded is not None or name.casefold() != "threshold":
-            values.append(DesiredValue(attribute, encoded, ownership, is_sync_date))
-    return tuple(values), tuple(rejects)
+class ValueDescriber:
+    """Describes the values of many checks. What is the same for all of them is worked out once."""
+
+    def __init__(self, resolved: ResolvedConfig, settings: ValueSettings) -> None:
+        self._settings = settings
+        self._is_logged = log.isEnabledFor(logging.DEBUG)
+        self._all = list(_sources(resolved))
+        self._without_result = [each for each in self._all if not each.is_of_a_run]
+
+    def describe(self, check: Check, keeps_result: bool) -> tuple[tuple[DesiredValue, ...], tuple[Reject, ...]]:
+        """The values, and a rejected record for each one that its attribute type cannot take."""
+        values, rejects = [], []
+        for source in self._without_result if keeps_result else self._all:
+            raw = source.value(check, self._settings)
+            if raw is UNCHANGED:
+                continue
+            try:
+                encoded = source.type.encode(raw)
+            except InvalidValue as error:
+                encoded = None
+                rejects.append(_invalid_value(check, source.type, raw, error))
+            if self._is_logged and encoded is not None:
+                log.debug("Added %s for '%s'", source.name, check.name)
+            if encoded is not None or source.removes_when_empty:
+                values.append(DesiredValue(source.type, encoded, source.ownership, source.is_sync_date))
+        return tuple(values), tuple(rejects)
 
 
 def no_results(resolved: ResolvedConfig) -> tuple[DesiredValue, ...]:
@@ -75,20 +94,19 @@ def no_results(resolved: ResolvedConfig) -> tuple[DesiredValue, ...]:
     return tuple(sorted(values, key=lambda value: value.type.name))
 
 
-def _raw_values(
-    check: Check, resolved: ResolvedConfig, settings: ValueSettings
-) -> Iterator[tuple[str, AttributeType, Any, Ownership, bool]]:
-    """For each attribute: its key, type, value before encoding, ownership, and whether it is a sync date."""
+def _sources(resolved: ResolvedConfig) -> Iterator[_Source]:
     for key, attribute in resolved.attributes.items():
         builtin = BUILTIN_ATTRIBUTES[key]
-        value = builtin.value(check, settings)
-        if value is not UNCHANGED:
-            yield key, attribute, value, builtin.ownership, builtin.is_sync_date
+        is_of_a_run = builtin.is_result or key == LAST_RUN
+        yield _Source(key, attribute, builtin.value, builtin.ownership, builtin.is_sync_date, is_of_a_run)
     for name, attribute in resolved.custom.items():
-        yield name, attribute, _custom_value(check, name), Ownership.OWN_ACCOUNT, False
+        # Soda's script fills this custom attribute in its own ways, so a missing value must not remove the stored one.
+        is_threshold = name.casefold() == "threshold"
+        value = partial(_custom_value, name)
+        yield _Source(name, attribute, value, Ownership.OWN_ACCOUNT, removes_when_empty=not is_threshold)
 
 
-def _custom_value(check: Check, name: str) -> Any:
+def _custom_value(name: str, check: Check, _settings: ValueSettings) -> Any:
     value = named(check.attributes, name)
     if value is not None:
         return value
