@@ -55,8 +55,8 @@ class AttributeType(Struct, frozen=True):
         elif kind == "Boolean" and python_type is bool:
             return value
         elif kind == "Date" and isinstance(value, datetime):
-            return _midnight(value)
-        elif kind in ("String", "Script") and python_type in (Code, Links):
+            return (value - _EPOCH).days * _DAY_MS
+        elif kind in ("String", "Script") and (python_type in (Code, Links) or (python_type is str and value.strip())):
             return self._text(value)
         return self._convert(value)
 

@@ -1,5 +1,6 @@
 """Converts text to Collibra's rich text (HTML), and compares rich text by content."""
 
+import re
 from collections.abc import Iterable
 from html import escape
 from html.parser import HTMLParser
@@ -7,6 +8,7 @@ from typing import NamedTuple
 
 from integration.model import Link
 
+_PLAIN_URL = re.compile(r"https?://[A-Za-z0-9./:_-]+")
 _BREAKS = frozenset(("br", "p", "div", "li", "pre", "tr", "td", "th", "h1", "h2", "h3", "h4", "h5", "h6"))
 
 
@@ -26,10 +28,14 @@ def from_code(code: str) -> str:
 
 
 def from_links(links: Iterable[Link]) -> str:
-    return "<br>".join(
-        f'<a href="{escape(url)}">{from_text(text)}</a>' if url and is_web_url(url) else from_text(text)
-        for text, url in links
-    )
+    return "<br>".join(map(_from_link, links))
+
+
+def _from_link(link: Link) -> str:
+    text, url = link
+    if url and text == url and _PLAIN_URL.fullmatch(url):
+        return f'<a href="{url}">{url}</a>'  # Every check has such a link.
+    return f'<a href="{escape(url)}">{from_text(text)}</a>' if url and is_web_url(url) else from_text(text)
 
 
 def is_web_url(url: str) -> bool:

@@ -3,7 +3,7 @@
 import logging
 
 from integration.model import RowMetrics
-from integration.util.json_values import Json, as_count, as_map, as_text
+from integration.util.json_values import Json, as_count, as_text
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +36,7 @@ def failed_rows_query(diagnostics: Json) -> str | None:
 
 def _find_count(diagnostics: Json, name: str, message: str) -> int | None:
     for kind, fields in diagnostics.items():
-        count = as_count(as_map(fields).get(name))
-        if count is not None:
+        if isinstance(fields, dict) and (count := as_count(fields.get(name))) is not None:
             log.debug(message, kind, count)
             return count
     return None

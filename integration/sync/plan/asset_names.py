@@ -17,8 +17,8 @@ def display_name(check: Check) -> str:
 
 
 def full_name(check: Check, asset_id: str, delimiter: str) -> str:
-    parts = (check.dataset.qualified_name, check.column, check.name)
-    name = delimiter.join(part.strip() for part in parts if part)
+    parts = filter(None, (check.dataset.qualified_name, check.column, check.name))
+    name = delimiter.join(map(str.strip, parts))
     return f"{_truncate(name, _MAX_LENGTH - _SUFFIX_LENGTH - 1)} {asset_id[-_SUFFIX_LENGTH:]}"
 
 
