@@ -207,9 +207,11 @@ class Transport:
         except requests.Timeout:
             raise TransientError(f"{label} got no reply in time (http.timeout_seconds is {timeout:g}).") from None
         except OSError as error:
-            cause = self._redact(str(getattr(error.args[0], "reason", error) if error.args else error))
+            cause = self._redact(_root_cause(error))
             if "CERTIFICATE_VERIFY_FAILED" in cause:
                 raise ServiceError(f"{label}: {cause}. Name your company's CA in http.ca_bundle.") from None
+            if isinstance(error, requests.exceptions.ProxyError):
+                cause = f"the proxy cannot be used: {cause}"
             raise TransientError(f"{label} failed on the way to {self._base_url}: {cause}") from None
 
     def _raise_for_status(self, label: str, reply: Reply) -> None:
@@ -231,6 +233,14 @@ class Transport:
 
     def _redact(self, text: str) -> str:
         return " ".join(redact(text, self._credentials.secrets).split())[:_REASON_LENGTH]
+
+
+def _root_cause(error: BaseException) -> str:
+    """requests and urllib3 wrap an error in several others, whose text is a tuple of Python objects."""
+    wrapped = [each for each in (*error.args, error.__cause__) if isinstance(each, BaseException)]
+    if wrapped:
+        return _root_cause(wrapped[0])
+    return str(error) or type(error).__name__
 
 
 def _without_query(url: str) -> str:
