@@ -74,6 +74,7 @@ def _add_commands(parser: argparse.ArgumentParser) -> None:
 def _add_run_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("what a run does").add_argument
     add("--dry-run", action="store_true", help="print the plan and write nothing")
+    add("--summary", action="store_true", help="with --dry-run: print only the counts, removals and owner changes")
     add("--explain", type=_text, metavar="NAME", help="print each decision about a check or dataset; writes nothing")
     add("--dataset", action="append", metavar="GLOB", help="only these datasets; removes no asset")
     add("--datasource", action="append", metavar="NAME", help="only these data sources; removes no asset")
@@ -133,9 +134,11 @@ def _conflicting_flags_error(flags: argparse.Namespace) -> str | None:
     if flags.expire_stale and (flags.dataset or flags.datasource or flags.retire_leftovers):
         return "--expire-stale reads no checks from Soda: drop --dataset, --datasource and --retire-leftovers"
     if flags.explain:
-        for name in ("expire_stale", *_OUTPUT_FILES, "metrics_pushgateway"):
+        for name in ("expire_stale", "summary", *_OUTPUT_FILES, "metrics_pushgateway"):
             if getattr(flags, name):
                 return f"{_flag(name)} is not allowed with --explain"
+    if flags.summary and not flags.dry_run:
+        return "--summary needs --dry-run"
     if flags.prune and not flags.scan_results:
         return "--prune needs --scan-results"
     if flags.retire_leftovers and flags.scan_results:

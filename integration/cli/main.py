@@ -204,7 +204,7 @@ class _Command:
             # Monitoring must see this run too.
             source = "core" if flags.scan_results else "cloud"
             result = RunResult(source="expiry" if flags.expire_stale else source, dry_run=flags.dry_run, error=error)
-        self.terminal.show(result)
+        self.terminal.show(result, flags.summary)
         deliver(result, destinations, self.cancel)
         return result.exit_code
 

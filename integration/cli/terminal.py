@@ -43,10 +43,10 @@ class Terminal:
         encoding = sys.stdout.encoding or "utf-8"
         print(line.encode(encoding, "replace").decode(encoding), flush=True)
 
-    def show(self, result: RunResult) -> None:
+    def show(self, result: RunResult, is_summary: bool = False) -> None:
         for warning in result.warnings:
             log.warning("%s", warning)
-        text = report_text(result)
+        text = report_text(result, is_summary)
         if self._as_json:
             self.say(text or "The run did not finish.", result=summary(result))
         elif text:

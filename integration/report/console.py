@@ -1,15 +1,19 @@
 """The completion report, in the same format as Soda's own script prints."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from integration.model import Reject
-from integration.report.preview import one_line, preview_lines
+from integration.report.preview import preview_lines
+from integration.report.scope import scope_lines
 from integration.report.suggestions import suggestion_lines
+from integration.report.text import one_line
 from integration.sync.result import ExitCode, RunResult
 
 RULE = "=" * 60
 
 _MAX_REJECTS_SHOWN = 50
+_MAX_REASONS_SHOWN = 5
 _BANNERS = {
     ExitCode.IN_SYNC: "🎉 INTEGRATION COMPLETED SUCCESSFULLY 🎉",
     ExitCode.FAILED: "🛑 INTEGRATION FAILED",
@@ -32,6 +36,7 @@ _LINES_IF_NONZERO = {
     "checks_deleted": "🧹 Checks deleted",
     "checks_retired": "📦 Checks retired",
     "checks_unchanged": "💤 Checks unchanged",
+    "checks_failing": "🔴 Checks failing in Soda",
     "checks_unlinked": "🔍 Checks linked to no table or column",
     "checks_stale": "🕰️  Checks stale",
     "checks_excluded": "🚪 Checks excluded by filters",
@@ -46,17 +51,19 @@ _LINES_IF_NONZERO = {
 }
 
 
-def report_text(result: RunResult) -> str:
+def report_text(result: RunResult, is_summary: bool = False) -> str:
     """Return the report, or an empty string if the run stopped before it had anything to report."""
     if result.exit_code is ExitCode.BAD_USAGE or (result.dry_run and result.error):
         return ""
-    lines = preview_lines(result) if result.dry_run else _completion_lines(result)
-    return "\n".join([*lines, *_held_and_rejected_lines(result), *suggestion_lines(result.plan.suggestions)])
+    lines = preview_lines(result, is_summary) if result.dry_run else _completion_lines(result)
+    suggestions = () if is_summary else suggestion_lines(result.plan.suggestions)
+    return "\n".join([*lines, *_held_and_rejected_lines(result), *suggestions])
 
 
 def _completion_lines(result: RunResult) -> Iterator[str]:
     counts, requests = result.counts(), result.requests
     yield from (RULE, _BANNERS[result.exit_code], RULE)
+    yield from scope_lines(result)
     yield from (f"{label}: {counts[name]}" for name, label in _LINES.items())
     yield from (f"{label}: {counts[name]}" for name, label in _LINES_IF_NONZERO.items() if counts[name])
     sent = requests["soda"] + requests["collibra"]
@@ -70,6 +77,8 @@ def _held_and_rejected_lines(result: RunResult) -> Iterator[str]:
     if result.rejects:
         within = ", within rejects.reject_value" if result.rejects_tolerated else ""
         yield from ("", f"Rejected records ({len(result.rejects):,}{within}):", *_record_lines(result.rejects))
+    if any(each.kind in ("asset", "value", "relation") for each in result.rejects):
+        yield "If Collibra refuses every record of one type, --test-collibra and --test-write show why."
     if result.rejects_file:
         yield f"They are kept under rejects.location, in {result.rejects_file}"
     if result.not_attempted:
@@ -83,3 +92,6 @@ def _record_lines(records: Sequence[Reject]) -> Iterator[str]:
         yield "  " + one_line(": ".join(parts), width=None)
     if len(records) > _MAX_REJECTS_SHOWN:
         yield f"  and {len(records) - _MAX_REJECTS_SHOWN:,} more, which --report-json lists"
+        for reason, count in Counter(record.reason for record in records).most_common(_MAX_REASONS_SHOWN):
+            if count > 1:
+                yield f"  {count:,} in all: {one_line(reason, width=None)}"

@@ -12,10 +12,10 @@ from typing import NamedTuple
 from integration.collibra.model import CatalogAsset, ExistingAsset
 from integration.config import Config
 from integration.model import Check, Dataset
+from integration.report.change_details import ChangeDetails, attribute_details, owner_details
 from integration.report.explain_search import Found, find
-from integration.report.json_report import change_entry, update_entry
-from integration.report.preview import change_lines, one_line, update_lines
 from integration.report.suggestions import suggestion_lines
+from integration.report.text import one_line
 from integration.sync.plan.changes import AssetChange, CheckRow, Plan, Suggestion
 from integration.sync.plan.current_results import DEFAULT_STALE_DAYS
 from integration.sync.plan.inputs import Inputs
@@ -77,6 +77,7 @@ class _Explainer:
     def __init__(self, found: Found, inputs: Inputs, plan: Plan, config: Config) -> None:
         self._inputs = inputs
         self._plan = plan
+        self._details = ChangeDetails(plan)
         self._config = config
         self._asset_of = found.asset_of
         self._rows = {row.check.key: row for row in plan.checks}
@@ -166,7 +167,8 @@ class _Explainer:
         asset = self._asset_of.get(check.key)
         if row:
             yield from self._column(check)
-            yield _Step("Link", f"To {row.subject}." if row.subject else "No table or column.", details=row.unlinked)
+            reasons = [each.reason for each in row.unlinked]
+            yield _Step("Link", f"To {row.subject}." if row.subject else "No table or column.", details=reasons)
             yield _Step("Asset", self._origin(row, asset))
             yield self._result(check, row)
             yield self._score(row)
@@ -248,7 +250,7 @@ class _Explainer:
             yield _Step("Sync", "Would change nothing.")
             return
         for change, held_reason in self._changes[asset_id]:
-            _title, *details = change_lines(change_entry(change, self._plan.names), "")
+            details = list(map(str, self._details.of(change)))
             text = f"{change.action} the asset"
             if change.removal:
                 text += f", because {change.removal.reason}"
@@ -280,7 +282,7 @@ class _Explainer:
             outcome = "would change" if update and update.owners else "would keep"
             yield _Step("", f"In Soda: {in_soda}. A sync {outcome} them.", "owners.mode")
         if update:
-            details = [line.removeprefix("  @ ") for line in update_lines(update_entry(update))]
+            details = [str(each) for each in (*owner_details(update), *attribute_details(update))]
             yield _Step("Sync", "Would update the dataset in Soda.", details=details)
         for reject in self._plan.rejects:
             if reject.kind == "dataset" and reject.dataset == dataset.qualified_name:

@@ -10,7 +10,7 @@ from integration.collibra.model import ExistingAsset
 from integration.errors import ConfigError
 from integration.identity import asset_id
 from integration.model import Check, Dataset, Reject
-from integration.report.preview import one_line
+from integration.report.text import one_line
 from integration.sync.plan.asset_names import dataset_in_name
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.inputs import Inputs

@@ -9,6 +9,7 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 
 from integration.report.html_tables import table_rows
+from integration.report.scope import disabled_names, narrowing_note
 from integration.sync.result import RunResult
 
 
@@ -17,13 +18,16 @@ def render(result: RunResult) -> str:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["number"] = "{:,}".format
     style = _read_page_file("page.css")
-    script = _read_page_file("page.js")
+    script = "".join(map(_read_page_file, ("cells.js", "page.js")))
     data = table_rows(result)
     return environment.from_string(_read_page_file("page.html")).render(
         run=result,
         started=result.started.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC"),
         counts=result.counts(),
         results=Counter(check["result"] for check in data["checks"]),
+        changes=Counter(change["change"] for change in data["changes"]),
+        narrowing=narrowing_note(result) if result.narrowed else "",
+        disabled=disabled_names(result),
         data=data,
         style=style,
         script=script,

@@ -10,7 +10,7 @@ from integration.sync.plan.inputs import SkippedDataset
 from integration.sync.result import ExitCode, RunResult
 
 FORMAT_VERSION = 1
-_FIELD_LABELS = {
+FIELD_LABELS = {
     "name": "Full name",
     "displayName": "Name",
     "domainId": "Domain",
@@ -41,6 +41,8 @@ def document(result: RunResult) -> Json:
     plan, status = result.plan, WriteStatus(result)
     return {
         **summary(result),
+        "selection": {"datasets": list(result.only_datasets), "datasources": list(result.only_datasources)},
+        "disabled": [each._asdict() for each in result.disabled],
         "warnings": [{"message": each.message, "cases": list(each.cases)} for each in result.warnings],
         "checks": [_check_entry(row, status) for row in plan.checks],
         "skipped_datasets": list(map(_skipped_entry, result.skipped)),
@@ -90,13 +92,14 @@ def change_entry(change: AssetChange, names: Mapping[str, str]) -> Json:
         "asset_id": change.asset_id,
         "dataset": change.dataset,
         "check": change.check,
+        "column": change.column or None,
         "dates_only": change.action == "update" and change.dates_only,
         "reason": change.removal.reason if change.removal else None,
         "successor": change.removal.successor if change.removal else None,
         "additions": [each._asdict() for each in change.removal.additions] if change.removal else [],
         "tags": list(change.tags),
         "fields": [
-            {"name": _FIELD_LABELS[name], "old": names.get(old, old) if old else old, "new": names.get(new, new)}
+            {"name": FIELD_LABELS[name], "old": names.get(old, old) if old else old, "new": names.get(new, new)}
             for name, old, new in change.fields
         ],
         "attributes": [
@@ -143,5 +146,5 @@ def _check_entry(row: CheckRow, status: WriteStatus) -> Json:
         "state": status.state(row),
         "adopted": row.adopted,
         "linked_to": row.subject,
-        "not_linked": list(row.unlinked),
+        "not_linked": [each.reason for each in row.unlinked],
     }

@@ -1,5 +1,6 @@
 """The result as Prometheus metrics, in a text file or on a Pushgateway."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
@@ -14,6 +15,11 @@ from integration.util.concurrency import CancelToken
 
 _PREFIX = "soda_collibra_"
 _LAST_SUCCESS = "last_success_timestamp_seconds"
+_CHECK_COUNTS = {
+    "checks_failing": "Checks that failed, as of the last run that saw all checks.",
+    "checks_stale": "Checks whose result is too old, as of the last run that saw all checks.",
+    "checks_unlinked": "Checks linked to no table or column, as of the last run that saw all checks.",
+}
 _JOB = "soda_collibra_sync"
 _TIMEOUT_SECONDS = 10
 # A cancelled run still pushes its metrics, but waits only this long.
@@ -21,8 +27,8 @@ _GRACE_SECONDS = 3
 
 
 def write_metrics(result: RunResult, location: Location) -> None:
-    earlier_success = None if result.is_full_success else _last_success_in(read_file(location), result.source)
-    write_file(location, generate_latest(_registry(result, earlier_success)), "text/plain")
+    earlier = {} if result.is_full_success else _values_in(read_file(location), result.source)
+    write_file(location, generate_latest(_registry(result, earlier)), "text/plain")
 
 
 def push_metrics(result: RunResult, gateway: str, *, ca_bundle: str, cancel: CancelToken) -> None:
@@ -36,11 +42,11 @@ def push_metrics(result: RunResult, gateway: str, *, ca_bundle: str, cancel: Can
         ca_bundle = ""
     try:
         with Session(ca_bundle, connections=1) as session:
-            # A POST replaces only the metrics in its body, so a failed run keeps the time of the last success.
+            # A POST replaces only the metrics in its body, so those that this run does not know keep their values.
             send = partial(
                 session.post,
                 f"{url}{group}/source/{result.source}",
-                data=generate_latest(_registry(result, None)),
+                data=generate_latest(_registry(result, {})),
                 headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"},
                 timeout=_TIMEOUT_SECONDS,
                 allow_redirects=False,
@@ -56,16 +62,17 @@ def push_metrics(result: RunResult, gateway: str, *, ca_bundle: str, cancel: Can
         raise SyncError(f"the Pushgateway answered {reply.status}")
 
 
-def _last_success_in(content: bytes, source: str) -> float | None:
+def _values_in(content: bytes, source: str) -> dict[str, float]:
     try:
         families = list(text_string_to_metric_families(content.decode()))
     except ValueError:
-        return None
+        return {}
     samples = (each for family in families for each in family.samples if each.labels.get("source") == source)
-    return next((each.value for each in samples if each.name == _PREFIX + _LAST_SUCCESS), None)
+    return {each.name.removeprefix(_PREFIX): each.value for each in samples}
 
 
-def _registry(result: RunResult, earlier_success: float | None) -> CollectorRegistry:
+def _registry(result: RunResult, earlier: Mapping[str, float]) -> CollectorRegistry:
+    """`earlier` has the last run's values, for the metrics that this run does not know."""
     registry = CollectorRegistry()
     counts = result.counts()
     ended = result.started.timestamp() + result.seconds
@@ -78,13 +85,19 @@ def _registry(result: RunResult, earlier_success: float | None) -> CollectorRegi
         for key, value in values.items():
             family.labels(result.source, key).set(value)
 
+    def lasting_gauge(name: str, help_text: str, value: float, is_known: bool) -> None:
+        if is_known:
+            gauge(name, help_text, value)
+        elif name in earlier:
+            gauge(name, help_text, earlier[name])
+
     gauge("last_attempt_timestamp_seconds", "When the last run ended.", ended)
-    last_success = ended if result.is_full_success else earlier_success
-    if last_success:
-        gauge(_LAST_SUCCESS, "When the last full run with exit code 0 ended.", last_success)
+    lasting_gauge(_LAST_SUCCESS, "When the last full run with exit code 0 ended.", ended, result.is_full_success)
     gauge("exit_code", "The last run's exit code.", result.exit_code)
     gauge("duration_seconds", "How long the last run took.", result.seconds)
     gauge("checks", "Checks in the last run.", counts["checks"])
+    for name, help_text in _CHECK_COUNTS.items():
+        lasting_gauge(name, help_text, counts[name], result.has_all_checks)
     gauge("rejects", "Records that the last run rejected.", counts["rejected"])
     gauge("not_attempted", "Records that the last run did not attempt to write.", counts["not_attempted"])
     gauge("held", "Changes that a guard held in the last run.", counts["held"])

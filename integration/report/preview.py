@@ -1,35 +1,35 @@
 """A dry run's plan as text: the counts, then each change by dataset."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import takewhile
-from operator import eq
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 
-from integration.collibra.attribute_values import to_text
-from integration.report.json_report import Json, change_entry, update_entry
+from integration.report.change_details import ChangeDetails, Detail, attribute_details, owner_details
+from integration.report.scope import scope_lines
+from integration.report.text import one_line
 from integration.report.write_status import WriteStatus
-from integration.sync.plan.changes import Addition
+from integration.sync.plan.changes import AssetChange
 from integration.sync.result import RunResult
 
-_WIDTH = 100
 _MARKS = {"create": "+", "update": "~", "retire": "-", "delete": "-", "summarise": "~"}
 _NO_DATASET = "Assets whose dataset is not known"
 
 
-def preview_lines(result: RunResult) -> Iterator[str]:
+def preview_lines(result: RunResult, is_summary: bool = False) -> Iterator[str]:
+    """A summary lists only the removals and the changes of owners."""
     yield "Dry run: nothing was written."
+    yield from scope_lines(result)
     yield _counts_line(result.counts())
-    lines_by_dataset = _lines_by_dataset(result)
+    lines_by_dataset = _lines_by_dataset(result, is_summary)
     # Changes without a dataset come last.
     for dataset in sorted(lines_by_dataset, key=lambda name: (not name, name)):
-        yield from ("", one_line(dataset or _NO_DATASET, width=None), *lines_by_dataset[dataset])
+        if lines := lines_by_dataset[dataset]:
+            yield from ("", one_line(dataset or _NO_DATASET, width=None), *lines)
     dates_only = sum(change.action == "update" and change.dates_only for change in result.changes)
     if dates_only:
         yield from ("", f"Only the last-sync or last-run date changes on {dates_only:,} of the changed checks.")
     if any(update.owners for update in result.updates):
         yield from ("", "In Soda, a dataset's owner gets the Manager role by default, and may delete the dataset.")
-    if result.plan.leftovers:
+    if result.plan.leftovers and not is_summary:
         yield from ("", "Leftovers")
         for leftover in result.plan.leftovers:
             yield "  ? " + one_line(f"{leftover.name}: {leftover.reason}", width=None)
@@ -47,98 +47,45 @@ def _counts_line(counts: dict[str, int]) -> str:
     return line
 
 
-def one_line(value: Any, width: int | None = _WIDTH) -> str:
-    printable = "".join(char if char.isprintable() else " " for char in to_text(value))
-    text = " ".join(printable.split())
-    if width is None or len(text) <= width:
-        return text
-    return text[: width - 1] + "…"
-
-
-def _lines_by_dataset(result: RunResult) -> dict[str, list[str]]:
-    plan = result.plan
+def _lines_by_dataset(result: RunResult, is_summary: bool) -> dict[str, list[str]]:
     status = WriteStatus(result)
     lines: defaultdict[str, list[str]] = defaultdict(list)
-    adopted = {row.asset_id for row in plan.checks if row.adopted}
-    for change in result.changes:
-        if change.action == "update" and change.dates_only:
-            continue
-        suffix = ""
-        if change.asset_id in adopted:
-            suffix = " (adopted)"
-        elif change.is_removal:
-            suffix = f" ({change.action})"
-        lines[status.dataset_of(change)] += change_lines(change_entry(change, plan.names), suffix)
-    for hold in plan.holds:
-        for change in hold.changes:
-            lines[status.dataset_of(change)] += _held_lines(change_entry(change, plan.names))
+    for change, title, details in _asset_changes(result, is_summary):
+        lines[status.dataset_of(change)] += [f"  {title}", *(f"      {detail}" for detail in details)]
     for update in result.updates:
-        lines[status.label(update.dataset)] += update_lines(update_entry(update))
+        shown = [*owner_details(update), *(() if is_summary else attribute_details(update))]
+        lines[status.label(update.dataset)] += [f"  @ {detail}" for detail in shown]
     return lines
 
 
-def change_lines(entry: Json, suffix: str) -> Iterator[str]:
-    yield f"  {_MARKS[entry['action']]} {one_line(entry['check'], width=None)}{suffix}"
-    yield from _detail_lines(entry)
+def _asset_changes(result: RunResult, is_summary: bool) -> Iterator[tuple[AssetChange, str, Iterable[Detail]]]:
+    """Each change to show, with its title and details."""
+    plan = result.plan
+    details = ChangeDetails(plan)
+    adopted = {row.asset_id for row in plan.checks if row.adopted}
+    held = [change for hold in plan.holds for change in hold.changes]
+    names = {change.asset_id: change.check for change in (*result.changes, *held)}
+    names.update((row.asset_id, row.check.name) for row in plan.checks)
+    count_by_name = Counter(names.values())
 
+    def name_of(change: AssetChange) -> str:
+        if change.column and count_by_name[change.check] > 1:
+            return one_line(f"{change.check} [column {change.column}]", width=None)
+        return one_line(change.check, width=None)
 
-def _held_lines(entry: Json) -> Iterator[str]:
-    name = one_line(entry["check"], width=None)
-    if entry["action"] == "update":
-        # Only a part of an update is held, so the lines say which.
-        yield f"  ! {name} (these changes are held)"
-        yield from _detail_lines(entry)
-    else:
-        yield f"  ! {name} ({entry['action']} is held)"
-        yield from _indented(addition_lines(entry))
-
-
-def _detail_lines(entry: Json) -> Iterator[str]:
-    for part in entry["fields"] + entry["attributes"]:
-        if entry["action"] != "create":
-            yield f"      {one_line(part['name'])}: {from_to(part['old'], part['new'])}"
-        elif part["name"] != "Name":
-            yield f"      {one_line(part['name'])}: {one_line(part['new'])}"
-    for relation in entry["relations"]:
-        verb = f"link to {relation['kind']}" if relation["action"] == "add" else "unlink from"
-        yield f"      {verb} {one_line(relation['name'], width=None)}"
-    yield from _indented(addition_lines(entry))
-
-
-def addition_lines(entry: Json) -> Iterator[str]:
-    """The tags that a successor gets, or what others added to an asset to remove."""
-    for tag in entry["tags"]:
-        yield f"Add tag {one_line(tag)}"
-    if entry["successor"]:
-        yield f"Successor: {entry['successor']}"
-    for each in entry["additions"]:
-        addition = Addition(kind=each["kind"], text=one_line(each["text"]), copied=each["copied"])
-        yield f"Added by others: {addition}"
-
-
-def _indented(lines: Iterator[str]) -> Iterator[str]:
-    return (f"      {line}" for line in lines)
-
-
-def update_lines(entry: Json) -> Iterator[str]:
-    if owners := entry["owners"]:
-        yield f"  @ Owners in Soda: {owners_from_to(owners)}"
-    for attribute in entry["attributes"]:
-        yield f"  @ {one_line(attribute['name'])} in Soda: {from_to(attribute['old'], attribute['new'])}"
-
-
-def owners_from_to(owners: Json) -> str:
-    old = one_line(owners["old"], width=None) or "(none)"
-    return f"{old} → {one_line(owners['new'], width=None)}"
-
-
-def from_to(old: Any, new: Any) -> str:
-    before = "" if old is None else one_line(old, width=None)
-    after = "" if new is None else one_line(new, width=None)
-    # Long texts are shown from just before their first difference.
-    common_prefix_length = sum(takewhile(bool, map(eq, before, after)))
-    start = common_prefix_length - _WIDTH // 3
-    if start > 0 and max(len(before), len(after)) > _WIDTH:
-        before = "…" + before[start:]
-        after = "…" + after[start:]
-    return " → ".join(one_line(text) or "(none)" for text in (before, after))
+    for change in result.changes:
+        title = f"{_MARKS[change.action]} {name_of(change)}"
+        if change.removal:
+            shown = details.of_removal(change) if is_summary else details.of(change)
+            yield change, f"{title} ({change.action}): {change.removal.reason}", shown
+        elif not (is_summary or (change.action == "update" and change.dates_only)):
+            yield change, f"{title} (adopted)" if change.asset_id in adopted else title, details.of(change)
+    for change in held:
+        title = f"! {name_of(change)}"
+        if change.removal:
+            yield change, f"{title} ({change.action} is held): {change.removal.reason}", details.of_removal(change)
+        elif change.action == "update":
+            # Only the removal of relations is held, so the lines say which.
+            yield change, f"{title} (these changes are held)", details.of(change)
+        elif not is_summary:
+            yield change, f"{title} ({change.action} is held)", ()

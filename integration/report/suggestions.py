@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import yaml
 
-from integration.report.preview import one_line
+from integration.report.text import one_line
 from integration.sync.plan.changes import Suggestion
 
 _MAX_ENTRIES_SHOWN = 20

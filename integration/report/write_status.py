@@ -1,7 +1,7 @@
 """Compares the plan with what was applied, so that no report shows an unwritten change as written."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Literal
 
 from integration.collibra.client import asset_url
@@ -24,7 +24,11 @@ class WriteStatus:
         # A value that is invalid for its attribute type is never planned, so it appears only among the rejects.
         self._checks_with_invalid_values = {each.check_key for each in plan.rejects}
         self._datasets = {row.asset_id: row.check.dataset for row in plan.checks}
-        self._labels = _labels([*self._datasets.values(), *(update.dataset for update in plan.updates)])
+        datasets = {each.id: each for each in (*self._datasets.values(), *(update.dataset for update in plan.updates))}
+        self._labels = _labels(datasets.values())
+        self._labels_by_name: dict[str, list[str]] = {}
+        for dataset in datasets.values():
+            self._labels_by_name.setdefault(dataset.qualified_name, []).append(self.label(dataset))
 
     def state(self, row: CheckRow) -> State:
         applied = row.asset_id in self._applied
@@ -37,6 +41,10 @@ class WriteStatus:
         if row.check.key in self._checks_with_invalid_values:
             return "partial"
         return "written" if applied else "unchanged"
+
+    def changes_dates_only(self, row: CheckRow) -> bool:
+        change = self._applied.get(row.asset_id)
+        return change is not None and change.dates_only
 
     def asset_url(self, asset_id: str) -> str | None:
         """Return None for an asset that does not exist in Collibra when the run ends."""
@@ -63,6 +71,10 @@ class WriteStatus:
         """Return the qualified name, plus the data source or id if several datasets have that name."""
         return self._labels[dataset.id]
 
+    def labels_for(self, name: str) -> list[str]:
+        """Return the labels of the datasets that a label or a qualified name can mean."""
+        return self._labels_by_name.get(name, [name])
+
     def dataset_of(self, change: AssetChange) -> str:
         dataset = self._datasets.get(change.asset_id)
         return self.label(dataset) if dataset else change.dataset
@@ -73,8 +85,7 @@ def _unapplied_part(planned: AssetChange, applied: AssetChange | None) -> AssetC
     return planned if applied is None else planned.without(applied)
 
 
-def _labels(datasets: list[Dataset]) -> dict[str, str]:
-    distinct = {dataset.id: dataset for dataset in datasets}.values()
+def _labels(distinct: Collection[Dataset]) -> dict[str, str]:
     count_by_name = Counter(dataset.qualified_name for dataset in distinct)
     count_by_name_and_source = Counter((dataset.qualified_name, dataset.datasource) for dataset in distinct)
 

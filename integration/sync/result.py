@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
+from typing import NamedTuple
 
 from integration.errors import ConfigError
 from integration.model import Reject
@@ -42,12 +43,22 @@ class ExitCode(IntEnum):
     NEEDS_ATTENTION = 3
 
 
+class DisabledPart(NamedTuple):
+    """A part of the sync that is off because of an invalid id in the config."""
+
+    name: str
+    key: str
+    reason: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class RunResult:
     source: str = "cloud"
     dry_run: bool = False
-    # Whether the caller chose only some datasets or data sources.
-    narrowed: bool = False
+    # The patterns with which the caller narrowed the run.
+    only_datasets: tuple[str, ...] = ()
+    only_datasources: tuple[str, ...] = ()
+    disabled: tuple[DisabledPart, ...] = ()
     lists_all_checks: bool = True
     collibra_url: str = ""
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
@@ -72,6 +83,10 @@ class RunResult:
     inputs: Inputs | None = None
 
     @property
+    def narrowed(self) -> bool:
+        return bool(self.only_datasets or self.only_datasources)
+
+    @property
     def datasets_skipped(self) -> int:
         return len(self.skipped)
 
@@ -86,11 +101,13 @@ class RunResult:
         return ExitCode.IN_SYNC
 
     @property
+    def has_all_checks(self) -> bool:
+        """A narrowed run, a run that failed before its plan and a scan without checks must not silence an alert."""
+        return not self.narrowed and (bool(self.plan.checks) or (self.lists_all_checks and not self.error))
+
+    @property
     def is_full_success(self) -> bool:
-        """Neither a narrowed run nor a scan without checks may silence the alert for the whole sync."""
-        if self.exit_code is not ExitCode.IN_SYNC or self.narrowed:
-            return False
-        return self.lists_all_checks or bool(self.plan.checks)
+        return self.exit_code is ExitCode.IN_SYNC and self.has_all_checks
 
     def counts(self) -> dict[str, int]:
         plan = self.plan
@@ -103,6 +120,7 @@ class RunResult:
             "checks": len(plan.checks),
             "checks_unchanged": sum(row.asset_id not in changed for row in plan.checks),
             "checks_adopted": sum(row.adopted for row in plan.checks),
+            "checks_failing": sum(row.check.status == "fail" for row in plan.checks),
             "checks_stale": sum(row.is_stale for row in plan.checks) + plan.expired_count,
             "checks_unlinked": sum(row.subject is None for row in plan.checks),
             "checks_excluded": plan.excluded_count,

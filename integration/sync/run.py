@@ -24,6 +24,7 @@ from integration.sync.plan.table_summary import with_table_summaries
 from integration.sync.read import read
 from integration.sync.read_removals import read_removals
 from integration.sync.result import RunResult
+from integration.sync.validation import disabled_parts
 from integration.util import clock
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress
@@ -76,7 +77,9 @@ def run(
     return RunResult(
         source=source.name,
         dry_run=options.dry_run,
-        narrowed=options.narrowed,
+        only_datasets=options.datasets,
+        only_datasources=options.datasources,
+        disabled=disabled_parts(inputs.resolved, config) if inputs else (),
         lists_all_checks=source.capabilities.lists_all_checks,
         collibra_url=config.collibra.base_url,
         run_id=run_id,

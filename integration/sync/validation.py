@@ -4,12 +4,29 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from integration.collibra.config_resolution import DEFAULT_DOMAIN_KEY, ResolvedConfig, domain_keys
 from integration.config import Config
-from integration.config.builtin_attributes import LAST_RUN
+from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES, LAST_RUN
+from integration.config.schema import CUSTOM_KEY
 from integration.errors import ConfigError
 from integration.model import Dataset
+from integration.sync.result import DisabledPart
 from integration.util.warnings import RunWarning
 
 _REQUIRED_KEYS = ("collibra.asset_types.soda_check_asset_type", "collibra.asset_types.table_asset_type")
+_CUSTOM_PREFIX = f"soda.attributes.{CUSTOM_KEY}."
+# By the start of the config key.
+_PART_NAMES = {
+    "collibra.relation_types.table_column_to_check_relation_type": "Links to tables and columns",
+    "collibra.relation_types.table_to_check_relation_type": "Links to tables",
+    "collibra.asset_types.column_asset_type": "Links to columns",
+    "collibra.relation_types.check_to_dq_dimension_relation_type": "Links to dimensions",
+    "collibra.asset_types.dimension_asset_type": "Links to dimensions",
+    "collibra.domains.data_quality_dimensions_domain": "Links to dimensions",
+    "collibra.responsibilities.": "Owners in Soda",
+    "dataset_attributes.": "A dataset attribute in Soda",
+    "table_summary.": "A value of the table summary",
+    "removal.retired_status_id": "Retiring assets",
+    "removal.active_status_id": "Restoring retired assets",
+}
 
 
 def require_types(resolved: ResolvedConfig, config: Config) -> None:
@@ -43,6 +60,21 @@ def require_domains(
         if key in resolved.errors and key != DEFAULT_DOMAIN_KEY and domain in domains.values():
             errors[key] += " A dataset needs it. Without this entry, its checks go to the default domain."
     raise ConfigError(config.error_message(key, message) for key, message in errors.items())
+
+
+def disabled_parts(resolved: ResolvedConfig, config: Config) -> tuple[DisabledPart, ...]:
+    domains = domain_keys(config)
+    errors = ((key, reason) for key, reason in resolved.errors.items() if key not in domains)
+    return tuple(DisabledPart(name=_part_name(key), key=key, reason=reason) for key, reason in errors)
+
+
+def _part_name(key: str) -> str:
+    setting = key.rpartition(".")[2]
+    if key.startswith("collibra.attribute_types."):
+        return f"{BUILTIN_ATTRIBUTES[setting].default.name} attribute"
+    if key.startswith(_CUSTOM_PREFIX):
+        return f"{key.removeprefix(_CUSTOM_PREFIX)} attribute"
+    return next((name for prefix, name in _PART_NAMES.items() if key.startswith(prefix)), key)
 
 
 def config_warnings(resolved: ResolvedConfig, config: Config) -> Iterator[RunWarning]:

@@ -13,6 +13,16 @@ groups:
           severity: warning
         annotations:
           summary: The Soda to Collibra sync has had no success lately.
+      # soda_collibra_checks_failing and soda_collibra_checks_unlinked can be used in the same way.
+      - alert: SodaCollibraManyStaleChecks
+        expr: |
+          soda_collibra_checks_stale{source="cloud"}
+          > 0.05 * max_over_time(soda_collibra_checks{source="cloud"}[1d])
+        for: 6h
+        labels:
+          severity: warning
+        annotations:
+          summary: Over 5% of the Soda checks in Collibra have a stale result. The HTML report lists them.
 
   # Needs only kube-state-metrics.
   - name: soda-collibra-cronjob

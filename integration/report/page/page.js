@@ -1,196 +1,168 @@
-"use strict";
+// Filters and paginates the tables. The filters are kept in the URL's fragment, such as #result=fail&q=orders.
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const RESULTS = {
-  fail: { mark: "✕", word: "Fail", counted: "failing" },
-  warn: { mark: "!", word: "Warn", counted: "warning" },
-  none: { mark: "–", word: "No result", counted: "no result" },
-  pass: { mark: "✓", word: "Pass", counted: "passing" },
+const FILTERS = {
+  result: "Result",
+  stale: "Only",
+  unlinked: "Only",
+  domain: "Domain",
+  dimension: "Dimension",
+  dataset: "Dataset",
+  change: "Change",
 };
 const ROWS = 25;
-const DATASET_ROWS = 10;
+const GROUP_ROWS = 10;
 const PRINTED_ROWS = 500;
+// Unicode does not decompose these letters.
+const PLAIN_LETTERS = { ø: "o", ł: "l", đ: "d", ı: "i", ß: "ss" };
 
-const number = (value) => value.toLocaleString("en");
+const all = (selector) => [...document.querySelectorAll(selector)];
+const bar = document.getElementById("filters");
+const searchBox = bar?.querySelector("input");
 
-// Strings are appended as text nodes, so users' text is never parsed as HTML.
-function make(tag, className, ...children) {
-  const element = document.createElement(tag);
-  if (className) element.className = className;
-  element.append(...children.filter(Boolean));
-  return element;
+/** The text without letter case, accents and apostrophes. */
+function folded(text) {
+  const decomposed = text.replace(/['‘’‛ʼʻ′＇`´]/g, "").normalize("NFKD").toLowerCase();
+  return decomposed.replace(/\p{M}/gu, "").replace(/[øłđıß]/g, (letter) => PLAIN_LETTERS[letter]);
 }
 
-function link(system, url, subject) {
-  if (!url) return null;
-  const anchor = Object.assign(make("a", "", system), { href: url, target: "_blank", rel: "noopener noreferrer" });
-  anchor.setAttribute("aria-label", `${subject} in ${system}`);
-  return anchor;
+function searchText({ name, location, status, write_status, action, lines = [], message, case: example }) {
+  const details = lines.map((line) => line.segments?.flat().join("") ?? line);
+  return folded([name, location, status, write_status, action, ...details, message, example].join("\n"));
 }
 
-function linksCell(row) {
-  const subject = row.name || row.dataset;
-  return make("td", "links", link("Soda", row.soda, subject), link("Collibra", row.collibra, subject));
+function readFilters() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  const keys = Object.keys(FILTERS).filter((key) => given.get(key));
+  return { search: given.get("q") ?? "", chosen: keys.map((key) => [key, given.get(key)]) };
 }
 
-function subjectCell(row) {
-  const qualifier = [row.dataset, row.column].filter(Boolean).join(" · ");
-  return make(
-    "td",
-    "subject",
-    make("bdi", "name", row.name || qualifier),
-    row.stale && make("span", "write-status", "Stale"),
-    row.write_status && make("span", "write-status", row.write_status),
-    row.name && qualifier && make("div", "location", qualifier),
-  );
-}
-
-function metricCell(label, text) {
-  const cell = make("td", text ? "figure" : "figure unknown", text || "–");
-  cell.dataset.label = label;
-  return cell;
-}
-
-function checkCells(row) {
-  const { mark, word } = RESULTS[row.result];
-  const sign = make("span", "mark", mark);
-  sign.setAttribute("aria-hidden", "true");
-  return [
-    make("td", `result ${row.result}`, sign, word, row.status && make("div", "location", row.status)),
-    subjectCell(row),
-    metricCell("Failed rows", row.failed),
-    metricCell("Rows tested", row.loaded),
-    metricCell("Passing", row.passing),
-    metricCell("Last run", row.ran),
-    linksCell(row),
-  ];
-}
-
-function datasetCells(row) {
-  const counts = Object.entries(row.counts).filter(([, count]) => count);
-  const bar = make("div", "bar");
-  bar.setAttribute("aria-hidden", "true");
-  for (const [result, count] of counts) {
-    bar.appendChild(make("span", `swatch ${result}`)).style.flexGrow = count;
+/** Set or, with an empty value, clear filters. */
+function setFilters(changes, addsHistoryEntry = true) {
+  const given = new URLSearchParams(location.hash.slice(1));
+  for (const [key, value] of Object.entries(changes)) {
+    if (value) given.set(key, value);
+    else given.delete(key);
   }
-  const name = Object.assign(make("button", "name", row.name), { type: "button", title: "Show its checks" });
-  name.addEventListener("click", () => filterChecks("", row.name));
-  const words = counts.map(([result, count]) => `${number(count)} ${RESULTS[result].counted}`).join(", ");
-  return [make("td", "subject", name), make("td", "share", bar), make("td", "tally", words)];
+  history[addsHistoryEntry ? "pushState" : "replaceState"](null, "", `#${given}`);
+  applyFilters();
 }
 
-function detailCells(row) {
-  const lines = make("td", "lines", ...row.lines.map((line) => make("div", "", line)));
-  return [row.action && make("td", "action", row.action), subjectCell(row), lines, linksCell(row)];
-}
-
-function warningCells(row, above) {
-  const repeated = above?.message === row.message;
-  return [make("td", "lines", !repeated && row.message), make("td", "lines", row.case)];
-}
-
-function searchText(row) {
-  const { name, dataset, column, status, write_status, action, lines, message } = row;
-  const fields = [name, dataset, column, status, write_status, action, lines, message, row.case];
-  return fields.flat().join("\n").toLowerCase();
+function goTo(id) {
+  const heading = document.getElementById(`${id}-title`);
+  heading.scrollIntoView();
+  heading.focus({ preventScroll: true });
 }
 
 /** A filtered, paginated table. Only the current page of rows is in the DOM. */
 class List {
-  constructor(id, cells, size = ROWS) {
+  constructor(id) {
+    this.id = id;
     this.rows = data[id];
-    this.cells = cells;
-    this.size = size;
+    this.cells = CELLS[id] ?? detailCells;
+    this.size = this.rows[0].counts ? GROUP_ROWS : ROWS;
     this.section = document.getElementById(id);
-    this.predicate = () => true;
     this.section.hidden = false;
-    this.texts = this.rows.map(searchText);
-    this.search = this.section.querySelector("input");
-    this.search.hidden = id !== "checks" && this.rows.length <= size;
-    this.search.addEventListener("input", () => this.filter());
-    this.section.querySelector(".all").addEventListener("click", () => this.showAll());
-    this.section.querySelector(".previous").addEventListener("click", () => this.movePage(-1));
-    this.section.querySelector(".next").addEventListener("click", () => this.movePage(1));
+    this.part(".reveal").addEventListener("click", () => this.revealMatches());
+    this.part(".previous").addEventListener("click", () => this.movePage(-1));
+    this.part(".next").addEventListener("click", () => this.movePage(1));
     addEventListener("beforeprint", () => this.draw(0, PRINTED_ROWS));
     addEventListener("afterprint", () => this.draw());
-    this.filter();
   }
 
-  filter() {
-    const words = this.search.value.toLowerCase().split(/\s+/);
-    const matchesSearch = (index) => words.every((word) => this.texts[index].includes(word));
-    this.found = this.rows.filter((row, index) => this.predicate(row) && matchesSearch(index));
+  part(selector) {
+    return this.section.querySelector(selector);
+  }
+
+  filter({ search, chosen }) {
+    const words = folded(search).split(/\s+/).filter(Boolean);
+    let matches = this.rows;
+    if (words.length) {
+      this.texts ??= this.rows.map(searchText);
+      matches = this.rows.filter((_, index) => words.every((word) => this.texts[index].includes(word)));
+    }
+    this.applied = chosen.filter(([key]) => key in this.rows[0]);
+    const has = (row, [key, value]) => [row[key]].flat().some((each) => String(each) === value);
+    this.found = matches.filter((row) => this.applied.every((filter) => has(row, filter)));
+    this.hiddenMatches = words.length ? matches.length - this.found.length : 0;
+    this.section.classList.toggle("unfiltered", this.applied.length < chosen.length);
     this.start = 0;
     this.draw();
   }
 
-  showAll() {
-    this.search.value = "";
-    this.filter();
+  revealMatches() {
+    setFilters(Object.fromEntries(this.applied.map(([key]) => [key, ""])));
+    goTo(this.id);
   }
 
   movePage(pages) {
-    this.start += pages * this.size;
+    const start = this.start + pages * this.size;
+    if (start < 0 || start >= this.found.length) return;
+    this.start = start;
     this.draw();
-    if (this.section.getBoundingClientRect().top < 0) this.section.scrollIntoView();
+    if (this.part("h2").getBoundingClientRect().top < bar.offsetHeight) this.part("h2").scrollIntoView();
+    document.activeElement.closest(".pager")?.scrollIntoView({ block: "nearest" });
   }
 
   draw(start = this.start, size = this.size) {
     const shown = this.found.slice(start, start + size);
     const [end, total] = [start + shown.length, this.found.length];
-    const part = (selector) => this.section.querySelector(selector);
     const tableRows = shown.map((row, index) => make("tr", "", ...this.cells(row, shown[index - 1])));
-    part("tbody").replaceChildren(...tableRows);
-    const filtered = total < this.rows.length;
-    const outOf = filtered ? ` matching, out of ${number(this.rows.length)}` : "";
+    this.part("tbody").replaceChildren(...tableRows);
+    this.part("table").hidden = !total;
+    const outOf = total < this.rows.length ? ` matching, out of ${number(this.rows.length)}` : "";
     const range = (shown.length < total ? `${number(start + 1)}–${number(end)} of ` : "") + number(total) + outOf;
-    part("[role=status]").textContent = total ? range : "Nothing matches.";
-    part(".pager").hidden = shown.length === this.rows.length;
-    part(".all").hidden = !filtered;
-    Object.assign(part(".previous"), { disabled: start === 0, hidden: total <= size });
-    Object.assign(part(".next"), { disabled: end >= total, hidden: total <= size });
+    const hidden = this.hiddenMatches ? ` Filters hide ${number(this.hiddenMatches)} that the search finds.` : "";
+    this.part("[role=status]").textContent = `${total ? range : "Nothing matches"}.${hidden}`;
+    this.part(".pager").hidden = shown.length === this.rows.length;
+    this.part(".reveal").hidden = !hidden;
+    // A disabled button would lose the focus.
+    Object.assign(this.part(".previous"), { ariaDisabled: start === 0, hidden: total <= size });
+    Object.assign(this.part(".next"), { ariaDisabled: end >= total, hidden: total <= size });
   }
 }
 
-const CELLS = { datasets: datasetCells, checks: checkCells, warnings: warningCells };
-const lists = {};
-for (const [id, rows] of Object.entries(data)) {
-  if (rows.length) lists[id] = new List(id, CELLS[id] ?? detailCells, id === "datasets" ? DATASET_ROWS : ROWS);
-}
-
-const resultChoice = document.querySelector("#checks select");
-const datasetChoice = document.getElementById("only-dataset");
-
-function chooseDataset(name) {
-  Object.assign(datasetChoice, { value: name, textContent: name, hidden: !name });
-  lists.checks.filter();
-}
-
-function filterChecks(result, dataset) {
-  resultChoice.value = result;
-  lists.checks.search.value = "";
-  chooseDataset(dataset);
-  lists.checks.section.scrollIntoView();
-  resultChoice.focus({ preventScroll: true });
-}
-
-if (lists.checks) {
-  lists.checks.predicate = (row) =>
-    (!resultChoice.value || resultChoice.value.includes(row.result)) &&
-    (!datasetChoice.value || datasetChoice.value === row.dataset);
-  lists.checks.showAll = () => filterChecks("", "");
-  // Clear the default filter when the user searches, so that it hides no match.
-  lists.checks.search.addEventListener("input", () => {
-    if (!resultChoice.selectedOptions[0].defaultSelected) return;
-    resultChoice.value = "";
-    lists.checks.filter();
+function applyFilters() {
+  const filters = readFilters();
+  const { search, chosen } = filters;
+  for (const list of lists) list.filter(filters);
+  const buttons = all("button[aria-pressed]");
+  const isFor = (button, [key, value]) => button.name === key && button.value === value;
+  for (const button of buttons) button.ariaPressed = chosen.some((filter) => isFor(button, filter));
+  const labels = chosen.map((filter) => {
+    const [key, value] = filter;
+    return `${FILTERS[key]}: ${buttons.find((button) => isFor(button, filter))?.dataset.label ?? value}`;
   });
-  lists.checks.filter();
-  resultChoice.addEventListener("change", () => lists.checks.filter());
-  datasetChoice.addEventListener("click", () => chooseDataset(""));
-  for (const total of document.querySelectorAll("#totals button")) {
-    total.addEventListener("click", () => filterChecks(total.value, ""));
+  const chips = chosen.map(([key], index) => filterButton("", key, "", labels[index]));
+  for (const chip of chips) chip.title = "Remove this filter";
+  bar.querySelector(".choices").replaceChildren(...chips);
+  searchBox.value = search;
+  if (search.trim()) labels.push(`Search: ${search}`);
+  bar.querySelector("p").textContent = labels.length ? `Filters: ${labels.join(" · ")}` : "";
+  document.getElementById("totals")?.classList.toggle("unfiltered", labels.length > 0);
+}
+
+function onClick(event) {
+  const anchor = event.target.closest("nav a");
+  const button = event.target.closest("button[name]");
+  if (anchor) {
+    // Following the link would replace the filters in the fragment.
+    event.preventDefault();
+    goTo(anchor.hash.slice(1));
+  } else if (button) {
+    const wasPressed = button.ariaPressed === "true";
+    setFilters({ [button.name]: wasPressed ? "" : button.value });
+    if (!button.dataset.target) (bar.querySelector("button") ?? searchBox).focus();
+    else if (!wasPressed) goTo(button.dataset.target);
   }
 }
-// On back navigation, the browser restores the filter inputs after this script has run.
-addEventListener("pageshow", () => Object.values(lists).forEach((list) => list.filter()));
+
+const lists = Object.keys(data).filter((id) => data[id].length).map((id) => new List(id));
+if (bar) {
+  bar.hidden = false;
+  // One search adds one history entry, however many keys are typed.
+  searchBox.addEventListener("input", () => setFilters({ q: searchBox.value }, !readFilters().search));
+  document.addEventListener("click", onClick);
+  addEventListener("popstate", applyFilters);
+  applyFilters();
+}

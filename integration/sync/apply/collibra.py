@@ -275,7 +275,7 @@ def _log_additions(change: AssetChange) -> None:
     if change.removal.successor:
         audit.info("The successor of %s is %s", change.asset_id, change.removal.successor)
     for addition in change.removal.additions:
-        audit.info("Others had added to %s: %s", change.asset_id, " ".join(str(addition).split()))
+        audit.info("Others had added to %s: %s", change.asset_id, " ".join(addition.describe(is_applied=True).split()))
 
 
 def _refusal_scope(write: Write, error: ServiceError) -> Category:

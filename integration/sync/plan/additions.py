@@ -219,5 +219,6 @@ class _Copier:
             domain=self._inputs.domains[check.dataset.id],
             dataset=check.dataset.qualified_name,
             check=check.name,
+            column=check.column,
             asset_type=self._inputs.resolved.check_type,
         )

@@ -43,6 +43,15 @@ def dataset_in_name(asset: ExistingAsset, delimiter: str) -> str:
     return ""
 
 
+def column_in_name(asset: ExistingAsset, delimiter: str) -> str | None:
+    """The column in a full name that the sync generated. Empty for a check without one, and None for any other name."""
+    dataset = dataset_in_name(asset, delimiter)
+    rest = without_suffix(asset.name).removeprefix(dataset + delimiter)
+    if dataset and rest.endswith(asset.display_name):
+        return rest.removesuffix(asset.display_name).removesuffix(delimiter)
+    return None
+
+
 def _truncate(name: str, length: int) -> str:
     """Collibra may trim a name, and as a Java program it may count the length in UTF-16 units."""
     if name.isascii():

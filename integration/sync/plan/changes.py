@@ -75,8 +75,10 @@ class Addition(NamedTuple):
     # Whether the successor has it by the time that the asset is removed.
     copied: bool = False
 
-    def __str__(self) -> str:
-        return f"{self.kind} {self.text} ({'copied to the successor' if self.copied else 'not copied'})"
+    def describe(self, is_applied: bool) -> str:
+        if not self.copied:
+            return f"{self.kind} {self.text} (not copied)"
+        return f"{self.kind} {self.text} ({'copied' if is_applied else 'to be copied'} to the successor)"
 
 
 class Removal(NamedTuple):
@@ -107,6 +109,7 @@ class AssetChange(Struct, frozen=True):
     removal: Removal | None = None
     # The tags to add, which are always copies.
     tags: tuple[str, ...] = ()
+    column: str | None = None
 
     @property
     def copy_count(self) -> int:
@@ -148,6 +151,15 @@ class DatasetUpdate(Struct, frozen=True):
     attributes: tuple[AttributeUpdate, ...] = ()
 
 
+class Unlinked(NamedTuple):
+    """Why a check is not linked to something."""
+
+    reason: str
+    # What to do about it, and whom to ask.
+    hint: str
+    warning: RunWarning | None = None
+
+
 class CheckRow(Struct, frozen=True):
     """A check in the run, changed or not."""
 
@@ -156,11 +168,14 @@ class CheckRow(Struct, frozen=True):
     adopted: bool
     # The full name of its column or table.
     subject: str | None
-    # What did not link, and why.
-    unlinked: tuple[str, ...]
+    unlinked: tuple[Unlinked, ...]
     # A percentage.
     score: float | None = None
     is_stale: bool = False
+    # The id of its asset's domain.
+    domain: str = ""
+    # As they are spelt in Soda.
+    dimensions: tuple[str, ...] = ()
 
 
 class Leftover(NamedTuple):

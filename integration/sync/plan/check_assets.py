@@ -18,6 +18,7 @@ from integration.sync.plan.desired import DesiredAsset
 from integration.sync.plan.former_assets import derives
 from integration.sync.plan.inputs import Inputs
 from integration.sync.plan.relations import describe_relations
+from integration.sync.plan.selection import dimensions_of
 from integration.util.warnings import RunWarning
 
 _NAME_TAKEN = "Adopted assets stay in their old domain while their full name is taken in the new one"
@@ -53,15 +54,18 @@ def _describe_asset(
     asset_id = asset.id if asset else check.key
     result = current_result(check, asset, inputs, config)
     values, rejects = describer.describe(result.check, keeps_result=result.kept is not None)
-    described = describe_relations(check, asset, inputs, config)
+    dimensions = dimensions_of(check, config)
+    described = describe_relations(check, asset, dimensions, inputs, config)
     row = CheckRow(
         check=result.check,
         asset_id=asset_id,
         adopted=derived_prefix(asset_id) is None,
         subject=described.subject.name if described.subject else None,
-        unlinked=tuple(each.reason for each in described.unlinked),
+        unlinked=described.unlinked,
         score=result.score,
         is_stale=result.is_stale,
+        domain=domain,
+        dimensions=dimensions,
     )
     desired = DesiredAsset(
         id=asset_id,
@@ -69,6 +73,7 @@ def _describe_asset(
         domain=domain,
         dataset=check.dataset.qualified_name,
         label=check.name,
+        column=check.column,
         fields=_fields(check, asset, domain, inputs, config),
         values=values,
         relations=described.relations,

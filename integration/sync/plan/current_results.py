@@ -13,7 +13,7 @@ from integration.config import Config
 from integration.config.builtin_attributes import STATUS
 from integration.identity import derived_prefix
 from integration.model import EXCLUDED, STALE, Check, RowMetrics, as_percent
-from integration.sync.plan.asset_names import dataset_in_name
+from integration.sync.plan.asset_names import column_in_name, dataset_in_name
 from integration.sync.plan.check_attributes import no_results, uses_percent
 from integration.sync.plan.desired import DesiredAsset
 from integration.sync.plan.inputs import Inputs
@@ -79,6 +79,7 @@ def describe_expired(inputs: Inputs, config: Config) -> tuple[list[DesiredAsset]
                     domain=asset.domain,
                     dataset=dataset,
                     label=asset.display_name,
+                    column=column_in_name(asset, config.collibra.general.naming_delimiter),
                     values=values,
                 )
             )

@@ -40,6 +40,7 @@ class DesiredAsset(Struct, frozen=True, kw_only=True):
     # How reports name the asset.
     dataset: str
     label: str
+    column: str | None = None
     fields: Mapping[FieldName, str] = field(default_factory=dict)
     values: tuple[DesiredValue, ...] = ()
     relations: tuple[DesiredRelations, ...] = ()

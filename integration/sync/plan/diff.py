@@ -106,6 +106,7 @@ def diff_asset(
         domain=desired.domain,
         dataset=desired.dataset,
         check=desired.label,
+        column=desired.column,
         asset_type=desired.type,
         fields=fields,
         values=tuple(values),

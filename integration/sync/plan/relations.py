@@ -1,7 +1,6 @@
 """The relations that a check's asset should have: to its table or column, and to its dimensions."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,11 +10,10 @@ from integration.collibra.model import CatalogAsset, ExistingAsset, StoredRelati
 from integration.collibra.relation_uses import RelationUse
 from integration.config import Config
 from integration.model import Check, Dataset
-from integration.sync.plan.changes import RelationKind
+from integration.sync.plan.changes import RelationKind, Unlinked
 from integration.sync.plan.desired import DesiredRelations
 from integration.sync.plan.inputs import Inputs, TableMatch, only
 from integration.sync.plan.kept_links import kept_links, names_column
-from integration.sync.plan.selection import dimensions_of
 from integration.util.warnings import RunWarning
 
 _SETTINGS = "table_mapping or collibra.general.datasource_prefixes"
@@ -27,18 +25,16 @@ _UNCONFIRMED = (
     "Datasets with no database or schema are linked by their name alone."
     f" Nothing is written back to Soda for them until {_SETTINGS} confirms the table"
 )
-_NO_TABLE_RELATION = "collibra.relation_types.table_to_check_relation_type names no relation type for tables."
+_FIX_RELATION_TYPE = "Ask the sync's operator to correct collibra.relation_types. --test-collibra shows what is wrong."
+_NO_RELATION = Unlinked("The config names no valid relation type for tables or columns.", _FIX_RELATION_TYPE)
+_NO_TABLE_RELATION = Unlinked(
+    "collibra.relation_types.table_to_check_relation_type names no relation type for tables.", _FIX_RELATION_TYPE
+)
+_NO_DATASET = Unlinked("The check names no table.", "Ask the check's author to define it under a dataset.")
 _FORBIDDEN_RELATION = (
     "Converted assets have relations from other accounts that their new type does not allow."
     " The sync leaves them, but Collibra may hide them, remove them or refuse the conversion"
 )
-
-
-class Unlinked(NamedTuple):
-    """Why a check is not linked to something."""
-
-    reason: str
-    warning: RunWarning | None = None
 
 
 class DescribedRelations(Struct, frozen=True):
@@ -49,9 +45,11 @@ class DescribedRelations(Struct, frozen=True):
     warnings: tuple[RunWarning, ...] = ()
 
 
-def describe_relations(check: Check, asset: ExistingAsset | None, inputs: Inputs, config: Config) -> DescribedRelations:
+def describe_relations(
+    check: Check, asset: ExistingAsset | None, dimension_names: Sequence[str], inputs: Inputs, config: Config
+) -> DescribedRelations:
     subject = _describe_subject(check, asset, inputs, config)
-    dimensions = _describe_dimensions(check, inputs, config)
+    dimensions = _describe_dimensions(dimension_names, inputs)
     replaced = _describe_replaced(asset, subject.subject is not None, inputs)
     return DescribedRelations(
         relations=subject.relations + dimensions.relations + replaced.relations,
@@ -63,11 +61,11 @@ def describe_relations(check: Check, asset: ExistingAsset | None, inputs: Inputs
 
 def _describe_subject(check: Check, asset: ExistingAsset | None, inputs: Inputs, config: Config) -> DescribedRelations:
     if not inputs.resolved.subject_uses():
-        return DescribedRelations()
+        return DescribedRelations(unlinked=(_NO_RELATION,))
     dataset = check.dataset
     match = inputs.matches.tables.get(dataset.id)
     if match is None:
-        return DescribedRelations(_subject_relations("subject", [], inputs), (Unlinked("The check names no table."),))
+        return DescribedRelations(_subject_relations("subject", [], inputs), (_NO_DATASET,))
     delimiter = config.collibra.general.naming_delimiter
     if match.table is None:
         return _keeping(kept_links(asset, dataset, inputs.resolved, delimiter), dataset, match, inputs)
@@ -100,7 +98,7 @@ def _link_to_table(
         # With columns disabled, nothing shows that an existing relation to a column is wrong.
         return DescribedRelations(subject=table)
     if resolved.table_relation is None:
-        return DescribedRelations(_subject_relations("table", [], inputs), (*unlinked, Unlinked(_NO_TABLE_RELATION)))
+        return DescribedRelations(_subject_relations("table", [], inputs), (*unlinked, _NO_TABLE_RELATION))
     return DescribedRelations(_subject_relations("table", [(resolved.table_relation, table)], inputs), unlinked, table)
 
 
@@ -125,12 +123,12 @@ def _subject_relations(
     return tuple(relations)
 
 
-def _describe_dimensions(check: Check, inputs: Inputs, config: Config) -> DescribedRelations:
+def _describe_dimensions(names: Sequence[str], inputs: Inputs) -> DescribedRelations:
     use = inputs.resolved.dimension_relation
     if use is None:
         return DescribedRelations()
     dimensions, unlinked = [], []
-    for name in dimensions_of(check, config):
+    for name in names:
         candidates = inputs.matches.dimensions[name]
         if dimension := only(candidates):
             dimensions.append(dimension)
@@ -187,13 +185,16 @@ def why_no_table(match: TableMatch) -> str:
 
 
 def _no_table(dataset: Dataset, match: TableMatch) -> Unlinked:
+    reason = why_no_table(match)
     if match.candidates:
         warning = RunWarning(_AMBIGUOUS, f"{_dataset_label(dataset)}: {listed(match.candidates)}")
-    elif match.key:
-        warning = RunWarning(_NO_TABLE, f"{dataset.qualified_name}: {why_no_table(match)}")
-    else:
-        warning = RunWarning(_NO_TABLE, dataset.qualified_name)
-    return Unlinked(why_no_table(match), warning)
+        return Unlinked(reason, f"Tell the sync's operator which one is right, for {_SETTINGS}.", warning)
+    hint = (
+        "Ask your Collibra admin to register the table. If it exists under another name, ask the sync's operator"
+        " to put that name in table_mapping."
+    )
+    case = f"{dataset.qualified_name}: {reason}" if match.key else dataset.qualified_name
+    return Unlinked(reason, hint, RunWarning(_NO_TABLE, case))
 
 
 def _dataset_label(dataset: Dataset) -> str:
@@ -205,10 +206,12 @@ def _no_column(name: str, table: CatalogAsset, candidates: Sequence[CatalogAsset
     if candidates:
         return Unlinked(
             f"Several columns fit {name}: {listed(candidates)}.",
+            "Ask the table's owner in Collibra to remove the duplicate column.",
             RunWarning(f"Columns that fit several assets: {effect}", f"{table.name}: {name}: {listed(candidates)}"),
         )
     return Unlinked(
         f"Collibra has no column {name} in {table.name}.",
+        "Ask the table's owner to refresh its columns in Collibra, or the check's author to correct the name.",
         RunWarning(f"Columns that Collibra does not have: {effect}", f"{table.name}: {name}"),
     )
 
@@ -218,8 +221,11 @@ def _no_dimension(name: str, candidates: Sequence[CatalogAsset]) -> Unlinked:
     if candidates:
         return Unlinked(
             f"Several dimensions fit {name}: {listed(candidates)}.",
+            "Ask your Collibra admin to give the dimensions different names.",
             RunWarning(f"Dimensions that fit several assets: {effect}", f"{name}: {listed(candidates)}"),
         )
     return Unlinked(
-        f"Collibra has no dimension {name}.", RunWarning(f"Dimensions that Collibra does not have: {effect}", name)
+        f"Collibra has no dimension {name}.",
+        "Ask the check's author to correct the name, or your Collibra admin to add the dimension.",
+        RunWarning(f"Dimensions that Collibra does not have: {effect}", name),
     )

@@ -8,7 +8,7 @@ from integration.collibra.model import ExistingAsset
 from integration.config import Config
 from integration.config.builtin_attributes import STATUS
 from integration.sync.plan.adoption import Adoption
-from integration.sync.plan.asset_names import dataset_in_name
+from integration.sync.plan.asset_names import column_in_name, dataset_in_name
 from integration.sync.plan.changes import FieldName, Removal
 from integration.sync.plan.check_attributes import no_results
 from integration.sync.plan.current_results import is_superseded
@@ -51,6 +51,7 @@ def _without_result(asset: ExistingAsset, inputs: Inputs, config: Config) -> Des
         domain=asset.domain,
         dataset=dataset_in_name(asset, config.collibra.general.naming_delimiter),
         label=asset.display_name,
+        column=column_in_name(asset, config.collibra.general.naming_delimiter),
         values=no_results(inputs.resolved),
         warnings=(RunWarning(_SURPLUS, asset.name),),
     )
@@ -106,6 +107,7 @@ def _removed(asset: ExistingAsset, removal: Removal, inputs: Inputs, config: Con
         domain=asset.domain,
         dataset=dataset,
         label=asset.display_name if dataset else asset.name,
+        column=column_in_name(asset, config.collibra.general.naming_delimiter),
         fields=fields,
         values=no_results(inputs.resolved) if retires else (),
         removal=removal,

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from integration.collibra.model import ExistingAsset, StoredRelation
-from integration.sync.plan.asset_names import dataset_in_name, display_name, normalised
+from integration.sync.plan.asset_names import column_in_name, dataset_in_name, display_name, normalised
 from integration.sync.plan.changes import CheckRow
 from integration.sync.plan.inputs import Inputs
 
@@ -42,17 +42,12 @@ def predecessor(
     # A steward may have linked the asset to further tables.
     own_links = [each for each in links if each.author in inputs.current.accounts]
     dataset = dataset_in_name(asset, delimiter)
-    column = None
-    if dataset:
-        rest = asset.name.removeprefix(dataset + delimiter).rpartition(" ")[0]
-        if rest.endswith(asset.display_name):
-            column = rest.removesuffix(asset.display_name).removesuffix(delimiter)
     return Predecessor(
         asset_id=asset.id,
         name=asset.display_name,
         subjects=frozenset(each.other_name for each in (own_links if dataset else own_links or links)),
         dataset=dataset,
-        column=column,
+        column=column_in_name(asset, delimiter),
     )
 
 

@@ -109,7 +109,8 @@ def test_a_long_list_of_rejects_is_cut_and_says_where_the_rest_is(tool, soda):
     out = tool.command().out
 
     assert "Rejected records (53):" in out
-    assert out.count("is not a number") == 50
+    assert out.count("  shop.public.orders: check ") == 50
+    assert "53 in all: Threshold: 'low' is not a number." in out
     assert "and 3 more, which --report-json lists" in out
 
 

@@ -75,6 +75,19 @@ def test_the_last_success_survives_failed_runs(measure, shop_tool, fake_time, ar
         assert (metrics[SUCCESS], metrics[ATTEMPT], metrics["exit_code"]) == (success, success + hours * 3600, code)
 
 
+def test_the_counts_of_checks_are_those_of_the_last_run_that_saw_all_checks(measure, shop_tool, fake_time):
+    def counts(*flags):
+        metrics = measure(*flags)
+        return [metrics[f"checks_{name}"] for name in ("failing", "stale", "unlinked")]
+
+    assert counts() == [3, 0, 2]
+    fake_time.advance(days=40)
+    assert counts() == [3, 18, 2]
+    assert counts("--dataset", "orders") == [3, 18, 2]
+    failures.refuse_sign_in(shop_tool)
+    assert counts() == [3, 18, 2]
+
+
 def test_a_run_that_needs_attention_is_no_success(measure, shop_tool):
     failures.refuse_a_value(shop_tool)
 

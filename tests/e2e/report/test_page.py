@@ -1,4 +1,4 @@
-"""--report-html, as far as it shows without a browser. testing/test_report_browser.py has the rest."""
+"""--report-html, as far as it shows without a browser. testing/browser has the rest."""
 
 import json
 import re
@@ -31,7 +31,8 @@ def test_the_worst_come_first(shop_tool):
         ("warn", "412"),
         ("none", None),
     ]
-    assert page.datasets[0] == {"name": "shop.public.orders", "counts": {"fail": 1, "warn": 1, "none": 0, "pass": 3}}
+    assert page.datasets[0]["name"] == "shop.public.orders"
+    assert page.datasets[0]["counts"] == {"fail": 1, "warn": 1, "none": 0, "pass": 3}
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from tests.e2e.report import failures
 from tests.support import BANNER
 
 
-def preview(tool, code=0):
-    ran = tool.command("--dry-run")
+def preview(tool, *flags, code=0):
+    ran = tool.command("--dry-run", *flags)
     assert ran.code == code
     assert tool.sandbox.writes() == []
     assert BANNER not in ran.text
@@ -30,7 +30,7 @@ def test_the_counts_come_first_and_then_each_change_under_its_dataset(next_day):
         "      Result: false → true",
         "      Open Incidents: #42 Guest checkout drops the customer id (investigating) → (none)",
     } <= set(orders)
-    assert products == ["shop.public.products", "  - Legacy code is filled (delete)"]
+    assert products == ["shop.public.products", "  - Legacy code is filled (delete): its check is no longer in Soda"]
 
 
 def test_changes_in_soda_show_old_and_new(shop_tool):
@@ -102,3 +102,42 @@ def test_a_failed_dry_run_prints_no_plan(shop_tool):
     failures.refuse_sign_in(shop_tool)
 
     assert preview(shop_tool, code=1) == ""
+
+
+def test_a_summary_has_only_the_counts_the_removals_and_the_owners(next_day, soda):
+    orders = next(each for each in soda.datasets.values() if each["name"] == "orders")
+    soda.set_owners(orders, [])
+    orders["attributes"]["criticality"] = "Low"
+    failures.add_leftover(next_day)
+
+    full, summary = preview(next_day).splitlines(), preview(next_day, "--summary").splitlines()
+
+    assert summary[:2] == full[:2]
+    assert summary[2:-2] == [
+        "",
+        "shop.public.orders",
+        "  @ Owners in Soda: (none) → sales.steward@shop.example, warehouse.owner@shop.example",
+        "",
+        "shop.public.products",
+        "  - Legacy code is filled (delete): its check is no longer in Soda",
+    ]
+
+
+def test_a_summary_needs_a_dry_run(shop_tool):
+    ran = shop_tool.command("--summary")
+
+    assert (ran.code, shop_tool.sandbox.requests) == (2, [])
+    assert "--summary needs --dry-run" in ran.err
+
+
+def test_the_column_is_named_where_checks_share_a_name(tool, soda):
+    orders = soda.add_dataset("orders")
+    soda.add_check(orders, "Is filled", column="id")
+    removed = soda.add_check(orders, "Is filled", column="code")
+    tool.sync()
+    soda.remove_check(removed)
+    soda.add_check(orders, "Is unique", column="id")
+
+    titles = [line for line in preview(tool).splitlines() if line.startswith(("  -", "  +"))]
+
+    assert titles == ["  - Is filled [column code] (delete): its check is no longer in Soda", "  + Is unique"]

@@ -38,7 +38,7 @@ def test_a_migration_keeps_the_stewards_work(tool):
 
     preview = tool.command("--dry-run").out
     assert "(delete is held)" in preview
-    assert "attribute Note: First (copied to the successor)" in preview
+    assert "attribute Note: First (to be copied to the successor)" in preview
     for lost in ("attribute Description: By a steward", "comment Agreed", "responsibility Owner"):
         assert f"{lost} (not copied)" in preview
     assert (tool.sync().exit_code, len(tool.assets())) == (3, 24)
@@ -147,7 +147,7 @@ def test_the_html_rows_list_the_additions(tool):
 
     expected = [
         f"Successor: {tool.asset('orders 000').id}",
-        "Added by others: tag audited (copied to the successor)",
+        "Added by others: tag audited (to be copied to the successor)",
         "Added by others: comment Keep </script> (not copied)",
     ]
     assert planned["To delete"] == applied["Deleted"] == expected

@@ -34,7 +34,7 @@ def test_planning_twice_gives_the_same_plan():
 def test_what_a_check_is_linked_to(fields, subject, unlinked):
     (row,) = Catalog().plan([check("a", **fields)]).checks
 
-    assert (row.subject, row.unlinked) == (subject, unlinked)
+    assert (row.subject, tuple(each.reason for each in row.unlinked)) == (subject, unlinked)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,84 @@
+"""Lists what a change consists of, for the preview, --explain and the HTML report alike."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from integration.collibra import rich_text
+from integration.collibra.attribute_values import AttributeType, to_text
+from integration.report.json_report import FIELD_LABELS, update_entry
+from integration.report.text import from_to, one_line
+from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan
+
+
+class Detail(NamedTuple):
+    """A changed value, a new asset's value (without `old`), or a statement (without either)."""
+
+    label: str
+    old: str | None = None
+    new: str | None = None
+
+    def __str__(self) -> str:
+        if self.new is None:
+            return one_line(self.label, width=None)
+        value = one_line(self.new, width=None) if self.old is None else from_to(self.old, self.new)
+        return f"{one_line(self.label)}: {value}"
+
+
+class ChangeDetails:
+    def __init__(self, plan: Plan) -> None:
+        self._names = plan.names
+        self._checks = {row.asset_id: row.check for row in plan.checks}
+
+    def of(self, change: AssetChange, is_applied: bool = False) -> Iterator[Detail]:
+        yield from self._values(change)
+        for relation in change.relations:
+            verb = "unlink from" if relation.id else f"link to {relation.kind}"
+            yield Detail(f"{verb} {relation.other_name}")
+        for tag in change.tags:
+            yield Detail(f"Add tag {tag}")
+        yield from self.of_removal(change, is_applied)
+
+    def of_removal(self, change: AssetChange, is_applied: bool = False) -> Iterator[Detail]:
+        """The successor of an asset to remove, and what others added to that asset."""
+        if change.removal is None:
+            return
+        if successor := self._checks.get(change.removal.successor or ""):
+            place = ", column ".join(filter(None, (successor.dataset.qualified_name, successor.column)))
+            yield Detail("Successor", new=f"{successor.name} ({place})")
+        for addition in change.removal.additions:
+            yield Detail("Added by others", new=addition.describe(is_applied))
+
+    def _values(self, change: AssetChange) -> Iterator[Detail]:
+        is_new = change.action == "create"
+        for name, old, new in change.fields:
+            if not is_new:
+                yield Detail(FIELD_LABELS[name], self._names.get(old or "", old or ""), self._names.get(new, new))
+            elif name != "displayName":
+                yield Detail(FIELD_LABELS[name], new=self._names.get(new, new))
+        for value in change.values:
+            old_text = None if is_new else _readable(value.type, value.old)
+            yield Detail(value.type.name, old_text, _readable(value.type, value.new))
+
+
+def owner_details(update: DatasetUpdate) -> Iterator[Detail]:
+    if owners := update_entry(update)["owners"]:
+        # Unlike a long text, a list of people is never shortened.
+        yield Detail("Owners in Soda", new=f"{to_text(owners['old']) or '(none)'} → {to_text(owners['new'])}")
+
+
+def attribute_details(update: DatasetUpdate) -> Iterator[Detail]:
+    for name, old, new in update.attributes:
+        yield Detail(f"{name} in Soda", _text(old), _text(new))
+
+
+def _readable(attribute: AttributeType, value: Any) -> str:
+    """Code keeps its lines, because a change may be in nothing but its indentation."""
+    if attribute.rich and isinstance(value, str):
+        content = rich_text.parse(value)
+        code = "\n".join(content.code)
+        return code if code.split() == content.text.split() else content.text
+    return _text(attribute.plain(value))
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else to_text(value)

@@ -1,0 +1,82 @@
+"""Builds the HTML report's rows for applied, planned, held and unwritten changes."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from integration.report.change_details import ChangeDetails, Detail, attribute_details, owner_details
+from integration.report.html_rows import detail_row, location, web_url
+from integration.report.json_report import Json
+from integration.report.text import WIDTH, segments
+from integration.report.write_status import WriteStatus
+from integration.sync.plan.changes import AssetChange, DatasetUpdate
+from integration.sync.result import RunResult
+
+
+class _Action(NamedTuple):
+    # The value for the page's filter.
+    kind: str
+    applied: str
+    pending: str
+
+
+# In the order in which they are listed: what is hardest to undo comes first.
+_ACTIONS = {
+    "delete": _Action("removed", "Deleted", "To delete"),
+    "retire": _Action("removed", "Retired", "To retire"),
+    "owners": _Action("owners", "Owners", "Owners"),
+    "update": _Action("changed", "Changed", "To change"),
+    "create": _Action("new", "New", "To add"),
+    "summarise": _Action("tables", "On table", "On table"),
+    "attributes": _Action("attributes", "In Soda", "In Soda"),
+}
+
+
+def change_tables(result: RunResult, status: WriteStatus) -> dict[str, list[Json]]:
+    details = ChangeDetails(result.plan)
+
+    def rows(changes: Iterable[AssetChange], updates: Iterable[DatasetUpdate], is_applied: bool) -> list[Json]:
+        by_action: dict[str, list[Json]] = {action: [] for action in _ACTIONS}
+        for change in changes:
+            by_action[change.action].append(_asset_row(change, details.of(change, is_applied), status))
+        for update in updates:
+            by_action["owners"] += _dataset_rows(update, owner_details(update), status)
+            by_action["attributes"] += _dataset_rows(update, attribute_details(update), status)
+        return [
+            {**row, "change": action.kind, "action": action.applied if is_applied else action.pending}
+            for name, action in _ACTIONS.items()
+            for row in by_action[name]
+        ]
+
+    listed = (change for change in result.changes if change.action != "update" or not change.dates_only)
+    return {
+        "changes": rows(listed, result.updates, is_applied=not result.dry_run),
+        "held": rows((change for hold in result.plan.holds for change in hold.changes), (), is_applied=False),
+        "unwritten": rows(status.unwritten.values(), status.unwritten_updates(), is_applied=False),
+    }
+
+
+def _asset_row(change: AssetChange, details: Iterable[Detail], status: WriteStatus) -> Json:
+    lines = list(map(_line, details))
+    if change.removal:
+        lines.insert(0, f"Reason: {change.removal.reason}")
+    dataset = status.dataset_of(change)
+    row = detail_row(change.check, location(dataset, change.column), lines, status.asset_url(change.asset_id))
+    return {**row, "dataset": status.labels_for(dataset)}
+
+
+def _dataset_rows(update: DatasetUpdate, details: Iterable[Detail], status: WriteStatus) -> Iterator[Json]:
+    if lines := list(map(_line, details)):
+        dataset = status.label(update.dataset)
+        yield {**detail_row("", dataset, lines), "dataset": dataset, "soda": web_url(update.dataset.url)}
+
+
+def _line(detail: Detail) -> str | Json:
+    """A line of text, or a label with the segments of a value that is too long for one line."""
+    label, old, new = detail
+    if new is None:
+        return label[0].upper() + label[1:]
+    if old is None:
+        return {"label": label, "segments": [new]} if "\n" in new else f"{label}: {new}"
+    if any(len(text) > WIDTH or "\n" in text for text in (old, new)):
+        return {"label": label, "segments": [each.old if each.old == each.new else each for each in segments(old, new)]}
+    return str(detail)

@@ -1,0 +1,173 @@
+"""Builds the HTML report's rows for checks, for their scores by group, and for their missing links."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from statistics import fmean
+
+from integration.model import STALE, Check
+from integration.report.html_rows import detail_row, location, web_url
+from integration.report.json_report import Json
+from integration.report.write_status import WriteStatus
+from integration.sync.plan.changes import CheckRow
+from integration.sync.result import RunResult
+
+_RESULTS = ("fail", "warn", "none", "pass")
+_NO_DIMENSION = "(no dimension)"
+_WRITE_STATUS_LABELS = {
+    "planned": "Not written yet",
+    "partial": "Partly written",
+    "unwritten": "Not written",
+    "held": "Held",
+}
+
+
+def check_tables(result: RunResult, status: WriteStatus) -> dict[str, list[Json]]:
+    checks = sorted(result.plan.checks, key=_worst_first)
+    filters = _filter_values(checks, result.plan.names, status)
+
+    def unlinked_rows(has_subject: bool) -> list[Json]:
+        rows = (row for row in result.plan.checks if row.unlinked and (row.subject is not None) == has_subject)
+        return [{**_unlinked_row(row, status), **filters[row.asset_id]} for row in rows]
+
+    return {
+        "domains": _group_rows(checks, filters, "domain"),
+        "dimensions": _group_rows(checks, filters, "dimension"),
+        "datasets": _group_rows(checks, filters, "dataset", also=("domain", "result", "stale", "unlinked")),
+        "checks": [{**_check_row(row, status, result.started), **filters[row.asset_id]} for row in checks],
+        "unlinked": unlinked_rows(has_subject=False),
+        "partly_linked": unlinked_rows(has_subject=True),
+    }
+
+
+def _result(row: CheckRow) -> str:
+    return "none" if row.check.passed is None else row.check.status
+
+
+def _worst_first(row: CheckRow) -> tuple[int, int]:
+    """Sort by result, and checks that did not pass by their number of failed rows."""
+    failed_rows = 0
+    if row.check.passed is False:
+        failed_rows = row.check.rows.failed or 0
+    return _RESULTS.index(_result(row)), -failed_rows
+
+
+def _filter_values(checks: Sequence[CheckRow], names: Mapping[str, str], status: WriteStatus) -> dict[str, Json]:
+    """What each of the page's filters compares, by asset id."""
+    domains = _domain_labels({row.domain for row in checks}, names)
+    spellings = {name.casefold(): name for name in sorted({n for row in checks for n in row.dimensions}, reverse=True)}
+    return {
+        row.asset_id: {
+            "result": _result(row),
+            "dataset": status.label(row.check.dataset),
+            "domain": domains[row.domain],
+            "dimension": sorted({spellings[name.casefold()] for name in row.dimensions}) or [_NO_DIMENSION],
+            "stale": row.is_stale,
+            "unlinked": row.subject is None,
+        }
+        for row in checks
+    }
+
+
+def _domain_labels(domains: Iterable[str], names: Mapping[str, str]) -> dict[str, str]:
+    """Domains in different communities can have the same name."""
+    labels = {domain: names.get(domain, domain) for domain in domains}
+    counts = Counter(labels.values())
+    return {domain: name if counts[name] == 1 else f"{name} ({domain})" for domain, name in labels.items()}
+
+
+def _group_rows(
+    checks: Sequence[CheckRow], filters: Mapping[str, Json], key: str, also: Sequence[str] = ()
+) -> list[Json]:
+    """The score and results for each value of the filter `key`. The filters in `also` choose among the groups."""
+    groups: defaultdict[str, list[CheckRow]] = defaultdict(list)
+    for row in checks:
+        value = filters[row.asset_id][key]
+        for name in value if isinstance(value, list) else [value]:
+            groups[name].append(row)
+    rows = []
+    for name, members in groups.items():
+        counts = Counter(map(_result, members))
+        scores = [row.score for row in members if row.score is not None]
+        has_failed_rows = any(row.check.rows.failed for row in members)
+        group: Json = {
+            "name": name,
+            "score": _percentage(fmean(scores), has_failed_rows) if scores else None,
+            "scored": len(scores),
+            "counts": {each: counts[each] for each in _RESULTS},
+            key: name,
+            **{each: sorted({filters[row.asset_id][each] for row in members}) for each in also},
+        }
+        rows.append(group)
+    return sorted(rows, key=lambda row: ([-row["counts"][each] for each in _RESULTS[:-1]], row["name"]))
+
+
+def _check_row(row: CheckRow, status: WriteStatus, now: datetime) -> Json:
+    check, rows = row.check, row.check.rows
+    state = status.state(row)
+    is_current = state == "planned" and status.changes_dates_only(row)
+    return {
+        "name": check.name,
+        "location": location(status.label(check.dataset), check.column),
+        "status": _in_words(check.status) if check.passed is None else None,
+        "failed": None if rows.failed is None else f"{rows.failed:,}",
+        "loaded": None if rows.loaded is None else f"{rows.loaded:,}",
+        "passing": None if rows.fraction is None else _percentage(rows.fraction * 100, bool(rows.failed)),
+        "note": _row_count_note(check),
+        "ran": check.last_run.astimezone(UTC).date().isoformat() if check.last_run else None,
+        "age": _age(check.last_run, now) if check.last_run else None,
+        "write_status": None if is_current else _WRITE_STATUS_LABELS.get(state),
+        "soda": web_url(check.url),
+        "collibra": web_url(status.asset_url(row.asset_id)),
+    }
+
+
+def _in_words(status: str) -> str:
+    """Soda's statuses are in camel case, such as notEvaluated."""
+    return re.sub("(?<=[a-z])(?=[A-Z])", " ", status).capitalize()
+
+
+def _percentage(percent: float, has_failed_rows: bool) -> str:
+    if round(percent, 2) == 100 and has_failed_rows:
+        # One failed row in a million rounds to 100%, which would look wrong next to "Fail".
+        return ">99.99%"
+    return f"{round(percent, 2):g}%"
+
+
+def _row_count_note(check: Check) -> str | None:
+    """Why a row count or the passing share is empty, and what the check measured instead."""
+    rows = check.rows
+    if None not in (rows.loaded, rows.failed, rows.fraction):
+        return None
+    if check.status == STALE:
+        return "No row counts: the result is too old. Ask the dataset's owner to run its scan."
+    if check.passed is None:
+        return "No row counts: the check has no result. Its page in Soda says why."
+    if rows.loaded is None and rows.failed is None:
+        note = "Soda gives no row counts for this check."
+    elif rows.loaded is None or rows.failed is None:
+        note = f"Soda gives no count of {'tested' if rows.loaded is None else 'failed'} rows."
+    elif rows.failed > rows.loaded:
+        note = "No passing share: the two counts are of different things."
+    else:
+        note = "No passing share: no row was tested."
+    return note if check.value is None else f"{note} Measured value: {check.value:,.15g}"
+
+
+def _age(last_run: datetime, now: datetime) -> str:
+    days = (now.astimezone(UTC).date() - last_run.astimezone(UTC).date()).days
+    if days < 1:
+        return "under a day old"
+    return "1 day old" if days == 1 else f"{days:,} days old"
+
+
+def _unlinked_row(row: CheckRow, status: WriteStatus) -> Json:
+    check = row.check
+    place = location(status.label(check.dataset), check.column)
+    steps = list(dict.fromkeys(each.hint for each in row.unlinked))
+    return {
+        **detail_row(check.name, place, [each.reason for each in row.unlinked], status.asset_url(row.asset_id)),
+        "steps": steps,
+        "soda": web_url(check.url),
+    }

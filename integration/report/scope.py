@@ -1,0 +1,23 @@
+"""Says what a run left out, so that no report passes for that of a complete sync."""
+
+from collections.abc import Iterator
+
+from integration.report.text import one_line
+from integration.sync.result import RunResult
+
+
+def scope_lines(result: RunResult) -> Iterator[str]:
+    if result.narrowed:
+        yield one_line(narrowing_note(result), width=None)
+    if result.disabled:
+        yield one_line(f"Off because of invalid ids in the config: {disabled_names(result)}.", width=None)
+
+
+def narrowing_note(result: RunResult) -> str:
+    chosen = (("datasets", result.only_datasets), ("data sources", result.only_datasources))
+    parts = [f"the {kind} {', '.join(map(str, patterns))}" for kind, patterns in chosen if patterns]
+    return f"This run was narrowed to {' in '.join(parts)}. It did not compare any other check."
+
+
+def disabled_names(result: RunResult) -> str:
+    return "; ".join(dict.fromkeys(part.name for part in result.disabled))

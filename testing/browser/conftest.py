@@ -1,0 +1,132 @@
+"""The pages that the browser tests open. Each is written once."""
+
+import os
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+from integration.sandbox import Sandbox, ids, shop
+from testing.browser.driver import MARKUP
+from tests.support import CUSTOM_MAPPING, ROOT, Tool, command
+
+UNKNOWN_ID = "00000000-0000-0000-0000-00000000dead"
+
+
+@pytest.fixture(scope="session")
+def folder(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("pages"))
+        patch.setenv("no_proxy", "127.0.0.1")
+        yield Path.cwd()
+
+
+@pytest.fixture(scope="session")
+def demo(folder):
+    assert command("--demo").code == 0
+    return folder / "demo-report.html"
+
+
+@pytest.fixture(scope="session")
+def odd_names(folder):
+    """Markup in every kind of text that users write, and in every list."""
+    with Sandbox() as sandbox:
+        soda, tool = sandbox.soda, Tool(sandbox, folder)
+        tool.set(CUSTOM_MAPPING, {"limit": ids.THRESHOLD})
+        urls = ("javascript:document.title='run'", "data:text/html,x", '//shop.example/"', 'https://shop.example/"><b>')
+        for text, url in zip(MARKUP, urls * 2, strict=True):
+            attributes = {"dimension": text, "limit": text}
+            soda.add_check(soda.add_dataset(text), text, "fail", text, attributes=attributes, cloudUrl=url)
+            sandbox.collibra.add_asset(text, ids.METRIC, ids.DEFAULT_DOMAIN, by=ids.SYNC_ACCOUNT)
+        assert tool.command("--report-html", "odd.html").code == 3
+    return folder / "odd.html"
+
+
+@pytest.fixture(scope="session")
+def large(folder):
+    """10,000 checks on 500 datasets. Every hundredth fails, with as many rows as its number."""
+    with Sandbox(log_bodies=False) as sandbox:
+        datasets = [sandbox.soda.add_dataset(f"table_{number:03}") for number in range(500)]
+        for number in range(10_000):
+            failed = 0 if number % 100 != 99 else number
+            status = "fail" if failed else "pass"
+            sandbox.soda.add_check(datasets[number // 20], f"check {number:04}", status, tested=50_000, failed=failed)
+        assert Tool(sandbox, folder).command("--dry-run", "--report-html", "large.html").code == 0
+    return folder / "large.html"
+
+
+@pytest.fixture(scope="session")
+def no_plan(folder):
+    assert command("--config", "<b>missing.yaml", "--report-html", "empty.html").code == 2
+    return folder / "empty.html"
+
+
+@pytest.fixture(scope="session")
+def preview(folder):
+    """A dry run with one removal, one change of owners, one new check, one edited check and one new date."""
+    with Sandbox() as sandbox:
+        soda, collibra, tool = sandbox.soda, sandbox.collibra, Tool(sandbox, folder)
+        orders = soda.add_dataset("orders")
+        lines = [f"  column_{number} IS NOT NULL AND" for number in range(40)]
+        edited = soda.add_check(orders, "Edited", definition="\n".join(["SELECT first", *lines, "total > 10"]))
+        soda.add_check(orders, "Is filled", column="id")
+        removed = soda.add_check(orders, "Is filled", column="legacy_code")
+        rerun = soda.add_check(orders, "Ran again", lastCheckRunTime="2020-01-01T00:00:00Z")
+        tables = collibra.catalog_tables(soda)
+        del rerun["lastCheckResultValue"]
+        assert tool.sync().ok
+        rerun["lastCheckRunTime"] = "2020-01-02T00:00:00Z"
+        edited["definition"] = "\n".join(["SELECT second", *lines, "total > 99"])
+        soda.remove_check(removed)
+        soda.add_check(orders, "Added", "fail", tested=200, failed=7)
+        soda.add_user("steward@shop.example")
+        collibra.add_responsibility(tables[orders["id"]], collibra.add_user("steward@shop.example"))
+        assert tool.command("--dry-run", "--report-html", "preview.html").code == 0
+    return folder / "preview.html"
+
+
+@pytest.fixture(scope="session")
+def recorded_preview(folder):
+    if not os.environ.get("REFERENCE_DIR"):
+        pytest.skip("REFERENCE_DIR is not set")
+    recordings = ROOT / os.environ["REFERENCE_DIR"] / "recorded"
+    with Sandbox() as sandbox:
+        tool = Tool(sandbox, folder)
+        for name, flags in (("earlier", []), ("later", ["--dry-run", "--report-html", "recorded.html"])):
+            sandbox.soda.load(recordings / f"soda-cloud-{name}.json")
+            sandbox.collibra.catalog_tables(sandbox.soda)
+            ran = tool.command(*flags)
+            assert ran.code == 0
+    return folder / "recorded.html", ran.out
+
+
+@pytest.fixture(scope="session")
+def problems(folder):
+    """One check for each kind of problem, in two domains."""
+    with Sandbox() as sandbox:
+        soda, tool = sandbox.soda, Tool(sandbox, folder)
+        orders = soda.add_dataset("orders", attributes={"rulebook": "Sales"})
+        people = soda.add_dataset("équipe")
+        valid, also_valid = {"dimension": "Validity"}, {"dimension": "validity, Timing"}
+        soda.add_check(orders, "Total is valid", "fail", tested=100, failed=20, attributes=valid)
+        soda.add_check(orders, "Customer\u2019s café is set", tested=100, failed=0, attributes=also_valid)
+        soda.add_check(orders, "Average is usual", value=1234.5)
+        soda.add_check(people, "Name is valid", "fail", tested=10, failed=5, attributes=valid)
+        soda.add_check(people, "Did not run", "notEvaluated")
+        sandbox.collibra.catalog_tables(soda)
+        soda.add_check(people, "Age is set", column="age", tested=10, failed=0)
+        soda.scan_time = datetime.now(UTC) - timedelta(days=40)
+        soda.add_check(soda.add_dataset("returns"), "Old and without a table", tested=10, failed=0)
+        assert tool.command("--report-html", "problems.html").code == 0
+    return folder / "problems.html"
+
+
+@pytest.fixture(scope="session")
+def partly_off(folder):
+    with Sandbox() as sandbox:
+        shop.stock(sandbox)
+        tool = Tool(sandbox, folder)
+        tool.set("collibra.attribute_types.check_evaluation_status_attribute", UNKNOWN_ID)
+        tool.set("collibra.relation_types.table_column_to_check_relation_type", UNKNOWN_ID)
+        assert tool.command("--dataset", "orders", "--report-html", "partly-off.html").code == 0
+    return folder / "partly-off.html"

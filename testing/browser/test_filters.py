@@ -1,0 +1,145 @@
+"""Searching, filtering, paging and printing."""
+
+import pytest
+
+from testing.browser.driver import look
+
+NOTE = 'const note = (step) => (seen[step] = texts("#checks .name"));'
+
+
+@pytest.mark.parametrize(
+    ("typed", "checks", "datasets"),
+    [
+        ("customer's CAFE", ["Customer\u2019s café is set"], []),
+        ("Customer\u02bcs", ["Customer\u2019s café is set"], []),
+        ("equipe", ["Name is valid", "Did not run", "Age is set"], ["shop.public.équipe"]),
+        ("no such check", [], []),
+    ],
+)
+def test_one_search_finds_datasets_and_checks_whatever_the_accents_and_apostrophes(problems, typed, checks, datasets):
+    seen = look(
+        problems,
+        f"""type({typed!r}); seen.boxes = all("input").length;
+        seen.checks = texts("#checks .name"); seen.datasets = texts("#datasets .name");""",
+    )
+
+    assert seen == {"boxes": 1, "checks": checks, "datasets": datasets}
+
+
+def test_filters_combine_and_back_undoes_them_one_by_one(problems):
+    seen = look(
+        problems,
+        NOTE
+        + """press("#totals", "Failing"); note("failing");
+        press("#datasets", "orders"); note("and dataset");
+        type("v"); type("valid"); note("and search"); seen.fragment = location.hash;
+        await back(); await back(); note("back"); seen.search = one("#filters input").value;
+        press("#filters", "Failing"); note("cleared");
+        press("#dimensions", "Validity"); press("#domains", "Sales"); note("groups");""",
+    )
+
+    assert seen["failing"] == seen["back"] == ["Total is valid", "Name is valid"]
+    assert seen["and dataset"] == seen["and search"] == ["Total is valid"]
+    assert seen["fragment"] == "#result=fail&dataset=shop.public.orders&q=valid"
+    assert seen["search"] == ""
+    assert len(seen["cleared"]) == 7
+    assert seen["groups"] == ["Total is valid", "Customer\u2019s café is set"]
+
+
+def test_a_shared_link_restores_the_filters_and_section_links_keep_them(problems):
+    seen = look(
+        problems,
+        NOTE
+        + """note("checks"); seen.chips = texts("#filters button");
+        one("nav a").click(); seen.fragment = location.hash; seen.focus = document.activeElement.id;""",
+        fragment="#result=pass&stale=true&q=old",
+    )
+
+    assert seen == {
+        "checks": ["Old and without a table"],
+        "chips": ["Result: Passing", "Only: Stale"],
+        "fragment": "#result=pass&stale=true&q=old",
+        "focus": "unlinked-title",
+    }
+
+
+def test_markup_in_a_link_stays_text(problems):
+    steps = 'seen.chips = texts("#filters button"); seen.foreign = all("img").length;'
+
+    assert look(problems, steps, fragment="#dataset=<img>&__proto__=x&x=%") == {
+        "chips": ["Dataset: <img>"],
+        "foreign": 0,
+    }
+
+
+def test_a_filter_that_hides_a_match_says_so(problems):
+    seen = look(
+        problems,
+        NOTE + 'type("average"); seen.status = range("checks"); one("#checks .reveal").click(); note("shown");',
+        fragment="#result=fail",
+    )
+
+    assert seen == {"status": "Nothing matches. Filters hide 1 that the search finds.", "shown": ["Average is usual"]}
+
+
+def test_10_000_checks_can_be_paged_searched_and_printed_in_a_small_dom(large):
+    seen = look(
+        large,
+        """seen.elements = [];
+        function note(step) {
+          seen[step] = [texts("#checks .name")[0], range("checks")];
+          seen.elements.push(all("*").length);
+        }
+        press("#totals", "Failing"); note("first");
+        one("#checks .next").click(); note("next");
+        press("#totals", "Failing"); note("all");
+        type("check 4321"); note("search");
+        type("table_499"); one("#datasets .name").click(); type(""); note("dataset");
+        press("#filters", "Dataset");
+        dispatchEvent(new Event("beforeprint")); seen.printed = cells("checks").length;
+        dispatchEvent(new Event("afterprint")); note("after");""",
+    )
+
+    assert seen["first"] == ["check 9999", "1-25 of 100 matching, out of 10,000."]
+    assert seen["next"] == ["check 7499", "26-50 of 100 matching, out of 10,000."]
+    assert seen["all"] == seen["after"] == ["check 9999", "1-25 of 10,000."]
+    assert seen["search"] == ["check 4321", "1 matching, out of 10,000."]
+    assert seen["dataset"] == ["check 9999", "20 matching, out of 10,000."]
+    assert seen["printed"] == 500
+    assert max(seen["elements"]) < 2_500
+
+
+@pytest.mark.parametrize("width", [500, 1200])
+def test_paging_by_keyboard_keeps_the_focus_and_the_first_row_on_screen(large, width):
+    seen = look(
+        large,
+        """const next = one("#checks .next");
+        const isOnScreen = (element) => {
+          const { left, top, height } = element.getBoundingClientRect();
+          return element.contains(document.elementFromPoint(left + 5, top + height / 2));
+        };
+        one("#checks tbody tr:last-child").scrollIntoView();
+        next.focus();
+        seen.pages = [1, 2, 3].map(() => {
+          next.click();
+          return [document.activeElement === next, isOnScreen(next), isOnScreen(one("#checks tbody tr"))];
+        });
+        seen.range = range("checks");""",
+        width,
+        fragment="#result=fail",
+    )
+
+    assert seen["pages"] == [[True, True, True]] * 3
+    assert seen["range"].startswith("76-100 of 100")
+
+
+def test_a_print_names_its_filters_and_has_only_the_sections_that_they_apply_to(problems):
+    seen = look(
+        problems,
+        """usePrintStyles(); seen.filters = one("#filters").innerText;
+        seen.sections = all("section, #totals").filter((each) => each.offsetHeight).map((each) => each.id);""",
+        fragment="#result=fail&domain=Sales&q=valid",
+    )
+
+    assert seen["filters"] == "Filters: Result: Failing · Domain: Sales · Search: valid"
+    assert seen["sections"] == ["datasets", "checks", "unlinked", "partly_linked"]
