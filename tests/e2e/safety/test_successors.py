@@ -145,11 +145,15 @@ def test_the_html_rows_list_the_additions(tool):
     planned = html_lines_by_action(tool, "changes", "--dry-run")
     applied = html_lines_by_action(tool, "changes")
 
-    expected = [
-        f"Successor: {tool.asset('orders 000').id}",
-        "Added by others: tag audited (to be copied to the successor)",
-        "Added by others: comment Keep </script> (not copied)",
-    ]
-    assert planned["To delete"] == applied["Deleted"] == expected
+    def expected(copy_state):
+        return [
+            "Reason: its check is no longer in Soda",
+            f"Successor: {tool.asset('orders 000').id}",
+            f"Added by others: tag audited ({copy_state} to the successor)",
+            "Added by others: comment Keep </script> (not copied)",
+        ]
+
+    assert planned["To delete"] == expected("to be copied")
+    assert applied["Deleted"] == expected("copied")
     assert "Add tag audited" in planned["To add"]
     assert "Add tag audited" in applied["New"]
