@@ -148,7 +148,7 @@ def test_the_html_rows_list_the_additions(tool):
     def expected(copy_state):
         return [
             "Reason: its check is no longer in Soda",
-            f"Successor: {tool.asset('orders 000').id}",
+            "Successor: orders 000 (shop.public.orders, column id)",
             f"Added by others: tag audited ({copy_state} to the successor)",
             "Added by others: comment Keep </script> (not copied)",
         ]
