@@ -298,7 +298,10 @@ class _Resolver:
             key, given = f"table_summary.{name}", getattr(self._config.table_summary, name)
             attribute = self._attribute_type(key, given, "", (summary.kind,), summary.needs_decimals)
             if attribute and summary.needs and self._resolved.attributes.keys().isdisjoint(summary.needs):
-                self._disable(key, f"This is computed from collibra.attribute_types.{summary.needs[-1]}. Set that too.")
+                self._disable(
+                    key,
+                    f"This is computed from collibra.attribute_types.{summary.needs[-1]}, which must also be valid.",
+                )
             elif attribute:
                 self._resolved.table_summary[name] = attribute
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
+from http.client import IncompleteRead
 from http.cookiejar import DefaultCookiePolicy
 from typing import Any
 
@@ -240,6 +241,8 @@ def _root_cause(error: BaseException) -> str:
     wrapped = [each for each in (*error.args, error.__cause__) if isinstance(each, BaseException)]
     if wrapped:
         return _root_cause(wrapped[0])
+    if isinstance(error, IncompleteRead):
+        return "The connection closed before the response was complete."
     return str(error) or type(error).__name__
 
 

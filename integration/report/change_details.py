@@ -28,6 +28,9 @@ class ChangeDetails:
     def __init__(self, plan: Plan) -> None:
         self._names = plan.names
         self._checks = {row.asset_id: row.check for row in plan.checks}
+        self._assets_by_name = {
+            (row.check.dataset.qualified_name, row.check.column, row.check.name): row.asset_id for row in plan.checks
+        }
 
     def of(self, change: AssetChange, is_applied: bool = False) -> Iterator[Detail]:
         yield from self._values(change)
@@ -39,12 +42,16 @@ class ChangeDetails:
         yield from self.of_removal(change, is_applied)
 
     def of_removal(self, change: AssetChange, is_applied: bool = False) -> Iterator[Detail]:
-        """The successor of an asset to remove, and what others added to that asset."""
+        """The successor of an asset to remove or a check of the same name, and what others added to that asset."""
         if change.removal is None:
             return
         if successor := self._checks.get(change.removal.successor or ""):
             place = ", column ".join(filter(None, (successor.dataset.qualified_name, successor.column)))
             yield Detail("Successor", new=f"{successor.name} ({place})")
+        elif staying := self._assets_by_name.get((change.dataset, change.column, change.check)):
+            yield Detail(
+                f"Another check with this name stays, in the asset {staying}. This is the asset {change.asset_id}."
+            )
         for addition in change.removal.additions:
             yield Detail("Added by others", new=addition.describe(is_applied))
 

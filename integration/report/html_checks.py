@@ -34,7 +34,7 @@ def check_tables(result: RunResult, status: WriteStatus) -> dict[str, list[Json]
     return {
         "domains": _group_rows(checks, filters, "domain"),
         "dimensions": _group_rows(checks, filters, "dimension"),
-        "datasets": _group_rows(checks, filters, "dataset", also=("domain", "result", "stale", "unlinked")),
+        "datasets": _group_rows(checks, filters, "dataset"),
         "checks": [{**_check_row(row, status, result.started), **filters[row.asset_id]} for row in checks],
         "unlinked": unlinked_rows(has_subject=False),
         "partly_linked": unlinked_rows(has_subject=True),
@@ -77,10 +77,8 @@ def _domain_labels(domains: Iterable[str], names: Mapping[str, str]) -> dict[str
     return {domain: name if counts[name] == 1 else f"{name} ({domain})" for domain, name in labels.items()}
 
 
-def _group_rows(
-    checks: Sequence[CheckRow], filters: Mapping[str, Json], key: str, also: Sequence[str] = ()
-) -> list[Json]:
-    """The score and results for each value of the filter `key`. The filters in `also` choose among the groups."""
+def _group_rows(checks: Sequence[CheckRow], filters: Mapping[str, Json], key: str) -> list[Json]:
+    """The score and results for each value of the filter `key`."""
     groups: defaultdict[str, list[CheckRow]] = defaultdict(list)
     for row in checks:
         value = filters[row.asset_id][key]
@@ -97,7 +95,6 @@ def _group_rows(
             "scored": len(scores),
             "counts": {each: counts[each] for each in _RESULTS},
             key: name,
-            **{each: sorted({filters[row.asset_id][each] for row in members}) for each in also},
         }
         rows.append(group)
     return sorted(rows, key=lambda row: ([-row["counts"][each] for each in _RESULTS[:-1]], row["name"]))

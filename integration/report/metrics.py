@@ -16,9 +16,9 @@ from integration.util.concurrency import CancelToken
 _PREFIX = "soda_collibra_"
 _LAST_SUCCESS = "last_success_timestamp_seconds"
 _CHECK_COUNTS = {
-    "checks_failing": "Checks that failed, as of the last run that saw all checks.",
-    "checks_stale": "Checks whose result is too old, as of the last run that saw all checks.",
-    "checks_unlinked": "Checks linked to no table or column, as of the last run that saw all checks.",
+    "checks_failing": "Checks that failed, as of the last full sync or published scan.",
+    "checks_stale": "Checks whose result is too old, as of the last full sync or published scan.",
+    "checks_unlinked": "Checks linked to no table or column, as of the last full sync or published scan.",
 }
 _JOB = "soda_collibra_sync"
 _TIMEOUT_SECONDS = 10

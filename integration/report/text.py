@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from integration.collibra.attribute_values import to_text
@@ -10,8 +11,8 @@ from integration.collibra.attribute_values import to_text
 WIDTH = 100
 _CONTEXT = 30
 _TOKEN = re.compile(r"\w+ ?|\s+|\S ?")
-# difflib can take quadratic time, so a longer stretch between the first and the last edit counts as one edit.
-_MAX_COMPARED_TOKENS = 5_000
+# difflib is slow on long, repetitive input, so a longer stretch of lines or words counts as one edit.
+_MAX_COMPARED_ITEMS = 1_000
 
 
 class Segment(NamedTuple):
@@ -30,22 +31,41 @@ def one_line(value: Any, width: int | None = WIDTH) -> str:
 
 
 def segments(old: str, new: str) -> list[Segment]:
-    """Compare word by word. Joined together, the segments give both texts in full."""
-    before, after = _TOKEN.findall(old), _TOKEN.findall(new)
-    start = _common_length(before, after)
-    end = _common_length(before[start:][::-1], after[start:][::-1])
-    prefix, suffix = "".join(before[:start]), "".join(before[len(before) - end :])
-    middle = _compare(before[start : len(before) - end], after[start : len(after) - end])
-    return [each for each in (Segment(prefix, prefix), *middle, Segment(suffix, suffix)) if each.old or each.new]
+    """Compare the lines, then the words of changed lines. Joined together, the segments give both texts in full."""
+    parts: list[Segment] = []
+    for lines in _compare(old.splitlines(keepends=True), new.splitlines(keepends=True)):
+        parts += _compare(_TOKEN.findall(lines.old), _TOKEN.findall(lines.new))
+    return _joined(parts)
 
 
 def from_to(old: str, new: str) -> str:
     """Both values on one line. In long values, only the unchanged stretches are shortened."""
     before, after = one_line(old, width=None), one_line(new, width=None)
+    if before == after and old != new:
+        return f"{one_line(new)} (only whitespace differs)"
     if max(len(before), len(after)) > WIDTH:
-        shown = list(_shortened(segments(before, after)))
-        before, after = "".join(each.old for each in shown), "".join(each.new for each in shown)
+        shown = list(_shortened(segments(_single_spaced(old), _single_spaced(new))))
+        before, after = (one_line("".join(texts), width=None) for texts in zip(*shown, strict=True))
     return f"{before or '(none)'} → {after or '(none)'}"
+
+
+def _single_spaced(text: str) -> str:
+    return "\n".join(filter(None, (one_line(line, width=None) for line in text.splitlines())))
+
+
+def _compare(before: list[str], after: list[str]) -> Iterator[Segment]:
+    start = _common_length(before, after)
+    end = _common_length(before[start:][::-1], after[start:][::-1])
+    prefix, suffix = "".join(before[:start]), "".join(before[len(before) - end :])
+    before, after = before[start : len(before) - end], after[start : len(after) - end]
+    yield Segment(prefix, prefix)
+    if max(len(before), len(after)) > _MAX_COMPARED_ITEMS:
+        yield Segment("".join(before), "".join(after))
+    else:
+        matcher = SequenceMatcher(None, before, after, autojunk=False)
+        for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+            yield Segment("".join(before[old_start:old_end]), "".join(after[new_start:new_end]))
+    yield Segment(suffix, suffix)
 
 
 def _common_length(before: list[str], after: list[str]) -> int:
@@ -53,12 +73,10 @@ def _common_length(before: list[str], after: list[str]) -> int:
     return next(differences, min(len(before), len(after)))
 
 
-def _compare(before: list[str], after: list[str]) -> Iterator[Segment]:
-    if max(len(before), len(after)) > _MAX_COMPARED_TOKENS:
-        yield Segment("".join(before), "".join(after))
-        return
-    for _, old_start, old_end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
-        yield Segment("".join(before[old_start:old_end]), "".join(after[new_start:new_end]))
+def _joined(parts: list[Segment]) -> list[Segment]:
+    """Join neighbours that are both changed or both unchanged."""
+    groups = groupby((each for each in parts if each.old or each.new), key=lambda each: each.old == each.new)
+    return [Segment(*map("".join, zip(*group, strict=True))) for _, group in groups]
 
 
 def _shortened(parts: list[Segment]) -> Iterator[Segment]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from integration.errors import ConfigError
 from integration.model import Reject
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan, count_changes
+from integration.sync.plan.current_results import DEFAULT_STALE_DAYS
 from integration.sync.plan.inputs import Inputs, SkippedDataset
 from integration.util import clock
 from integration.util.warnings import WarningGroup
@@ -60,6 +61,7 @@ class RunResult:
     only_datasources: tuple[str, ...] = ()
     disabled: tuple[DisabledPart, ...] = ()
     lists_all_checks: bool = True
+    stale_after_days: int = DEFAULT_STALE_DAYS
     collibra_url: str = ""
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
     started: datetime = field(default_factory=lambda: clock.now())

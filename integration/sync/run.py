@@ -16,6 +16,7 @@ from integration.sync.apply.rejects import handle_rejects
 from integration.sync.options import Options
 from integration.sync.plan.additions import RemovalInputs, with_additions
 from integration.sync.plan.changes import Plan
+from integration.sync.plan.current_results import stale_after_days
 from integration.sync.plan.describe import describe
 from integration.sync.plan.diff import diff
 from integration.sync.plan.guards import guard, hold_removals, keep_confirmed_removals, needs_confirmation
@@ -81,6 +82,7 @@ def run(
         only_datasources=options.datasources,
         disabled=disabled_parts(inputs.resolved, config) if inputs else (),
         lists_all_checks=source.capabilities.lists_all_checks,
+        stale_after_days=stale_after_days(config),
         collibra_url=config.collibra.base_url,
         run_id=run_id,
         started=started,

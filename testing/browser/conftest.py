@@ -94,7 +94,12 @@ def recorded_preview(folder):
         tool = Tool(sandbox, folder)
         for name, flags in (("earlier", []), ("later", ["--dry-run", "--report-html", "recorded.html"])):
             sandbox.soda.load(recordings / f"soda-cloud-{name}.json")
-            sandbox.collibra.catalog_tables(sandbox.soda)
+            tables = sandbox.collibra.catalog_tables(sandbox.soda)
+            if flags:
+                sandbox.soda.add_user("steward@shop.example")
+                steward = sandbox.collibra.add_user("steward@shop.example")
+                for table in tables.values():
+                    sandbox.collibra.add_responsibility(table, steward)
             ran = tool.command(*flags)
             assert ran.code == 0
     return folder / "recorded.html", ran.out

@@ -57,7 +57,7 @@ def test_a_shared_link_restores_the_filters_and_section_links_keep_them(problems
 
     assert seen == {
         "checks": ["Old and without a table"],
-        "chips": ["Result: Passing", "Only: Stale"],
+        "chips": ["Result: Passing", "Age: Stale"],
         "fragment": "#result=pass&stale=true&q=old",
         "focus": "unlinked-title",
     }
@@ -136,10 +136,41 @@ def test_paging_by_keyboard_keeps_the_focus_and_the_first_row_on_screen(large, w
 def test_a_print_names_its_filters_and_has_only_the_sections_that_they_apply_to(problems):
     seen = look(
         problems,
-        """usePrintStyles(); seen.filters = one("#filters").innerText;
+        """usePrintStyles(); seen.filters = one("#filters").innerText; seen.domains = range("domains");
         seen.sections = all("section, #totals").filter((each) => each.offsetHeight).map((each) => each.id);""",
-        fragment="#result=fail&domain=Sales&q=valid",
+        fragment="#result=fail&domain=Sales&q=s",
     )
 
-    assert seen["filters"] == "Filters: Result: Failing · Domain: Sales · Search: valid"
-    assert seen["sections"] == ["datasets", "checks", "unlinked", "partly_linked"]
+    assert seen["filters"] == "Filters: Result: Failing · Domain: Sales · Search: s"
+    assert seen["sections"] == ["domains", "datasets", "checks", "unlinked", "partly_linked"]
+    assert seen["domains"].endswith("Not filtered by: Result.")
+
+
+def test_a_print_keeps_the_sections_of_filters_that_no_list_shares(preview):
+    steps = (
+        'usePrintStyles(); seen.sections = all("section").filter((each) => each.offsetHeight).map((each) => each.id);'
+    )
+
+    assert look(preview, steps, fragment="#result=fail&change=removed")["sections"] == ["datasets", "checks", "changes"]
+
+
+@pytest.mark.parametrize(
+    ("fragment", "datasets"),
+    [("#dimension=Timing", ["shop.public.orders"]), ("#dimension=Timing&result=fail", [])],
+)
+def test_the_datasets_are_those_of_the_filtered_checks(problems, fragment, datasets):
+    assert look(problems, 'seen.names = texts("#datasets .name");', fragment=fragment)["names"] == datasets
+
+
+def test_a_search_finds_a_dimensions_checks_and_hides_the_lists_without_a_match(problems):
+    seen = look(
+        problems,
+        """type("timing"); seen.checks = texts("#checks .name");
+        seen.sections = all("section:not([hidden])").map((each) => each.id);
+        one("nav a").click(); seen.focus = document.activeElement.id;""",
+    )
+
+    assert seen["checks"] == ["Customer\u2019s café is set"]
+    assert {"dimensions", "checks"} <= set(seen["sections"])
+    assert {"domains", "datasets", "unlinked"}.isdisjoint(seen["sections"])
+    assert seen["focus"] == "unlinked-title"

@@ -27,8 +27,7 @@ def test_the_page_and_the_console_agree_on_the_recordings(recorded_preview):
     )
 
     assert removed == "200"
-    assert seen["kinds"][0] == "Removals: 200"
-    assert (f"Owner changes: {owners}" in seen["kinds"]) == (owners != "0")
+    assert seen["kinds"][:2] == ["Removals: 200", f"Owner changes: {owners}"]
     assert seen["n"].startswith("1-25 of 200 matching")
 
 

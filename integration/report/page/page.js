@@ -3,13 +3,16 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const FILTERS = {
   result: "Result",
-  stale: "Only",
-  unlinked: "Only",
+  stale: "Age",
+  unlinked: "Link",
   domain: "Domain",
   dimension: "Dimension",
   dataset: "Dataset",
   change: "Change",
 };
+const SEARCHED = [
+  "name", "location", "domain", "dimension", "status", "write_status", "note", "action", "steps", "message", "case",
+];
 const ROWS = 25;
 const GROUP_ROWS = 10;
 const PRINTED_ROWS = 500;
@@ -26,9 +29,9 @@ function folded(text) {
   return decomposed.replace(/\p{M}/gu, "").replace(/[øłđıß]/g, (letter) => PLAIN_LETTERS[letter]);
 }
 
-function searchText({ name, location, status, write_status, action, lines = [], message, case: example }) {
-  const details = lines.map((line) => line.segments?.flat().join("") ?? line);
-  return folded([name, location, status, write_status, action, ...details, message, example].join("\n"));
+function searchText(row) {
+  const details = row.lines?.map((line) => line.segments?.flat().join("") ?? line);
+  return folded([details, ...SEARCHED.map((key) => row[key])].flat().join("\n"));
 }
 
 function readFilters() {
@@ -49,6 +52,7 @@ function setFilters(changes, addsHistoryEntry = true) {
 }
 
 function goTo(id) {
+  if (document.getElementById(id).hidden) setFilters({ q: "" });
   const heading = document.getElementById(`${id}-title`);
   heading.scrollIntoView();
   heading.focus({ preventScroll: true });
@@ -62,7 +66,6 @@ class List {
     this.cells = CELLS[id] ?? detailCells;
     this.size = this.rows[0].counts ? GROUP_ROWS : ROWS;
     this.section = document.getElementById(id);
-    this.section.hidden = false;
     this.part(".reveal").addEventListener("click", () => this.revealMatches());
     this.part(".previous").addEventListener("click", () => this.movePage(-1));
     this.part(".next").addEventListener("click", () => this.movePage(1));
@@ -81,13 +84,23 @@ class List {
       this.texts ??= this.rows.map(searchText);
       matches = this.rows.filter((_, index) => words.every((word) => this.texts[index].includes(word)));
     }
-    this.applied = chosen.filter(([key]) => key in this.rows[0]);
-    const has = (row, [key, value]) => [row[key]].flat().some((each) => String(each) === value);
-    this.found = matches.filter((row) => this.applied.every((filter) => has(row, filter)));
+    this.applied = chosen.filter(([key]) => this.hasFilter(key));
+    this.ignored = chosen.filter(([key]) => !this.hasFilter(key)).map(([key]) => FILTERS[key]);
+    this.found = this.select(matches);
     this.hiddenMatches = words.length ? matches.length - this.found.length : 0;
-    this.section.classList.toggle("unfiltered", this.applied.length < chosen.length);
+    // The list of checks stays, to say that nothing matches.
+    this.section.hidden = !matches.length && this.id !== "checks";
+    this.section.classList.toggle("unfiltered", chosen.length > 0 && !this.applied.length);
     this.start = 0;
     this.draw();
+  }
+
+  hasFilter(key) {
+    return key in this.rows[0];
+  }
+
+  select(rows) {
+    return rows.filter((row) => this.applied.every(([key, value]) => [row[key]].flat().map(String).includes(value)));
   }
 
   revealMatches() {
@@ -113,12 +126,25 @@ class List {
     const outOf = total < this.rows.length ? ` matching, out of ${number(this.rows.length)}` : "";
     const range = (shown.length < total ? `${number(start + 1)}–${number(end)} of ` : "") + number(total) + outOf;
     const hidden = this.hiddenMatches ? ` Filters hide ${number(this.hiddenMatches)} that the search finds.` : "";
-    this.part("[role=status]").textContent = `${total ? range : "Nothing matches"}.${hidden}`;
-    this.part(".pager").hidden = shown.length === this.rows.length;
+    const ignored = this.ignored.length ? ` Not filtered by: ${this.ignored.join(", ")}.` : "";
+    this.part("[role=status]").textContent = `${total ? range : "Nothing matches"}.${hidden}${ignored}`;
+    this.part(".pager").hidden = shown.length === this.rows.length && !ignored;
     this.part(".reveal").hidden = !hidden;
     // A disabled button would lose the focus.
     Object.assign(this.part(".previous"), { ariaDisabled: start === 0, hidden: total <= size });
     Object.assign(this.part(".next"), { ariaDisabled: end >= total, hidden: total <= size });
+  }
+}
+
+/** Lists the datasets of the checks that the filters select. */
+class DatasetList extends List {
+  hasFilter(key) {
+    return key in data.checks[0];
+  }
+
+  select(rows) {
+    const names = new Set(super.select(data.checks).map((check) => check.dataset));
+    return rows.filter((row) => names.has(row.name));
   }
 }
 
@@ -157,7 +183,9 @@ function onClick(event) {
   }
 }
 
-const lists = Object.keys(data).filter((id) => data[id].length).map((id) => new List(id));
+const lists = Object.keys(data)
+  .filter((id) => data[id].length)
+  .map((id) => (id === "datasets" ? new DatasetList(id) : new List(id)));
 if (bar) {
   bar.hidden = false;
   // One search adds one history entry, however many keys are typed.

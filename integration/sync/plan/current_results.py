@@ -48,8 +48,12 @@ def current_result(check: Check, asset: ExistingAsset | None, inputs: Inputs, co
     return result
 
 
+def stale_after_days(config: Config) -> int:
+    return config.results.stale_after_days or DEFAULT_STALE_DAYS
+
+
 def is_stale(last_run: datetime | None, now: datetime, config: Config) -> bool:
-    limit = _DAY * (config.results.stale_after_days or DEFAULT_STALE_DAYS)
+    limit = _DAY * stale_after_days(config)
     return last_run is not None and now - last_run > limit
 
 

@@ -188,7 +188,7 @@ def _no_table(dataset: Dataset, match: TableMatch) -> Unlinked:
     reason = why_no_table(match)
     if match.candidates:
         warning = RunWarning(_AMBIGUOUS, f"{_dataset_label(dataset)}: {listed(match.candidates)}")
-        return Unlinked(reason, f"Tell the sync's operator which one is right, for {_SETTINGS}.", warning)
+        return Unlinked(reason, f"Ask the sync's operator to name the right table in {_SETTINGS}.", warning)
     hint = (
         "Ask your Collibra admin to register the table. If it exists under another name, ask the sync's operator"
         " to put that name in table_mapping."

@@ -34,3 +34,15 @@ def test_one_line_shows_every_edit_and_shortens_only_what_is_unchanged():
     assert old == "first column_0 column_1 column_2 col…column_97 column_98 column_99 10"
     assert new.startswith("second column_0")
     assert new.endswith(f"column_99 {added}")
+
+
+def test_edits_far_apart_in_a_long_repetitive_value_are_marked_separately():
+    middle = "".join(f"  WHEN code = {number} THEN 1\n" for number in range(900))
+
+    parts = segments(f"first\n{middle}x > 10", f"second\n{middle}x > 99")
+
+    assert [each for each in parts if each.old != each.new] == [("first", "second"), ("10", "99")]
+
+
+def test_a_change_of_whitespace_alone_is_named():
+    assert from_to("a\n  b", "a\n    b") == "a b (only whitespace differs)"
