@@ -85,6 +85,9 @@ def fake_time(monkeypatch):
     time = FakeTime()
     for name in ("now", "monotonic", "sleep"):
         monkeypatch.setattr(clock, name, getattr(time, name))
+    # The order of writes is seeded with the time. It must not depend on the day on which the tests run.
+    start = time.now()
+    monkeypatch.setattr("integration.sync.apply.plan._seed", lambda now: (now - start).total_seconds())
     return time
 
 

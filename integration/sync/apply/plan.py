@@ -1,5 +1,7 @@
 """Applies a plan to Collibra and Soda concurrently, and merges the writers' results."""
 
+from datetime import datetime
+
 from msgspec import Struct
 
 from integration.collibra.client import CollibraClient
@@ -32,8 +34,7 @@ def preview(plan: Plan) -> Applied:
 def apply(
     plan: Plan, collibra: CollibraClient, soda: SodaClient | None, inputs: Inputs, batch_size: int, progress: Progress
 ) -> Applied:
-    # The order of writes differs from run to run, so that the same failures do not always use up the budgets.
-    seed = inputs.now.timestamp()
+    seed = _seed(inputs.now)
 
     def write_to_collibra() -> WriteResult[AssetChange]:
         return write_assets(
@@ -55,6 +56,11 @@ def apply(
         )
 
     return _merge(plan, *collibra.tasks.together(write_to_collibra, write_to_soda))
+
+
+def _seed(now: datetime) -> float:
+    """The order of writes differs from run to run, so that the same failures do not always use up the budgets."""
+    return now.timestamp()
 
 
 def _merge(plan: Plan, assets: WriteResult[AssetChange], datasets: WriteResult[DatasetUpdate]) -> Applied:

@@ -61,9 +61,9 @@ def test_a_pod_gets_one_plain_line_for_each_quick_task(shop_tool):
 
 def test_a_slow_task_says_how_far_it_is(tool, sandbox, soda, fake_time):
     orders = soda.add_dataset("orders")
-    for number in range(120):
+    for number in range(150):
         soda.add_check(orders, f"check {number}")
     tool.set("http.max_workers", 1)
     sandbox.faults.add("call", "collibra", "POST", "/assets/bulk", callback=lambda: fake_time.advance(seconds=20))
 
-    assert re.findall(r"Collibra assets: (\d+) of 120", tool.command().err) == ["50", "120"]
+    assert re.findall(r"Collibra assets: (\d+) of 150", tool.command().err) == ["50", "150"]

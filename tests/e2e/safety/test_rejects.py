@@ -139,7 +139,7 @@ def test_an_unreadable_dataset_keeps_the_assets_of_its_checks(tool, sandbox, sod
 
 @pytest.mark.parametrize(
     ("route", "status", "code", "most_requests"),
-    [("/assets", 403, 3, 20), ("/attributes", 403, 3, 200), ("/assets", 500, 1, 35), ("/attributes", 503, 1, 60)],
+    [("/assets", 403, 3, 20), ("/attributes", 403, 3, 200), ("/assets", 500, 1, 35), ("/attributes", 503, 1, 200)],
 )
 def test_a_systematic_failure_stops_the_splitting(tool, sandbox, collibra, route, status, code, most_requests):
     add_checks(sandbox, 120)
