@@ -242,7 +242,7 @@ def _root_cause(error: BaseException) -> str:
     if wrapped:
         return _root_cause(wrapped[0])
     if isinstance(error, IncompleteRead):
-        return "The connection closed before the response was complete."
+        return "the connection closed before the response was complete"
     return str(error) or type(error).__name__
 
 

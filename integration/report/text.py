@@ -62,7 +62,7 @@ def _compare(before: list[str], after: list[str]) -> Iterator[Segment]:
     if max(len(before), len(after)) > _MAX_COMPARED_ITEMS:
         yield Segment("".join(before), "".join(after))
     else:
-        matcher = SequenceMatcher(None, before, after, autojunk=False)
+        matcher = SequenceMatcher(None, before, after)
         for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
             yield Segment("".join(before[old_start:old_end]), "".join(after[new_start:new_end]))
     yield Segment(suffix, suffix)

@@ -128,6 +128,10 @@ def test_each_check_explains_its_empty_row_counts_and_shows_its_age(problems):
     assert rows["Old and without a tableStale"][5].endswith("40 days old")
 
 
+def test_the_page_gives_the_age_from_which_a_check_is_stale(problems):
+    assert "has not run for over 35 days" in look(problems, 'seen.text = one("#checks").innerText;')["text"]
+
+
 def test_scores_are_shown_by_domain_dimension_and_dataset(problems):
     seen = look(
         problems,

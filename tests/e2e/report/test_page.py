@@ -67,6 +67,17 @@ def test_tolerated_rejects_still_show(shop_tool):
     assert ["Rows Failed: 400 refused: Too many."] in [reject["lines"] for reject in page.rejects]
 
 
+def test_an_owner_without_a_soda_account_makes_the_headline_amber(tool, soda, collibra):
+    orders = soda.add_dataset("orders")
+    soda.add_check(orders, "loaded")
+    collibra.add_responsibility(collibra.catalog_tables(soda)[orders["id"]], collibra.add_user("new@shop.example"))
+
+    page = page_of(tool)
+
+    assert '<div id="verdict" class="warn">' in page.html
+    assert "Ownership sync failures: 1." in page.html
+
+
 def test_a_run_with_no_checks_says_so(tool):
     assert "had no checks to sync" in page_of(tool).html
 

@@ -141,3 +141,17 @@ def test_the_column_is_named_where_checks_share_a_name(tool, soda):
     titles = [line for line in preview(tool).splitlines() if line.startswith(("  -", "  +"))]
 
     assert titles == ["  - Is filled [column code] (delete): its check is no longer in Soda", "  + Is unique"]
+
+
+def test_a_removal_names_the_check_of_the_same_name_that_stays(tool, soda):
+    orders = soda.add_dataset("orders")
+    soda.add_check(orders, "Is filled", column="id")
+    tool.sync()
+    staying = tool.asset("Is filled").id
+    # With two of them, neither has a successor.
+    removed = [soda.add_check(orders, "Is filled", column="id") for _ in range(2)]
+    tool.sync()
+    for check in removed:
+        soda.remove_check(check)
+
+    assert f"Another check with this name stays, in the asset {staying}." in preview(tool, "--summary")

@@ -1,6 +1,7 @@
 """Stale results, excluded checks and --expire-stale."""
 
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
@@ -30,6 +31,7 @@ def test_expire_stale_clears_old_core_results_in_the_configured_domains(tool, sa
     ran = tool.command("--expire-stale", "--report-html", "page.html")
 
     assert (ran.code, "Checks stale: 1" in ran.out) == (0, True)
+    assert "found 1 stale check." in Path("page.html").read_text(encoding="utf-8")
     assert {each.service for each in sandbox.requests} == {"collibra"}
     assert (figures(tool, "stopped"), tool.values("stopped", ids.SODA_STATUS)) == ((None,) * 5, ["stale"])
     assert tool.values("stopped", ids.LAST_RUN_DATE) == tool.values("elsewhere", ids.LAST_RUN_DATE)

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 import requests
 import responses
+from urllib3.exceptions import IncompleteRead, ProtocolError
 
 from integration.collibra.client import CollibraClient
 from integration.config import Config, Tuning
@@ -205,6 +206,15 @@ def test_a_page_that_cannot_be_parsed_is_named_with_the_cause(http, settings, bo
     with pytest.raises(ServiceError, match=rf"GET /checks \(page=0\) .*{cause}") as raised:
         SodaClient(settings.config, settings.cancel).listing("/checks", dict)
     assert "base_url" not in str(raised.value)
+
+
+def test_a_response_that_breaks_off_is_reported_in_words(http, settings):
+    cause = ProtocolError("Connection broken", IncompleteRead(10, 90))
+    http.get(LOGIN, body=requests.exceptions.ChunkedEncodingError(cause))
+
+    with pytest.raises(ServiceError, match="closed before the response was complete") as raised:
+        SodaClient(settings.config, settings.cancel).organisation()
+    assert "IncompleteRead" not in str(raised.value)
 
 
 def test_text_from_collibra_has_no_lone_surrogates(http, settings):
