@@ -171,7 +171,6 @@ class _WriteTest:
 
 
 def _configured_relations(resolved: ResolvedConfig) -> list[_Relation]:
-    dimensions = {"typeIds": [resolved.dimension_type], "domainId": resolved.dimension_domain}
     candidates = (
         ("table_to_check_relation_type", resolved.table_relation, "table", {"typeIds": list(resolved.table_types)}),
         (
@@ -180,13 +179,18 @@ def _configured_relations(resolved: ResolvedConfig) -> list[_Relation]:
             "column",
             {"typeIds": list(resolved.column_types)},
         ),
-        ("check_to_dq_dimension_relation_type", resolved.dimension_relation, "dimension", dimensions),
     )
-    return [
+    relations = [
         _Relation(key=f"collibra.relation_types.{name}", use=use, noun=noun, query=query)
         for name, use, noun, query in candidates
         if use
     ]
+    for each in resolved.attribute_relations:
+        query: Json = {"typeIds": [each.asset_type]}
+        if each.domain:
+            query["domainId"] = each.domain
+        relations.append(_Relation(key=each.key, use=each.use, noun=each.noun, query=query))
+    return relations
 
 
 def _configured_attributes(

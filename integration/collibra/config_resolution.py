@@ -1,9 +1,11 @@
 """Resolves every configured id against the tenant's metamodel, and disables the features whose ids are invalid."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from msgspec import Struct, field
 
+from integration.collibra.attribute_relations import AttributeRelation, resolve_check_relations
 from integration.collibra.attribute_values import AttributeType
 from integration.collibra.model import Metamodel, RelationEnd, RelationType
 from integration.collibra.relation_uses import FormerUse, RelationUse, former_uses, use_between
@@ -15,6 +17,7 @@ from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
 DEFAULT_DOMAIN_KEY = "collibra.domains.soda_collibra_default_domain"
 TABLE_METADATA_FIELDS = ("domain", "community", "status")
 _CONVERTIBLE = {builtin_ids.METRIC.id: builtin_ids.RULE.id, builtin_ids.RULE.id: builtin_ids.METRIC.id}
+_DIMENSION_KEY = "collibra.relation_types.check_to_dq_dimension_relation_type"
 _MAX_SUGGESTIONS = 3
 
 
@@ -26,11 +29,10 @@ class ResolvedConfig(Struct):
     check_type: str = ""
     table_types: tuple[str, ...] = ()
     column_types: tuple[str, ...] = ()
-    dimension_type: str = ""
-    dimension_domain: str = ""
     column_relation: RelationUse | None = None
     table_relation: RelationUse | None = None
-    dimension_relation: RelationUse | None = None
+    # The relation to dimensions, then the entries of check_relations.
+    attribute_relations: list[AttributeRelation] = field(default_factory=list)
     # The type whose assets are converted to the check type, and the relations that are replaced by the above.
     former_check_type: str = ""
     former_relations: list[FormerUse] = field(default_factory=list)
@@ -61,7 +63,7 @@ class ResolvedConfig(Struct):
         return uses
 
     def relation_uses(self) -> list[RelationUse]:
-        return list(dict.fromkeys(use for use in (*self.subject_uses(), self.dimension_relation) if use))
+        return list(dict.fromkeys([*self.subject_uses(), *(each.use for each in self.attribute_relations)]))
 
 
 def domain_keys(config: Config) -> dict[str, str]:
@@ -96,6 +98,7 @@ class _Resolver:
         self._check_subject_relations()
         self._drop_unlinkable_types()
         self._check_dimensions()
+        self._check_other_relations()
         self._check_conversion()
         self._check_table_summary()
         self._check_domains()
@@ -272,14 +275,36 @@ class _Resolver:
         given = collibra.relation_types.check_to_dq_dimension_relation_type
         if not given:
             return
-        resolved.dimension_type = self._asset_type(
+        asset_type = self._asset_type(
             "dimension_asset_type", collibra.asset_types.dimension_asset_type, builtin_ids.DIMENSION
         )
         key, domain = "collibra.domains.data_quality_dimensions_domain", collibra.domains.data_quality_dimensions_domain
-        resolved.dimension_domain = self._known(key, domain, "domain", self._domain_names)
-        use = self._relation_use("check_to_dq_dimension_relation_type", given, resolved.dimension_type, "source")
-        if resolved.dimension_domain and self._config.soda.attributes.soda_dimension_attribute_name:
-            resolved.dimension_relation = use
+        domain = self._known(key, domain, "domain", self._domain_names)
+        use = self._relation_use("check_to_dq_dimension_relation_type", given, asset_type, "source")
+        attribute = self._config.soda.attributes.soda_dimension_attribute_name
+        if use and domain and attribute:
+            relation = AttributeRelation(_DIMENSION_KEY, "dimension", attribute, use, asset_type, domain)
+            resolved.attribute_relations.append(relation)
+
+    def _check_other_relations(self) -> None:
+        resolved, config = self._resolved, self._config
+        if not resolved.check_type:
+            return
+        valid, errors = resolve_check_relations(
+            config.check_relations, self._model, resolved.check_type, resolved.subject_uses()
+        )
+        resolved.errors.update(errors)
+        valid = resolved.attribute_relations + valid
+        # An entry would remove the relations of an invalid one with the same type.
+        invalid = Counter(entry.relation_type for entry in config.check_relations)
+        if config.soda.attributes.soda_dimension_attribute_name:
+            invalid[config.collibra.relation_types.check_to_dq_dimension_relation_type] += 1
+        invalid -= Counter(each.use.type for each in valid)
+        resolved.attribute_relations = [each for each in valid if each.use.type not in invalid]
+        for each in valid:
+            resolved.found[each.key] = self._model.relation_types[each.use.type].name
+            if each.use.type in invalid:
+                self._disable(each.key, "Another setting with this relation type is invalid. Correct that one.")
 
     def _check_conversion(self) -> None:
         resolved = self._resolved

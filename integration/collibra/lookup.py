@@ -26,6 +26,11 @@ def is_always_targeted(targets: Sized) -> bool:
     return len(targets) <= _ALWAYS_TARGETED
 
 
+def is_sweep_cheaper(client: CollibraClient, route: str, sweep: Json, targets: Sized) -> bool:
+    cap = len(targets) * _ROWS_PER_REQUEST
+    return not is_always_targeted(targets) and client.count(route, sweep, cap) < cap
+
+
 def look_up(
     client: CollibraClient,
     route: str,
@@ -59,8 +64,7 @@ def look_up_pages(
 
     `split_by` names a list parameter. The choice is made for each of its values, and each has its own cursor.
     """
-    cap = len(targets) * _ROWS_PER_REQUEST
-    sweeping = not is_always_targeted(targets) and client.count(route, sweep, cap) < cap
+    sweeping = is_sweep_cheaper(client, route, sweep, targets)
     log.debug("%s for %d targets: %s", route, len(targets), "one sweep" if sweeping else "targeted look-ups")
     cursors: list[Json] = [{split_by: [value]} for value in sweep[split_by]] if split_by else [{}]
 
@@ -83,7 +87,7 @@ def look_up_pages(
         except InconsistentListingError:
             log.debug("%s has no stable order, so targeted look-ups replace the sweep", route)
     elif split_by and not is_always_targeted(targets):
-        small = _with_few_rows(client, route, sweep, split_by, cap)
+        small = _with_few_rows(client, route, sweep, split_by, len(targets) * _ROWS_PER_REQUEST)
         large = [value for value in sweep[split_by] if value not in small]
         swept = client.tasks.map(lambda value: read({split_by: [value]}, reread=True), small)
         # One look-up for each target covers all the remaining values.

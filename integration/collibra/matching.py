@@ -1,4 +1,4 @@
-"""Searches Collibra for the tables, columns and dimensions that checks may be linked to."""
+"""Searches Collibra for the tables and columns that checks may be linked to."""
 
 import sys
 from collections import defaultdict
@@ -142,23 +142,8 @@ def match_columns(
     return {(table.id, column): deepest(table, options) for (table, column), options in paths.items()}
 
 
-def match_dimensions(
-    client: CollibraClient, resolved: ResolvedConfig, names: Iterable[str]
-) -> dict[str, list[CatalogAsset]]:
-    query = {"typeIds": [resolved.dimension_type], "domainId": resolved.dimension_domain}
-    candidates: defaultdict[str, set[CatalogAsset]] = defaultdict(set)
-    for row in client.rows("/assets", query):
-        for name in filter(None, (row.get("name"), row.get("displayName"))):
-            candidates[name.strip().casefold()].add(catalog_asset(row))
-    return {name: _preferring(candidates[name.casefold()], _is_named(name)) for name in names}
-
-
 def _table_filter(resolved: ResolvedConfig) -> Json:
     return {"typeIds": list(resolved.table_types)}
-
-
-def _is_named(name: str) -> Callable[[CatalogAsset], bool]:
-    return lambda found: found.name == name
 
 
 def _preferring(candidates: Iterable[CatalogAsset], *preferences: Callable[[CatalogAsset], bool]) -> list[CatalogAsset]:

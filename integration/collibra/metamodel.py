@@ -19,6 +19,7 @@ def read_configured_metamodel(client: CollibraClient, config: Config, retires: b
     """Roles and statuses are listed only if the run needs them, because an account may be forbidden to."""
     collibra = config.collibra
     domains = [*domain_keys(config).values(), collibra.domains.data_quality_dimensions_domain]
+    domains += [entry.domain for entry in config.check_relations]
     unneeded = []
     if not collibra.responsibilities.owner_role_id:
         unneeded.append("/roles")

@@ -36,7 +36,7 @@ class StoredRelation(Struct, frozen=True, order=True, gc=False):
 
 
 class CatalogAsset(NamedTuple):
-    """A table, column or dimension that a check can be linked to."""
+    """A table, column or other asset that a check can be linked to."""
 
     id: str
     name: str

@@ -111,6 +111,7 @@ Texts = Annotated[tuple[str, ...], _texts]
 RequiredText = Annotated[str, _required_text]
 # Any text is accepted. The metamodel check reports an invalid id, which need not stop the run.
 Id = Annotated[str, to_folded_text]
+RequiredId = Annotated[str, lambda value: _required_text(value).lower()]
 Ids = Annotated[tuple[str, ...], _one_or_more_ids]
 Flag = Annotated[bool, to_flag]
 Secret = Annotated[SecretText, _secret]

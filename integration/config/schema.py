@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from integration.config import builtin_ids
 from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
-from integration.config.conversion import InvalidValuesError, integer, number, one_of, to_text, to_tuple
+from integration.config.conversion import integer, number, one_of, to_text
+from integration.config.entries import CheckRelations, TableMapping
 from integration.config.fields import (
     CollibraUrl,
     Flag,
@@ -188,34 +189,6 @@ class Tuning(Section, frozen=True, kw_only=True):
     cache_max_size: Annotated[int, integer(minimum=1)] = 128
 
 
-class TableMappingEntry(Section, frozen=True, kw_only=True):
-    datasource: Text = "*"
-    dataset: RequiredText
-    table: RequiredText
-
-
-def _table_mapping_entry(value: Any) -> TableMappingEntry:
-    if not isinstance(value, dict):
-        raise ValueError("Give each entry as a map of keys and values")
-    values = {str(key).strip().lower(): each for key, each in value.items() if each not in (None, "")}
-    # An ignored key could make an entry match more datasets than it should.
-    known = field_types(TableMappingEntry)
-    messages = {key: "Unknown key. Use datasource, dataset and table." for key in values if key not in known}
-    try:
-        entry = TableMappingEntry.from_mapping({"dataset": "", "table": "", **values})
-    except InvalidValuesError as error:
-        raise InvalidValuesError(error.messages | messages) from None
-    if messages:
-        raise InvalidValuesError(messages)
-    return entry
-
-
-def _table_mapping(value: Any) -> tuple[TableMappingEntry, ...]:
-    if not isinstance(value, list | tuple):
-        raise ValueError("Give a list: start each entry with a dash")
-    return to_tuple(_table_mapping_entry, value)
-
-
 class Config(Section, frozen=True, kw_only=True):
     collibra: Collibra = Collibra()
     soda: Soda = Soda()
@@ -224,7 +197,8 @@ class Config(Section, frozen=True, kw_only=True):
     removal: Removal = Removal()
     rejects: Rejects = Rejects()
     owners: Owners = Owners()
-    table_mapping: Annotated[tuple[TableMappingEntry, ...], _table_mapping] = ()
+    table_mapping: TableMapping = ()
+    check_relations: CheckRelations = ()
     table_summary: TableSummary = TableSummary()
     dataset_attributes: TextMap = field(default_factory=dict)
     failed_rows: FailedRows = FailedRows()

@@ -35,7 +35,8 @@ class ChangeDetails:
     def of(self, change: AssetChange, is_applied: bool = False) -> Iterator[Detail]:
         yield from self._values(change)
         for relation in change.relations:
-            verb = "unlink from" if relation.id else f"link to {relation.kind}"
+            noun = "asset" if relation.kind == "other" else relation.kind
+            verb = "unlink from" if relation.id else f"link to {noun}"
             yield Detail(f"{verb} {relation.other_name}")
         for tag in change.tags:
             yield Detail(f"Add tag {tag}")

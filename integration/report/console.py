@@ -33,6 +33,7 @@ _LINES = {
     "ownership_sync_failures": "❌ Ownership sync failures",
 }
 _LINES_IF_NONZERO = {
+    "other_relations_created": "🔗 Other relations created",
     "checks_deleted": "🧹 Checks deleted",
     "checks_retired": "📦 Checks retired",
     "checks_unchanged": "💤 Checks unchanged",

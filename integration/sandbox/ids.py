@@ -22,6 +22,14 @@ DIMENSION = _builtin(31108)
 PARENT_OF_RULES = _builtin(31203)  # Collibra names it "Rule".
 BUSINESS_RULE = _builtin(31204)
 RULE = _builtin(31205)
+DATA_ASSET = _builtin(31002)
+DATA_STRUCTURE = _builtin(31025)
+DATA_ELEMENT = _builtin(31026)
+CODE_VALUE = _builtin(21001)
+CODE_SET = _builtin(21002)
+BUSINESS_ASSET = _builtin(31101)
+BUSINESS_TERM = _builtin(11001)
+CRITICAL_DATA_ELEMENT = _builtin(11007)
 VIEW = f"{STOCK_PREFIX}0001-000400000009"
 
 # Attribute types
@@ -46,6 +54,8 @@ TAGS = _custom(208)
 # These are built in, but their real ids are unconfirmed, so a client must find them by public id.
 QUALITY_SCORE = _custom(251)
 RESULT_PAGE_LINK = _custom(252)
+IS_NULLABLE = _custom(253)
+IS_PRIMARY_KEY = _custom(254)
 
 # Relation types
 COMPLIES_TO = _builtin(7018)
@@ -55,6 +65,11 @@ METRIC_TO_DIMENSION = _custom(301)
 RULE_GOVERNS_COLUMN = _custom(351)
 GOVERNED_BY = _custom(352)
 RULE_TO_DIMENSION = _custom(353)
+IMPLEMENTED_BY = _custom(354)
+REPRESENTS = _custom(355)
+ALLOWED_VALUE = _custom(356)
+ALLOWED_VALUE_SET = _custom(357)
+CODE_PART_OF_SET = _custom(358)
 
 # Quality score aggregations
 COLUMN_AGGREGATION = _custom(371)

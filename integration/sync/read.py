@@ -7,7 +7,11 @@ from msgspec.structs import replace
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import ResolvedConfig, resolve_config
-from integration.collibra.matching import match_columns, match_dimensions
+from integration.collibra.matching import match_columns
+from integration.collibra.named_assets import match_named_assets
+from integration.collibra.attribute_relations import AttributeRelation
+from integration.sync.plan.named_relations import names_to_match
+from itertools import chain
 from integration.collibra.metamodel import read_configured_metamodel
 from integration.collibra.model import CatalogAsset, CurrentState
 from integration.collibra.table_search import search_tables
@@ -124,16 +128,16 @@ def _read_source_side(
     if not (has_write_back and config.owners.all_datasets):
         selection = without_empty(selection)
 
-    found, dimensions = collibra.tasks.together(
+    found, named_assets = collibra.tasks.together(
         lambda: read_table_matches(collibra, resolved, config, selection, current_state),
-        lambda: _match_dimensions(collibra, selection, resolved, config),
+        lambda: _match_named_assets(collibra, selection, resolved),
     )
     tables, known_tables = found
     with_checks = (dataset for dataset in selection.datasets if dataset.id in selection.checks)
     near_tables = search_tables(collibra, resolved, near_name_searches(with_checks, tables))
     if config.soda.general.soda_no_collibra_dataset_skip_checks:
         selection = without_unmatched(selection, tables)
-    matches = Matches(tables=tables, dimensions=dimensions, near_tables=near_tables)
+    matches = Matches(tables=tables, named_assets=named_assets, near_tables=near_tables)
 
     def read_for_write_back() -> WriteBackInputs:
         if soda is None or not has_write_back:
@@ -151,13 +155,14 @@ def _read_source_side(
     return _SourceSide(snapshot, selection, replace(matches, columns=columns), write_back)
 
 
-def _match_dimensions(
-    collibra: CollibraClient, selection: Selection, resolved: ResolvedConfig, config: Config
-) -> dict[str, list[CatalogAsset]]:
-    names = {name for checks in selection.checks.values() for check in checks for name in dimensions_of(check, config)}
-    if not names or not resolved.dimension_relation:
-        return {}
-    return match_dimensions(collibra, resolved, names)
+def _match_named_assets(
+    collibra: CollibraClient, selection: Selection, resolved: ResolvedConfig
+) -> dict[str, dict[str, list[CatalogAsset]]]:
+    def match(relation: AttributeRelation) -> tuple[str, dict[str, list[CatalogAsset]]]:
+        names = names_to_match(chain.from_iterable(selection.checks.values()), relation)
+        return relation.key, match_named_assets(collibra, relation, names, resolved.check_type)
+
+    return dict(collibra.tasks.map(match, resolved.attribute_relations))
 
 
 def _checked_columns(selection: Selection, matches: Matches) -> set[tuple[CatalogAsset, str]]:

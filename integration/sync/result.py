@@ -23,6 +23,7 @@ OPERATIONS = (
     "dimension_relations_created",
     "table_relations_created",
     "column_relations_created",
+    "other_relations_created",
 )
 CHANGES = (
     *OPERATIONS,

@@ -92,7 +92,7 @@ def _needs(resolved: ResolvedConfig, model: Metamodel) -> Iterator[_Need]:
     relations = [
         (resolved.column_relation, columns),
         (resolved.table_relation, tables),
-        (resolved.dimension_relation, [resolved.dimension_type]),
+        *((each.use, [each.asset_type]) for each in resolved.attribute_relations),
     ]
     for use, other_ends in relations:
         if use is None:

@@ -25,8 +25,7 @@ class TenantSetup(NamedTuple):
 
 def read_tenant_setup(client: CollibraClient, model: Metamodel, resolved: ResolvedConfig) -> TenantSetup:
     asset_types = with_subtypes(model, resolved.table_types + resolved.column_types)
-    if resolved.dimension_relation:
-        asset_types.append(resolved.dimension_type)
+    asset_types += [each.asset_type for each in resolved.attribute_relations]
     assignments = {each: read_assignment(client, model, each) for each in asset_types}
     return TenantSetup(
         assignments={**assignments, resolved.check_type: model.assignment},

@@ -3,14 +3,38 @@
 from integration.sandbox import ids
 from integration.sandbox.collibra.rows import AssetType, Assignment, AttributeType, RelationType
 
+# The recording of the tenant has no co-roles, so these repeat their role.
+_WITHOUT_CO_ROLE = (
+    (
+        ids.IMPLEMENTED_BY,
+        "is implemented by",
+        (ids.PARENT_OF_RULES, ids.BUSINESS_RULE),
+        "RuleIsImplementedByBusinessRule",
+    ),
+    (ids.REPRESENTS, "represents", (ids.BUSINESS_ASSET, ids.DATA_ASSET), "BusinessAssetRepresentsDataAsset"),
+    (ids.ALLOWED_VALUE, "allowed value", (ids.DATA_ELEMENT, ids.CODE_VALUE), "DataElementAllowedValueCodeValue"),
+    (ids.ALLOWED_VALUE_SET, "allowed value set", (ids.DATA_ELEMENT, ids.CODE_SET), "DataElementAllowedValueSetCodeSet"),
+    (ids.CODE_PART_OF_SET, "is part of", (ids.CODE_VALUE, ids.CODE_SET), "CodeValueIsPartOfCodeSet"),
+)
+
 
 def asset_types() -> list[AssetType]:
     return [
         AssetType(ids.ASSET, "Asset", public_id="Asset"),
         AssetType(ids.GOVERNANCE_ASSET, "Governance Asset", ids.ASSET, public_id="GovernanceAsset"),
-        AssetType(ids.TABLE, "Table", ids.ASSET, public_id="Table"),
+        AssetType(ids.DATA_ASSET, "Data Asset", ids.ASSET, public_id="DataAsset"),
+        AssetType(ids.DATA_STRUCTURE, "Data Structure", ids.DATA_ASSET, public_id="DataStructure"),
+        AssetType(ids.DATA_ELEMENT, "Data Element", ids.DATA_ASSET, public_id="DataElement"),
+        AssetType(ids.CODE_SET, "Code Set", ids.DATA_ASSET, public_id="CodeSet"),
+        AssetType(ids.CODE_VALUE, "Code Value", ids.DATA_ASSET, public_id="CodeValue"),
+        AssetType(ids.BUSINESS_ASSET, "Business Asset", ids.ASSET, public_id="BusinessAsset"),
+        AssetType(ids.BUSINESS_TERM, "Business Term", ids.BUSINESS_ASSET, public_id="BusinessTerm"),
+        AssetType(
+            ids.CRITICAL_DATA_ELEMENT, "Critical Data Element", ids.BUSINESS_TERM, public_id="CriticalDataElement"
+        ),
+        AssetType(ids.TABLE, "Table", ids.DATA_STRUCTURE, public_id="Table"),
         AssetType(ids.VIEW, "Database View", ids.TABLE, public_id="DatabaseView"),
-        AssetType(ids.COLUMN, "Column", ids.ASSET, public_id="Column"),
+        AssetType(ids.COLUMN, "Column", ids.DATA_ELEMENT, public_id="Column"),
         AssetType(ids.PARENT_OF_RULES, "Rule", ids.GOVERNANCE_ASSET, public_id="Rule"),
         AssetType(ids.METRIC, "Data Quality Metric", ids.PARENT_OF_RULES, ids.RULEBOOK, public_id="DataQualityMetric"),
         AssetType(ids.RULE, "Data Quality Rule", ids.PARENT_OF_RULES, ids.RULEBOOK, public_id="DataQualityRule"),
@@ -31,7 +55,9 @@ def attribute_types() -> list[AttributeType]:
         AttributeType(ids.PREDICATE, "Predicate", rich=True, public_id="Predicate"),
         AttributeType(ids.URL, "URL", rich=True, public_id="Url"),
         AttributeType(ids.DESCRIPTION, "Description", rich=True, public_id="Description"),
-        # The kinds of these two are assumed from their names.
+        # The kinds of these are assumed from their names.
+        AttributeType(ids.IS_NULLABLE, "Is Nullable", "Boolean", maximum=1, public_id="IsNullable"),
+        AttributeType(ids.IS_PRIMARY_KEY, "Is Primary Key", "Boolean", maximum=1, public_id="IsPrimaryKey"),
         AttributeType(ids.QUALITY_SCORE, "Data Quality Score", "Numeric", maximum=1, public_id="DataQualityScore"),
         AttributeType(
             ids.RESULT_PAGE_LINK,
@@ -71,6 +97,10 @@ def relation_types() -> list[RelationType]:
             ids.DIMENSION,
             public_id="DataQualityRuleClassifiedByDataQualityDimension",
         ),
+        *(
+            RelationType(type_id, role, role, *ends, public_id=public_id)
+            for type_id, role, ends, public_id in _WITHOUT_CO_ROLE
+        ),
     ]
 
 
@@ -81,7 +111,7 @@ def assignments() -> dict[str, Assignment]:
         ids.TABLE: _assignment(ids.GOVERNED_BY, ids.COLUMN_PART_OF_TABLE, single=(ids.DESCRIPTION, ids.URL)),
         ids.VIEW: _assignment(ids.COLUMN_PART_OF_TABLE, single=(ids.DESCRIPTION, ids.URL)),
         ids.COLUMN: _assignment(
-            ids.GOVERNED_BY, ids.COLUMN_PART_OF_TABLE, ids.RULE_GOVERNS_COLUMN, single=(ids.DESCRIPTION,)
+            ids.GOVERNED_BY, ids.COLUMN_PART_OF_TABLE, ids.RULE_GOVERNS_COLUMN, ids.REPRESENTS, ids.ALLOWED_VALUE, ids.ALLOWED_VALUE_SET, single=(ids.DESCRIPTION, ids.IS_NULLABLE, ids.IS_PRIMARY_KEY)
         ),
         ids.DIMENSION: _assignment(single=(ids.DESCRIPTION,)),
         ids.METRIC: _assignment(
@@ -99,10 +129,11 @@ def assignments() -> dict[str, Assignment]:
             *governance,
             ids.RULE_GOVERNS_COLUMN,
             ids.RULE_TO_DIMENSION,
+            ids.IMPLEMENTED_BY,
             single=(*row_counts, ids.QUALITY_SCORE, ids.RESULT_PAGE_LINK),
         ),
         ids.BUSINESS_RULE: _assignment(
-            ids.DESCRIPTION, ids.LOADED_ROWS, ids.PASSING_FRACTION, *governance, single=(ids.RESULT,)
+            ids.DESCRIPTION, ids.LOADED_ROWS, ids.PASSING_FRACTION, *governance, ids.IMPLEMENTED_BY, single=(ids.RESULT,)
         ),
     }
 

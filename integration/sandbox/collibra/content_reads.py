@@ -10,7 +10,7 @@ from integration.sandbox.collibra.state import State
 from integration.sandbox.collibra.views import Views
 from integration.sandbox.web import Query, Reply
 
-_ASSET_FILTERS = ("name", "nameMatchMode", "domainId", "communityId", "statusId", "excludeMeta")
+_ASSET_FILTERS = ("name", "nameMatchMode", "domainId", "communityId", "statusId", "tagNames", "excludeMeta")
 _ASSET_TYPE_FILTERS = ("typeIds", "typeId", "typeInheritance")
 
 
@@ -59,6 +59,8 @@ class ContentReads:
             rows = (row for row in rows if row.domain_id in domains)
         if statuses := query.uuids("statusId"):
             rows = (row for row in rows if row.status_id in statuses)
+        if tags := set(query.get("tagNames", ())):
+            rows = (row for row in rows if not tags.isdisjoint(row.tags))
         return rows
 
     def _asset_types(self, query: Query) -> list[str]:

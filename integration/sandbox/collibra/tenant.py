@@ -136,6 +136,7 @@ class Collibra(State):
             for name in names:
                 self.tags.setdefault(name, Named(self.store.new_id(), name))
             asset.tags = tuple(sorted({*asset.tags, *names}))
+            self.store.asset_changes += 1
 
     def add_comment(self, asset_id: str, content: str, by: str = ids.STEWARD) -> str:
         with self.lock:

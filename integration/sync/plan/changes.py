@@ -16,7 +16,8 @@ from integration.util.warnings import RunWarning
 
 # "subject" is a table or a column: for a relation that is removed, it is not known which.
 # "asset" is the other end of a relation that is copied to a successor.
-RelationKind = Literal["table", "column", "subject", "dimension", "asset"]
+# "other" is an asset that check_relations links to.
+RelationKind = Literal["table", "column", "subject", "dimension", "asset", "other"]
 FieldName = Literal["name", "displayName", "domainId", "statusId", "typeId"]
 
 

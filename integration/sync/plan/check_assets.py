@@ -54,8 +54,7 @@ def _describe_asset(
     asset_id = asset.id if asset else check.key
     result = current_result(check, asset, inputs, config)
     values, rejects = describer.describe(result.check, keeps_result=result.kept is not None)
-    dimensions = dimensions_of(check, config)
-    described = describe_relations(check, asset, dimensions, inputs, config)
+    described = describe_relations(check, asset, inputs, config)
     row = CheckRow(
         check=result.check,
         asset_id=asset_id,
@@ -65,7 +64,7 @@ def _describe_asset(
         score=result.score,
         is_stale=result.is_stale,
         domain=domain,
-        dimensions=dimensions,
+        dimensions=dimensions_of(check, config),
     )
     desired = DesiredAsset(
         id=asset_id,

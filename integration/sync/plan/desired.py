@@ -1,6 +1,7 @@
 """The desired state: what should exist in Collibra and Soda after the run."""
 
 from collections.abc import Callable, Iterator, Mapping
+from types import MappingProxyType
 from typing import Any
 
 from msgspec import Struct, field
@@ -10,6 +11,8 @@ from integration.collibra.model import CatalogAsset, RelationEnd
 from integration.model import Dataset, Owner, Ownership, Reject
 from integration.sync.plan.changes import CheckRow, FieldName, Leftover, RelationKind, Removal, Suggestion
 from integration.util.warnings import RunWarning
+
+_NO_KINDS: Mapping[str, RelationKind] = MappingProxyType({})
 
 
 class DesiredValue(Struct, frozen=True, gc=False):
@@ -29,6 +32,8 @@ class DesiredRelations(Struct, frozen=True, gc=False):
     others: tuple[CatalogAsset, ...]
     # False if the asset's desired type cannot have such relations.
     allowed: bool = True
+    # By id, the kind of each asset in `others` for which it may not be `kind`.
+    kinds: Mapping[str, RelationKind] = _NO_KINDS
 
 
 class DesiredAsset(Struct, frozen=True, kw_only=True):

@@ -201,13 +201,12 @@ def _mark_guarded(changes: Sequence[RelationChange], desired: DesiredAsset) -> t
     if not any(change.id for change in changes):
         return tuple(changes)
     still_related = {other.id for relations in desired.relations for other in relations.others}
-    is_replaced = {
-        "subject": desired.row is not None and desired.row.subject is not None,
-        "dimension": any(change.kind == "dimension" and change.id is None for change in changes),
-    }
+    replaced_kinds = {change.kind for change in changes if change.id is None and not change.is_to_subject}
+    if desired.row and desired.row.subject is not None:
+        replaced_kinds.add("subject")
     marked = []
     for change in changes:
-        is_lost = change.id is not None and change.other not in still_related and not is_replaced[change.kind]
+        is_lost = change.id is not None and change.other not in still_related and change.kind not in replaced_kinds
         marked.append(change._replace(is_guarded=is_lost and not change.precedes_type_change))
     return tuple(marked)
 
@@ -227,10 +226,9 @@ def _diff_relations(
         if missing.pop(relation.other, None) is None and relation.author in accounts:
             unwanted.append(relation)
     for other, name in missing.items():
-        yield RelationChange(
-            kind=desired.kind, type=desired.type, other=other, other_name=name, own_end=desired.own_end
-        )
-    kind: RelationKind = "subject" if desired.kind in ("table", "column") else desired.kind
+        kind = desired.kinds.get(other, desired.kind)
+        yield RelationChange(kind=kind, type=desired.type, other=other, other_name=name, own_end=desired.own_end)
+    kind = "subject" if desired.kind in ("table", "column") else desired.kind
     for each in unwanted:
         yield RelationChange(
             kind=kind,

@@ -54,7 +54,8 @@ class Matches(Struct, frozen=True, kw_only=True):
     tables: Mapping[str, TableMatch] = field(default_factory=dict)
     # By table id and Soda's column name.
     columns: Mapping[tuple[str, str], list[CatalogAsset]] = field(default_factory=dict)
-    dimensions: Mapping[str, list[CatalogAsset]] = field(default_factory=dict)
+    # By the key of an attribute relation, and the name in a check's attribute.
+    named_assets: Mapping[str, Mapping[str, list[CatalogAsset]]] = field(default_factory=dict)
     # Tables to suggest where no name matches, by the text that was searched for.
     near_tables: Mapping[str, Sequence[CatalogAsset]] = field(default_factory=dict)
 

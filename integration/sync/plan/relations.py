@@ -1,4 +1,4 @@
-"""The relations that a check's asset should have: to its table or column, and to its dimensions."""
+"""The relations that a check's asset should have: to its table or column, and to the assets that it names."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,6 +14,7 @@ from integration.sync.plan.changes import RelationKind, Unlinked
 from integration.sync.plan.desired import DesiredRelations
 from integration.sync.plan.inputs import Inputs, TableMatch, only
 from integration.sync.plan.kept_links import kept_links, names_column
+from integration.sync.plan.named_relations import describe_named
 from integration.util.warnings import RunWarning
 
 _SETTINGS = "table_mapping or collibra.general.datasource_prefixes"
@@ -45,15 +46,13 @@ class DescribedRelations(Struct, frozen=True):
     warnings: tuple[RunWarning, ...] = ()
 
 
-def describe_relations(
-    check: Check, asset: ExistingAsset | None, dimension_names: Sequence[str], inputs: Inputs, config: Config
-) -> DescribedRelations:
+def describe_relations(check: Check, asset: ExistingAsset | None, inputs: Inputs, config: Config) -> DescribedRelations:
     subject = _describe_subject(check, asset, inputs, config)
-    dimensions = _describe_dimensions(dimension_names, inputs)
+    named, unmatched = describe_named(check, inputs)
     replaced = _describe_replaced(asset, subject.subject is not None, inputs)
     return DescribedRelations(
-        relations=subject.relations + dimensions.relations + replaced.relations,
-        unlinked=subject.unlinked + dimensions.unlinked,
+        relations=subject.relations + named + replaced.relations,
+        unlinked=subject.unlinked + unmatched,
         subject=subject.subject,
         warnings=subject.warnings + replaced.warnings,
     )
@@ -123,28 +122,13 @@ def _subject_relations(
     return tuple(relations)
 
 
-def _describe_dimensions(names: Sequence[str], inputs: Inputs) -> DescribedRelations:
-    use = inputs.resolved.dimension_relation
-    if use is None:
-        return DescribedRelations()
-    dimensions, unlinked = [], []
-    for name in names:
-        candidates = inputs.matches.dimensions[name]
-        if dimension := only(candidates):
-            dimensions.append(dimension)
-        else:
-            unlinked.append(_no_dimension(name, candidates))
-    return DescribedRelations(
-        (DesiredRelations("dimension", use.type, use.own_end, tuple(dimensions)),), tuple(unlinked)
-    )
-
-
 def _describe_replaced(asset: ExistingAsset | None, has_subject: bool, inputs: Inputs) -> DescribedRelations:
     """Relations of an earlier config are removed once others replace them, or if the new asset type forbids them."""
     if asset is None:
         return DescribedRelations()
     resolved = inputs.resolved
-    is_replaced = {"subject": has_subject, "dimension": resolved.dimension_relation is not None}
+    has_dimensions = any(each.kind == "dimension" for each in resolved.attribute_relations)
+    is_replaced = {"subject": has_subject, "dimension": has_dimensions}
     relations, warnings = [], []
     for use, kind, allowed in resolved.former_relations:
         if is_replaced[kind] or not allowed:
@@ -213,19 +197,4 @@ def _no_column(name: str, table: CatalogAsset, candidates: Sequence[CatalogAsset
         f"Collibra has no column {name} in {table.name}.",
         "Ask the table's owner to refresh its columns in Collibra, or the check's author to correct the name.",
         RunWarning(f"Columns that Collibra does not have: {effect}", f"{table.name}: {name}"),
-    )
-
-
-def _no_dimension(name: str, candidates: Sequence[CatalogAsset]) -> Unlinked:
-    effect = "checks are not linked to them"
-    if candidates:
-        return Unlinked(
-            f"Several dimensions fit {name}: {listed(candidates)}.",
-            "Ask your Collibra admin to give the dimensions different names.",
-            RunWarning(f"Dimensions that fit several assets: {effect}", f"{name}: {listed(candidates)}"),
-        )
-    return Unlinked(
-        f"Collibra has no dimension {name}.",
-        "Ask the check's author to correct the name, or your Collibra admin to add the dimension.",
-        RunWarning(f"Dimensions that Collibra does not have: {effect}", name),
     )

@@ -138,19 +138,19 @@ def assign_domains(datasets: Iterable[Dataset], config: Config) -> tuple[dict[st
 
 
 def dimensions_of(check: Check, config: Config) -> tuple[str, ...]:
-    return listed_names(check, config.soda.attributes.soda_dimension_attribute_name)
+    return split_at_commas(",".join(check_texts(check, config.soda.attributes.soda_dimension_attribute_name)))
 
 
-def listed_names(check: Check, attributes: str) -> tuple[str, ...]:
-    """The distinct names in the check's attributes. Commas separate both the attributes and the names."""
+def check_texts(check: Check, attributes: str) -> list[str]:
+    """The values of the check's attributes. Commas separate the attributes' names."""
     texts: list[str] = []
-    for attribute in _split_at_commas(attributes):
-        texts += _texts(named(check.attributes, attribute))
-    return _split_at_commas(",".join(texts))
+    for attribute in split_at_commas(attributes):
+        texts += filter(None, _texts(named(check.attributes, attribute)))
+    return texts
 
 
 @lru_cache(maxsize=1024)
-def _split_at_commas(text: str) -> tuple[str, ...]:
+def split_at_commas(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
 
 

@@ -97,7 +97,7 @@ def _after_change(asset: ExistingAsset | None, change: AssetChange | None, input
     if asset:
         values = {each.id: (each.type, each.value) for each in sorted(asset.values, reverse=True)}
         relations = {each.id: each.other for each in asset.relations if (each.type, each.own_end) in uses}
-    is_relinked = change is not None and any(each.kind != "dimension" for each in change.relations)
+    is_relinked = change is not None and any(each.is_to_subject for each in change.relations)
     if asset and not is_relinked:
         # If it has only the relation of an earlier config, its table is listed under its own id.
         relations[asset.id] = asset.id

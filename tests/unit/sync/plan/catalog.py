@@ -18,7 +18,8 @@ from integration.sync.plan.describe import describe
 from integration.sync.plan.diff import diff
 from integration.sync.plan.guards import guard
 from integration.sync.plan.inputs import Inputs, Matches
-from integration.sync.plan.selection import dimensions_of
+from integration.sync.plan.named_relations import names_to_match
+from integration.collibra.attribute_relations import AttributeRelation
 from integration.sync.plan.table_matching import match_tables
 
 NOW = datetime(2026, 3, 1, 9, tzinfo=UTC)
@@ -34,13 +35,16 @@ def attribute_type(name, kind="String", **traits):
     return AttributeType(id=name, name=name, kind=kind, **traits)
 
 
+TO_DIMENSIONS = AttributeRelation(
+    "dimensions", "dimension", "dimension", RelationUse("classified by", "source"), "dimension", "dimensions"
+)
 RESOLVED = ResolvedConfig(
     check_type="metric",
     table_types=("table",),
     column_types=("column",),
     column_relation=RelationUse("complies to", "target"),
     table_relation=RelationUse("complies to", "target"),
-    dimension_relation=RelationUse("classified by", "source"),
+    attribute_relations=[TO_DIMENSIONS],
     retired_status=builtin_ids.OBSOLETE.id,
     active_status=builtin_ids.ACCEPTED.id,
     attributes={
@@ -78,8 +82,8 @@ def matches(checks, settings):
         )
         for each in checks
     }
-    dimensions = {name: found(name, name in DIMENSIONS) for each in checks for name in dimensions_of(each, settings)}
-    return Matches(tables=tables, columns=columns, dimensions=dimensions)
+    dimensions = {name: found(name, name in DIMENSIONS) for name in names_to_match(checks, TO_DIMENSIONS)}
+    return Matches(tables=tables, columns=columns, named_assets={TO_DIMENSIONS.key: dimensions})
 
 
 class Catalog:

@@ -61,7 +61,7 @@ def test_replaced_relations_and_duplicates_do_not_count():
 
 def test_relations_that_the_new_type_forbids_do_not_count():
     former = FormerUse(RelationUse("classified by", "source"), "dimension", allowed=False)
-    resolved = replace(RESOLVED, check_type="rule", dimension_relation=None, former_relations=(former,))
+    resolved = replace(RESOLVED, check_type="rule", attribute_relations=[], former_relations=(former,))
 
     plan = synced(max_assets=1).plan(checks(), resolved=resolved)
 
