@@ -7,6 +7,8 @@ from msgspec import Struct, field
 
 from integration.collibra.attribute_relations import AttributeRelation, resolve_check_relations
 from integration.collibra.attribute_values import AttributeType
+from integration.collibra.critical_criteria import CriticalCriteria, found_names, resolve_criteria
+from integration.config.conversion import InvalidValuesError
 from integration.collibra.model import Metamodel, RelationEnd, RelationType
 from integration.collibra.relation_uses import FormerUse, RelationUse, former_uses, use_between
 from integration.config import builtin_ids
@@ -36,6 +38,7 @@ class ResolvedConfig(Struct):
     # The type whose assets are converted to the check type, and the relations that are replaced by the above.
     former_check_type: str = ""
     former_relations: list[FormerUse] = field(default_factory=list)
+    critical_criteria: CriticalCriteria | None = None
     owner_role: str = ""
     retired_status: str = ""
     active_status: str = ""
@@ -101,6 +104,7 @@ class _Resolver:
         self._check_other_relations()
         self._check_conversion()
         self._check_table_summary()
+        self._check_critical_columns()
         self._check_domains()
         self._check_table_metadata()
         role = self._config.collibra.responsibilities.owner_role_id
@@ -329,6 +333,19 @@ class _Resolver:
                 )
             elif attribute:
                 self._resolved.table_summary[name] = attribute
+
+    def _check_critical_columns(self) -> None:
+        resolved, settings = self._resolved, self._config.critical_columns
+        if not settings.is_set:
+            return
+        if resolved.column_relation is None:
+            self._disable("critical_columns", "Coverage needs links from checks to columns, and those are off.")
+            return
+        try:
+            resolved.critical_criteria = resolve_criteria(settings, self._model, resolved.column_types)
+            resolved.found.update(found_names(resolved.critical_criteria, self._model))
+        except InvalidValuesError as error:
+            resolved.errors.update(error.messages)
 
     def _check_domains(self) -> None:
         assignment = self._model.assignment

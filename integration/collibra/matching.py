@@ -52,16 +52,20 @@ def read_tables_named(
     return set(look_up(client, "/assets", _table_filter(resolved), targets, keep))
 
 
+def read_assets_among(client: CollibraClient, asset_types: Iterable[str], names: Mapping[str, str]) -> list[Json]:
+    """The rows of those assets that have one of the types. `names` has the assets' full names by id."""
+
+    def keep(row: Json) -> Json | None:
+        return row if row["id"] in names else None
+
+    targets = [{"name": name[:LONGEST_SEARCH], "nameMatchMode": "START"} for name in sorted(set(names.values()))]
+    return look_up(client, "/assets", {"typeIds": list(asset_types)}, targets, keep)
+
+
 def read_tables_among(
     client: CollibraClient, resolved: ResolvedConfig, names: Mapping[str, str]
 ) -> dict[str, CatalogAsset]:
-    """Those of the assets that are tables, by id. `names` has the assets' full names by id."""
-
-    def keep(row: Json) -> tuple[str, CatalogAsset] | None:
-        return (row["id"], catalog_asset(row)) if row["id"] in names else None
-
-    targets = [{"name": name[:LONGEST_SEARCH], "nameMatchMode": "START"} for name in sorted(set(names.values()))]
-    return dict(look_up(client, "/assets", _table_filter(resolved), targets, keep))
+    return {row["id"]: catalog_asset(row) for row in read_assets_among(client, resolved.table_types, names)}
 
 
 def read_tables_of(

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 
 from integration.collibra.asset_contents import read_relations, stored_value
 from integration.collibra.client import CollibraClient, id_of
+from integration.collibra.columns import TablesByName
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.full_names import Path, split_name
 from integration.collibra.matching import read_tables_among, read_tables_of
@@ -76,16 +77,12 @@ def _tables_of(
     client: CollibraClient, subjects: Mapping[str, str], tables: Mapping[str, CatalogAsset], delimiter: str
 ) -> dict[str, str]:
     """`subjects` has the full names of tables and columns by id. A column's name starts with its table's."""
-    by_path: defaultdict[Path, list[CatalogAsset]] = defaultdict(list)
-    for table in tables.values():
-        by_path[split_name(table.name, delimiter)].append(table)
+    by_name = TablesByName(tables.values(), delimiter)
 
     def table_of(subject: str) -> str | None:
         if subject in tables:
             return subject
-        path = split_name(subjects[subject], delimiter)
-        prefixes = (path[:length] for length in range(len(path) - 1, 0, -1))
-        candidates = next((by_path[prefix] for prefix in prefixes if prefix in by_path), [])
+        candidates = by_name.of(subjects[subject])
         if len(candidates) > 1:
             domain = id_of(client.find(f"/assets/{subject}") or {}, "domain")
             candidates = [table for table in candidates if table.domain == domain]

@@ -107,6 +107,7 @@ def _required_text(value: Any) -> str:
 
 
 Text = Annotated[str, _text]
+TextOrFlag = Annotated[str, lambda value: str(value).lower() if isinstance(value, bool) else _text(value)]
 Texts = Annotated[tuple[str, ...], _texts]
 RequiredText = Annotated[str, _required_text]
 # Any text is accepted. The metamodel check reports an invalid id, which need not stop the run.

@@ -31,6 +31,13 @@ OVERRIDES = {
 _SODA_CONNECTION_KEYS = ("soda.base_url", "soda.api_key_id", "soda.api_key_secret")
 _DEFAULT_DOMAIN = "collibra.domains.soda_collibra_default_domain"
 _DOMAIN_MAPPING = "collibra.domains.soda_collibra_domain_mapping"
+_OWNER_KEYS = ("owners", "collibra.responsibilities")
+# Each of these keys needs the other one.
+_NEEDED_KEYS = {
+    "critical_columns.attribute_type": "critical_columns.value",
+    "critical_columns.value": "critical_columns.attribute_type",
+    "critical_columns.asset_type": "critical_columns.relation_type",
+}
 _MAX_KEY_HINTS = 100
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 # For these, an empty value means "none" and not "the default".
@@ -49,7 +56,7 @@ class Purpose(Enum):
 
 
 _IGNORED = {
-    Purpose.PUBLISH: (*_SODA_CONNECTION_KEYS, "owners", "dataset_attributes", "collibra.responsibilities"),
+    Purpose.PUBLISH: (*_SODA_CONNECTION_KEYS, *_OWNER_KEYS, "dataset_attributes"),
     Purpose.TEST_SODA: ("collibra", "removal", "rejects", "owners", "failed_rows"),
     Purpose.TEST_COLLIBRA: (*_SODA_CONNECTION_KEYS, "soda.general", "rejects", "failed_rows"),
     Purpose.SAMPLES: ("collibra", "soda", "http", "removal", "rejects", "owners", "dataset_attributes"),
@@ -121,6 +128,9 @@ class _Reader:
         self._key_hints = 0
 
     def config(self, origin: str, document: Mapping[Any, Any]) -> Config:
+        if self._purpose is Purpose.PUBLISH and any(str(key).strip().lower() == "critical_columns" for key in document):
+            # The coverage report names owners.
+            self._ignored = tuple(key for key in self._ignored if key not in _OWNER_KEYS)
         self._collect(Config, document, "")
         self._apply_overrides()
         self._check_required()
@@ -232,6 +242,9 @@ class _Reader:
         for key in self._required_keys():
             if key not in self._values:
                 self._errors.setdefault(key, self._missing_key_hint(key))
+        for key, needed in _NEEDED_KEYS.items():
+            if key in self._values and needed not in self._values:
+                self._errors.setdefault(needed, f"This is missing, and {key} needs it.")
 
     def _missing_key_hint(self, key: str) -> str:
         if key == _DEFAULT_DOMAIN:

@@ -22,6 +22,7 @@ from integration.config.fields import (
     SodaUrl,
     Text,
     TextMap,
+    TextOrFlag,
     Texts,
     TextsMap,
 )
@@ -189,6 +190,18 @@ class Tuning(Section, frozen=True, kw_only=True):
     cache_max_size: Annotated[int, integer(minimum=1)] = 128
 
 
+class CriticalColumns(Section, frozen=True, kw_only=True):
+    relation_type: Id = ""
+    asset_type: Id = ""
+    attribute_type: Id = ""
+    value: TextOrFlag = ""
+    tag: Text = ""
+
+    @property
+    def is_set(self) -> bool:
+        return bool(self.relation_type or self.attribute_type or self.tag)
+
+
 class Config(Section, frozen=True, kw_only=True):
     collibra: Collibra = Collibra()
     soda: Soda = Soda()
@@ -199,6 +212,7 @@ class Config(Section, frozen=True, kw_only=True):
     owners: Owners = Owners()
     table_mapping: TableMapping = ()
     check_relations: CheckRelations = ()
+    critical_columns: CriticalColumns = CriticalColumns()
     table_summary: TableSummary = TableSummary()
     dataset_attributes: TextMap = field(default_factory=dict)
     failed_rows: FailedRows = FailedRows()

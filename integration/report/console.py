@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from integration.model import Reject
 from integration.report.preview import preview_lines
-from integration.report.scope import scope_lines
+from integration.report.scope import coverage_lines, scope_lines
 from integration.report.suggestions import suggestion_lines
 from integration.report.text import one_line
 from integration.sync.result import ExitCode, RunResult
@@ -67,6 +67,7 @@ def _completion_lines(result: RunResult) -> Iterator[str]:
     yield from scope_lines(result)
     yield from (f"{label}: {counts[name]}" for name, label in _LINES.items())
     yield from (f"{label}: {counts[name]}" for name, label in _LINES_IF_NONZERO.items() if counts[name])
+    yield from (f"🔑 {line}" for line in coverage_lines(result))
     sent = requests["soda"] + requests["collibra"]
     yield f"🌐 Requests: {sent} ({requests['writes']} writes) in {result.seconds:.1f} s"
     yield from ("", f"🎯 Total operations performed: {counts['total_operations']}", RULE)

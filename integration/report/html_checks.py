@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from statistics import fmean
 
 from integration.model import STALE, Check
-from integration.report.html_rows import detail_row, location, web_url
+from integration.report.html_rows import detail_row, domain_labels, location, web_url
 from integration.report.json_report import Json
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import CheckRow
@@ -55,7 +55,7 @@ def _worst_first(row: CheckRow) -> tuple[int, int]:
 
 def _filter_values(checks: Sequence[CheckRow], names: Mapping[str, str], status: WriteStatus) -> dict[str, Json]:
     """What each of the page's filters compares, by asset id."""
-    domains = _domain_labels({row.domain for row in checks}, names)
+    domains = domain_labels({row.domain: names.get(row.domain, row.domain) for row in checks})
     spellings = {name.casefold(): name for name in sorted({n for row in checks for n in row.dimensions}, reverse=True)}
     return {
         row.asset_id: {
@@ -68,13 +68,6 @@ def _filter_values(checks: Sequence[CheckRow], names: Mapping[str, str], status:
         }
         for row in checks
     }
-
-
-def _domain_labels(domains: Iterable[str], names: Mapping[str, str]) -> dict[str, str]:
-    """Domains in different communities can have the same name."""
-    labels = {domain: names.get(domain, domain) for domain in domains}
-    counts = Counter(labels.values())
-    return {domain: name if counts[name] == 1 else f"{name} ({domain})" for domain, name in labels.items()}
 
 
 def _group_rows(checks: Sequence[CheckRow], filters: Mapping[str, Json], key: str) -> list[Json]:

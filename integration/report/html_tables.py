@@ -5,6 +5,7 @@ A filter on the page applies to a table if its rows have a key with the filter's
 
 from integration.report.html_changes import change_tables
 from integration.report.html_checks import check_tables
+from integration.report.html_coverage import coverage_tables
 from integration.report.html_rows import detail_row
 from integration.report.json_report import Json
 from integration.report.write_status import WriteStatus
@@ -16,6 +17,7 @@ def table_rows(result: RunResult) -> dict[str, list[Json]]:
     status = WriteStatus(result)
     return {
         **check_tables(result, status),
+        **coverage_tables(result),
         **change_tables(result, status),
         "rejects": [
             {**detail_row(each.check, each.dataset, [each.reason]), "dataset": status.labels_for(each.dataset)}

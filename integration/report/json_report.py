@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from integration.collibra.client import asset_url
 from integration.model import Reject
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate, Suggestion
@@ -45,6 +46,7 @@ def document(result: RunResult) -> Json:
         "disabled": [each._asdict() for each in result.disabled],
         "warnings": [{"message": each.message, "cases": list(each.cases)} for each in result.warnings],
         "checks": [_check_entry(row, status) for row in plan.checks],
+        "coverage": _coverage_entry(result),
         "skipped_datasets": list(map(_skipped_entry, result.skipped)),
         "changes": [change_entry(change, plan.names) for change in result.changes],
         "dataset_updates": list(map(update_entry, result.updates)),
@@ -60,6 +62,25 @@ def document(result: RunResult) -> Json:
         "not_attempted": list(map(_record, result.not_attempted)),
         "rejects_file": result.rejects_file,
     }
+
+
+def _coverage_entry(result: RunResult) -> Json | None:
+    coverage = result.coverage
+    if coverage is None:
+        return None
+    uncovered = [
+        {
+            "column": column.name,
+            "table": table.name if table else None,
+            "domain": column.domain_name,
+            "owners": list(owners),
+            "reason": reason,
+            "asset_id": column.id,
+            "collibra_url": asset_url(result.collibra_url, column.id),
+        }
+        for column, table, owners, reason in coverage.uncovered
+    ]
+    return {"critical": coverage.critical, "covered": coverage.covered, "uncovered": uncovered}
 
 
 def _skipped_entry(skipped: SkippedDataset) -> Json:

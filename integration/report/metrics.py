@@ -10,6 +10,7 @@ from integration.errors import SyncError
 from integration.http.reply import ReplyTooLargeError, ReplyTooSlowError, fetch
 from integration.http.session import Session
 from integration.storage import Location, read_file, write_file
+from integration.sync.plan.coverage import Coverage
 from integration.sync.result import CHANGES, RunResult
 from integration.util.concurrency import CancelToken
 
@@ -98,6 +99,12 @@ def _registry(result: RunResult, earlier: Mapping[str, float]) -> CollectorRegis
     gauge("checks", "Checks in the last run.", counts["checks"])
     for name, help_text in _CHECK_COUNTS.items():
         lasting_gauge(name, help_text, counts[name], result.has_all_checks)
+    coverage = result.coverage or Coverage(())
+    for name, help_text, value in (
+        ("critical_columns", "Critical columns, as last measured.", coverage.critical),
+        ("critical_columns_covered", "Critical columns with a current result, as last measured.", coverage.covered),
+    ):
+        lasting_gauge(name, help_text, value, result.coverage is not None)
     gauge("rejects", "Records that the last run rejected.", counts["rejected"])
     gauge("not_attempted", "Records that the last run did not attempt to write.", counts["not_attempted"])
     gauge("held", "Changes that a guard held in the last run.", counts["held"])

@@ -1,5 +1,6 @@
-"""Says what a run left out, so that no report passes for that of a complete sync."""
+"""Says what a run left out and what has no check, so that no report passes for that of a complete sync."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from integration.report.text import one_line
@@ -11,6 +12,14 @@ def scope_lines(result: RunResult) -> Iterator[str]:
         yield one_line(narrowing_note(result), width=None)
     if result.disabled:
         yield one_line(f"Off because of invalid ids in the config: {disabled_names(result)}.", width=None)
+
+
+def coverage_lines(result: RunResult) -> Iterator[str]:
+    if coverage := result.coverage:
+        counts = Counter(each.reason for each in coverage.uncovered)
+        reasons = ", ".join(f"{reason}: {count}" for reason, count in sorted(counts.items()))
+        line = f"Critical columns covered: {coverage.covered} of {coverage.critical}"
+        yield f"{line} ({reasons})" if reasons else line
 
 
 def narrowing_note(result: RunResult) -> str:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from integration.errors import ConfigError
 from integration.model import Reject
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan, count_changes
+from integration.sync.plan.coverage import Coverage
 from integration.sync.plan.current_results import DEFAULT_STALE_DAYS
 from integration.sync.plan.inputs import Inputs, SkippedDataset
 from integration.util import clock
@@ -70,6 +71,8 @@ class RunResult:
     datasets_processed: int = 0
     skipped: tuple[SkippedDataset, ...] = ()
     plan: Plan = field(default_factory=Plan)
+    # None unless the coverage of critical columns was measured.
+    coverage: Coverage | None = None
     # What was applied or, in a dry run, would be.
     changes: tuple[AssetChange, ...] = ()
     updates: tuple[DatasetUpdate, ...] = ()

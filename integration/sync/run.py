@@ -1,4 +1,4 @@
-"""One run: read, describe, diff, confirm removals, guard, plan the copies to successors, apply."""
+"""One run: read, describe, diff, confirm removals, guard, plan the copies to successors, apply, measure coverage."""
 
 import logging
 import uuid
@@ -24,6 +24,8 @@ from integration.sync.plan.inputs import Inputs
 from integration.sync.plan.table_summary import with_table_summaries
 from integration.sync.read import read
 from integration.sync.read_removals import read_removals
+from integration.sync.read_coverage import read_coverage
+from integration.sync.plan.coverage import Coverage, measure_coverage
 from integration.sync.result import RunResult
 from integration.sync.validation import disabled_parts
 from integration.util import clock
@@ -47,6 +49,8 @@ def run(
     run_id, started, start_time = uuid.uuid4().hex, clock.now(), clock.monotonic()
     inputs, plan, applied = None, Plan(), Applied()
     error: SyncError | None = None
+    coverage: Coverage | None = None
+    coverage_warnings: list[RunWarning] = []
     try:
         with _phase("Reading both sides"):
             inputs = read(source, collibra, soda, config, options)
@@ -57,6 +61,7 @@ def run(
             confirmed, removal_inputs = inspect_removals(confirmed, inputs, collibra, config)
             guarded = with_additions(guard(confirmed, inputs, config), removal_inputs, inputs)
             plan = with_table_summaries(guarded, inputs, config)
+            critical, coverage_warnings = read_coverage(collibra, inputs, plan.checks, config)
         if options.dry_run:
             applied = preview(plan)
         else:
@@ -65,12 +70,15 @@ def run(
         if applied.error:
             raise applied.error
         cancel.raise_if_cancelled()
+        if critical:
+            coverage = measure_coverage(critical, plan.checks, applied.changes, inputs, config)
     except Exception as raised:
         log.debug("The run failed", exc_info=True)
         error = as_sync_error(raised)
 
     rejects = handle_rejects(plan, applied.rejected, config.rejects, options.dry_run, run_id, started)
     warnings = [*map(RunWarning, config.warnings), *plan.warnings, *applied.warnings, *rejects.warnings]
+    warnings += coverage_warnings
     datasets_processed = 0
     if inputs:
         warnings += inputs.warnings
@@ -90,6 +98,7 @@ def run(
         datasets_processed=datasets_processed,
         skipped=inputs.skipped if inputs else (),
         plan=plan,
+        coverage=coverage,
         changes=applied.changes,
         updates=applied.updates,
         rejects=rejects.records,

@@ -22,7 +22,7 @@ _PART_NAMES = {
     "collibra.asset_types.dimension_asset_type": "Links to dimensions",
     "collibra.domains.data_quality_dimensions_domain": "Links to dimensions",
     "check_relations": "Links from a check attribute",
-    "critical_columns.": "Coverage of critical columns",
+    "critical_columns": "Coverage of critical columns",
     "collibra.responsibilities.": "Owners in Soda",
     "dataset_attributes.": "A dataset attribute in Soda",
     "table_summary.": "A value of the table summary",

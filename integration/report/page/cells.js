@@ -67,21 +67,48 @@ function checkCells(row) {
   ];
 }
 
-/** The cells of a domain, dimension or dataset. `key` is the filter that its name sets. */
-const groupCells = (key) => (row) => {
-  const counts = Object.entries(row.counts).filter(([, count]) => count);
+/** `counts` has pairs of a result and a count. */
+function tallyCell(counts, words) {
   const bar = make("div", "bar");
   bar.setAttribute("aria-hidden", "true");
   for (const [result, count] of counts) {
     bar.appendChild(make("span", `swatch ${result}`)).style.flexGrow = count;
   }
-  const name = Object.assign(filterButton("name", key, row.name), { title: "Show its checks" });
-  name.dataset.target = "checks";
+  return make("td", "tally", bar, counts.map(([result, count]) => `${number(count)} ${words(result)}`).join(", "));
+}
+
+/** A group's name, which sets the filter `key` and moves to the section `target`. */
+function groupNameCell(row, key, target, title) {
+  const name = Object.assign(filterButton("name", key, row.name), { title });
+  name.dataset.target = target;
+  return make("td", "subject", name);
+}
+
+const nonZeroCounts = (row) => Object.entries(row.counts).filter(([, count]) => count);
+
+/** The cells of a domain, dimension or dataset. */
+const groupCells = (key) => (row) => {
+  const counts = nonZeroCounts(row);
   const total = counts.reduce((sum, [, count]) => sum + count, 0);
   const basis = row.score && row.scored < total && make("div", "location", `${number(row.scored)} of ${number(total)} checks`);
-  const words = counts.map(([result, count]) => `${number(count)} ${RESULTS[result].counted}`).join(", ");
-  return [make("td", "subject", name), make("td", "score", row.score ?? "No score", basis), make("td", "tally", bar, words)];
+  return [
+    groupNameCell(row, key, "checks", "Show its checks"),
+    make("td", "score", row.score ?? "No score", basis),
+    tallyCell(counts, (result) => RESULTS[result].counted),
+  ];
 };
+
+function coverageCells(row) {
+  const { pass: covered, fail: uncovered } = row.counts;
+  return [
+    uncovered
+      ? groupNameCell(row, "column_domain", "uncovered", "Show its uncovered columns")
+      : make("td", "subject", make("bdi", "name", row.name)),
+    // Rounded down, so that 100% means every column.
+    make("td", "score", `${Math.floor((100 * covered) / (covered + uncovered))}%`),
+    tallyCell(nonZeroCounts(row), (result) => (result === "pass" ? "covered" : "uncovered")),
+  ];
+}
 
 /** A segment is unchanged text, or a pair of the old and the new text. */
 function lineElement(line) {
@@ -109,5 +136,6 @@ const CELLS = {
   dimensions: groupCells("dimension"),
   datasets: groupCells("dataset"),
   checks: checkCells,
+  coverage: coverageCells,
   warnings: warningCells,
 };

@@ -8,6 +8,7 @@ const FILTERS = {
   domain: "Domain",
   dimension: "Dimension",
   dataset: "Dataset",
+  column_domain: "Domain of critical columns",
   change: "Change",
 };
 const SEARCHED = [

@@ -1,13 +1,14 @@
 """Decides which result a check's asset shows: the source's, its existing one, or none because it is stale."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from integration.collibra.attribute_values import AttributeType, InvalidValue
+from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.model import ExistingAsset
 from integration.config import Config
 from integration.config.builtin_attributes import STATUS
@@ -57,6 +58,15 @@ def is_stale(last_run: datetime | None, now: datetime, config: Config) -> bool:
     return last_run is not None and now - last_run > limit
 
 
+def shows_current_result(asset: ExistingAsset, resolved: ResolvedConfig, now: datetime, config: Config) -> bool:
+    """For an asset whose check the run does not have. Without a last-run date, its last write gives its age."""
+    stored = stored_result(asset, resolved)
+    if stored.passed is None and stored.score is None:
+        return False
+    last_write = datetime.fromtimestamp(max(value.modified_on for value in asset.values) / 1000, UTC)
+    return not _is_stale_day(stored.last_run or last_write, now, config)
+
+
 def is_superseded(last_run: datetime | None, stored_day: datetime | None, now: datetime) -> bool:
     """Whether an asset shows a later day's run. A date in the future is an error, and must not block every result."""
     return last_run is not None and stored_day is not None and last_run < stored_day <= now
@@ -101,11 +111,11 @@ def _stale_status(status: AttributeType) -> Any:
 def _managed_active_assets(inputs: Inputs, config: Config) -> Iterator[ExistingAsset]:
     for asset in inputs.current.all_checks:
         is_active = asset.domain in inputs.resolved.domains and asset.status != config.removal.retired_status_id
-        if is_active and _is_managed(asset, inputs.current.accounts):
+        if is_active and is_managed(asset, inputs.current.accounts):
             yield asset
 
 
-def _is_managed(asset: ExistingAsset, accounts: frozenset[str]) -> bool:
+def is_managed(asset: ExistingAsset, accounts: frozenset[str]) -> bool:
     """A steward's copy also has a link and dates. A write to it would make later syncs manage and remove it."""
     if derived_prefix(asset.id) or asset.creator in accounts:
         return True

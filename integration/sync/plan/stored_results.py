@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.model import ExistingAsset
+from integration.config import Config
 from integration.config.builtin_attributes import FAILED, FRACTION, LAST_RUN, LOADED, QUALITY_SCORE, RESULT
 from integration.model import RowMetrics, as_percent
 from integration.util.json_values import as_count, as_moment, as_number
@@ -23,6 +24,14 @@ class StoredResult(NamedTuple):
 def stored_result(asset: ExistingAsset, resolved: ResolvedConfig, percent: bool = True) -> StoredResult:
     # Of duplicate values, the one with the lowest id counts.
     return result_in({each.type: each.value for each in sorted(asset.values, reverse=True)}, resolved, percent)
+
+
+def is_retired(asset: ExistingAsset, resolved: ResolvedConfig, config: Config) -> bool:
+    """Retiring removes the results. If they are there, a steward set the status on a check that still runs."""
+    if asset.status != config.removal.retired_status_id:
+        return False
+    results = {resolved.attributes[key].id for key in (RESULT, FRACTION, QUALITY_SCORE) if key in resolved.attributes}
+    return not any(value.type in results for value in asset.values)
 
 
 def result_in(values: Mapping[str, Any], resolved: ResolvedConfig, percent: bool) -> StoredResult:

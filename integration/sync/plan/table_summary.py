@@ -20,7 +20,7 @@ from integration.sync.plan.check_attributes import uses_percent
 from integration.sync.plan.desired import DesiredAsset, DesiredValue
 from integration.sync.plan.diff import diff_asset
 from integration.sync.plan.inputs import Inputs
-from integration.sync.plan.stored_results import result_in
+from integration.sync.plan.stored_results import is_retired, result_in
 
 
 class _PlannedAsset(NamedTuple):
@@ -74,21 +74,13 @@ def _planned_assets(plan: Plan, inputs: Inputs, config: Config) -> Iterator[_Pla
     changes = {change.asset_id: change for change in plan.changes}
     existing = inputs.current.by_id()
     assets: dict[str, ExistingAsset | None] = {
-        asset.id: asset for asset in inputs.current.all_checks if not _is_retired(asset, inputs.resolved, config)
+        asset.id: asset for asset in inputs.current.all_checks if not is_retired(asset, inputs.resolved, config)
     }
     assets.update((row.asset_id, existing.get(row.asset_id)) for row in plan.checks)
     for asset_id, asset in assets.items():
         change = changes.get(asset_id)
         if not (change and change.is_removal):
             yield _after_change(asset, change, inputs)
-
-
-def _is_retired(asset: ExistingAsset, resolved: ResolvedConfig, config: Config) -> bool:
-    """Retiring removes the results. If they are there, a steward set the status on a check that still runs."""
-    if asset.status != config.removal.retired_status_id:
-        return False
-    results = {resolved.attributes[key].id for key in (RESULT, FRACTION, QUALITY_SCORE) if key in resolved.attributes}
-    return not any(value.type in results for value in asset.values)
 
 
 def _after_change(asset: ExistingAsset | None, change: AssetChange | None, inputs: Inputs) -> _PlannedAsset:

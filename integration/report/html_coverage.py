@@ -1,0 +1,45 @@
+"""Builds the HTML report's rows for the coverage of critical columns."""
+
+from collections import Counter
+
+from integration.collibra.client import asset_url
+from integration.report.html_rows import detail_row, domain_labels
+from integration.report.json_report import Json
+from integration.sync.plan.coverage import CriticalColumn, Reason
+from integration.sync.result import RunResult
+
+_EXPLANATIONS: dict[Reason | None, tuple[str, str]] = {
+    "table not in Soda": ("Its table is not in Soda.", "add the table to Soda, with a check on this column"),
+    "no check": ("No synced check is linked to it.", "add a check on this column, or to have its dataset synced"),
+    "only stale checks": ("None of its checks has a current result.", "run or repair its checks"),
+}
+
+
+def coverage_tables(result: RunResult) -> dict[str, list[Json]]:
+    if result.coverage is None:
+        return {}
+    columns, uncovered = result.coverage.columns, result.coverage.uncovered
+    labels = domain_labels({each.column.domain: each.column.domain_name for each in columns})
+    critical = Counter(labels[each.column.domain] for each in columns)
+    lacking = Counter(labels[each.column.domain] for each in uncovered)
+    return {
+        "coverage": [
+            {
+                "name": name,
+                "column_domain": name,
+                "counts": {"fail": lacking[name], "pass": critical[name] - lacking[name]},
+            }
+            for name in sorted(critical, key=lambda name: (-lacking[name], name))
+        ],
+        "uncovered": [_uncovered_row(each, labels[each.column.domain], result.collibra_url) for each in uncovered],
+    }
+
+
+def _uncovered_row(critical: CriticalColumn, domain: str, base_url: str) -> Json:
+    why, action = _EXPLANATIONS[critical.reason]
+    owners = ", ".join(critical.owners) or "your Collibra admin to name the table's owner, and then the owner"
+    return {
+        **detail_row(critical.column.name, domain, [why], asset_url(base_url, critical.column.id)),
+        "steps": [f"Ask {owners} to {action}."],
+        "column_domain": domain,
+    }
