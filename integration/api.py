@@ -113,8 +113,11 @@ def publish_scan(
 
 def sync_cloud(config: Config, options: Options, cancel: CancelToken, progress: Progress = no_progress) -> RunResult:
     with closing(SodaClient(config, cancel, progress)) as soda, closing(CollibraClient(config, cancel)) as collibra:
-        source = CloudSource(soda, config.soda.general.derive_row_metrics, _narrowing(options))
-        return run(source, collibra, soda, config, options, cancel, progress)
+        return run(cloud_source(soda, config, options), collibra, soda, config, options, cancel, progress)
+
+
+def cloud_source(soda: SodaClient, config: Config, options: Options) -> CloudSource:
+    return CloudSource(soda, config.soda.general.derive_row_metrics, _narrowing(options))
 
 
 def publish_core(

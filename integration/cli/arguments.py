@@ -10,7 +10,7 @@ from integration.storage import Location, Url, file_location
 from integration.sync.options import Options, invalid_options
 
 _TESTS = ("test_soda", "test_collibra", "test_write")
-_COMMANDS = ("demo", "init", *_TESTS, "receive_samples")
+_COMMANDS = ("demo", "init", *_TESTS, "receive_samples", "draft_contracts")
 _OUTPUT_FILES = ("report_json", "report_html", "metrics_file")
 _RUN_FLAGS = (
     "dry_run",
@@ -64,6 +64,7 @@ def _add_commands(parser: argparse.ArgumentParser) -> None:
     add("--init", action="store_true", help="find the ids in Collibra and write a config")
     add("--scan-results", nargs="+", action="extend", type=_path, metavar="FILE", help="publish Soda Core 3 results")
     add("--expire-stale", action="store_true", help="clear results older than results.stale_after_days in Collibra")
+    add("--draft-contracts", type=_folder, metavar="DIR", help="write Soda v4 contracts from Collibra's metadata")
     add("--receive-samples", action="store_true", help="serve an endpoint for Soda's failed-row sampler")
     add = parser.add_argument_group("tests, in any combination").add_argument
     add("--test-soda", action="store_true", help="sign in to Soda and count what would sync")
@@ -124,6 +125,15 @@ def _output(text: str) -> Location:
     return location if isinstance(location, Url) else _path(location)
 
 
+def _folder(text: str) -> Path:
+    if "://" in text or text == "-":
+        raise argparse.ArgumentTypeError("give a local folder")
+    folder = _path(text)
+    if os.path.isfile(folder):  # noqa: PTH113 - pathlib's raises for a name that is too long
+        raise argparse.ArgumentTypeError(f"{folder} is a file: give a folder")
+    return folder
+
+
 def _conflicting_flags_error(flags: argparse.Namespace) -> str | None:
     tests = [name for name in _TESTS if getattr(flags, name)]
     others = [
@@ -162,6 +172,8 @@ def _unused_flag_error(flags: argparse.Namespace) -> str | None:
         return None
     unused_files = ("config", "report_json", "metrics_file") if flags.demo else _OUTPUT_FILES
     for name in (*_RUN_FLAGS, *unused_files):
+        if flags.draft_contracts and name in ("dataset", "datasource"):
+            continue
         value = getattr(flags, name)
         # Compared by identity, because `--allow-removals 0` equals False.
         if value is not None and value is not False:

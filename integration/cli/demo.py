@@ -9,6 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 from integration.api import sync_cloud
+from integration.cli.drafts.contracts import draft_contracts
 from integration.cli.terminal import Terminal
 from integration.config import Config, load_config
 from integration.errors import ConfigError
@@ -41,6 +42,7 @@ def run_demo(terminal: Terminal, cancel: CancelToken, report: Location | None) -
     report = report or Path("." if os.access(".", os.W_OK) else tempfile.gettempdir(), _REPORT)
     with Sandbox(rate_limits=True) as sandbox:
         shop.stock(sandbox)
+        shop.add_governance(sandbox)
         demo = _Demo(sandbox, load_config(shop.demo_config(sandbox), environment={}), terminal, cancel)
         for result in demo.steps(report):
             if result.exit_code is not ExitCode.IN_SYNC:
@@ -62,11 +64,15 @@ class _Demo:
         yield first
         say("\n".join([_title("What Collibra now shows"), *_table_scores(self.sandbox), "", *_catalog(self.sandbox)]))
         say("\n".join([_title("The owners that Soda got from Collibra"), *_added_owners(first)]))
+        say("\n".join([_title("The business rules that the checks enforce"), *_business_rules(self.sandbox)]))
+        say("\n".join([_title("Critical columns with no current result"), *_uncovered_columns(first)]))
         shop.next_day(self.sandbox)
         yield self._sync(f"{_NEXT_DAY}.\n  --dry-run shows the plan", dry_run=True)
         second = self._sync("The second sync writes only that (counts of 0 are left out from here on)")
         yield second
         yield self._sync("Once more: with nothing changed, nothing is written")
+        contract = draft_contracts(self.config, Options(datasets=("customers",)), self.cancel).drafts[0]
+        say(f"{_title('--draft-contracts proposes the checks that Collibra implies and Soda lacks')}\n{contract.text}")
         say(_title("Next"))
         if deliver(second, Destinations(html_file=report)):
             say(f"Open {report}, the second sync's page for stewards. Its links are dummies.")
@@ -123,3 +129,16 @@ def _added_owners(result: RunResult) -> Iterator[str]:
                 owner.label.partition("@")[0] if owner.kind == "user" else f"{owner.label} (group)" for owner in added
             )
             yield f"{update.dataset.name:<11}{', '.join(sorted(names))}"
+
+
+def _business_rules(sandbox: Sandbox) -> Iterator[str]:
+    collibra = sandbox.collibra
+    for check in collibra.assets_of(ids.RULE):
+        for rule in collibra.related(check.id, ids.IMPLEMENTED_BY):
+            yield f"{check.display_name:<29}{rule}"
+
+
+def _uncovered_columns(result: RunResult) -> Iterator[str]:
+    for each in result.coverage.uncovered if result.coverage else ():
+        name = each.column.name.removeprefix("dwh>shop>public>").removesuffix("(column)")
+        yield f"{name:<29}{each.reason}"

@@ -96,6 +96,8 @@ class _Command:
                 return run_demo(self.terminal, self.cancel, self.flags.report_html)
             if self.flags.init:
                 return self._init()
+            if self.flags.draft_contracts:
+                return self._draft_contracts()
             if self.flags.explain:
                 return self._explain()
             return self._sync()
@@ -115,6 +117,15 @@ class _Command:
         written = write_config(self._config(Purpose.INIT), self.flags.config, self.cancel)
         self.terminal.say(written.message)
         return ExitCode.IN_SYNC if written.usable else ExitCode.NEEDS_ATTENTION
+
+    def _draft_contracts(self) -> ExitCode:
+        from integration.cli.drafts.command import save_contracts
+        from integration.cli.drafts.contracts import draft_contracts
+
+        config = self._config(Purpose.SYNC)
+        with self.terminal.progress() as progress:
+            contracts = draft_contracts(config, options_of(self.flags), self.cancel, progress)
+        return save_contracts(contracts, self.flags.draft_contracts, self.terminal.say)
 
     def _run_tests(self) -> ExitCode:
         """Run every selected test, whatever the earlier ones found."""

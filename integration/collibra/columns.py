@@ -1,7 +1,7 @@
 """Reads columns as the catalog has them, whether or not a check names them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import ResolvedConfig

@@ -8,11 +8,11 @@ from msgspec import Struct, field
 from integration.collibra.attribute_relations import AttributeRelation, resolve_check_relations
 from integration.collibra.attribute_values import AttributeType
 from integration.collibra.critical_criteria import CriticalCriteria, found_names, resolve_criteria
-from integration.config.conversion import InvalidValuesError
 from integration.collibra.model import Metamodel, RelationEnd, RelationType
 from integration.collibra.relation_uses import FormerUse, RelationUse, former_uses, use_between
 from integration.config import builtin_ids
 from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
+from integration.config.conversion import InvalidValuesError
 from integration.config.schema import CUSTOM_KEY, Config
 from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
 

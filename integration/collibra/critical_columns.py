@@ -31,7 +31,9 @@ def _by_relation(client: CollibraClient, criteria: CriticalCriteria) -> Iterator
     other_end: RelationEnd = "source" if criteria.column_end == "target" else "target"
     if criteria.asset_type:
         pages = client.pages("/assets", {"typeIds": [criteria.asset_type]}, AssetRow)
-        relations = read_relations(client, {row.id for page in pages for row in page}, criteria.relation_type, other_end)
+        relations = read_relations(
+            client, {row.id for page in pages for row in page}, criteria.relation_type, other_end
+        )
     else:
         rows = client.pages("/relations", {"relationTypeId": criteria.relation_type}, RelationRow)
         relations = [stored_relation(row, other_end) for page in rows for row in page]

@@ -1,13 +1,11 @@
 """Reads the summary values on tables, and finds the table of each asset that checks are related to."""
 
-from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from integration.collibra.asset_contents import read_relations, stored_value
 from integration.collibra.client import CollibraClient, id_of
 from integration.collibra.columns import TablesByName
 from integration.collibra.config_resolution import ResolvedConfig
-from integration.collibra.full_names import Path, split_name
 from integration.collibra.matching import read_tables_among, read_tables_of
 from integration.collibra.model import CatalogAsset, CurrentState, ExistingAsset, StoredRelation, TableSummaries
 from integration.collibra.packed_contents import PackedContents

@@ -19,6 +19,8 @@ COLUMN = _builtin(31008, "Column", "Column")
 METRIC = _builtin(31107, "Data Quality Metric", "DataQualityMetric")
 RULE = _builtin(31205, "Data Quality Rule", "DataQualityRule")
 DIMENSION = _builtin(31108, "Data Quality Dimension", "DataQualityDimension")
+CODE_VALUE = _builtin(21001, "Code Value", "CodeValue")
+CRITICAL_DATA_ELEMENT = _builtin(11007, "Critical Data Element", "CriticalDataElement")
 MISPRINTED_COLUMN = _builtin(31109, "the column type that Soda's docs print")
 
 RESULT = _builtin(238, "Result", "Result")
@@ -33,6 +35,8 @@ THRESHOLD = _builtin(239, "Threshold", "Threshold")
 QUALITY_SCORE = BuiltinId(id="", name="Data Quality Score", public_id="DataQualityScore")
 RESULT_LINK = BuiltinId(id="", name="Link to Data Quality Result Page", public_id="LinkToDataQualityResultPage")
 DESCRIPTION = _builtin(3114, "Description", "Description")
+IS_NULLABLE = BuiltinId(id="", name="Is Nullable", public_id="IsNullable")
+IS_PRIMARY_KEY = BuiltinId(id="", name="Is Primary Key", public_id="IsPrimaryKey")
 
 COMPLIES_TO = _builtin(7018, "complies to", "AssetCompliesToGovernanceAsset")
 # A relation type has no name, so these are named by their source, role and target.
@@ -43,6 +47,11 @@ RULE_CLASSIFIED_BY_DIMENSION = BuiltinId(
     name="Data Quality Rule classified by Data Quality Dimension",
     public_id="DataQualityRuleClassifiedByDataQualityDimension",
 )
+IMPLEMENTED_BY = BuiltinId("", "Rule is implemented by Business Rule", "RuleIsImplementedByBusinessRule")
+REPRESENTS = BuiltinId("", "Business Asset represents Data Asset", "BusinessAssetRepresentsDataAsset")
+ALLOWED_VALUE = BuiltinId("", "Data Element allowed value Code Value", "DataElementAllowedValueCodeValue")
+ALLOWED_VALUE_SET = BuiltinId("", "Data Element allowed value set Code Set", "DataElementAllowedValueSetCodeSet")
+CODE_PART_OF_SET = BuiltinId("", "Code Value is part of Code Set", "CodeValueIsPartOfCodeSet")
 
 COLUMN_PART_OF_TABLE = _builtin(7042, "is part of", "ColumnIsPartOfTable")
 OWNER = _builtin(5040, "Owner")

@@ -16,7 +16,6 @@ from integration.config.fields import (
     Id,
     IdMap,
     Ids,
-    RequiredText,
     Secret,
     SecretText,
     SodaUrl,
@@ -26,7 +25,7 @@ from integration.config.fields import (
     Texts,
     TextsMap,
 )
-from integration.config.section import Section, field_types
+from integration.config.section import Section
 from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
 from integration.model import ScoreMode
 

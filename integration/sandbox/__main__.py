@@ -70,6 +70,7 @@ def _prepare(sandbox: Sandbox, options: argparse.Namespace) -> None:
         sandbox.collibra.catalog_tables(sandbox.soda)
     else:
         shop.stock(sandbox)
+        shop.add_governance(sandbox)
     config = sandbox.config() if recording else shop.demo_config(sandbox)
     if options.metamodel:
         sandbox.collibra.load_metamodel(options.metamodel)

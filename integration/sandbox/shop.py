@@ -12,6 +12,18 @@ from integration.sandbox.web import Json
 
 _ORDERS, _CUSTOMERS, _PAYMENTS, _PRODUCTS = 274_577, 48_210, 269_904, 1_862
 _CRITICALITY = {"orders": "High", "payments": "High", "customers": "Medium", "products": "Low"}
+# The checks that enforce each rule, and the columns that each element represents.
+_BUSINESS_RULES = {
+    "Every order can be invoiced": ("Every order has a customer", "Total is not negative"),
+    "Payments reconcile with orders": ("Every payment has an order",),
+}
+_CRITICAL_DATA_ELEMENTS = {
+    "Customer ID": ("orders>customer_id", "customers>customer_id"),
+    "Order Total": ("orders>total",),
+    "Order Currency": ("orders>currency",),
+    "Payment Amount": ("payments>amount", "payments>amount_refunded"),
+    "VAT Number": ("invoices>vat_number",),
+}
 
 
 def stock(sandbox: Sandbox) -> None:
@@ -36,6 +48,38 @@ def stock(sandbox: Sandbox) -> None:
         sandbox.collibra.add_attribute(tables[name], ids.CRITICALITY, level)
     sandbox.collibra.assign(ids.TABLE, ids.QUALITY_SCORE, ids.RESULT)
     _assign_owners(sandbox, tables)
+
+
+def add_governance(sandbox: Sandbox) -> None:
+    """Add business rules, critical columns, keys and allowed values to a stocked shop."""
+    collibra = sandbox.collibra
+    rules = collibra.add_domain("Business Rules")
+    glossary = collibra.add_domain("Glossary", ids.GOVERNANCE_DOMAIN_TYPE)
+    checks = {check["name"]: check for check in sandbox.soda.checks.values()}
+    for rule, names in _BUSINESS_RULES.items():
+        collibra.add_asset(rule, ids.BUSINESS_RULE, rules)
+        for name in names:
+            checks[name]["attributes"]["business_rule"] = rule
+
+    tables = {table.display_name: table.id for table in collibra.assets_of(ids.TABLE)}
+    finance = collibra.add_domain("Finance Tables", ids.PHYSICAL_DOMAIN_TYPE, ids.WAREHOUSE_COMMUNITY)
+    collibra.add_table("dwh>shop>public>invoices", ["vat_number"], domain_id=finance)
+    collibra.add_column(tables["payments"], "amount_refunded")
+    collibra.add_column(tables["customers"], "customer_id")
+    prefix, suffix = "dwh>shop>public>", "(column)"
+    columns = {each.name.removeprefix(prefix).removesuffix(suffix): each.id for each in collibra.assets_of(ids.COLUMN)}
+    for element, names in _CRITICAL_DATA_ELEMENTS.items():
+        element_id = collibra.add_asset(element, ids.CRITICAL_DATA_ELEMENT, glossary)
+        for name in names:
+            collibra.add_relation(ids.REPRESENTS, element_id, columns[name])
+    for name in ("orders>order_id", "payments>payment_id", "customers>customer_id"):
+        collibra.add_attribute(columns[name], ids.IS_PRIMARY_KEY, True)
+    for name in ("orders>customer_id", "customers>customer_id"):
+        collibra.add_attribute(columns[name], ids.IS_NULLABLE, False)
+    countries = collibra.add_asset("Delivery countries", ids.CODE_SET, glossary)
+    collibra.add_relation(ids.ALLOWED_VALUE_SET, columns["customers>country"], countries)
+    for code in ("BE", "NL", "NO"):
+        collibra.add_relation(ids.CODE_PART_OF_SET, collibra.add_asset(code, ids.CODE_VALUE, glossary), countries)
 
 
 def next_day(sandbox: Sandbox) -> None:
@@ -82,6 +126,8 @@ def demo_config(sandbox: Sandbox) -> Json:
     result["collibra"]["attribute_types"]["check_threshold_attribute"] = ids.THRESHOLD
     result["soda"]["attributes"][settings.CUSTOM_MAPPING] = json.dumps({"description": ids.DESCRIPTION})
     result["table_summary"] = {"score_attribute": ids.QUALITY_SCORE, "result_attribute": ids.RESULT}
+    result["check_relations"] = [{"attribute": "business_rule", "relation_type": ids.IMPLEMENTED_BY}]
+    result["critical_columns"] = {"relation_type": ids.REPRESENTS, "asset_type": ids.CRITICAL_DATA_ELEMENT}
     return result
 
 

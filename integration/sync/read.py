@@ -1,19 +1,18 @@
 """Reads everything that the planner needs from the source and from Collibra, concurrently."""
 
 from collections.abc import Callable, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from integration.collibra.attribute_relations import AttributeRelation
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import ResolvedConfig, resolve_config
 from integration.collibra.matching import match_columns
-from integration.collibra.named_assets import match_named_assets
-from integration.collibra.attribute_relations import AttributeRelation
-from integration.sync.plan.named_relations import names_to_match
-from itertools import chain
 from integration.collibra.metamodel import read_configured_metamodel
 from integration.collibra.model import CatalogAsset, CurrentState
+from integration.collibra.named_assets import match_named_assets
 from integration.collibra.table_search import search_tables
 from integration.collibra.table_summaries import read_table_summaries
 from integration.config import Config
@@ -23,11 +22,11 @@ from integration.soda.cloud.client import SodaClient
 from integration.sync import validation
 from integration.sync.options import Options
 from integration.sync.plan.inputs import Inputs, Matches, WriteBackInputs
+from integration.sync.plan.named_relations import names_to_match
 from integration.sync.plan.near_tables import near_name_searches
 from integration.sync.plan.selection import (
     Selection,
     assign_domains,
-    dimensions_of,
     select,
     without_empty,
     without_unmatched,

@@ -71,7 +71,11 @@ def as_of_today(collibra):
 
 def use_every_route(tool, sandbox, monkeypatch):
     shop.stock(sandbox)
+    shop.add_governance(sandbox)
     tool.config = shop.config(sandbox)
+    tool.set("check_relations", [{"attribute": "business_rule", "relation_type": ids.IMPLEMENTED_BY}])
+    by_attribute = {"attribute_type": ids.IS_PRIMARY_KEY, "value": True}
+    tool.set("critical_columns", {"relation_type": ids.REPRESENTS, "tag": "critical", **by_attribute})
     tool.set("collibra.previous_accounts", "catalog.steward")
     sandbox.faults.add("lose_reply", "collibra", "POST", "/assets/bulk")
     records = []
@@ -92,7 +96,7 @@ def use_every_route(tool, sandbox, monkeypatch):
     sandbox.collibra.add_tags(old_asset, "audited")
     sandbox.collibra.add_comment(old_asset, "<p>Agreed</p>")
     sandbox.soda.checks[ids.STEWARD] = {**sandbox.soda.checks.pop(replaced["id"]), "id": ids.STEWARD}
-    for flags in ((), ("--test-soda",), ("--test-collibra",)):
+    for flags in ((), ("--test-soda",), ("--test-collibra",), ("--draft-contracts", "drafts")):
         run(*flags)
     for name in ("base_url", "username", "password"):
         monkeypatch.setenv(f"COLLIBRA_{name.upper()}", tool.config["collibra"][name])

@@ -29,6 +29,7 @@ def draft_config(config: Config, tenant: Tenant, datasets: list[Dataset] | None)
         *_results_and_removal(),
         *_owners(),
         *_table_summary(),
+        *_governance(tenant),
     ]
 
 
@@ -156,3 +157,27 @@ def _table_summary() -> list[Line]:
         '#   total_checks_attribute: ""  # Numeric',
         '#   last_run_attribute: ""  # Date',
     )
+
+
+def _governance(tenant: Tenant) -> Iterator[Line]:
+    """These stay comments, because only the user knows whether the catalog is used in this way."""
+    model = tenant.model
+    implemented_by = model.find_relation_type(builtin_ids.IMPLEMENTED_BY)
+    if implemented_by:
+        yield from plain(
+            "",
+            "# Links each check to the business rules that its attribute in Soda names.",
+            "# check_relations:",
+            "#   - attribute: business_rule",
+            f"#     relation_type: {quoted(implemented_by.id)}  # {builtin_ids.IMPLEMENTED_BY.name}",
+        )
+    represents = model.find_relation_type(builtin_ids.REPRESENTS)
+    element_type = model.find_asset_type(builtin_ids.CRITICAL_DATA_ELEMENT)
+    if represents and element_type:
+        yield from plain(
+            "",
+            "# Reports which critical columns have no check.",
+            "# critical_columns:",
+            f"#   relation_type: {quoted(represents.id)}  # {builtin_ids.REPRESENTS.name}",
+            f"#   asset_type: {quoted(element_type)}  # {builtin_ids.CRITICAL_DATA_ELEMENT.name}",
+        )

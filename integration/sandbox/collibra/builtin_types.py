@@ -108,10 +108,18 @@ def assignments() -> dict[str, Assignment]:
     row_counts = ids.LOADED_ROWS, ids.ROWS_PASSED, ids.ROWS_FAILED
     governance = ids.COMPLIES_TO, ids.GOVERNED_BY
     return {
-        ids.TABLE: _assignment(ids.GOVERNED_BY, ids.COLUMN_PART_OF_TABLE, single=(ids.DESCRIPTION, ids.URL)),
-        ids.VIEW: _assignment(ids.COLUMN_PART_OF_TABLE, single=(ids.DESCRIPTION, ids.URL)),
+        ids.TABLE: _assignment(
+            ids.GOVERNED_BY, ids.COLUMN_PART_OF_TABLE, ids.REPRESENTS, single=(ids.DESCRIPTION, ids.URL)
+        ),
+        ids.VIEW: _assignment(ids.COLUMN_PART_OF_TABLE, ids.REPRESENTS, single=(ids.DESCRIPTION, ids.URL)),
         ids.COLUMN: _assignment(
-            ids.GOVERNED_BY, ids.COLUMN_PART_OF_TABLE, ids.RULE_GOVERNS_COLUMN, ids.REPRESENTS, ids.ALLOWED_VALUE, ids.ALLOWED_VALUE_SET, single=(ids.DESCRIPTION, ids.IS_NULLABLE, ids.IS_PRIMARY_KEY)
+            ids.GOVERNED_BY,
+            ids.COLUMN_PART_OF_TABLE,
+            ids.RULE_GOVERNS_COLUMN,
+            ids.REPRESENTS,
+            ids.ALLOWED_VALUE,
+            ids.ALLOWED_VALUE_SET,
+            single=(ids.DESCRIPTION, ids.IS_NULLABLE, ids.IS_PRIMARY_KEY),
         ),
         ids.DIMENSION: _assignment(single=(ids.DESCRIPTION,)),
         ids.METRIC: _assignment(
@@ -133,7 +141,12 @@ def assignments() -> dict[str, Assignment]:
             single=(*row_counts, ids.QUALITY_SCORE, ids.RESULT_PAGE_LINK),
         ),
         ids.BUSINESS_RULE: _assignment(
-            ids.DESCRIPTION, ids.LOADED_ROWS, ids.PASSING_FRACTION, *governance, ids.IMPLEMENTED_BY, single=(ids.RESULT,)
+            ids.DESCRIPTION,
+            ids.LOADED_ROWS,
+            ids.PASSING_FRACTION,
+            *governance,
+            ids.IMPLEMENTED_BY,
+            single=(ids.RESULT,),
         ),
     }
 

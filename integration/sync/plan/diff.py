@@ -18,7 +18,6 @@ from integration.sync.plan.changes import (
     FieldName,
     Plan,
     RelationChange,
-    RelationKind,
     ValueChange,
 )
 from integration.sync.plan.dataset_attributes import same

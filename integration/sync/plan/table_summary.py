@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.model import ExistingAsset
 from integration.config import Config
-from integration.config.builtin_attributes import FRACTION, QUALITY_SCORE, RESULT
 from integration.config.summary_attributes import SUMMARY_ATTRIBUTES, CheckSummary
 from integration.model import Ownership
 from integration.sync.plan.changes import AssetChange, Plan

@@ -1,4 +1,5 @@
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -100,10 +101,23 @@ def test_of_two_built_in_types_it_takes_the_assigned_one(collibra, asset_type, p
     assert setting(key) == other
 
 
+def uncommented(text, section):
+    return re.sub(rf"(?m)^# {section}:.*\n(#   .*\n)*", lambda block: re.sub("(?m)^# ", "", block[0]), text)
+
+
+def test_the_business_rules_and_critical_columns_work_once_uncommented():
+    init()
+    CONFIG.write_text(uncommented(uncommented(written(), "check_relations"), "critical_columns"), "utf-8")
+    ran = command("--test-collibra")
+    assert ran.code == 0
+    assert re.search(r"check_relations\[0]\.relation_type: .*is implemented by", ran.out)
+    assert "critical_columns.asset_type: Critical Data Element" in ran.out
+
+
 def test_the_table_summary_works_once_uncommented(collibra):
     init()
     total = collibra.add_attribute_type("Checks", kind="Numeric")
-    summary = written().replace("# table_summary", "table_summary").replace("\n#   ", "\n  ")
+    summary = uncommented(written(), "table_summary")
     CONFIG.write_text(summary.replace('total_checks_attribute: ""', f"total_checks_attribute: {total}"), "utf-8")
     ran = command("--test-collibra")
     assert ran.code == 0

@@ -1,5 +1,6 @@
 """How --demo reads. tests/test_integration.py runs it as a process."""
 
+import re
 from pathlib import Path
 
 from integration.sandbox import shop
@@ -15,6 +16,15 @@ def test_the_demo_warns_once_and_its_table_fits_a_narrow_terminal():
     assert max(map(len, catalog.splitlines())) <= 80
     assert "payments   Finance (group), warehouse.owner" in owners
     assert "Open page.html" in ran.out
+
+
+def test_the_demo_shows_business_rules_coverage_and_a_draft():
+    out = command("--demo", "--report-html", "page.html").out
+
+    assert re.search("Every payment has an order +Payments reconcile with orders", out)
+    assert re.search("invoices>vat_number +table not in Soda", out)
+    assert "Critical columns covered: 3 of 7" in out
+    assert 'name: "country has only allowed values"' in out
 
 
 def test_the_demo_does_not_point_at_a_page_that_it_could_not_write():

@@ -131,6 +131,8 @@ def test_a_run_with_no_plan_has_the_same_keys(shop_tool, report, arrange, code):
 
 
 def test_the_docs_name_every_key_and_no_other(shop_tool, sandbox, report):
+    shop.add_governance(sandbox)
+    shop_tool.set("critical_columns.relation_type", ids.REPRESENTS)
     sandbox.collibra.add_table("elsewhere>parcels")
     orders = next(each for each in sandbox.soda.datasets.values() if each["name"] == "orders")
     sandbox.soda.add_check(sandbox.soda.add_dataset("parcels", attributes=orders["attributes"]), "rows")

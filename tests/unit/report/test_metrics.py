@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 from integration.report.metrics import write_metrics
+from integration.sync.plan.coverage import Coverage
 from integration.sync.result import RunResult
 from tests.metrics import samples
 from tests.support import ROOT
@@ -36,7 +37,7 @@ def test_a_damaged_metrics_file_is_replaced():
 
 
 def test_the_docs_name_every_metric():
-    write_metrics(RunResult(), Path("sync.prom"))
+    write_metrics(RunResult(coverage=Coverage(())), Path("sync.prom"))
     page = (ROOT / "docs" / "reports.md").read_text(encoding="utf-8")
 
     written = re.findall(r"# TYPE (\w+)", Path("sync.prom").read_text(encoding="utf-8"))

@@ -5,6 +5,7 @@ from itertools import count
 
 from msgspec.structs import replace
 
+from integration.collibra.attribute_relations import AttributeRelation
 from integration.collibra.attribute_values import AttributeType
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.model import CatalogAsset, CurrentState, ExistingAsset, StoredRelation, StoredValue
@@ -19,7 +20,6 @@ from integration.sync.plan.diff import diff
 from integration.sync.plan.guards import guard
 from integration.sync.plan.inputs import Inputs, Matches
 from integration.sync.plan.named_relations import names_to_match
-from integration.collibra.attribute_relations import AttributeRelation
 from integration.sync.plan.table_matching import match_tables
 
 NOW = datetime(2026, 3, 1, 9, tzinfo=UTC)

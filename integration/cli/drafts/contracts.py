@@ -1,0 +1,118 @@
+"""Reads both services and drafts the contracts. It writes nothing."""
+
+from contextlib import closing
+from typing import NamedTuple
+
+from integration.api import cloud_source
+from integration.cli.drafts.catalog import CatalogReader
+from integration.cli.drafts.existing_checks import checks_in_soda, read_published_checks
+from integration.cli.drafts.rules import VARIABLE, draft_contract
+from integration.cli.drafts.text import ContractWriter, dataset_parts, file_name
+from integration.collibra.client import CollibraClient
+from integration.collibra.config_resolution import ResolvedConfig, resolve_config
+from integration.collibra.metamodel import read_configured_metamodel
+from integration.collibra.model import CatalogAsset, CurrentState
+from integration.config import Config
+from integration.errors import ConfigError, SyncError
+from integration.model import Dataset, Snapshot, Source
+from integration.soda.cloud.client import SodaClient
+from integration.sync import validation
+from integration.sync.options import Options
+from integration.sync.plan.relations import why_no_table
+from integration.sync.plan.selection import Selection, select, split_at_commas
+from integration.sync.read_current import read_current
+from integration.sync.read_tables import read_table_matches
+from integration.util.concurrency import CancelToken
+from integration.util.progress import Progress, no_progress
+from integration.util.warnings import RunWarning
+
+_NO_TABLE = "Datasets with no single table in Collibra get no draft"
+_LEFT_OUT = "Checks that cannot be drafted. Write them yourself"
+_UNUSABLE_NAME = "Datasets whose name Soda Core would split at a slash. Correct the line `dataset:` in their drafts"
+
+
+class Contract(NamedTuple):
+    file_name: str
+    text: str
+    check_count: int
+    # How many critical columns have only a comment that asks for a check.
+    request_count: int
+
+
+class Contracts(NamedTuple):
+    drafts: list[Contract]
+    # The datasets that have a table.
+    dataset_count: int
+    warnings: list[RunWarning]
+
+    @property
+    def is_complete(self) -> bool:
+        return all(warning.message not in (_LEFT_OUT, _UNUSABLE_NAME) for warning in self.warnings)
+
+
+def draft_contracts(
+    config: Config, options: Options, cancel: CancelToken, progress: Progress = no_progress
+) -> Contracts:
+    with closing(SodaClient(config, cancel, progress)) as soda, closing(CollibraClient(config, cancel)) as collibra:
+        model = read_configured_metamodel(collibra, config, retires=False)
+        resolved = resolve_config(config, model, retires=False)
+        _require_columns(resolved, config)
+        source = cloud_source(soda, config, options)
+        snapshot = source.read()
+        if snapshot.incomplete_reason:
+            raise SyncError(f"{snapshot.incomplete_reason}, so a draft could repeat an existing check. Run again.")
+        selection = select(snapshot, source.capabilities, config, options)
+        tables, warnings = _read_tables(collibra, resolved, config, options, source, snapshot, selection)
+        reader = CatalogReader(collibra, model, resolved, config.collibra.general.naming_delimiter)
+        columns = reader.columns({table for _, table in tables})
+        published = read_published_checks(collibra, resolved, columns, source.scopes(), config)
+
+    dimension, *_ = split_at_commas(config.soda.attributes.soda_dimension_attribute_name) or ("dimension",)
+    writer = ContractWriter(config.collibra.base_url, dimension)
+    drafts = []
+    for dataset, table in tables:
+        existing = checks_in_soda(selection.checks.get(dataset.id, ())) | published[table.id]
+        draft = draft_contract(columns[table.id], existing)
+        warnings += [RunWarning(_LEFT_OUT, f"{dataset.qualified_name}: {reason}") for reason in draft.left_out]
+        if not draft.checks:
+            continue
+        if VARIABLE.search("/".join(dataset_parts(dataset))):
+            warnings.append(RunWarning(_LEFT_OUT, f"{dataset.qualified_name}: Soda would read its name as a variable"))
+            continue
+        if any("/" in part for part in dataset_parts(dataset)):
+            warnings.append(RunWarning(_UNUSABLE_NAME, dataset.qualified_name))
+        count = sum(check.kind is not None for check in draft.checks)
+        text = writer.text(dataset, table, draft)
+        drafts.append(Contract(file_name(dataset), text, count, len(draft.checks) - count))
+    warnings += [*map(RunWarning, config.warnings), *snapshot.warnings, *selection.warnings, *reader.warnings]
+    return Contracts(sorted(drafts), len(tables), warnings)
+
+
+def _require_columns(resolved: ResolvedConfig, config: Config) -> None:
+    validation.require_types(resolved, config)
+    needed = ("collibra.asset_types.column_asset_type", "critical_columns")
+    if errors := [config.error_message(key, text) for key, text in resolved.errors.items() if key.startswith(needed)]:
+        raise ConfigError(errors)
+
+
+def _read_tables(
+    collibra: CollibraClient,
+    resolved: ResolvedConfig,
+    config: Config,
+    options: Options,
+    source: Source,
+    snapshot: Snapshot,
+    selection: Selection,
+) -> tuple[list[tuple[Dataset, CatalogAsset]], list[RunWarning]]:
+    def current_state() -> CurrentState:
+        return read_current(collibra, config, resolved, options, source, lambda: (snapshot, selection))
+
+    matches, _ = read_table_matches(collibra, resolved, config, selection, current_state)
+    tables, warnings = [], []
+    for dataset in selection.datasets:
+        match = matches.get(dataset.id)
+        if match and match.table:
+            tables.append((dataset, match.table))
+        elif match:
+            warnings.append(RunWarning(_NO_TABLE, f"{dataset.qualified_name}: {why_no_table(match)}"))
+    return tables, warnings

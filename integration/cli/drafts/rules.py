@@ -1,0 +1,105 @@
+"""Decides which checks a table's contract needs. Nothing here sends a request."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from integration.collibra.model import CatalogAsset
+from integration.soda.check_kinds import Kind
+
+# Soda Core replaces this with a variable, which may be a secret from the environment, even in a quoted string.
+VARIABLE = re.compile(r"\$\{ *\w+\.")
+# Soda Core puts a column's name between quotes without escaping it, and escapes no backslash in a value.
+_ENDS_QUOTED_NAME = re.compile(r'["`\]\\]')
+_ENDS_QUOTED_VALUE = re.compile(r"\\(?:'|\Z)")
+
+
+class Column(NamedTuple):
+    """What Collibra knows about one column."""
+
+    id: str
+    name: str
+    # Whether it is a field inside another column.
+    is_nested: bool = False
+    is_required: bool = False
+    is_key: bool = False
+    is_critical: bool = False
+    codes: tuple[str, ...] = ()
+    # Whether some codes are related to the column itself, and the code sets that have the others.
+    has_own_codes: bool = False
+    code_sets: tuple[CatalogAsset, ...] = ()
+
+
+class ExistingCheck(NamedTuple):
+    kind: Kind | None
+    # In lower case.
+    columns: frozenset[str]
+
+
+class Source(NamedTuple):
+    text: str
+    asset_id: str
+
+
+class DraftCheck(NamedTuple):
+    # None is a comment that asks for a check.
+    kind: Kind | None
+    columns: tuple[Column, ...]
+    sources: tuple[Source, ...]
+
+
+class Draft(NamedTuple):
+    checks: tuple[DraftCheck, ...]
+    # Why each check that cannot be written safely is left out.
+    left_out: tuple[str, ...]
+
+
+def draft_contract(columns: Sequence[Column], existing: Collection[ExistingCheck]) -> Draft:
+    needed = [*_column_checks(columns), *_key_check(columns)]
+    has_check = {name for check in existing for name in check.columns}
+    has_check.update(column.name.lower() for check in needed for column in check.columns)
+    for column in columns:
+        if column.is_critical and column.name.lower() not in has_check:
+            source = Source("This column is critical, but has no check. Add one", column.id)
+            needed.append(DraftCheck(None, (column,), (source,)))
+
+    checks, left_out = [], []
+    for check in needed:
+        names = [column.name for column in check.columns]
+        if ExistingCheck(check.kind, frozenset(map(str.lower, names))) in existing:
+            continue
+        if reason := _why_not_writable(check):
+            left_out.append(f"{check.kind or 'any'} check on {', '.join(names)}: {reason}")
+        else:
+            checks.append(check)
+    return Draft(tuple(checks), tuple(left_out))
+
+
+def _column_checks(columns: Sequence[Column]) -> Iterator[DraftCheck]:
+    for column in columns:
+        if column.is_required:
+            yield DraftCheck("missing", (column,), (Source("Is Nullable is false", column.id),))
+        if column.codes:
+            sources = [Source(f"Allowed values from the code set {each.name}", each.id) for each in column.code_sets]
+            if column.has_own_codes:
+                sources.append(Source("Allowed values of the column", column.id))
+            yield DraftCheck("invalid", (column,), tuple(sources))
+
+
+def _key_check(columns: Sequence[Column]) -> Iterator[DraftCheck]:
+    if key := tuple(column for column in columns if column.is_key):
+        sources = (Source(f"Is Primary Key is true for {column.name}", column.id) for column in key)
+        yield DraftCheck("duplicate", key, tuple(sources))
+
+
+def _why_not_writable(check: DraftCheck) -> str | None:
+    for column in check.columns:
+        if column.is_nested:
+            return "a nested field needs an expression in the data source's own SQL"
+        if VARIABLE.search(column.name) or _ENDS_QUOTED_NAME.search(column.name) or not column.name.isprintable():
+            return "Soda would not read the column's name as plain text"
+        if check.kind == "invalid" and any(
+            VARIABLE.search(each) or _ENDS_QUOTED_VALUE.search(each) for each in column.codes
+        ):
+            return "Soda would not read one of the allowed values as plain text"
+    return None

@@ -1,0 +1,98 @@
+"""A draft's file name and YAML text. Both depend on nothing but the dataset and the catalog."""
+
+import hashlib
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import yaml
+
+from integration.cli.drafts.rules import Column, Draft, DraftCheck
+from integration.collibra.client import asset_url
+from integration.collibra.model import CatalogAsset
+from integration.model import Dataset
+from integration.report.text import one_line
+
+# Soda refuses two checks of one type on a column unless their qualifiers differ.
+_QUALIFIER = "collibra"
+_MAX_NAME_LENGTH = 200
+# By check type: the end of its name, and its dimension.
+_CHECKS = {
+    "missing": ("is never missing", "Completeness"),
+    "duplicate": ("is unique", "Uniqueness"),
+    "invalid": ("has only allowed values", "Validity"),
+}
+
+
+def dataset_parts(dataset: Dataset) -> tuple[str, ...]:
+    return (dataset.datasource, *dataset.path)
+
+
+def file_name(dataset: Dataset) -> str:
+    """A name that had to be changed gets a hash, so that it still belongs to one dataset."""
+    parts = dataset_parts(dataset)
+    safe_parts = tuple(re.sub(r"[^A-Za-z0-9_-]+", "_", part) or "_" for part in parts)
+    name = ".".join(safe_parts)
+    if safe_parts != parts or len(name) > _MAX_NAME_LENGTH:
+        name = f"{name[:_MAX_NAME_LENGTH]}~{hashlib.sha256(ascii(parts).encode()).hexdigest()[:8]}"
+    return f"{name}.yml"
+
+
+class ContractWriter:
+    def __init__(self, collibra_url: str, dimension_attribute: str) -> None:
+        self._collibra_url = collibra_url
+        self._dimension_attribute = dimension_attribute
+
+    def text(self, dataset: Dataset, table: CatalogAsset, draft: Draft) -> str:
+        by_column: defaultdict[Column, list[DraftCheck]] = defaultdict(list)
+        on_dataset = []
+        for check in draft.checks:
+            if len(check.columns) == 1:
+                by_column[check.columns[0]].append(check)
+            else:
+                on_dataset.append(check)
+        lines = [
+            "# A draft for review, with only the checks that the dataset lacks. Merge it into any existing contract.",
+            self._comment(f"Table {table.name}", table.id),
+            *(f"# Left out: {one_line(reason, width=None)}." for reason in draft.left_out),
+            f"dataset: {_quoted('/'.join(dataset_parts(dataset)))}",
+            "columns:" if by_column else "columns: []",
+        ]
+        for column in sorted(by_column, key=lambda each: (each.name, each.id)):
+            lines.append(f"  - name: {_quoted(column.name)}")
+            lines += (f"    {line}" for line in self._checks(by_column[column]))
+        return "\n".join([*lines, *self._checks(on_dataset), ""])
+
+    def _checks(self, checks: Sequence[DraftCheck]) -> Iterator[str]:
+        indent = ""
+        if any(check.kind for check in checks):
+            yield "checks:"
+            indent = "  "
+        for check in checks:
+            yield from (indent + self._comment(*source) for source in check.sources)
+            if check.kind:
+                yield f"  - {check.kind}:"
+                yield from (f"      {line}" for line in self._options(check.kind, check.columns))
+
+    def _options(self, kind: str, columns: Sequence[Column]) -> Iterator[str]:
+        ending, dimension = _CHECKS[kind]
+        names = [column.name for column in columns]
+        subject = names[0] if len(names) == 1 else f"The key ({', '.join(names)})"
+        yield f"name: {_quoted(f'{subject} {ending}')}"
+        yield f"qualifier: {_QUALIFIER}"
+        if len(names) > 1:
+            yield f"columns: [{', '.join(map(_quoted, names))}]"
+        if kind == "invalid":
+            yield "valid_values:"
+            yield from (f"  - {_quoted(code)}" for code in columns[0].codes)
+        yield "attributes:"
+        yield f"  {_quoted(self._dimension_attribute)}: {dimension}"
+
+    def _comment(self, text: str, asset_id: str) -> str:
+        return "# " + one_line(f"{text}: {asset_url(self._collibra_url, asset_id)}", width=None)
+
+
+def _quoted(text: str) -> str:
+    """On one line and in quotes, so that a code such as NO or 007 stays text."""
+    return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=sys.maxsize).rstrip("\n")

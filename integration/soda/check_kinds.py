@@ -1,0 +1,53 @@
+"""Tells from a check's definition whether it tests for missing values, duplicates or a list of valid values."""
+
+import re
+from typing import Literal, NamedTuple
+
+import yaml
+
+from integration.model import unquoted
+from integration.util.json_values import as_map
+
+Kind = Literal["missing", "duplicate", "invalid"]
+
+_KINDS: dict[str, Kind] = {"missing": "missing", "duplicate": "duplicate", "invalid": "invalid"}
+_START = r"^[ \t]*(?:-[ \t]*)?"
+_SODACL_METRIC = re.compile(
+    rf"{_START}['\"]?(missing|duplicate|invalid)_(?:count|percent)[ \t]*\(([^()\n]*)\)", re.MULTILINE
+)
+_SODACL_REFERENCE = re.compile(rf"{_START}values in[ \t]*\(([^(),\n]*)\)[ \t]*must exist in", re.MULTILINE)
+_CONTRACT_TYPE = re.compile(r"^(?:# Check type: (\w+)$|[ \t]*- (missing|duplicate|invalid):)", re.MULTILINE)
+_VALUE_LIST = re.compile(r"(?<!\w)valid[ _](?:values|reference_data)[ \t]*:")
+
+
+class CheckKind(NamedTuple):
+    # None for any other check, including an invalid check that has only a format or a range.
+    kind: Kind | None = None
+    # Empty if the definition leaves it to the check's own column.
+    columns: tuple[str, ...] = ()
+
+
+def check_kind(definition: str | None) -> CheckKind:
+    text = definition or ""
+    found = CheckKind()
+    if reference := _SODACL_REFERENCE.search(text):
+        return CheckKind("invalid", (unquoted(reference[1]),))
+    if metric := _SODACL_METRIC.search(text):
+        found = CheckKind(_KINDS[metric[1]], tuple(map(unquoted, metric[2].split(","))))
+    elif check_type := _CONTRACT_TYPE.search(text):
+        kind = _KINDS.get(check_type[1] or check_type[2])
+        found = CheckKind(kind, _key_columns(text) if kind == "duplicate" else ())
+    if found.kind == "invalid" and not _VALUE_LIST.search(text):
+        return found._replace(kind=None)
+    return found
+
+
+def _key_columns(definition: str) -> tuple[str, ...]:
+    """The columns of a duplicate check on a dataset. Soda gives its options with or without the check's type."""
+    try:
+        checks = as_map(yaml.load(definition, yaml.BaseLoader)).get("checks")
+    except (yaml.YAMLError, RecursionError):
+        return ()
+    options = as_map(checks[0]) if isinstance(checks, list) and checks else {}
+    columns = as_map(options.get("duplicate", options)).get("columns")
+    return tuple(unquoted(each) for each in columns if isinstance(each, str)) if isinstance(columns, list) else ()
