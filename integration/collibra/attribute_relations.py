@@ -31,7 +31,7 @@ def resolve_check_relations(
     relations, errors = [], {}
     for position, entry in enumerate(entries):
         try:
-            relations.append(_resolve(entry, f"check_relations[{position}]", model, check_type, subject_uses))
+            relations.append(_resolve(entry, f"check_relations.{position}", model, check_type, subject_uses))
         except InvalidValuesError as error:
             errors.update(error.messages)
     return relations, errors

@@ -109,6 +109,14 @@ class AttributeType(Struct, frozen=True):
             return (_EPOCH + timedelta(milliseconds=number)).date().isoformat()
         return int(number) if number.is_integer() else number
 
+    def plain_with_lines(self, stored: Any) -> Any:
+        """Like `plain`, but a value that is a code block keeps its lines and indentation."""
+        if self.rich and isinstance(stored, str):
+            content = rich_text.parse(stored)
+            code = "\n".join(content.code)
+            return code if code.split() == content.text.split() else content.text
+        return self.plain(stored)
+
     def _text(self, value: Any) -> str:
         if isinstance(value, Code):
             return rich_text.from_code(value.text) if self.rich else value.text

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from integration.collibra import rich_text
 from integration.collibra.attribute_values import AttributeType, to_text
 from integration.report.json_report import FIELD_LABELS, update_entry
 from integration.report.text import from_to, one_line
@@ -81,11 +80,7 @@ def attribute_details(update: DatasetUpdate) -> Iterator[Detail]:
 
 def _readable(attribute: AttributeType, value: Any) -> str:
     """Code keeps its lines, because a change may be in nothing but its indentation."""
-    if attribute.rich and isinstance(value, str):
-        content = rich_text.parse(value)
-        code = "\n".join(content.code)
-        return code if code.split() == content.text.split() else content.text
-    return _text(attribute.plain(value))
+    return _text(attribute.plain_with_lines(value))
 
 
 def _text(value: Any) -> str:

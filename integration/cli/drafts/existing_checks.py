@@ -39,7 +39,11 @@ def read_published_checks(
         asset = assets.get(link.other)
         if asset and shows_current_result(asset, resolved, now, config):
             table_id, column = subjects[link.asset]
-            texts = (attribute.plain(each.value) for each in asset.values if attribute and each.type == attribute.id)
+            texts = (
+                attribute.plain_with_lines(each.value)
+                for each in asset.values
+                if attribute and each.type == attribute.id
+            )
             found[table_id].add(_existing(str(next(texts, "")), column))
     return found
 

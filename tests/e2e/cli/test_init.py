@@ -110,7 +110,7 @@ def test_the_business_rules_and_critical_columns_work_once_uncommented():
     CONFIG.write_text(uncommented(uncommented(written(), "check_relations"), "critical_columns"), "utf-8")
     ran = command("--test-collibra")
     assert ran.code == 0
-    assert re.search(r"check_relations\[0]\.relation_type: .*is implemented by", ran.out)
+    assert re.search(r"check_relations\.0\.relation_type: .*is implemented by", ran.out)
     assert "critical_columns.asset_type: Critical Data Element" in ran.out
 
 
