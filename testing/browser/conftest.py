@@ -33,11 +33,16 @@ def odd_names(folder):
     with Sandbox() as sandbox:
         soda, tool = sandbox.soda, Tool(sandbox, folder)
         tool.set(CUSTOM_MAPPING, {"limit": ids.THRESHOLD})
+        tool.set("critical_columns.tag", "critical")
+        table = sandbox.collibra.add_table(
+            "other", domain_id=sandbox.collibra.add_domain(MARKUP[0], ids.PHYSICAL_DOMAIN_TYPE)
+        )
         urls = ("javascript:document.title='run'", "data:text/html,x", '//shop.example/"', 'https://shop.example/"><b>')
         for text, url in zip(MARKUP, urls * 2, strict=True):
             attributes = {"dimension": text, "limit": text}
             soda.add_check(soda.add_dataset(text), text, "fail", text, attributes=attributes, cloudUrl=url)
             sandbox.collibra.add_asset(text, ids.METRIC, ids.DEFAULT_DOMAIN, by=ids.SYNC_ACCOUNT)
+            sandbox.collibra.add_tags(sandbox.collibra.add_column(table, text), "critical")
         assert tool.command("--report-html", "odd.html").code == 3
     return folder / "odd.html"
 

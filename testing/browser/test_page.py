@@ -41,6 +41,7 @@ def test_users_text_stays_text(odd_names):
         """for (const id of ["checks", "rejects", "unlinked", "leftovers", "changes", "datasets", "dimensions"]) {
           seen[id] = texts(`#${id} .name`);
         }
+        seen.coverage = texts("#coverage .name"); seen.uncovered = texts("#uncovered .name");
         seen.title = document.title;
         seen.foreign = all("img, b").length;
         seen.scripts = document.scripts.length;
@@ -51,6 +52,8 @@ def test_users_text_stays_text(odd_names):
         assert sorted(seen[name]) == sorted(MARKUP), name
     assert sorted(seen["datasets"]) == sorted(f"shop.public.{text}" for text in MARKUP)
     assert sorted(seen["dimensions"]) == sorted(MARKUP)
+    assert seen["coverage"] == MARKUP[:1]
+    assert sorted(seen["uncovered"]) == sorted(f"other>{text}(column)" for text in MARKUP)
     assert seen["title"].startswith("Data quality report")
     assert (seen["foreign"], seen["scripts"]) == (0, 3)
     assert set(seen["schemes"]) == {"http:", "https:"}

@@ -1,0 +1,36 @@
+import pytest
+
+from integration.cli.drafts.rules import Column, ExistingCheck, draft_contract
+
+KEY = [Column("1", "Id", is_key=True), Column("2", "line", is_key=True)]
+
+
+def existing(kind, *columns):
+    return ExistingCheck(kind, frozenset(columns))
+
+
+@pytest.mark.parametrize(
+    ("columns", "checks", "drafted"),
+    [
+        ([Column("1", "a")], [], []),
+        ([Column("1", "a", is_required=True, is_critical=True)], [], [("missing", "a")]),
+        ([Column("1", "a", is_required=True)], [existing("missing", "b"), existing(None, "a")], [("missing", "a")]),
+        ([Column("1", "A", is_required=True, is_critical=True)], [existing("missing", "a")], []),
+        ([Column("1", "a", is_critical=True)], [], [(None, "a")]),
+        ([Column("1", "a", is_critical=True)], [existing(None, "a")], []),
+        (KEY, [], [("duplicate", "Id", "line")]),
+        (KEY, [existing("duplicate", "line", "id")], []),
+        (KEY[:1], [existing("duplicate", "line", "id")], [("duplicate", "Id")]),
+    ],
+)
+def test_a_check_is_drafted_unless_one_of_its_kind_exists(columns, checks, drafted):
+    draft = draft_contract(columns, checks)
+
+    assert [(each.kind, *(column.name for column in each.columns)) for each in draft.checks] == drafted
+
+
+def test_a_nested_field_is_left_out_with_the_reason():
+    draft = draft_contract([Column("1", "address.city", is_nested=True, is_required=True)], [])
+
+    assert draft.checks == ()
+    assert draft.left_out[0].startswith("missing check on address.city: a nested field")
