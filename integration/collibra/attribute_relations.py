@@ -53,7 +53,7 @@ def _resolve(
     if use in subject_uses:
         raise InvalidValuesError({key: f'"{relation.name}" already links checks to tables or columns.'})
     if entry.domain and entry.domain not in model.domains:
-        raise InvalidValuesError({f"{entry_key}.domain": f"Collibra has no domain {entry.domain}."})
+        raise InvalidValuesError({f"{entry_key}.domain": f"Collibra has no domain with the id {entry.domain}."})
     noun = model.asset_types.get(other_type, "asset")
     return AttributeRelation(
         key=key,
@@ -63,5 +63,5 @@ def _resolve(
         asset_type=other_type,
         domain=entry.domain,
         noun=noun,
-        plural=f"Assets of the type {noun}",
+        plural=f"{noun} names in the attribute {entry.attribute}",
     )

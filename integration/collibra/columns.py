@@ -29,7 +29,11 @@ class TablesByName:
 
 
 def read_columns_of(
-    client: CollibraClient, resolved: ResolvedConfig, tables: Collection[CatalogAsset], delimiter: str
+    client: CollibraClient,
+    resolved: ResolvedConfig,
+    tables: Collection[CatalogAsset],
+    known_tables: Iterable[CatalogAsset],
+    delimiter: str,
 ) -> dict[str, list[CatalogAsset]]:
     """The columns that still exist in the source, by table id and sorted by name."""
     by_name = TablesByName(tables, delimiter)
@@ -41,10 +45,12 @@ def read_columns_of(
     targets = [{"name": name, "nameMatchMode": "START"} for name in names]
     found: dict[str, list[CatalogAsset]] = {table.id: [] for table in tables}
     columns = set(look_up(client, "/assets", {"typeIds": list(resolved.column_types)}, targets, keep))
+    known = {(table.domain, table.name) for table in known_tables}
     for column in sorted(filter(in_source, columns), key=lambda each: (each.name, each.id)):
         for table in by_name.of(column.name):
-            found[table.id].append(column)
-    # Columns in another domain may belong to another table of the same name.
+            if column.domain == table.domain or (column.domain, table.name) not in known:
+                found[table.id].append(column)
+    # Columns in another domain may still belong to a table of the same name that was not read.
     return {
         table.id: [each for each in found[table.id] if each.domain == table.domain] or found[table.id]
         for table in tables

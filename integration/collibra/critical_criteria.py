@@ -76,8 +76,10 @@ def _column_end(settings: CriticalColumns, model: Metamodel, column_types: Colle
         takes_columns = any(model.is_a(each, own_type) for each in column_types)
         if takes_columns and model.is_a(settings.asset_type or other_type, other_type):
             return end
-    other = model.asset_types.get(settings.asset_type, "other assets")
-    raise _invalid("relation_type", f'"{relation.name}" does not link columns and {other}.')
+    if settings.asset_type:
+        other = model.asset_types[settings.asset_type]
+        raise _invalid("asset_type", f'The relation type "{relation.name}" cannot link a column to a {other}.')
+    raise _invalid("relation_type", f'Neither end of "{relation.name}" takes a column.')
 
 
 def _invalid(name: str, message: str) -> InvalidValuesError:

@@ -35,9 +35,13 @@ def column_segment(segment: str) -> str:
     return _plain(_COLUMN_SUFFIX.sub("", segment))
 
 
+def without_cast(column: str) -> str:
+    return _CAST.sub("", column.strip())
+
+
 def column_paths(column: str, delimiter: str) -> list[Path]:
     """What Soda's column may be called below its table, deepest first: `a.b` is `a.b`, or `a>b`, or else `a`."""
-    text = _CAST.sub("", column.strip())
+    text = without_cast(column)
     paths = [split_name(unquoted(text), delimiter)]
     if _FIELD_PATH.fullmatch(text):
         fields = tuple(map(unquoted, _FIELD.findall(text)))[:_MAX_NESTING]

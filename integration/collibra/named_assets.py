@@ -22,7 +22,8 @@ def match_named_assets(
     found: dict[str, set[CatalogAsset]] = {name.casefold(): set() for name in names}
     for row in _read_candidates(client, relation, names):
         # A broad type such as Governance Asset includes the checks, which are often named after their rules.
-        is_check = derived_prefix(row["id"]) or id_of(row, "type") == check_type != relation.asset_type
+        is_broad_type = relation.asset_type != check_type
+        is_check = derived_prefix(row["id"]) or (is_broad_type and id_of(row, "type") == check_type)
         for name in filter(None, (row["id"], row.get("name"), row.get("displayName"))):
             if not is_check and (folded := name.strip().casefold()) in found:
                 found[folded].add(catalog_asset(row))

@@ -1,7 +1,7 @@
 """Tells from a check's definition whether it tests for missing values, duplicates or a list of valid values."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import yaml
 
@@ -10,10 +10,11 @@ from integration.util.json_values import as_map
 
 Kind = Literal["missing", "duplicate", "invalid"]
 
-_KINDS: dict[str, Kind] = {"missing": "missing", "duplicate": "duplicate", "invalid": "invalid"}
+_KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
 _START = r"^[ \t]*(?:-[ \t]*)?"
+_ARGUMENT = re.compile(r'(?:"[^"\n]*"|[^(),"\n])+')
 _SODACL_METRIC = re.compile(
-    rf"{_START}['\"]?(missing|duplicate|invalid)_(?:count|percent)[ \t]*\(([^()\n]*)\)", re.MULTILINE
+    rf"{_START}['\"]?(missing|duplicate|invalid)_(?:count|percent)[ \t]*\(((?:\"[^\"\n]*\"|[^()\"\n])*)\)", re.MULTILINE
 )
 _SODACL_REFERENCE = re.compile(rf"{_START}values in[ \t]*\(([^(),\n]*)\)[ \t]*must exist in", re.MULTILINE)
 _CONTRACT_TYPE = re.compile(r"^(?:# Check type: (\w+)$|[ \t]*- (missing|duplicate|invalid):)", re.MULTILINE)
@@ -33,7 +34,7 @@ def check_kind(definition: str | None) -> CheckKind:
     if reference := _SODACL_REFERENCE.search(text):
         return CheckKind("invalid", (unquoted(reference[1]),))
     if metric := _SODACL_METRIC.search(text):
-        found = CheckKind(_KINDS[metric[1]], tuple(map(unquoted, metric[2].split(","))))
+        found = CheckKind(_KINDS[metric[1]], tuple(map(unquoted, _ARGUMENT.findall(metric[2]))))
     elif check_type := _CONTRACT_TYPE.search(text):
         kind = _KINDS.get(check_type[1] or check_type[2])
         found = CheckKind(kind, _key_columns(text) if kind == "duplicate" else ())

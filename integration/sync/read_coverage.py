@@ -10,7 +10,7 @@ from integration.collibra.critical_criteria import CriticalCriteria
 from integration.collibra.full_names import in_source
 from integration.collibra.linked_checks import read_linked_checks, read_links
 from integration.collibra.matching import catalog_asset, read_assets_among
-from integration.collibra.model import CatalogAsset, Group, Person
+from integration.collibra.model import CatalogAsset, Group, Person, StoredRelation
 from integration.collibra.owners import read_owners
 from integration.config import Config, builtin_ids
 from integration.errors import ClientError, ServiceError
@@ -44,7 +44,8 @@ def _read(
     names = {asset_id: name for assets in marked.values() for asset_id, name in assets.items()}
     found = map(catalog_asset, read_assets_among(client, resolved.column_types, names))
     columns = {column.id: column for column in found if in_source(column)}
-    warnings = [RunWarning(_NO_COLUMNS, key) for key, assets in marked.items() if columns.keys().isdisjoint(assets)]
+    unmet = (key for key, assets in marked.items() if columns.keys().isdisjoint(assets))
+    warnings = [RunWarning(_NO_COLUMNS, f"{key}: {getattr(config.critical_columns, key)}") for key in unmet]
 
     known_tables = {table for match in inputs.matches.tables.values() for table in match.same_name}
     known_tables.update(filter(None, map(inputs.matches.table_of, inputs.datasets)))
@@ -53,16 +54,14 @@ def _read(
     in_soda = tables_with_datasets(tables | known_tables, inputs, config)
 
     # A table that this source does not have is in Soda if a sync of another source has linked a check to it.
+    links = read_links(client, resolved, columns.keys())
+    in_soda.update(table_of[each].id for each in _checked(links, inputs) if each in table_of)
     others = [table for table in tables if table.id not in in_soda]
     parents = {table.id: table.id for table in others}
-    for table_id, of_table in read_columns_of(client, resolved, others, delimiter).items():
-        parents.update((column.id, table_id) for column in of_table)
-    links = read_links(client, resolved, columns.keys() | parents.keys())
-    for link in links:
-        if link.asset in parents and (derived_prefix(link.other) or link.author in inputs.current.accounts):
-            in_soda.add(parents[link.asset])
+    for table_id, of_table in read_columns_of(client, resolved, others, tables | known_tables, delimiter).items():
+        parents.update((column.id, table_id) for column in of_table if column.id not in columns)
+    in_soda.update(parents[each] for each in _checked(read_links(client, resolved, parents.keys()), inputs))
 
-    links = [link for link in links if link.asset in columns]
     owners, owner_warnings = _read_owners(client, resolved, tables, config)
     coverage = CoverageInputs(
         columns=tuple(columns.values()),
@@ -73,6 +72,11 @@ def _read(
         other_checks=read_linked_checks(client, resolved, (link for link in links if link.other not in planned)),
     )
     return coverage, warnings + owner_warnings
+
+
+def _checked(links: Collection[StoredRelation], inputs: Inputs) -> set[str]:
+    """The ids of the tables and columns that the sync has linked a check to."""
+    return {link.asset for link in links if derived_prefix(link.other) or link.author in inputs.current.accounts}
 
 
 def _read_owners(

@@ -21,7 +21,7 @@ _PART_NAMES = {
     "collibra.relation_types.check_to_dq_dimension_relation_type": "Links to dimensions",
     "collibra.asset_types.dimension_asset_type": "Links to dimensions",
     "collibra.domains.data_quality_dimensions_domain": "Links to dimensions",
-    "check_relations": "Links from a check attribute",
+    "check_relations": "Links from an entry of check_relations",
     "critical_columns": "Coverage of critical columns",
     "collibra.responsibilities.": "Owners in Soda",
     "dataset_attributes.": "A dataset attribute in Soda",

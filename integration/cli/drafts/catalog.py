@@ -29,9 +29,11 @@ class CatalogReader:
         self._resolved = resolved
         self._delimiter = delimiter
 
-    def columns(self, tables: Collection[CatalogAsset]) -> dict[str, list[Column]]:
+    def columns(
+        self, tables: Collection[CatalogAsset], known_tables: Collection[CatalogAsset]
+    ) -> dict[str, list[Column]]:
         """By table id."""
-        assets = read_columns_of(self._client, self._resolved, tables, self._delimiter)
+        assets = read_columns_of(self._client, self._resolved, tables, known_tables, self._delimiter)
         ids = {column.id for columns in assets.values() for column in columns}
         required = self._with_flag(ids, builtin_ids.IS_NULLABLE, wanted=False)
         keys = self._with_flag(ids, builtin_ids.IS_PRIMARY_KEY, wanted=True)
@@ -48,7 +50,7 @@ class CatalogReader:
                 is_required=column.id in required,
                 is_key=column.id in keys,
                 is_critical=column.id in critical,
-                codes=tuple(sorted({code_of.get(each.id, each.name) for each in values})),
+                codes=tuple(sorted({code_of.get(each.id, each.name).strip() for each in values})),
                 has_own_codes=bool(own_codes[column.id]),
                 code_sets=tuple(sets),
             )
@@ -61,7 +63,9 @@ class CatalogReader:
         paths = {asset.id: split_column_name(asset.name, self._delimiter)[depth:] for asset in assets}
         known = set(paths.values())
         for asset_id, path in paths.items():
-            is_nested = path[:-1] in known
+            # A catalog has a field either below its column, or beside it as `column.field`.
+            parent, dot, _ = path[-1].partition(".")
+            is_nested = path[:-1] in known or (bool(dot) and (parent,) in known)
             yield Column(asset_id, ("." if is_nested else self._delimiter.strip()).join(path), is_nested)
 
     def _with_flag(self, columns: Collection[str], builtin: BuiltinId, wanted: bool) -> set[str]:

@@ -26,13 +26,14 @@ def save_contracts(contracts: Contracts, folder: Path, say: Callable[[str], None
             same += 1
         else:
             different.append(RunWarning(_DIFFERENT, str(path)))
-    for warning in group_warnings([*contracts.warnings, *different]):
+    for warning in group_warnings([*contracts.warnings, *contracts.problems, *different]):
         log.warning("%s", warning)
     say(
         f"Datasets with a table: {contracts.dataset_count}. Drafts written: {written}, already there: {same},"
         f" not written because the file differs: {len(different)}."
+        f" Datasets with nothing to draft: {contracts.dataset_count - len(contracts.drafts)}."
     )
-    return ExitCode.IN_SYNC if contracts.is_complete and not different else ExitCode.NEEDS_ATTENTION
+    return ExitCode.NEEDS_ATTENTION if contracts.problems or different else ExitCode.IN_SYNC
 
 
 def _create(path: Path, content: bytes) -> bool:
@@ -57,6 +58,6 @@ def _has_content(path: Path, content: bytes) -> bool:
 
 def _contents(contract: Contract) -> str:
     text = f"checks: {contract.check_count}"
-    if contract.request_count:
-        text += f", critical columns that still need one: {contract.request_count}"
+    if contract.comment_count:
+        text += f", critical columns that still need one: {contract.comment_count}"
     return text

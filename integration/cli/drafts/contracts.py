@@ -1,6 +1,8 @@
 """Reads both services and drafts the contracts. It writes nothing."""
 
+from collections.abc import Iterable, Mapping
 from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
 from integration.api import cloud_source
@@ -11,22 +13,23 @@ from integration.cli.drafts.text import ContractWriter, dataset_parts, file_name
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import ResolvedConfig, resolve_config
 from integration.collibra.metamodel import read_configured_metamodel
-from integration.collibra.model import CatalogAsset, CurrentState
+from integration.collibra.model import CatalogAsset
 from integration.config import Config
 from integration.errors import ConfigError, SyncError
-from integration.model import Dataset, Snapshot, Source
+from integration.model import Dataset
 from integration.soda.cloud.client import SodaClient
 from integration.sync import validation
 from integration.sync.options import Options
+from integration.sync.plan.inputs import TableMatch
 from integration.sync.plan.relations import why_no_table
-from integration.sync.plan.selection import Selection, select, split_at_commas
+from integration.sync.plan.selection import select, split_at_commas
 from integration.sync.read_current import read_current
 from integration.sync.read_tables import read_table_matches
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress, no_progress
 from integration.util.warnings import RunWarning
 
-_NO_TABLE = "Datasets with no single table in Collibra get no draft"
+_NO_TABLE = "Datasets with no unique matching table in Collibra get no draft"
 _LEFT_OUT = "Checks that cannot be drafted. Write them yourself"
 _UNUSABLE_NAME = "Datasets whose name Soda Core would split at a slash. Correct the line `dataset:` in their drafts"
 
@@ -36,7 +39,7 @@ class Contract(NamedTuple):
     text: str
     check_count: int
     # How many critical columns have only a comment that asks for a check.
-    request_count: int
+    comment_count: int
 
 
 class Contracts(NamedTuple):
@@ -44,10 +47,8 @@ class Contracts(NamedTuple):
     # The datasets that have a table.
     dataset_count: int
     warnings: list[RunWarning]
-
-    @property
-    def is_complete(self) -> bool:
-        return all(warning.message not in (_LEFT_OUT, _UNUSABLE_NAME) for warning in self.warnings)
+    # What the user must write or correct in the drafts.
+    problems: list[RunWarning]
 
 
 def draft_contracts(
@@ -62,30 +63,34 @@ def draft_contracts(
         if snapshot.incomplete_reason:
             raise SyncError(f"{snapshot.incomplete_reason}, so a draft could repeat an existing check. Run again.")
         selection = select(snapshot, source.capabilities, config, options)
-        tables, warnings = _read_tables(collibra, resolved, config, options, source, snapshot, selection)
+        current_state = partial(
+            read_current, collibra, config, resolved, options, source, lambda: (snapshot, selection)
+        )
+        matches, known_tables = read_table_matches(collibra, resolved, config, selection, current_state)
+        tables, warnings = _matched_tables(selection.datasets, matches)
         reader = CatalogReader(collibra, model, resolved, config.collibra.general.naming_delimiter)
-        columns = reader.columns({table for _, table in tables})
+        columns = reader.columns({table for _, table in tables}, known_tables)
         published = read_published_checks(collibra, resolved, columns, source.scopes(), config)
 
     dimension, *_ = split_at_commas(config.soda.attributes.soda_dimension_attribute_name) or ("dimension",)
     writer = ContractWriter(config.collibra.base_url, dimension)
-    drafts = []
+    drafts, problems = [], []
     for dataset, table in tables:
         existing = checks_in_soda(selection.checks.get(dataset.id, ())) | published[table.id]
         draft = draft_contract(columns[table.id], existing)
-        warnings += [RunWarning(_LEFT_OUT, f"{dataset.qualified_name}: {reason}") for reason in draft.left_out]
+        problems += [RunWarning(_LEFT_OUT, f"{dataset.qualified_name}: {reason}") for reason in draft.left_out]
         if not draft.checks:
             continue
         if VARIABLE.search("/".join(dataset_parts(dataset))):
-            warnings.append(RunWarning(_LEFT_OUT, f"{dataset.qualified_name}: Soda would read its name as a variable"))
+            problems.append(RunWarning(_LEFT_OUT, f"{dataset.qualified_name}: Soda would read its name as a variable"))
             continue
         if any("/" in part for part in dataset_parts(dataset)):
-            warnings.append(RunWarning(_UNUSABLE_NAME, dataset.qualified_name))
+            problems.append(RunWarning(_UNUSABLE_NAME, dataset.qualified_name))
         count = sum(check.kind is not None for check in draft.checks)
         text = writer.text(dataset, table, draft)
         drafts.append(Contract(file_name(dataset), text, count, len(draft.checks) - count))
     warnings += [*map(RunWarning, config.warnings), *snapshot.warnings, *selection.warnings, *reader.warnings]
-    return Contracts(sorted(drafts), len(tables), warnings)
+    return Contracts(sorted(drafts), len(tables), warnings, problems)
 
 
 def _require_columns(resolved: ResolvedConfig, config: Config) -> None:
@@ -95,21 +100,11 @@ def _require_columns(resolved: ResolvedConfig, config: Config) -> None:
         raise ConfigError(errors)
 
 
-def _read_tables(
-    collibra: CollibraClient,
-    resolved: ResolvedConfig,
-    config: Config,
-    options: Options,
-    source: Source,
-    snapshot: Snapshot,
-    selection: Selection,
+def _matched_tables(
+    datasets: Iterable[Dataset], matches: Mapping[str, TableMatch]
 ) -> tuple[list[tuple[Dataset, CatalogAsset]], list[RunWarning]]:
-    def current_state() -> CurrentState:
-        return read_current(collibra, config, resolved, options, source, lambda: (snapshot, selection))
-
-    matches, _ = read_table_matches(collibra, resolved, config, selection, current_state)
     tables, warnings = [], []
-    for dataset in selection.datasets:
+    for dataset in datasets:
         match = matches.get(dataset.id)
         if match and match.table:
             tables.append((dataset, match.table))

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from integration.cli.drafts.rules import Column, ExistingCheck
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import ResolvedConfig
+from integration.collibra.full_names import without_cast
 from integration.collibra.linked_checks import read_linked_checks, read_links
 from integration.config import Config
 from integration.config.builtin_attributes import DEFINITION
@@ -50,5 +51,5 @@ def read_published_checks(
 
 def _existing(definition: str | None, column: str | None) -> ExistingCheck:
     kind, columns = check_kind(definition)
-    names = columns or ([unquoted(column)] if column else [])
-    return ExistingCheck(kind, frozenset(map(str.lower, names)))
+    names = columns or filter(None, [column])
+    return ExistingCheck(kind, frozenset(unquoted(without_cast(name)).lower() for name in names))

@@ -36,7 +36,7 @@ class ExistingCheck(NamedTuple):
     columns: frozenset[str]
 
 
-class Source(NamedTuple):
+class Citation(NamedTuple):
     text: str
     asset_id: str
 
@@ -45,7 +45,7 @@ class DraftCheck(NamedTuple):
     # None is a comment that asks for a check.
     kind: Kind | None
     columns: tuple[Column, ...]
-    sources: tuple[Source, ...]
+    citations: tuple[Citation, ...]
 
 
 class Draft(NamedTuple):
@@ -56,12 +56,13 @@ class Draft(NamedTuple):
 
 def draft_contract(columns: Sequence[Column], existing: Collection[ExistingCheck]) -> Draft:
     needed = [*_column_checks(columns), *_key_check(columns)]
-    has_check = {name for check in existing for name in check.columns}
-    has_check.update(column.name.lower() for check in needed for column in check.columns)
+    # A check on several columns is linked to the table, so it covers none of them.
+    has_check = {name for check in existing if len(check.columns) == 1 for name in check.columns}
+    has_check.update(check.columns[0].name.lower() for check in needed if len(check.columns) == 1)
     for column in columns:
         if column.is_critical and column.name.lower() not in has_check:
-            source = Source("This column is critical, but has no check. Add one", column.id)
-            needed.append(DraftCheck(None, (column,), (source,)))
+            citation = Citation("This column is critical, but has no check. Add one", column.id)
+            needed.append(DraftCheck(None, (column,), (citation,)))
 
     checks, left_out = [], []
     for check in needed:
@@ -78,18 +79,20 @@ def draft_contract(columns: Sequence[Column], existing: Collection[ExistingCheck
 def _column_checks(columns: Sequence[Column]) -> Iterator[DraftCheck]:
     for column in columns:
         if column.is_required:
-            yield DraftCheck("missing", (column,), (Source("Is Nullable is false", column.id),))
-        if column.codes:
-            sources = [Source(f"Allowed values from the code set {each.name}", each.id) for each in column.code_sets]
+            yield DraftCheck("missing", (column,), (Citation("The column is not nullable", column.id),))
+        if column.codes or column.code_sets:
+            citations = [
+                Citation(f"Allowed values from the code set {each.name}", each.id) for each in column.code_sets
+            ]
             if column.has_own_codes:
-                sources.append(Source("Allowed values of the column", column.id))
-            yield DraftCheck("invalid", (column,), tuple(sources))
+                citations.append(Citation("Allowed values of the column", column.id))
+            yield DraftCheck("invalid", (column,), tuple(citations))
 
 
 def _key_check(columns: Sequence[Column]) -> Iterator[DraftCheck]:
     if key := tuple(column for column in columns if column.is_key):
-        sources = (Source(f"Is Primary Key is true for {column.name}", column.id) for column in key)
-        yield DraftCheck("duplicate", key, tuple(sources))
+        citations = (Citation(f"The column {column.name} is in the primary key", column.id) for column in key)
+        yield DraftCheck("duplicate", key, tuple(citations))
 
 
 def _why_not_writable(check: DraftCheck) -> str | None:
@@ -97,9 +100,11 @@ def _why_not_writable(check: DraftCheck) -> str | None:
         if column.is_nested:
             return "a nested field needs an expression in the data source's own SQL"
         if VARIABLE.search(column.name) or _ENDS_QUOTED_NAME.search(column.name) or not column.name.isprintable():
-            return "Soda would not read the column's name as plain text"
+            return "the column's name has a quote, a bracket, a backslash, a control character or a Soda variable"
+        if check.kind == "invalid" and not column.codes:
+            return "its code set has no values that the account can see"
         if check.kind == "invalid" and any(
             VARIABLE.search(each) or _ENDS_QUOTED_VALUE.search(each) for each in column.codes
         ):
-            return "Soda would not read one of the allowed values as plain text"
+            return "an allowed value has a Soda variable, or a backslash that Soda does not escape"
     return None

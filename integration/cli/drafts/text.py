@@ -65,15 +65,16 @@ class ContractWriter:
         return "\n".join([*lines, *self._checks(on_dataset), ""])
 
     def _checks(self, checks: Sequence[DraftCheck]) -> Iterator[str]:
-        indent = ""
         if any(check.kind for check in checks):
             yield "checks:"
-            indent = "  "
         for check in checks:
-            yield from (indent + self._comment(*source) for source in check.sources)
+            comments = [self._comment(*citation) for citation in check.citations]
             if check.kind:
+                # Soda Core would make a comment above a check part of the previous check's definition.
                 yield f"  - {check.kind}:"
-                yield from (f"      {line}" for line in self._options(check.kind, check.columns))
+                yield from (f"      {line}" for line in (*comments, *self._options(check.kind, check.columns)))
+            else:
+                yield from comments
 
     def _options(self, kind: str, columns: Sequence[Column]) -> Iterator[str]:
         ending, dimension = _CHECKS[kind]

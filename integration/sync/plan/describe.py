@@ -11,6 +11,7 @@ from integration.sync.plan.current_results import DEFAULT_STALE_DAYS, describe_e
 from integration.sync.plan.desired import DesiredAsset, DesiredState
 from integration.sync.plan.former_assets import with_former_assets
 from integration.sync.plan.inputs import Inputs
+from integration.sync.plan.named_relations import unused_attribute_warnings
 from integration.sync.plan.removals import describe_removals, excluded_assets, is_active
 from integration.sync.plan.suggestions import suggest
 from integration.sync.plan.write_back import describe_datasets
@@ -49,6 +50,7 @@ def describe(inputs: Inputs, config: Config) -> DesiredState:
         yield from expired
 
     warnings = [*adoption.warnings, *dataset_warnings, *expiry_warnings, *_old_results(inputs, config)]
+    warnings += unused_attribute_warnings(inputs)
     if config.removal.on_excluded == "keep":
         warnings += [RunWarning(_EXCLUDED, asset.name) for asset in excluded]
     if not inputs.options.retire_leftovers:

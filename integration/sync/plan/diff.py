@@ -200,14 +200,19 @@ def _mark_guarded(changes: Sequence[RelationChange], desired: DesiredAsset) -> t
     if not any(change.id for change in changes):
         return tuple(changes)
     still_related = {other.id for relations in desired.relations for other in relations.others}
-    replaced_kinds = {change.kind for change in changes if change.id is None and not change.is_to_subject}
+    replaced = {_purpose(change) for change in changes if change.id is None and not change.is_to_subject}
     if desired.row and desired.row.subject is not None:
-        replaced_kinds.add("subject")
+        replaced.add("subject")
     marked = []
     for change in changes:
-        is_lost = change.id is not None and change.other not in still_related and change.kind not in replaced_kinds
+        is_lost = change.id is not None and change.other not in still_related and _purpose(change) not in replaced
         marked.append(change._replace(is_guarded=is_lost and not change.precedes_type_change))
     return tuple(marked)
+
+
+def _purpose(change: RelationChange) -> str:
+    """A new relation replaces a removed one only if it has the same purpose."""
+    return change.type if change.kind == "other" else change.kind
 
 
 def _diff_relations(

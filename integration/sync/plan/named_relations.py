@@ -40,6 +40,15 @@ def describe_named(check: Check, inputs: Inputs) -> tuple[tuple[DesiredRelations
     return tuple(by_use.values()), tuple(dict.fromkeys(unlinked))
 
 
+def unused_attribute_warnings(inputs: Inputs) -> Iterator[RunWarning]:
+    """A mistyped attribute looks as if every check had dropped its names. Only a run with all checks can tell."""
+    if inputs.options.narrowed or not inputs.capabilities.lists_all_checks or not inputs.checks:
+        return
+    for relation in inputs.resolved.attribute_relations:
+        if relation.kind == "other" and not inputs.matches.named_assets[relation.key]:
+            yield RunWarning("Attributes in check_relations that no synced check has", relation.attribute)
+
+
 def _candidates(
     check: Check, relation: AttributeRelation, inputs: Inputs
 ) -> Iterator[tuple[str, Sequence[CatalogAsset]]]:
@@ -60,8 +69,9 @@ def _unmatched(name: str, candidates: Sequence[CatalogAsset], relation: Attribut
         )
     domain = inputs.resolved.names.get(relation.domain)
     place = f" to the domain {domain}" if domain else ""
+    searched = f"the domain {domain}" if domain and relation.kind == "other" else "Collibra"
     return Unlinked(
         f"Collibra has no {relation.noun} {name}.",
         f"Ask the check's author to correct the name, or your Collibra admin to add the {relation.noun}{place}.",
-        RunWarning(f"{relation.plural} that Collibra does not have: {effect}", name),
+        RunWarning(f"{relation.plural} that {searched} does not have: {effect}", name),
     )

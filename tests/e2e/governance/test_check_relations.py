@@ -65,7 +65,7 @@ def test_a_missing_or_ambiguous_name_is_a_warning_and_creates_nothing(tool, coll
     result = sync_and_verify(tool)
 
     assert rules_of(collibra, "check") == ["Known"]
-    assert set(cases(result, "Business Rule that Collibra does not have")) == {"Unknown", table}
+    assert set(cases(result, "attribute business_rule that Collibra does not have")) == {"Unknown", table}
     assert [case.partition(":")[0] for case in cases(result, "that fit several assets")] == ["Twice"]
     assert len(collibra.assets_of(ids.BUSINESS_RULE)) == 3
 
@@ -94,6 +94,36 @@ def test_a_changed_name_moves_the_relation_and_leaves_a_stewards_own(tool, colli
     del check["attributes"]["business_rule"]
     sync_and_verify(tool)
     assert rules_of(collibra, "check") == ["Steward's"]
+
+
+def test_a_warning_names_the_domain_that_was_searched(tool, collibra, add_rule, add_check):
+    add_rule("Rule")
+    add_check("check", "Rule")
+    tool.set("check_relations", [{**ENTRY, "domain": collibra.add_domain("Archive")}])
+
+    assert cases(tool.sync(), "that the domain Archive does not have") == ["Rule"]
+
+
+def test_an_attribute_that_no_check_has_is_a_warning_in_a_full_run(tool, add_check):
+    add_check("check", "Rule")
+    tool.set("check_relations", [{**ENTRY, "attribute": "business_rules"}])
+
+    assert cases(tool.sync(), "that no synced check has") == ["business_rules"]
+    assert cases(tool.sync(datasets=["orders"]), "that no synced check has") == []
+
+
+def test_a_mass_removal_is_held_although_relations_of_another_type_are_added(tool, collibra, add_rule, add_check):
+    rule = add_rule("Rule")
+    add_rule("Policy")
+    for number in range(60):
+        add_check(f"check {number}", "Rule")["attributes"]["policy"] = "Policy"
+    tool.sync()
+    collibra.change_asset(rule, name="Renamed", display_name="Renamed")
+    follows = collibra.add_relation_type("follows", ids.RULE, ids.BUSINESS_RULE)
+    tool.set("check_relations", [ENTRY, {"attribute": "policy", "relation_type": follows}])
+
+    assert tool.sync().exit_code == 3
+    assert len(collibra.related(rule, ids.IMPLEMENTED_BY)) == 60
 
 
 def test_a_check_can_be_the_target_of_the_relation(tool, collibra, glossary, add_check):

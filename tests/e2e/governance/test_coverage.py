@@ -131,6 +131,16 @@ def test_a_check_from_soda_core_covers_until_it_is_stale(tool, add_critical, fak
     assert reasons(tool.sync()) == {"customer_id": "only stale checks", "total": "no check"}
 
 
+def test_a_table_is_in_soda_if_core_checks_another_of_its_columns(tool, collibra, table, add_critical, fake_time):
+    collibra.add_column(table, "customer_id")
+    add_critical("total")
+    assert reasons(tool.sync()) == {"total": "table not in Soda"}
+
+    publish_scan(scan(item("is set"), dataTimestamp=fake_time.now().isoformat()), tool.config)
+
+    assert reasons(tool.sync()) == {"total": "no check"}
+
+
 def test_the_console_and_the_gauges_have_the_counts_and_a_narrowed_run_keeps_them(tool, soda, orders, add_critical):
     for name in ("id", "total"):
         add_critical(name)
@@ -149,7 +159,7 @@ def test_a_criterion_that_no_column_meets_is_a_warning(tool, orders, add_critica
     add_critical("total")
     tool.set("critical_columns.tag", "critcal")
 
-    assert cases(tool.sync(), "that no column in Collibra meets") == ["tag"]
+    assert cases(tool.sync(), "that no column in Collibra meets") == ["tag: critcal"]
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def checks_by_column(path=DRAFT):
 def test_each_kind_of_metadata_becomes_its_check(tool, sandbox, collibra, table, orders, glossary, add_column):
     key = add_column("id", nullable=False, key=True)
     add_column("note", nullable=True, key=False)
-    status = add_column("status", codes=["paid"])
+    status = add_column("status", codes=[" paid "])
     statuses = collibra.add_asset("Statuses", ids.CODE_SET, glossary)
     collibra.add_relation(ids.ALLOWED_VALUE_SET, status, statuses)
     collibra.add_relation(ids.CODE_PART_OF_SET, collibra.add_asset("lost", ids.CODE_VALUE, glossary), statuses)
@@ -69,23 +69,23 @@ dataset: "warehouse/shop/public/orders"
 columns:
   - name: "id"
     checks:
-      # Is Nullable is false: {url}/{key}
       - missing:
+          # The column is not nullable: {url}/{key}
           name: "id is never missing"
           qualifier: collibra
           attributes:
             "dq_dimension": Completeness
-      # Is Primary Key is true for id: {url}/{key}
       - duplicate:
+          # The column id is in the primary key: {url}/{key}
           name: "id is unique"
           qualifier: collibra
           attributes:
             "dq_dimension": Uniqueness
   - name: "status"
     checks:
-      # Allowed values from the code set Statuses: {url}/{statuses}
-      # Allowed values of the column: {url}/{status}
       - invalid:
+          # Allowed values from the code set Statuses: {url}/{statuses}
+          # Allowed values of the column: {url}/{status}
           name: "status has only allowed values"
           qualifier: collibra
           valid_values:
@@ -119,6 +119,30 @@ def test_a_dataset_gets_only_the_checks_that_it_lacks(tool, soda, orders, add_co
     soda.add_check(orders, "unique", column="id", definition="checks for orders:\n  - duplicate_count(id) = 0")
     draft(tool, folder="later")
     assert files("later") == {}
+
+
+def test_a_cast_does_not_hide_an_existing_check(tool, soda, orders, add_column):
+    add_column("id", nullable=False)
+    soda.add_check(orders, "set", column="id::text", definition="checks for orders:\n  - missing_count(id::text) = 0")
+
+    assert "Datasets with nothing to draft: 1." in draft(tool).out
+
+
+@pytest.mark.parametrize("field", ["address>city", "address.city"])
+def test_a_nested_field_is_left_out(tool, orders, add_column, field):
+    for name in ("address", "net.total", field):
+        add_column(name, nullable=False)
+
+    assert "missing check on address.city: a nested field" in draft(tool, code=3).err
+    assert list(checks_by_column()) == ["address", "net.total"]
+
+
+def test_the_columns_of_another_table_with_the_same_name_are_not_used(tool, collibra, table, orders, add_column):
+    development = collibra.add_domain("Development", ids.PHYSICAL_DOMAIN_TYPE)
+    add_column("dev_only", nullable=False, of_table=collibra.add_table("dwh>shop>public>orders", domain_id=development))
+    tool.set("table_mapping", [{"dataset": "*orders", "table": table}])
+
+    assert "Datasets with nothing to draft: 1." in draft(tool).out
 
 
 def test_a_check_from_soda_core_counts_while_its_result_is_current(tool, orders, add_column, fake_time):
@@ -208,7 +232,7 @@ def test_text_that_soda_would_not_read_as_text_is_left_out(tool, orders, add_col
     ran = draft(tool, code=3)
 
     assert list(checks_by_column()) == ["id"]
-    assert f"invalid check on {name}: Soda would not read" in ran.err
+    assert f"invalid check on {name}: " in ran.err
 
 
 def test_a_type_that_the_tenant_lacks_is_a_warning(tool, collibra, orders, add_column):

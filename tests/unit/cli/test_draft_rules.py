@@ -1,6 +1,7 @@
 import pytest
 
 from integration.cli.drafts.rules import Column, ExistingCheck, draft_contract
+from integration.collibra.model import CatalogAsset
 
 KEY = [Column("1", "Id", is_key=True), Column("2", "line", is_key=True)]
 
@@ -20,6 +21,7 @@ def existing(kind, *columns):
         ([Column("1", "a", is_critical=True)], [existing(None, "a")], []),
         (KEY, [], [("duplicate", "Id", "line")]),
         (KEY, [existing("duplicate", "line", "id")], []),
+        ([KEY[0]._replace(is_critical=True), KEY[1]], [existing("duplicate", "line", "id")], [(None, "Id")]),
         (KEY[:1], [existing("duplicate", "line", "id")], [("duplicate", "Id")]),
     ],
 )
@@ -29,8 +31,8 @@ def test_a_check_is_drafted_unless_one_of_its_kind_exists(columns, checks, draft
     assert [(each.kind, *(column.name for column in each.columns)) for each in draft.checks] == drafted
 
 
-def test_a_nested_field_is_left_out_with_the_reason():
-    draft = draft_contract([Column("1", "address.city", is_nested=True, is_required=True)], [])
+def test_an_empty_code_set_is_left_out_with_the_reason():
+    draft = draft_contract([Column("1", "country", code_sets=(CatalogAsset("2", "Countries"),))], [])
 
     assert draft.checks == ()
-    assert draft.left_out[0].startswith("missing check on address.city: a nested field")
+    assert draft.left_out == ("invalid check on country: its code set has no values that the account can see",)

@@ -20,6 +20,7 @@ from integration.soda.check_kinds import check_kind
         ("# Check type: duplicate\nchecks:\n- columns: [id, line]", "duplicate", ("id", "line")),
         ("# Check type: duplicate\n{", "duplicate", ()),
         ("checks for orders:\n  - row_count > 0:\n      name: missing_count(id) is elsewhere", None, ()),
+        ('- duplicate_count("Amount (EUR)", "a,b") = 0', "duplicate", ("Amount (EUR)", "a,b")),
         (None, None, ()),
     ],
 )
