@@ -25,6 +25,8 @@ from testing.estate import Estate  # noqa: E402
 REPEATS = 3
 # A ratio combines the noise of two versions, so its runs are repeated more often.
 _COMPARED = 7
+# Start-up takes under a second, so a brief load on the machine can distort several of its measurements.
+_COMPARED_START_UP = 31
 _ONCE = 1
 
 
@@ -36,7 +38,7 @@ class Case(NamedTuple):
 
 _EVERY_RUN = {FIRST: _ONCE, **dict.fromkeys((IDLE, TENTH, ALL, NEXT_DAY, DATASET, SCAN), REPEATS)}
 CASES = {
-    "1000": Case(checks=1000, runs={**_EVERY_RUN, IDLE: _COMPARED}),
+    "1000": Case(checks=1000, runs={**_EVERY_RUN, IDLE: _COMPARED_START_UP}),
     "init": Case(checks=1000, runs={FIRST: _ONCE, IDLE: REPEATS}),
     "crowded": Case(checks=100, runs={FIRST: _ONCE, IDLE: REPEATS, TENTH: REPEATS}),
     "10000": Case(checks=10_000, runs={FIRST: _ONCE, IDLE: _COMPARED, TENTH: _ONCE, ALL: _ONCE, NEXT_DAY: _ONCE}),
