@@ -1,13 +1,13 @@
-"""The Python API of the Collibra simulator, for setting up a catalog and inspecting its current state."""
+"""The Python API of the Collibra simulator for setting up and changing a tenant."""
 
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from integration.sandbox import ids
-from integration.sandbox.collibra import admin_additions, quality
+from integration.sandbox.collibra import admin_additions
+from integration.sandbox.collibra.inspection import InspectableState
 from integration.sandbox.collibra.metamodel import KINDS
 from integration.sandbox.collibra.recording import RecordedMetamodel
 from integration.sandbox.collibra.rows import (
@@ -25,13 +25,13 @@ from integration.sandbox.collibra.rows import (
     Step,
     User,
 )
-from integration.sandbox.collibra.state import ItemPredicate, State, id_taken
+from integration.sandbox.collibra.state import ItemPredicate, id_taken
 from integration.sandbox.collibra.values import stored_form
 from integration.sandbox.soda.organisation import Soda, dataset_ids
-from integration.sandbox.web import Json, Refusal
+from integration.sandbox.web import Refusal
 
 
-class Collibra(State):
+class Collibra(InspectableState):
     """One tenant. A change that Collibra would reject raises `Refusal`."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
@@ -352,64 +352,6 @@ class Collibra(State):
     def expire_tokens(self) -> None:
         with self.lock:
             self.token_expiries = dict.fromkeys(self.token_expiries, float("-inf"))
-
-    # Current state
-
-    def asset(self, asset_id: str) -> Asset | None:
-        """Return the stored row, not a copy. Modify it through `change_asset`, which updates the indexes."""
-        return self.store.assets.get(asset_id)
-
-    def assets_of(self, type_id: str) -> list[Asset]:
-        """The assets of exactly this type, by full name."""
-        with self.lock:
-            return sorted(self.store.assets_by_type[type_id].values(), key=lambda asset: asset.name)
-
-    def values(self, asset_id: str, type_id: str) -> list[Any]:
-        with self.lock:
-            return [each.value for each in self.store.assets.need(asset_id).attributes if each.type_id == type_id]
-
-    def related(self, asset_id: str, relation_type_id: str) -> list[str]:
-        """Return the sorted full names of the related assets, in either direction."""
-        with self.lock:
-            asset = self.store.assets.need(asset_id)
-            relations = [each for each in asset.relations.values() if each.type_id == relation_type_id]
-            return sorted((each.target if each.source is asset else each.source).name for each in relations)
-
-    def quality_tab(self, asset_id: str) -> quality.QualityTab:
-        """Return what the built-in aggregations, and any custom ones for the asset's type, show for an asset."""
-        with self.lock:
-            asset = self.store.assets.need(asset_id)
-            lineage = self.lineage(asset.type_id)
-            aggregations = self.builtin_aggregations + self.custom_aggregations
-            return quality.tab(asset, [each for each in aggregations if each.asset_type_id in lineage])
-
-    def dump(self) -> dict[str, Json]:
-        """Return all assets by "<domain>/<full name>", without ids or audit fields, for comparing two tenants."""
-        with self.lock:
-            return dict(sorted((self._label(asset), self._describe(asset)) for asset in self.store.assets.values()))
-
-    def _label(self, asset: Asset) -> str:
-        return f"{self.domains[asset.domain_id].name}/{asset.name}"
-
-    def _describe(self, asset: Asset) -> Json:
-        attributes = defaultdict(list)
-        for attribute in sorted(asset.attributes, key=lambda each: repr(each.value)):
-            attributes[self.attribute_types[attribute.type_id].name].append(attribute.value)
-        return {
-            "display_name": asset.display_name,
-            "type": self.asset_types[asset.type_id].name,
-            "status": self.statuses[asset.status_id].name,
-            "attributes": dict(sorted(attributes.items())),
-            "relations": sorted(
-                (self.relation_types[relation.type_id].name, self._label(relation.target))
-                for relation in asset.relations.values()
-                if relation.source is asset
-            ),
-            "responsibilities": sorted(
-                (self.roles[row.role_id].name, (self.users.get(row.owner_id) or self.groups[row.owner_id]).name)
-                for row in self.responsibilities_by_resource.get(asset.id, ())
-            ),
-        }
 
 
 def _column_name(table_name: str, column: str) -> str:
