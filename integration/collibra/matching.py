@@ -130,8 +130,8 @@ def match_columns(
         own = []
         for column, its_path in columns.items():
             # So is one of the very same name in another domain.
-            is_of_namesake = column.domain != table.domain and (column.domain, table.name) in table_names
-            if its_path[: len(start)] == start and not is_of_namesake:
+            is_of_other_table = column.domain != table.domain and (column.domain, table.name) in table_names
+            if its_path[: len(start)] == start and not is_of_other_table:
                 own.append(column)
         if len(own) < 2:
             return own

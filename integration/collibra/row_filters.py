@@ -29,7 +29,7 @@ def matching_rows(route: str, query: Json, rows: list[Any], type_parents: Mappin
 
 
 def _distinct_in_filtered_fields(route: str, query: Json, rows: list[Any]) -> Iterable[Any]:
-    """The rows of a long listing have few distinct references, so one row with each stands for the others."""
+    """The rows of a long listing have few distinct references, so it is enough to test one row with each."""
     fields = [f"{field}.id" for name, field in _REFERENCES.get(route, {}).items() if query.get(name)]
     if not (fields and rows and isinstance(rows[0], Row)):
         return rows

@@ -173,7 +173,7 @@ def test_soda_shows_why_the_receiver_refused(receiver):
     assert list(Path("samples").rglob("*.csv")) == []
 
 
-def test_the_sampler_tells_apart_namesakes_and_serves_checks_that_share_a_metric(tool):
+def test_the_sampler_tells_apart_checks_of_one_name_and_serves_checks_that_share_a_metric(tool):
     checks = """
     checks for orders:
       - missing_count(customer_id) = 0: {name: Strict}

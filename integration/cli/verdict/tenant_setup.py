@@ -15,7 +15,7 @@ _PERMISSION_ROUTES = ("/users/current/globalPermissions", "/users/current/permis
 
 
 class TenantSetup(NamedTuple):
-    # The effective assignments by asset type. None stands for one that could not be read.
+    # The effective assignments by asset type. None means that it could not be read.
     assignments: Mapping[str, Assignment | None]
     # None if they could not be read.
     global_permissions: frozenset[str] | None

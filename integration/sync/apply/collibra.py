@@ -26,7 +26,7 @@ audit = logging.getLogger("integration.audit")
 _REMOVAL_STEPS = (Step.DELETE_VALUES, Step.CHANGE_ASSETS, Step.DELETE_ASSETS)
 # Later runs send only the known bad records, so a few refusals with no success do not show a systematic failure.
 _MAX_TOLERABLE_REFUSALS = 25
-# Stands for all of a change's tags, where a write names the part of the change that it is for.
+# Represents all of a change's tags, where a write names the part of the change that it is for.
 _TAGS = "Tags"
 # The stages of a batch that come before and after the steps. The rename has a request of its own, because the
 # relations that it waits for must outlast a conversion that is refused.

@@ -191,7 +191,7 @@ def test_the_pushgateway_is_verified_with_the_ca_bundle_and_the_default_cas(tool
     for name in ("ca_bundle", "default"):
         (issuer if name == trusted_by else other).cert_pem.write_to_path(f"{name}.pem")
     tool.set("http.ca_bundle", "ca_bundle.pem")
-    # This stands in for certifi's file. REQUESTS_CA_BUNDLE takes another path through requests.
+    # This replaces certifi's file. REQUESTS_CA_BUNDLE takes another path through requests.
     monkeypatch.setattr("requests.adapters.DEFAULT_CA_BUNDLE_PATH", "default.pem")
     for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
         monkeypatch.delenv(name, raising=False)

@@ -242,7 +242,7 @@ def test_a_link_is_recognised_in_any_spelling(tool, soda, collibra, orders):
 
 def test_an_adopted_asset_keeps_its_full_name_and_waits_where_that_is_taken(tool, soda, collibra, orders):
     check = soda.add_check(orders, "Filled")
-    namesake = script_asset(collibra, "Filled___orders", check["cloudUrl"], domain=ids.SALES_DOMAIN)
+    same_name = script_asset(collibra, "Filled___orders", check["cloudUrl"], domain=ids.SALES_DOMAIN)
     asset = collibra.asset(script_asset(collibra, "Filled___orders", check["cloudUrl"]))
     check["name"], orders["attributes"] = "Renamed", {"rulebook": "Sales"}
 
@@ -251,6 +251,6 @@ def test_an_adopted_asset_keeps_its_full_name_and_waits_where_that_is_taken(tool
     assert cases(result, "full name is taken") == ["Filled___orders, in Sales"]
     tool.assert_in_sync()
 
-    collibra.remove_asset(namesake)
+    collibra.remove_asset(same_name)
     sync_and_verify(tool)
     assert (asset.name, asset.domain_id) == ("Filled___orders", ids.SALES_DOMAIN)

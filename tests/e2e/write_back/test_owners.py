@@ -67,8 +67,8 @@ def test_disabled_users_stop_being_owners(tool, collibra, estate, orders):
 
 def test_an_owner_without_a_soda_account_is_a_counted_failure_with_a_warning(tool, collibra, estate, orders):
     estate.own_in_soda(orders, "former")
-    stranger = collibra.add_user("outsider@shop.example")
-    for owner in (stranger, collibra.add_group("Guests", [stranger]), collibra.add_user(None)):
+    unmatched = collibra.add_user("outsider@shop.example")
+    for owner in (unmatched, collibra.add_group("Guests", [unmatched]), collibra.add_user(None)):
         collibra.add_responsibility(orders.table, owner)
     result = tool.sync()
     assert (result.ok, result.counts["ownership_sync_failures"], estate.owners(orders)) == (True, 2, {"former"})
