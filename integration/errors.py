@@ -15,6 +15,14 @@ class ConfigError(SyncError):
         super().__init__("\n".join(self.faults))
 
 
+class InvalidSettingError(ValueError):
+    """A setting that does not fit the tenant. It turns one feature off, and the run goes on."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
 class Cancelled(SyncError):
     """A signal, or a failure in another thread, ended the run."""
 

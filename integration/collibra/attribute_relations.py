@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from integration.collibra.model import Metamodel
 from integration.collibra.relation_uses import RelationUse
-from integration.config.conversion import InvalidValuesError
-from integration.config.entries import CheckRelationEntry
+from integration.config.schema import CheckRelationEntry
+from integration.errors import InvalidSettingError
 
 
 class AttributeRelation(NamedTuple):
@@ -32,8 +32,8 @@ def resolve_check_relations(
     for position, entry in enumerate(entries):
         try:
             relations.append(_resolve(entry, f"check_relations.{position}", model, check_type, subject_uses))
-        except InvalidValuesError as error:
-            errors.update(error.messages)
+        except InvalidSettingError as error:
+            errors[error.key] = str(error)
     return relations, errors
 
 
@@ -43,17 +43,17 @@ def _resolve(
     key = f"{entry_key}.relation_type"
     relation = model.relation_types.get(entry.relation_type)
     if relation is None:
-        raise InvalidValuesError({key: f"Collibra has no relation type {entry.relation_type}."})
+        raise InvalidSettingError(key, f"Collibra has no relation type {entry.relation_type}.")
     if model.is_a(check_type, relation.source):
         use, other_type = RelationUse(relation.id, "source"), relation.target
     elif model.is_a(check_type, relation.target):
         use, other_type = RelationUse(relation.id, "target"), relation.source
     else:
-        raise InvalidValuesError({key: f'Neither end of "{relation.name}" takes a {model.asset_types[check_type]}.'})
+        raise InvalidSettingError(key, f'Neither end of "{relation.name}" takes a {model.asset_types[check_type]}.')
     if use in subject_uses:
-        raise InvalidValuesError({key: f'"{relation.name}" already links checks to tables or columns.'})
+        raise InvalidSettingError(key, f'"{relation.name}" already links checks to tables or columns.')
     if entry.domain and entry.domain not in model.domains:
-        raise InvalidValuesError({f"{entry_key}.domain": f"Collibra has no domain with the id {entry.domain}."})
+        raise InvalidSettingError(f"{entry_key}.domain", f"Collibra has no domain with the id {entry.domain}.")
     noun = model.asset_types.get(other_type, "asset")
     return AttributeRelation(
         key=key,

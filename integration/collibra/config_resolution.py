@@ -12,9 +12,9 @@ from integration.collibra.model import Metamodel, RelationEnd, RelationType
 from integration.collibra.relation_uses import FormerUse, RelationUse, former_uses, use_between
 from integration.config import builtin_ids
 from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
-from integration.config.conversion import InvalidValuesError
 from integration.config.schema import CUSTOM_KEY, Config
 from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
+from integration.errors import InvalidSettingError
 
 DEFAULT_DOMAIN_KEY = "collibra.domains.soda_collibra_default_domain"
 TABLE_METADATA_FIELDS = ("domain", "community", "status")
@@ -344,8 +344,8 @@ class _Resolver:
         try:
             resolved.critical_criteria = resolve_criteria(settings, self._model, resolved.column_types)
             resolved.found.update(found_names(resolved.critical_criteria, self._model))
-        except InvalidValuesError as error:
-            resolved.errors.update(error.messages)
+        except InvalidSettingError as error:
+            resolved.errors[error.key] = str(error)
 
     def _check_domains(self) -> None:
         assignment = self._model.assignment

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from integration.collibra.attribute_values import AttributeType, InvalidValue, to_text
 from integration.collibra.model import Metamodel, RelationEnd
-from integration.config.conversion import InvalidValuesError
 from integration.config.schema import CriticalColumns
+from integration.errors import InvalidSettingError
 
 
 class CriticalCriteria(NamedTuple):
@@ -32,7 +32,7 @@ def _texts(attribute: AttributeType | None, value: Any) -> set[str]:
 
 
 def resolve_criteria(settings: CriticalColumns, model: Metamodel, column_types: Collection[str]) -> CriticalCriteria:
-    """Raises InvalidValuesError. The other criteria alone would count too few columns, so one error is enough."""
+    """Raises InvalidSettingError. The other criteria alone would count too few columns, so one error is enough."""
     criteria = CriticalCriteria(tag=settings.tag)
     if settings.relation_type:
         end = _column_end(settings, model, column_types)
@@ -82,5 +82,5 @@ def _column_end(settings: CriticalColumns, model: Metamodel, column_types: Colle
     raise _invalid("relation_type", f'Neither end of "{relation.name}" takes a column.')
 
 
-def _invalid(name: str, message: str) -> InvalidValuesError:
-    return InvalidValuesError({f"critical_columns.{name}": message})
+def _invalid(name: str, message: str) -> InvalidSettingError:
+    return InvalidSettingError(f"critical_columns.{name}", message)

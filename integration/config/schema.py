@@ -9,7 +9,9 @@ from msgspec.structs import replace
 from integration.config import builtin_ids
 from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
 from integration.config.conversion import integer, number, one_of, to_text
+from integration.config.entries import CheckRelationEntry as CheckRelationEntry
 from integration.config.entries import CheckRelations, TableMapping
+from integration.config.entries import TableMappingEntry as TableMappingEntry
 from integration.config.fields import (
     CollibraUrl,
     Flag,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from integration.collibra.full_names import lower_case, split_name
 from integration.collibra.model import CatalogAsset
 from integration.config import Config
-from integration.config.entries import TableMappingEntry
+from integration.config.schema import TableMappingEntry
 from integration.model import Dataset, named
 from integration.sync.plan.changes import SuggestedTable, Suggestion
 from integration.sync.plan.inputs import Inputs, TableMatch

@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 from integration.collibra.full_names import Path, in_source, lower_case, split_name
 from integration.collibra.model import CatalogAsset
 from integration.config import Config
-from integration.config.entries import TableMappingEntry
 from integration.config.fields import is_uuid
+from integration.config.schema import TableMappingEntry
 from integration.model import Dataset, named
 from integration.sync.plan.inputs import TableMatch, only
 from integration.util.warnings import RunWarning
