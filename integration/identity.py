@@ -2,9 +2,9 @@
 
 import hashlib
 import re
+from dataclasses import dataclass
 from functools import lru_cache
 from json.encoder import encode_basestring_ascii
-from typing import NamedTuple
 from urllib.parse import unquote
 
 Scope = tuple[str, ...]
@@ -66,7 +66,8 @@ def cloud_home(url: str) -> tuple[Scope, str] | None:
     return _cloud_scope(found), base_url
 
 
-class CheckLink(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class CheckLink:
     """A URL of a check in Soda Cloud."""
 
     scope: Scope

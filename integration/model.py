@@ -1,11 +1,10 @@
 """Checks and datasets in a form that does not depend on their source."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
 from typing import Any, Literal, NamedTuple, Protocol
-
-from msgspec import Struct, field
 
 from integration.identity import Scope
 from integration.util.warnings import RunWarning
@@ -17,7 +16,8 @@ EXCLUDED = "excluded"
 VERDICTS = {"pass": True, "warn": False, "fail": False}
 
 
-class Owner(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Owner:
     kind: Literal["user", "userGroup"]
     id: str
     label: str
@@ -28,13 +28,15 @@ class Link(NamedTuple):
     url: str | None
 
 
-class Code(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Code:
     """An attribute value that is shown as a code block."""
 
     text: str
 
 
-class Links(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Links:
     """An attribute value that is shown as hyperlinks."""
 
     links: tuple[Link, ...]
@@ -50,7 +52,8 @@ class Ownership(Enum):
     SAME_LINK = auto()
 
 
-class RowMetrics(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class RowMetrics:
     """None is "not known"; zero is a value."""
 
     loaded: int | None = None
@@ -69,7 +72,8 @@ class RowMetrics(NamedTuple):
         return cls(loaded, failed, passed, fraction=round(passed / loaded, 4))
 
 
-class Dataset(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Dataset:
     id: str
     name: str
     qualified_name: str
@@ -83,7 +87,8 @@ class Dataset(Struct, frozen=True):
     scan_definition: str | None = None
 
 
-class DatasetAttribute(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class DatasetAttribute:
     """The definition of a dataset attribute in Soda Cloud."""
 
     name: str
@@ -108,7 +113,8 @@ class FormerIds(Protocol):
         """The ids that the check may have had in the scope, under a name that `name_text` ends with."""
 
 
-class Check(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Check:
     # The derived asset id, which identifies the check across sources.
     key: str
     id: str
@@ -146,7 +152,8 @@ class Check(Struct, frozen=True):
         return float(self.passed)
 
 
-class Reject(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Reject:
     """A record that could not be read or written, and why."""
 
     kind: Literal["source", "asset", "value", "relation", "dataset"]
@@ -163,7 +170,8 @@ class Reject(Struct, frozen=True):
         return self.dataset, self.check, self.reason
 
 
-class Snapshot(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Snapshot:
     datasets: tuple[Dataset, ...]
     checks: tuple[Check, ...]
     # The key of every listed check, also of those that are unreadable or name an unlisted dataset.
@@ -176,7 +184,8 @@ class Snapshot(Struct, frozen=True):
     warnings: tuple[RunWarning, ...] = ()
 
 
-class Capabilities(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Capabilities:
     """What a source supports. The sync decides by these, never by the source's name."""
 
     # Assets that Soda's own script created can be recognised by their links to this source's checks.

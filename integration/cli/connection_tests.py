@@ -1,7 +1,7 @@
 """--test-soda and --test-collibra. Each only reads, and says what it found."""
 
 from contextlib import closing
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from integration.cli.verdict.rules import decide
 from integration.cli.verdict.tenant_setup import read_tenant_setup
@@ -20,7 +20,8 @@ from integration.util.json_values import as_map, as_text
 from integration.util.warnings import RunWarning
 
 
-class ConnectionReport(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class ConnectionReport:
     text: str
     warnings: list[RunWarning]
     errors: list[str]

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from integration.collibra.attribute_values import AttributeType, InvalidValue
 from integration.collibra.client import CollibraClient, asset_url
@@ -33,7 +34,8 @@ _TEXT_FORMS: dict[str, Literal["code", "link"]] = {
 }
 
 
-class _Relation(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Relation:
     key: str
     use: RelationUse
     # What is at the other end, and the filter that lists such assets.

@@ -1,9 +1,8 @@
 """Everything that can be attached to an asset, as plain values. full_contents.py reads them."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
-
-from msgspec import Struct, field
 
 from integration.collibra.attribute_values import AttributeType
 from integration.collibra.model import RelationEnd, StoredRelation, StoredValue
@@ -13,7 +12,8 @@ COPYABLE_KINDS: tuple[Kind, ...] = ("attribute", "relation", "tag")
 ALL_KINDS: tuple[Kind, ...] = (*COPYABLE_KINDS, "responsibility", "comment")
 
 
-class FullContents(Struct):
+@dataclass
+class FullContents:
     values: list[StoredValue] = field(default_factory=list)
     relations: list[StoredRelation] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
@@ -24,7 +24,8 @@ class FullContents(Struct):
     unreadable: set[Kind] = field(default_factory=set)
 
 
-class TypeDetails(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class TypeDetails:
     attribute_types: Mapping[str, AttributeType] = field(default_factory=dict)
     # How a relation reads from one of its ends, by relation type and that end.
     roles: Mapping[tuple[str, RelationEnd], str] = field(default_factory=dict)

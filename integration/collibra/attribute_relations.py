@@ -1,7 +1,8 @@
 """Relations from a check to the assets that one of its attributes names, such as dimensions or business rules."""
 
 from collections.abc import Collection, Sequence
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 from integration.collibra.model import Metamodel
 from integration.collibra.relation_uses import RelationUse
@@ -9,7 +10,8 @@ from integration.config.schema import CheckRelationEntry
 from integration.errors import InvalidSettingError
 
 
-class AttributeRelation(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class AttributeRelation:
     # The config key of the relation type.
     key: str
     kind: Literal["dimension", "other"]

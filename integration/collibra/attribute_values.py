@@ -3,10 +3,9 @@
 import json
 import math
 import unicodedata
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
-
-from msgspec import Struct
 
 from integration.collibra import rich_text
 from integration.model import Code, Links
@@ -23,7 +22,8 @@ class InvalidValue(ValueError):
     """The attribute type cannot take the value."""
 
 
-class AttributeType(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class AttributeType:
     id: str
     name: str
     kind: str

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
 from enum import Enum
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, TypeVar
 
 from integration.collibra.attribute_values import AttributeType
 
@@ -30,7 +31,8 @@ class Step(Enum):
         self.resource = resource
 
 
-class Category(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Category:
     """Writes that one missing permission or one server error would affect together."""
 
     step: Step
@@ -38,7 +40,8 @@ class Category(NamedTuple):
     type: str
 
 
-class Write(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Write:
     step: Step
     # What the request carries: an object, or an id to delete.
     item: Any

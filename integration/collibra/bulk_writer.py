@@ -2,11 +2,10 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from operator import attrgetter
 from random import Random
 from typing import NamedTuple
-
-from msgspec import Struct, field
 
 from integration.collibra.bulk_items import Step, Write, chunks, grouped
 from integration.collibra.client import CollibraClient
@@ -21,7 +20,8 @@ _VERBS = {"POST": "created", "PATCH": "updated", "DELETE": "deleted"}
 _CONFLICT_STATUSES = {"POST": (400, 409, 422), "PATCH": (), "DELETE": (400, 404)}
 
 
-class BulkResult(Struct):
+@dataclass
+class BulkResult:
     """What became of one batch's writes. Only that batch's thread uses it."""
 
     applied: list[Write] = field(default_factory=list)

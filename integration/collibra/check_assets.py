@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-
-from msgspec.structs import replace
+from dataclasses import replace
 
 from integration.collibra.asset_contents import read_values, stream_relations, stream_relations_of_uses, stream_values
 from integration.collibra.client import CollibraClient

@@ -1,13 +1,14 @@
 """Collibra's Core REST API: listings, counts and bulk calls."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import chain
 from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
 from integration.collibra.auth import credentials
 from integration.collibra.row_filters import matching_rows
-from integration.collibra.rows import Page, Row
+from integration.collibra.rows import Page, Row, decode_page
 from integration.config import Config
 from integration.errors import ClientError, InconsistentListingError, ServiceError
 from integration.http.retry import RetryPolicy
@@ -168,8 +169,8 @@ class CollibraClient:
         return matching_rows(route, query, rows, self.asset_type_parents)
 
     def _page(self, route: str, params: Json, row_type: type[Row] | None = None) -> Page[Any]:
-        shape = Page[row_type] if row_type else Any  # type: ignore[valid-type]
-        reply = self._transport.send(Call("GET", _API + route, params, shape=shape))
+        decoder = partial(decode_page, row_type) if row_type else None
+        reply = self._transport.send(Call("GET", _API + route, params, decoder=decoder))
         if isinstance(reply, Page):
             return reply
         page = as_map(reply)

@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-
-from msgspec import Struct, field
+from dataclasses import dataclass, field
 
 from integration.collibra.attribute_relations import AttributeRelation, resolve_check_relations
 from integration.collibra.attribute_values import AttributeType
@@ -23,7 +22,8 @@ _DIMENSION_KEY = "collibra.relation_types.check_to_dq_dimension_relation_type"
 _MAX_SUGGESTIONS = 3
 
 
-class ResolvedConfig(Struct):
+@dataclass
+class ResolvedConfig:
     """The valid ids of a config. An empty id, or an absent entry, means that its feature is disabled."""
 
     account_id: str = ""

@@ -1,7 +1,8 @@
 """What makes a column critical: the section `critical_columns`, resolved against the tenant's metamodel."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 from integration.collibra.attribute_values import AttributeType, InvalidValue, to_text
 from integration.collibra.model import Metamodel, RelationEnd
@@ -9,7 +10,8 @@ from integration.config.schema import CriticalColumns
 from integration.errors import InvalidSettingError
 
 
-class CriticalCriteria(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class CriticalCriteria:
     """A column is critical if it meets any of the criteria that are set."""
 
     relation_type: str = ""
@@ -36,15 +38,15 @@ def resolve_criteria(settings: CriticalColumns, model: Metamodel, column_types: 
     criteria = CriticalCriteria(tag=settings.tag)
     if settings.relation_type:
         end = _column_end(settings, model, column_types)
-        criteria = criteria._replace(
-            relation_type=settings.relation_type, column_end=end, asset_type=settings.asset_type
+        criteria = replace(
+            criteria, relation_type=settings.relation_type, column_end=end, asset_type=settings.asset_type
         )
     if settings.attribute_type:
         attribute = model.attribute_types.get(settings.attribute_type)
         if attribute is None:
             raise _invalid("attribute_type", f"Collibra has no attribute type {settings.attribute_type}.")
         try:
-            criteria = criteria._replace(attribute=attribute, value=attribute.encode(settings.value))
+            criteria = replace(criteria, attribute=attribute, value=attribute.encode(settings.value))
         except InvalidValue as error:
             raise _invalid("value", f'"{attribute.name}" cannot have this value: {error}.') from None
     return criteria

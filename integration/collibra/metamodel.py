@@ -1,9 +1,8 @@
 """Reads a tenant's types, roles and statuses."""
 
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from typing import Any
-
-from msgspec.structs import replace
 
 from integration.collibra.attribute_values import AttributeType
 from integration.collibra.client import CollibraClient, id_of

@@ -1,9 +1,8 @@
 """What has been read from Collibra, as plain values. Nothing here sends a request."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, Protocol
-
-from msgspec import Struct, field
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
 
 from integration.collibra.attribute_values import AttributeType
 from integration.config.builtin_ids import BuiltinId
@@ -13,7 +12,8 @@ from integration.util.warnings import RunWarning
 RelationEnd = Literal["source", "target"]
 
 
-class StoredValue(Struct, frozen=True, order=True, gc=False):
+@dataclass(frozen=True, order=True, slots=True)
+class StoredValue:
     id: str
     asset: str
     type: str
@@ -23,7 +23,8 @@ class StoredValue(Struct, frozen=True, order=True, gc=False):
     modified_on: int = 0
 
 
-class StoredRelation(Struct, frozen=True, order=True, gc=False):
+@dataclass(frozen=True, order=True, slots=True)
+class StoredRelation:
     """A relation, seen from one of its two assets."""
 
     id: str
@@ -35,7 +36,8 @@ class StoredRelation(Struct, frozen=True, order=True, gc=False):
     author: str
 
 
-class CatalogAsset(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class CatalogAsset:
     """A table, column or other asset that a check can be linked to."""
 
     id: str
@@ -45,12 +47,14 @@ class CatalogAsset(NamedTuple):
     status_name: str = ""
 
 
-class Person(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Person:
     name: str
     email: str | None
 
 
-class Group(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Group:
     name: str
     members: tuple[Person, ...]
 
@@ -63,7 +67,8 @@ class Contents(Protocol):
     def relations(self, asset: str) -> list[StoredRelation]: ...
 
 
-class ExistingAsset(Struct):
+@dataclass(frozen=True, slots=True)
+class ExistingAsset:
     id: str
     name: str
     display_name: str
@@ -85,7 +90,8 @@ class ExistingAsset(Struct):
         return self.contents.relations(self.id)
 
 
-class CurrentState(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class CurrentState:
     """The check assets in Collibra, with the contents of those that this run may manage."""
 
     scopes: frozenset[Scope]
@@ -120,7 +126,8 @@ class CurrentState(Struct, frozen=True):
         }
 
 
-class TableSummaries(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class TableSummaries:
     # The tables to summarise, with their values of the summary's attribute types.
     tables: tuple[ExistingAsset, ...] = ()
     # A table's id, by the id of each table or column that a check is related to. A check that has only an
@@ -128,14 +135,16 @@ class TableSummaries(Struct, frozen=True):
     table_of: Mapping[str, str] = field(default_factory=dict)
 
 
-class RelationType(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class RelationType:
     id: str
     name: str
     source: str
     target: str
 
 
-class Assignment(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Assignment:
     """The characteristics and domain types of an asset type. Scopes can override it, so it only causes warnings."""
 
     characteristics: frozenset[str]
@@ -144,12 +153,14 @@ class Assignment(NamedTuple):
     asset_type: str = ""
 
 
-class Domain(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Domain:
     name: str
     type: str
 
 
-class Metamodel(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Metamodel:
     """The tenant's types, roles and statuses, and the configured domains. Every mapping is by id."""
 
     account_id: str = ""

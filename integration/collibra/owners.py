@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 from integration.collibra.client import CollibraClient, id_of
 from integration.collibra.lookup import in_chunks, look_up
@@ -16,7 +16,8 @@ from integration.util.json_values import Json, as_map, as_maps, as_text
 _ENABLED = {"includeDisabled": "false"}
 
 
-class _Responsibility(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Responsibility:
     resource: str
     resource_kind: str
     owner: str

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from html import escape
 from html.parser import HTMLParser
-from typing import NamedTuple
 
 from integration.model import Link
 
@@ -12,7 +12,8 @@ _PLAIN_URL = re.compile(r"https?://[A-Za-z0-9./:_-]+")
 _BREAKS = frozenset(("br", "p", "div", "li", "pre", "tr", "td", "th", "h1", "h2", "h3", "h4", "h5", "h6"))
 
 
-class Content(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Content:
     text: str
     targets: tuple[str, ...] = ()
     # The lines of its code blocks, where spaces count.

@@ -2,7 +2,7 @@
 
 from typing import Any, Generic, Self, TypeVar
 
-from msgspec import Struct
+from msgspec import DecodeError, Struct, json
 
 from integration.util.json_values import Json, as_map
 
@@ -73,3 +73,11 @@ class Page(Struct, Generic[R], rename="camel"):
     results: list[R]
     total: Any = None
     next_cursor: Any = None
+
+
+def decode_page(row_type: type[Row], body: bytes) -> Page[Any] | None:
+    """None if the reply is not a page of such rows."""
+    try:
+        return json.decode(body, type=Page[row_type])  # type: ignore[valid-type]
+    except (DecodeError, UnicodeDecodeError, RecursionError):
+        return None

@@ -1,6 +1,7 @@
 """Reads that show what became of writes, after a lost reply or when another run is writing too."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from integration.collibra.asset_contents import read_relations, read_tags, read_values
 from integration.collibra.bulk_items import Step, Write, grouped
@@ -26,7 +27,7 @@ def duplicate_deletes(client: CollibraClient, accounts: frozenset[str], posts: l
     for write, rows in _with_rows(client, posts):
         managed_ids = sorted({row.id for row in rows if row.author in accounts})
         for row_id in managed_ids[1:]:
-            deletes[row_id] = write._replace(step=step, item=row_id)
+            deletes[row_id] = replace(write, step=step, item=row_id)
     return list(deletes.values())
 
 

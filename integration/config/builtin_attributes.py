@@ -4,10 +4,9 @@ The config schema, its validation against Collibra, --init and the planner all r
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
-
-from msgspec import Struct
+from typing import Any
 
 from integration.config import builtin_ids
 from integration.config.builtin_ids import BuiltinId
@@ -17,7 +16,8 @@ from integration.model import Check, Code, Link, Links, Ownership, ScoreMode, as
 UNCHANGED = object()
 
 
-class ValueSettings(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class ValueSettings:
     """What a value may depend on besides its check."""
 
     now: datetime
@@ -30,7 +30,8 @@ class ValueSettings(NamedTuple):
     samples: Mapping[str, Link] | None
 
 
-class BuiltinAttribute(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class BuiltinAttribute:
     # The key under collibra.attribute_types.
     key: str
     # The type that --init looks for. Its id is empty where Collibra has no built-in one.

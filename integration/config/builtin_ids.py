@@ -1,9 +1,10 @@
 """The ids of Collibra's built-in types, roles and statuses, which are the same in every tenant."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 
-class BuiltinId(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class BuiltinId:
     id: str
     name: str
     # Unlike a name, a public id is the same in every tenant. Only types have one.

@@ -1,14 +1,16 @@
 """The attributes that summarise a table's checks. The config schema, its validation and the planner read this table."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from math import fsum
-from typing import Any, NamedTuple
+from typing import Any
 
 from integration.config.builtin_attributes import FRACTION, LAST_RUN, QUALITY_SCORE, RESULT
 
 
-class CheckSummary(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class CheckSummary:
     """What one check's asset shows."""
 
     passed: bool | None
@@ -17,7 +19,8 @@ class CheckSummary(NamedTuple):
     last_run: datetime | None
 
 
-class SummaryAttribute(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class SummaryAttribute:
     kind: str
     value: Callable[[Sequence[CheckSummary]], Any]
     # The check attributes that the value is computed from. One of them must be enabled.

@@ -1,9 +1,8 @@
 """Filters and stores samples according to the settings, and removes expired ones."""
 
 import logging
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from integration.config import Config
 from integration.errors import ConfigError
@@ -19,7 +18,8 @@ log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_SWEEPS = 3600
 
 
-class Receipt(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Receipt:
     message: str
     address: str | None = None
     rows: int = 0

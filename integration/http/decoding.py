@@ -2,10 +2,8 @@
 
 import json
 import re
-from contextlib import suppress
+from collections.abc import Callable
 from typing import Any
-
-import msgspec
 
 # Each value takes up to about 100 bytes of memory, even if it is only "{}" in the reply.
 _MAX_VALUES = 3_000_000
@@ -22,22 +20,18 @@ class UnreadableJsonError(ValueError):
     """The reply starts as JSON, but cannot be parsed. The message is the cause."""
 
 
-def decode_json(body: bytes | bytearray, *, replace_invalid_text: bool, shape: Any = Any) -> Any:
+def decode_json(body: bytes, *, replace_invalid_text: bool, decoder: Callable[[bytes], Any] | None = None) -> Any:
     """An integer too long for Python becomes infinity.
 
     Invalid text becomes U+FFFD if `replace_invalid_text` is set. Otherwise it becomes lone surrogates, by which the
     caller can recognise the record and reject it.
 
-    A valid reply that fits the msgspec type `shape` is returned as that type, and any other as plain JSON values.
+    `decoder` is tried first. If it returns None, the reply is returned as plain JSON values.
     """
     if len(body) > _MAX_VALUES and sum(map(body.count, b",[{")) > _MAX_VALUES:
         raise UnreadableJsonError(f"it has more than {_MAX_VALUES:,} values")
-    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return msgspec.json.decode(body, type=shape)
-    return _decode_leniently(body, replace_invalid_text)
-
-
-def _decode_leniently(body: bytes | bytearray, replace_invalid_text: bool) -> Any:
+    if decoder and (decoded := decoder(body)) is not None:
+        return decoded
     try:
         text = body.decode(json.detect_encoding(body), "replace" if replace_invalid_text else "surrogateescape")
     except UnicodeDecodeError:

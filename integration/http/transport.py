@@ -48,8 +48,8 @@ class Call:
     rate_limiter: RateLimiter | None = None
     # Only an idempotent call is retried after a transient error. Otherwise the caller must read the state first.
     idempotent: bool = True
-    # The msgspec type to decode the reply into, if it fits.
-    shape: Any = Any
+    # Decodes a reply of the expected shape, and returns None for any other.
+    decoder: Callable[[bytes], Any] | None = None
 
     @property
     def is_write(self) -> bool:
@@ -156,7 +156,7 @@ class Transport:
         if call.method == "DELETE" and not reply.body:
             return None
         try:
-            return decode_json(reply.body, replace_invalid_text=self._replace_invalid_text, shape=call.shape)
+            return decode_json(reply.body, replace_invalid_text=self._replace_invalid_text, decoder=call.decoder)
         except NotJsonError:
             hint = "Check base_url, and whether a sign-in page or a proxy is in front of the service."
             raise ServiceError(

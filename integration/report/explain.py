@@ -6,8 +6,8 @@ Nothing is decided here. Each line describes a value that the run put in its Inp
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
 from integration.collibra.model import CatalogAsset, ExistingAsset
 from integration.config import Config
@@ -37,7 +37,8 @@ _SCORE_SOURCES = {
 }
 
 
-class _Step(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Step:
     label: str
     text: str
     key: str = ""

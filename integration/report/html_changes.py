@@ -1,7 +1,7 @@
 """Builds the HTML report's rows for applied, planned, held and unwritten changes."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from integration.report.change_details import ChangeDetails, Detail, attribute_details, owner_details
 from integration.report.html_rows import detail_row, location, web_url
@@ -12,7 +12,8 @@ from integration.sync.plan.changes import AssetChange, DatasetUpdate
 from integration.sync.result import RunResult
 
 
-class _Action(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Action:
     # The value for the page's filter.
     kind: str
     applied: str

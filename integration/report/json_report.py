@@ -1,6 +1,7 @@
 """The result as JSON. This is a stored format: docs/reports.md describes it."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 from integration.collibra.client import asset_url
@@ -43,7 +44,7 @@ def document(result: RunResult) -> Json:
     return {
         **summary(result),
         "selection": {"datasets": list(result.only_datasets), "datasources": list(result.only_datasources)},
-        "disabled": [each._asdict() for each in result.disabled],
+        "disabled": [asdict(each) for each in result.disabled],
         "warnings": [{"message": each.message, "cases": list(each.cases)} for each in result.warnings],
         "checks": [_check_entry(row, status) for row in plan.checks],
         "coverage": _coverage_entry(result),
@@ -56,7 +57,7 @@ def document(result: RunResult) -> Json:
             {"reason": hold.reason, "changes": [change_entry(change, plan.names) for change in hold.changes]}
             for hold in plan.holds
         ],
-        "leftovers": [leftover._asdict() for leftover in plan.leftovers],
+        "leftovers": [asdict(leftover) for leftover in plan.leftovers],
         "suggestions": list(map(_suggestion_entry, plan.suggestions)),
         "rejects": list(map(_record, result.rejects)),
         "not_attempted": list(map(_record, result.not_attempted)),
@@ -70,15 +71,15 @@ def _coverage_entry(result: RunResult) -> Json | None:
         return None
     uncovered = [
         {
-            "column": column.name,
-            "table": table.name if table else None,
-            "domain": column.domain_name,
-            "owners": list(owners),
-            "reason": reason,
-            "asset_id": column.id,
-            "collibra_url": asset_url(result.collibra_url, column.id),
+            "column": each.column.name,
+            "table": each.table.name if each.table else None,
+            "domain": each.column.domain_name,
+            "owners": list(each.owners),
+            "reason": each.reason,
+            "asset_id": each.column.id,
+            "collibra_url": asset_url(result.collibra_url, each.column.id),
         }
-        for column, table, owners, reason in coverage.uncovered
+        for each in coverage.uncovered
     ]
     return {"critical": coverage.critical, "covered": coverage.covered, "uncovered": uncovered}
 
@@ -97,7 +98,7 @@ def _suggestion_entry(suggestion: Suggestion) -> Json:
     return {
         "datasource": suggestion.datasource,
         "dataset": suggestion.dataset,
-        "candidates": [each._asdict() for each in suggestion.candidates],
+        "candidates": [asdict(each) for each in suggestion.candidates],
         "datasets": list(suggestion.datasets),
         "linked": suggestion.is_linked,
     }
@@ -117,7 +118,7 @@ def change_entry(change: AssetChange, names: Mapping[str, str]) -> Json:
         "dates_only": change.action == "update" and change.dates_only,
         "reason": change.removal.reason if change.removal else None,
         "successor": change.removal.successor if change.removal else None,
-        "additions": [each._asdict() for each in change.removal.additions] if change.removal else [],
+        "additions": [asdict(each) for each in change.removal.additions] if change.removal else [],
         "tags": list(change.tags),
         "fields": [
             {"name": FIELD_LABELS[name], "old": names.get(old, old) if old else old, "new": names.get(new, new)}
@@ -160,7 +161,7 @@ def _check_entry(row: CheckRow, status: WriteStatus) -> Json:
         "value": check.value,
         "score": row.score,
         "stale": row.is_stale,
-        "rows": check.rows._asdict(),
+        "rows": asdict(check.rows),
         "soda_url": check.url,
         "asset_id": row.asset_id,
         "collibra_url": status.asset_url(row.asset_id),

@@ -1,9 +1,8 @@
 """Extracts options and thresholds from a check's definition, line by line because it is not always valid YAML."""
 
 import re
+from dataclasses import dataclass
 from decimal import Decimal
-
-from msgspec import Struct
 
 _HEADER = re.compile(r"checks for [^\[]+?(?P<filter>\[.*\])?\s*:")
 _PERCENT_METRIC = re.compile(r"(?:missing|invalid|duplicate)_percent\s*\([^()]*\)(.*)")
@@ -19,7 +18,8 @@ _CONTRACT_LIMIT = re.compile(r"^[ \t]*(must_be\w*):[ \t]*(.*)$", re.MULTILINE)
 _CONTRACT_UPPER_LIMITS = {"must_be_less_than": _NUMBER, "must_be_less_than_or_equal": _NUMBER, "must_be": _ZERO}
 
 
-class Rule(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Rule:
     """One SodaCL check: its first line, and the options right below it."""
 
     line: str

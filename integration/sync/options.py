@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +22,8 @@ class Options:
         return bool(self.datasets or self.datasources)
 
 
-class InvalidOption(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class InvalidOption:
     name: str
     reason: str
     # The value for a caller that goes on regardless. It never does more than the caller asked for.

@@ -1,10 +1,8 @@
 """Reads everything that the planner needs from the source and from Collibra, concurrently."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from itertools import chain
-from typing import NamedTuple
-
-from msgspec.structs import replace
 
 from integration.collibra.attribute_relations import AttributeRelation
 from integration.collibra.client import CollibraClient
@@ -40,7 +38,8 @@ from integration.util.concurrency import Once
 from integration.util.warnings import RunWarning
 
 
-class _SourceSide(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _SourceSide:
     """The source's checks, and what Collibra has for their datasets."""
 
     snapshot: Snapshot

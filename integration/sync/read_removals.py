@@ -20,9 +20,9 @@ def read_removals(plan: Plan, inputs: Inputs, client: CollibraClient, delimiter:
     predecessors = [predecessor(assets[each], assets[each].relations, inputs, delimiter) for each in removed]
     successions = find_successors(predecessors, candidates(plan.checks, inputs))
     existing_successors = [
-        successor.asset_id
-        for old, (successor, _) in successions.items()
-        if successor and successor.asset_id in assets and has_copyable(contents[old], inputs)
+        each.successor.asset_id
+        for old, each in successions.items()
+        if each.successor and each.successor.asset_id in assets and has_copyable(contents[old], inputs)
     ]
     contents |= read_full_contents(client, existing_successors, COPYABLE_KINDS)
     return RemovalInputs(contents=contents, successions=successions, types=read_type_details(client))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import ResolvedConfig
@@ -46,7 +47,7 @@ def read_table_matches(
                 # A prefix or mapping that does not match the table does not confirm a link made by a bare name.
                 confirmed = dataset_id not in bare_names
                 match = matches[dataset_id]
-                matches[dataset_id] = match._replace(table=linked.pop(), method="kept", confirmed=confirmed)
+                matches[dataset_id] = replace(match, table=linked.pop(), method="kept", confirmed=confirmed)
     return matches, tables
 
 

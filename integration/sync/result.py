@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from integration.errors import ConfigError
 from integration.model import Reject
@@ -48,7 +48,8 @@ class ExitCode(IntEnum):
     NEEDS_ATTENTION = 3
 
 
-class DisabledPart(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class DisabledPart:
     """A part of the sync that is off because of an invalid id in the config."""
 
     name: str

@@ -7,13 +7,9 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-import msgspec
-
 Json = dict[str, Any]
 
 MAX_DEPTH = 50
-_INFINITY = msgspec.msgpack.encode(math.inf)
-_MINUS_INFINITY = msgspec.msgpack.encode(-math.inf)
 _NUMBERS = (int, float)
 # Decoding with "surrogateescape" turns each byte that is not UTF-8 into one of these characters.
 _INVALID_BYTE = re.compile("[\udc80-\udcff]")
@@ -36,8 +32,6 @@ def as_number(value: Any) -> float | None:
 
 
 def as_count(value: Any) -> int | None:
-    if type(value) is int:
-        return value if 0 <= value <= sys.float_info.max else None
     number = as_number(value)
     return int(value) if number is not None and number >= 0 and number.is_integer() else None
 
@@ -64,26 +58,12 @@ def as_maps(value: Any) -> list[Json]:
 
 def record_error(record: Json) -> str | None:
     """Return why a record cannot be processed safely, naming the field, or None if it can."""
-    if _is_plainly_valid(record):
-        return None
     for name, value in record.items():
         if error := value_error(name):
             return f"the name of a field {error}"
         if error := value_error(value):
             return f"its field {as_text(name)} {error}"
     return None
-
-
-def _is_plainly_valid(record: Json) -> bool:
-    """A quick test that nearly every record passes. It spares them the slow search for an invalid value."""
-    try:
-        # MessagePack refuses invalid text and integers of more than 64 bits.
-        packed = msgspec.msgpack.encode(record)
-        text = msgspec.json.encode(record)
-    except (TypeError, ValueError, OverflowError, RecursionError):
-        return False
-    is_shallow = text.count(b"{") + text.count(b"[") <= MAX_DEPTH
-    return is_shallow and _INFINITY not in packed and _MINUS_INFINITY not in packed
 
 
 def writable(record: Any) -> Any:

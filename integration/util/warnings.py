@@ -1,9 +1,8 @@
 """Warnings as values, grouped by message so that a thousand cases print as one entry."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
-
-from msgspec import Struct
 
 _CASES_SHOWN = 10
 
@@ -14,7 +13,8 @@ class RunWarning(NamedTuple):
     case: str | None = None
 
 
-class WarningGroup(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class WarningGroup:
     message: str
     cases: tuple[str, ...] = ()
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 from integration.cli.drafts.rules import Column
 from integration.collibra.asset_contents import read_relations, read_values
@@ -44,9 +45,10 @@ class CatalogReader:
         code_of = self._codes(_names_by_id(own_codes) | _names_by_id(set_codes))
 
         def described(column: Column) -> Column:
-            sets = sorted(code_sets[column.id])
+            sets = sorted(code_sets[column.id], key=lambda each: each.id)
             values = own_codes[column.id].union(*(set_codes[each.id] for each in sets))
-            return column._replace(
+            return replace(
+                column,
                 is_required=column.id in required,
                 is_key=column.id in keys,
                 is_critical=column.id in critical,

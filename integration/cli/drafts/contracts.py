@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 from integration.api import cloud_source
 from integration.cli.drafts.catalog import CatalogReader
@@ -34,7 +34,8 @@ _LEFT_OUT = "Checks that cannot be drafted. Write them yourself"
 _UNUSABLE_NAME = "Datasets whose name Soda Core would split at a slash. Correct the line `dataset:` in their drafts"
 
 
-class Contract(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Contract:
     file_name: str
     text: str
     check_count: int
@@ -42,7 +43,8 @@ class Contract(NamedTuple):
     comment_count: int
 
 
-class Contracts(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Contracts:
     drafts: list[Contract]
     # The datasets that have a table.
     dataset_count: int
@@ -90,7 +92,7 @@ def draft_contracts(
         text = writer.text(dataset, table, draft)
         drafts.append(Contract(file_name(dataset), text, count, len(draft.checks) - count))
     warnings += [*map(RunWarning, config.warnings), *snapshot.warnings, *selection.warnings, *reader.warnings]
-    return Contracts(sorted(drafts), len(tables), warnings, problems)
+    return Contracts(sorted(drafts, key=lambda each: (each.file_name, each.text)), len(tables), warnings, problems)
 
 
 def _require_columns(resolved: ResolvedConfig, config: Config) -> None:

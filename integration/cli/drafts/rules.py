@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from integration.collibra.model import CatalogAsset
 from integration.soda.check_kinds import Kind
@@ -14,7 +14,8 @@ _ENDS_QUOTED_NAME = re.compile(r'["`\]\\]')
 _ENDS_QUOTED_VALUE = re.compile(r"\\(?:'|\Z)")
 
 
-class Column(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Column:
     """What Collibra knows about one column."""
 
     id: str
@@ -30,25 +31,29 @@ class Column(NamedTuple):
     code_sets: tuple[CatalogAsset, ...] = ()
 
 
-class ExistingCheck(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class ExistingCheck:
     kind: Kind | None
     # In lower case.
     columns: frozenset[str]
 
 
-class Citation(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Citation:
     text: str
     asset_id: str
 
 
-class DraftCheck(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class DraftCheck:
     # None is a comment that asks for a check.
     kind: Kind | None
     columns: tuple[Column, ...]
     citations: tuple[Citation, ...]
 
 
-class Draft(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Draft:
     checks: tuple[DraftCheck, ...]
     # Why each check that cannot be written safely is left out.
     left_out: tuple[str, ...]

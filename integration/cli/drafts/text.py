@@ -68,7 +68,7 @@ class ContractWriter:
         if any(check.kind for check in checks):
             yield "checks:"
         for check in checks:
-            comments = [self._comment(*citation) for citation in check.citations]
+            comments = [self._comment(citation.text, citation.asset_id) for citation in check.citations]
             if check.kind:
                 # Soda Core would make a comment above a check part of the previous check's definition.
                 yield f"  - {check.kind}:"

@@ -3,9 +3,9 @@
 import os
 import shlex
 from contextlib import closing
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
 
 from integration.cli.init.draft import draft_config
 from integration.cli.init.lines import file_text, notes
@@ -20,7 +20,8 @@ from integration.util.concurrency import CancelToken
 from integration.util.files import create_atomically
 
 
-class Written(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Written:
     message: str
     # Whether a sync can run on the config as it is.
     usable: bool

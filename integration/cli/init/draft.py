@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from integration.cli.init import type_sections
 from integration.cli.init.lines import Line, id_line, plain, quoted
@@ -122,7 +123,7 @@ def _soda(config: Config, tenant: Tenant, datasets: list[Dataset]) -> Iterator[L
     names = {each.id: each.name for each in tenant.model.attribute_types.values()}
     found = tenant.model.find(builtin_ids.DESCRIPTION, names)
     line = id_line("description", found, names, f'The attribute type "{builtin_ids.DESCRIPTION.name}".')
-    yield line._replace(text=f"  {line.text}")
+    yield replace(line, text=f"  {line.text}")
 
 
 def _results_and_removal() -> list[Line]:

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import yaml
 
 
-class Line(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Line:
     # None for a note that belongs to no line of the file.
     text: str | None = None
     # A decision that the user should review.

@@ -1,8 +1,6 @@
 """Reads what --init needs from Collibra, and chooses between the Rule and the Metric model."""
 
-from typing import NamedTuple
-
-from msgspec.structs import replace
+from dataclasses import dataclass, replace
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import ids_named
@@ -12,7 +10,8 @@ from integration.config import builtin_ids
 from integration.config.builtin_ids import BuiltinId
 
 
-class Tenant(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Tenant:
     model: Metamodel
     # Data Quality Rule or Data Quality Metric.
     check_type: BuiltinId

@@ -1,7 +1,8 @@
 """Decides the verdict from what was read. Nothing here sends a request."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 from integration.cli.verdict.tenant_setup import TenantSetup, with_subtypes
 from integration.collibra.config_resolution import ResolvedConfig
@@ -20,12 +21,14 @@ _ALWAYS_UNKNOWN = (
 )
 
 
-class Answer(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Answer:
     shows: Literal["yes", "no", "partly", "unknown"]
     reason: str = ""
 
 
-class Verdict(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Verdict:
     # For checks on columns, and for checks on a whole table.
     quality_tab: Answer
     quality_tab_for_tables: Answer
@@ -35,7 +38,8 @@ class Verdict(NamedTuple):
     unknowns: list[str]
 
 
-class _Need(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Need:
     """An attribute or relation type that an asset type's assignment must include."""
 
     asset_type: str

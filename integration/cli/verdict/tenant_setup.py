@@ -1,7 +1,7 @@
 """Reads the parts of a tenant's setup that the verdict needs and a sync does not."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import ResolvedConfig
@@ -14,7 +14,8 @@ from integration.util.json_values import as_map, as_maps
 _PERMISSION_ROUTES = ("/users/current/globalPermissions", "/users/current/permissions")
 
 
-class TenantSetup(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class TenantSetup:
     # The effective assignments by asset type. None means that it could not be read.
     assignments: Mapping[str, Assignment | None]
     # None if they could not be read.

@@ -1,10 +1,9 @@
 """Soda Cloud's public API, rate-limited as its documentation requires."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 from urllib.parse import quote
-
-from msgspec import Struct
 
 from integration.config import Config
 from integration.errors import InconsistentListingError
@@ -34,7 +33,8 @@ _PER_MINUTE = {
 _PAGES_AT_ONCE = 4
 
 
-class Listing(Struct, Generic[T], frozen=True):
+@dataclass(frozen=True)
+class Listing(Generic[T]):
     items: list[T]
     totals: frozenset[int]
 
@@ -82,7 +82,7 @@ class SodaClient:
             page = validator.parse(number, self._get(route, {**(filters or {}), "page": number, "size": size}))
             if task:
                 self._progress(task, len(page.items), page.total_items)
-            return page._replace(items=[convert(item) for item in page.items])
+            return replace(page, items=[convert(item) for item in page.items])
 
         first = read(0)
         assert first is not None

@@ -1,7 +1,7 @@
 """Turns --dataset and --datasource into the filters of Soda's listing of datasets."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from integration.model import Dataset
 from integration.util.json_values import Json
@@ -11,7 +11,8 @@ _MAX_DATASET_QUERIES = 5
 _GLOB_CHARACTERS = frozenset("*?[]")
 
 
-class Narrowing(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Narrowing:
     datasets: Sequence[str]
     datasources: Sequence[str]
     # Returns the datasets that the patterns choose. It raises ConfigError if a pattern matches none.

@@ -2,7 +2,8 @@
 
 import threading
 from collections import Counter
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from integration.errors import ServiceError
 from integration.util.json_values import as_count, as_map, as_text
@@ -13,7 +14,8 @@ _MAX_IDENTICAL_PAGES = 2
 _ID_FIELDS = ("id", "userId", "userGroupId", "cloudUrl")
 
 
-class Page(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Page:
     items: list[Any]
     total_items: int
     total_pages: int

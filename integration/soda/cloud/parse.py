@@ -3,7 +3,8 @@
 import re
 import sys
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 from urllib.parse import quote
 
 from integration.identity import Scope, asset_id, cloud_home, linked_checks
@@ -21,7 +22,8 @@ class InvalidItem(ValueError):
     """An item lacks what Soda's specification requires of it."""
 
 
-class ParsedDataset(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class ParsedDataset:
     dataset: Dataset
     scope: Scope
     # The URL under which the organisation's checks are.
@@ -128,7 +130,8 @@ def _path_segment(text: str) -> str:
 
 
 def _names(url: str, scope: Scope, check_id: str) -> bool:
-    return bool(cloud_home(url)) and [link[:2] for link in linked_checks(url)] == [(scope, check_id)]
+    linked = [(link.scope, link.check_id) for link in linked_checks(url)]
+    return bool(cloud_home(url)) and linked == [(scope, check_id)]
 
 
 def _required(item: Json, field: str) -> str:

@@ -3,9 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
-
-from msgspec.structs import replace
 
 from integration.model import Check, RowMetrics
 from integration.soda.sodacl import Rule, parse_rule

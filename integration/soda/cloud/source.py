@@ -2,10 +2,9 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from itertools import count
-from typing import Any, NamedTuple, TypeVar
-
-from msgspec import Struct
+from typing import Any, TypeVar
 
 from integration.errors import ConfigError, InconsistentListingError
 from integration.identity import Scope, asset_id
@@ -34,14 +33,16 @@ _PAGE_SIZE_STEP = 7
 _MAX_CHECK_QUERIES = 20
 
 
-class _Entry(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Entry:
     """An item of a listing: its id if it has one, and what it was read as."""
 
     id: str | None
     value: ParsedDataset | Check | Reject | RunWarning | None
 
 
-class _Entries(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class _Entries:
     entries: list[_Entry]
     complete: bool
 

@@ -3,11 +3,8 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import NamedTuple
-
-from msgspec import Struct
-from msgspec.structs import replace
 
 from integration.identity import Scope, asset_id, scope_prefix
 from integration.model import Check, Dataset, Reject
@@ -18,7 +15,8 @@ NOT_EVALUATED = "notEvaluated"
 _CLI_DEFAULT_SCAN_NAME = "Soda Core CLI"
 
 
-class Entry(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Entry:
     """A check with its stable id, which survives edits to the check but may collide with another check's."""
 
     check: Check
@@ -29,7 +27,8 @@ class Entry(NamedTuple):
     exact_id: str
 
 
-class Scan(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Scan:
     # The name of the scan in messages.
     label: str
     ended: datetime | None

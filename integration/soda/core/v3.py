@@ -4,9 +4,8 @@ Scopes and check ids are a stored format: see docs/stored-formats.md.
 """
 
 import re
+from dataclasses import replace
 from typing import Any
-
-from msgspec.structs import replace
 
 from integration.identity import asset_id
 from integration.model import VERDICTS, Check, Dataset, Reject, RowMetrics, unquoted

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import yaml
-from msgspec import Struct
 
 from integration.identity import Scope, asset_id
 from integration.soda.core.scan import composite_id
@@ -56,7 +56,8 @@ def check_ids(parts: tuple[str, str, str], user_identity: str, group: str, soda_
     return stable_id, composite_id(user_identity, *parts, soda_hash)
 
 
-class Core3FormerIds(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Core3FormerIds:
     """Version 1 of the derivation used the table as written, and the name with its variables resolved."""
 
     scope: Scope

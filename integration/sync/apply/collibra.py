@@ -3,10 +3,9 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
-
-from msgspec.structs import replace
 
 from integration.collibra.bulk_items import Category, Step, Write, grouped
 from integration.collibra.bulk_writer import BulkResult, BulkWriter
@@ -63,7 +62,7 @@ def write_assets(
         outcome = started[batch[0].asset_id] = BulkResult()
         writer.write([_create_write(change) for change in batch if change.action == "create"], outcome)
         # The request items are no longer needed, and a first load has very many.
-        outcome.applied = [write._replace(item=None) for write in outcome.applied]
+        outcome.applied = [replace(write, item=None) for write in outcome.applied]
 
     def write_batch(batch: list[AssetChange]) -> list[Write]:
         outcome = started.pop(batch[0].asset_id, BulkResult())
@@ -139,7 +138,7 @@ def _write_steps(batch: list[AssetChange], writer: BulkWriter, outcome: BulkResu
     for write, error in outcome.rejected:
         change, value = write.origin
         if write.step is Step.CHANGE_VALUES and error.status in (400, 422) and value.remove_if_refused:
-            outdated.append(_value_write(change, value._replace(new=None)))
+            outdated.append(_value_write(change, replace(value, new=None)))
     writer.write(outdated, outcome)
 
 
@@ -281,14 +280,14 @@ def _log_additions(change: AssetChange) -> None:
 def _refusal_scope(write: Write, error: ServiceError) -> Category:
     """Permissions are granted by domain, so a 403 is counted across types."""
     if error.status == 403:
-        return write.category._replace(type="")
+        return replace(write.category, type="")
     return write.category
 
 
 def _failures(
     outcome: BulkResult, accepted: set[Category], domain_names: Mapping[str, str]
 ) -> WriteResult[AssetChange]:
-    accepted_scopes = accepted | {category._replace(type="") for category in accepted}
+    accepted_scopes = accepted | {replace(category, type="") for category in accepted}
     refusals = Counter(_refusal_scope(write, error) for write, error in outcome.rejected)
     rejected = []
     for write, error in outcome.rejected:

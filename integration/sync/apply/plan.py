@@ -1,8 +1,7 @@
 """Applies a plan to Collibra and Soda concurrently, and merges the writers' results."""
 
+from dataclasses import dataclass
 from datetime import datetime
-
-from msgspec import Struct
 
 from integration.collibra.client import CollibraClient
 from integration.model import Reject
@@ -16,7 +15,8 @@ from integration.util.progress import Progress
 from integration.util.warnings import RunWarning
 
 
-class Applied(Struct, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Applied:
     changes: tuple[AssetChange, ...] = ()
     updates: tuple[DatasetUpdate, ...] = ()
     rejected: tuple[Reject, ...] = ()

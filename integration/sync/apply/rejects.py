@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from integration.config.schema import Rejects
 from integration.model import Reject
@@ -15,7 +16,8 @@ FORMAT_VERSION = 1
 _FOLDER = "_rejectedrows"
 
 
-class Rejected(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Rejected:
     records: tuple[Reject, ...] = ()
     tolerated: bool = False
     # The path of the stored records under rejects.location.

@@ -1,16 +1,16 @@
 """What a writer returns."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Generic, TypeVar
-
-from msgspec import Struct
 
 from integration.model import Reject
 
 T = TypeVar("T")
 
 
-class WriteResult(Struct, Generic[T], frozen=True):
+@dataclass(frozen=True)
+class WriteResult(Generic[T]):
     applied: tuple[T, ...] = ()
     rejected: tuple[Reject, ...] = ()
     # The records that a limit left out. Those that `error` kept from being sent are not listed.

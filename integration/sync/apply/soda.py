@@ -3,9 +3,8 @@
 import logging
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from random import Random
-
-from msgspec.structs import replace
 
 from integration.errors import Cancelled, ClientError, ServiceError, TransientError
 from integration.model import Owner, Reject

@@ -1,9 +1,7 @@
 """Describes what others added to the assets that a plan removes, and plans the copies to their successors."""
 
 from collections.abc import Iterator, Mapping
-
-from msgspec import Struct, field
-from msgspec.structs import replace
+from dataclasses import dataclass, field, replace
 
 from integration.collibra import rich_text
 from integration.collibra.attachments import COPYABLE_KINDS, FullContents, TypeDetails
@@ -27,7 +25,8 @@ _UNREADABLE = (
 _CREATE_HELD = "Assets stay until their successors are created, because they have additions to copy."
 
 
-class RemovalInputs(Struct, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True, slots=True)
+class RemovalInputs:
     """What is read only if a plan removes assets. The mappings are by asset id."""
 
     # Of the assets to remove, and of the existing successors that may get a copy.
@@ -133,8 +132,11 @@ class _Copier:
             *(Addition(kind="responsibility", text=role) for role in old.responsibilities),
             *(Addition(kind="comment", text=rich_text.parse(comment).text) for comment in old.comments),
         )
-        removal = change.removal._replace(
-            additions=additions, successor=successor.asset_id if successor else None, depends_on=frozenset(depends_on)
+        removal = replace(
+            change.removal,
+            additions=additions,
+            successor=successor.asset_id if successor else None,
+            depends_on=frozenset(depends_on),
         )
         return replace(change, removal=removal)
 

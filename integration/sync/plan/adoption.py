@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import dataclass
 from itertools import product
-
-from msgspec import Struct
 
 from integration.collibra.model import CurrentState, ExistingAsset
 from integration.identity import Scope, asset_id, derived_prefix
@@ -18,7 +17,8 @@ _OTHER_ACCOUNT = (
 )
 
 
-class Adoption(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Adoption:
     # By check key. The first asset is the check's, and any others are duplicates.
     assets: dict[str, list[ExistingAsset]]
     warnings: tuple[RunWarning, ...]

@@ -3,10 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
-
-from msgspec import Struct, field
-from msgspec.structs import replace
 
 from integration.collibra.attachments import Kind
 from integration.collibra.attribute_values import AttributeType
@@ -21,7 +19,8 @@ RelationKind = Literal["table", "column", "subject", "dimension", "asset", "othe
 FieldName = Literal["name", "displayName", "domainId", "statusId", "typeId"]
 
 
-class ValueChange(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class ValueChange:
     """Adds a value when there is no `id`, and removes one when there is no `new`."""
 
     type: AttributeType
@@ -35,7 +34,8 @@ class ValueChange(NamedTuple):
     is_copy: bool = False
 
 
-class RelationChange(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class RelationChange:
     """Adds a relation when there is no `id`, and else removes that one."""
 
     kind: RelationKind
@@ -68,7 +68,8 @@ class FieldChange(NamedTuple):
     new: str
 
 
-class Addition(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Addition:
     """Something on an asset to remove that does not come from Soda."""
 
     kind: Kind
@@ -82,7 +83,8 @@ class Addition(NamedTuple):
         return f"{self.kind} {self.text} ({'copied' if is_applied else 'to be copied'} to the successor)"
 
 
-class Removal(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Removal:
     action: Literal["retire", "delete"]
     reason: str
     # The key of a check that is absent from Soda. Only such a removal needs confirmation by a second read.
@@ -96,7 +98,8 @@ class Removal(NamedTuple):
     depends_on: frozenset[str] = frozenset()
 
 
-class AssetChange(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class AssetChange:
     # "summarise" changes the summary on a table. The other actions are for the assets of checks.
     action: Literal["create", "update", "retire", "delete", "summarise"]
     asset_id: str
@@ -146,13 +149,15 @@ class AttributeUpdate(NamedTuple):
     new: Any
 
 
-class DatasetUpdate(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class DatasetUpdate:
     dataset: Dataset
     owners: tuple[Owner, ...] | None = None
     attributes: tuple[AttributeUpdate, ...] = ()
 
 
-class Unlinked(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Unlinked:
     """Why a check is not linked to something."""
 
     reason: str
@@ -161,7 +166,8 @@ class Unlinked(NamedTuple):
     warning: RunWarning | None = None
 
 
-class CheckRow(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class CheckRow:
     """A check in the run, changed or not."""
 
     check: Check
@@ -179,20 +185,23 @@ class CheckRow(Struct, frozen=True):
     dimensions: tuple[str, ...] = ()
 
 
-class Leftover(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Leftover:
     asset_id: str
     name: str
     reason: str
 
 
-class SuggestedTable(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class SuggestedTable:
     # The value for an entry's `table`.
     table: str
     # The full name and domain, if the value is an id.
     note: str = ""
 
 
-class Suggestion(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Suggestion:
     """An entry for `table_mapping`, with a choice of tables. The likeliest comes first."""
 
     datasource: str
@@ -204,14 +213,16 @@ class Suggestion(NamedTuple):
     is_linked: bool
 
 
-class Hold(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Hold:
     """Changes that a guard keeps from being applied. The reason ends with how to proceed."""
 
     reason: str
     changes: tuple[AssetChange, ...] = ()
 
 
-class Plan(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Plan:
     checks: tuple[CheckRow, ...] = ()
     changes: tuple[AssetChange, ...] = ()
     updates: tuple[DatasetUpdate, ...] = ()

@@ -1,8 +1,7 @@
 """The asset that each check should have."""
 
 from collections.abc import Iterator
-
-from msgspec.structs import replace
+from dataclasses import replace
 
 from integration.collibra.model import ExistingAsset
 from integration.config import Config

@@ -2,10 +2,9 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
-
-from msgspec import Struct
 
 from integration.collibra.attribute_values import AttributeType, InvalidValue
 from integration.collibra.config_resolution import ResolvedConfig
@@ -25,7 +24,8 @@ from integration.sync.plan.inputs import Inputs
 log = logging.getLogger(__name__)
 
 
-class _Source(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class _Source:
     """Where the value of one attribute type comes from."""
 
     name: str

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
-
-from msgspec import Struct, field
+from dataclasses import dataclass, field
+from typing import Literal
 
 from integration.collibra.model import CatalogAsset, ExistingAsset, Group, Person, StoredRelation
 from integration.config import Config
@@ -17,7 +16,8 @@ from integration.sync.plan.table_matching import mapped_tables, match_tables
 Reason = Literal["table not in Soda", "no check", "only stale checks"]
 
 
-class CoverageInputs(Struct, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True, slots=True)
+class CoverageInputs:
     columns: Sequence[CatalogAsset]
     # By column id, where the table is known.
     table_of: Mapping[str, CatalogAsset] = field(default_factory=dict)
@@ -30,7 +30,8 @@ class CoverageInputs(Struct, frozen=True, kw_only=True):
     other_checks: Mapping[str, ExistingAsset] = field(default_factory=dict)
 
 
-class CriticalColumn(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class CriticalColumn:
     column: CatalogAsset
     table: CatalogAsset | None
     owners: tuple[str, ...]
@@ -38,7 +39,8 @@ class CriticalColumn(NamedTuple):
     reason: Reason | None
 
 
-class Coverage(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Coverage:
     columns: tuple[CriticalColumn, ...]
 
     @property

@@ -1,11 +1,9 @@
 """Decides which result a check's asset shows: the source's, its existing one, or none because it is stale."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
-
-from msgspec import Struct
-from msgspec.structs import replace
 
 from integration.collibra.attribute_values import AttributeType, InvalidValue
 from integration.collibra.config_resolution import ResolvedConfig
@@ -27,7 +25,8 @@ _DAY = timedelta(days=1)
 _NO_DATE = "Assets with a result but no last-run date cannot expire. They get the date when their check is next synced"
 
 
-class CurrentResult(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class CurrentResult:
     # The check with the result that its asset shows after the run.
     check: Check
     score: float | None

@@ -1,10 +1,8 @@
 """The desired state: what should exist in Collibra and Soda after the run."""
 
 from collections.abc import Callable, Iterator, Mapping
-from types import MappingProxyType
+from dataclasses import dataclass, field
 from typing import Any
-
-from msgspec import Struct, field
 
 from integration.collibra.attribute_values import AttributeType
 from integration.collibra.model import CatalogAsset, RelationEnd
@@ -12,10 +10,9 @@ from integration.model import Dataset, Owner, Ownership, Reject
 from integration.sync.plan.changes import CheckRow, FieldName, Leftover, RelationKind, Removal, Suggestion
 from integration.util.warnings import RunWarning
 
-_NO_KINDS: Mapping[str, RelationKind] = MappingProxyType({})
 
-
-class DesiredValue(Struct, frozen=True, gc=False):
+@dataclass(frozen=True, slots=True)
+class DesiredValue:
     type: AttributeType
     # In the form that Collibra accepts. None means that the asset should have no value of this type.
     value: Any
@@ -23,7 +20,8 @@ class DesiredValue(Struct, frozen=True, gc=False):
     is_sync_date: bool = False
 
 
-class DesiredRelations(Struct, frozen=True, gc=False):
+@dataclass(frozen=True, slots=True)
+class DesiredRelations:
     """An asset's relations of one type and direction. The sync removes any other that its own account wrote."""
 
     kind: RelationKind
@@ -33,10 +31,11 @@ class DesiredRelations(Struct, frozen=True, gc=False):
     # False if the asset's desired type cannot have such relations.
     allowed: bool = True
     # By id, the kind of each asset in `others` for which it may not be `kind`.
-    kinds: Mapping[str, RelationKind] = _NO_KINDS
+    kinds: Mapping[str, RelationKind] = field(default_factory=dict)
 
 
-class DesiredAsset(Struct, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True, slots=True)
+class DesiredAsset:
     """Fields, attribute types and relation types that are not mentioned here are left as they are."""
 
     id: str
@@ -57,7 +56,8 @@ class DesiredAsset(Struct, frozen=True, kw_only=True):
     rejects: tuple[Reject, ...] = ()
 
 
-class DesiredDataset(Struct, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True, slots=True)
+class DesiredDataset:
     dataset: Dataset
     # None leaves the owners as they are.
     owners: tuple[Owner, ...] | None = None
@@ -68,7 +68,8 @@ class DesiredDataset(Struct, frozen=True, kw_only=True):
     rejects: tuple[Reject, ...] = ()
 
 
-class DesiredState(Struct, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True, slots=True)
+class DesiredState:
     # Each call produces the assets anew and one at a time, so that memory stays flat.
     assets: Callable[[], Iterator[DesiredAsset]]
     datasets: tuple[DesiredDataset, ...] = ()

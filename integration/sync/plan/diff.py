@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from operator import attrgetter
 from typing import Literal
 
@@ -206,7 +207,7 @@ def _mark_guarded(changes: Sequence[RelationChange], desired: DesiredAsset) -> t
     marked = []
     for change in changes:
         is_lost = change.id is not None and change.other not in still_related and _purpose(change) not in replaced
-        marked.append(change._replace(is_guarded=is_lost and not change.precedes_type_change))
+        marked.append(replace(change, is_guarded=is_lost and not change.precedes_type_change))
     return tuple(marked)
 
 

@@ -1,8 +1,7 @@
 """Finds the assets that checks got under another spelling of their table, or another value of a variable."""
 
 from collections import defaultdict
-
-from msgspec.structs import replace
+from dataclasses import replace
 
 from integration.collibra.model import ExistingAsset
 from integration.config.builtin_attributes import DEFINITION

@@ -3,8 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable
-
-from msgspec.structs import replace
+from dataclasses import replace
 
 from integration.config import Config
 from integration.config.builtin_attributes import LINK

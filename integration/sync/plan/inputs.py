@@ -1,10 +1,9 @@
 """Everything that a run reads before it plans."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
-
-from msgspec import Struct, field
+from typing import Any, Literal
 
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.model import CatalogAsset, CurrentState, Group, Person, TableSummaries
@@ -13,20 +12,23 @@ from integration.sync.options import Options
 from integration.util.warnings import RunWarning
 
 
-class SkippedDataset(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class SkippedDataset:
     dataset: Dataset
     reason: str
     # The config key or flag behind it. Empty if no setting is.
     key: str
 
 
-class SkippedCheck(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class SkippedCheck:
     check: Check
     reason: str
     key: str
 
 
-class TableMatch(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class TableMatch:
     """How a dataset was matched to a table."""
 
     # The tables that fit. Several are an ambiguous match.
@@ -47,7 +49,8 @@ class TableMatch(NamedTuple):
 _NO_MATCH = TableMatch()
 
 
-class Matches(Struct, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Matches:
     """The candidates in Collibra for each name in Soda. Several candidates are an ambiguous match."""
 
     # By dataset id.
@@ -67,7 +70,8 @@ class Matches(Struct, frozen=True, kw_only=True):
         return match.table if match.confirmed else None
 
 
-class WriteBackInputs(Struct, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True, slots=True)
+class WriteBackInputs:
     # These two are by table id.
     table_owners: Mapping[str, set[Person | Group]] = field(default_factory=dict)
     table_metadata: Mapping[str, Mapping[str, list[Any]]] = field(default_factory=dict)
@@ -78,7 +82,8 @@ class WriteBackInputs(Struct, frozen=True, kw_only=True):
     rejects: tuple[Reject, ...] = ()
 
 
-class Inputs(Struct, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Inputs:
     now: datetime
     options: Options
     capabilities: Capabilities

@@ -1,8 +1,7 @@
 """The relations from a check to the assets that its attributes name: its dimensions, and `check_relations`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-
-from msgspec.structs import replace
+from dataclasses import replace
 
 from integration.collibra.attribute_relations import AttributeRelation
 from integration.collibra.full_names import listed

@@ -1,9 +1,7 @@
 """The relations that a check's asset should have: to its table or column, and to the assets that it names."""
 
 from collections.abc import Iterator, Sequence
-
-from msgspec import Struct
-from msgspec.structs import replace
+from dataclasses import dataclass, replace
 
 from integration.collibra.full_names import listed
 from integration.collibra.model import CatalogAsset, ExistingAsset, StoredRelation
@@ -38,7 +36,8 @@ _FORBIDDEN_RELATION = (
 )
 
 
-class DescribedRelations(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class DescribedRelations:
     relations: tuple[DesiredRelations, ...] = ()
     unlinked: tuple[Unlinked, ...] = ()
     # The table or column that the check is linked to.

@@ -3,13 +3,11 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any
-
-from msgspec import Struct
-from msgspec.structs import replace
 
 from integration.collibra.attribute_values import to_text
 from integration.collibra.full_names import listed
@@ -35,7 +33,8 @@ _NONE_MARKED = (
 _NO_SINGLE_TABLE = "Datasets with no single table in Collibra are skipped, as soda_no_collibra_dataset_skip_checks asks"
 
 
-class Selection(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Selection:
     # Those that pass the filters, with or without checks.
     datasets: tuple[Dataset, ...]
     # By dataset id, for the datasets that have any.

@@ -1,8 +1,9 @@
 """Reads the result that a check's asset shows from its attribute values."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.model import ExistingAsset
@@ -12,7 +13,8 @@ from integration.model import RowMetrics, as_percent
 from integration.util.json_values import as_count, as_moment, as_number
 
 
-class StoredResult(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class StoredResult:
     passed: bool | None
     # A percentage.
     score: float | None

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from integration.collibra.model import ExistingAsset, StoredRelation
 from integration.sync.plan.asset_names import column_in_name, dataset_in_name, display_name, normalised
@@ -11,7 +11,8 @@ from integration.sync.plan.changes import CheckRow
 from integration.sync.plan.inputs import Inputs
 
 
-class Predecessor(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Predecessor:
     """What the asset of a removed check still tells about that check."""
 
     asset_id: str
@@ -23,13 +24,15 @@ class Predecessor(NamedTuple):
     column: str | None
 
 
-class Candidate(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Candidate:
     row: CheckRow
     # The full name of the check's table in Collibra.
     table: str | None
 
 
-class Succession(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Succession:
     successor: CheckRow | None = None
     is_ambiguous: bool = False
 

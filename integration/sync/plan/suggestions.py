@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from integration.collibra.full_names import lower_case, split_name
 from integration.collibra.model import CatalogAsset
@@ -19,7 +19,8 @@ from integration.sync.plan.table_matching import entry_matches
 _SPECIAL = re.compile(r"[*?[]|\$(?=\{)")
 
 
-class _Options(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Options:
     """The tables that an entry may give a dataset, best first. One that needs no entry has only its current table."""
 
     dataset: Dataset

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from integration.collibra.full_names import Path, in_source, lower_case, split_name
@@ -61,7 +62,7 @@ def match_tables(
             match = _by_mapping(index, *mapped[dataset.id])
         else:
             match = _by_name(index, dataset, path, config)
-        matches[dataset.id] = match._replace(table=only(match.candidates), same_name=index.ending_in(path[-1:]))
+        matches[dataset.id] = replace(match, table=only(match.candidates), same_name=index.ending_in(path[-1:]))
     return matches
 
 

@@ -5,9 +5,8 @@ It is computed from the check assets as the guarded plan leaves them, so every s
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
-
-from msgspec.structs import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.model import ExistingAsset
@@ -22,7 +21,8 @@ from integration.sync.plan.inputs import Inputs
 from integration.sync.plan.stored_results import is_retired, result_in
 
 
-class _PlannedAsset(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _PlannedAsset:
     # By attribute type.
     values: dict[str, Any]
     # The ids of its tables and columns.

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from integration.cli.drafts.rules import Column, ExistingCheck, draft_contract
@@ -21,7 +23,7 @@ def existing(kind, *columns):
         ([Column("1", "a", is_critical=True)], [existing(None, "a")], []),
         (KEY, [], [("duplicate", "Id", "line")]),
         (KEY, [existing("duplicate", "line", "id")], []),
-        ([KEY[0]._replace(is_critical=True), KEY[1]], [existing("duplicate", "line", "id")], [(None, "Id")]),
+        ([replace(KEY[0], is_critical=True), KEY[1]], [existing("duplicate", "line", "id")], [(None, "Id")]),
         (KEY[:1], [existing("duplicate", "line", "id")], [("duplicate", "Id")]),
     ],
 )

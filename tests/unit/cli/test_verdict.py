@@ -1,5 +1,6 @@
+from dataclasses import astuple, replace
+
 import pytest
-from msgspec.structs import replace
 
 from integration.cli.verdict.rules import decide
 from integration.cli.verdict.tenant_setup import TenantSetup
@@ -77,7 +78,7 @@ def test_what_the_config_lacks_is_not_sent_to_the_admin():
 
 def test_a_view_with_its_own_assignment_is_named():
     found = verdict(view=assignment(""))
-    assert found.table_page == ("partly", '"Asset complies to Rule" is not assigned to "View".')
+    assert astuple(found.table_page) == ("partly", '"Asset complies to Rule" is not assigned to "View".')
     assert [step.endswith('asset type "View".') for step in found.admin_steps] == [True]
 
 

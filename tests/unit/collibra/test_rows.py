@@ -1,11 +1,19 @@
 import json
+from functools import partial
 
 import pytest
 
 from integration.collibra.model import StoredRelation, StoredValue
 from integration.collibra.packed_contents import PackedContents
 from integration.collibra.row_filters import matching_rows
-from integration.collibra.rows import AssetRow, AttributeRow, NamedAttributeRow, Page, Reference, RelationRow
+from integration.collibra.rows import (
+    AssetRow,
+    AttributeRow,
+    NamedAttributeRow,
+    Reference,
+    RelationRow,
+    decode_page,
+)
 from integration.http.decoding import decode_json
 
 ROW = {
@@ -19,7 +27,8 @@ ROW = {
 
 
 def decode(row, row_type):
-    return decode_json(json.dumps({"results": [row]}).encode(), replace_invalid_text=True, shape=Page[row_type])
+    body = json.dumps({"results": [row]}).encode()
+    return decode_json(body, replace_invalid_text=True, decoder=partial(decode_page, row_type))
 
 
 @pytest.mark.parametrize("row_type", [AssetRow, AttributeRow, NamedAttributeRow, RelationRow])

@@ -1,5 +1,6 @@
 """Reading Soda Cloud's datasets and checks as model values."""
 
+from dataclasses import astuple
 from datetime import UTC, datetime
 
 import pytest
@@ -67,7 +68,7 @@ def test_only_an_evaluated_check_has_figures(status, value, rows):
 
     check = check_of(evaluationStatus=status, lastCheckResultValue=result)
 
-    assert (check.value, check.rows) == (value, rows)
+    assert (check.value, astuple(check.rows)) == (value, rows)
 
 
 @pytest.mark.parametrize(("result", "day"), [({"dataTimestamp": "2026-03-01T00:00:00Z"}, 1), ({}, 2)])

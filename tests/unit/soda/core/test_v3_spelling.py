@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import pytest
 
 from integration.soda.core.scan_errors import causes_of
@@ -23,7 +25,7 @@ def test_only_quoted_tables_differ_by_case(written, count):
 def test_without_diagnostics_the_value_comes_from_the_metrics():
     (check,) = read(scan(item(diagnostics=None))).checks
 
-    assert (check.value, check.rows) == (50, (1000, 50, 950, 0.95))
+    assert (check.value, astuple(check.rows)) == (50, (1000, 50, 950, 0.95))
 
 
 def test_a_failed_scan_is_reported_beside_one_that_worked():

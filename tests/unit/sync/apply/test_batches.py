@@ -1,7 +1,8 @@
 """How many checks share a bulk call."""
 
+from dataclasses import replace
+
 import pytest
-from msgspec.structs import replace
 
 from integration.sync.apply.batches import into_batches
 from integration.sync.apply.collibra import write_assets
@@ -9,13 +10,13 @@ from integration.sync.plan.changes import RelationChange
 from tests.unit.collibra.fake_client import FakeClient, error_for
 from tests.unit.sync.apply.test_collibra import NEW_NOTE, STATUS, change
 
-REPLACED = NEW_NOTE._replace(id="v", old="before")
+REPLACED = replace(NEW_NOTE, id="v", old="before")
 RELATION = RelationChange(kind="table", type="r", other="b", other_name="B", own_end="source")
 
 
 def updates(count, values=1):
     return [
-        change("update", f"a{number}", values=tuple(REPLACED._replace(id=f"{number}.{each}") for each in range(values)))
+        change("update", f"a{number}", values=tuple(replace(REPLACED, id=f"{number}.{each}") for each in range(values)))
         for number in range(count)
     ]
 
@@ -50,7 +51,7 @@ def test_a_batch_has_at_most_ten_values_per_check_of_its_size_and_each_asset_is_
         {"relations": (RELATION,)},
         {"tags": ("GDPR",)},
         {"values": (NEW_NOTE,)},
-        {"values": (REPLACED._replace(new=None),)},
+        {"values": (replace(REPLACED, new=None),)},
         {"values": (REPLACED,) * 14},
     ],
 )

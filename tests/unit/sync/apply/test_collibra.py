@@ -1,7 +1,8 @@
 """The order of an asset's writes, and how their outcome is reported."""
 
+from dataclasses import replace
+
 import pytest
-from msgspec.structs import replace
 
 from integration.collibra.attribute_values import AttributeType
 from integration.errors import Cancelled
@@ -53,14 +54,14 @@ def test_a_stopped_category_is_reported_as_not_attempted():
 @pytest.mark.parametrize("is_refused", [False, True])
 def test_a_retirement_changes_the_status_only_after_its_values_are_cleared(is_refused):
     client = FakeClient(lambda method, *_: is_refused and method == "DELETE" and error_for(403))
-    write([change("retire", "a", fields=(STATUS,), values=(NEW_NOTE._replace(id="v1", new=None),))], client)
+    write([change("retire", "a", fields=(STATUS,), values=(replace(NEW_NOTE, id="v1", new=None),))], client)
     assert [method for method, _, _ in client.calls] == (["DELETE"] if is_refused else ["DELETE", "PATCH"])
 
 
 @pytest.mark.parametrize(("status", "allowed", "removed"), [(400, True, True), (400, False, False), (403, True, False)])
 def test_a_refused_value_removes_the_old_one_if_the_plan_allows_it(status, allowed, removed):
     client = FakeClient(lambda method, *_: method == "PATCH" and error_for(status))
-    write([change("update", "a", values=(NEW_NOTE._replace(id="v1", remove_if_refused=allowed),))], client)
+    write([change("update", "a", values=(replace(NEW_NOTE, id="v1", remove_if_refused=allowed),))], client)
     assert client.stored == (["v1"] if removed else [])
 
 
@@ -73,7 +74,7 @@ def test_a_change_is_reduced_to_the_parts_that_were_written():
 def test_a_relation_has_the_planned_direction():
     outgoing = RelationChange(kind="table", type="r", other="b", other_name="B", own_end="source")
     client = FakeClient()
-    write([change("update", "a", relations=(outgoing, outgoing._replace(own_end="target")))], client)
+    write([change("update", "a", relations=(outgoing, replace(outgoing, own_end="target")))], client)
     assert [(item["sourceId"], item["targetId"]) for item in client.stored] == [("a", "b"), ("b", "a")]
 
 

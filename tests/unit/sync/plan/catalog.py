@@ -1,9 +1,8 @@
 """An in-memory catalog that builds the planner's inputs by hand and applies its plans."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import count
-
-from msgspec.structs import replace
 
 from integration.collibra.attribute_relations import AttributeRelation
 from integration.collibra.attribute_values import AttributeType

@@ -1,9 +1,9 @@
 """After any history of changes in Soda, one plan gives what a new tenant would get, and the next plan is empty."""
 
+from dataclasses import replace
 from random import Random
 
 import pytest
-from msgspec.structs import replace
 
 from integration.model import RowMetrics
 from tests.unit.sync.plan.catalog import Catalog, check

@@ -1,13 +1,13 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
-from msgspec.structs import replace
 
 from integration.model import RowMetrics
 from integration.sync.options import Options
 from tests.unit.sync.plan.catalog import CLOUD, NOW, Catalog, check
 
-CORE = CLOUD._replace(adopts=False, filters=False, writes_back=False, lists_all_checks=False)
+CORE = replace(CLOUD, adopts=False, filters=False, writes_back=False, lists_all_checks=False)
 RESULTS = {"Result", "Passing Fraction", "Data Quality Score", "Loaded Rows", "Rows Passed", "Rows Failed"}
 
 

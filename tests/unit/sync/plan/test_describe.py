@@ -1,5 +1,6 @@
+from dataclasses import replace
+
 import pytest
-from msgspec.structs import replace
 
 from integration.model import RowMetrics
 from integration.sync.options import Options
@@ -44,7 +45,7 @@ def test_what_a_check_is_linked_to(fields, subject, unlinked):
         ("retire", {}, ["retire"]),
         ("keep", {}, []),
         ("delete", {"options": Options(datasets=("orders",))}, []),
-        ("delete", {"capabilities": CLOUD._replace(removes=False)}, []),
+        ("delete", {"capabilities": replace(CLOUD, removes=False)}, []),
     ],
 )
 def test_what_happens_to_the_asset_of_a_deleted_check(policy, inputs, actions):

@@ -1,5 +1,6 @@
+from dataclasses import replace
+
 import pytest
-from msgspec.structs import replace
 
 from integration.collibra.relation_uses import FormerUse, RelationUse
 from integration.sync.options import Options

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from integration.model import Snapshot
@@ -5,7 +7,7 @@ from integration.sync.options import Options
 from integration.sync.plan.selection import select, without_empty
 from tests.unit.sync.plan.catalog import CLOUD, check, config, dataset
 
-CORE = CLOUD._replace(filters=False, lists_all_checks=False)
+CORE = replace(CLOUD, filters=False, lists_all_checks=False)
 MARKED = {"collibra_sync": True}
 DATASETS = (
     dataset("orders", datasource="Prod_EU", attributes=MARKED),

@@ -1,5 +1,6 @@
+from dataclasses import replace
+
 import pytest
-from msgspec.structs import replace
 
 from integration.collibra.model import CatalogAsset
 from integration.sync.options import Options
@@ -19,7 +20,7 @@ def suggested(names, tables, kept=None, **fields):
     catalog = Catalog()
     matches = match_tables(datasets, {}, assets, catalog.config)
     if kept is not None:
-        matches[names[0]] = matches[names[0]]._replace(table=assets[kept], method="kept")
+        matches[names[0]] = replace(matches[names[0]], table=assets[kept], method="kept")
     checks = [replace(check(each.id), dataset=each) for each in datasets]
     inputs = catalog.inputs(checks, matches=Matches(tables=matches), **fields)
     return [(each.dataset, [table.table for table in each.candidates]) for each in suggest(inputs, catalog.config)]
