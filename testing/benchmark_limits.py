@@ -1,6 +1,7 @@
-"""The benchmark's limits. Counts and memory have absolute ceilings. Times are limited only as ratios to a release."""
+"""The benchmark's ceilings on counts and memory. Times depend on the machine and its load, so they have none."""
 
-RELEASED_COMMIT = "b2117e5"
+from testing.deploy.manifests import BASE, Pod, example_secrets, read_manifests
+from testing.deploy.rules import memory
 
 FIRST = "first load"
 IDLE = "nothing changed"
@@ -12,8 +13,10 @@ SCAN = "`--scan-results`"
 NARROWED = (DATASET, SCAN)
 
 _NARROWED_CEILINGS = {"requests": 70, "rows": 2000}
-_MEGABYTES = {"10000": 200, "100000": 700}
-_CEILINGS = {
+_CRONJOB_LIMIT_BYTES = memory(Pod([*example_secrets(BASE), *read_manifests(BASE)]), "limits")
+# The largest case must leave a quarter of the CronJob's memory limit unused.
+_MEGABYTES = {"10000": 200, "100000": 0.75 * _CRONJOB_LIMIT_BYTES / 1e6}
+CEILINGS = {
     ("1000", FIRST): {"requests": 200},
     ("1000", IDLE): {"requests": 80},
     ("1000", TENTH): {"requests": 85},
@@ -29,15 +32,10 @@ _CEILINGS = {
     ("init", FIRST): {"requests": 200},
     ("init", IDLE): {"requests": 80},
 }
-# The highest ratio of the current median to the release's. The release makes only these runs.
-RATIOS = {
-    ("1000", IDLE): {"startup_seconds": 2 / 3, "seconds": 1},
-    ("10000", IDLE): {"cpu_seconds": 1 / 2, "megabytes": 1, "seconds": 1},
-}
 
 
 def ceiling_errors(case, run, cost):
-    ceilings = dict(_CEILINGS.get((case, run), {}))
+    ceilings = dict(CEILINGS.get((case, run), {}))
     if run == IDLE:
         ceilings["writes"] = 0
     if run in NARROWED:
@@ -46,14 +44,7 @@ def ceiling_errors(case, run, cost):
         ceilings["megabytes"] = _MEGABYTES[case]
     for name, ceiling in ceilings.items():
         if getattr(cost, name) > ceiling:
-            yield f"{name} is {getattr(cost, name):g}, over the ceiling of {ceiling}"
-
-
-def ratio_errors(case, run, cost, released):
-    for name, ceiling in RATIOS[case, run].items():
-        ratio = getattr(cost, name) / getattr(released, name)
-        if ratio > ceiling:
-            yield f"{name} is {ratio:.3f} times that of {RELEASED_COMMIT}, over the ceiling of {ceiling:.3g}"
+            yield f"{name} is {getattr(cost, name):g}, over the ceiling of {ceiling:g}"
 
 
 def growth_errors(medians):

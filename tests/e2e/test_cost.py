@@ -3,6 +3,7 @@
 import pytest
 
 from integration.sandbox import ids
+from testing.benchmark_limits import CEILINGS, FIRST, IDLE, TENTH
 from testing.estate import Estate
 
 
@@ -16,12 +17,12 @@ def cost(tool, estate):
 def test_a_thousand_checks_stay_within_their_request_ceilings(tool, sandbox):
     estate = Estate(sandbox, 1000)
 
-    assert cost(tool, estate)[0] <= 200
+    assert cost(tool, estate)[0] <= CEILINGS["1000", FIRST]["requests"]
     requests, writes = cost(tool, estate)
-    assert requests <= 80
+    assert requests <= CEILINGS["1000", IDLE]["requests"]
     assert writes == 0
     estate.rescan(0.1)
-    assert cost(tool, estate)[0] <= 85
+    assert cost(tool, estate)[0] <= CEILINGS["1000", TENTH]["requests"]
     estate.age_sync_dates()
     assert cost(tool, estate)[1] == 3
 
@@ -30,8 +31,8 @@ def test_a_crowded_tenant_is_not_swept(tool, sandbox):
     estate = Estate(sandbox, 100)
     estate.crowd(25_000)
 
-    for _ in range(2):
-        assert cost(tool, estate)[0] <= 220
+    for run in (FIRST, IDLE):
+        assert cost(tool, estate)[0] <= CEILINGS["crowded", run]["requests"]
         rows = sum(len(record.reply.get("results", ())) for record in sandbox.requests if type(record.reply) is dict)
         assert rows < 2_500
 
