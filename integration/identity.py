@@ -1,10 +1,10 @@
 """Derives the id of a check's asset. The derivation is a stored format, and must never change."""
 
 import hashlib
+import json
 import re
 from dataclasses import dataclass
 from functools import lru_cache
-from json.encoder import encode_basestring_ascii
 from urllib.parse import unquote
 
 Scope = tuple[str, ...]
@@ -20,9 +20,7 @@ _SODA_URL = re.compile(
 
 
 def _digest(*parts: str) -> bytes:
-    # The parts as a compact JSON array. Encoding them one by one is several times faster.
-    texts = ",".join(map(encode_basestring_ascii, parts))
-    return hashlib.sha256(f"[{texts}]".encode()).digest()
+    return hashlib.sha256(json.dumps(parts, separators=(",", ":")).encode()).digest()
 
 
 @lru_cache(maxsize=256)

@@ -1,4 +1,3 @@
-import gc
 import logging
 import os
 import threading
@@ -13,20 +12,6 @@ from tests.support import ManifestCopy, Tool
 
 _PRODUCT_VARIABLES = ("SODA_", "COLLIBRA_", "FAILED_ROWS_")
 _REFERENCE = Path(os.environ["REFERENCE_DIR"]).resolve() if os.environ.get("REFERENCE_DIR") else None
-
-
-def pytest_configure(config):
-    # Threads that pass the interpreter lock between cores use about a third more CPU time than they do on one core.
-    worker = os.environ.get("PYTEST_XDIST_WORKER")
-    if worker and hasattr(os, "sched_setaffinity"):
-        cores = sorted(os.sched_getaffinity(0))
-        os.sched_setaffinity(0, {cores[int(worker.removeprefix("gw")) % len(cores)]})
-
-
-def pytest_collection_finish(session):
-    # Otherwise every full garbage collection scans all imported modules and collected tests again.
-    gc.freeze()
-    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -21,7 +21,6 @@ from integration.report.delivery import Destinations, deliver, usable_destinatio
 from integration.sync.result import ExitCode, RunResult
 from integration.sync.run import as_sync_error
 from integration.util.concurrency import CancelToken
-from integration.util.memory import rare_garbage_collection, reuse_reply_buffers
 from integration.util.progress import Progress
 from integration.util.warnings import group_warnings
 
@@ -36,8 +35,7 @@ _BY_SEVERITY = (ExitCode.IN_SYNC, ExitCode.NEEDS_ATTENTION, ExitCode.FAILED, Exi
 
 def main(arguments: Sequence[str] | None = None, constants: object = None, home: Path | None = None) -> int:
     """`constants` is the class in constants.py, and `home` the folder of main.py."""
-    reuse_reply_buffers()
-    with tolerant_streams(), rare_garbage_collection():
+    with tolerant_streams():
         return _run_command(parse(arguments), constants, home)
 
 

@@ -12,7 +12,6 @@ from integration.model import Code, Links
 from integration.util.json_values import Json, as_moment, as_number, as_text
 
 _DAY_MS = 86_400_000
-_MAX_EXACT_INTEGER = 2**53
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EMPTY: tuple[Any, ...] = (None, [], {})
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -43,24 +42,6 @@ class AttributeType:
 
     def encode(self, value: Any) -> Any:
         """The value in the form that Collibra accepts, or None if it is empty."""
-        if value is None:
-            return None
-        # Every check has values of these kinds, so they skip the general conversion.
-        kind, python_type = self.kind, type(value)
-        if kind == "Numeric":
-            if python_type is int and abs(value) <= _MAX_EXACT_INTEGER:
-                return value if self.integer else float(value)
-            if python_type is float and not self.integer and math.isfinite(value):
-                return value
-        elif kind == "Boolean" and python_type is bool:
-            return value
-        elif kind == "Date" and isinstance(value, datetime):
-            return (value - _EPOCH).days * _DAY_MS
-        elif kind in ("String", "Script") and (python_type in (Code, Links) or (python_type is str and value.strip())):
-            return self._text(value)
-        return self._convert(value)
-
-    def _convert(self, value: Any) -> Any:
         if isinstance(value, list):
             value = [each for each in value if not _is_empty(each)]
         if _is_empty(value):

@@ -3,7 +3,6 @@
 import re
 import sys
 from collections.abc import Sequence
-from functools import lru_cache
 
 from integration.collibra.model import CatalogAsset
 from integration.model import unquoted
@@ -19,7 +18,6 @@ _FIELD = re.compile(rf"({_IDENTIFIER})(?:\[\d*\])*")
 _FIELD_PATH = re.compile(rf"{_FIELD.pattern}(?:[.:]{_FIELD.pattern})*")
 
 
-@lru_cache(maxsize=4096)
 def split_name(name: str, delimiter: str) -> Path:
     """The segments, without the spaces and quotes around them."""
     return tuple(map(_plain, name.split(delimiter.strip())))
@@ -27,11 +25,10 @@ def split_name(name: str, delimiter: str) -> Path:
 
 def split_column_name(name: str, delimiter: str) -> Path:
     """The segments of a column's full name, each without the suffix that some tenants give to columns."""
-    return tuple(map(column_segment, name.split(delimiter.strip())))
+    return tuple(map(_column_segment, name.split(delimiter.strip())))
 
 
-@lru_cache(maxsize=4096)
-def column_segment(segment: str) -> str:
+def _column_segment(segment: str) -> str:
     return _plain(_COLUMN_SUFFIX.sub("", segment))
 
 
@@ -69,12 +66,10 @@ def lower_case(path: Path) -> Path:
     return tuple(map(_lower, path))
 
 
-@lru_cache(maxsize=4096)
 def _lower(segment: str) -> str:
     return sys.intern(segment.lower())
 
 
-@lru_cache(maxsize=4096)
 def _plain(segment: str) -> str:
-    # Cached and interned, because a hundred thousand paths share most of their segments.
+    # Interned, because a hundred thousand paths share most of their segments.
     return sys.intern(unquoted(segment))

@@ -3,7 +3,6 @@
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cache
 
 from integration.collibra.asset_contents import read_relations
 from integration.collibra.client import CollibraClient, id_of, name_of
@@ -11,7 +10,6 @@ from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.full_names import (
     Path,
     column_paths,
-    column_segment,
     in_source,
     lower_case,
     split_column_name,
@@ -95,20 +93,13 @@ def match_columns(
     delimiter: str,
 ) -> dict[tuple[str, str], list[CatalogAsset]]:
     """The candidates by the table's id and the column as Soda spells it. Several are an ambiguous match."""
-    paths_of = cache(column_paths)
     paths = {
-        (table, column): [split_name(table.name, delimiter) + each for each in paths_of(column, delimiter)]
+        (table, column): [split_name(table.name, delimiter) + each for each in column_paths(column, delimiter)]
         for table, column in wanted
     }
     lower_paths = {lower_case(path) for options in paths.values() for path in options}
 
-    # Most columns have no check, and their last segment shows that without splitting the whole name.
-    last_segments = {path[-1] for path in lower_paths}
-    separator = delimiter.strip()
-
     def keep(row: AssetRow) -> tuple[Path, Path, CatalogAsset] | None:
-        if column_segment(row.name.split(separator)[-1]).lower() not in last_segments:
-            return None
         path = split_column_name(row.name, delimiter)
         if (lower_path := lower_case(path)) not in lower_paths:
             return None

@@ -1,6 +1,5 @@
 """Converts text to Collibra's rich text (HTML), and compares rich text by content."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
@@ -8,7 +7,6 @@ from html.parser import HTMLParser
 
 from integration.model import Link
 
-_PLAIN_URL = re.compile(r"https?://[A-Za-z0-9./:_-]+")
 _BREAKS = frozenset(("br", "p", "div", "li", "pre", "tr", "td", "th", "h1", "h2", "h3", "h4", "h5", "h6"))
 
 
@@ -34,8 +32,6 @@ def from_links(links: Iterable[Link]) -> str:
 
 def _from_link(link: Link) -> str:
     text, url = link
-    if url and text == url and _PLAIN_URL.fullmatch(url):
-        return f'<a href="{url}">{url}</a>'  # Every check has such a link.
     return f'<a href="{escape(url)}">{from_text(text)}</a>' if url and is_web_url(url) else from_text(text)
 
 

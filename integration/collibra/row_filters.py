@@ -1,7 +1,6 @@
 """Checks a listing's rows against the filters of its query, in case the server ignored one."""
 
-from collections.abc import Callable, Iterable, Mapping
-from operator import attrgetter
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from integration.collibra.rows import Row
@@ -23,20 +22,7 @@ _REFERENCES = {
 def matching_rows(route: str, query: Json, rows: list[Any], type_parents: Mapping[str, str]) -> list[Any]:
     """A row that lacks a filter's field passes that filter. `type_parents` has each asset type's parent."""
     tests = _tests(route, query, type_parents)
-    if all(test(row) for row in _distinct_in_filtered_fields(route, query, rows) for test in tests):
-        return rows
     return [row for row in rows if all(test(row) for test in tests)]
-
-
-def _distinct_in_filtered_fields(route: str, query: Json, rows: list[Any]) -> Iterable[Any]:
-    """The rows of a long listing have few distinct references, so it is enough to test one row with each."""
-    fields = [f"{field}.id" for name, field in _REFERENCES.get(route, {}).items() if query.get(name)]
-    if not (fields and rows and isinstance(rows[0], Row)):
-        return rows
-    keys = list(map(attrgetter(*fields), rows))
-    if keys.count(keys[0]) == len(keys):
-        return rows[:1]
-    return dict(zip(keys, rows, strict=True)).values()
 
 
 def _tests(route: str, query: Json, type_parents: Mapping[str, str]) -> list[RowTest]:

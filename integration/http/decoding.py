@@ -37,7 +37,7 @@ def decode_json(body: bytes, *, replace_invalid_text: bool, decoder: Callable[[b
     except UnicodeDecodeError:
         raise NotJsonError from None
     try:
-        value = _parse(text)
+        value = json.loads(text, parse_int=_integer_or_infinity)
         if replace_invalid_text and _ESCAPED_SURROGATE.search(text):
             return json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
     except RecursionError:
@@ -47,16 +47,6 @@ def decode_json(body: bytes, *, replace_invalid_text: bool, decoder: Callable[[b
             raise NotJsonError from None
         raise UnreadableJsonError(f"it is malformed or incomplete ({error})") from None
     return value
-
-
-def _parse(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError:
-        raise
-    except ValueError:
-        # An integer is too long. The hook is slow, so ordinary pages do without it.
-        return json.loads(text, parse_int=_integer_or_infinity)
 
 
 def _integer_or_infinity(digits: str) -> int | float:

@@ -14,7 +14,7 @@ from integration.util.concurrency import CancelToken
 MAX_REPLY_MIB = 64
 # The deadline for a whole reply, as a multiple of the timeout for one read.
 DEADLINE_FACTOR = 5
-_CHUNK_BYTES = 2 * 2**20
+_CHUNK_BYTES = 2**16
 _POLL_SECONDS = 0.25
 
 
@@ -86,8 +86,7 @@ class _Download:
 
 def _read(response: requests.Response) -> Reply:
     chunks, size = [], 0
-    # A body that is read in one chunk of exactly its length is not copied.
-    for chunk in response.iter_content(min(response.raw.length_remaining or _CHUNK_BYTES, _CHUNK_BYTES)):
+    for chunk in response.iter_content(_CHUNK_BYTES):
         chunks.append(chunk)
         size += len(chunk)
         if size > MAX_REPLY_MIB * 2**20:

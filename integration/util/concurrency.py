@@ -105,14 +105,12 @@ class Once(Generic[A]):
         self._error: Exception | None = None
 
     def __call__(self) -> A:
-        # Threads call this for every row, so a computed value is returned without the lock.
-        if self._value is None:
-            with self._lock:
-                if self._error:
-                    raise self._error
-                try:
-                    self._value = self._value or (self._compute(),)
-                except Exception as error:
-                    self._error = error
-                    raise
-        return self._value[0]
+        with self._lock:
+            if self._error:
+                raise self._error
+            try:
+                self._value = self._value or (self._compute(),)
+            except Exception as error:
+                self._error = error
+                raise
+            return self._value[0]

@@ -19,7 +19,7 @@ def as_text(value: Any) -> str | None:
     if not isinstance(value, str) or not value.strip():
         return None
     # JSON can spell half a surrogate pair, which no file or terminal takes.
-    return value if value.isascii() else value.encode(errors="replace").decode()
+    return value.encode(errors="replace").decode()
 
 
 def as_number(value: Any) -> float | None:
@@ -80,7 +80,7 @@ def _value_or_note(value: Any) -> Any:
 
 def value_error(value: Any, depth: int = 0) -> str | None:
     if isinstance(value, str):
-        if not value.isascii() and _INVALID_BYTE.search(value):
+        if _INVALID_BYTE.search(value):
             return "contains a byte that is not UTF-8"
     elif isinstance(value, _NUMBERS):
         if abs(value) > sys.float_info.max:

@@ -14,7 +14,6 @@ from integration.soda.sodacl import threshold, with_check_type
 from integration.soda.table_names import with_project_joined
 from integration.util.json_values import Json, as_map, as_maps, as_moment, as_number, as_text, record_error, value_error
 
-_URL_SAFE = re.compile("[A-Za-z0-9-]+")
 _NAME_PART = re.compile(r'(?:"[^"]*"|`[^`]*`|\[[^\]]*\]|[^.])+')
 
 
@@ -76,7 +75,7 @@ def read_check(item: Json, parsed: ParsedDataset) -> Check:
     # A check that did not run may still carry the figures of an earlier run.
     evaluated = status in VERDICTS
     url = (as_text(item.get("cloudUrl")) or "").strip()
-    usual_url = f"{parsed.organisation_url}/checks/{_path_segment(check_id)}"
+    usual_url = f"{parsed.organisation_url}/checks/{quote(check_id, safe='')}"
     return Check(
         key=asset_id(parsed.scope, check_id),
         id=check_id,
@@ -87,7 +86,7 @@ def read_check(item: Json, parsed: ParsedDataset) -> Check:
         last_run=as_moment(result.get("dataTimestamp")) or as_moment(item.get("lastCheckRunTime")),
         definition=with_check_type(definition, as_text(item.get("checkType"))),
         # An adopted asset is known by its link alone, so the link must name the check.
-        url=url if url == usual_url or _names(url, parsed.scope, check_id) else usual_url,
+        url=url if _names(url, parsed.scope, check_id) else usual_url,
         description=as_text(item.get("description")),
         attributes=_optional(item, "attributes", dict) or {},
         rows=diagnostics.row_metrics(figures, name) if evaluated else RowMetrics(),
@@ -124,11 +123,6 @@ def dataset_ids_of(item: Json) -> list[str]:
     return [found for dataset in as_maps(_optional(item, "datasets", list)) if (found := as_text(dataset.get("id")))]
 
 
-def _path_segment(text: str) -> str:
-    """Nearly every id is a UUID, and testing that is several times faster than quoting it."""
-    return text if _URL_SAFE.fullmatch(text) else quote(text, safe="")
-
-
 def _names(url: str, scope: Scope, check_id: str) -> bool:
     linked = [(link.scope, link.check_id) for link in linked_checks(url)]
     return bool(cloud_home(url)) and linked == [(scope, check_id)]
@@ -157,9 +151,7 @@ def _owner(item: Json) -> Owner | None:
 
 
 def _open_incidents(item: Json) -> Iterator[Link]:
-    if not item.get("incidents"):
-        return
-    incidents = [incident for incident in as_maps(item["incidents"]) if incident.get("status") != "resolved"]
+    incidents = [incident for incident in as_maps(item.get("incidents")) if incident.get("status") != "resolved"]
     for incident in sorted(incidents, key=lambda each: as_number(each.get("number")) or 0):
         number, status = incident.get("number"), as_text(incident.get("status"))
         words = (f"#{number}" if number is not None else "", as_text(incident.get("name")), status and f"({status})")

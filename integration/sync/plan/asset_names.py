@@ -28,7 +28,7 @@ def normalised(name: str) -> str:
 
 
 def same_name(first: str, second: str) -> bool:
-    return first == second or normalised(first) == normalised(second)
+    return normalised(first) == normalised(second)
 
 
 def without_suffix(name: str) -> str:
@@ -54,7 +54,5 @@ def column_in_name(asset: ExistingAsset, delimiter: str) -> str | None:
 
 def _truncate(name: str, length: int) -> str:
     """Collibra may trim a name, and as a Java program it may count the length in UTF-16 units."""
-    if name.isascii():
-        return name.strip(_PADDING)[:length].strip(_PADDING)
     units = name.strip(_PADDING).encode("utf-16-le")[: 2 * length]
     return units.decode("utf-16-le", errors="ignore").strip(_PADDING)

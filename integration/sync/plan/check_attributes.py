@@ -61,7 +61,6 @@ class ValueDescriber:
 
     def __init__(self, resolved: ResolvedConfig, settings: ValueSettings) -> None:
         self._settings = settings
-        self._is_logged = log.isEnabledFor(logging.DEBUG)
         self._all = list(_sources(resolved))
         self._without_result = [each for each in self._all if not each.is_of_a_run]
 
@@ -77,7 +76,7 @@ class ValueDescriber:
             except InvalidValue as error:
                 encoded = None
                 rejects.append(_invalid_value(check, source.type, raw, error))
-            if self._is_logged and encoded is not None:
+            if encoded is not None:
                 log.debug("Added %s for '%s'", source.name, check.name)
             if encoded is not None or source.removes_when_empty:
                 values.append(DesiredValue(source.type, encoded, source.ownership, source.is_sync_date))

@@ -76,14 +76,10 @@ def diff_asset(
         if existing.creator and existing.creator not in accounts and derived_prefix(existing.id):
             # --expire-stale has no scope of its own, so `accounts` lacks the earlier accounts of the sync.
             accounts = accounts | {existing.creator}
-    own_values = {each.type: each.value for each in stored_values if each.author in accounts}
-    has_only_own_single_values = len(own_values) == len(stored_values)
 
     values: list[ValueChange] = []
     conflicts = []
     for value in desired.values:
-        if has_only_own_single_values and value.value is not None and own_values.get(value.type.id) == value.value:
-            continue  # By far the most common case.
         of_type = [each for each in stored_values if each.type == value.type.id]
         managed = _managed_values(value, sorted(of_type, key=attrgetter("id")), accounts)
         if managed or not of_type or value.ownership is not Ownership.OWN_ACCOUNT:
@@ -92,10 +88,8 @@ def diff_asset(
             conflicts.append(RunWarning(_OTHER_ACCOUNT, f"{desired.dataset}: {desired.label}: {value.type.name}"))
     fields = tuple(_diff_fields(desired, existing))
     relations: list[RelationChange] = []
-    stored_types = {each.type for each in stored_relations}
     for of_one_type in desired.relations:
-        if of_one_type.others or of_one_type.type in stored_types:
-            relations += _diff_relations(of_one_type, stored_relations, accounts)
+        relations += _diff_relations(of_one_type, stored_relations, accounts)
 
     action = _action(desired, existing)
     if action != "delete" and not (fields or values or relations):
@@ -198,8 +192,6 @@ def _is_current(desired: DesiredValue, stored: object) -> bool:
 
 def _mark_guarded(changes: Sequence[RelationChange], desired: DesiredAsset) -> tuple[RelationChange, ...]:
     """Mark the removals that are not of a duplicate, of a replaced relation, or for a type conversion."""
-    if not any(change.id for change in changes):
-        return tuple(changes)
     still_related = {other.id for relations in desired.relations for other in relations.others}
     replaced = {_purpose(change) for change in changes if change.id is None and not change.is_to_subject}
     if desired.row and desired.row.subject is not None:
@@ -220,11 +212,7 @@ def _diff_relations(
     desired: DesiredRelations, stored: Sequence[StoredRelation], accounts: frozenset[str]
 ) -> Iterator[RelationChange]:
     of_type = [each for each in stored if each.type == desired.type and each.own_end == desired.own_end]
-    if len(of_type) == len(desired.others) == 1 and of_type[0].other == desired.others[0].id:
-        return  # By far the most common case.
     missing = {other.id: other.name for other in desired.others}
-    if len(of_type) == len(missing) and {each.other for each in of_type} == missing.keys():
-        return
     unwanted = []
     # Other accounts' relations come first, so that of two duplicates the sync's own is removed.
     for relation in sorted(of_type, key=lambda each: (each.author in accounts, each.id)):

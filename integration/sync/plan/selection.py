@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
-from functools import lru_cache
 from typing import Any
 
 from integration.collibra.attribute_values import to_text
@@ -148,7 +147,6 @@ def check_texts(check: Check, attributes: str) -> list[str]:
     return texts
 
 
-@lru_cache(maxsize=1024)
 def split_at_commas(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
 

@@ -15,8 +15,8 @@ from integration.sync.plan.inputs import Inputs, TableMatch
 from integration.sync.plan.near_tables import nearest, similar_tables
 from integration.sync.plan.table_matching import entry_matches
 
-# The config loader would take "${" for the start of a variable.
-_SPECIAL = re.compile(r"[*?[]|\$(?=\{)")
+# The config loader would take "${" for the start of a variable, and would strip spaces from both ends.
+_SPECIAL = re.compile(r"[*?[]|\$(?=\{)|^\s|\s$")
 
 
 @dataclass(frozen=True, slots=True)

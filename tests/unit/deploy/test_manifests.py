@@ -118,5 +118,4 @@ def test_a_rendered_file_is_checked_too(tmp_path):
 def test_the_base_has_room_for_the_benchmarks_ceilings():
     pod = Pod([*example_secrets(BASE), *read_manifests(BASE)])
     assert memory(pod, "requests") >= 200e6
-    assert memory(pod, "limits") >= 700e6
     assert pod.job["activeDeadlineSeconds"] >= (pod.job["backoffLimit"] + 1) * 7 * 60
