@@ -13,10 +13,12 @@ from integration.config import Config, Purpose, load_config
 from integration.config.loading import find_config
 from integration.errors import ConfigError
 from integration.report.console import report_text
+from integration.report.html import render
 from integration.report.json_report import document
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.filters import Narrowing
 from integration.soda.cloud.source import CloudSource
+from integration.soda.core.source import CoreSource
 from integration.sync.empty_source import EmptySource
 from integration.sync.options import Options, invalid_options
 from integration.sync.plan.selection import requested_datasets
@@ -61,8 +63,6 @@ class SyncResult:
 
     def to_html(self) -> str:
         """The page that --report-html writes."""
-        from integration.report.html import render
-
         # A lone surrogate in a name would otherwise fail when the caller saves the page.
         return render(self._result).encode(errors="replace").decode()
 
@@ -128,8 +128,6 @@ def publish_core(
     cancel: CancelToken,
     progress: Progress = no_progress,
 ) -> RunResult:
-    from integration.soda.core.source import CoreSource
-
     source = CoreSource(scans, prune)
     with closing(CollibraClient(config, cancel)) as collibra:
         return run(source, collibra, None, config, options, cancel, progress)

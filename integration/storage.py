@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
+import fsspec
+
 from integration.errors import SyncError
 from integration.util.files import write_atomically
 
@@ -57,11 +59,9 @@ def file_location(text: str) -> Url | str:
 
 def check_protocol(key: str, url: Url) -> None:
     """Raise StorageError unless an installed package can open the URL. This sends no request."""
-    from fsspec import get_filesystem_class
-
     with _as_storage_error(key, url.text):
         try:
-            get_filesystem_class(url.protocol)
+            fsspec.get_filesystem_class(url.protocol)
         except ValueError:
             raise StorageError(
                 f"{key}: {url.protocol}:// is not a known scheme. Use s3://, gs:// or abfs://."
@@ -73,10 +73,8 @@ def write_file(location: Location, content: bytes, content_type: str) -> None:
         location.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(location, content)
         return
-    from fsspec.core import url_to_fs
-
     with _as_storage_error("the URL", location.text):
-        fs, path = url_to_fs(location.text)
+        fs, path = fsspec.core.url_to_fs(location.text)
         if location.protocol not in _EXTRAS:  # A bucket has no folders.
             fs.makedirs(posixpath.dirname(path), exist_ok=True)
         fs.pipe_file(path, content, **_content_type_argument(location.protocol, content_type))
@@ -101,10 +99,8 @@ def read_file(location: Location) -> bytes:
     if isinstance(location, Path):
         # A pipe or a device, such as /dev/stdout, cannot be read back.
         return location.read_bytes() if location.is_file() else b""
-    from fsspec.core import url_to_fs
-
     with _as_storage_error("the URL", location.text), suppress(FileNotFoundError):
-        fs, path = url_to_fs(location.text)
+        fs, path = fsspec.core.url_to_fs(location.text)
         return bytes(fs.cat_file(path))
     return b""
 
@@ -113,15 +109,13 @@ class Store:
     """Stores one kind of record under a location. All paths are relative to the location."""
 
     def __init__(self, key: str, location: str, folder: str) -> None:
-        from fsspec.core import url_to_fs  # Imported lazily, because most runs store nothing.
-
         self._key = key
         self._folder = folder
         self._location = location
         # A bucket has no folders, and fsspec's makedirs would try to create the bucket itself.
         self._makes_folders = location.partition("://")[0] not in _EXTRAS
         with self._as_storage_error():
-            self.fs, self._root = url_to_fs(location)
+            self.fs, self._root = fsspec.core.url_to_fs(location)
 
     def path(self, relative: str) -> str:
         return posixpath.join(self._root, relative)

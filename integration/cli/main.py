@@ -8,24 +8,29 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from dotenv import dotenv_values
 
 from integration.api import expire_results, publish_core, sync_cloud
 from integration.cli.arguments import options_of, parse
+from integration.cli.connection_tests import ConnectionReport, check_collibra, check_soda
+from integration.cli.drafts.command import save_contracts
+from integration.cli.drafts.contracts import draft_contracts
+from integration.cli.init import write_config
 from integration.cli.streams import tolerant_streams
 from integration.cli.terminal import Terminal
+from integration.cli.write_test import run_write_test
 from integration.config import Config, Purpose, load_config
 from integration.config.loading import find_config, load_tuning
 from integration.errors import ConfigError
 from integration.report.delivery import Destinations, deliver, usable_destinations
+from integration.report.explain import explain
+from integration.soda.core.source import read_scan_files
 from integration.sync.result import ExitCode, RunResult
 from integration.sync.run import as_sync_error
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress
 from integration.util.warnings import group_warnings
-
-if TYPE_CHECKING:
-    from integration.cli.connection_tests import ConnectionReport
 
 log = logging.getLogger(__name__)
 
@@ -54,8 +59,6 @@ def _load_dotenv() -> str | None:
     """Fill unset variables from .env in the working folder. Returns the error, if it cannot be read."""
     if not os.path.lexists(".env"):
         return None
-    from dotenv import dotenv_values  # Imported here to keep start-up short.
-
     try:
         for name, value in dotenv_values(".env", encoding="utf-8-sig").items():
             if value and not os.environ.get(name, "").strip():
@@ -79,7 +82,7 @@ class _Command:
     logged: set[str] = field(default_factory=set)
 
     def run(self) -> ExitCode:
-        # The rarer commands import what they need themselves: a sync should not pay for a web server.
+        # These two commands start web servers, whose packages no other command needs to load.
         if self.flags.receive_samples:
             from integration.failed_rows.receiver import serve
 
@@ -110,16 +113,11 @@ class _Command:
         return config.with_tuning(load_tuning(self.constants))
 
     def _init(self) -> ExitCode:
-        from integration.cli.init import write_config
-
         written = write_config(self._config(Purpose.INIT), self.flags.config, self.cancel)
         self.terminal.say(written.message)
         return ExitCode.IN_SYNC if written.usable else ExitCode.NEEDS_ATTENTION
 
     def _draft_contracts(self) -> ExitCode:
-        from integration.cli.drafts.command import save_contracts
-        from integration.cli.drafts.contracts import draft_contracts
-
         config = self._config(Purpose.SYNC)
         with self.terminal.progress() as progress:
             contracts = draft_contracts(config, options_of(self.flags), self.cancel, progress)
@@ -142,21 +140,15 @@ class _Command:
         return max(codes, key=_BY_SEVERITY.index)
 
     def _test_soda(self, cancel: CancelToken) -> ExitCode:
-        from integration.cli.connection_tests import check_soda
-
         return self._show(check_soda(self._config(Purpose.TEST_SODA), cancel))
 
     def _test_collibra(self, cancel: CancelToken) -> ExitCode:
-        from integration.cli.connection_tests import check_collibra
-
         return self._show(check_collibra(self._config(Purpose.TEST_COLLIBRA), cancel))
 
     def _test_write(self, cancel: CancelToken) -> ExitCode:
-        from integration.cli.write_test import run_write_test
-
         return run_write_test(self._config(Purpose.TEST_COLLIBRA), cancel, self.terminal.say)
 
-    def _show(self, report: "ConnectionReport") -> ExitCode:
+    def _show(self, report: ConnectionReport) -> ExitCode:
         for warning in map(str, group_warnings(report.warnings)):
             if warning not in self.logged:
                 self.logged.add(warning)
@@ -178,8 +170,6 @@ class _Command:
         return ExitCode.BAD_USAGE if isinstance(error, ConfigError) else ExitCode.FAILED
 
     def _explain(self) -> ExitCode:
-        from integration.report.explain import explain
-
         config = self._run_config()
         with self.terminal.progress() as progress:
             result = self._run(config, progress)
@@ -228,8 +218,6 @@ class _Command:
             return expire_results(config, options, self.cancel, progress)
         if not flags.scan_results:
             return sync_cloud(config, options, self.cancel, progress)
-        from integration.soda.core.source import read_scan_files
-
         return publish_core(read_scan_files(flags.scan_results), flags.prune, config, options, self.cancel, progress)
 
 

@@ -12,6 +12,10 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, TaskID
+from rich.progress import Progress as Bars
+
 from integration.report.console import report_text
 from integration.report.json_report import summary
 from integration.sync.result import RunResult
@@ -59,10 +63,6 @@ class Terminal:
         if not self._bars:
             yield _ProgressLines()
             return
-        from rich.console import Console
-        from rich.progress import MofNCompleteColumn, TaskID
-        from rich.progress import Progress as Bars
-
         columns = (*Bars.get_default_columns()[:2], MofNCompleteColumn())
         tasks: dict[str, TaskID] = {}
         lock = threading.Lock()

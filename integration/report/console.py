@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from integration.model import Reject
+from integration.report.preview import preview_lines
 from integration.report.scope import coverage_lines, scope_lines
 from integration.report.suggestions import suggestion_lines
 from integration.report.text import one_line
@@ -55,12 +56,7 @@ def report_text(result: RunResult, is_summary: bool = False) -> str:
     """Return the report, or an empty string if the run stopped before it had anything to report."""
     if result.exit_code is ExitCode.BAD_USAGE or (result.dry_run and result.error):
         return ""
-    if result.dry_run:
-        from integration.report.preview import preview_lines
-
-        lines = preview_lines(result, is_summary)
-    else:
-        lines = _completion_lines(result)
+    lines = preview_lines(result, is_summary) if result.dry_run else _completion_lines(result)
     suggestions = () if is_summary else suggestion_lines(result.plan.suggestions)
     return "\n".join([*lines, *_held_and_rejected_lines(result), *suggestions])
 

@@ -9,6 +9,8 @@ from functools import partial
 from typing import TypeVar
 
 from integration.errors import SyncError
+from integration.report import metrics
+from integration.report.html import render
 from integration.report.json_report import document
 from integration.storage import Location, StorageError, Url, check_protocol, write_file
 from integration.sync.result import RunResult
@@ -57,8 +59,6 @@ def deliver(result: RunResult, to: Destinations, cancel: CancelToken | None = No
     ]
     # A dry run exports no metrics, because they could silence an alert about the real sync.
     if (to.metrics_file or to.pushgateway) and not result.dry_run:
-        from integration.report import metrics
-
         delivered.append(_try_deliver("--metrics-file", metrics.write_metrics, result, to.metrics_file))
         push = partial(metrics.push_metrics, ca_bundle=to.ca_bundle, cancel=cancel or CancelToken())
         delivered.append(_try_deliver("--metrics-pushgateway", push, result, to.pushgateway))
@@ -87,6 +87,4 @@ def _write_json(result: RunResult, location: Location) -> None:
 
 
 def _write_html(result: RunResult, location: Location) -> None:
-    from integration.report.html import render
-
     write_file(location, render(result).encode(errors="replace"), "text/html")

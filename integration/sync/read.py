@@ -15,6 +15,7 @@ from integration.collibra.table_search import search_tables
 from integration.collibra.table_summaries import read_table_summaries
 from integration.config import Config
 from integration.config.builtin_attributes import SAMPLE
+from integration.failed_rows.links import sample_links
 from integration.model import Link, Snapshot, Source
 from integration.soda.cloud.client import SodaClient
 from integration.sync import validation
@@ -176,6 +177,4 @@ def _read_sample_links(
 ) -> tuple[Mapping[str, Link] | None, list[RunWarning]]:
     if not config.failed_rows.location or SAMPLE not in resolved.attributes:
         return None, []
-    from integration.failed_rows.links import sample_links  # Most runs do not need this import.
-
     return sample_links(config.failed_rows, snapshot.checks)

@@ -5,18 +5,15 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
-from typing import TYPE_CHECKING
 
 from integration.errors import ConfigError
 from integration.model import Reject
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan, count_changes
+from integration.sync.plan.coverage import Coverage
 from integration.sync.plan.current_results import DEFAULT_STALE_DAYS
 from integration.sync.plan.inputs import Inputs, SkippedDataset
 from integration.util import clock
 from integration.util.warnings import WarningGroup
-
-if TYPE_CHECKING:
-    from integration.sync.plan.coverage import Coverage
 
 OPERATIONS = (
     "checks_created",
@@ -75,7 +72,7 @@ class RunResult:
     skipped: tuple[SkippedDataset, ...] = ()
     plan: Plan = field(default_factory=Plan)
     # None unless the coverage of critical columns was measured.
-    coverage: "Coverage | None" = None
+    coverage: Coverage | None = None
     # What was applied or, in a dry run, would be.
     changes: tuple[AssetChange, ...] = ()
     updates: tuple[DatasetUpdate, ...] = ()

@@ -16,6 +16,7 @@ from integration.sync.apply.rejects import handle_rejects
 from integration.sync.options import Options
 from integration.sync.plan.additions import RemovalInputs, with_additions
 from integration.sync.plan.changes import Plan
+from integration.sync.plan.coverage import measure_coverage
 from integration.sync.plan.current_results import stale_after_days
 from integration.sync.plan.describe import describe
 from integration.sync.plan.diff import diff
@@ -23,6 +24,7 @@ from integration.sync.plan.guards import guard, hold_removals, keep_confirmed_re
 from integration.sync.plan.inputs import Inputs
 from integration.sync.plan.table_summary import with_table_summaries
 from integration.sync.read import read
+from integration.sync.read_coverage import read_coverage
 from integration.sync.read_removals import read_removals
 from integration.sync.result import RunResult
 from integration.sync.validation import disabled_parts
@@ -60,8 +62,6 @@ def run(
             guarded = with_additions(guard(confirmed, inputs, config), removal_inputs, inputs)
             plan = with_table_summaries(guarded, inputs, config)
             if config.critical_columns.is_set:
-                from integration.sync.read_coverage import read_coverage
-
                 critical, coverage_warnings = read_coverage(collibra, inputs, plan.checks, config)
         if options.dry_run:
             applied = preview(plan)
@@ -72,8 +72,6 @@ def run(
             raise applied.error
         cancel.raise_if_cancelled()
         if critical:
-            from integration.sync.plan.coverage import measure_coverage
-
             coverage = measure_coverage(critical, plan.checks, applied.changes, inputs, config)
     except Exception as raised:
         log.debug("The run failed", exc_info=True)

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+import cachetools
+
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
 @contextmanager
 def cached(name: str, max_size: int, look_up: Callable[[str], T]) -> Iterator[Callable[[str], T]]:
-    import cachetools
-
     cache: cachetools.LRUCache[Any, T] = cachetools.LRUCache(max_size)
     wrapped: Any = cachetools.cached(cache, condition=threading.Condition(), info=True)(look_up)
     yield wrapped

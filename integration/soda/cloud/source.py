@@ -20,6 +20,7 @@ from integration.soda.cloud.parse import (
     read_dataset,
     require_readable,
 )
+from integration.soda.cloud.row_metrics import with_derived_rows
 from integration.util.concurrency import Once
 from integration.util.json_values import Json, as_map, as_maps, as_text, writable
 from integration.util.warnings import RunWarning
@@ -75,8 +76,6 @@ class CloudSource:
         datasets, entries = self._client.tasks.together(self._datasets, self._read_checks)
         checks = entries.of(Check)
         if self._derives_row_metrics:
-            from integration.soda.cloud.row_metrics import with_derived_rows
-
             checks = with_derived_rows(checks)
         unsynced_ids = (entry.id for entry in entries.entries if not isinstance(entry.value, Check))
         return Snapshot(

@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 """Row metrics that follow from a v3 check's value and definition."""
 
 from datetime import timedelta
@@ -73,7 +75,7 @@ class Checks:
 
     def rows(self, name):
         (rows,) = [check.rows for check in with_derived_rows(self._checks) if check.name == name]
-        return rows
+        return astuple(rows)
 
 
 @pytest.fixture
