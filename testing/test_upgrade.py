@@ -1,4 +1,4 @@
-"""Runs the released version and then the current code against one sandbox. The upgrade must keep the catalog.
+"""Runs each release and then the current code against one sandbox. The upgrade must keep the catalog.
 
 To add a case, fill the sandbox, run the `released` fixture, and then call `assert_upgrade_keeps_catalog`.
 """
@@ -17,7 +17,7 @@ from integration.sandbox import Sandbox, ids, shop
 from tests.core_results import contract, item, scan, unnamed
 from tests.support import ROOT, Tool
 
-RELEASED_COMMIT = "b2117e5"
+RELEASES = {"0.1.0": "b2117e5", "0.2.0": "d6b04d5"}
 REFERENCE_DIR = os.environ.get("REFERENCE_DIR")
 
 # Core 4's results are objects, so the arguments are pickled.
@@ -49,11 +49,12 @@ CORE_RESULTS = {
 
 
 class Released:
-    """The released version's Python API, in a subprocess. Each call returns the JSON report."""
+    """A release's Python API, in a subprocess. Each call returns the JSON report."""
 
-    def __init__(self, source, folder):
+    def __init__(self, version, source, sandbox):
+        self.version = version
         self._source = source
-        self._folder = folder
+        self._sandbox = sandbox
 
     def run_sync(self, config, **options):
         return self._call("run_sync", [config], options)
@@ -62,12 +63,13 @@ class Released:
         return self._call("publish_scan", [results, config], options)
 
     def _call(self, function, arguments, options):
+        # 0.1.0 knows only Soda's old route for dataset attributes.
+        self._sandbox.soda.old_attributes_route = self.version == "0.1.0"
         process = subprocess.run(
             [sys.executable, "-c", _CALL_API],
             input=pickle.dumps((function, arguments, options)),
             capture_output=True,
-            cwd=self._folder,
-            env={**os.environ, "PYTHONPATH": str(self._source)},
+            env={**os.environ, "PYTHONPATH": str(self._source), "PYTHONDONTWRITEBYTECODE": ""},
             timeout=300,
         )
         assert process.returncode == 0, process.stderr.decode()
@@ -79,21 +81,37 @@ class Released:
 
 
 @pytest.fixture(scope="session")
-def released_source(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("released")
-    archive = subprocess.run(["git", "archive", RELEASED_COMMIT], cwd=ROOT, stdout=subprocess.PIPE, check=True)
-    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
-    return folder
+def sources(tmp_path_factory):
+    """Each xdist worker exports its own copy of each release."""
+    folders = {version: tmp_path_factory.mktemp("release") for version in RELEASES}
+    for version, commit in RELEASES.items():
+        archive = subprocess.run(["git", "archive", commit], cwd=ROOT, stdout=subprocess.PIPE, check=True)
+        subprocess.run(["tar", "-x", "-C", folders[version]], input=archive.stdout, check=True)
+    return folders
 
 
 @pytest.fixture
-def released(released_source, tmp_path):
-    return Released(released_source, tmp_path)
+def releases(sources, sandbox):
+    return {version: Released(version, source, sandbox) for version, source in sources.items()}
 
 
-@pytest.fixture
-def sandbox(monkeypatch):
+@pytest.fixture(params=RELEASES)
+def released(request, releases):
+    return releases[request.param]
+
+
+@pytest.fixture(autouse=True)
+def _isolated(monkeypatch, tmp_path):
+    """Tests share no working directory, and no variable meant for a real tenant overrides the sandbox's config."""
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    for name in list(os.environ):
+        if name.startswith(("SODA_", "COLLIBRA_", "FAILED_ROWS_")):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def sandbox():
     with Sandbox() as running:
         yield running
 
@@ -160,12 +178,6 @@ def assert_upgrade_keeps_catalog(tool, released_report, run_current):
     assert row_ids(collibra) == ids_before
     assert steward_content(collibra) == steward_before
     assert catalog_content(collibra) == content_before
-
-
-@pytest.fixture(autouse=True)
-def _soda_as_released(sandbox):
-    """The released version knows only Soda's old route for dataset attributes."""
-    sandbox.soda.old_attributes_route = True
 
 
 def test_the_demo_shop_is_kept_and_later_changes_reach_the_same_assets(sandbox, tool, released):
@@ -252,14 +264,36 @@ def test_a_released_asset_is_kept_under_any_later_value_and_spelling(tool, relea
 def test_surplus_released_assets_lose_their_results_or_are_pruned(sandbox, tool, released, prune):
     released.publish_scan([floor_scan(1), floor_scan(2), floor_scan(3, "ORDERS")], tool.config)
     before = {asset.id for asset in tool.assets()}
-    assert len(before) == 3
+    # Version 1 of the asset ids, which 0.1.0 wrote, depends on a variable's value and the table's letter case.
+    surplus = {"0.1.0": 2, "0.2.0": 0}[released.version]
+    assert len(before) == 1 + surplus
 
     for floor in (4, 5):
         assert publish_scan(floor_scan(floor, outcome="pass"), tool.config, prune=prune).ok
 
     results = sorted(sandbox.collibra.values(asset.id, ids.RESULT) for asset in tool.assets())
-    assert results == ([[True]] if prune else [[], [], [True]])
+    assert results == ([[True]] if prune else [[]] * surplus + [[True]])
     assert {asset.id for asset in tool.assets()} <= before
+
+
+def test_assets_of_the_first_release_are_kept_through_every_later_one(sandbox, tool, releases):
+    first, *later = releases.values()
+    shop.stock(sandbox)
+    tool.config = shop.config(sandbox)
+    first.run_sync(tool.config)
+    first.publish_scan(floor_scan(1, "Orders"), tool.config)
+    before = {asset.id for asset in tool.assets()}
+    assert len(before) == 20
+
+    for release in later:
+        report = release.run_sync(tool.config)
+        assert release.publish_scan(floor_scan(2), tool.config, prune=True)["exit_code"] == 0
+        assert {asset.id for asset in tool.assets()} == before
+
+    assert_upgrade_keeps_catalog(tool, report, tool.sync)
+    assert publish_scan(floor_scan(3, "ORDERS", outcome="pass"), tool.config, prune=True).ok
+    assert {asset.id for asset in tool.assets()} == before
+    assert tool.values("row_count >= 3", ids.RESULT) == [True]
 
 
 def test_assets_of_a_quoted_table_or_a_fixed_value_are_not_taken(tool, released):
