@@ -7,6 +7,15 @@ from email.utils import parsedate_to_datetime
 from random import Random
 from typing import TypeVar
 
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception_type,
+    retry_if_not_exception_type,
+    stop_after_attempt,
+    wait_exponential,
+)
+
 from integration.config.schema import Http, Tuning
 from integration.errors import InconsistentListingError, ServiceError
 from integration.util import clock
@@ -40,65 +49,71 @@ class RetryPolicy:
 
     def run(self, attempt: Callable[[], T], retry_on: tuple[type[ServiceError], ...]) -> T:
         """Call `attempt` until it succeeds. Raises its last error when the retries are used up."""
-        state = _RetryState(self._http, self._tuning, self._jitter)
+        limit = self._http.rate_limit_wait_seconds
+        # tenacity's own total restarts after each error, but the limit is for the whole operation.
+        rate_limited_seconds = 0.0
+
+        def sleep_after_rate_limit(seconds: float) -> None:
+            nonlocal rate_limited_seconds
+            rate_limited_seconds += seconds
+            self._cancel.sleep(seconds)
+
+        retry_rate_limits = Retrying(
+            retry=retry_if_exception_type(retry_on) & retry_if_exception_type(RateLimitError),
+            wait=_logged(self._wait_after_rate_limit),
+            stop=lambda state: rate_limited_seconds + state.upcoming_sleep > limit,
+            sleep=sleep_after_rate_limit,
+            reraise=True,
+        )
+        retry_errors = Retrying(
+            retry=retry_if_exception_type(retry_on) & retry_if_not_exception_type(RateLimitError),
+            wait=_logged(self._wait_after_error),
+            stop=stop_after_attempt(self._tuning.max_retries + 1),
+            sleep=self._cancel.sleep,
+            reraise=True,
+        )
         try:
-            while True:
-                try:
-                    return attempt()
-                except retry_on as failure:
-                    seconds = state.next_wait(failure)
-                    if state.is_exhausted():
-                        raise
-                self._cancel.sleep(seconds)
+            # Errors are the outer loop, so that a 429 does not reset their count.
+            return retry_errors(lambda: retry_rate_limits(attempt))
         except RateLimitError as error:
-            limit = self._http.rate_limit_wait_seconds
             hint = f"The wait would exceed {limit:g} s (http.rate_limit_wait_seconds). Raise that, or run again later."
             raise ServiceError(f"{error} {hint}", error.status) from None
 
-
-class _RetryState:
-    """The retries that one operation has used."""
-
-    def __init__(self, http: Http, tuning: Tuning, jitter: Random) -> None:
-        self._http = http
-        self._tuning = tuning
-        self._jitter = jitter
-        self._errors = 0
-        self._rate_limits = 0
-        self._rate_limited_seconds = 0.0
-
-    def next_wait(self, error: ServiceError) -> float:
-        if isinstance(error, RateLimitError):
-            seconds = self._rate_limit_wait(error.retry_after)
-            self._rate_limits += 1
-            self._rate_limited_seconds += seconds
-        elif isinstance(error, InconsistentListingError):
+    def _wait_after_error(self, state: RetryCallState) -> float:
+        if isinstance(_error_of(state), InconsistentListingError):
             # The service is healthy, so there is nothing to wait for.
-            seconds = 0.0
-            self._errors += 1
-        else:
-            seconds = self._backoff(self._http.retry_delay_seconds, self._errors)
-            self._errors += 1
+            return 0.0
+        return self._backoff(self._http.retry_delay_seconds, state)
+
+    def _wait_after_rate_limit(self, state: RetryCallState) -> float:
+        error = _error_of(state)
+        assert isinstance(error, RateLimitError)
+        # A server that keeps answering "Retry-After: 0" must still use up the time budget.
+        repeats_zero = error.retry_after == 0 and state.attempt_number > 1
+        if error.retry_after is None or repeats_zero:
+            return self._backoff(self._tuning.rate_limit_delay, state)
+        return error.retry_after
+
+    def _backoff(self, first_wait: float, state: RetryCallState) -> float:
+        exponential = wait_exponential(multiplier=first_wait, max=max(first_wait, _MAX_BACKOFF_SECONDS))
+        # tenacity's jitter uses the global random generator, which would make the waits irreproducible.
+        return exponential(state) * self._jitter.uniform(1, 1.25)
+
+
+def _logged(wait: Callable[[RetryCallState], float]) -> Callable[[RetryCallState], float]:
+    """Log each failure with its wait. tenacity's `before_sleep` would omit the last failure."""
+
+    def logged_wait(state: RetryCallState) -> float:
+        seconds = wait(state)
         logger = progress_log if seconds > ANNOUNCED_WAIT_SECONDS else log
-        logger.info("%s (next try in %.1f s, if any is left)", error, seconds)
+        logger.info("%s (next try in %.1f s, if any is left)", _error_of(state), seconds)
         return seconds
 
-    def is_exhausted(self) -> bool:
-        if self._errors > self._tuning.max_retries:
-            return True
-        return self._rate_limited_seconds > self._http.rate_limit_wait_seconds
+    return logged_wait
 
-    def _rate_limit_wait(self, retry_after: float | None) -> float:
-        # A server that keeps answering "Retry-After: 0" must still use up the time budget.
-        repeats_zero = retry_after == 0 and self._rate_limits > 0
-        if retry_after is None or repeats_zero:
-            return self._backoff(self._tuning.rate_limit_delay, self._rate_limits)
-        return retry_after
 
-    def _backoff(self, first_wait: float, attempt: int) -> float:
-        doubled = first_wait * 2.0 ** min(attempt, 16)
-        longest = max(first_wait, _MAX_BACKOFF_SECONDS)
-        return min(doubled, longest) * self._jitter.uniform(1, 1.25)
+def _error_of(state: RetryCallState) -> BaseException | None:
+    return state.outcome.exception() if state.outcome else None
 
 
 def _parse_retry_after(header: str | None) -> float | None:

@@ -1,5 +1,7 @@
-"""The two clients against canned replies. `responses` opens no socket."""
+"""The transport and the retry policy that both clients share. `responses` opens no socket."""
 
+import logging
+import random
 import threading
 from datetime import timedelta
 from email.utils import format_datetime
@@ -11,13 +13,11 @@ import responses
 from urllib3.exceptions import IncompleteRead, ProtocolError
 
 from integration.collibra.client import CollibraClient
-from integration.config import Config, Tuning
 from integration.errors import Cancelled, ServiceError, SignInError, TransientError
 from integration.soda.cloud.client import SodaClient
 from integration.util.concurrency import CancelToken
+from tests.unit.client_config import COLLIBRA, SODA, client_config
 
-SODA = "https://soda.example/api/v1"
-COLLIBRA = "https://collibra.example/rest/2.0"
 LOGIN = f"{SODA}/test-login"
 
 
@@ -29,13 +29,7 @@ def http():
 
 @pytest.fixture
 def settings(fake_time):
-    sections = {
-        "soda": {"base_url": SODA, "api_key_id": "key-id", "api_key_secret": "key-secret"},
-        "collibra": {"base_url": "https://collibra.example", "username": "sync", "password": "pass-word"},
-        "http": {"max_workers": 2},
-    }
-    config = Config.from_mapping(sections).with_tuning(Tuning(default_page_size=10))
-    return SimpleNamespace(config=config, cancel=CancelToken())
+    return SimpleNamespace(config=client_config(), cancel=CancelToken())
 
 
 def log_in_after(http, settings, *replies):
@@ -95,8 +89,47 @@ def test_429s_do_not_use_up_the_retries_for_errors(http, settings):
     assert log_in_after(http, settings, *[{"status": 429}, {"status": 500}] * 3) == "Shop"
 
 
-def test_cancellation_ends_a_wait(http, settings, fake_time):
-    http.add_callback("GET", LOGIN, lambda _: settings.cancel.cancel("Stop.") or (429, {"Retry-After": "200"}, ""))
+@pytest.mark.parametrize(
+    ("cycle", "cause", "calls", "shortest"),
+    [
+        ([throttled("75"), {"status": 503}], "answered 503", 8, 307),
+        ([{"status": 503}, throttled("100")], "answered 503", 7, 307),
+        ([throttled("200"), {"status": 503}], "rate_limit_wait_seconds", 3, 201),
+        ([throttled("60"), throttled("60"), {"status": 503}], "rate_limit_wait_seconds", 8, 303),
+        ([throttled("0"), {"status": 503}], "answered 503", 8, 7),
+    ],
+)
+def test_alternating_429s_and_errors_end_within_the_documented_time(
+    http, settings, fake_time, cycle, cause, calls, shortest
+):
+    with pytest.raises(ServiceError, match=cause):
+        log_in_after(http, settings, *cycle * 10)
+    assert len(http.calls) == calls
+    assert shortest <= fake_time.slept <= 308.75
+
+
+def test_backoff_doubles_up_to_30_seconds_and_each_failure_is_logged(http, settings, caplog):
+    caplog.set_level(logging.INFO, "integration")
+    http.get(LOGIN, status=503)
+
+    with pytest.raises(TransientError):
+        SodaClient(client_config(tuning={"max_retries": 6}), settings.cancel).organisation()
+
+    waits = [record.args[1] for record in caplog.records]
+    assert all(base < wait <= 1.25 * base for base, wait in zip([1, 2, 4, 8, 16, 30, 30], waits, strict=True))
+    assert [record.name for record in caplog.records] == ["integration.http.retry"] * 2 + ["integration.progress"] * 5
+
+
+def test_jitter_does_not_use_the_global_random_generator(http, settings):
+    before = random.getstate()
+
+    assert log_in_after(http, settings, {"status": 429}, {"status": 503}) == "Shop"
+    assert random.getstate() == before
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_cancellation_ends_a_wait(http, settings, fake_time, status):
+    http.add_callback("GET", LOGIN, lambda _: settings.cancel.cancel("Stop.") or (status, {"Retry-After": "200"}, ""))
 
     with pytest.raises(Cancelled):
         SodaClient(settings.config, settings.cancel).organisation()
@@ -121,25 +154,6 @@ def test_a_redirect_is_not_followed(http, settings, status):
     assert len(http.calls) == 1
 
 
-@pytest.mark.parametrize(("method", "calls"), [("POST", 1), ("DELETE", 1), ("PATCH", 4)])
-def test_only_a_write_that_is_idempotent_is_repeated(http, settings, method, calls):
-    http.add(method, f"{COLLIBRA}/attributes/bulk", status=502)
-
-    with pytest.raises(TransientError):
-        CollibraClient(settings.config, settings.cancel).write(method, "/attributes/bulk", [{}])
-    assert len(http.calls) == calls
-
-
-def test_no_session_cookie_is_sent_back(http, settings):
-    http.get(f"{COLLIBRA}/users/current", json={}, headers={"Set-Cookie": "JSESSIONID=1; Path=/"})
-    client = CollibraClient(settings.config, settings.cancel)
-
-    client.get("/users/current")
-    client.get("/users/current")
-
-    assert "Cookie" not in http.calls[1].request.headers
-
-
 def test_a_service_sees_at_most_max_workers_calls_however_many_threads_ask(http, settings):
     pair, inside, peaks = threading.Barrier(2, timeout=30), [], []
 
@@ -159,40 +173,6 @@ def test_a_service_sees_at_most_max_workers_calls_however_many_threads_ask(http,
     client.tasks.map(client.get, ["/roles"] * 40, workers=10)
 
     assert set(peaks) == {2}
-
-
-def page(numbers, **more):
-    return {"results": [{"id": str(number)} for number in numbers], **more}
-
-
-@pytest.mark.parametrize(
-    ("pages", "words"),
-    [
-        ([page([1], nextCursor="a")], "same cursor twice"),
-        ([page([1], nextCursor=cursor) for cursor in "aba"] + [page([])], "same cursor twice"),
-        ([page(range(10), total=11)], "does not page by cursor"),
-    ],
-)
-def test_a_cursor_listing_that_cannot_be_complete_is_an_error(http, settings, pages, words):
-    for each in pages:
-        http.get(f"{COLLIBRA}/assets", json=each)
-
-    with pytest.raises(ServiceError, match=words):
-        list(CollibraClient(settings.config, settings.cancel).rows("/assets"))
-
-
-@pytest.mark.parametrize("shifts", [1, 4])
-def test_an_offset_listing_that_shifts_is_read_again_but_not_for_ever(http, settings, shifts):
-    for second in (*[[9]] * shifts, [10]):
-        http.get(f"{COLLIBRA}/users", json=page(range(10), total=11))
-        http.get(f"{COLLIBRA}/users", json=page(second, total=11))
-    client = CollibraClient(settings.config, settings.cancel)
-
-    if shifts == 1:
-        assert len(list(client.rows("/users"))) == 11
-    else:
-        with pytest.raises(ServiceError, match="changed each time"):
-            client.rows("/users")
 
 
 @pytest.mark.parametrize(
@@ -215,12 +195,6 @@ def test_a_response_that_breaks_off_is_reported_in_words(http, settings):
     with pytest.raises(ServiceError, match="closed before the response was complete") as raised:
         SodaClient(settings.config, settings.cancel).organisation()
     assert "IncompleteRead" not in str(raised.value)
-
-
-def test_text_from_collibra_has_no_lone_surrogates(http, settings):
-    http.get(f"{COLLIBRA}/users/current", body=b'{"userName": "a\xff\\ud800"}')
-
-    assert CollibraClient(settings.config, settings.cancel).get("/users/current") == {"userName": "a\ufffd\ufffd"}
 
 
 def test_a_secret_is_redacted_before_the_error_is_shortened(http, settings):
