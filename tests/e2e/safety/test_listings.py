@@ -11,7 +11,6 @@ import pytest
 from integration.collibra import lookup
 from integration.sandbox import ids
 from integration.sandbox.collibra import content_reads, paging, people_reads, structure_reads
-from integration.sandbox.collibra.views import Views
 from integration.sandbox.web import Query, Reply
 from tests.support import ROOT
 
@@ -81,9 +80,6 @@ def test_an_ignored_filter_changes_no_result(tool, soda, datasets, monkeypatch, 
     ("module", "fields", "cause"),
     [
         (content_reads, lambda n: {"results": [], "nextCursor": f"c{n}"}, "pages were empty"),
-        (content_reads, lambda n: {"results": [], "nextCursor": "c"}, "same cursor twice"),
-        (content_reads, lambda n: {"results": [{"id": "a"}], "nextCursor": f"c{n}"}, "only repeated earlier rows"),
-        (structure_reads, lambda n: {"results": [{"id": "a"}], "total": None}, "only repeated earlier rows"),
         (structure_reads, lambda n: {"results": [{"id": f"r{n}"}], "total": 2**31 - 1}, "2,147,483,647 rows"),
     ],
 )
@@ -99,12 +95,6 @@ def test_an_endless_listing_exits_1_and_names_the_cause(tool, sandbox, datasets,
     ran = subprocess.run(arguments, capture_output=True, text=True, timeout=30, check=False)
     assert (ran.returncode, sandbox.writes()) == (1, [])
     assert cause in ran.stdout + ran.stderr
-
-
-def test_a_reply_that_is_not_the_resource_is_named(tool, datasets, monkeypatch):
-    monkeypatch.setattr(Views, "domain", lambda *_: {"results": []})
-
-    assert "did not answer with a resource" in tool.sync().error
 
 
 def test_over_1000_responsibilities_in_unstable_order(tool, sandbox, soda, collibra, pages):

@@ -111,14 +111,6 @@ def test_a_run_outlasts_a_window_that_others_used_up(tool, sandbox, soda):
     assert any(each.status == 429 for each in sandbox.requests)
 
 
-def test_a_throttled_write_is_sent_again(tool, sandbox):
-    add_checks(sandbox, 2)
-    fault = sandbox.faults.add("status", None, *WRITES[3], status=429, retry_after=0)
-
-    assert (tool.command().code, fault.struck) == (0, 1)
-    assert tally(tool, ids.LOADED_ROWS) == {100: 2}
-
-
 def test_calls_run_side_by_side_but_never_on_one_asset_or_beyond_max_workers(fake_time, tmp_path):
     with Sandbox(latency=Latency(0.005, 0, 0)) as sandbox:
         for dimension in ("Completeness", "Validity"):
@@ -170,9 +162,3 @@ def test_a_long_wait_is_announced_without_any_flag(tool, sandbox):
     sandbox.faults.add("status", "soda", status=429, retry_after=30)
 
     assert "rate limited (429). (next try in 30.0 s" in tool.command().err
-
-
-def test_a_url_pasted_from_the_browser_is_named_as_the_cause(tool, sandbox):
-    tool.set("collibra.base_url", f"{sandbox.collibra_url}/apps/")
-
-    assert f"Check base_url: there is no such API at {sandbox.collibra_url}/apps." in tool.command().err

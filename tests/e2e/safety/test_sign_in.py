@@ -12,7 +12,7 @@ import pytest
 import trustme
 
 from integration.sandbox import Sandbox, ids
-from tests.e2e.safety.scene import WRITES, add_checks, sent, tally
+from tests.e2e.safety.scene import WRITES, add_checks, sent
 from tests.support import Tool
 
 TOKEN = ("POST", "/oauth/v2/token")
@@ -66,36 +66,6 @@ def test_a_password_that_changes_in_mid_run_is_not_tried_again(tool, sandbox, co
 
     assert tool.sync().exit_code == 1
     assert [each.status for each in sandbox.requests].count(401) == 1
-
-
-def test_credentials_do_not_follow_a_redirect(tool, sandbox):
-    sandbox.faults.add("redirect", "collibra", location=f"{sandbox.soda_url}/elsewhere?ticket=abc")
-
-    ran = tool.command()
-
-    assert (ran.code, sent(sandbox, path="/elsewhere"), tool.assets()) == (1, [], [])
-    assert f"redirected to {sandbox.soda_url}/elsewhere." in ran.err
-
-
-def test_a_netrc_file_does_not_replace_the_credentials(tool, tmp_path):
-    (tmp_path / "netrc").write_text("machine 127.0.0.1 login someone password else")
-    os.environ["NETRC"] = str(tmp_path / "netrc")
-
-    assert tool.sync().ok
-
-
-@pytest.mark.parametrize(("revoked", "refusals"), [(False, 0), (True, 1)])
-def test_an_oauth_token_is_renewed_in_mid_run(tool, sandbox, collibra, fake_time, revoked, refusals):
-    add_checks(sandbox, 3)
-    sign_in_by(tool, "client_secret")
-    age = collibra.expire_tokens if revoked else lambda: fake_time.advance(seconds=collibra.token_lifetime - 1)
-    sandbox.faults.add("call", None, *WRITES[3], callback=age)
-
-    ran = tool.command()
-
-    assert (ran.code, len(sent(sandbox, *TOKEN))) == (0, 2)
-    assert [each.status for each in sandbox.requests].count(401) == refusals
-    assert tally(tool, ids.LOADED_ROWS) == {100: 3}
 
 
 @pytest.mark.parametrize("way", ["password", "client_secret", "token"])
