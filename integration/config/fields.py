@@ -1,55 +1,76 @@
-"""Field types for the config. Each names its converter, which normalises its input where that is unambiguous."""
+"""The base model and the field types of the config. Each type normalises its input where that is unambiguous."""
 
 import json
 import re
-from functools import partial
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from integration.config.conversion import Converter, convert_all, to_flag, to_folded_text, to_text, to_tuple
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    SecretStr,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
+MISSING_OR_EMPTY = "This is missing or empty"
+NO_SECRET = SecretStr("")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+class Entry(Section):
+    # An ignored key could make an entry of a list match more than it should.
+    model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _normalise_keys(cls, value: Any) -> dict[str, Any]:
+        if not isinstance(value, dict):
+            raise ValueError("Give each entry as a map of keys and values")
+        return {str(key).strip().lower(): each for key, each in value.items() if each not in (None, "")}
 
 
 def is_uuid(text: str) -> bool:
     return bool(_UUID.fullmatch(text))
 
 
-class SecretText:
-    """Text that repr() and str() do not show."""
-
-    def __init__(self, text: str) -> None:
-        self._text = text
-
-    def get_secret_value(self) -> str:
-        return self._text
-
-    def __repr__(self) -> str:
-        return "**********"
-
-    def __bool__(self) -> bool:
-        return bool(self._text)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, SecretText) and self._text == other._text
-
-    def __hash__(self) -> int:
-        return hash(self._text)
+def _strip_and_lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str | bytes) else value
 
 
-def _secret(value: Any) -> SecretText:
+def _ascii_digits(value: Any) -> Any:
+    # Pydantic does not read other digits, such as the full-width ones of East Asian keyboards.
+    return re.sub(r"\d", lambda digit: str(int(digit[0])), value.strip()) if isinstance(value, str) else value
+
+
+def _flag_as_text(value: Any) -> Any:
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+def _required(text: str) -> str:
+    if not text:
+        raise ValueError(MISSING_OR_EMPTY)
+    return text
+
+
+def _secret(value: Any, validate: ValidatorFunctionWrapHandler) -> SecretStr:
     if hasattr(value, "get_secret_value"):
-        return SecretText(value.get_secret_value())
+        return SecretStr(value.get_secret_value())
+    # Pydantic 2.8 rejects a string from an environment variable that is not UTF-8.
+    text = value if isinstance(value, str) else validate(value).get_secret_value()
     # `echo` leaves a trailing newline in a Kubernetes Secret. Spaces are kept, since a password may contain them.
-    return SecretText(to_text(value).strip("\r\n"))
+    return SecretStr(text.strip("\r\n"))
 
 
-def _text(value: Any) -> str:
-    return to_text(value).strip()
-
-
-def _http_url(value: Any) -> str:
-    text = _text(value).rstrip("/")
+def _http_url(text: str) -> str:
+    text = text.rstrip("/")
     if not text:
         return text
     try:
@@ -64,7 +85,17 @@ def _http_url(value: Any) -> str:
     return text
 
 
-def _to_map(convert: Converter, value: Any) -> dict[str, Any]:
+def _collibra_root(url: str) -> str:
+    return re.sub(r"(?i)/rest(/2\.0)?$", "", url)
+
+
+def _soda_api(url: str) -> str:
+    if url and not urlsplit(url).path:
+        return f"{url}/api/v1"
+    return url
+
+
+def _parse_map(value: Any) -> dict[str, Any]:
     if isinstance(value, str):
         try:
             value = json.loads(value) if value.strip() else {}
@@ -72,52 +103,45 @@ def _to_map(convert: Converter, value: Any) -> dict[str, Any]:
             raise ValueError("""This is not valid JSON. Write '{"name": "value"}', or a plain YAML map""") from None
     if not isinstance(value, dict):
         raise ValueError("""Give a map: '{"name": "value"}', or plain YAML""")
-    entries = {str(key).strip(): entry for key, entry in value.items() if entry not in (None, "")}
-    return convert_all((key, convert, entry) for key, entry in entries.items())
+    return {str(key).strip(): entry for key, entry in value.items() if entry not in (None, "")}
 
 
-def _texts(value: Any) -> tuple[str, ...]:
-    if isinstance(value, str):
-        value = [part for part in value.split(",") if part.strip()]
-    return to_tuple(_text, value)
+def _split_commas(value: Any) -> Any:
+    return [part for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 
 
-def _one_or_more_ids(value: Any) -> tuple[str, ...]:
+def _one_or_more_ids(value: Any) -> list[Any]:
     if isinstance(value, dict):
         raise ValueError("Give an id, or a list of ids")
     ids = value if isinstance(value, list | tuple) else str(value).split(",")
-    return to_tuple(to_folded_text, [each for each in ids if each is not None and str(each).strip()])
+    return [each for each in ids if each is not None and str(each).strip()]
 
 
-def _collibra_root(value: Any) -> str:
-    return re.sub(r"(?i)/rest(/2\.0)?$", "", _http_url(value))
+def _require_list(value: Any) -> Any:
+    if not isinstance(value, list | tuple):
+        raise ValueError("Give a list: start each entry with a dash")
+    return value
 
 
-def _soda_api(value: Any) -> str:
-    url = _http_url(value)
-    if url and not urlsplit(url).path:
-        return f"{url}/api/v1"
-    return url
+AnyCase = BeforeValidator(_strip_and_lower)
+AnyDigits = BeforeValidator(_ascii_digits)
+ListOnly = BeforeValidator(_require_list)
 
-
-def _required_text(value: Any) -> str:
-    if not _text(value):
-        raise ValueError("This is missing or empty")
-    return _text(value)
-
-
-Text = Annotated[str, _text]
-TextOrFlag = Annotated[str, lambda value: str(value).lower() if isinstance(value, bool) else _text(value)]
-Texts = Annotated[tuple[str, ...], _texts]
-RequiredText = Annotated[str, _required_text]
+Text = Annotated[str, AfterValidator(str.strip)]
+TextOrFlag = Annotated[Text, BeforeValidator(_flag_as_text)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_split_commas)]
+RequiredText = Annotated[Text, AfterValidator(_required)]
 # Any text is accepted. The metamodel check reports an invalid id, which need not stop the run.
-Id = Annotated[str, to_folded_text]
-RequiredId = Annotated[str, lambda value: _required_text(value).lower()]
-Ids = Annotated[tuple[str, ...], _one_or_more_ids]
-Flag = Annotated[bool, to_flag]
-Secret = Annotated[SecretText, _secret]
-CollibraUrl = Annotated[str, _collibra_root]
-SodaUrl = Annotated[str, _soda_api]
-IdMap = Annotated[dict[str, str], partial(_to_map, to_folded_text)]
-TextMap = Annotated[dict[str, str], partial(_to_map, _text)]
-TextsMap = Annotated[dict[str, tuple[str, ...]], partial(_to_map, _texts)]
+Id = Annotated[Text, AfterValidator(str.lower)]
+RequiredId = Annotated[Id, AfterValidator(_required)]
+Ids = Annotated[tuple[Id, ...], BeforeValidator(_one_or_more_ids)]
+Flag = Annotated[bool, AnyCase]
+Integer = Annotated[int, AnyDigits]
+OptionalInteger = Annotated[int | None, AnyDigits]
+Number = Annotated[float, AnyDigits]
+Secret = Annotated[SecretStr, WrapValidator(_secret)]
+CollibraUrl = Annotated[Text, AfterValidator(_http_url), AfterValidator(_collibra_root)]
+SodaUrl = Annotated[Text, AfterValidator(_http_url), AfterValidator(_soda_api)]
+IdMap = Annotated[dict[str, Id], BeforeValidator(_parse_map)]
+TextMap = Annotated[dict[str, Text], BeforeValidator(_parse_map)]
+TextsMap = Annotated[dict[str, Texts], BeforeValidator(_parse_map)]

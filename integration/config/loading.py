@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator, Mapping
 from enum import Enum
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from integration.config.conversion import InvalidValuesError
+from pydantic import ValidationError
+
+from integration.config.fields import MISSING_OR_EMPTY, Section
 from integration.config.schema import Config, FailedRows, Tuning, error_message
-from integration.config.section import Section, field_types, subsection
 from integration.config.yaml_file import MAX_CHARACTERS, read_yaml
 from integration.errors import ConfigError
 
@@ -37,6 +38,14 @@ _NEEDED_KEYS = {
     "critical_columns.attribute_type": "critical_columns.value",
     "critical_columns.value": "critical_columns.attribute_type",
     "critical_columns.asset_type": "critical_columns.relation_type",
+}
+# By pydantic's error type, where its own message does not say what to write.
+_MESSAGES = {
+    "bool_parsing": "Write true or false",
+    "bool_type": "Write true or false",
+    "int_parsing_size": "This number is too large",
+    "missing": MISSING_OR_EMPTY,
+    "tuple_type": "Give a list, or values separated by commas",
 }
 _MAX_KEY_HINTS = 100
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -95,22 +104,38 @@ def find_config(given: str | os.PathLike[str] | None, home: Path | None = None) 
 
 def load_tuning(constants: object) -> Tuning:
     values = {
-        name: getattr(constants, name.upper()) for name in field_types(Tuning) if hasattr(constants, name.upper())
+        name: getattr(constants, name.upper()) for name in Tuning.model_fields if hasattr(constants, name.upper())
     }
     try:
-        return Tuning.from_mapping(values)
-    except InvalidValuesError as error:
-        raise ConfigError(
-            error_message("constants.py", key.upper(), text) for key, text in error.messages.items()
-        ) from None
+        return Tuning.model_validate(values)
+    except ValidationError as error:
+        raise ConfigError(error_message("constants.py", key.upper(), text) for key, text in _messages(error)) from None
 
 
 def known_keys(section: type[Section] = Config, prefix: str = "") -> Iterator[str]:
-    for name, kind in field_types(section).items():
-        if inner := subsection(kind):
+    for name in section.model_fields:
+        if inner := _subsection(section, name):
             yield from known_keys(inner, f"{prefix}{name}.")
         else:
             yield prefix + name
+
+
+def _subsection(section: type[Section], name: str) -> type[Section] | None:
+    default = section.model_fields[name].default
+    return type(default) if isinstance(default, Section) else None
+
+
+def _messages(error: ValidationError) -> Iterator[tuple[str, str]]:
+    """Yield the dotted key and the message of each error. No message quotes the value, since it may be a secret."""
+    for detail in error.errors(include_input=False):
+        if detail["type"] == "extra_forbidden":
+            entry = get_args(Config.model_fields[str(detail["loc"][0])].annotation)[0]
+            *others, last = entry.model_fields
+            text = f"Unknown key. Use {', '.join(others)} and {last}"
+        else:
+            text = _MESSAGES.get(detail["type"], detail["msg"]).removeprefix("Value error, ")
+            text = text.replace("Input should", "This should").partition(", unable to parse")[0]
+        yield ".".join(map(str, detail["loc"])), f"{text}."
 
 
 class _Reader:
@@ -153,12 +178,12 @@ class _Reader:
             key = prefix + name
             if key in self._ignored:
                 continue
-            if name not in field_types(section):
+            if name not in section.model_fields:
                 # YAML parses `password:secret`, without a space, as one key. Cut it so that the secret is not shown.
                 self._record_unknown_key(prefix + re.split(r"[^\w.-]", name)[0])
             elif name in seen:
                 self._errors[key] = "This key is given twice, in different letter case. Keep one."
-            elif (inner := subsection(field_types(section)[name])) is None:
+            elif (inner := _subsection(section, name)) is None:
                 self._set_value(key, self._expand(key, value))
             elif isinstance(value, Mapping):
                 self._collect(inner, value, f"{key}.")
@@ -168,7 +193,7 @@ class _Reader:
 
     def _record_unknown_key(self, key: str) -> None:
         # A misspelt or wrongly indented key may be the setting that keeps private rows out of storage.
-        if self._purpose is Purpose.SAMPLES and (key.startswith("failed_rows.") or key in field_types(FailedRows)):
+        if self._purpose is Purpose.SAMPLES and (key.startswith("failed_rows.") or key in FailedRows.model_fields):
             self._errors[key] = f"Unknown key, so no sample is stored.{self._key_hint(key)}"
         else:
             self._unknown.append(key)
@@ -263,8 +288,8 @@ class _Reader:
         """Reject write-back to a Soda attribute that the sync itself reads, or that another entry also writes."""
         keys = [key for key in self._values if key.startswith(("dataset_attributes", "soda.attributes.soda_collibra"))]
         try:
-            config = Config.from_mapping(self._nested(keys))
-        except InvalidValuesError:
+            config = Config.model_validate(self._nested(keys))
+        except ValidationError:
             return  # _validate reports this error.
         attributes = config.soda.attributes
         read_by_sync = (
@@ -285,9 +310,9 @@ class _Reader:
         """Version 0.1.0 ignored a `tuning` key, whatever it held. Such a file must still load, so errors only warn."""
         keys = [key for key in self._values if key.startswith("tuning.")]
         try:
-            Config.from_mapping(self._nested(keys))
-        except InvalidValuesError as error:
-            self._errors.update(error.messages)
+            Config.model_validate(self._nested(keys))
+        except ValidationError as error:
+            self._errors.update(_messages(error))
         for key in list(self._errors):
             if key.partition(".")[0] == "tuning":
                 self._values.pop(key, None)
@@ -308,9 +333,9 @@ class _Reader:
         if bundle and not Path(bundle).exists():
             self._errors["http.ca_bundle"] = f"There is no file {bundle}. Give the path of a PEM file."
         try:
-            return Config.from_mapping(self._nested(list(self._values)))
-        except InvalidValuesError as error:
-            self._errors.update((key, text + self._override_hints.get(key, "")) for key, text in error.messages.items())
+            return Config.model_validate(self._nested(list(self._values)))
+        except ValidationError as error:
+            self._errors.update((key, text + self._override_hints.get(key, "")) for key, text in _messages(error))
             return None
 
 

@@ -1,240 +1,260 @@
-"""Every config key, with its default. docs/configuration.md describes each."""
+"""Every config key, with its default. The `collibra` and `soda` sections are in service_sections.py."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Literal, Self
 
-from msgspec import defstruct, field
-from msgspec.structs import replace
+from pydantic import Field
 
 from integration.config import builtin_ids
-from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
-from integration.config.conversion import integer, number, one_of, to_text
-from integration.config.entries import CheckRelationEntry as CheckRelationEntry
-from integration.config.entries import CheckRelations, TableMapping
-from integration.config.entries import TableMappingEntry as TableMappingEntry
 from integration.config.fields import (
-    CollibraUrl,
+    NO_SECRET,
+    AnyCase,
+    Entry,
     Flag,
     Id,
-    IdMap,
-    Ids,
+    Integer,
+    ListOnly,
+    Number,
+    OptionalInteger,
+    RequiredId,
+    RequiredText,
     Secret,
-    SecretText,
-    SodaUrl,
+    Section,
     Text,
     TextMap,
     TextOrFlag,
-    Texts,
     TextsMap,
 )
-from integration.config.section import Section
-from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
-from integration.model import ScoreMode
+from integration.config.service_sections import Collibra as Collibra
+from integration.config.service_sections import Soda
 
 CUSTOM_KEY = "custom_attributes_mapping_soda_attribute_name_to_collibra_attribute_type_id"
-_NO_SECRET = SecretText("")
 
 
-class CollibraGeneral(Section, frozen=True, kw_only=True):
-    naming_delimiter: Annotated[str, to_text] = ">"
-    passing_fraction_scale: Annotated[Literal["fraction", "percent"] | None, one_of("fraction", "percent")] = None
-    score: Annotated[ScoreMode, one_of(*get_args(ScoreMode))] = "rows"
-    datasource_prefixes: TextMap = field(default_factory=dict)
-
-
-class AssetTypes(Section, frozen=True, kw_only=True):
-    table_asset_type: Ids = (builtin_ids.TABLE.id,)
-    column_asset_type: Ids = (builtin_ids.COLUMN.id,)
-    soda_check_asset_type: Id = builtin_ids.METRIC.id
-    dimension_asset_type: Id = builtin_ids.DIMENSION.id
-
-
-def _id_fields(names: Mapping[str, Any]) -> list[tuple[str, Any, Any]]:
-    return [(name, Id, "") for name in names]
-
-
-# Users' files have this misspelt key. It is accepted and ignored.
-_MISSPELT_FIELD: tuple[str, Any, Any] = ("collira_row_count_attribute", Annotated[Any, lambda value: value], None)
-AttributeTypes: Any = defstruct(
-    "AttributeTypes",
-    [*_id_fields(BUILTIN_ATTRIBUTES), _MISSPELT_FIELD],
-    bases=(Section,),
-    module=__name__,
-    kw_only=True,
-)
-TableSummary: Any = defstruct(
-    "TableSummary", _id_fields(SUMMARY_ATTRIBUTES), bases=(Section,), module=__name__, kw_only=True
-)
-
-
-class RelationTypes(Section, frozen=True, kw_only=True):
-    table_column_to_check_relation_type: Id = builtin_ids.COMPLIES_TO.id
-    table_to_check_relation_type: Id = ""
-    check_to_dq_dimension_relation_type: Id = ""
-
-
-class Responsibilities(Section, frozen=True, kw_only=True):
-    owner_role_id: Id = ""
-
-
-class Domains(Section, frozen=True, kw_only=True):
-    soda_collibra_default_domain: Id = ""
-    soda_collibra_domain_mapping: IdMap = field(default_factory=dict)
-    data_quality_dimensions_domain: Id = builtin_ids.DIMENSIONS_DOMAIN.id
-
-
-class Collibra(Section, frozen=True, kw_only=True):
-    base_url: CollibraUrl = ""
-    username: Text = ""
-    password: Secret = _NO_SECRET
-    client_id: Text = ""
-    client_secret: Secret = _NO_SECRET
-    token: Secret = _NO_SECRET
-    previous_accounts: Texts = ()
-    general: CollibraGeneral = CollibraGeneral()
-    asset_types: AssetTypes = AssetTypes()
-    attribute_types: AttributeTypes = AttributeTypes()
-    relation_types: RelationTypes = RelationTypes()
-    responsibilities: Responsibilities = Responsibilities()
-    domains: Domains = Domains()
-
-
-class SodaGeneral(Section, frozen=True, kw_only=True):
-    filter_datasets_to_sync_to_collibra: Flag = True
-    soda_no_collibra_dataset_skip_checks: Flag = False
-    include_datasources: Texts = ()
-    exclude_datasources: Texts = ()
-    sync_monitors: Flag = True
-    derive_row_metrics: Flag = False
-
-
-class SodaAttributes(Section, frozen=True, kw_only=True):
-    soda_collibra_sync_dataset_attribute: Text = "collibra_sync"
-    soda_collibra_domain_dataset_attribute_name: Text = "rulebook"
-    soda_dimension_attribute_name: Text = "dimension"
-    custom_attributes_mapping_soda_attribute_name_to_collibra_attribute_type_id: IdMap = field(
-        default_factory=lambda: {"description": builtin_ids.DESCRIPTION.id}
+class Http(Section):
+    max_workers: Integer = Field(default=8, ge=1, le=64, description="The number of concurrent requests per service.")
+    timeout_seconds: Number = Field(default=60, gt=0, le=3600, description="The timeout of a request, in seconds.")
+    retry_delay_seconds: Number = Field(
+        default=1,
+        ge=0,
+        le=600,
+        description="The initial backoff in seconds after an error, which doubles with each retry.",
+    )
+    rate_limit_wait_seconds: Number = Field(
+        default=300,
+        ge=0,
+        le=86400,
+        description="The maximum total wait in seconds for one request after 429 responses.",
+    )
+    ca_bundle: Text = Field(
+        default="", description="A PEM file of CA certificates to trust in addition to the defaults."
     )
 
-    @property
-    def custom(self) -> dict[str, str]:
-        return self.custom_attributes_mapping_soda_attribute_name_to_collibra_attribute_type_id
+
+class Results(Section):
+    stale_after_days: OptionalInteger = Field(
+        default=None,
+        ge=1,
+        le=36500,
+        description="The number of days after a check's last run when its result is cleared.",
+    )
 
 
-class Soda(Section, frozen=True, kw_only=True):
-    base_url: SodaUrl = ""
-    api_key_id: Secret = _NO_SECRET
-    api_key_secret: Secret = _NO_SECRET
-    general: SodaGeneral = SodaGeneral()
-    attributes: SodaAttributes = SodaAttributes()
-
-
-class Http(Section, frozen=True, kw_only=True):
-    max_workers: Annotated[int, integer(minimum=1, maximum=64)] = 8
-    timeout_seconds: Annotated[float, number(maximum=3600, allow_zero=False)] = 60
-    retry_delay_seconds: Annotated[float, number(maximum=600)] = 1
-    rate_limit_wait_seconds: Annotated[float, number(maximum=86400)] = 300
-    ca_bundle: Text = ""
-
-
-class Results(Section, frozen=True, kw_only=True):
-    stale_after_days: Annotated[int | None, integer(minimum=1, maximum=36500)] = None
-
-
-class Removal(Section, frozen=True, kw_only=True):
-    on_removed: Annotated[Literal["delete", "retire", "keep"], one_of("delete", "retire", "keep")] = "delete"
-    on_excluded: Annotated[Literal["delete", "retire", "keep"], one_of("delete", "retire", "keep")] = "keep"
-    max_assets: Annotated[int, integer(minimum=0)] = 250
-    max_percent: Annotated[float, number(maximum=100)] = 30
-    percent_applies_above: Annotated[int, integer(minimum=0)] = 10
-    retired_status_id: Id = builtin_ids.OBSOLETE.id
-    active_status_id: Id = builtin_ids.ACCEPTED.id
+class Removal(Section):
+    on_removed: Annotated[Literal["delete", "retire", "keep"], AnyCase] = Field(
+        default="delete", description="What happens to the asset of a deleted check."
+    )
+    on_excluded: Annotated[Literal["delete", "retire", "keep"], AnyCase] = Field(
+        default="keep", description="What happens to the asset of a check that a filter excludes."
+    )
+    max_assets: Integer = Field(
+        default=250, ge=0, description="All removals are held if more assets than this would be removed."
+    )
+    max_percent: Number = Field(
+        default=30,
+        ge=0,
+        le=100,
+        description="All removals are held if more than this percentage of the managed assets would be removed.",
+    )
+    percent_applies_above: Integer = Field(
+        default=10, ge=0, description="The max_percent limit applies only if more assets than this would be removed."
+    )
+    retired_status_id: Id = Field(
+        default=builtin_ids.OBSOLETE.id, description="The id of the status of a retired asset."
+    )
+    active_status_id: Id = Field(
+        default=builtin_ids.ACCEPTED.id,
+        description="The id of the status that a retired asset gets when its check returns.",
+    )
 
     @property
     def retires(self) -> bool:
         return "retire" in (self.on_removed, self.on_excluded)
 
 
-class Rejects(Section, frozen=True, kw_only=True):
-    location: Text = ""
-    reject_type: Annotated[Literal["value", "percentage"], one_of("value", "percentage")] = "value"
-    reject_value: Annotated[float, number()] = 0
+class Rejects(Section):
+    location: Text = Field(default="", description="The directory or bucket URL in which to store rejected records.")
+    reject_type: Annotated[Literal["value", "percentage"], AnyCase] = Field(
+        default="value", description="Whether reject_value is a count or a percentage."
+    )
+    reject_value: Number = Field(default=0, ge=0, description="How many rejected records still allow exit code 0.")
 
 
-class Owners(Section, frozen=True, kw_only=True):
-    mode: Annotated[Literal["replace", "add"], one_of("replace", "add")] = "replace"
-    inherited: Flag = True
-    all_datasets: Flag = False
-    groups: Flag = False
+class Owners(Section):
+    mode: Annotated[Literal["replace", "add"], AnyCase] = Field(
+        default="replace", description="Whether the owners from Collibra replace those in Soda or are added to them."
+    )
+    inherited: Flag = Field(
+        default=True, description="Whether to use inherited owners as well as those set on the table itself."
+    )
+    all_datasets: Flag = Field(
+        default=False, description="Whether to also write owners and dataset attributes to datasets without checks."
+    )
+    groups: Flag = Field(
+        default=False,
+        description="Whether to map a Collibra group to the Soda group of the same name, or else to its members.",
+    )
 
 
-class FailedRows(Section, frozen=True, kw_only=True):
-    location: Text = ""
-    link_template: Text = ""
-    disable_samples: Flag = False
-    samples_limit: Annotated[int, integer(minimum=0)] = 100
-    exclude_columns: TextsMap = field(default_factory=dict)
-    retention_days: Annotated[int | None, integer(minimum=1, maximum=36500)] = None
-    host: Text = "127.0.0.1"
-    port: Annotated[int, integer(minimum=0, maximum=65535)] = 8742
-    token: Secret = _NO_SECRET
-    max_body_mb: Annotated[int, integer(minimum=1, maximum=1024)] = 32
+class TableMappingEntry(Entry):
+    datasource: Text = Field(default="*", description="A glob on the name of the data source.")
+    dataset: RequiredText = Field(description="A glob on the qualified name of the dataset, in any letter case.")
+    table: RequiredText = Field(
+        description="The table's asset id or full name, which can contain {name}, {schema} and {database}."
+    )
 
 
-class Tuning(Section, frozen=True, kw_only=True):
-    """constants.py has the same names in upper case."""
-
-    max_retries: Annotated[int, integer(minimum=0, maximum=100)] = 3
-    batch_size: Annotated[int, integer(minimum=1)] = 50
-    default_page_size: Annotated[int, integer(minimum=10, maximum=1000)] = 1000
-    rate_limit_delay: Annotated[float, number(allow_zero=False)] = 2
-    cache_max_size: Annotated[int, integer(minimum=1)] = 128
+class CheckRelationEntry(Entry):
+    attribute: RequiredText = Field(description="The check attribute in Soda that names the assets to link.")
+    relation_type: RequiredId = Field(description="The id of the relation type that links the check and those assets.")
+    domain: Id = Field(default="", description="The id of the domain in which to look for those assets.")
 
 
-class CriticalColumns(Section, frozen=True, kw_only=True):
-    relation_type: Id = ""
-    asset_type: Id = ""
-    attribute_type: Id = ""
-    value: TextOrFlag = ""
-    tag: Text = ""
+class CriticalColumns(Section):
+    relation_type: Id = Field(
+        default="", description="A column is critical if it has a relation of the type with this id."
+    )
+    asset_type: Id = Field(
+        default="",
+        description="The id of the asset type that the other end of that relation must have or inherit from.",
+    )
+    attribute_type: Id = Field(
+        default="", description="A column is critical if its attribute of the type with this id has the given value."
+    )
+    value: TextOrFlag = Field(
+        default="", description="The value of that attribute: text in any letter case, a number, true or false."
+    )
+    tag: Text = Field(default="", description="A column is critical if it has this tag, in the same letter case.")
 
     @property
     def is_set(self) -> bool:
         return bool(self.relation_type or self.attribute_type or self.tag)
 
 
-class Config(Section, frozen=True, kw_only=True):
-    collibra: Collibra = Collibra()
-    soda: Soda = Soda()
-    http: Http = Http()
-    results: Results = Results()
-    removal: Removal = Removal()
-    rejects: Rejects = Rejects()
-    owners: Owners = Owners()
-    table_mapping: TableMapping = ()
-    check_relations: CheckRelations = ()
-    critical_columns: CriticalColumns = CriticalColumns()
-    table_summary: TableSummary = TableSummary()
-    dataset_attributes: TextMap = field(default_factory=dict)
-    failed_rows: FailedRows = FailedRows()
-    tuning: Tuning = Tuning()
-    environment_overrides: Flag = True
+class TableSummary(Section):
+    score_attribute: Id = Field(
+        default="", description="The id of the attribute type for the mean score of a table's checks, as a percentage."
+    )
+    result_attribute: Id = Field(
+        default="",
+        description="The id of the attribute type for whether all of a table's checks that have a result pass.",
+    )
+    failing_checks_attribute: Id = Field(
+        default="", description="The id of the attribute type for how many of a table's checks warn or fail."
+    )
+    total_checks_attribute: Id = Field(
+        default="", description="The id of the attribute type for how many checks a table has."
+    )
+    last_run_attribute: Id = Field(
+        default="", description="The id of the attribute type for the latest run date of a table's checks."
+    )
+
+
+class FailedRows(Section):
+    location: Text = Field(default="", description="The directory or bucket URL in which to store samples.")
+    link_template: Text = Field(
+        default="", description="A template that turns a sample's path into a URL in your storage's console."
+    )
+    disable_samples: Flag = Field(default=False, description="Whether to store no samples at all.")
+    samples_limit: Integer = Field(
+        default=100, ge=0, description="The number of rows to keep from each sample, where 0 stores nothing."
+    )
+    exclude_columns: TextsMap = Field(
+        default={}, description="Maps a dataset pattern to the patterns of columns that are never stored."
+    )
+    retention_days: OptionalInteger = Field(
+        default=None, ge=1, le=36500, description="The number of days after which a sample is removed."
+    )
+    host: Text = Field(default="127.0.0.1", description="The address that --receive-samples listens on.")
+    port: Integer = Field(default=8742, ge=0, le=65535, description="The port that --receive-samples listens on.")
+    token: Secret = Field(default=NO_SECRET, description="The token that clients must send to the receiver.")
+    max_body_mb: Integer = Field(
+        default=32, ge=1, le=1024, description="The maximum size of a request to the receiver, in megabytes."
+    )
+
+
+class Tuning(Section):
+    """constants.py has the same names in upper case."""
+
+    max_retries: Integer = Field(
+        default=3,
+        ge=0,
+        le=100,
+        description="The number of retries after a server error, a connection error or an inconsistent listing.",
+    )
+    batch_size: Integer = Field(default=50, ge=1, description="The number of checks per bulk request.")
+    default_page_size: Integer = Field(default=1000, ge=10, le=1000, description="The page size for pagination.")
+    rate_limit_delay: Number = Field(
+        default=2, gt=0, description="The initial backoff in seconds after a 429 response without Retry-After."
+    )
+    cache_max_size: Integer = Field(default=128, ge=1, description="The number of entries in each lookup cache.")
+
+
+class Config(Section):
+    collibra: Collibra = Field(
+        default=Collibra(), description="The connection to Collibra, and the types and domains to use."
+    )
+    soda: Soda = Field(default=Soda(), description="The connection to Soda Cloud, and what to read from Soda.")
+    http: Http = Field(default=Http(), description="The concurrency, timeouts and certificates of requests.")
+    results: Results = Field(default=Results(), description="When a check's result is stale.")
+    removal: Removal = Field(default=Removal(), description="What happens to assets whose checks are no longer synced.")
+    rejects: Rejects = Field(default=Rejects(), description="Where rejected records are stored, and their tolerance.")
+    owners: Owners = Field(default=Owners(), description="How owners are written back to Soda.")
+    table_mapping: Annotated[tuple[TableMappingEntry, ...], ListOnly] = Field(
+        default=(), description="Entries that map datasets to tables, ahead of matching by name."
+    )
+    check_relations: Annotated[tuple[CheckRelationEntry, ...], ListOnly] = Field(
+        default=(), description="Entries that link checks to other assets, such as business rules."
+    )
+    critical_columns: CriticalColumns = Field(
+        default=CriticalColumns(), description="Which columns are critical when coverage is measured."
+    )
+    table_summary: TableSummary = Field(
+        default=TableSummary(),
+        description="The attributes that summarise a table's checks, each disabled until its key is set.",
+    )
+    dataset_attributes: TextMap = Field(
+        default={},
+        description="Maps a table's attribute type id, or domain, community or status, to a Soda dataset attribute.",
+    )
+    failed_rows: FailedRows = Field(default=FailedRows(), description="How failed-row samples are received and stored.")
+    tuning: Tuning = Field(default=Tuning(), description="The retries, and the sizes of batches, pages and caches.")
+    environment_overrides: Flag = Field(
+        default=True, description="Whether environment variables such as COLLIBRA_PASSWORD override the config's keys."
+    )
 
     _origin: str = "config"
     _warnings: tuple[str, ...] = ()
-    _tuning_keys: tuple[str, ...] = ()
 
-    @classmethod
-    def from_mapping(cls, values: Mapping[str, Any]) -> Self:
-        return replace(super().from_mapping(values), _tuning_keys=tuple(values.get("tuning", ())))
+    def with_origin(self, origin: str, warnings: list[str]) -> Self:
+        config = self.model_copy()
+        config._origin = origin
+        config._warnings = tuple(warnings)
+        return config
 
-    def with_origin(self, origin: str, warnings: list[str]) -> "Config":
-        return replace(self, _origin=origin, _warnings=tuple(warnings))
-
-    def with_tuning(self, constants: Tuning) -> "Config":
+    def with_tuning(self, constants: Tuning) -> Self:
         """Take from `constants` each tuning value that the config does not set."""
-        given = {name: getattr(self.tuning, name) for name in self._tuning_keys}
-        return replace(self, tuning=replace(constants, **given))
+        tuning = constants.model_copy(update=self.tuning.model_dump(exclude_unset=True))
+        return self.model_copy(update={"tuning": tuning})
 
     @property
     def warnings(self) -> tuple[str, ...]:

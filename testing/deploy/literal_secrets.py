@@ -7,13 +7,14 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
+from pydantic import SecretStr
+
 from integration.config import Config
-from integration.config.fields import SecretText
 from integration.config.loading import known_keys
 from integration.config.yaml_file import read_yaml
 from integration.errors import ConfigError
 
-SECRET_KEYS = [key for key in known_keys() if isinstance(reduce(getattr, key.split("."), Config()), SecretText)]
+SECRET_KEYS = [key for key in known_keys() if isinstance(reduce(getattr, key.split("."), Config()), SecretStr)]
 
 
 def literal_secrets(document: Mapping[Any, Any], prefix: str = "") -> Iterator[str]:

@@ -1,7 +1,5 @@
 import re
 
-from msgspec.structs import asdict
-
 from constants import IntegrationConstants
 from integration.config import Tuning
 from integration.config.loading import OVERRIDES, known_keys, load_tuning
@@ -29,5 +27,5 @@ def test_the_reference_has_every_variable():
 
 def test_the_reference_and_the_shipped_constants_give_the_real_defaults():
     assert load_tuning(IntegrationConstants) == Tuning()
-    for name, value in asdict(Tuning()).items():
+    for name, value in Tuning().model_dump().items():
         assert f"| `{name}` | {value:g} |" in PAGE

@@ -66,7 +66,7 @@ def check(name, table="orders", **fields):
 
 
 def config(**sections):
-    return Config.from_mapping(sections)
+    return Config.model_validate(sections)
 
 
 def matches(checks, settings):
