@@ -1,7 +1,6 @@
-from dataclasses import astuple
-
 """Row metrics that follow from a v3 check's value and definition."""
 
+from dataclasses import astuple
 from datetime import timedelta
 
 import pytest
