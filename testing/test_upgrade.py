@@ -18,7 +18,8 @@ from tests.core_results import contract, item, scan, unnamed
 from tests.support import ROOT, Tool
 
 RELEASES = {"0.1.0": "b2117e5", "0.2.0": "d6b04d5"}
-REFERENCE_DIR = os.environ.get("REFERENCE_DIR")
+# Each test changes its working directory, so a relative path is resolved first.
+REFERENCE_DIR = Path(os.environ["REFERENCE_DIR"]).resolve() if os.environ.get("REFERENCE_DIR") else None
 
 # Core 4's results are objects, so the arguments are pickled.
 _CALL_API = """
