@@ -13,7 +13,7 @@ from integration.config import Config, Purpose, load_config
 from integration.config.loading import find_config
 from integration.errors import ConfigError
 from integration.report.console import report_text
-from integration.report.html import render
+from integration.report.html.render import render
 from integration.report.json_report import document
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.filters import Narrowing

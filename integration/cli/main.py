@@ -13,18 +13,18 @@ from dotenv import dotenv_values
 
 from integration.api import expire_results, publish_core, sync_cloud
 from integration.cli.arguments import options_of, parse
-from integration.cli.connection_tests import ConnectionReport, check_collibra, check_soda
-from integration.cli.drafts.command import save_contracts
-from integration.cli.drafts.contracts import draft_contracts
-from integration.cli.init import write_config
 from integration.cli.streams import tolerant_streams
 from integration.cli.terminal import Terminal
-from integration.cli.write_test import run_write_test
+from integration.commands.connection_tests import ConnectionReport, check_collibra, check_soda
+from integration.commands.drafts.command import save_contracts
+from integration.commands.drafts.contracts import draft_contracts
+from integration.commands.explain.text import explain
+from integration.commands.init import write_config
+from integration.commands.write_test.command import run_write_test
 from integration.config import Config, Purpose, load_config
 from integration.config.loading import find_config, load_tuning
 from integration.errors import ConfigError
 from integration.report.delivery import Destinations, deliver, usable_destinations
-from integration.report.explain import explain
 from integration.soda.core.source import read_scan_files
 from integration.sync.result import ExitCode, RunResult
 from integration.sync.run import as_sync_error
@@ -92,7 +92,7 @@ class _Command:
             return self._run_tests()
         with _cancel_on_signals(self.cancel):
             if self.flags.demo:
-                from integration.cli.demo import run_demo
+                from integration.commands.demo import run_demo
 
                 return run_demo(self.terminal, self.cancel, self.flags.report_html)
             if self.flags.init:

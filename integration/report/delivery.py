@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from integration.errors import SyncError
 from integration.report import metrics
-from integration.report.html import render
+from integration.report.html.render import render
 from integration.report.json_report import document
 from integration.storage import Location, StorageError, Url, check_protocol, write_file
 from integration.sync.result import RunResult

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from integration.collibra.temporary_asset import ASSET_ID, ASSET_NAME
+from integration.commands.write_test.temporary_asset import ASSET_ID, ASSET_NAME
 from integration.config.schema import CUSTOM_KEY
 from integration.sandbox import ids
 

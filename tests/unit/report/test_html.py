@@ -4,7 +4,7 @@ import re
 import pytest
 
 from integration.model import Check, Dataset, RowMetrics
-from integration.report.html import render
+from integration.report.html.render import render
 from integration.sync.plan.changes import CheckRow, Plan
 from integration.sync.result import RunResult
 

@@ -3,12 +3,12 @@
 from contextlib import closing
 from dataclasses import dataclass
 
-from integration.cli.verdict.rules import decide
-from integration.cli.verdict.tenant_setup import read_tenant_setup
-from integration.cli.verdict.text import format_verdict
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import resolve_config
 from integration.collibra.metamodel import read_configured_metamodel
+from integration.commands.verdict.rules import decide
+from integration.commands.verdict.tenant_setup import read_tenant_setup
+from integration.commands.verdict.text import format_verdict
 from integration.config import Config
 from integration.errors import ClientError
 from integration.soda.cloud.client import SodaClient

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from integration.cli.drafts.rules import Column, ExistingCheck, draft_contract
 from integration.collibra.model import CatalogAsset
+from integration.commands.drafts.rules import Column, ExistingCheck, draft_contract
 
 KEY = [Column("1", "Id", is_key=True), Column("2", "line", is_key=True)]
 

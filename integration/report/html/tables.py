@@ -3,10 +3,10 @@
 A filter on the page applies to a table if its rows have a key with the filter's name.
 """
 
-from integration.report.html_changes import change_tables
-from integration.report.html_checks import check_tables
-from integration.report.html_coverage import coverage_tables
-from integration.report.html_rows import detail_row
+from integration.report.html.changes import change_tables
+from integration.report.html.checks import check_tables
+from integration.report.html.coverage import coverage_tables
+from integration.report.html.rows import detail_row
 from integration.report.json_report import Json
 from integration.report.write_status import WriteStatus
 from integration.sync.result import RunResult

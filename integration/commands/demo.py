@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import Protocol
 
 from integration.api import sync_cloud
-from integration.cli.drafts.contracts import draft_contracts
-from integration.cli.terminal import Terminal
+from integration.commands.drafts.contracts import draft_contracts
 from integration.config import Config, load_config
 from integration.errors import ConfigError
 from integration.report.console import report_text
@@ -29,6 +29,12 @@ A demo on simulators for Soda Cloud and Collibra, which run on this machine.
 Soda holds a small shop's checks. Collibra holds its tables and their owners,
 but lacks the table "returns", so expect one warning."""
 _NEXT_DAY = "The next day in Soda, one check is fixed, one renamed, one deleted, one added"
+
+
+class Terminal(Protocol):
+    def say(self, text: str) -> None: ...
+
+    def show(self, result: RunResult) -> None: ...
 
 
 def run_demo(terminal: Terminal, cancel: CancelToken, report: Location | None) -> ExitCode:

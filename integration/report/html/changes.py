@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from integration.report.change_details import ChangeDetails, Detail, attribute_details, owner_details
-from integration.report.html_rows import detail_row, location, web_url
+from integration.report.html.rows import detail_row, location, web_url
 from integration.report.json_report import Json
 from integration.report.text import WIDTH, segments
 from integration.report.write_status import WriteStatus

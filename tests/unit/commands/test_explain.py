@@ -3,9 +3,9 @@ from datetime import timedelta
 
 import pytest
 
+from integration.commands.explain.text import explain
 from integration.errors import ConfigError
 from integration.model import RowMetrics
-from integration.report.explain import explain
 from integration.sync.plan.changes import Hold, Plan, SuggestedTable, Suggestion
 from integration.sync.plan.table_matching import shared_tables
 from integration.util.warnings import RunWarning

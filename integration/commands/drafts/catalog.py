@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from integration.cli.drafts.rules import Column
 from integration.collibra.asset_contents import read_relations, read_values
 from integration.collibra.attribute_values import InvalidValue, to_boolean
 from integration.collibra.client import CollibraClient
@@ -15,6 +14,7 @@ from integration.collibra.critical_columns import read_marked_assets
 from integration.collibra.full_names import split_column_name, split_name
 from integration.collibra.matching import read_assets_among
 from integration.collibra.model import CatalogAsset, Metamodel, RelationEnd
+from integration.commands.drafts.rules import Column
 from integration.config import builtin_ids
 from integration.config.builtin_ids import BuiltinId
 from integration.util.warnings import RunWarning

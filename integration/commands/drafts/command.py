@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from integration.cli.drafts.contracts import Contract, Contracts
+from integration.commands.drafts.contracts import Contract, Contracts
 from integration.errors import SyncError
 from integration.sync.result import ExitCode
 from integration.util.files import create_atomically

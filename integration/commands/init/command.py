@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from integration.cli.init.draft import draft_config
-from integration.cli.init.lines import file_text, notes
-from integration.cli.init.tenant import read_tenant
 from integration.collibra.client import CollibraClient
+from integration.commands.init.draft import draft_config
+from integration.commands.init.lines import file_text, notes
+from integration.commands.init.tenant import read_tenant
 from integration.config.schema import Config
 from integration.errors import ConfigError
 from integration.model import Dataset

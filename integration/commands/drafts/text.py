@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 
 import yaml
 
-from integration.cli.drafts.rules import Column, Draft, DraftCheck
 from integration.collibra.client import asset_url
 from integration.collibra.model import CatalogAsset
+from integration.commands.drafts.rules import Column, Draft, DraftCheck
 from integration.model import Dataset
 from integration.report.text import one_line
 

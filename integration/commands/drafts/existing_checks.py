@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
-from integration.cli.drafts.rules import Column, ExistingCheck
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.full_names import without_cast
 from integration.collibra.linked_checks import read_linked_checks, read_links
+from integration.commands.drafts.rules import Column, ExistingCheck
 from integration.config import Config
 from integration.config.builtin_attributes import DEFINITION
 from integration.identity import Scope, derived_prefix, scope_prefix

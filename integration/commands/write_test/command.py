@@ -12,8 +12,8 @@ from integration.collibra.config_resolution import ResolvedConfig, domain_keys, 
 from integration.collibra.metamodel import read_configured_metamodel
 from integration.collibra.model import StoredValue
 from integration.collibra.relation_uses import RelationUse
-from integration.collibra.sample_values import compare, sample_values
-from integration.collibra.temporary_asset import ASSET_ID, ASSET_NAME, TemporaryAsset
+from integration.commands.write_test.sample_values import compare, sample_values
+from integration.commands.write_test.temporary_asset import ASSET_ID, ASSET_NAME, TemporaryAsset
 from integration.config import Config
 from integration.config.builtin_attributes import LINK, SAMPLE
 from integration.config.schema import CUSTOM_KEY

@@ -1,6 +1,6 @@
 """The verdict as text."""
 
-from integration.cli.verdict.rules import Verdict
+from integration.commands.verdict.rules import Verdict
 
 
 def format_verdict(verdict: Verdict) -> str:

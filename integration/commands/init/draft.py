@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from integration.cli.init import type_sections
-from integration.cli.init.lines import Line, id_line, plain, quoted
-from integration.cli.init.tenant import Tenant
+from integration.commands.init import type_sections
+from integration.commands.init.lines import Line, id_line, plain, quoted
+from integration.commands.init.tenant import Tenant
 from integration.config import builtin_ids
 from integration.config.schema import CUSTOM_KEY, Config
 from integration.model import Dataset

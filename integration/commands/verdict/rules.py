@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from integration.cli.verdict.tenant_setup import TenantSetup, with_subtypes
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.model import Metamodel
 from integration.collibra.relation_uses import RelationUse
+from integration.commands.verdict.tenant_setup import TenantSetup, with_subtypes
 from integration.config import builtin_ids
 
 # The product that is assumed to own the check type on a server that does not name one.

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from integration.collibra.client import asset_url
-from integration.report.html_rows import detail_row, domain_labels
+from integration.report.html.rows import detail_row, domain_labels
 from integration.report.json_report import Json
 from integration.sync.plan.coverage import CriticalColumn, Reason
 from integration.sync.result import RunResult

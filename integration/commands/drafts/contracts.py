@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from integration.api import cloud_source
-from integration.cli.drafts.catalog import CatalogReader
-from integration.cli.drafts.existing_checks import checks_in_soda, read_published_checks
-from integration.cli.drafts.rules import VARIABLE, draft_contract
-from integration.cli.drafts.text import ContractWriter, dataset_parts, file_name
 from integration.collibra.client import CollibraClient
 from integration.collibra.config_resolution import ResolvedConfig, resolve_config
 from integration.collibra.metamodel import read_configured_metamodel
 from integration.collibra.model import CatalogAsset
+from integration.commands.drafts.catalog import CatalogReader
+from integration.commands.drafts.existing_checks import checks_in_soda, read_published_checks
+from integration.commands.drafts.rules import VARIABLE, draft_contract
+from integration.commands.drafts.text import ContractWriter, dataset_parts, file_name
 from integration.config import Config
 from integration.errors import ConfigError, SyncError
 from integration.model import Dataset

@@ -2,13 +2,13 @@ from dataclasses import astuple, replace
 
 import pytest
 
-from integration.cli.verdict.rules import decide
-from integration.cli.verdict.tenant_setup import TenantSetup
-from integration.cli.verdict.text import format_verdict
 from integration.collibra.attribute_values import AttributeType
 from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.model import Assignment, Metamodel, RelationType
 from integration.collibra.relation_uses import RelationUse
+from integration.commands.verdict.rules import decide
+from integration.commands.verdict.tenant_setup import TenantSetup
+from integration.commands.verdict.text import format_verdict
 
 GOVERNS = RelationType(id="governs", name="Rule governs Column", source="rule", target="column")
 COMPLIES = RelationType(id="complies", name="Asset complies to Rule", source="asset", target="rule")

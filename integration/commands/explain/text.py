@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from integration.collibra.model import CatalogAsset, ExistingAsset
+from integration.commands.explain.search import Found, find
 from integration.config import Config
 from integration.model import Check, Dataset
 from integration.report.change_details import ChangeDetails, attribute_details, owner_details
-from integration.report.explain_search import Found, find
 from integration.report.suggestions import suggestion_lines
 from integration.report.text import one_line
 from integration.sync.plan.changes import AssetChange, CheckRow, Plan, Suggestion

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
-from integration.report.html_tables import table_rows
+from integration.report.html.tables import table_rows
 from integration.report.scope import disabled_names, narrowing_note
 from integration.sync.result import RunResult
 
@@ -39,7 +39,7 @@ def render(result: RunResult) -> str:
 
 
 def _read_page_file(name: str) -> str:
-    return (files("integration.report") / "page" / name).read_text(encoding="utf-8")
+    return (files("integration.report.html") / "page" / name).read_text(encoding="utf-8")
 
 
 def _csp_hash(text: str) -> str:

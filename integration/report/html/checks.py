@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from statistics import fmean
 
 from integration.model import STALE, Check
-from integration.report.html_rows import detail_row, domain_labels, location, web_url
+from integration.report.html.rows import detail_row, domain_labels, location, web_url
 from integration.report.json_report import Json
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import CheckRow

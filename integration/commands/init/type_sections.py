@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from integration.cli.init.lines import Line, id_line, plain, printable
-from integration.cli.init.tenant import Tenant, rule_governs_column
 from integration.collibra.config_resolution import closest_relations
 from integration.collibra.model import RelationType
+from integration.commands.init.lines import Line, id_line, plain, printable
+from integration.commands.init.tenant import Tenant, rule_governs_column
 from integration.config import builtin_ids
 from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES, LINK, QUALITY_SCORE, BuiltinAttribute
 
