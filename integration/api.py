@@ -20,8 +20,8 @@ from integration.soda.cloud.filters import Narrowing
 from integration.soda.cloud.source import CloudSource
 from integration.soda.core.source import CoreSource
 from integration.sync.empty_source import EmptySource
+from integration.sync.match.selection import requested_datasets
 from integration.sync.options import Options, invalid_options
-from integration.sync.plan.selection import requested_datasets
 from integration.sync.result import ExitCode, RunResult
 from integration.sync.run import run
 from integration.util.concurrency import CancelToken

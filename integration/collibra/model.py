@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from integration.collibra.attribute_values import AttributeType
+from integration.collibra.values import AttributeType
 from integration.config.builtin_ids import BuiltinId
 from integration.identity import CheckLink, Scope
 from integration.util.warnings import RunWarning
 
 RelationEnd = Literal["source", "target"]
+Kind = Literal["attribute", "relation", "tag", "responsibility", "comment"]
+COPYABLE_KINDS: tuple[Kind, ...] = ("attribute", "relation", "tag")
+ALL_KINDS: tuple[Kind, ...] = (*COPYABLE_KINDS, "responsibility", "comment")
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -216,3 +219,22 @@ class Metamodel:
 
     def joins(self, relation: RelationType, source: str, target: str) -> bool:
         return self.is_a(source, relation.source) and self.is_a(target, relation.target)
+
+
+@dataclass
+class FullContents:
+    values: list[StoredValue] = field(default_factory=list)
+    relations: list[StoredRelation] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+    # The name of each one's role.
+    responsibilities: list[str] = field(default_factory=list)
+    comments: list[str] = field(default_factory=list)
+    # The kinds that Collibra refused to list.
+    unreadable: set[Kind] = field(default_factory=set)
+
+
+@dataclass(frozen=True, slots=True)
+class TypeDetails:
+    attribute_types: Mapping[str, AttributeType] = field(default_factory=dict)
+    # How a relation reads from one of its ends, by relation type and that end.
+    roles: Mapping[tuple[str, RelationEnd], str] = field(default_factory=dict)

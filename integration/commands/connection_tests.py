@@ -4,8 +4,8 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from integration.collibra.client import CollibraClient
-from integration.collibra.config_resolution import resolve_config
-from integration.collibra.metamodel import read_configured_metamodel
+from integration.collibra.read.metamodel import read_configured_metamodel
+from integration.collibra.resolve.config import resolve_config
 from integration.commands.verdict.rules import decide
 from integration.commands.verdict.tenant_setup import read_tenant_setup
 from integration.commands.verdict.text import format_verdict
@@ -13,8 +13,8 @@ from integration.config import Config
 from integration.errors import ClientError
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
+from integration.sync.match.selection import select
 from integration.sync.options import Options
-from integration.sync.plan.selection import select
 from integration.util.concurrency import CancelToken
 from integration.util.json_values import as_map, as_text
 from integration.util.warnings import RunWarning

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from integration.collibra.attribute_values import AttributeType, to_text
+from integration.collibra.values import AttributeType, to_text
 from integration.report.json_report import FIELD_LABELS, update_entry
 from integration.report.text import from_to, one_line
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan

@@ -7,8 +7,8 @@ from typing import Any
 from integration.collibra.client import asset_url
 from integration.model import Reject
 from integration.report.write_status import WriteStatus
+from integration.sync.inputs import SkippedDataset
 from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate, Suggestion
-from integration.sync.plan.inputs import SkippedDataset
 from integration.sync.result import ExitCode, RunResult
 
 FORMAT_VERSION = 1

@@ -10,7 +10,7 @@ from integration.errors import SyncError
 from integration.http.reply import ReplyTooLargeError, ReplyTooSlowError, fetch
 from integration.http.session import Session
 from integration.storage import Location, read_file, write_file
-from integration.sync.plan.coverage import Coverage
+from integration.sync.coverage import Coverage
 from integration.sync.result import CHANGES, RunResult
 from integration.util.concurrency import CancelToken
 

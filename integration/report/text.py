@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from integration.collibra.attribute_values import to_text
+from integration.collibra.values import to_text
 
 WIDTH = 100
 _CONTEXT = 30

@@ -8,10 +8,10 @@ from enum import IntEnum
 
 from integration.errors import ConfigError
 from integration.model import Reject
+from integration.sync.coverage import Coverage
+from integration.sync.inputs import Inputs, SkippedDataset
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan, count_changes
-from integration.sync.plan.coverage import Coverage
-from integration.sync.plan.current_results import DEFAULT_STALE_DAYS
-from integration.sync.plan.inputs import Inputs, SkippedDataset
+from integration.sync.plan.results import DEFAULT_STALE_DAYS
 from integration.util import clock
 from integration.util.warnings import WarningGroup
 

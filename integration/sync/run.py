@@ -13,19 +13,19 @@ from integration.model import Source
 from integration.soda.cloud.client import SodaClient
 from integration.sync.apply.plan import Applied, apply, preview
 from integration.sync.apply.rejects import handle_rejects
+from integration.sync.coverage import measure_coverage
+from integration.sync.inputs import Inputs
 from integration.sync.options import Options
-from integration.sync.plan.additions import RemovalInputs, with_additions
 from integration.sync.plan.changes import Plan
-from integration.sync.plan.coverage import measure_coverage
-from integration.sync.plan.current_results import stale_after_days
+from integration.sync.plan.copies import RemovalInputs, with_additions
 from integration.sync.plan.describe import describe
 from integration.sync.plan.diff import diff
 from integration.sync.plan.guards import guard, hold_removals, keep_confirmed_removals, needs_confirmation
-from integration.sync.plan.inputs import Inputs
-from integration.sync.plan.table_summary import with_table_summaries
-from integration.sync.read import read
-from integration.sync.read_coverage import read_coverage
-from integration.sync.read_removals import read_removals
+from integration.sync.plan.results import stale_after_days
+from integration.sync.plan.summaries import with_table_summaries
+from integration.sync.read.coverage import read_coverage
+from integration.sync.read.inputs import read
+from integration.sync.read.removals import read_removals
 from integration.sync.result import RunResult
 from integration.sync.validation import disabled_parts
 from integration.util import clock

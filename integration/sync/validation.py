@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from integration.collibra.config_resolution import DEFAULT_DOMAIN_KEY, ResolvedConfig, domain_keys
+from integration.collibra.resolve.config import DEFAULT_DOMAIN_KEY, ResolvedConfig, domain_keys
 from integration.config import Config
 from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES, LAST_RUN
 from integration.config.schema import CUSTOM_KEY

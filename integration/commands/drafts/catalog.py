@@ -5,15 +5,15 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from integration.collibra.asset_contents import read_relations, read_values
-from integration.collibra.attribute_values import InvalidValue, to_boolean
 from integration.collibra.client import CollibraClient
-from integration.collibra.columns import read_columns_of
-from integration.collibra.config_resolution import ResolvedConfig
-from integration.collibra.critical_columns import read_marked_assets
-from integration.collibra.full_names import split_column_name, split_name
-from integration.collibra.matching import read_assets_among
 from integration.collibra.model import CatalogAsset, Metamodel, RelationEnd
+from integration.collibra.names import split_column_name, split_name
+from integration.collibra.read.catalog import read_assets_among
+from integration.collibra.read.columns import read_columns_of
+from integration.collibra.read.contents import read_relations, read_values
+from integration.collibra.read.critical_columns import read_marked_assets
+from integration.collibra.resolve.config import ResolvedConfig
+from integration.collibra.values import InvalidValue, to_boolean
 from integration.commands.drafts.rules import Column
 from integration.config import builtin_ids
 from integration.config.builtin_ids import BuiltinId

@@ -7,9 +7,9 @@ from functools import partial
 
 from integration.api import cloud_source
 from integration.collibra.client import CollibraClient
-from integration.collibra.config_resolution import ResolvedConfig, resolve_config
-from integration.collibra.metamodel import read_configured_metamodel
 from integration.collibra.model import CatalogAsset
+from integration.collibra.read.metamodel import read_configured_metamodel
+from integration.collibra.resolve.config import ResolvedConfig, resolve_config
 from integration.commands.drafts.catalog import CatalogReader
 from integration.commands.drafts.existing_checks import checks_in_soda, read_published_checks
 from integration.commands.drafts.rules import VARIABLE, draft_contract
@@ -19,12 +19,12 @@ from integration.errors import ConfigError, SyncError
 from integration.model import Dataset
 from integration.soda.cloud.client import SodaClient
 from integration.sync import validation
+from integration.sync.inputs import TableMatch
+from integration.sync.match.selection import select, split_at_commas
 from integration.sync.options import Options
-from integration.sync.plan.inputs import TableMatch
 from integration.sync.plan.relations import why_no_table
-from integration.sync.plan.selection import select, split_at_commas
-from integration.sync.read_current import read_current
-from integration.sync.read_tables import read_table_matches
+from integration.sync.read.assets import read_current
+from integration.sync.read.tables import read_table_matches
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress, no_progress
 from integration.util.warnings import RunWarning

@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from integration.collibra.client import CollibraClient
-from integration.collibra.config_resolution import ResolvedConfig
-from integration.collibra.full_names import without_cast
-from integration.collibra.linked_checks import read_linked_checks, read_links
+from integration.collibra.names import without_cast
+from integration.collibra.read.assets import read_linked_checks, read_links
+from integration.collibra.resolve.config import ResolvedConfig
 from integration.commands.drafts.rules import Column, ExistingCheck
 from integration.config import Config
 from integration.config.builtin_attributes import DEFINITION
 from integration.identity import Scope, derived_prefix, scope_prefix
 from integration.model import Check, unquoted
 from integration.soda.check_kinds import check_kind
-from integration.sync.plan.current_results import shows_current_result
+from integration.sync.plan.results import shows_current_result
 from integration.util import clock
 
 

@@ -11,9 +11,9 @@ from integration.errors import ConfigError
 from integration.identity import asset_id
 from integration.model import Check, Dataset, Reject
 from integration.report.text import one_line
-from integration.sync.plan.asset_names import dataset_in_name
+from integration.sync.inputs import Inputs
+from integration.sync.match.asset_names import dataset_in_name
 from integration.sync.plan.changes import Plan
-from integration.sync.plan.inputs import Inputs
 from integration.util.json_values import as_map, as_text
 from integration.util.warnings import RunWarning
 

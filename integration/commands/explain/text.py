@@ -16,10 +16,10 @@ from integration.model import Check, Dataset
 from integration.report.change_details import ChangeDetails, attribute_details, owner_details
 from integration.report.suggestions import suggestion_lines
 from integration.report.text import one_line
+from integration.sync.inputs import Inputs
+from integration.sync.match.selection import attribute_texts
 from integration.sync.plan.changes import AssetChange, CheckRow, Plan, Suggestion
-from integration.sync.plan.current_results import DEFAULT_STALE_DAYS
-from integration.sync.plan.inputs import Inputs
-from integration.sync.plan.selection import attribute_texts
+from integration.sync.plan.results import DEFAULT_STALE_DAYS
 
 _MAX_DATASETS = 5
 _MAX_ITEMS = 10

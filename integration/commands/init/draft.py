@@ -10,8 +10,8 @@ from integration.commands.init.tenant import Tenant
 from integration.config import builtin_ids
 from integration.config.schema import CUSTOM_KEY, Config
 from integration.model import Dataset
-from integration.sync.plan.current_results import DEFAULT_STALE_DAYS
-from integration.sync.plan.selection import attribute_texts, is_marked
+from integration.sync.match.selection import attribute_texts, is_marked
+from integration.sync.plan.results import DEFAULT_STALE_DAYS
 
 _SODA_IN_EUROPE = "https://cloud.soda.io/api/v1"
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 from integration.collibra.client import CollibraClient
-from integration.collibra.config_resolution import ids_named
-from integration.collibra.metamodel import names_by_id, read_assignment, read_metamodel
 from integration.collibra.model import Assignment, Metamodel, RelationType
+from integration.collibra.read.metamodel import names_by_id, read_assignment, read_metamodel
+from integration.collibra.resolve.config import ids_named
 from integration.config import builtin_ids
 from integration.config.builtin_ids import BuiltinId
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from integration.collibra.config_resolution import closest_relations
 from integration.collibra.model import RelationType
+from integration.collibra.resolve.config import closest_relations
 from integration.commands.init.lines import Line, id_line, plain, printable
 from integration.commands.init.tenant import Tenant, rule_governs_column
 from integration.config import builtin_ids

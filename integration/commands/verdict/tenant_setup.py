@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from integration.collibra.client import CollibraClient
-from integration.collibra.config_resolution import ResolvedConfig
-from integration.collibra.metamodel import read_assignment
 from integration.collibra.model import Assignment, Metamodel
+from integration.collibra.read.metamodel import read_assignment
+from integration.collibra.resolve.config import ResolvedConfig
 from integration.errors import ClientError
 from integration.util.json_values import as_map, as_maps
 

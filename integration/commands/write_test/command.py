@@ -6,12 +6,12 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from integration.collibra.attribute_values import AttributeType, InvalidValue
 from integration.collibra.client import CollibraClient, asset_url
-from integration.collibra.config_resolution import ResolvedConfig, domain_keys, resolve_config
-from integration.collibra.metamodel import read_configured_metamodel
 from integration.collibra.model import StoredValue
-from integration.collibra.relation_uses import RelationUse
+from integration.collibra.read.metamodel import read_configured_metamodel
+from integration.collibra.resolve.config import ResolvedConfig, domain_keys, resolve_config
+from integration.collibra.resolve.relation_uses import RelationUse
+from integration.collibra.values import AttributeType, InvalidValue
 from integration.commands.write_test.sample_values import compare, sample_values
 from integration.commands.write_test.temporary_asset import ASSET_ID, ASSET_NAME, TemporaryAsset
 from integration.config import Config

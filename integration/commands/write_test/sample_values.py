@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from integration.collibra.attribute_values import AttributeType
+from integration.collibra.values import AttributeType
 from integration.model import Code, Link, Links
 
 _TEXT = "Test: a < b && c > 'd' \"e\" <b>not bold</b> &amp; café"

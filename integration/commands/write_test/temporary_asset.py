@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from integration.collibra.asset_contents import read_relations, read_values
-from integration.collibra.attribute_values import AttributeType
-from integration.collibra.bulk_items import Step
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import StoredRelation, StoredValue
-from integration.collibra.relation_uses import RelationUse
+from integration.collibra.read.contents import read_relations, read_values
+from integration.collibra.resolve.relation_uses import RelationUse
+from integration.collibra.values import AttributeType
+from integration.collibra.write.items import Step
 from integration.errors import ClientError, ServiceError, TransientError
 from integration.identity import asset_id
 

@@ -5,7 +5,7 @@ from collections import Counter
 from integration.collibra.client import asset_url
 from integration.report.html.rows import detail_row, domain_labels
 from integration.report.json_report import Json
-from integration.sync.plan.coverage import CriticalColumn, Reason
+from integration.sync.coverage import CriticalColumn, Reason
 from integration.sync.result import RunResult
 
 _EXPLANATIONS: dict[Reason | None, tuple[str, str]] = {

@@ -3,7 +3,7 @@
 from itertools import chain, zip_longest
 from random import Random
 
-from integration.collibra.bulk_items import grouped
+from integration.collibra.write.items import grouped
 from integration.sync.plan.changes import AssetChange
 
 # About how many values the asset of a new check has. A batch has room for this many items per check of its size.

@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
-from integration.collibra.bulk_items import Category, Step, Write, grouped
-from integration.collibra.bulk_writer import BulkResult, BulkWriter
 from integration.collibra.client import CollibraClient
-from integration.collibra.write_limits import EXTRA_REQUESTS, FAILURES_BEFORE_STOPPING
-from integration.collibra.write_verification import are_applied, duplicate_deletes
+from integration.collibra.write.bulk_writer import BulkResult, BulkWriter
+from integration.collibra.write.items import Category, Step, Write, grouped
+from integration.collibra.write.limits import EXTRA_REQUESTS, FAILURES_BEFORE_STOPPING
+from integration.collibra.write.verification import are_applied, duplicate_deletes
 from integration.errors import ClientError, ServiceError
 from integration.model import Reject
 from integration.sync.apply.batches import into_batches

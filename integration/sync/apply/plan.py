@@ -9,8 +9,8 @@ from integration.soda.cloud.client import SodaClient
 from integration.sync.apply.collibra import write_assets
 from integration.sync.apply.result import WriteResult
 from integration.sync.apply.soda import write_datasets
+from integration.sync.inputs import Inputs
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan
-from integration.sync.plan.inputs import Inputs
 from integration.util.progress import Progress
 from integration.util.warnings import RunWarning
 

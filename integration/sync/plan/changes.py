@@ -6,9 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
-from integration.collibra.attachments import Kind
-from integration.collibra.attribute_values import AttributeType
-from integration.collibra.model import RelationEnd
+from integration.collibra.model import Kind, RelationEnd
+from integration.collibra.values import AttributeType
 from integration.model import Check, Dataset, Owner, Reject
 from integration.util.warnings import RunWarning
 

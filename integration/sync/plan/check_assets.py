@@ -8,16 +8,16 @@ from integration.config import Config
 from integration.config.builtin_attributes import ValueSettings
 from integration.identity import derived_prefix
 from integration.model import Check
-from integration.sync.plan.adoption import Adoption
-from integration.sync.plan.asset_names import display_name, full_name, same_name
+from integration.sync.inputs import Inputs
+from integration.sync.match.adoption import Adoption
+from integration.sync.match.asset_names import display_name, full_name, same_name
+from integration.sync.match.former_ids import derives
+from integration.sync.match.selection import dimensions_of
 from integration.sync.plan.changes import CheckRow, FieldName
-from integration.sync.plan.check_attributes import ValueDescriber
-from integration.sync.plan.current_results import current_result
 from integration.sync.plan.desired import DesiredAsset
-from integration.sync.plan.former_assets import derives
-from integration.sync.plan.inputs import Inputs
 from integration.sync.plan.relations import describe_relations
-from integration.sync.plan.selection import dimensions_of
+from integration.sync.plan.results import current_result
+from integration.sync.plan.values import ValueDescriber
 from integration.util.warnings import RunWarning
 
 _NAME_TAKEN = "Adopted assets stay in their old domain while their full name is taken in the new one"

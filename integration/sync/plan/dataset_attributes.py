@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from integration.collibra.attribute_values import InvalidValue, choose, choose_all, to_boolean, to_number, to_text
+from integration.collibra.values import InvalidValue, choose, choose_all, to_boolean, to_number, to_text
 from integration.config import Config
 from integration.model import Dataset, DatasetAttribute, Reject, named
 from integration.util.json_values import as_moment

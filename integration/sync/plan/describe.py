@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 from integration.config import Config, builtin_ids
 from integration.config.builtin_attributes import FRACTION
-from integration.sync.plan.adoption import Adoption, adopt, find_leftovers
+from integration.sync.inputs import Inputs
+from integration.sync.match.adoption import Adoption, adopt, find_leftovers
+from integration.sync.match.former_ids import with_former_assets
+from integration.sync.match.suggestions import suggest
 from integration.sync.plan.check_assets import describe_check_assets
-from integration.sync.plan.check_attributes import value_settings
-from integration.sync.plan.current_results import DEFAULT_STALE_DAYS, describe_expired, is_stale
 from integration.sync.plan.desired import DesiredAsset, DesiredState
-from integration.sync.plan.former_assets import with_former_assets
-from integration.sync.plan.inputs import Inputs
 from integration.sync.plan.named_relations import unused_attribute_warnings
 from integration.sync.plan.removals import describe_removals, excluded_assets, is_active
-from integration.sync.plan.suggestions import suggest
+from integration.sync.plan.results import DEFAULT_STALE_DAYS, describe_expired, is_stale
+from integration.sync.plan.values import value_settings
 from integration.sync.plan.write_back import describe_datasets
 from integration.util.warnings import RunWarning
 

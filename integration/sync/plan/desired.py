@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from integration.collibra.attribute_values import AttributeType
 from integration.collibra.model import CatalogAsset, RelationEnd
+from integration.collibra.values import AttributeType
 from integration.model import Dataset, Owner, Ownership, Reject
 from integration.sync.plan.changes import CheckRow, FieldName, Leftover, RelationKind, Removal, Suggestion
 from integration.util.warnings import RunWarning

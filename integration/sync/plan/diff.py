@@ -10,7 +10,7 @@ from integration.collibra import rich_text
 from integration.collibra.model import CurrentState, ExistingAsset, StoredRelation, StoredValue
 from integration.identity import derived_prefix, linked_checks
 from integration.model import Ownership
-from integration.sync.plan.asset_names import same_name
+from integration.sync.match.asset_names import same_name
 from integration.sync.plan.changes import (
     AssetChange,
     AttributeUpdate,

@@ -8,8 +8,8 @@ from dataclasses import replace
 from integration.config import Config
 from integration.config.builtin_attributes import LINK
 from integration.config.schema import Removal
+from integration.sync.inputs import Inputs
 from integration.sync.plan.changes import AssetChange, Hold, Plan
-from integration.sync.plan.inputs import Inputs
 from integration.sync.plan.removals import is_active
 from integration.util.warnings import RunWarning
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from integration.collibra.attribute_relations import AttributeRelation
-from integration.collibra.full_names import listed
 from integration.collibra.model import CatalogAsset
-from integration.collibra.relation_uses import RelationUse
+from integration.collibra.names import listed
+from integration.collibra.resolve.attribute_relations import AttributeRelation
+from integration.collibra.resolve.relation_uses import RelationUse
 from integration.model import Check
+from integration.sync.inputs import Inputs, only
+from integration.sync.match.selection import check_texts, split_at_commas
 from integration.sync.plan.changes import Unlinked
 from integration.sync.plan.desired import DesiredRelations
-from integration.sync.plan.inputs import Inputs, only
-from integration.sync.plan.selection import check_texts, split_at_commas
 from integration.util.warnings import RunWarning
 
 

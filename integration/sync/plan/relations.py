@@ -1,17 +1,19 @@
 """The relations that a check's asset should have: to its table or column, and to the assets that it names."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from integration.collibra.full_names import listed
 from integration.collibra.model import CatalogAsset, ExistingAsset, StoredRelation
-from integration.collibra.relation_uses import RelationUse
+from integration.collibra.names import listed
+from integration.collibra.resolve.config import ResolvedConfig
+from integration.collibra.resolve.relation_uses import RelationUse
 from integration.config import Config
-from integration.model import Check, Dataset
+from integration.identity import derived_prefix
+from integration.model import Check, Dataset, unquoted
+from integration.sync.inputs import Inputs, TableMatch, only
 from integration.sync.plan.changes import RelationKind, Unlinked
 from integration.sync.plan.desired import DesiredRelations
-from integration.sync.plan.inputs import Inputs, TableMatch, only
-from integration.sync.plan.kept_links import kept_links, names_column
 from integration.sync.plan.named_relations import describe_named
 from integration.util.warnings import RunWarning
 
@@ -34,6 +36,7 @@ _FORBIDDEN_RELATION = (
     "Converted assets have relations from other accounts that their new type does not allow."
     " The sync leaves them, but Collibra may hide them, remove them or refuse the conversion"
 )
+_CONTINUES_A_NAME = re.compile(r"\s*[\w.$#-]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,3 +200,39 @@ def _no_column(name: str, table: CatalogAsset, candidates: Sequence[CatalogAsset
         "Ask the table's owner to refresh its columns in Collibra, or the check's author to correct the name.",
         RunWarning(f"Columns that Collibra does not have: {effect}", f"{table.name}: {name}"),
     )
+
+
+def kept_links(
+    asset: ExistingAsset | None, dataset: Dataset, resolved: ResolvedConfig, delimiter: str
+) -> list[StoredRelation]:
+    """The asset's relations to tables and columns, unless its check has moved to another dataset."""
+    if asset is None or has_moved(asset, dataset, delimiter):
+        return []
+    uses = resolved.subject_uses() + [each.use for each in resolved.former_relations if each.kind == "subject"]
+    return [relation for relation in asset.relations if (relation.type, relation.own_end) in uses]
+
+
+def has_moved(asset: ExistingAsset, dataset: Dataset, delimiter: str) -> bool:
+    """A generated full name starts with the dataset that the check had. An adopted asset's name does not tell."""
+    if not derived_prefix(asset.id):
+        return False
+    name, start = asset.name.lower(), dataset.qualified_name.strip().lower()
+    if not name.startswith(start):
+        return True
+    rest = name[len(start) :]
+    if delimiter.lower() not in rest:
+        return False  # The name was written with another delimiter, which may be a dot or a dash.
+    return not rest.startswith(delimiter.lower()) and bool(_CONTINUES_A_NAME.match(rest))
+
+
+def names_column(full_name: str, column: str) -> bool:
+    """Whether the full name ends in the column, with any delimiter. `order_id` does not end in `id`."""
+    name = re.escape(unquoted(column))
+    return bool(re.search(rf"(?<![\w$]){name}\W*(\(column\)\s*)?$", full_name, re.IGNORECASE))
+
+
+def shows_table(asset: ExistingAsset, relation: StoredRelation, dataset: Dataset, match: TableMatch) -> bool:
+    """Soda's script guessed between tables, so an adopted asset's link counts only where there is nothing to guess."""
+    if derived_prefix(asset.id):
+        return True
+    return not match.candidates and dataset.path[-1].lower() in relation.other_name.lower()

@@ -7,14 +7,14 @@ from typing import Literal
 from integration.collibra.model import ExistingAsset
 from integration.config import Config
 from integration.config.builtin_attributes import STATUS
-from integration.sync.plan.adoption import Adoption
-from integration.sync.plan.asset_names import column_in_name, dataset_in_name
+from integration.sync.inputs import Inputs
+from integration.sync.match.adoption import Adoption
+from integration.sync.match.asset_names import column_in_name, dataset_in_name
+from integration.sync.match.stored_results import stored_result
 from integration.sync.plan.changes import FieldName, Removal
-from integration.sync.plan.check_attributes import no_results
-from integration.sync.plan.current_results import is_superseded
 from integration.sync.plan.desired import DesiredAsset
-from integration.sync.plan.inputs import Inputs
-from integration.sync.plan.stored_results import stored_result
+from integration.sync.plan.results import is_superseded
+from integration.sync.plan.values import no_results
 from integration.util.warnings import RunWarning
 
 _SURPLUS = "Surplus assets of checks that have another asset show no result. Publish with --prune to remove them"

@@ -1,17 +1,35 @@
 """The owners and attributes that each Soda dataset should have, from its table in Collibra."""
 
-from collections.abc import Mapping
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 
-from integration.collibra.model import CatalogAsset
+from integration.collibra.model import CatalogAsset, Group, Person
 from integration.config import Config
-from integration.model import Dataset, DatasetAttribute
+from integration.config.schema import Owners
+from integration.model import Dataset, DatasetAttribute, Owner
+from integration.sync.inputs import Inputs, WriteBackInputs
 from integration.sync.plan.dataset_attributes import describe_attributes, find_targets
 from integration.sync.plan.desired import DesiredDataset
-from integration.sync.plan.inputs import Inputs, WriteBackInputs
-from integration.sync.plan.owners import Directory, describe_owners
 from integration.util.warnings import RunWarning
 
 _UNMATCHED_OWNER = "Owners in Collibra who have no Soda account of the same e-mail are not owners in Soda"
+log = logging.getLogger(__name__)
+
+
+class Directory:
+    """Soda's users by e-mail and its groups by name, in any letter case."""
+
+    def __init__(self, owners: Iterable[Owner]) -> None:
+        self._owners: defaultdict[tuple[str, str], dict[str, Owner]] = defaultdict(dict)
+        for owner in owners:
+            self._owners[owner.kind, owner.label.strip().casefold()][owner.id] = owner
+
+    def find(self, kind: str, label: str | None) -> Owner | None:
+        label = (label or "").strip()
+        found = list(self._owners.get((kind, label.casefold()), {}).values())
+        found = [owner for owner in found if owner.label == label] or found
+        return found[0] if len(found) == 1 else None
 
 
 def describe_datasets(inputs: Inputs, config: Config) -> tuple[tuple[DesiredDataset, ...], list[RunWarning]]:
@@ -53,3 +71,31 @@ def _describe_dataset(
         warnings=tuple(warnings),
         rejects=tuple(rejects),
     )
+
+
+def describe_owners(
+    dataset: Dataset, holders: set[Person | Group], directory: Directory, settings: Owners
+) -> tuple[tuple[Owner, ...] | None, list[Person]]:
+    """The dataset's owners, or None to leave them as they are, and the table's owners who have no Soda account."""
+    resolved = set(resolve_owners(holders, directory, settings))
+    unmatched = sorted((each for each in resolved if isinstance(each, Person)), key=lambda person: person.name)
+    owners = {each.id: each for each in resolved if isinstance(each, Owner)}
+    if not owners:
+        log.debug("Owners of %s stay: Collibra names none that Soda knows", dataset.qualified_name)
+        return None, unmatched
+    if settings.mode == "add":
+        owners.update((owner.id, owner) for owner in dataset.owners)
+    return tuple(sorted(owners.values(), key=lambda owner: (owner.label, owner.id))), unmatched
+
+
+def resolve_owners(
+    holders: Iterable[Person | Group], directory: Directory, settings: Owners
+) -> Iterator[Owner | Person]:
+    """Each of Collibra's owners as a Soda user or group. A person that Soda does not know stays a Person."""
+    for holder in holders:
+        if isinstance(holder, Person):
+            yield directory.find("user", holder.email) or holder
+        elif settings.groups and (group := directory.find("userGroup", holder.name)):
+            yield group
+        else:
+            yield from resolve_owners(holder.members, directory, settings)

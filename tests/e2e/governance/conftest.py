@@ -1,6 +1,6 @@
 import pytest
 
-from integration.collibra import lookup
+from integration.collibra.read import lookup
 from integration.sandbox import ids
 
 

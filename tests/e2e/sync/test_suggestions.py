@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from integration.sandbox import ids
-from integration.sync.plan.near_tables import MAX_SEARCHES
+from integration.sync.match.near_tables import MAX_SEARCHES
 
 
 def printed(text):

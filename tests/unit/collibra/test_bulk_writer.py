@@ -2,8 +2,8 @@
 
 import pytest
 
-from integration.collibra.bulk_items import Step, Write
-from integration.collibra.bulk_writer import BulkResult, BulkWriter
+from integration.collibra.write.bulk_writer import BulkResult, BulkWriter
+from integration.collibra.write.items import Step, Write
 from integration.errors import ServiceError, TransientError
 from tests.unit.collibra.fake_client import FakeClient, error_for
 

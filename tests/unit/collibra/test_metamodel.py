@@ -1,7 +1,7 @@
 import pytest
 
-from integration.collibra.metamodel import parse_assignment
 from integration.collibra.model import Metamodel
+from integration.collibra.read.metamodel import parse_assignment
 from integration.config.builtin_ids import TABLE
 
 

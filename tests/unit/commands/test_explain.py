@@ -6,8 +6,8 @@ import pytest
 from integration.commands.explain.text import explain
 from integration.errors import ConfigError
 from integration.model import RowMetrics
+from integration.sync.match.tables import shared_tables
 from integration.sync.plan.changes import Hold, Plan, SuggestedTable, Suggestion
-from integration.sync.plan.table_matching import shared_tables
 from integration.util.warnings import RunWarning
 from tests.unit.sync.plan.catalog import NOW, Catalog, check, dataset
 

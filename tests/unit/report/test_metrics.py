@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 
 from integration.report.metrics import write_metrics
-from integration.sync.plan.coverage import Coverage
+from integration.sync.coverage import Coverage
 from integration.sync.result import RunResult
 from tests.metrics import samples
 from tests.support import ROOT

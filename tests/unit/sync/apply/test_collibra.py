@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from integration.collibra.attribute_values import AttributeType
+from integration.collibra.values import AttributeType
 from integration.errors import Cancelled
 from integration.sync.apply.collibra import write_assets
 from integration.sync.plan.changes import AssetChange, FieldChange, RelationChange, ValueChange

@@ -4,22 +4,22 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import count
 
-from integration.collibra.attribute_relations import AttributeRelation
-from integration.collibra.attribute_values import AttributeType
-from integration.collibra.config_resolution import ResolvedConfig
 from integration.collibra.model import CatalogAsset, CurrentState, ExistingAsset, StoredRelation, StoredValue
-from integration.collibra.relation_uses import RelationUse
+from integration.collibra.resolve.attribute_relations import AttributeRelation
+from integration.collibra.resolve.config import ResolvedConfig
+from integration.collibra.resolve.relation_uses import RelationUse
+from integration.collibra.values import AttributeType
 from integration.config import Config, builtin_ids
 from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
 from integration.identity import asset_id
 from integration.model import Capabilities, Check, Dataset, Snapshot
+from integration.sync.inputs import Inputs, Matches
+from integration.sync.match.tables import match_tables
 from integration.sync.options import Options
 from integration.sync.plan.describe import describe
 from integration.sync.plan.diff import diff
 from integration.sync.plan.guards import guard
-from integration.sync.plan.inputs import Inputs, Matches
 from integration.sync.plan.named_relations import names_to_match
-from integration.sync.plan.table_matching import match_tables
 
 NOW = datetime(2026, 3, 1, 9, tzinfo=UTC)
 SCOPE = ("cloud", "shop")

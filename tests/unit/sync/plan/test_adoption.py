@@ -2,7 +2,7 @@ import pytest
 
 from integration.collibra.model import CurrentState, ExistingAsset
 from integration.identity import CheckLink
-from integration.sync.plan.adoption import adopt, find_leftovers
+from integration.sync.match.adoption import adopt, find_leftovers
 from tests.unit.sync.plan.catalog import SCOPE, SYNC, Catalog, check
 
 KEY = check("a").key

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from integration.model import Snapshot
+from integration.sync.match.selection import select, without_empty
 from integration.sync.options import Options
-from integration.sync.plan.selection import select, without_empty
 from tests.unit.sync.plan.catalog import CLOUD, check, config, dataset
 
 CORE = replace(CLOUD, filters=False, lists_all_checks=False)

@@ -1,8 +1,8 @@
 import pytest
 
 from integration.model import Check, Dataset
+from integration.sync.match.successors import Candidate, Predecessor, Succession, find_successors
 from integration.sync.plan.changes import CheckRow
-from integration.sync.plan.successors import Candidate, Predecessor, Succession, find_successors
 
 TABLE = "dwh>shop>public>orders"
 COLUMN = f"{TABLE}>id(column)"

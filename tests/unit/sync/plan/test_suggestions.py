@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 
 from integration.collibra.model import CatalogAsset
+from integration.sync.inputs import Matches
+from integration.sync.match import near_tables
+from integration.sync.match.suggestions import suggest
+from integration.sync.match.tables import match_tables
 from integration.sync.options import Options
-from integration.sync.plan import near_tables
-from integration.sync.plan.inputs import Matches
-from integration.sync.plan.suggestions import suggest
-from integration.sync.plan.table_matching import match_tables
 from tests.unit.sync.plan.catalog import Catalog, check, dataset
 
 

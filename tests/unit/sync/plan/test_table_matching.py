@@ -1,13 +1,13 @@
 import pytest
 
-from integration.collibra import full_names
-from integration.collibra.full_names import column_paths, listed
+from integration.collibra import names
 from integration.collibra.model import CatalogAsset, ExistingAsset
+from integration.collibra.names import column_paths, listed
 from integration.config import load_config
 from integration.errors import ConfigError
-from integration.sync.plan import table_matching
-from integration.sync.plan.kept_links import has_moved
-from integration.sync.plan.table_matching import mapped_tables, match_tables, shared_tables, unused_settings
+from integration.sync.match import tables as table_matching
+from integration.sync.match.tables import mapped_tables, match_tables, shared_tables, unused_settings
+from integration.sync.plan.relations import has_moved
 from tests.unit.sync.plan.catalog import check, config, dataset
 
 TABLE_ID = "0197c620-0000-7000-8000-00000000000a"
@@ -97,7 +97,7 @@ def test_two_sources_on_one_table_cause_a_warning_unless_both_are_mapped(entries
 
 def test_work_is_linear_in_the_number_of_tables_and_a_message_lists_a_few(monkeypatch):
     calls = []
-    monkeypatch.setattr(table_matching, "lower_case", lambda path: calls.append(1) or full_names.lower_case(path))
+    monkeypatch.setattr(table_matching, "lower_case", lambda path: calls.append(1) or names.lower_case(path))
     datasets = [named("orders", f"source {number}") for number in range(100)]
 
     found = match(datasets, [f"dwh>tenant_{number}>orders" for number in range(5000)])[datasets[0].id]

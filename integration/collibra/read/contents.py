@@ -1,0 +1,94 @@
+"""Reads the attribute values and relations of a set of assets."""
+
+from collections.abc import Callable, Collection
+
+from integration.collibra.client import CollibraClient
+from integration.collibra.model import RelationEnd, StoredRelation, StoredValue
+from integration.collibra.read.lookup import is_always_targeted, look_up_pages
+from integration.collibra.resolve.relation_uses import RelationUse
+from integration.collibra.rows import AttributeRow, RelationRow
+from integration.errors import ClientError
+
+
+def stored_value(row: AttributeRow) -> StoredValue:
+    author = row.last_modified_by or row.created_by
+    return StoredValue(row.id, row.asset.id, row.type.id, row.value, author, row.last_modified_on or 0)
+
+
+def stored_relation(row: RelationRow, own_end: RelationEnd) -> StoredRelation:
+    own, other = (row.source, row.target) if own_end == "source" else (row.target, row.source)
+    author = row.last_modified_by or row.created_by
+    return StoredRelation(row.id, own.id, row.type.id, own_end, other.id, other.name, author)
+
+
+def read_tags(client: CollibraClient, asset: str) -> list[str]:
+    """An asset that was deleted meanwhile has none."""
+    try:
+        return sorted(str(tag["name"]) for tag in client.get(f"/assets/{asset}/tags"))
+    except ClientError as error:
+        if error.status not in (400, 404) or client.find(f"/assets/{asset}"):
+            raise
+        return []
+
+
+def read_values(client: CollibraClient, assets: Collection[str], types: Collection[str]) -> list[StoredValue]:
+    values: list[StoredValue] = []
+    stream_values(client, assets, types, lambda rows: values.extend(map(stored_value, rows)))
+    return values
+
+
+def stream_values(
+    client: CollibraClient, assets: Collection[str], types: Collection[str], take: Callable[[list[AttributeRow]], None]
+) -> None:
+    def keep(rows: list[AttributeRow]) -> None:
+        take([row for row in rows if row.asset.id in assets])
+
+    if types:
+        targets = [{"assetId": asset} for asset in assets]
+        look_up_pages(client, "/attributes", {"typeIds": sorted(types)}, targets, keep, AttributeRow, "typeIds")
+
+
+def read_relations(
+    client: CollibraClient, assets: Collection[str], relation_type: str, own_end: RelationEnd
+) -> list[StoredRelation]:
+    relations: list[StoredRelation] = []
+    stream_relations(client, assets, relation_type, own_end, relations.extend)
+    return relations
+
+
+def stream_relations(
+    client: CollibraClient,
+    assets: Collection[str],
+    relation_type: str,
+    own_end: RelationEnd,
+    take: Callable[[list[StoredRelation]], None],
+) -> None:
+    """`own_end` is the end of the relations at which the assets are."""
+
+    def keep(rows: list[RelationRow]) -> None:
+        take([stored_relation(row, own_end) for row in rows if getattr(row, own_end).id in assets])
+
+    if relation_type:
+        targets = [{f"{own_end}Id": asset} for asset in assets]
+        look_up_pages(client, "/relations", {"relationTypeId": relation_type}, targets, keep, RelationRow)
+
+
+def stream_relations_of_uses(
+    client: CollibraClient,
+    assets: Collection[str],
+    uses: Collection[RelationUse],
+    take: Callable[[list[StoredRelation]], None],
+) -> None:
+    if not is_always_targeted(assets):
+        client.tasks.map(lambda use: stream_relations(client, assets, use.type, use.own_end, take), uses)
+        return
+
+    # One look-up returns an asset's relations of every type.
+    def read_end(own_end: RelationEnd) -> None:
+        def keep(rows: list[RelationRow]) -> None:
+            relations = (stored_relation(row, own_end) for row in rows)
+            take([each for each in relations if each.asset in assets and (each.type, own_end) in uses])
+
+        look_up_pages(client, "/relations", {}, [{f"{own_end}Id": asset} for asset in assets], keep, RelationRow)
+
+    client.tasks.map(read_end, sorted({use.own_end for use in uses}))

@@ -1,0 +1,135 @@
+"""Reads a tenant's types, roles and statuses."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from typing import Any
+
+from integration.collibra.client import CollibraClient, id_of
+from integration.collibra.model import Assignment, Domain, Metamodel, RelationType
+from integration.collibra.resolve.config import domain_keys
+from integration.collibra.values import AttributeType
+from integration.config import Config
+from integration.config.fields import is_uuid
+from integration.errors import ClientError
+from integration.util.json_values import Json, as_map, as_maps, as_text
+
+
+def read_configured_metamodel(client: CollibraClient, config: Config, retires: bool) -> Metamodel:
+    """Roles and statuses are listed only if the run needs them, because an account may be forbidden to."""
+    collibra = config.collibra
+    domains = [*domain_keys(config).values(), collibra.domains.data_quality_dimensions_domain]
+    domains += [entry.domain for entry in config.check_relations]
+    unneeded = []
+    if not collibra.responsibilities.owner_role_id:
+        unneeded.append("/roles")
+    if not retires:
+        unneeded.append("/statuses")
+    return read_metamodel(client, collibra.asset_types.soda_check_asset_type, domains, unneeded)
+
+
+def read_metamodel(
+    client: CollibraClient, check_type: str, domain_ids: Iterable[str], unneeded: Collection[str] = ()
+) -> Metamodel:
+    """`unneeded` names the listings to leave out."""
+
+    def listing(route: str, **params: str) -> Callable[[], list[Json]]:
+        return lambda: [] if route in unneeded else list(client.rows(route, params))
+
+    def domain(domain_id: str) -> Callable[[], Json | None]:
+        return lambda: _domain(client, domain_id)
+
+    account = as_map(client.get("/users/current"))
+    reads: list[Callable[[], Any]] = [
+        listing("/assetTypes", excludeMeta="false"),
+        listing("/attributeTypes"),
+        listing("/relationTypes"),
+        listing("/roles"),
+        listing("/statuses"),
+        lambda: _own_assignments(client, check_type),
+        *map(domain, filter(is_uuid, set(domain_ids))),
+    ]
+    assets, attributes, relations, roles, statuses, own, *domains = client.tasks.map(lambda read: read(), reads)
+    asset_types = names_by_id(assets)
+    model = Metamodel(
+        account_id=str(account.get("id") or ""),
+        account_name=str(account.get("userName") or ""),
+        asset_types=asset_types,
+        parents={row["id"]: id_of(row, "parent") for row in assets},
+        attribute_types={row["id"]: AttributeType.of(row) for row in attributes},
+        relation_types={row["id"]: _relation_type(row, asset_types) for row in relations},
+        roles=names_by_id(roles),
+        statuses=names_by_id(statuses),
+        domains={row["id"]: Domain(name=str(row.get("name")), type=id_of(row, "type")) for row in domains if row},
+        public_ids=_texts_by_id([*assets, *attributes, *relations], "publicId"),
+        products=_texts_by_id(assets, "product"),
+    )
+    client.asset_type_parents = model.parents
+    return replace(model, assignment=_effective_assignment(client, model, check_type, own))
+
+
+def read_assignment(client: CollibraClient, model: Metamodel, asset_type: str) -> Assignment | None:
+    """The assignment that applies to an asset type, or None if it cannot be read."""
+    return _effective_assignment(client, model, asset_type, _own_assignments(client, asset_type))
+
+
+def names_by_id(rows: Iterable[Json]) -> dict[str, str]:
+    return {row["id"]: str(row.get("name")) for row in rows}
+
+
+def _texts_by_id(rows: Iterable[Json], field: str) -> dict[str, str]:
+    return {row["id"]: text for row in rows if (text := as_text(row.get(field)))}
+
+
+def _relation_type(row: Json, asset_types: dict[str, str]) -> RelationType:
+    source, target = id_of(row, "sourceType"), id_of(row, "targetType")
+    name = f"{asset_types.get(source, '?')} {row.get('role')} {asset_types.get(target, '?')}"
+    return RelationType(id=row["id"], name=name, source=source, target=target)
+
+
+def _domain(client: CollibraClient, domain_id: str) -> Json | None:
+    """A domain that the account may not see counts as missing, which matters only to a run that needs it."""
+    try:
+        return client.find(f"/domains/{domain_id}")
+    except ClientError as error:
+        if error.status == 403:
+            return None
+        raise
+
+
+def _own_assignments(client: CollibraClient, asset_type: str) -> list[Json] | None:
+    """None if they cannot be read."""
+    if not is_uuid(asset_type):
+        return None
+    try:
+        return as_maps(client.get(f"/assignments/assetType/{asset_type}"))
+    except ClientError:
+        return None
+
+
+def _effective_assignment(
+    client: CollibraClient, model: Metamodel, asset_type: str, own: list[Json] | None
+) -> Assignment | None:
+    """A type with no assignment of its own uses that of its nearest ancestor."""
+    rows = own
+    for ancestor in model.lineage(asset_type)[1:]:
+        if rows is None or rows:
+            break
+        rows = _own_assignments(client, ancestor)
+    return parse_assignment(rows or [])
+
+
+def parse_assignment(rows: list[Json]) -> Assignment | None:
+    """Merges an asset type's assignments with their traits. None if they list no characteristic."""
+    inherited = [each for row in rows for each in as_maps(row.get("assignmentInheritances"))]
+    traits = [each for row in (*rows, *inherited) for each in as_maps(row.get("traitAssignmentInheritances"))]
+    fields = ("assignedCharacteristicTypeReferences", "characteristicTypes")
+    entries = [entry for row in (*rows, *traits) for field in fields for entry in as_maps(row.get(field))]
+    if not entries:
+        return None
+    assigned = {entry.get("assignedResourceId") or id_of(entry, "assignedResourceReference") for entry in entries}
+    domain_types = {str(each.get("id")) for row in rows for each in as_maps(row.get("domainTypes"))}
+    return Assignment(
+        characteristics=frozenset(assigned),
+        domain_types=frozenset(domain_types),
+        asset_type=id_of(rows[0], "assetType"),
+    )

@@ -1,0 +1,247 @@
+"""Which datasets and checks a run covers, and the domain that each dataset's checks belong in."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from typing import Any
+
+from integration.collibra.names import listed
+from integration.collibra.values import to_text
+from integration.config import Config
+from integration.errors import ConfigError
+from integration.model import Capabilities, Check, Dataset, Snapshot, named
+from integration.sync.inputs import SkippedCheck, SkippedDataset, TableMatch
+from integration.sync.options import Options
+from integration.util.warnings import RunWarning
+
+log = logging.getLogger(__name__)
+
+_INCLUDE_KEY = "soda.general.include_datasources"
+_EXCLUDE_KEY = "soda.general.exclude_datasources"
+_ATTRIBUTE_KEY = "soda.general.filter_datasets_to_sync_to_collibra"
+_MONITORS_KEY = "soda.general.sync_monitors"
+_UNMATCHED_KEY = "soda.general.soda_no_collibra_dataset_skip_checks"
+_NOT_SET = ("false", "no", "off", "0", "null")
+_NONE_MARKED = (
+    "No dataset has the attribute '{attribute}' set, so nothing is synced. Set it in Soda, or set"
+    " soda.general.filter_datasets_to_sync_to_collibra to false."
+)
+_NO_SINGLE_TABLE = "Datasets with no single table in Collibra are skipped, as soda_no_collibra_dataset_skip_checks asks"
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    # Those that pass the filters, with or without checks.
+    datasets: tuple[Dataset, ...]
+    # By dataset id, for the datasets that have any.
+    checks: dict[str, list[Check]]
+    warnings: tuple[RunWarning, ...] = ()
+    # Every other dataset of the source.
+    skipped: tuple[SkippedDataset, ...] = ()
+    # The checks that are left out although their dataset passes the filters.
+    skipped_checks: tuple[SkippedCheck, ...] = ()
+
+
+def select(snapshot: Snapshot, capabilities: Capabilities, config: Config, options: Options) -> Selection:
+    requested, not_requested = _requested(snapshot.datasets, options)
+    datasets, filtered = [], []
+    for dataset in requested:
+        if skipped := _filtered(dataset, capabilities, config):
+            log.debug("Skipping dataset %s: %s", dataset.qualified_name, skipped.reason)
+            filtered.append(skipped)
+        else:
+            datasets.append(dataset)
+    warnings = _filter_warnings(filtered, bool(datasets), config, options)
+    if capabilities.lists_all_checks and not options.narrowed:
+        warnings += _unused_patterns(snapshot.datasets, config)
+
+    ids = {dataset.id for dataset in datasets}
+    checks, skipped_checks = defaultdict(list), []
+    for check in snapshot.checks:
+        if check.dataset.id not in ids:
+            continue
+        if check.is_monitor and not config.soda.general.sync_monitors:
+            skipped_checks.append(SkippedCheck(check=check, reason="It is a metric monitor.", key=_MONITORS_KEY))
+        else:
+            checks[check.dataset.id].append(check)
+    return Selection(
+        datasets=tuple(datasets),
+        checks=dict(checks),
+        warnings=tuple(warnings),
+        skipped=(*not_requested, *filtered),
+        skipped_checks=tuple(skipped_checks),
+    )
+
+
+def requested_datasets(datasets: Sequence[Dataset], options: Options) -> list[Dataset]:
+    chosen, _ = _requested(datasets, options)
+    return chosen
+
+
+def without_empty(selection: Selection) -> Selection:
+    """Leave out the datasets that have no check to sync."""
+    with_monitors = {each.check.dataset.id for each in selection.skipped_checks}
+    datasets, skipped = [], list(selection.skipped)
+    for dataset in selection.datasets:
+        if dataset.id in selection.checks:
+            datasets.append(dataset)
+        elif dataset.id in with_monitors:
+            skipped.append(SkippedDataset(dataset=dataset, reason="It has only metric monitors.", key=_MONITORS_KEY))
+        else:
+            skipped.append(SkippedDataset(dataset=dataset, reason="It has no checks.", key=""))
+    return replace(selection, datasets=tuple(datasets), skipped=tuple(skipped))
+
+
+def without_unmatched(selection: Selection, tables: Mapping[str, TableMatch]) -> Selection:
+    """Leave out the datasets that have checks but no single table. `tables` is by dataset id."""
+    datasets = []
+    warnings = list(selection.warnings)
+    for dataset in selection.datasets:
+        match = tables.get(dataset.id)
+        if dataset.id not in selection.checks or match is None or match.table:
+            datasets.append(dataset)
+            continue
+        log.info("Skipping dataset %s: it has no single table in Collibra", dataset.qualified_name)
+        found = listed(match.candidates) or "no table"
+        warnings.append(RunWarning(_NO_SINGLE_TABLE, f"{dataset.qualified_name}: {found}"))
+    checks = {dataset.id: selection.checks[dataset.id] for dataset in datasets if dataset.id in selection.checks}
+    kept = {dataset.id for dataset in datasets}
+    skipped = selection.skipped + tuple(
+        SkippedDataset(dataset=dataset, reason="It has no single table in Collibra.", key=_UNMATCHED_KEY)
+        for dataset in selection.datasets
+        if dataset.id not in kept
+    )
+    return replace(selection, datasets=tuple(datasets), checks=checks, warnings=tuple(warnings), skipped=skipped)
+
+
+def assign_domains(datasets: Iterable[Dataset], config: Config) -> tuple[dict[str, str], list[RunWarning]]:
+    """The domain for each dataset's checks, by dataset id."""
+    settings = config.collibra.domains
+    attribute = config.soda.attributes.soda_collibra_domain_dataset_attribute_name
+    domains, warnings = {}, []
+    for dataset in datasets:
+        names = attribute_texts(dataset, attribute)
+        mapped = {named(settings.soda_collibra_domain_mapping, name) for name in names} - {None}
+        if len(mapped) == 1:
+            domains[dataset.id] = str(mapped.pop())
+            continue
+        domains[dataset.id] = settings.soda_collibra_default_domain
+        if names and settings.soda_collibra_domain_mapping:
+            message = f"Datasets whose '{attribute}' names no single domain of the mapping use the default domain"
+            warnings.append(RunWarning(message, f"{dataset.qualified_name}: {', '.join(names)}"))
+    return domains, warnings
+
+
+def dimensions_of(check: Check, config: Config) -> tuple[str, ...]:
+    return split_at_commas(",".join(check_texts(check, config.soda.attributes.soda_dimension_attribute_name)))
+
+
+def check_texts(check: Check, attributes: str) -> list[str]:
+    """The values of the check's attributes. Commas separate the attributes' names."""
+    texts: list[str] = []
+    for attribute in split_at_commas(attributes):
+        texts += filter(None, _texts(named(check.attributes, attribute)))
+    return texts
+
+
+def split_at_commas(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
+
+
+def attribute_texts(dataset: Dataset, attribute: str) -> list[str]:
+    return list(filter(None, _texts(named(dataset.attributes, attribute))))
+
+
+def is_marked(dataset: Dataset, attribute: str) -> bool:
+    return any(text.casefold() not in _NOT_SET for text in attribute_texts(dataset, attribute))
+
+
+def _requested(datasets: Sequence[Dataset], options: Options) -> tuple[list[Dataset], list[SkippedDataset]]:
+    """The datasets that the flags choose, and the others."""
+    flags: list[tuple[str, tuple[str, ...], Callable[[Dataset], list[str]]]] = [
+        ("--datasource", options.datasources, lambda each: [each.datasource]),
+        ("--dataset", options.datasets, lambda each: [each.name, each.qualified_name]),
+    ]
+    remaining, skipped = list(datasets), []
+    for flag, patterns, names_of in flags:
+        chosen = _narrowed(remaining, flag, patterns, names_of)
+        ids = {dataset.id for dataset in chosen}
+        reason = f"It does not match {flag}."
+        skipped += [SkippedDataset(dataset=each, reason=reason, key=flag) for each in remaining if each.id not in ids]
+        remaining = chosen
+    return remaining, skipped
+
+
+def _filtered(dataset: Dataset, capabilities: Capabilities, config: Config) -> SkippedDataset | None:
+    """The first of the config's filters that excludes the dataset, if any does."""
+    general, source = config.soda.general, dataset.datasource
+    if general.include_datasources and not any(_matches(source, each) for each in general.include_datasources):
+        return SkippedDataset(dataset=dataset, reason=f"Its data source '{source}' is not included.", key=_INCLUDE_KEY)
+    if any(_matches(source, each) for each in general.exclude_datasources):
+        return SkippedDataset(dataset=dataset, reason=f"Its data source '{source}' is excluded.", key=_EXCLUDE_KEY)
+    attribute = config.soda.attributes.soda_collibra_sync_dataset_attribute
+    if capabilities.filters and general.filter_datasets_to_sync_to_collibra and not is_marked(dataset, attribute):
+        return SkippedDataset(dataset=dataset, reason=f"Its attribute '{attribute}' is not set.", key=_ATTRIBUTE_KEY)
+    return None
+
+
+def _filter_warnings(
+    filtered: list[SkippedDataset], any_remain: bool, config: Config, options: Options
+) -> list[RunWarning]:
+    """The filters are reported if they exclude a dataset that was asked for by name, or leave nothing to sync."""
+    if not filtered or (any_remain and not options.datasets):
+        return []
+    if not options.narrowed and all(each.key == _ATTRIBUTE_KEY for each in filtered):
+        attribute = config.soda.attributes.soda_collibra_sync_dataset_attribute
+        return [RunWarning(_NONE_MARKED.format(attribute=attribute))]
+    return [
+        RunWarning(f"Datasets that {each.key} excludes are not synced", f"{each.dataset.qualified_name}: {each.reason}")
+        for each in filtered
+    ]
+
+
+def _unused_patterns(datasets: Sequence[Dataset], config: Config) -> list[RunWarning]:
+    general = config.soda.general
+    sources = {dataset.datasource for dataset in datasets}
+    warnings = []
+    for key, patterns in ((_INCLUDE_KEY, general.include_datasources), (_EXCLUDE_KEY, general.exclude_datasources)):
+        for pattern in patterns:
+            if not any(_matches(source, pattern) for source in sources):
+                case = f"{pattern} (the nearest names are: {_nearest(pattern, sources)})"
+                warnings.append(RunWarning(f"Patterns in {key} that match no data source", case))
+    return warnings
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """A name also matches itself, even if it contains a glob's special characters."""
+    name, pattern = name.casefold(), pattern.strip().casefold()
+    return name == pattern or fnmatchcase(name, pattern)
+
+
+def _nearest(pattern: str, names: Iterable[str]) -> str:
+    return ", ".join(get_close_matches(pattern, sorted(names), cutoff=0)) or "none"
+
+
+def _texts(value: Any) -> list[str]:
+    if isinstance(value, list):
+        return [to_text(each).strip() for each in value if each is not None]
+    return [] if value is None else [to_text(value).strip()]
+
+
+def _narrowed(
+    datasets: list[Dataset], flag: str, patterns: tuple[str, ...], names_of: Callable[[Dataset], list[str]]
+) -> list[Dataset]:
+    """A pattern that matches nothing is an error, because a typo would otherwise look like a successful run."""
+    names = {name for dataset in datasets for name in names_of(dataset)} if patterns else set()
+    chosen: set[str] = set()
+    for pattern in patterns:
+        matched = {name for name in names if _matches(name, pattern)}
+        if not matched:
+            raise ConfigError(
+                f"{flag} {pattern} matches no dataset. The nearest names are: {_nearest(pattern, names)}."
+            )
+        chosen |= matched
+    return [dataset for dataset in datasets if not patterns or chosen.intersection(names_of(dataset))]

@@ -1,0 +1,183 @@
+"""The rules that match a dataset to its table: by `table_mapping`, or else by the end of the table's full name."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from integration.collibra.model import CatalogAsset
+from integration.collibra.names import Path, in_source, lower_case, split_name
+from integration.config import Config
+from integration.config.fields import is_uuid
+from integration.config.schema import TableMappingEntry
+from integration.model import Dataset, named
+from integration.sync.inputs import TableMatch, only
+from integration.util.warnings import RunWarning
+
+PREFIXES_KEY = "collibra.general.datasource_prefixes"
+_PLACEHOLDER = re.compile(r"\{\s*(name|schema|database)\s*\}", re.IGNORECASE)
+_WILDCARD = re.compile(r"[*?\[]")
+_SEGMENTS_FROM_END = {"name": 1, "schema": 2, "database": 3}
+
+
+def entry_matches(entry: TableMappingEntry, dataset: Dataset) -> bool:
+    return _glob_matches(entry.datasource, dataset.datasource) and _glob_matches(entry.dataset, dataset.qualified_name)
+
+
+def mapped_name(template: str, dataset: Dataset) -> str:
+    """A placeholder for a segment that the dataset lacks stays as it is, so that no table matches."""
+
+    def segment(placeholder: re.Match[str]) -> str:
+        position = _SEGMENTS_FROM_END[placeholder[1].lower()]
+        return dataset.path[-position] if position <= len(dataset.path) else placeholder[0]
+
+    return _PLACEHOLDER.sub(segment, template)
+
+
+def mapped_tables(datasets: Iterable[Dataset], config: Config) -> dict[str, tuple[int, str]]:
+    """By dataset id: the position of the first matching entry, and the id or full name that it gives."""
+    mapped = {}
+    for dataset, positions in _matching_entries(datasets, config):
+        if dataset.path and positions:
+            position = min(positions)
+            target = config.table_mapping[position].table
+            table = target.lower() if is_uuid(target.lower()) else mapped_name(target, dataset)
+            mapped[dataset.id] = position, table
+    return mapped
+
+
+def match_tables(
+    datasets: Iterable[Dataset], mapped: Mapping[str, tuple[int, str]], tables: Iterable[CatalogAsset], config: Config
+) -> dict[str, TableMatch]:
+    """By dataset id. `tables` has every table whose last segment is that of a dataset or of a mapped table."""
+    general = config.collibra.general
+    index = _TableIndex(tables, general.naming_delimiter)
+    matches = {}
+    for dataset in datasets:
+        if not dataset.path:
+            continue
+        path = index.path(*dataset.path)
+        if dataset.id in mapped:
+            match = _by_mapping(index, *mapped[dataset.id])
+        else:
+            match = _by_name(index, dataset, path, config)
+        matches[dataset.id] = replace(match, table=only(match.candidates), same_name=index.ending_in(path[-1:]))
+    return matches
+
+
+def unused_settings(datasets: Sequence[Dataset], config: Config) -> Iterator[RunWarning]:
+    """`datasets` must be all that the source has."""
+    used = {position for _, positions in _matching_entries(datasets, config) for position in positions}
+    for position, entry in enumerate(config.table_mapping):
+        if position not in used:
+            case = f"table_mapping[{position}]: dataset {entry.dataset}, data source {entry.datasource}"
+            yield RunWarning("Entries of table_mapping that match no dataset in Soda Cloud", case)
+    datasources = {dataset.datasource.strip().casefold() for dataset in datasets}
+    for name in config.collibra.general.datasource_prefixes:
+        if name.casefold() not in datasources:
+            yield RunWarning(f"Keys of {PREFIXES_KEY} that name no data source in Soda Cloud", name)
+
+
+def shared_tables(datasets: Iterable[Dataset], matches: Mapping[str, TableMatch]) -> Iterator[RunWarning]:
+    """Two data sources on one table are often a development copy beside production."""
+    sources: defaultdict[CatalogAsset, set[str]] = defaultdict(set)
+    unmapped = set()
+    for dataset in datasets:
+        match = matches.get(dataset.id)
+        if match and match.table:
+            sources[match.table].add(dataset.datasource)
+            if match.method != "mapping":
+                unmapped.add(match.table)
+    message = (
+        "Tables that get checks from several data sources. Leave out a development copy with"
+        " soda.general.exclude_datasources, or confirm each source in table_mapping"
+    )
+    for table in unmapped:
+        if len(sources[table]) > 1:
+            yield RunWarning(message, f"{table.name}: {', '.join(sorted(sources[table]))}")
+
+
+class _TableIndex:
+    """Finds tables by the end of their full name, in time proportional to the number found."""
+
+    def __init__(self, tables: Iterable[CatalogAsset], delimiter: str) -> None:
+        self._delimiter = delimiter
+        self._by_ending: defaultdict[Path, list[CatalogAsset]] = defaultdict(list)
+        self._best: dict[tuple[Path, Path], list[CatalogAsset]] = {}
+        self.by_id = {table.id: table for table in sorted(tables, key=lambda each: (each.name, each.id))}
+        self._paths = {table.id: self.path(table.name) for table in self.by_id.values()}
+        for table in self.by_id.values():
+            path = lower_case(self._paths[table.id])
+            for start in range(len(path)):
+                self._by_ending[path[start:]].append(table)
+
+    def path(self, *names: str) -> Path:
+        return tuple(segment for name in names for segment in split_name(name, self._delimiter))
+
+    def ending_in(self, ending: Path) -> list[CatalogAsset]:
+        return self._by_ending.get(lower_case(ending), [])
+
+    def best_ending_in(self, ending: Path, start: Path) -> list[CatalogAsset]:
+        """`start` is in lower case. Many datasets can share one name, so the answer is kept."""
+        if (ending, start) not in self._best:
+            tables = [
+                each for each in self.ending_in(ending) if lower_case(self._paths[each.id][: len(start)]) == start
+            ]
+            self._best[ending, start] = self._best_of(tables, ending)
+        return self._best[ending, start]
+
+    def best_named(self, path: Path) -> list[CatalogAsset]:
+        return self._best_of([each for each in self.ending_in(path) if len(self._paths[each.id]) == len(path)], path)
+
+    def _best_of(self, tables: Iterable[CatalogAsset], ending: Path) -> list[CatalogAsset]:
+        # Letter case decides only between full names that differ in nothing else.
+        spellings: defaultdict[Path, list[CatalogAsset]] = defaultdict(list)
+        for table in tables:
+            spellings[lower_case(self._paths[table.id])].append(table)
+        remaining = []
+        for group in spellings.values():
+            remaining += [each for each in group if self._paths[each.id][-len(ending) :] == ending] or group
+        return list(filter(in_source, remaining)) or remaining
+
+
+def _matching_entries(datasets: Iterable[Dataset], config: Config) -> Iterator[tuple[Dataset, list[int]]]:
+    """The positions of each dataset's entries. There can be one per dataset, so only those that may fit are tried."""
+    entries = config.table_mapping
+    by_start: defaultdict[str, list[int]] = defaultdict(list)
+    for position, entry in enumerate(entries):
+        by_start[_WILDCARD.split(entry.dataset.casefold())[0]].append(position)
+    for dataset in datasets:
+        name = dataset.qualified_name.casefold()
+        possible = [position for length in range(len(name) + 1) for position in by_start.get(name[:length], ())]
+        yield dataset, [position for position in possible if entry_matches(entries[position], dataset)]
+
+
+def _by_mapping(index: _TableIndex, position: int, table: str) -> TableMatch:
+    if is_uuid(table):
+        candidates = [index.by_id[table]] if table in index.by_id else []
+        wanted = f"with the id {table}"
+    else:
+        candidates = index.best_named(index.path(table))
+        wanted = f"named {table}"
+    return TableMatch(candidates=candidates, method="mapping", key=f"table_mapping[{position}]", wanted=wanted)
+
+
+def _by_name(index: _TableIndex, dataset: Dataset, path: Path, config: Config) -> TableMatch:
+    general = config.collibra.general
+    ending = f"ends in {general.naming_delimiter.join(dataset.path)}"
+    prefix = named(general.datasource_prefixes, dataset.datasource)
+    if not prefix:
+        candidates = index.best_ending_in(path, ())
+        return TableMatch(candidates=candidates, wanted=f"whose name {ending}", confirmed=len(path) > 1)
+    start = tuple(filter(None, lower_case(index.path(prefix))))
+    return TableMatch(
+        candidates=index.best_ending_in(path, start),
+        key=f"{PREFIXES_KEY}.{dataset.datasource}",
+        wanted=f"whose name starts with {prefix} and {ending}",
+    )
+
+
+def _glob_matches(pattern: str, name: str) -> bool:
+    pattern, name = pattern.casefold(), name.casefold()
+    return pattern == name or fnmatchcase(name, pattern)

@@ -1,0 +1,123 @@
+"""The attribute values that a check's asset should have."""
+
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from integration.collibra.resolve.config import ResolvedConfig
+from integration.collibra.values import AttributeType, InvalidValue
+from integration.config import Config, builtin_ids
+from integration.config.builtin_attributes import (
+    BUILTIN_ATTRIBUTES,
+    FRACTION,
+    LAST_RUN,
+    THRESHOLD,
+    UNCHANGED,
+    ValueSettings,
+)
+from integration.model import Check, Ownership, Reject, named
+from integration.sync.inputs import Inputs
+from integration.sync.plan.desired import DesiredValue
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class _Source:
+    """Where the value of one attribute type comes from."""
+
+    name: str
+    type: AttributeType
+    value: Callable[[Check, ValueSettings], Any]
+    ownership: Ownership
+    is_sync_date: bool = False
+    is_of_a_run: bool = False
+    removes_when_empty: bool = True
+
+
+def value_settings(inputs: Inputs, config: Config) -> ValueSettings:
+    threshold = inputs.resolved.attributes.get(THRESHOLD)
+    return ValueSettings(
+        now=inputs.now,
+        percent=uses_percent(inputs, config),
+        score_mode=config.collibra.general.score,
+        threshold_is_score=threshold is not None and threshold.id == builtin_ids.THRESHOLD.id,
+        samples=inputs.samples,
+    )
+
+
+def uses_percent(inputs: Inputs, config: Config) -> bool:
+    """Whether scores are percentages. Only Passing Fraction can be a fraction."""
+    scale = config.collibra.general.passing_fraction_scale
+    if scale is None:
+        return inputs.current.has_percentages or FRACTION not in inputs.resolved.attributes
+    return scale == "percent"
+
+
+class ValueDescriber:
+    """Describes the values of many checks. What is the same for all of them is worked out once."""
+
+    def __init__(self, resolved: ResolvedConfig, settings: ValueSettings) -> None:
+        self._settings = settings
+        self._all = list(_sources(resolved))
+        self._without_result = [each for each in self._all if not each.is_of_a_run]
+
+    def describe(self, check: Check, keeps_result: bool) -> tuple[tuple[DesiredValue, ...], tuple[Reject, ...]]:
+        """The values, and a rejected record for each one that its attribute type cannot take."""
+        values, rejects = [], []
+        for source in self._without_result if keeps_result else self._all:
+            raw = source.value(check, self._settings)
+            if raw is UNCHANGED:
+                continue
+            try:
+                encoded = source.type.encode(raw)
+            except InvalidValue as error:
+                encoded = None
+                rejects.append(_invalid_value(check, source.type, raw, error))
+            if encoded is not None:
+                log.debug("Added %s for '%s'", source.name, check.name)
+            if encoded is not None or source.removes_when_empty:
+                values.append(DesiredValue(source.type, encoded, source.ownership, source.is_sync_date))
+        return tuple(values), tuple(rejects)
+
+
+def no_results(resolved: ResolvedConfig) -> tuple[DesiredValue, ...]:
+    """The values of an asset that should show no result."""
+    values = [
+        DesiredValue(type=attribute, value=None, ownership=BUILTIN_ATTRIBUTES[key].ownership)
+        for key, attribute in resolved.attributes.items()
+        if BUILTIN_ATTRIBUTES[key].is_result
+    ]
+    return tuple(sorted(values, key=lambda value: value.type.name))
+
+
+def _sources(resolved: ResolvedConfig) -> Iterator[_Source]:
+    for key, attribute in resolved.attributes.items():
+        builtin = BUILTIN_ATTRIBUTES[key]
+        is_of_a_run = builtin.is_result or key == LAST_RUN
+        yield _Source(key, attribute, builtin.value, builtin.ownership, builtin.is_sync_date, is_of_a_run)
+    for name, attribute in resolved.custom.items():
+        # Soda's script fills this custom attribute in its own ways, so a missing value must not remove the stored one.
+        is_threshold = name.casefold() == "threshold"
+        value = partial(_custom_value, name)
+        yield _Source(name, attribute, value, Ownership.OWN_ACCOUNT, removes_when_empty=not is_threshold)
+
+
+def _custom_value(name: str, check: Check, _settings: ValueSettings) -> Any:
+    value = named(check.attributes, name)
+    if value is not None:
+        return value
+    return {"description": check.description, "threshold": check.threshold}.get(name.casefold())
+
+
+def _invalid_value(check: Check, attribute: AttributeType, value: Any, error: InvalidValue) -> Reject:
+    return Reject(
+        kind="value",
+        dataset=check.dataset.qualified_name,
+        check=check.name,
+        reason=f"{attribute.name}: {error}.",
+        record={"checkId": check.id, "typeId": attribute.id, "value": value},
+        check_key=check.key,
+    )
