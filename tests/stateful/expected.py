@@ -1,0 +1,65 @@
+"""The summaries and the coverage that follow from a state."""
+
+from statistics import fmean
+
+from integration.sandbox import ids
+from tests.stateful.in_process import CLOCK
+from tests.stateful.world import STALE_AFTER_DAYS, SUMMARY_TYPES
+
+_SECONDS_PER_DAY = 86_400
+
+
+def summary(state, table):
+    """By the keys of SUMMARY_TYPES. None stands for no value."""
+    assets = [asset for asset in state.counted_assets() if table in state.tables_of(asset)]
+    if not assets:
+        return dict.fromkeys(SUMMARY_TYPES)
+    scores = _present(_percentage(state, asset) for asset in assets)
+    results = _present(asset.value(ids.RESULT) for asset in assets)
+    return {
+        "score": fmean(scores) if scores else None,
+        "result": all(results) if results else None,
+        "failing_checks": results.count(False),
+        "total_checks": len(assets),
+        "last_run": max(_present(asset.value(ids.LAST_RUN_DATE) for asset in assets), default=None),
+    }
+
+
+def coverage_reasons(state, table, column, datasets):
+    """The right reasons for a column not being covered, or {None} if it is. `datasets` has the source's names."""
+    counted = [(asset, link) for asset in state.counted_assets() for link in state.links_of(asset)]
+    linked = [asset for asset, link in counted if (link.table, link.column) == (table, column)]
+    if linked:
+        return {None} if any(_has_current_result(state, asset) for asset in linked) else {"only stale checks"}
+    has_dataset = table in map(state.table_named.get, datasets)
+    if has_dataset or any(link.table == table and link.author in state.accounts for _, link in counted):
+        return {"no check"}
+    if any(link.table == table for asset in state.assets.values() for link in asset.links):
+        # The docs do not say whether the link of a retired asset, a leftover or a steward puts a table in Soda.
+        return {"no check", "table not in Soda"}
+    return {"table not in Soda"}
+
+
+def age_in_days(asset):
+    return (CLOCK.now().timestamp() - asset.value(ids.LAST_RUN_DATE) / 1000) / _SECONDS_PER_DAY
+
+
+def _percentage(state, asset):
+    """The scale of Passing Fraction is not needed: a score follows from the row counts, or else from the result."""
+    if state.has_quality_score and asset.all_of(ids.QUALITY_SCORE):
+        return asset.value(ids.QUALITY_SCORE)
+    if not asset.all_of(ids.PASSING_FRACTION):
+        return None
+    if asset.all_of(ids.ROWS_PASSED):
+        return 100 * asset.value(ids.ROWS_PASSED) / asset.value(ids.LOADED_ROWS)
+    return 100 if asset.value(ids.RESULT) else 0
+
+
+def _has_current_result(state, asset):
+    if asset.value(ids.RESULT) is None and _percentage(state, asset) is None:
+        return False
+    return age_in_days(asset) <= STALE_AFTER_DAYS
+
+
+def _present(values):
+    return [each for each in values if each is not None]

@@ -1,0 +1,132 @@
+"""How a history starts and ends, the steps that run the tool, and what several runs must agree on."""
+
+import sys
+
+from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
+from hypothesis.strategies import booleans
+
+from tests.stateful.choices import datasets, one_of
+from tests.stateful.collibra_steps import CollibraSteps
+from tests.stateful.config_steps import CHECK_TYPES, REMOVAL_MODES, ConfigSteps
+from tests.stateful.invariants import INVARIANTS
+from tests.stateful.runs import run
+from tests.stateful.soda_steps import ATTRIBUTES, SodaSteps
+from tests.stateful.world import World
+
+PLAN_KEYS = ("exit_code", "changes", "dataset_updates", "held", "leftovers", "coverage")
+
+
+class SyncMachine(SodaSteps, CollibraSteps, ConfigSteps, RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.world = World()
+
+    @initialize(
+        check_type=one_of(*CHECK_TYPES),
+        scale=one_of("percent", "fraction"),
+        on_removed=one_of(*REMOVAL_MODES),
+        options_on=booleans(),
+        from_script=booleans(),
+    )
+    def start(self, check_type, scale, on_removed, options_on, from_script):
+        """Starts from a synced catalog with a steward's notes, so that the first steps already have an effect."""
+        self.set_check_type(check_type)
+        self.set_scale(scale)
+        self.set_removal_modes(on_removed, "keep")
+        self.set_summaries(True)
+        self.set_expiry(True)
+        for set_option in (self.set_quality_score, self.set_check_relations, self.set_dataset_attributes):
+            set_option(options_on)
+        self.add_check("orders", "A", "id", "fail at 95%", ATTRIBUTES[1])
+        self.add_check("orders", "B", None, "pass", {})
+        self.add_check("customers", "A", "id", "fail at 95%", ATTRIBUTES[1])
+        self.add_check("payroll", "A", "id", "pass", {"mentions": "orders"})
+        self.scan_with_core("orders", "C", "total", "fail at 95%")
+        if from_script:
+            self.add_script_asset("check-1", "script", True, 90)
+        self._run("full")
+        for asset in self.world.check_assets():
+            self.write_text(asset, "Note")
+
+    def teardown(self):
+        """Every history that has not failed ends with the test of convergence."""
+        if sys.exc_info()[0] is None:
+            self.converge("orders")
+
+    @rule(preview=booleans(), retire_leftovers=booleans(), allow_removals=one_of(None, 100))
+    def sync(self, preview, retire_leftovers, allow_removals):
+        self._run("full", preview, retire_leftovers=retire_leftovers, allow_removals=allow_removals)
+
+    @precondition(lambda self: self.world.has_asset_of_deleted_check())
+    @rule()
+    def sync_while_deletions_fail(self):
+        self.world.collibra.refuse(lambda method, route, item: (method, route) == ("DELETE", "/assets/bulk"))
+        self._run("full")
+        self.world.collibra.refusals.clear()
+
+    @rule(dataset=datasets, preview=booleans())
+    def sync_one_dataset(self, dataset, preview):
+        narrowed = self._run("narrowed", preview, datasets=(dataset,))
+        if narrowed.is_clean:
+            assert_full_run_agrees(narrowed, run(self.world, "full", dry_run=True))
+
+    @precondition(lambda self: self.world.core_checks)
+    @rule(preview=booleans(), prune=booleans())
+    def publish(self, preview, prune):
+        self._run("core", preview, prune=prune)
+
+    @precondition(lambda self: self.world.setting("results.stale_after_days"))
+    @rule(preview=booleans())
+    def expire(self, preview):
+        self._run("expiry", preview)
+
+    def converge(self, dataset):
+        """Once Core's results and the expiry are up to date, no kind of run writes after a clean full run."""
+        others = ["core"] if self.world.core_checks else []
+        others += ["expiry"] if self.world.setting("results.stale_after_days") else []
+        # Only a run that holds nothing promises to be in sync.
+        first = [self._run(kind, **({} if kind == "expiry" else {"allow_removals": 100})) for kind in (*others, "full")]
+        if all(each.is_clean for each in first):
+            for kind in others:
+                assert_writes_nothing(self._run(kind))
+            assert_writes_nothing(self._run("narrowed", datasets=(dataset,)))
+            assert_writes_nothing(self._run("full"))
+
+    def _run(self, kind, preview=False, **options):
+        dry = run(self.world, kind, dry_run=True, **options) if preview else None
+        real = run(self.world, kind, **options)
+        if dry:
+            assert_dry_run_equals_real_run(dry, real)
+        for invariant in INVARIANTS:
+            invariant(real)
+        return real
+
+
+def assert_writes_nothing(repeated):
+    assert repeated.writes == [], f"The {repeated} wrote after a clean full run: {repeated.report['changes']}"
+
+
+def assert_dry_run_equals_real_run(dry, real):
+    assert dry.writes == [], dry
+    for key in PLAN_KEYS:
+        assert _unordered(dry.report[key]) == _unordered(real.report[key]), f"{key} of the {real}"
+
+
+def assert_full_run_agrees(narrowed, full):
+    """A full run has nothing to add for the dataset, except what follows from removals and from other datasets."""
+    report = full.report
+    rows = [row for row in report["checks"] if row["dataset"].rpartition(".")[2] in narrowed.datasets]
+    assert {row["id"]: row["asset_id"] for row in narrowed.report["checks"]} == {
+        row["id"]: row["asset_id"] for row in rows
+    }
+    own_assets = {row["asset_id"] for row in rows} - {change["successor"] for change in report["changes"]}
+    assert [change for change in report["changes"] if change["asset_id"] in own_assets] == [], narrowed
+    if not any(change["action"] == "summarise" for change in report["changes"]):
+        own_datasets = {row["dataset_id"] for row in rows}
+        assert [each for each in report["dataset_updates"] if each["dataset_id"] in own_datasets] == [], narrowed
+
+
+def _unordered(value):
+    if isinstance(value, dict):
+        return {key: _unordered(each) for key, each in value.items()}
+    return sorted(map(_unordered, value), key=repr) if isinstance(value, list) else value
