@@ -206,3 +206,35 @@ def test_the_write_test_tries_each_entry(tool, add_rule, add_check):
 
     assert ran.code == 0
     assert "check_relations.0.relation_type" in ran.out
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+@pytest.mark.parametrize(("name", "written"), [("Straße", "STRASSE"), ("STRASSE", "Straße")])
+def test_full_and_narrowed_runs_agree_that_a_sharp_s_is_not_a_double_s(
+    tool, soda, collibra, add_rule, add_check, name, written
+):
+    add_rule(name)
+    add_check("other letters", written)
+    customers = soda.add_dataset("customers")
+    soda.add_check(customers, "other case", attributes={"business_rule": name.lower()})
+    # With this many names, a full run lists all rules, whereas a narrowed run searches for each name.
+    many = [f"Rule {number}" for number in range(20)]
+    soda.add_check(customers, "many", attributes={"business_rule": many})
+
+    seen = []
+    for options in ({}, {"datasets": "orders"}, {}):
+        assert tool.sync(**options).ok
+        seen.append((rules_of(collibra, "other letters"), rules_of(collibra, "other case")))
+
+    assert seen == [([], [name])] * 3
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+def test_the_name_of_a_dimension_is_compared_in_the_same_way(tool, soda, collibra, orders):
+    collibra.add_asset("Maß", ids.DIMENSION, ids.DIMENSIONS_DOMAIN)
+    for name in ("MASS", "maß"):
+        soda.add_check(orders, name, attributes={"dimension": name})
+
+    sync_and_verify(tool)
+
+    assert [tool.related(name, ids.METRIC_TO_DIMENSION) for name in ("MASS", "maß")] == [[], ["Maß"]]

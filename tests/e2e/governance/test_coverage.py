@@ -8,7 +8,7 @@ import pytest
 from integration.api import publish_scan
 from integration.sandbox import ids, shop
 from tests.core_results import item, scan
-from tests.e2e.sync.helpers import cases
+from tests.e2e.sync.helpers import cases, use_model
 from tests.metrics import samples
 
 UNKNOWN_ID = "00000000-0000-0000-0000-00000000dead"
@@ -240,3 +240,19 @@ def test_the_cost_does_not_grow_with_the_catalog(tool, soda, collibra, orders, g
         collibra.add_relation(ids.REPRESENTS, term, collibra.add_column(other, "note"))
 
     assert cost(tool) == small
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+@pytest.mark.parametrize("to_rules", [True, False], ids=["to rules", "to metrics"])
+def test_a_core_check_covers_before_it_is_converted(tool, sandbox, soda, orders, add_critical, fake_time, to_rules):
+    before, after = (sandbox.config(), sandbox.rule_config())[:: 1 if to_rules else -1]
+    add_critical("customer_id")
+    add_critical("total")
+    soda.add_check(orders, "has rows")
+    use_model(tool, before)
+    assert publish_scan(scan(item("is set"), dataTimestamp=fake_time.now().isoformat()), tool.config).ok
+    use_model(tool, after)
+
+    result = tool.sync()
+
+    assert (reasons(result), counts(result)) == ({"total": "no check"}, (1, 2))

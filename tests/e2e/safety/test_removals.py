@@ -4,7 +4,7 @@ import pytest
 
 from integration.sandbox import ids
 from tests.e2e.safety.scene import add_checks, change_everything, constants, holdings, names, sent, tally
-from tests.support import BANNER
+from tests.support import BANNER, CUSTOM_MAPPING
 
 SMALL_PAGES = constants(DEFAULT_PAGE_SIZE=10)
 
@@ -158,3 +158,48 @@ def test_retired_assets_do_not_count_for_the_guard(tool, soda):
         soda.remove_check(check)
 
     assert "11 of 12 managed assets would be removed" in str(tool.sync())
+
+
+def drop_attribute(checks, name):
+    for check in checks:
+        del check["attributes"][name]
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+@pytest.mark.parametrize(("going", "limits"), [(11, {}), (3, {"max_assets": 2})], ids=["share", "number"])
+def test_a_mass_removal_of_custom_values_is_held_and_the_results_are_written(tool, soda, going, limits):
+    tool.set("removal", limits)
+    checks = lose(tool, 0, 12)
+    drop_attribute(checks[:going], "description")
+    soda.set_result(checks[0], "fail")
+
+    for options in ({"dry_run": True}, {}, {"datasets": "orders"}, {"allow_removals": going - 1}):
+        result = tool.sync(**options)
+        assert (result.exit_code, tally(tool, ids.DESCRIPTION)) == (3, {"Fine": 12})
+        assert f"--allow-removals {going}" in str(result)
+    assert tally(tool, ids.RESULT) == {True: 11, False: 1}
+
+    assert (tool.sync(allow_removals=going).exit_code, tally(tool, ids.DESCRIPTION)) == (0, {"Fine": 12 - going})
+    tool.assert_in_sync()
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+def test_the_share_of_removed_custom_values_is_that_of_their_attribute_type(tool, sandbox, collibra):
+    note = collibra.add_attribute_type("Note")
+    tool.set(CUSTOM_MAPPING, {"description": ids.DESCRIPTION, "note": note})
+    noted = add_checks(sandbox, 11, note="Noted")
+    add_checks(sandbox, 60, "payments")
+    assert tool.sync().ok
+    drop_attribute(noted, "note")
+
+    assert (tool.sync().exit_code, tally(tool, note)) == (3, {"Noted": 11})
+
+
+def test_removed_custom_values_are_counted_apart_from_assets_and_changed_values(tool):
+    tool.set("removal.max_assets", 2)
+    checks = lose(tool, 2, 8)
+    drop_attribute(checks[2:4], "description")
+    for check in checks[4:]:
+        check["attributes"]["description"] = "Reworded"
+
+    assert (tool.sync().exit_code, len(tool.assets()), tally(tool, ids.DESCRIPTION)) == (0, 6, {"Reworded": 4})

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from integration.sandbox import ids
-from tests.e2e.safety.scene import add_checks, sent
-from tests.support import warnings_of
+from tests.e2e.safety.scene import add_checks, sent, tally
+from tests.e2e.sync.helpers import ORDERS, attribute_of, script_asset, sync_and_verify
+from tests.support import CUSTOM_MAPPING, warnings_of
 
 
 def migrate(tool, count):
@@ -157,3 +158,110 @@ def test_the_html_rows_list_the_additions(tool):
     assert applied["Deleted"] == expected("copied")
     assert "Add tag audited" in planned["To add"]
     assert "Add tag audited" in applied["New"]
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+def test_copied_notes_are_held_when_their_type_joins_the_custom_mapping(tool, collibra):
+    note = collibra.add_attribute_type("Note")
+    for old in migrate(tool, 39):
+        collibra.add_attribute(old, note, "By a steward")
+    assert tool.sync(allow_removals=39).ok
+    tool.set(CUSTOM_MAPPING, {"note": note})
+
+    for _ in range(2):
+        result = tool.sync()
+        assert (result.exit_code, tally(tool, note)) == (3, {"By a steward": 39})
+        assert "--allow-removals 39" in str(result)
+
+    assert (tool.sync(allow_removals=39).exit_code, tally(tool, note)) == (0, {})
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+@pytest.mark.parametrize("column", [None, "id"])
+@pytest.mark.parametrize("action", ["delete", "retire"])
+def test_an_adopted_asset_has_a_successor_in_the_run_that_switches_to_rules(
+    tool, sandbox, soda, collibra, action, column
+):
+    note = collibra.add_attribute_type("Note")
+    collibra.add_table(ORDERS, ["id"])
+    orders = soda.add_dataset("orders")
+    check = soda.add_check(orders, "check", column=column)
+    old = script_asset(collibra, "check___orders", check["cloudUrl"])
+    assert tool.sync().ok
+    collibra.add_attribute(old, note, "By a steward")
+    collibra.add_tags(old, "audited")
+    soda.remove_check(check)
+    soda.add_check(orders, "check", column=column)
+    tool.config = sandbox.rule_config()
+    tool.set("removal.on_removed", action)
+
+    sync_and_verify(tool)
+
+    (new,) = [each for each in collibra.assets_of(ids.RULE) if each.id != old]
+    assert (collibra.values(new.id, note), new.tags) == (["By a steward"], ("audited",))
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+@pytest.mark.parametrize("maximum", [None, 1], ids=["several values", "one value"])
+def test_a_value_that_was_edited_after_its_copy_replaces_the_copy(tool, collibra, maximum):
+    note = collibra.add_attribute_type("Note", maximum=maximum)
+    (old,) = migrate(tool, 1)
+    value = collibra.add_attribute(old, note, "First")
+    collibra.refuse(lambda method, route, item: (method, route) == ("DELETE", "/assets/bulk"), 403)
+    assert (tool.sync().exit_code, tally(tool, note)) == (3, {"First": 2})
+    collibra.refusals.clear()
+    collibra.change_attribute(value, "Edited")
+
+    sync_and_verify(tool)
+
+    assert (collibra.asset(old), tool.values("orders 000", note)) == (None, ["Edited"])
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+def test_copies_that_a_steward_removed_stay_removed_when_the_retired_asset_is_deleted(tool, collibra):
+    tool.set("removal.on_removed", "retire")
+    note = collibra.add_attribute_type("Note")
+    explains = collibra.add_relation_type("explains", ids.METRIC, ids.BUSINESS_RULE)
+    rule = collibra.add_asset("Rule", ids.BUSINESS_RULE, collibra.add_domain("Business Rules"))
+    (old,) = migrate(tool, 1)
+    collibra.add_attribute(old, note, "First")
+    collibra.add_relation(explains, old, rule)
+    collibra.add_tags(old, "audited")
+    assert tool.sync().ok
+    (new,) = [each for each in tool.assets() if each.id != old]
+    collibra.remove_attribute(attribute_of(new, note).id)
+    (relation,) = [each for each in new.relations.values() if each.type_id == explains]
+    collibra.remove_relation(relation.id)
+    new.tags = ()
+    tool.set("removal.on_removed", "delete")
+
+    sync_and_verify(tool)
+
+    assert collibra.asset(old) is None
+    assert (collibra.values(new.id, note), collibra.related(new.id, explains), new.tags) == ([], [], ())
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+@pytest.mark.parametrize(
+    ("key", "type_id"),
+    [
+        ("check_quality_score_attribute", ids.QUALITY_SCORE),
+        ("check_passing_fraction_attribute", ids.PASSING_FRACTION),
+        ("check_evaluation_status_attribute", ids.RESULT),
+        ("check_loaded_rows_attribute", ids.LOADED_ROWS),
+        ("check_rows_passed_attribute", ids.ROWS_PASSED),
+        ("check_rows_failed_attribute", ids.ROWS_FAILED),
+    ],
+)
+def test_a_result_whose_key_was_dropped_is_not_copied(tool, collibra, key, type_id):
+    tool.set(f"collibra.attribute_types.{key}", type_id)
+    note = collibra.add_attribute_type("Note")
+    (old,) = migrate(tool, 1)
+    collibra.add_attribute(old, note, "By a steward")
+    assert len(collibra.values(old, type_id)) == 1
+    tool.set(f"collibra.attribute_types.{key}", "")
+
+    sync_and_verify(tool)
+
+    assert collibra.asset(old) is None
+    assert (tool.values("orders 000", note), tool.values("orders 000", type_id)) == (["By a steward"], [])

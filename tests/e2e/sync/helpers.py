@@ -56,3 +56,9 @@ def script_asset(collibra, name, url=None, by=ids.SYNC_ACCOUNT, domain=ids.DEFAU
         if value is not None:
             collibra.add_attribute(asset, type_id, value, by=by)
     return asset
+
+
+def use_model(tool, config):
+    """Switches between Metrics and Rules, and leaves the other settings."""
+    for section in ("asset_types", "relation_types"):
+        tool.set(f"collibra.{section}", config["collibra"][section])

@@ -82,3 +82,56 @@ def test_every_filter_withdraws_a_check_and_it_can_return(tool, soda, orders, ke
     sync_and_verify(tool)
     assert (tool.asset("withdrawn").status_id, tool.values("withdrawn", ids.RESULT)) == (ids.ACCEPTED, [True])
     assert names(tool) == ["stays", "withdrawn"]
+
+
+@pytest.fixture(params=["deleted", "excluded"])
+def table_result(request, tool, soda, collibra, orders, fake_time):
+    """Leaves a failing asset that is kept for its check, and a passing one. Returns their table's result."""
+    tool.set("removal", {"on_removed": "keep", "on_excluded": "keep"})
+    tool.set("table_summary.result_attribute", ids.RESULT)
+    soda.scan_time = fake_time.now()
+    kept = soda.add_check(orders, "kept", "fail", tested=4, failed=1, metricType="rowCount")
+    soda.scan_time += timedelta(days=30)
+    soda.add_check(orders, "running")
+    assert tool.sync().ok
+    if request.param == "deleted":
+        soda.remove_check(kept)
+    else:
+        tool.set("soda.general.sync_monitors", False)
+    return lambda: collibra.values(collibra.assets_of(ids.TABLE)[0].id, ids.RESULT)
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+def test_a_full_run_clears_the_old_result_of_a_kept_asset(tool, sandbox, fake_time, table_result):
+    tool.set("results.stale_after_days", 35)
+    fake_time.advance(days=35)
+    sync_and_verify(tool)
+    assert (figures(tool, "kept"), table_result()) == ((False, 4, 1, 3, 0.75), [False])
+    fake_time.advance(days=5)
+
+    sync_and_verify(tool)
+
+    assert (figures(tool, "kept"), table_result()) == ((None,) * 5, [True])
+    assert tool.asset("kept").status_id == tool.asset("running").status_id
+    assert (tool.command("--expire-stale").code, sandbox.writes()) == (0, [])
+
+
+@pytest.mark.parametrize(("days", "options"), [(None, {}), (35, {"datasets": "orders"})], ids=["unset", "narrowed"])
+def test_a_kept_asset_keeps_its_old_result_in_other_runs(tool, fake_time, table_result, days, options):
+    tool.set("results.stale_after_days", days)
+    fake_time.advance(days=40)
+
+    assert tool.sync(**options).ok
+
+    assert (figures(tool, "kept"), table_result()) == ((False, 4, 1, 3, 0.75), [False])
+
+
+def test_a_cloud_run_leaves_an_old_core_result(tool, soda, orders, fake_time):
+    tool.set("table_summary.result_attribute", ids.RESULT)
+    soda.add_check(orders, "cloud")
+    publish(tool, fake_time, "core", 40)
+    tool.set("results.stale_after_days", 35)
+
+    sync_and_verify(tool)
+
+    assert tool.values("core", ids.RESULT) == [False]

@@ -60,3 +60,40 @@ def test_results_of_an_earlier_account_expire(tool, soda, collibra, orders, fake
     assert tool.command("--expire-stale").code == 0
 
     assert (tool.values("check", ids.RESULT), tool.values("check", ids.SODA_STATUS)) == ([], ["stale"])
+
+
+@pytest.fixture
+def with_incident(tool, soda, orders, fake_time):
+    """A synced check with an open incident, 40 days after its last run."""
+    tool.set("collibra.attribute_types.check_incidents_attribute", ids.OPEN_INCIDENTS)
+    check = add_check(soda, orders, "check", fake_time)
+    soda.add_incident(check, "Late load")
+    tool.sync()
+    fake_time.advance(days=40)
+    return check
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+@pytest.mark.usefixtures("with_incident")
+@pytest.mark.parametrize("first", [(), ("--expire-stale",)], ids=["sync first", "expiry first"])
+def test_a_stale_check_keeps_its_incident_in_syncs_and_in_expiry(tool, sandbox, first):
+    links = tool.values("check", ids.OPEN_INCIDENTS)
+    assert "Late load" in links[0]
+
+    assert tool.command(*first).code == 0
+    assert (tool.values("check", ids.RESULT), tool.values("check", ids.OPEN_INCIDENTS)) == ([], links)
+
+    # The first sync of a day writes the last-sync date.
+    assert tool.sync().ok
+    assert (tool.command("--expire-stale").code, sandbox.writes()) == (0, [])
+    tool.assert_in_sync()
+
+
+def test_a_retired_asset_loses_its_incident(tool, soda, orders, fake_time, with_incident):
+    tool.set("removal.on_removed", "retire")
+    add_check(soda, orders, "stays", fake_time)
+    soda.remove_check(with_incident)
+
+    assert tool.sync().ok
+
+    assert (tool.asset("check").status_id, tool.values("check", ids.OPEN_INCIDENTS)) == (ids.OBSOLETE, [])

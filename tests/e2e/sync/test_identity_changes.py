@@ -17,10 +17,15 @@ def test_new_ids_for_many_checks_stay_held_until_allowed(tool, soda, orders):
     assert (tool.sync(allow_removals=40).exit_code, len(tool.assets())) == (0, 100)
 
 
+def set_url(soda, kind, item, with_organisation):
+    key = item["id"]
+    item["cloudUrl"] = soda.cloud_url(kind, key) if with_organisation else f"https://cloud.soda.io/{kind}/{key}"
+
+
 def set_url_form(soda, with_organisation):
     for kind, items in (("datasets", soda.datasets), ("checks", soda.checks)):
-        for key, each in items.items():
-            each["cloudUrl"] = soda.cloud_url(kind, key) if with_organisation else f"https://cloud.soda.io/{kind}/{key}"
+        for each in items.values():
+            set_url(soda, kind, each, with_organisation)
 
 
 @pytest.mark.parametrize("at_first", [True, False])
@@ -106,3 +111,26 @@ def test_a_link_with_the_right_target_keeps_its_text(tool, soda, collibra, order
     sync_and_verify(tool)
 
     assert tool.values("check", ids.URL) == [scripts if is_kept else link(url)]
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+@pytest.mark.parametrize("at_first", [True, False], ids=["loses", "gains"])
+@pytest.mark.parametrize("checks_too", [False, True], ids=["dataset", "dataset and checks"])
+def test_assets_are_kept_when_only_one_datasets_url_changes(tool, soda, orders, at_first, checks_too):
+    soda.add_check(soda.add_dataset("customers"), "other")
+    check = soda.add_check(orders, "check")
+    set_url_form(soda, at_first)
+    tool.sync()
+    before = [each.id for each in tool.assets()]
+    set_url(soda, "datasets", orders, not at_first)
+    if checks_too:
+        set_url(soda, "checks", check, not at_first)
+    soda.set_result(check, "fail")
+
+    sync_and_verify(tool)
+    assert [each.id for each in tool.assets()] == before
+    assert tool.values("check", ids.RESULT) == [False]
+
+    set_url_form(soda, at_first)
+    sync_and_verify(tool)
+    assert [each.id for each in tool.assets()] == before

@@ -45,17 +45,19 @@ def rename_database(tool, collibra):
         collibra.change_asset(asset.id, name=asset.name.replace(">shop>", ">shop_prod>"))
 
 
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 @pytest.mark.parametrize(
-    ("cause", "finds_columns"),
+    "cause",
     [
-        (rename_database, True),
-        (lambda tool, _: tool.set(PREFIXES, {"warehouse": "dhw"}), True),
-        (lambda tool, _: tool.set("table_mapping", [{"dataset": "*", "table": "dhw>{name}"}]), True),
-        (lambda tool, _: tool.set("collibra.general.naming_delimiter", "<"), False),
-        (lambda _, collibra: collibra.add_table("copy>shop>public>orders"), True),
+        rename_database,
+        lambda tool, _: tool.set(PREFIXES, {"warehouse": "dhw"}),
+        lambda tool, _: tool.set("table_mapping", [{"dataset": "*", "table": "dhw>{name}"}]),
+        lambda tool, _: tool.set("collibra.general.naming_delimiter", "<"),
+        lambda _, collibra: collibra.add_table("copy>shop>public>orders"),
     ],
+    ids=["renamed", "wrong prefix", "wrong mapping", "wrong delimiter", "ambiguous"],
 )
-def test_links_survive_and_their_table_serves_new_checks_and_owners(tool, soda, collibra, orders, cause, finds_columns):
+def test_links_survive_but_give_no_table_to_new_checks_or_to_the_write_back(tool, soda, collibra, orders, cause):
     tool.set("soda.general.soda_no_collibra_dataset_skip_checks", True)
     soda.add_check(orders, "old", column="id")
     tool.sync()
@@ -63,15 +65,18 @@ def test_links_survive_and_their_table_serves_new_checks_and_owners(tool, soda, 
     cause(tool, collibra)
     soda.add_check(orders, "new", column="total")
     give_owner(soda, collibra, table.id)
+    soda.define_attribute("area", "text")
+    tool.set("dataset_attributes", {"domain": "area"})
 
     result = sync_and_verify(tool)
 
-    assert before < relation_ids(collibra)
-    assert tool.related("new") == [f"{table.name}>total(column)" if finds_columns else table.name]
-    assert soda.owners(orders) == {"owner@shop.example"}
+    assert (tool.related("old"), tool.related("new")) == ([f"{table.name}>id(column)"], [])
+    assert relation_ids(collibra) == before
+    assert (soda.owners(orders), orders.get("attributes", {})) == (set(), {})
     assert len(cases(result, KEPT)) == 1
 
 
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 def test_an_adopted_assets_link_survives_a_rename_too(tool, soda, collibra, orders):
     script_asset(collibra, "old___orders", soda.add_check(orders, "old")["cloudUrl"])
     tool.sync()
@@ -80,7 +85,7 @@ def test_an_adopted_assets_link_survives_a_rename_too(tool, soda, collibra, orde
 
     sync_and_verify(tool)
 
-    assert tool.related("old") == tool.related("new") == ["dwh>shop_prod>public>orders"]
+    assert (tool.related("old"), tool.related("new")) == (["dwh>shop_prod>public>orders"], [])
 
 
 def test_a_check_that_moves_to_an_ambiguous_dataset_loses_its_link(tool, soda, collibra, orders):
@@ -155,6 +160,7 @@ def test_links_survive_a_change_from_a_delimiter_that_names_can_contain(tool, so
     assert tool.related("check") == [f"{ORDERS}>id(column)"]
 
 
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 def test_a_kept_link_does_not_stay_on_a_column_that_the_check_has_left(tool, soda, collibra, orders):
     check = soda.add_check(orders, "check", column="total")
     tool.sync()
@@ -163,7 +169,7 @@ def test_a_kept_link_does_not_stay_on_a_column_that_the_check_has_left(tool, sod
 
     sync_and_verify(tool)
 
-    assert tool.related("check") == ["dwh>shop_prod>public>orders"]
+    assert tool.related("check") == []
 
 
 @pytest.mark.parametrize("mapping", [[], [{"dataset": "*", "table": ORDERS}]])
@@ -179,3 +185,78 @@ def test_a_wrong_delimiter_changes_neither_links_to_columns_nor_the_summary(tool
     assert len(cases(sync_and_verify(tool), "naming_delimiter")) > 0
     assert relation_ids(collibra) == before
     assert collibra.values(collibra.assets_of(ids.TABLE)[0].id, ids.RESULT) == [False]
+
+
+def links_by_check(collibra):
+    """The full names of all that each check's asset is related to, with any relation type."""
+    return {
+        asset.display_name: sorted(
+            (each.target if each.source is asset else each.source).name for each in asset.relations.values()
+        )
+        for asset in collibra.assets_of(ids.METRIC) + collibra.assets_of(ids.RULE)
+    }
+
+
+@pytest.fixture
+def payroll(soda, collibra, orders):
+    """A dataset with no table, a check and its own owner. The table `orders` has another owner."""
+    give_owner(soda, collibra, collibra.assets_of(ids.TABLE)[0].id)
+    dataset = soda.add_dataset("payroll")
+    soda.set_owners(dataset, [soda.add_user("hr@shop.example")])
+    soda.add_check(dataset, "salaries")
+    return dataset
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+@pytest.mark.parametrize(
+    ("to_rules", "column"),
+    [(True, None), (True, "id"), (False, None)],
+    ids=["to rules", "to rules, on a column", "to metrics"],
+)
+def test_a_check_that_moves_during_a_conversion_does_not_bring_its_table(
+    tool, sandbox, soda, collibra, orders, payroll, to_rules, column
+):
+    before, after = (sandbox.config(), sandbox.rule_config())[:: 1 if to_rules else -1]
+    tool.config = before
+    check = soda.add_check(orders, "moved", column=column)
+    assert tool.sync().ok
+    check["datasets"] = [{"id": payroll["id"]}]
+    tool.config = after
+
+    assert [tool.sync().ok for _ in range(2)] == [True, True]
+
+    assert (links_by_check(collibra), soda.owners(payroll)) == ({"moved": [], "salaries": []}, {"hr@shop.example"})
+    assert sandbox.writes() == []
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+@pytest.mark.parametrize(("asset_type", "name"), [(ids.TABLE, ORDERS), (ids.COLUMN, f"{ORDERS}>id(column)")])
+def test_a_relation_of_a_removed_check_relations_entry_stays_and_gives_no_table(
+    tool, soda, collibra, payroll, asset_type, name
+):
+    reconciles = collibra.add_relation_type("reconciles with", ids.METRIC, asset_type)
+    soda.add_check(payroll, "reconciled", attributes={"against": name})
+    tool.set("check_relations", [{"attribute": "against", "relation_type": reconciles}])
+    sync_and_verify(tool)
+    del tool.config["check_relations"]
+
+    assert tool.sync().ok
+
+    expected = {"reconciled": [name], "salaries": []}
+    assert (links_by_check(collibra), soda.owners(payroll)) == (expected, {"hr@shop.example"})
+    assert tool.related("reconciled", reconciles) == [name]
+    tool.assert_in_sync()
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+def test_a_kept_link_is_not_translated_to_a_new_relation_type(tool, sandbox, soda, collibra, orders):
+    soda.add_check(orders, "check", column="id")
+    tool.sync()
+    before = set(tool.asset("check").relations)
+    rename_database(tool, collibra)
+    tool.config = sandbox.rule_config()
+
+    sync_and_verify(tool)
+
+    (rule,) = collibra.assets_of(ids.RULE)
+    assert set(rule.relations) == before == relation_ids(collibra)

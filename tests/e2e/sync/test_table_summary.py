@@ -8,7 +8,7 @@ from integration.api import publish_scan
 from integration.config import builtin_ids
 from integration.sandbox import ids
 from tests.core_results import item, scan
-from tests.e2e.sync.helpers import cases, one, script_asset, sync_and_verify
+from tests.e2e.sync.helpers import cases, one, script_asset, sync_and_verify, use_model
 from tests.support import warnings_of
 
 MARCH = [datetime(2026, 3, day, tzinfo=UTC).timestamp() * 1000 for day in (1, 2)]
@@ -113,8 +113,7 @@ def test_another_sources_checks_count_before_they_are_converted(tool, sandbox, s
     tool.sync()
     assert publish_scan(scan(item(), day=2), tool.config).ok
     before = summary()
-    for section in ("asset_types", "relation_types"):
-        tool.set(f"collibra.{section}", sandbox.rule_config()["collibra"][section])
+    use_model(tool, sandbox.rule_config())
 
     sync_and_verify(tool)
 
@@ -132,3 +131,151 @@ def test_a_running_check_that_a_steward_marked_obsolete_counts_for_every_source(
 
     assert summary()[2:4] == (2, 2)
     tool.assert_in_sync()
+
+
+SCALE = "collibra.general.passing_fraction_scale"
+BOTH_CHANGES_OF_SCALE = pytest.mark.parametrize(("old", "new"), [("fraction", "percent"), ("percent", "fraction")])
+
+
+@pytest.fixture
+def customers(soda, collibra):
+    """A second dataset, and its table's id."""
+    return soda.add_dataset("customers"), collibra.add_table("dwh>shop>public>customers")
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+@BOTH_CHANGES_OF_SCALE
+def test_a_narrowed_run_in_a_new_scale_leaves_the_scores_right(tool, soda, orders, summary, customers, old, new):
+    dataset, table = customers
+    for each in (orders, dataset):
+        soda.add_check(each, each["name"], tested=100, failed=5)
+    tool.set(SCALE, old)
+    tool.sync()
+    tool.set(SCALE, new)
+
+    assert tool.sync(datasets="orders").ok
+
+    assert (summary()[0], summary(table)[0]) == (95, 95)
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+@BOTH_CHANGES_OF_SCALE
+@pytest.mark.parametrize("first", ["cloud", "core"])
+@pytest.mark.parametrize(("failed", "score"), [(50, 95), (995, 47.75)], ids=["95%", "0.5%"])
+def test_the_score_is_right_in_a_mix_of_scales(tool, soda, orders, summary, old, new, first, failed, score):
+    soda.add_check(orders, "cloud", tested=1000, failed=failed)
+    # The Core check scores 95%.
+    runs = {"cloud": tool.sync, "core": lambda: publish_scan(scan(item()), tool.config)}
+    tool.set(SCALE, old)
+    assert all(run().ok for run in runs.values())
+    assert summary()[0] == score
+    tool.set(SCALE, new)
+
+    assert runs[first]().ok
+
+    assert summary()[0] == score
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+@pytest.mark.parametrize("kind", ["narrowed", "core"])
+def test_a_run_for_one_dataset_changes_no_other_table(tool, soda, orders, summary, customers, kind):
+    dataset, table = customers
+    for each in (orders, dataset):
+        soda.add_check(each, each["name"])
+    result_type = tool.config["table_summary"].pop("result_attribute")
+    tool.sync()
+    tool.set("table_summary.result_attribute", result_type)
+
+    result = tool.sync(datasets="orders") if kind == "narrowed" else publish_scan(scan(item()), tool.config)
+
+    assert (result.ok, summary()[1], summary(table)[1]) == (True, kind == "narrowed", None)
+
+
+def test_a_narrowed_run_updates_the_table_that_its_check_has_left(tool, soda, orders, summary, customers):
+    dataset, table = customers
+    check = soda.add_check(orders, "moves", column="id")
+    tool.sync()
+    check["datasets"] = [{"id": dataset["id"]}]
+
+    assert tool.sync(datasets="customers").ok
+
+    assert (summary()[3], summary(table)[3]) == (None, 1)
+    tool.assert_in_sync()
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+@pytest.mark.parametrize(("kind", "expected"), [("expiry", (None, None, 0, 1)), ("core", (97.5, False, 1, 2))])
+def test_any_run_updates_a_summary_that_an_earlier_account_wrote(
+    tool, soda, collibra, orders, summary, fake_time, kind, expected
+):
+    tool.set("results.stale_after_days", 35)
+    soda.scan_time = fake_time.now()
+    soda.add_check(orders, "cloud")
+    tool.sync()
+    collibra.account = collibra.add_user("oauth-application@shop.example")
+    assert (tool.sync().ok, summary()[:2]) == (True, (100, True))
+
+    if kind == "expiry":
+        fake_time.advance(days=40)
+        assert tool.command("--expire-stale").code == 0
+    else:
+        assert publish_scan(scan(item(), dataTimestamp=fake_time.now().isoformat()), tool.config).ok
+
+    assert summary()[:4] == expected
+
+
+def summaries_of_alternate_runs(tool, summary):
+    """The distinct results, failing checks and totals that Core and Cloud runs leave. The Core check passes."""
+    seen = set()
+    for _ in range(2):
+        assert publish_scan(scan(item(outcome="pass")), tool.config).ok
+        seen.add(summary()[1:4])
+        assert tool.sync().ok
+        seen.add(summary()[1:4])
+    return seen
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+@pytest.mark.parametrize("policy", ["delete", "keep"])
+def test_every_source_agrees_on_an_obsolete_asset_without_a_result(tool, soda, collibra, orders, summary, policy):
+    tool.set("removal.on_removed", policy)
+    soda.add_check(orders, "cloud", "notEvaluated")
+    tool.sync()
+    collibra.change_asset(tool.asset("cloud").id, status_id=ids.OBSOLETE)
+    tool.sync()
+
+    assert len(summaries_of_alternate_runs(tool, summary)) == 1
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+@pytest.mark.parametrize("policy", ["delete", "retire"])
+def test_only_the_older_of_two_script_assets_counts_once_the_newer_is_obsolete(
+    tool, soda, collibra, orders, summary, policy
+):
+    tool.set("removal.on_removed", policy)
+    check = soda.add_check(orders, "cloud", "fail")
+    older, newer = (script_asset(collibra, name, check["cloudUrl"]) for name in ("older", "newer"))
+    tool.sync()
+    collibra.change_asset(newer, status_id=ids.OBSOLETE)
+    soda.set_result(check, "pass")
+
+    assert [each["asset_id"] for each in tool.sync().to_dict()["checks"]] == [older]
+
+    assert summary()[1:4] == (True, 0, 1)
+    assert summaries_of_alternate_runs(tool, summary) == {(True, 0, 2)}
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+def test_the_result_of_an_asset_that_a_steward_marked_obsolete_expires(
+    tool, soda, collibra, orders, summary, fake_time
+):
+    tool.set("results.stale_after_days", 35)
+    soda.scan_time = fake_time.now()
+    soda.add_check(orders, "cloud", "fail")
+    tool.sync()
+    collibra.change_asset(tool.asset("cloud").id, status_id=ids.OBSOLETE)
+    fake_time.advance(days=40)
+
+    assert tool.command("--expire-stale").code == 0
+
+    assert (tool.values("cloud", ids.RESULT), summary()[:2]) == ([], (None, None))

@@ -239,3 +239,22 @@ def test_a_dry_run_shows_it_all_and_writes_nothing(tool, sandbox, estate, orders
         "days: 'many' is not a number",
     ):
         assert line in ran.out
+
+
+@pytest.mark.xfail(strict=True, reason="Not fixed yet")
+@pytest.mark.parametrize("options", [{}, {"datasets": "orders"}], ids=["full", "narrowed"])
+def test_a_table_summary_arrives_in_the_run_that_writes_it(tool, soda, orders, options):
+    soda.define_attribute("score", "number")
+    soda.define_attribute("passes", "checkbox")
+    tool.set("table_summary", {"score_attribute": ids.QUALITY_SCORE, "result_attribute": ids.RESULT})
+    tool.set("dataset_attributes", {ids.QUALITY_SCORE: "score", ids.RESULT: "passes"})
+    check = soda.add_check(orders.dataset, "scored")
+
+    for status, failed, score in (("pass", 5, 95), ("fail", 20, 80)):
+        soda.set_result(check, status, 100, failed)
+        preview = tool.sync(dry_run=True, **options).to_dict()
+        done = tool.sync(**options).to_dict()
+
+        assert orders.dataset["attributes"] == UNMAPPED | {"score": score, "passes": status == "pass"}
+        assert preview["dataset_updates"] == done["dataset_updates"]
+        tool.assert_in_sync()
