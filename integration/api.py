@@ -19,11 +19,10 @@ from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.filters import Narrowing
 from integration.soda.cloud.source import CloudSource
 from integration.soda.core.source import CoreSource
-from integration.sync.empty_source import EmptySource
 from integration.sync.match.selection import requested_datasets
 from integration.sync.options import Options, invalid_options
 from integration.sync.result import ExitCode, RunResult
-from integration.sync.run import run
+from integration.sync.run import Services, run
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress, no_progress
 
@@ -113,7 +112,7 @@ def publish_scan(
 
 def sync_cloud(config: Config, options: Options, cancel: CancelToken, progress: Progress = no_progress) -> RunResult:
     with closing(SodaClient(config, cancel, progress)) as soda, closing(CollibraClient(config, cancel)) as collibra:
-        return run(cloud_source(soda, config, options), collibra, soda, config, options, cancel, progress)
+        return run(cloud_source(soda, config, options), Services(collibra, soda, cancel, progress), config, options)
 
 
 def cloud_source(soda: SodaClient, config: Config, options: Options) -> CloudSource:
@@ -130,17 +129,11 @@ def publish_core(
 ) -> RunResult:
     source = CoreSource(scans, prune)
     with closing(CollibraClient(config, cancel)) as collibra:
-        return run(source, collibra, None, config, options, cancel, progress)
-
-
-def expire_results(config: Config, options: Options, cancel: CancelToken, progress: Progress) -> RunResult:
-    with closing(CollibraClient(config, cancel)) as collibra:
-        return run(EmptySource(), collibra, None, config, options, cancel, progress)
+        return run(source, Services(collibra, None, cancel, progress), config, options)
 
 
 def _narrowing(options: Options) -> Narrowing | None:
-    # --explain also covers the datasets that the flags leave out.
-    if not options.narrowed or options.keep_inputs:
+    if not options.narrowed:
         return None
     return Narrowing(options.datasets, options.datasources, choose=partial(requested_datasets, options=options))
 

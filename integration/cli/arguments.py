@@ -48,13 +48,11 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
 
 def options_of(flags: argparse.Namespace) -> Options:
     return Options(
-        dry_run=flags.dry_run or bool(flags.explain),
-        keep_inputs=bool(flags.explain),
+        dry_run=flags.dry_run,
         datasets=tuple(flags.dataset or ()),
         datasources=tuple(flags.datasource or ()),
         allow_removals=flags.allow_removals,
         retire_leftovers=flags.retire_leftovers,
-        expire_stale=flags.expire_stale,
     )
 
 

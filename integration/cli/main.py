@@ -11,21 +11,22 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
-from integration.api import expire_results, publish_core, sync_cloud
+from integration.api import publish_core, sync_cloud
 from integration.cli.arguments import options_of, parse
 from integration.cli.streams import tolerant_streams
 from integration.cli.terminal import Terminal
 from integration.commands.connection_tests import ConnectionReport, check_collibra, check_soda
 from integration.commands.drafts.command import save_contracts
 from integration.commands.drafts.contracts import draft_contracts
-from integration.commands.explain.text import explain
+from integration.commands.expire import expire_results
+from integration.commands.explain.command import run_explain
 from integration.commands.init import write_config
 from integration.commands.write_test.command import run_write_test
 from integration.config import Config, Purpose, load_config
 from integration.config.loading import find_config, load_tuning
 from integration.errors import ConfigError
 from integration.report.delivery import Destinations, deliver, usable_destinations
-from integration.soda.core.source import read_scan_files
+from integration.soda.core.source import CoreSource, read_scan_files
 from integration.sync.result import ExitCode, RunResult
 from integration.sync.run import as_sync_error
 from integration.util.concurrency import CancelToken
@@ -170,17 +171,11 @@ class _Command:
         return ExitCode.BAD_USAGE if isinstance(error, ConfigError) else ExitCode.FAILED
 
     def _explain(self) -> ExitCode:
-        config = self._run_config()
+        flags, config = self.flags, self._run_config()
+        scans = CoreSource(read_scan_files(flags.scan_results), flags.prune) if flags.scan_results else None
         with self.terminal.progress() as progress:
-            result = self._run(config, progress)
-        # The explanation includes the warnings about its own datasets.
-        for warning in result.warnings:
-            if not warning.cases:
-                log.warning("%s", warning)
-        if result.error:
-            raise result.error
-        assert result.inputs is not None
-        self.terminal.say(explain(self.flags.explain, result.inputs, result.plan, config))
+            text = run_explain(flags.explain, scans, config, options_of(flags), self.cancel, progress)
+        self.terminal.say(text)
         return ExitCode.IN_SYNC
 
     def _sync(self) -> ExitCode:

@@ -2,17 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from integration.collibra.values import AttributeType
 from integration.config.builtin_ids import BuiltinId
-from integration.identity import CheckLink, Scope
-from integration.util.warnings import RunWarning
 
 RelationEnd = Literal["source", "target"]
 Kind = Literal["attribute", "relation", "tag", "responsibility", "comment"]
 COPYABLE_KINDS: tuple[Kind, ...] = ("attribute", "relation", "tag")
 ALL_KINDS: tuple[Kind, ...] = (*COPYABLE_KINDS, "responsibility", "comment")
+
+
+class RelationUse(NamedTuple):
+    type: str
+    # The end at which the check's asset is.
+    own_end: RelationEnd
+
+    def reversed(self) -> "RelationUse":
+        return RelationUse(self.type, "source" if self.own_end == "target" else "target")
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -37,6 +44,10 @@ class StoredRelation:
     other: str
     other_name: str
     author: str
+
+    @property
+    def use(self) -> RelationUse:
+        return RelationUse(self.type, self.own_end)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,19 +81,17 @@ class Contents(Protocol):
     def relations(self, asset: str) -> list[StoredRelation]: ...
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class ExistingAsset:
     id: str
     name: str
     display_name: str
     domain: str
-    status: str
-    creator: str
-    created_on: int
     contents: Contents
     type: str = ""
-    # The Soda checks that it links to. Not read for assets whose id was derived in the run's scopes.
-    links: frozenset[CheckLink] = frozenset()
+    status: str = ""
+    creator: str = ""
+    created_on: int = 0
 
     @property
     def values(self) -> list[StoredValue]:
@@ -93,49 +102,18 @@ class ExistingAsset:
         return self.contents.relations(self.id)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class CurrentState:
-    """The check assets in Collibra, with the contents of those that this run may manage."""
+    """What was read of Collibra's assets. Every mapping is by asset id."""
 
-    scopes: frozenset[Scope]
-    # The sync's account and its predecessors.
+    # The assets of the check types, whoever made them. Only those that may concern the run have their contents.
+    check_assets: Mapping[str, ExistingAsset]
+    # The account that is signed in, and collibra.previous_accounts.
     accounts: frozenset[str]
-    # Assets whose ids were derived in one of the scopes.
-    derived: tuple[ExistingAsset, ...] = ()
-    # Assets whose ids were derived in one of the scopes, but with its table in another letter case.
-    respelt: tuple[ExistingAsset, ...] = ()
-    # Other assets that link to a check in one of the scopes, or may do so.
-    linked: tuple[ExistingAsset, ...] = ()
-    # Assets with random ids that one of the accounts created, with no link to Soda.
-    unlinked: tuple[ExistingAsset, ...] = ()
-    # Assets that a sync of another scope created.
-    foreign: tuple[ExistingAsset, ...] = ()
-    # One asset for each check that any sync has written, in any scope. Read only where it is needed.
-    all_checks: tuple[ExistingAsset, ...] = ()
-    # The ids of the linked assets that another account created and that the sync has never written to.
-    # Each is from Soda's script, or is a steward's copy.
-    of_unknown_origin: frozenset[str] = frozenset()
-    # Assets that link to a check, but that show no sign of having been synced.
-    stewards_assets: tuple[ExistingAsset, ...] = ()
-    # The domain and full name of every check asset with a random id.
-    full_names: frozenset[tuple[str, str]] = frozenset()
-    # Whether the stored scores are percentages.
-    has_percentages: bool = False
-    warnings: tuple[RunWarning, ...] = ()
-
-    def by_id(self) -> dict[str, ExistingAsset]:
-        return {
-            asset.id: asset for asset in (*self.all_checks, *self.derived, *self.respelt, *self.linked, *self.unlinked)
-        }
-
-
-@dataclass(frozen=True, slots=True)
-class TableSummaries:
-    # The tables to summarise, with their values of the summary's attribute types.
-    tables: tuple[ExistingAsset, ...] = ()
-    # A table's id, by the id of each table or column that a check is related to. A check that has only an
-    # earlier config's relation is listed under its own id.
-    table_of: Mapping[str, str] = field(default_factory=dict)
+    # The tables that have a summary or may get one.
+    tables: Mapping[str, ExistingAsset] = field(default_factory=dict)
+    # The table of each column that checks are related to, and each such table itself.
+    table_of: Mapping[str, CatalogAsset] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,8 +1,9 @@
-"""Splits Collibra's full names and Soda's column names into segments."""
+"""The rules for the full names of tables and columns, and for Soda's column names."""
 
 import re
 import sys
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from integration.collibra.model import CatalogAsset
 from integration.model import unquoted
@@ -73,3 +74,21 @@ def _lower(segment: str) -> str:
 def _plain(segment: str) -> str:
     # Interned, because a hundred thousand paths share most of their segments.
     return sys.intern(unquoted(segment))
+
+
+class TablesByName:
+    """Decides which table a column belongs to: the one that its full name starts with, preferably in its domain."""
+
+    def __init__(self, tables: Iterable[CatalogAsset], delimiter: str) -> None:
+        self.delimiter = delimiter
+        self.by_id = {table.id: table for table in tables}
+        self._by_path: defaultdict[Path, list[CatalogAsset]] = defaultdict(list)
+        for table in self.by_id.values():
+            self._by_path[split_name(table.name, delimiter)].append(table)
+
+    def of(self, column: CatalogAsset) -> list[CatalogAsset]:
+        """Several tables can have the same full name, in different domains."""
+        path = split_column_name(column.name, self.delimiter)
+        prefixes = (path[:length] for length in range(len(path) - 1, 0, -1))
+        tables = next((self._by_path[prefix] for prefix in prefixes if prefix in self._by_path), [])
+        return [table for table in tables if table.domain == column.domain] or tables

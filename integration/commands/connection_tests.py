@@ -11,6 +11,7 @@ from integration.commands.verdict.tenant_setup import read_tenant_setup
 from integration.commands.verdict.text import format_verdict
 from integration.config import Config
 from integration.errors import ClientError
+from integration.report.text import one_line
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
 from integration.sync.match.selection import select
@@ -42,7 +43,7 @@ def check_soda(config: Config, cancel: CancelToken) -> ConnectionReport:
     selected_checks = sum(map(len, selection.checks.values()))
     lines = [
         f"Soda Cloud at {config.soda.base_url} accepts the API key.",
-        f"Organisation: {_one_line(organisation)}",
+        f"Organisation: {one_line(organisation, width=None)}",
         f"It lists {_counted(len(snapshot.datasets), 'dataset')} and {_counted(len(snapshot.checks), 'check')}.",
         f"Would sync: {_counted(len(selection.checks), 'dataset')} with {_counted(selected_checks, 'check')}.",
     ]
@@ -63,7 +64,7 @@ def check_collibra(config: Config, cancel: CancelToken) -> ConnectionReport:
     lines = [
         f"Collibra {version or 'of unknown version'} at {config.collibra.base_url} accepts the credentials.",
         f"Account: {resolved.account_name or resolved.account_id or 'Collibra does not say'}",
-        *(f"  {key}: {_one_line(name)}" for key, name in resolved.found.items()),
+        *(f"  {key}: {one_line(name, width=None)}" for key, name in resolved.found.items()),
         "",
         format_verdict(verdict),
     ]
@@ -83,7 +84,3 @@ def _version(client: CollibraClient) -> str | None:
 
 def _counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
-def _one_line(name: str) -> str:
-    return " ".join(name.split())

@@ -42,8 +42,10 @@ class BuiltinAttribute:
     needs_decimals: bool = False
     # A change of nothing but such dates is summarised in reports.
     is_sync_date: bool = False
-    # Results are removed from a retired asset, so that aggregated scores leave it out.
+    # Results are removed from a stale or retired asset, so that aggregated scores leave it out.
     is_result: bool = False
+    # An incident does not expire with a result, but a retired asset loses it too.
+    ends_with_check: bool = False
 
     @property
     def is_optional(self) -> bool:
@@ -207,7 +209,7 @@ _TABLE = (
         kinds=("String",),
         value=_incident_links,
         ownership=Ownership.OWN_ACCOUNT,
-        is_result=True,
+        ends_with_check=True,
     ),
     BuiltinAttribute(
         key="check_failed_rows_query_attribute",

@@ -7,7 +7,7 @@ from typing import Any
 from integration.collibra.client import asset_url
 from integration.model import Reject
 from integration.report.write_status import WriteStatus
-from integration.sync.inputs import SkippedDataset
+from integration.sync.match.selection import SkippedDataset
 from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate, Suggestion
 from integration.sync.result import ExitCode, RunResult
 
@@ -108,9 +108,14 @@ def _record(record: Reject) -> Json:
     return {"kind": record.kind, "dataset": record.dataset, "check": record.check, "reason": record.reason}
 
 
+def action_of(change: AssetChange) -> str:
+    """The reports call the update of a table's summary "summarise"."""
+    return "summarise" if change.kind == "table" else change.action
+
+
 def change_entry(change: AssetChange, names: Mapping[str, str]) -> Json:
     return {
-        "action": change.action,
+        "action": action_of(change),
         "asset_id": change.asset_id,
         "dataset": change.dataset,
         "check": change.check,

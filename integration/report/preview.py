@@ -10,7 +10,7 @@ from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import AssetChange
 from integration.sync.result import RunResult
 
-_MARKS = {"create": "+", "update": "~", "retire": "-", "delete": "-", "summarise": "~"}
+_MARKS = {"create": "+", "update": "~", "retire": "-", "delete": "-"}
 _NO_DATASET = "Assets whose dataset is not known"
 
 

@@ -1,12 +1,10 @@
 """The suggested `table_mapping` entries as YAML that is ready to paste."""
 
-import sys
 from collections.abc import Iterator, Sequence
-
-import yaml
 
 from integration.report.text import one_line
 from integration.sync.plan.changes import Suggestion
+from integration.util.text import yaml_quoted
 
 _MAX_ENTRIES_SHOWN = 20
 _MAX_DATASETS_SHOWN = 5
@@ -33,14 +31,10 @@ def _entry_lines(suggestion: Suggestion) -> Iterator[str]:
         names += f" and {len(suggestion.datasets) - _MAX_DATASETS_SHOWN:,} more"
     effect = "Confirms" if suggestion.is_linked else "Links"
     yield f"  # {effect} {one_line(names, width=None)}"
-    yield f"  - datasource: {_quoted(suggestion.datasource)}"
-    yield f"    dataset: {_quoted(suggestion.dataset)}"
+    yield f"  - datasource: {yaml_quoted(suggestion.datasource)}"
+    yield f"    dataset: {yaml_quoted(suggestion.dataset)}"
     for position, candidate in enumerate(suggestion.candidates):
-        line = f"table: {_quoted(candidate.table)}"
+        line = f"table: {yaml_quoted(candidate.table)}"
         if candidate.note:
             line += f"  # {one_line(candidate.note, width=None)}"
         yield f"    # {line}" if position else f"    {line}"
-
-
-def _quoted(text: str) -> str:
-    return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=sys.maxsize).strip()

@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from integration.collibra.values import to_text
+from integration.util.text import printable
 
 WIDTH = 100
 _CONTEXT = 30
@@ -23,8 +24,7 @@ class Segment(NamedTuple):
 
 
 def one_line(value: Any, width: int | None = WIDTH) -> str:
-    printable = "".join(char if char.isprintable() else " " for char in to_text(value))
-    text = " ".join(printable.split())
+    text = " ".join(printable(to_text(value)).split())
     if width is None or len(text) <= width:
         return text
     return text[: width - 1] + "…"

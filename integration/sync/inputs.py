@@ -2,49 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
-from integration.collibra.model import CatalogAsset, CurrentState, Group, Person, TableSummaries
+from integration.collibra.model import CatalogAsset, CurrentState, Group, Person
+from integration.collibra.names import TablesByName
 from integration.collibra.resolve.config import ResolvedConfig
-from integration.model import Capabilities, Check, Dataset, DatasetAttribute, Link, Owner, Reject, Snapshot
+from integration.identity import Scope
+from integration.model import Capabilities, Dataset, DatasetAttribute, Link, Owner, Reject, Snapshot
+from integration.sync.coverage import CriticalColumns
+from integration.sync.match.check_keys import KnownChecks
+from integration.sync.match.classify import Rules
+from integration.sync.match.selection import Selection
+from integration.sync.match.tables import TableMatch
 from integration.sync.options import Options
 from integration.util.warnings import RunWarning
-
-
-@dataclass(frozen=True, slots=True)
-class SkippedDataset:
-    dataset: Dataset
-    reason: str
-    # The config key or flag behind it. Empty if no setting is.
-    key: str
-
-
-@dataclass(frozen=True, slots=True)
-class SkippedCheck:
-    check: Check
-    reason: str
-    key: str
-
-
-@dataclass(frozen=True, slots=True)
-class TableMatch:
-    """How a dataset was matched to a table."""
-
-    # The tables that fit. Several are an ambiguous match.
-    candidates: Sequence[CatalogAsset] = ()
-    table: CatalogAsset | None = None
-    # "kept" is the table that the dataset's checks are already linked to, while no single one fits.
-    method: Literal["name", "mapping", "kept"] = "name"
-    # The config key that chose or narrowed the candidates, if any did.
-    key: str = ""
-    # What was looked for, to follow "Collibra has no table".
-    wanted: str = ""
-    # False if nothing but a name without a database or schema points to the table.
-    confirmed: bool = True
-    # Every table whose name has the same last segment.
-    same_name: Sequence[CatalogAsset] = ()
-
 
 _NO_MATCH = TableMatch()
 
@@ -55,6 +26,8 @@ class Matches:
 
     # By dataset id.
     tables: Mapping[str, TableMatch] = field(default_factory=dict)
+    # Every table that was read to match the datasets.
+    known_tables: TablesByName = field(default_factory=lambda: TablesByName((), ">"))
     # By table id and Soda's column name.
     columns: Mapping[tuple[str, str], list[CatalogAsset]] = field(default_factory=dict)
     # By the key of an attribute relation, and the name in a check's attribute.
@@ -65,6 +38,11 @@ class Matches:
     def table_of(self, dataset: Dataset) -> CatalogAsset | None:
         return self.tables.get(dataset.id, _NO_MATCH).table
 
+    def table_by_subject(self) -> dict[str, CatalogAsset]:
+        """The table of each matched column and each matched table itself, by id."""
+        tables = {match.table.id: match.table for match in self.tables.values() if match.table}
+        return tables | {column.id: tables[table] for (table, _), found in self.columns.items() for column in found}
+
     def confirmed_table_of(self, dataset: Dataset) -> CatalogAsset | None:
         match = self.tables.get(dataset.id, _NO_MATCH)
         return match.table if match.confirmed else None
@@ -72,7 +50,7 @@ class Matches:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class WriteBackInputs:
-    # These two are by table id.
+    # These two are by table id. The metadata has the stored values for each of Soda's attributes.
     table_owners: Mapping[str, set[Person | Group]] = field(default_factory=dict)
     table_metadata: Mapping[str, Mapping[str, list[Any]]] = field(default_factory=dict)
     # Soda's users and groups, and its dataset attributes. Each is None if it was not read.
@@ -84,27 +62,46 @@ class WriteBackInputs:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Inputs:
-    now: datetime
     options: Options
     capabilities: Capabilities
-    resolved: ResolvedConfig
+    rules: Rules
     snapshot: Snapshot
+    scopes: frozenset[Scope]
+    selection: Selection
     current: CurrentState
-    # The datasets and checks that pass every filter.
-    datasets: Sequence[Dataset]
-    checks: Sequence[Check]
-    # Every other dataset, and the checks that are left out although their dataset passes the filters.
-    skipped: tuple[SkippedDataset, ...] = ()
-    skipped_checks: tuple[SkippedCheck, ...] = ()
-    # The domain for each dataset's checks, by dataset id.
-    domains: Mapping[str, str]
     matches: Matches
     write_back: WriteBackInputs = field(default_factory=WriteBackInputs)
-    table_summaries: TableSummaries = field(default_factory=TableSummaries)
+    # None unless the run measures their coverage.
+    critical_columns: CriticalColumns | None = None
     # Links to failed-row samples by check key, or None if they were not read.
     samples: Mapping[str, Link] | None = None
     warnings: tuple[RunWarning, ...] = ()
 
+    @property
+    def resolved(self) -> ResolvedConfig:
+        return self.rules.resolved
 
-def only(candidates: Sequence[CatalogAsset]) -> CatalogAsset | None:
-    return candidates[0] if len(candidates) == 1 else None
+    @property
+    def covers_source(self) -> bool:
+        """Whether the run has every check of a whole organisation."""
+        return self.capabilities.lists_all_checks and not self.options.narrowed
+
+    def table_ids(self) -> set[str]:
+        """The tables of the datasets that have checks."""
+        return {table.id for table in map(self.matches.table_of, self.selection.with_checks()) if table}
+
+    @property
+    def known_checks(self) -> KnownChecks:
+        return known_checks(self.snapshot, self.selection, self.scopes, self.capabilities)
+
+
+def known_checks(
+    snapshot: Snapshot, selection: Selection, scopes: frozenset[Scope], capabilities: Capabilities
+) -> KnownChecks:
+    return KnownChecks(
+        scopes=scopes,
+        adopts=capabilities.adopts,
+        checks=snapshot.checks,
+        existing_keys=snapshot.existing_keys,
+        selected_keys=frozenset(check.key for check in selection.all_checks()),
+    )

@@ -13,9 +13,6 @@ class Options:
     datasources: tuple[str, ...] = ()
     allow_removals: int | None = None
     retire_leftovers: bool = False
-    expire_stale: bool = False
-    # Whether the result includes what was read, which takes most of a run's memory.
-    keep_inputs: bool = False
 
     @property
     def narrowed(self) -> bool:

@@ -9,9 +9,9 @@ from enum import IntEnum
 from integration.errors import ConfigError
 from integration.model import Reject
 from integration.sync.coverage import Coverage
-from integration.sync.inputs import Inputs, SkippedDataset
+from integration.sync.match.selection import SkippedDataset
+from integration.sync.match.stored_results import DEFAULT_STALE_DAYS
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan, count_changes
-from integration.sync.plan.results import DEFAULT_STALE_DAYS
 from integration.util import clock
 from integration.util.warnings import WarningGroup
 
@@ -85,8 +85,6 @@ class RunResult:
     warnings: tuple[WarningGroup, ...] = ()
     requests: Counter[str] = field(default_factory=Counter)
     error: Exception | None = None
-    # Set only with Options.keep_inputs.
-    inputs: Inputs | None = None
 
     @property
     def narrowed(self) -> bool:

@@ -1,33 +1,42 @@
-"""One run: read, describe, diff, confirm removals, guard, plan the copies to successors, apply, measure coverage."""
+"""The steps of a sync, and the frame that applies any command's plan and assembles its result."""
 
 import logging
 import uuid
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 from integration.collibra.client import CollibraClient
 from integration.config import Config
-from integration.errors import SyncError, TransientError
+from integration.errors import SyncError
 from integration.model import Source
 from integration.soda.cloud.client import SodaClient
 from integration.sync.apply.plan import Applied, apply, preview
 from integration.sync.apply.rejects import handle_rejects
 from integration.sync.coverage import measure_coverage
 from integration.sync.inputs import Inputs
+from integration.sync.match.classify import Catalog, classify
+from integration.sync.match.selection import Selection, with_domains, without_unmatched
+from integration.sync.match.stored_results import DEFAULT_STALE_DAYS
+from integration.sync.match.successors import plan_successions
+from integration.sync.match.suggestions import suggest
+from integration.sync.match.tables import shared_tables, unused_settings
 from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
-from integration.sync.plan.copies import RemovalInputs, with_additions
-from integration.sync.plan.describe import describe
+from integration.sync.plan.copies import add_copies, without_unconfirmed
+from integration.sync.plan.describe import describe_checks, setting_warnings
 from integration.sync.plan.diff import diff
-from integration.sync.plan.guards import guard, hold_removals, keep_confirmed_removals, needs_confirmation
-from integration.sync.plan.results import stale_after_days
-from integration.sync.plan.summaries import with_table_summaries
-from integration.sync.read.coverage import read_coverage
+from integration.sync.plan.future import state_after
+from integration.sync.plan.guards import guard
+from integration.sync.plan.relations import datasets_with_kept_links
+from integration.sync.plan.removals import plan_unused_assets
+from integration.sync.plan.summaries import plan_summaries
+from integration.sync.plan.write_back import plan_write_back
 from integration.sync.read.inputs import read
-from integration.sync.read.removals import read_removals
+from integration.sync.read.removals import list_again, read_additions
+from integration.sync.resolve import disabled_parts, require_domains
 from integration.sync.result import RunResult
-from integration.sync.validation import disabled_parts
 from integration.util import clock
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress
@@ -36,68 +45,93 @@ from integration.util.warnings import RunWarning, group_warnings
 log = logging.getLogger(__name__)
 
 
-def run(
-    source: Source,
-    collibra: CollibraClient,
-    soda: SodaClient | None,
-    config: Config,
-    options: Options,
-    cancel: CancelToken,
-    progress: Progress,
-) -> RunResult:
-    """`soda` is the client for the write-back, if the source supports one. An error is returned, not raised."""
+@dataclass(frozen=True)
+class Services:
+    collibra: CollibraClient
+    # None for a run that does not use Soda Cloud.
+    soda: SodaClient | None
+    cancel: CancelToken
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class Planned:
+    plan: Plan
+    catalog: Catalog
+    # None for a command that has no source.
+    inputs: Inputs | None = None
+
+
+def run(source: Source, services: Services, config: Config, options: Options) -> RunResult:
+    result = execute(lambda: plan_sync(source, services, config, options), services, config, options)
+    return replace(result, source=source.name, lists_all_checks=source.capabilities.lists_all_checks)
+
+
+def plan_sync(source: Source, services: Services, config: Config, options: Options, reads_all: bool = False) -> Planned:
+    with phase("Reading both sides"):
+        inputs = read(source, services.collibra, services.soda, config, options, reads_all)
+    with phase("Planning"):
+        catalog = classify(inputs.current, inputs.known_checks, inputs.rules)
+        inputs = replace(inputs, selection=_final_selection(inputs, catalog, config))
+        plan = diff(describe_checks(inputs, catalog, config), catalog.assets, catalog.accounts)
+        plan += plan_unused_assets(inputs, catalog, config)
+
+        evidence = list_again(plan, source, inputs.snapshot)
+        plan = without_unconfirmed(plan, evidence.listed_again)
+        successions = plan_successions(plan, inputs.matches.table_of, catalog, config.collibra.general.naming_delimiter)
+        evidence = read_additions(evidence, successions, catalog, services.collibra)
+        plan = guard(add_copies(plan, evidence, catalog), evidence, inputs, catalog, config.removal)
+
+        summaries = plan_summaries(plan, catalog, None if inputs.covers_source else inputs.table_ids())
+        plan += summaries + plan_write_back(inputs, state_after(catalog, summaries.changes), config)
+        return Planned(plan + _findings(plan, inputs, catalog, config), catalog, inputs)
+
+
+def execute(make_plan: Callable[[], Planned], services: Services, config: Config, options: Options) -> RunResult:
+    """Make a plan, and preview or apply it. An error is returned, not raised."""
     run_id, started, start_time = uuid.uuid4().hex, clock.now(), clock.monotonic()
-    inputs, plan, applied = None, Plan(), Applied()
+    planned, applied, coverage = None, Applied(), None
     error: SyncError | None = None
-    critical, coverage = None, None
-    coverage_warnings: list[RunWarning] = []
     try:
-        with _phase("Reading both sides"):
-            inputs = read(source, collibra, soda, config, options)
-        with _phase("Planning"):
-            desired = describe(inputs, config)
-            unguarded = diff(desired, inputs.current)
-            confirmed = confirm_removals(unguarded, inputs, source)
-            confirmed, removal_inputs = inspect_removals(confirmed, inputs, collibra, config)
-            guarded = with_additions(guard(confirmed, inputs, config), removal_inputs, inputs)
-            plan = with_table_summaries(guarded, inputs, config)
-            if config.critical_columns.is_set:
-                critical, coverage_warnings = read_coverage(collibra, inputs, plan.checks, config)
+        planned = make_plan()
         if options.dry_run:
-            applied = preview(plan)
+            applied = preview(planned.plan)
         else:
-            with _phase("Writing"):
-                applied = apply(plan, collibra, soda, inputs, config.tuning.batch_size, progress)
+            with phase("Writing"):
+                applied = apply(
+                    planned.plan,
+                    planned.catalog,
+                    services.collibra,
+                    services.soda,
+                    config.tuning.batch_size,
+                    services.progress,
+                )
         if applied.error:
             raise applied.error
-        cancel.raise_if_cancelled()
-        if critical:
-            coverage = measure_coverage(critical, plan.checks, applied.changes, inputs, config)
+        services.cancel.raise_if_cancelled()
+        if planned.inputs and planned.inputs.critical_columns:
+            # A check whose asset or link was refused covers nothing.
+            written = state_after(planned.catalog, applied.changes)
+            coverage = measure_coverage(planned.inputs.critical_columns, written, planned.plan.checks)
     except Exception as raised:
         log.debug("The run failed", exc_info=True)
         error = as_sync_error(raised)
 
+    plan = planned.plan if planned else Plan()
+    selection = planned.inputs.selection if planned and planned.inputs else Selection()
     rejects = handle_rejects(plan, applied.rejected, config.rejects, options.dry_run, run_id, started)
-    warnings = [*map(RunWarning, config.warnings), *plan.warnings, *applied.warnings, *rejects.warnings]
-    warnings += coverage_warnings
-    datasets_processed = 0
-    if inputs:
-        warnings += inputs.warnings
-        datasets_processed = len(inputs.datasets)
     return RunResult(
-        source=source.name,
         dry_run=options.dry_run,
         only_datasets=options.datasets,
         only_datasources=options.datasources,
-        disabled=disabled_parts(inputs.resolved, config) if inputs else (),
-        lists_all_checks=source.capabilities.lists_all_checks,
-        stale_after_days=stale_after_days(config),
+        disabled=disabled_parts(planned.catalog.rules.resolved, config) if planned else (),
+        stale_after_days=config.results.stale_after_days or DEFAULT_STALE_DAYS,
         collibra_url=config.collibra.base_url,
         run_id=run_id,
         started=started,
         seconds=clock.monotonic() - start_time,
-        datasets_processed=datasets_processed,
-        skipped=inputs.skipped if inputs else (),
+        datasets_processed=len(selection.datasets),
+        skipped=selection.skipped,
         plan=plan,
         coverage=coverage,
         changes=applied.changes,
@@ -107,29 +141,12 @@ def run(
         rejects_file=rejects.file,
         not_attempted=applied.not_attempted,
         ownership_failures=plan.unmatched_owners + applied.failed_owner_updates,
-        warnings=group_warnings(warnings),
-        requests=collibra.requests + (soda.requests if soda else Counter()),
+        warnings=group_warnings(
+            [*map(RunWarning, config.warnings), *plan.warnings, *applied.warnings, *rejects.warnings]
+        ),
+        requests=services.collibra.requests + (services.soda.requests if services.soda else Counter()),
         error=error,
-        inputs=inputs if options.keep_inputs else None,
     )
-
-
-def confirm_removals(plan: Plan, inputs: Inputs, source: Source) -> Plan:
-    """Pagination can skip a check, so an asset is removed only if a second read does not find its check either."""
-    if inputs.snapshot.incomplete_reason or not needs_confirmation(plan):
-        return plan
-    return keep_confirmed_removals(plan, source.recheck_existing_keys())
-
-
-def inspect_removals(
-    plan: Plan, inputs: Inputs, collibra: CollibraClient, config: Config
-) -> tuple[Plan, RemovalInputs]:
-    """Only the removals need these reads, so the other changes go ahead if Collibra fails on them."""
-    try:
-        return plan, read_removals(plan, inputs, collibra, config.collibra.general.naming_delimiter)
-    except TransientError as error:
-        cause = f"What others added to the assets to remove could not be read ({error})"
-        return hold_removals(plan, cause), RemovalInputs()
 
 
 def as_sync_error(error: Exception) -> SyncError:
@@ -140,10 +157,36 @@ def as_sync_error(error: Exception) -> SyncError:
 
 
 @contextmanager
-def _phase(name: str) -> Iterator[None]:
+def phase(name: str) -> Iterator[None]:
     log.info("%s", name)
     started = clock.monotonic()
     try:
         yield
     finally:
         log.debug("Phase '%s' took %.2f s", name, clock.monotonic() - started)
+
+
+def _final_selection(inputs: Inputs, catalog: Catalog, config: Config) -> Selection:
+    selection = inputs.selection
+    if config.soda.general.soda_no_collibra_dataset_skip_checks:
+        kept = datasets_with_kept_links(selection.all_checks(), catalog, config.collibra.general.naming_delimiter)
+        selection = without_unmatched(selection, inputs.matches.tables, kept)
+    selection = with_domains(selection, config)
+    require_domains(inputs.resolved, selection, config)
+    return selection
+
+
+def _findings(plan: Plan, inputs: Inputs, catalog: Catalog, config: Config) -> Plan:
+    """What the run reports without changing it."""
+    warnings = (
+        *inputs.warnings,
+        *inputs.snapshot.warnings,
+        *inputs.selection.warnings,
+        *catalog.warnings,
+        *setting_warnings(inputs, catalog, config),
+        *shared_tables(inputs.selection.with_checks(), inputs.matches.tables),
+        *(unused_settings(inputs.snapshot.datasets, config) if inputs.covers_source else ()),
+    )
+    rejects = inputs.snapshot.rejects + inputs.write_back.rejects
+    suggestions = suggest(inputs, plan.checks, config)
+    return Plan(suggestions=suggestions, warnings=warnings, rejects=rejects, names=inputs.resolved.names)

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 _CASES_SHOWN = 10
 
 
-class RunWarning(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class RunWarning:
     message: str
     # The dataset, check or asset that the message is about.
     case: str | None = None
+    # The ids of the datasets that it concerns, or the names of a record whose dataset is not listed.
+    about: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +31,8 @@ class WarningGroup:
 
 def group_warnings(warnings: Iterable[RunWarning]) -> tuple[WarningGroup, ...]:
     cases_by_message: dict[str, set[str]] = {}
-    for message, case in warnings:
-        cases = cases_by_message.setdefault(message, set())
-        if case is not None:
-            cases.add(" ".join(case.splitlines()))
+    for warning in warnings:
+        cases = cases_by_message.setdefault(warning.message, set())
+        if warning.case is not None:
+            cases.add(" ".join(warning.case.splitlines()))
     return tuple(WarningGroup(message, tuple(sorted(cases))) for message, cases in sorted(cases_by_message.items()))

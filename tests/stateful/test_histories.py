@@ -22,7 +22,6 @@ def _in_process(monkeypatch):
     logging.disable(logging.NOTSET)
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="Features disagree about which assets count, and where.")
 def test_invariants_hold_in_random_histories():
     run_state_machine_as_test(
         seed(SEED)(lambda: SyncMachine()),

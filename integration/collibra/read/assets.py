@@ -1,44 +1,112 @@
-"""Lists the assets of the check type, all of them or by name."""
+"""Reads the assets of the check types: all of them, by name, or from the tables and columns that they are on."""
 
 import sys
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
 from itertools import chain
 from typing import Literal
 
 from integration.collibra.client import CollibraClient
-from integration.collibra.model import ExistingAsset, StoredRelation
+from integration.collibra.model import CurrentState, ExistingAsset, StoredRelation
 from integration.collibra.packed_contents import PackedContents
-from integration.collibra.read.catalog import LONGEST_SEARCH
-from integration.collibra.read.contents import stream_relations_of_uses, stream_values
-from integration.collibra.read.lookup import look_up
+from integration.collibra.read.contents import stream_relations, stream_values
+from integration.collibra.read.lookup import LONGEST_SEARCH, look_up
 from integration.collibra.resolve.config import ResolvedConfig
-from integration.collibra.resolve.relation_uses import RelationUse
-from integration.collibra.rows import AssetRow
-from integration.config.builtin_attributes import DEFINITION, FRACTION, LAST_RUN, LAST_SYNC, QUALITY_SCORE, RESULT
+from integration.collibra.resolve.relation_uses import FormerUse
+from integration.collibra.rows import AssetRow, AttributeRow
+from integration.config.fields import is_uuid
 from integration.identity import derived_prefix
+from integration.util.warnings import RunWarning
 
-_NEEDED_ATTRIBUTES = (RESULT, FRACTION, QUALITY_SCORE, LAST_RUN, LAST_SYNC, DEFINITION)
+_UNKNOWN_ACCOUNT = (
+    "Collibra does not say which account this is, so only the creators of the sync's assets count as its accounts."
+    " Name other accounts in collibra.previous_accounts."
+)
 
 
-class CheckListing:
-    def __init__(self, client: CollibraClient, resolved: ResolvedConfig) -> None:
-        # The listed assets have no contents until those are read into this.
-        self.contents = PackedContents()
-        self._client = client
-        self._resolved = resolved
+class CheckAssetReader:
+    """Collects assets and their contents over several reads. A listed asset has no contents until they are read."""
+
+    def __init__(self, client: CollibraClient, resolved: ResolvedConfig, previous_accounts: Iterable[str]) -> None:
+        self.client = client
+        self.resolved = resolved
+        self.assets: dict[str, ExistingAsset] = {}
+        self.accounts, self.warnings = _read_accounts(client, resolved.account_id, previous_accounts)
         self._types = list(filter(None, (resolved.check_type, resolved.former_check_type)))
         # The subtypes belong to Collibra's own quality engine.
         self._query = {"typeIds": self._types, "typeInheritance": "false"}
+        self._has_listed_all = False
+        self._contents = PackedContents()
+        self._with_contents: set[str] = set()
+        # By attribute type, the other assets whose values of that type have been read.
+        self._with_values: defaultdict[str, set[str]] = defaultdict(set)
 
-    def all(self) -> list[ExistingAsset]:
-        rows = chain.from_iterable(self._client.pages("/assets", self._query, AssetRow))
-        return list(filter(None, map(self._asset, rows)))
+    def state(self) -> CurrentState:
+        return CurrentState(check_assets=dict(self.assets), accounts=self.accounts)
 
-    def named(self, texts: Iterable[str], mode: Literal["START", "ANYWHERE"]) -> dict[str, ExistingAsset]:
-        """At least the assets whose name has one of the texts, in any letter case, by id."""
+    def list_all(self) -> None:
+        rows = chain.from_iterable(self.client.pages("/assets", self._query, AssetRow))
+        self.assets = {asset.id: asset for asset in map(self._asset, rows) if asset}
+        self._has_listed_all = True
+
+    def list_named(self, texts: Iterable[str], mode: Literal["START", "ANYWHERE"]) -> None:
+        """Add at least the assets whose name has one of the texts, in any letter case."""
         targets = [{"name": text[:LONGEST_SEARCH], "nameMatchMode": mode} for text in sorted(set(texts))]
-        found = look_up(self._client, "/assets", self._query, targets, self._asset, row_type=AssetRow)
-        return {asset.id: asset for asset in found}
+        found = look_up(self.client, "/assets", self._query, targets, self._asset, row_type=AssetRow)
+        self.assets.update((asset.id, asset) for asset in found)
+
+    def read_related(self, subjects: Collection[str], is_wanted: Callable[[str], bool] = bool) -> set[str]:
+        """Add the assets on these tables and columns, with their contents, and return the subjects that have one.
+
+        `is_wanted` chooses among the assets by id.
+        """
+        may_be_unconverted = not self._has_listed_all or any(map(self._is_unconverted, self.assets.values()))
+        uses = [use.reversed() for use in self.resolved.subject_uses(with_former=may_be_unconverted)]
+        links: list[StoredRelation] = []
+        stream_relations(self.client, subjects, uses, links.extend)
+        names = {link.other: link.other_name for link in links if is_wanted(link.other)}
+        if not self._has_listed_all:
+            self.list_named((name for asset_id, name in names.items() if asset_id not in self.assets), "START")
+        self.read_contents(names.keys() & self.assets.keys())
+        return {link.asset for link in links if link.other in self.assets}
+
+    def read_values(self, asset_ids: Iterable[str], types: Collection[str]) -> None:
+        unread = {each for each in asset_ids if each not in self._with_contents}
+        unread = {each for each in unread if not all(each in self._with_values[type_id] for type_id in types)}
+        stream_values(self.client, unread, types, self._add_new_values)
+        for type_id in types:
+            self._with_values[type_id] |= unread
+
+    def read_contents(self, asset_ids: Iterable[str]) -> None:
+        """Read the values and relations of the configured types, and the relations of an earlier config."""
+        unread = set(asset_ids) - self._with_contents
+        self._with_contents |= unread
+        resolved = self.resolved
+        subject_uses = resolved.subject_uses()
+        not_linked = set(unread) if subject_uses else set()
+
+        def add_relations(relations: list[StoredRelation]) -> None:
+            self._contents.add_relations(relations)
+            not_linked.difference_update([each.asset for each in relations if each.use in subject_uses])
+
+        self.client.tasks.together(
+            lambda: stream_values(self.client, unread, resolved.attribute_type_ids(), self._add_new_values),
+            lambda: stream_relations(self.client, unread, resolved.relation_uses(), add_relations),
+        )
+        # Only an asset that is to be converted, or that has no configured relation yet, can have outdated ones.
+        unconverted = {each for each in unread if self._is_unconverted(self.assets[each])}
+
+        def read_former(former: FormerUse) -> None:
+            chosen = unconverted | not_linked if former.allowed and former.kind == "subject" else unconverted
+            stream_relations(self.client, chosen, [former.use], self._contents.add_relations)
+
+        self.client.tasks.map(read_former, resolved.former_relations)
+
+    def _add_new_values(self, rows: list[AttributeRow]) -> None:
+        self._contents.add_values([row for row in rows if row.asset.id not in self._with_values.get(row.type.id, ())])
+
+    def _is_unconverted(self, asset: ExistingAsset) -> bool:
+        return asset.type != self.resolved.check_type
 
     def _asset(self, row: AssetRow) -> ExistingAsset | None:
         asset = ExistingAsset(
@@ -49,30 +117,27 @@ class CheckListing:
             status=sys.intern(row.status.id),
             creator=sys.intern(row.created_by),
             created_on=row.created_on or 0,
-            contents=self.contents,
+            contents=self._contents,
             type=sys.intern(row.type.id),
         )
-        if asset.type == self._resolved.check_type:
+        if asset.type == self.resolved.check_type:
             return asset
-        may_be_managed = asset.domain in self._resolved.domains or derived_prefix(asset.id)
+        may_be_managed = asset.domain in self.resolved.domains or derived_prefix(asset.id)
         return asset if asset.type in self._types and may_be_managed else None
 
 
-def read_links(client: CollibraClient, resolved: ResolvedConfig, subjects: Collection[str]) -> list[StoredRelation]:
-    """In each relation, `asset` is the table or column, and `other` may be a check."""
-    uses = [RelationUse(use.type, "source" if use.own_end == "target" else "target") for use in resolved.subject_uses()]
-    links: list[StoredRelation] = []
-    stream_relations_of_uses(client, subjects, uses, links.extend)
-    return links
-
-
-def read_linked_checks(
-    client: CollibraClient, resolved: ResolvedConfig, links: Iterable[StoredRelation]
-) -> dict[str, ExistingAsset]:
-    """Those of the links' other ends that have a check type, by id, with their results and definitions."""
-    names = {link.other: link.other_name for link in links}
-    listing = CheckListing(client, resolved)
-    assets = {asset.id: asset for asset in listing.named(names.values(), "START").values() if asset.id in names}
-    types = {resolved.attributes[key].id for key in _NEEDED_ATTRIBUTES if key in resolved.attributes}
-    stream_values(client, assets, types, listing.contents.add_values)
-    return assets
+def _read_accounts(
+    client: CollibraClient, account_id: str, previous_accounts: Iterable[str]
+) -> tuple[frozenset[str], list[RunWarning]]:
+    accounts = {account_id}
+    warnings = [] if account_id else [RunWarning(_UNKNOWN_ACCOUNT)]
+    for account in previous_accounts:
+        if is_uuid(account.lower()):
+            accounts.add(account.lower())
+            continue
+        users = client.rows("/users", {"name": account, "includeDisabled": "true"})
+        found = {user["id"] for user in users if str(user.get("userName")).casefold() == account.casefold()}
+        if not found:
+            warnings.append(RunWarning("collibra.previous_accounts names users that Collibra does not have", account))
+        accounts |= found
+    return frozenset(accounts - {""}), warnings

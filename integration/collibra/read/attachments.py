@@ -11,12 +11,11 @@ from integration.collibra.model import (
     Kind,
     RelationEnd,
     StoredRelation,
-    StoredValue,
     TypeDetails,
 )
-from integration.collibra.read.contents import read_tags, stored_relation, stored_value
+from integration.collibra.read.contents import read_tags, read_values, stored_relation
 from integration.collibra.read.lookup import in_chunks, look_up
-from integration.collibra.rows import AttributeRow, RelationRow
+from integration.collibra.rows import RelationRow
 from integration.collibra.values import AttributeType
 from integration.errors import ClientError, ServiceError
 from integration.util.json_values import Json
@@ -54,12 +53,7 @@ def read_full_contents(
 
 
 def _read_values(client: CollibraClient, contents: Mapping[str, FullContents]) -> None:
-    def keep(row: AttributeRow) -> StoredValue | None:
-        return stored_value(row) if row.asset.id in contents else None
-
-    for value in look_up(
-        client, "/attributes", {}, [{"assetId": asset} for asset in contents], keep, row_type=AttributeRow
-    ):
+    for value in read_values(client, contents, types=None):
         contents[value.asset].values.append(value)
 
 

@@ -1,55 +1,71 @@
-"""Reads columns as the catalog has them, whether or not a check names them."""
+"""Reads columns: those that checks name, all that a table has, and the table of each."""
 
+import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import CatalogAsset
-from integration.collibra.names import Path, in_source, split_column_name, split_name
-from integration.collibra.read.catalog import LONGEST_SEARCH, catalog_asset, read_tables_of
-from integration.collibra.read.lookup import look_up
+from integration.collibra.names import (
+    Path,
+    TablesByName,
+    column_paths,
+    in_source,
+    lower_case,
+    split_column_name,
+    split_name,
+)
+from integration.collibra.read.catalog import catalog_asset, read_assets_among, read_tables_among
+from integration.collibra.read.contents import read_relations
+from integration.collibra.read.lookup import LONGEST_SEARCH, look_up
 from integration.collibra.resolve.config import ResolvedConfig
-from integration.util.json_values import Json
+from integration.collibra.rows import AssetRow
+from integration.config import builtin_ids
+from integration.errors import ClientError
 
 
-class TablesByName:
-    """Finds the tables that a column's full name starts with."""
+def match_columns(
+    client: CollibraClient, resolved: ResolvedConfig, wanted: Iterable[tuple[CatalogAsset, str]], known: TablesByName
+) -> dict[tuple[str, str], list[CatalogAsset]]:
+    """The candidates by the table's id and the column as Soda spells it. Several are an ambiguous match."""
+    delimiter = known.delimiter
+    paths = {
+        (table, column): [split_name(table.name, delimiter) + each for each in column_paths(column, delimiter)]
+        for table, column in wanted
+    }
+    lower_paths = {lower_case(path) for options in paths.values() for path in options}
 
-    def __init__(self, tables: Iterable[CatalogAsset], delimiter: str) -> None:
-        self._delimiter = delimiter
-        self._by_path: defaultdict[Path, list[CatalogAsset]] = defaultdict(list)
-        for table in tables:
-            self._by_path[split_name(table.name, delimiter)].append(table)
+    def lower_path(name: str) -> Path:
+        return lower_case(split_column_name(name, delimiter))
 
-    def of(self, column_name: str) -> list[CatalogAsset]:
-        """Several tables have the same full name, in different domains."""
-        path = split_column_name(column_name, self._delimiter)
-        prefixes = (path[:length] for length in range(len(path) - 1, 0, -1))
-        return next((self._by_path[prefix] for prefix in prefixes if prefix in self._by_path), [])
+    found: defaultdict[Path, list[CatalogAsset]] = defaultdict(list)
+    tables = {table for table, _ in paths}
+    for column in _read_columns(client, resolved, tables, lambda name: lower_path(name) in lower_paths):
+        found[lower_path(column.name)].append(column)
+
+    def best(table: CatalogAsset, path: Path) -> list[CatalogAsset]:
+        return _preferring(
+            [column for column in found.get(lower_case(path), ()) if table in known.of(column)],
+            lambda each: each.domain == table.domain,
+            lambda each: split_column_name(each.name, delimiter) == path,
+            in_source,
+        )
+
+    return {
+        (table.id, column): next(filter(None, (best(table, path) for path in options)), [])
+        for (table, column), options in paths.items()
+    }
 
 
 def read_columns_of(
-    client: CollibraClient,
-    resolved: ResolvedConfig,
-    tables: Collection[CatalogAsset],
-    known_tables: Iterable[CatalogAsset],
-    delimiter: str,
+    client: CollibraClient, resolved: ResolvedConfig, tables: Collection[CatalogAsset], known: TablesByName
 ) -> dict[str, list[CatalogAsset]]:
     """The columns that still exist in the source, by table id and sorted by name."""
-    by_name = TablesByName(tables, delimiter)
-
-    def keep(row: Json) -> CatalogAsset | None:
-        return catalog_asset(row) if by_name.of(str(row.get("name"))) else None
-
-    names = sorted({table.name[:LONGEST_SEARCH] for table in tables})
-    targets = [{"name": name, "nameMatchMode": "START"} for name in names]
-    found: dict[str, list[CatalogAsset]] = {table.id: [] for table in tables}
-    columns = set(look_up(client, "/assets", {"typeIds": list(resolved.column_types)}, targets, keep))
-    known = {(table.domain, table.name) for table in known_tables}
-    for column in sorted(filter(in_source, columns), key=lambda each: (each.name, each.id)):
-        for table in by_name.of(column.name):
-            if column.domain == table.domain or (column.domain, table.name) not in known:
-                found[table.id].append(column)
+    wanted = TablesByName(tables, known.delimiter)
+    found: defaultdict[str, list[CatalogAsset]] = defaultdict(list)
+    for column in _read_columns(client, resolved, tables, lambda name: bool(wanted.of(CatalogAsset("", name)))):
+        for table in known.of(column) if in_source(column) else ():
+            found[table.id].append(column)
     # Columns in another domain may still belong to a table of the same name that was not read.
     return {
         table.id: [each for each in found[table.id] if each.domain == table.domain] or found[table.id]
@@ -58,20 +74,55 @@ def read_columns_of(
 
 
 def read_table_of_each(
-    client: CollibraClient,
-    resolved: ResolvedConfig,
-    columns: Collection[CatalogAsset],
-    known_tables: Collection[CatalogAsset],
-    delimiter: str,
+    client: CollibraClient, resolved: ResolvedConfig, subjects: Collection[CatalogAsset], known: TablesByName
 ) -> dict[str, CatalogAsset]:
-    """By column id. A known table that fits by name and domain saves reading the column's relation to its table."""
-    by_name = TablesByName(known_tables, delimiter)
-    tables, in_other_domain = {}, {}
-    for column in columns:
-        candidates = by_name.of(column.name)
-        if own := [table for table in candidates if table.domain == column.domain]:
-            tables[column.id] = own[0]
-        elif len(candidates) == 1:
-            in_other_domain[column.id] = candidates[0]
-    rest = {column.id: column.name for column in columns if column.id not in tables}
-    return in_other_domain | read_tables_of(client, resolved, rest) | tables
+    """By id, the table that each subject is, or is a column of. A subject's domain is empty if it is not known."""
+    tables = {each.id: known.by_id[each.id] for each in subjects if each.id in known.by_id}
+    columns = {each.id: each for each in subjects if each.id not in tables}
+    ambiguous = {each.id: each.name for each in columns.values() if not each.domain and len(known.of(each)) > 1}
+    for row in read_assets_among(client, resolved.column_types, ambiguous):
+        columns[row["id"]] = catalog_asset(row)
+    rest = {}
+    for column in columns.values():
+        candidates = known.of(column)
+        if len(candidates) == 1:
+            tables[column.id] = candidates[0]
+        # A table in another domain is only a fallback, because one that was not read may have the same name.
+        if len(candidates) != 1 or column.domain not in ("", candidates[0].domain):
+            rest[column.id] = column.name
+    return tables | _read_tables_by_relation(client, resolved, rest)
+
+
+def _read_tables_by_relation(
+    client: CollibraClient, resolved: ResolvedConfig, subjects: dict[str, str]
+) -> dict[str, CatalogAsset]:
+    try:
+        parts = read_relations(client, subjects, builtin_ids.COLUMN_PART_OF_TABLE.id, "source")
+    except ClientError:
+        parts = []  # Without this relation type, only the subjects that are tables are found.
+    parents = {each.asset: (each.other, each.other_name) for each in parts}
+    wanted = {subject: parents.get(subject, (subject, name)) for subject, name in subjects.items()}
+    tables = read_tables_among(client, resolved, dict(wanted.values()))
+    return {subject: tables[table] for subject, (table, _) in wanted.items() if table in tables}
+
+
+def _read_columns(
+    client: CollibraClient, resolved: ResolvedConfig, tables: Iterable[CatalogAsset], is_wanted: Callable[[str], bool]
+) -> list[CatalogAsset]:
+    """The columns whose full name starts with a table's and is wanted, sorted by name."""
+
+    def keep(row: AssetRow) -> CatalogAsset | None:
+        shared_texts = map(sys.intern, (row.domain.id, row.domain.name, row.status.name))
+        return CatalogAsset(row.id, row.name, *shared_texts) if is_wanted(row.name) else None
+
+    names = sorted({table.name[:LONGEST_SEARCH] for table in tables})
+    targets = [{"name": name, "nameMatchMode": "START"} for name in names]
+    columns = look_up(client, "/assets", {"typeIds": list(resolved.column_types)}, targets, keep, row_type=AssetRow)
+    return sorted(set(columns), key=lambda each: (each.name, each.id))
+
+
+def _preferring(candidates: list[CatalogAsset], *preferences: Callable[[CatalogAsset], bool]) -> list[CatalogAsset]:
+    for preferred in preferences:
+        if len(candidates) > 1:
+            candidates = list(filter(preferred, candidates)) or candidates
+    return candidates

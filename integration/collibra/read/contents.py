@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection
 
 from integration.collibra.client import CollibraClient
-from integration.collibra.model import RelationEnd, StoredRelation, StoredValue
+from integration.collibra.model import RelationEnd, RelationUse, StoredRelation, StoredValue
 from integration.collibra.read.lookup import is_always_targeted, look_up_pages
-from integration.collibra.resolve.relation_uses import RelationUse
 from integration.collibra.rows import AttributeRow, RelationRow
 from integration.errors import ClientError
+from integration.util.json_values import Json
 
 
 def stored_value(row: AttributeRow) -> StoredValue:
@@ -31,20 +31,27 @@ def read_tags(client: CollibraClient, asset: str) -> list[str]:
         return []
 
 
-def read_values(client: CollibraClient, assets: Collection[str], types: Collection[str]) -> list[StoredValue]:
+def read_values(client: CollibraClient, assets: Collection[str], types: Collection[str] | None) -> list[StoredValue]:
     values: list[StoredValue] = []
     stream_values(client, assets, types, lambda rows: values.extend(map(stored_value, rows)))
     return values
 
 
 def stream_values(
-    client: CollibraClient, assets: Collection[str], types: Collection[str], take: Callable[[list[AttributeRow]], None]
+    client: CollibraClient,
+    assets: Collection[str],
+    types: Collection[str] | None,
+    take: Callable[[list[AttributeRow]], None],
 ) -> None:
+    """With None for `types`, the values of every type are read."""
+
     def keep(rows: list[AttributeRow]) -> None:
         take([row for row in rows if row.asset.id in assets])
 
-    if types:
-        targets = [{"assetId": asset} for asset in assets]
+    targets = [{"assetId": asset} for asset in assets]
+    if types is None:
+        look_up_pages(client, "/attributes", {}, targets, keep, AttributeRow)
+    elif types:
         look_up_pages(client, "/attributes", {"typeIds": sorted(types)}, targets, keep, AttributeRow, "typeIds")
 
 
@@ -52,43 +59,27 @@ def read_relations(
     client: CollibraClient, assets: Collection[str], relation_type: str, own_end: RelationEnd
 ) -> list[StoredRelation]:
     relations: list[StoredRelation] = []
-    stream_relations(client, assets, relation_type, own_end, relations.extend)
+    stream_relations(client, assets, [RelationUse(relation_type, own_end)], relations.extend)
     return relations
 
 
 def stream_relations(
     client: CollibraClient,
     assets: Collection[str],
-    relation_type: str,
-    own_end: RelationEnd,
-    take: Callable[[list[StoredRelation]], None],
-) -> None:
-    """`own_end` is the end of the relations at which the assets are."""
-
-    def keep(rows: list[RelationRow]) -> None:
-        take([stored_relation(row, own_end) for row in rows if getattr(row, own_end).id in assets])
-
-    if relation_type:
-        targets = [{f"{own_end}Id": asset} for asset in assets]
-        look_up_pages(client, "/relations", {"relationTypeId": relation_type}, targets, keep, RelationRow)
-
-
-def stream_relations_of_uses(
-    client: CollibraClient,
-    assets: Collection[str],
     uses: Collection[RelationUse],
     take: Callable[[list[StoredRelation]], None],
 ) -> None:
-    if not is_always_targeted(assets):
-        client.tasks.map(lambda use: stream_relations(client, assets, use.type, use.own_end, take), uses)
-        return
+    """Each use has the end of its relations at which the assets are."""
 
-    # One look-up returns an asset's relations of every type.
-    def read_end(own_end: RelationEnd) -> None:
+    def read(own_end: RelationEnd, query: Json) -> None:
         def keep(rows: list[RelationRow]) -> None:
             relations = (stored_relation(row, own_end) for row in rows)
-            take([each for each in relations if each.asset in assets and (each.type, own_end) in uses])
+            take([each for each in relations if each.asset in assets and each.use in uses])
 
-        look_up_pages(client, "/relations", {}, [{f"{own_end}Id": asset} for asset in assets], keep, RelationRow)
+        look_up_pages(client, "/relations", query, [{f"{own_end}Id": asset} for asset in assets], keep, RelationRow)
 
-    client.tasks.map(read_end, sorted({use.own_end for use in uses}))
+    if len(uses) > 1 and is_always_targeted(assets):
+        # One look-up returns an asset's relations of every type.
+        client.tasks.map(lambda own_end: read(own_end, {}), sorted({use.own_end for use in uses}))
+    else:
+        client.tasks.map(lambda use: read(use.own_end, {"relationTypeId": use.type}), uses)

@@ -20,6 +20,8 @@ _ROWS_PER_REQUEST = 200
 _ALWAYS_TARGETED = 12
 # Keeps a URL under 4,000 characters.
 _IDS_PER_URL = 70
+# So does this length of a name, even when each character is escaped.
+LONGEST_SEARCH = 300
 
 
 def is_always_targeted(targets: Sized) -> bool:

@@ -5,8 +5,8 @@ from itertools import chain
 
 from integration.collibra.client import CollibraClient, id_of
 from integration.collibra.model import CatalogAsset
-from integration.collibra.read.catalog import LONGEST_SEARCH, catalog_asset
-from integration.collibra.read.lookup import is_sweep_cheaper
+from integration.collibra.read.catalog import catalog_asset
+from integration.collibra.read.lookup import LONGEST_SEARCH, is_sweep_cheaper
 from integration.collibra.resolve.attribute_relations import AttributeRelation
 from integration.collibra.row_filters import matching_rows
 from integration.config.fields import is_uuid
@@ -19,15 +19,16 @@ def match_named_assets(
     client: CollibraClient, relation: AttributeRelation, names: Collection[str], check_type: str
 ) -> dict[str, list[CatalogAsset]]:
     """The candidates for each full name, display name or id. Several are an ambiguous match."""
-    found: dict[str, set[CatalogAsset]] = {name.casefold(): set() for name in names}
+    # Only what a search by name would find counts as a match, because a run may search or list them all.
+    found: dict[str, set[CatalogAsset]] = {name.lower(): set() for name in names}
     for row in _read_candidates(client, relation, names):
         # A broad type such as Governance Asset includes the checks, which are often named after their rules.
         is_broad_type = relation.asset_type != check_type
         is_check = derived_prefix(row["id"]) or (is_broad_type and id_of(row, "type") == check_type)
         for name in filter(None, (row["id"], row.get("name"), row.get("displayName"))):
-            if not is_check and (folded := name.strip().casefold()) in found:
+            if not is_check and (folded := name.rstrip().lower()) in found:
                 found[folded].add(catalog_asset(row))
-    return {name: _best(found[name.casefold()], name) for name in names}
+    return {name: _best(found[name.lower()], name) for name in names}
 
 
 def _read_candidates(client: CollibraClient, relation: AttributeRelation, names: Collection[str]) -> Iterable[Json]:

@@ -4,8 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from integration.collibra.model import Metamodel
-from integration.collibra.resolve.relation_uses import RelationUse
+from integration.collibra.model import Metamodel, RelationUse
 from integration.config.schema import CheckRelationEntry
 from integration.errors import InvalidSettingError
 

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from integration.collibra.model import Metamodel, RelationEnd, RelationType
+from integration.collibra.model import Metamodel, RelationEnd, RelationType, RelationUse
 from integration.collibra.resolve.attribute_relations import AttributeRelation, resolve_check_relations
 from integration.collibra.resolve.critical_criteria import CriticalCriteria, found_names, resolve_criteria
-from integration.collibra.resolve.relation_uses import FormerUse, RelationUse, former_uses, use_between
+from integration.collibra.resolve.relation_uses import FormerUse, former_uses, use_between
 from integration.collibra.values import AttributeType
 from integration.config import builtin_ids
 from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
@@ -45,6 +45,8 @@ class ResolvedConfig:
     # The built-in attributes by config key, and the custom ones by Soda's attribute name.
     attributes: dict[str, AttributeType] = field(default_factory=dict)
     custom: dict[str, AttributeType] = field(default_factory=dict)
+    # The ids of the tenant's types that are meant for a built-in attribute, whether or not they are configured.
+    builtin_types: set[str] = field(default_factory=set)
     # By the key under table_summary.
     table_summary: dict[str, AttributeType] = field(default_factory=dict)
     # By the Soda dataset attribute that each fills: an attribute type of the table, or one of TABLE_METADATA_FIELDS.
@@ -58,12 +60,13 @@ class ResolvedConfig:
     errors: dict[str, str] = field(default_factory=dict)
     warnings: dict[str, str] = field(default_factory=dict)
 
-    def subject_uses(self) -> list[RelationUse]:
-        """The distinct relations that link a check to its column or table."""
-        uses = [self.column_relation] if self.column_relation else []
-        if self.table_relation and self.table_relation != self.column_relation:
-            uses.append(self.table_relation)
-        return uses
+    def attribute_type_ids(self) -> set[str]:
+        return {each.id for each in (*self.attributes.values(), *self.custom.values())}
+
+    def subject_uses(self, with_former: bool = False) -> list[RelationUse]:
+        """The distinct relations that link a check to its column or table, or did so under an earlier config."""
+        former = [each.use for each in self.former_relations if with_former and each.kind == "subject"]
+        return list(dict.fromkeys(filter(None, (self.column_relation, self.table_relation, *former))))
 
     def relation_uses(self) -> list[RelationUse]:
         return list(dict.fromkeys([*self.subject_uses(), *(each.use for each in self.attribute_relations)]))
@@ -168,6 +171,7 @@ class _Resolver:
 
     def _check_attribute_types(self) -> None:
         for name, builtin in BUILTIN_ATTRIBUTES.items():
+            self._resolved.builtin_types.add(self._model.find_attribute_type(builtin.default))
             key = f"collibra.attribute_types.{name}"
             given = getattr(self._config.collibra.attribute_types, name)
             attribute = self._attribute_type(key, given, builtin.default.name, builtin.kinds, builtin.needs_decimals)

@@ -3,20 +3,14 @@
 from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
-from integration.collibra.model import Metamodel, RelationEnd, RelationType
-
-
-class RelationUse(NamedTuple):
-    type: str
-    # The end at which the check's asset is.
-    own_end: RelationEnd
+from integration.collibra.model import Metamodel, RelationEnd, RelationType, RelationUse
 
 
 class FormerUse(NamedTuple):
     """A relation type that is not configured now, but that an earlier config may have used."""
 
     use: RelationUse
-    kind: Literal["subject", "dimension"]
+    kind: Literal["subject", "dimension", "other"]
     # Whether the configured check type can have such a relation.
     allowed: bool
 
@@ -52,5 +46,7 @@ def former_uses(
             use = RelationUse(relation.id, own_end)
             if other_type == dimension_type:
                 yield FormerUse(use=use, kind="dimension", allowed=allowed)
-            elif not allowed or any(model.is_a(subject, other_type) for subject in subject_types):
+            elif any(model.is_a(subject, other_type) for subject in subject_types):
                 yield FormerUse(use=use, kind="subject", allowed=allowed)
+            elif not allowed:
+                yield FormerUse(use=use, kind="other", allowed=allowed)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import CatalogAsset, Metamodel, RelationEnd
-from integration.collibra.names import split_column_name, split_name
+from integration.collibra.names import TablesByName, split_column_name, split_name
 from integration.collibra.read.catalog import read_assets_among
 from integration.collibra.read.columns import read_columns_of
 from integration.collibra.read.contents import read_relations, read_values
@@ -30,11 +30,9 @@ class CatalogReader:
         self._resolved = resolved
         self._delimiter = delimiter
 
-    def columns(
-        self, tables: Collection[CatalogAsset], known_tables: Collection[CatalogAsset]
-    ) -> dict[str, list[Column]]:
+    def columns(self, tables: Collection[CatalogAsset], known_tables: TablesByName) -> dict[str, list[Column]]:
         """By table id."""
-        assets = read_columns_of(self._client, self._resolved, tables, known_tables, self._delimiter)
+        assets = read_columns_of(self._client, self._resolved, tables, known_tables)
         ids = {column.id for columns in assets.values() for column in columns}
         required = self._with_flag(ids, builtin_ids.IS_NULLABLE, wanted=False)
         keys = self._with_flag(ids, builtin_ids.IS_PRIMARY_KEY, wanted=True)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
 
 from integration.api import cloud_source
 from integration.collibra.client import CollibraClient
@@ -18,13 +17,12 @@ from integration.config import Config
 from integration.errors import ConfigError, SyncError
 from integration.model import Dataset
 from integration.soda.cloud.client import SodaClient
-from integration.sync import validation
-from integration.sync.inputs import TableMatch
 from integration.sync.match.selection import select, split_at_commas
+from integration.sync.match.tables import TableMatch
 from integration.sync.options import Options
 from integration.sync.plan.relations import why_no_table
-from integration.sync.read.assets import read_current
-from integration.sync.read.tables import read_table_matches
+from integration.sync.read.inputs import read_tables
+from integration.sync.resolve import require_types
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress, no_progress
 from integration.util.warnings import RunWarning
@@ -65,13 +63,10 @@ def draft_contracts(
         if snapshot.incomplete_reason:
             raise SyncError(f"{snapshot.incomplete_reason}, so a draft could repeat an existing check. Run again.")
         selection = select(snapshot, source.capabilities, config, options)
-        current_state = partial(
-            read_current, collibra, config, resolved, options, source, lambda: (snapshot, selection)
-        )
-        matches, known_tables = read_table_matches(collibra, resolved, config, selection, current_state)
-        tables, warnings = _matched_tables(selection.datasets, matches)
+        matches = read_tables(collibra, resolved, config, selection.datasets)
+        tables, warnings = _matched_tables(selection.datasets, matches.tables)
         reader = CatalogReader(collibra, model, resolved, config.collibra.general.naming_delimiter)
-        columns = reader.columns({table for _, table in tables}, known_tables)
+        columns = reader.columns({table for _, table in tables}, matches.known_tables)
         published = read_published_checks(collibra, resolved, columns, source.scopes(), config)
 
     dimension, *_ = split_at_commas(config.soda.attributes.soda_dimension_attribute_name) or ("dimension",)
@@ -96,7 +91,7 @@ def draft_contracts(
 
 
 def _require_columns(resolved: ResolvedConfig, config: Config) -> None:
-    validation.require_types(resolved, config)
+    require_types(resolved, config)
     needed = ("collibra.asset_types.column_asset_type", "critical_columns")
     if errors := [config.error_message(key, text) for key, text in resolved.errors.items() if key.startswith(needed)]:
         raise ConfigError(errors)

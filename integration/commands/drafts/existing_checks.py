@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.names import without_cast
-from integration.collibra.read.assets import read_linked_checks, read_links
+from integration.collibra.read.assets import CheckAssetReader
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.commands.drafts.rules import Column, ExistingCheck
 from integration.config import Config
@@ -13,7 +13,8 @@ from integration.config.builtin_attributes import DEFINITION
 from integration.identity import Scope, derived_prefix, scope_prefix
 from integration.model import Check, unquoted
 from integration.soda.check_kinds import check_kind
-from integration.sync.plan.results import shows_current_result
+from integration.sync.match.check_keys import KnownChecks
+from integration.sync.match.classify import Rules, classify
 from integration.util import clock
 
 
@@ -32,20 +33,18 @@ def read_published_checks(
     subjects: dict[str, tuple[str, str | None]] = {table_id: (table_id, None) for table_id in columns}
     subjects.update((each.id, (table_id, each.name)) for table_id, of_table in columns.items() for each in of_table)
     own_prefixes = {None, *map(scope_prefix, cloud_scopes)}
-    links = [link for link in read_links(client, resolved, subjects) if derived_prefix(link.other) not in own_prefixes]
-    assets = read_linked_checks(client, resolved, links)
-    attribute, now = resolved.attributes.get(DEFINITION), clock.now()
+    reader = CheckAssetReader(client, resolved, previous_accounts=())
+    reader.read_related(subjects, is_wanted=lambda asset_id: derived_prefix(asset_id) not in own_prefixes)
+    catalog = classify(reader.state(), KnownChecks(), Rules.of(config, resolved, clock.now()))
+    attribute = resolved.attributes.get(DEFINITION)
     found: defaultdict[str, set[ExistingCheck]] = defaultdict(set)
-    for link in links:
-        asset = assets.get(link.other)
-        if asset and shows_current_result(asset, resolved, now, config):
-            table_id, column = subjects[link.asset]
-            texts = (
-                attribute.plain_with_lines(each.value)
-                for each in asset.values
-                if attribute and each.type == attribute.id
-            )
-            found[table_id].add(_existing(str(next(texts, "")), column))
+    for asset in (each for each in catalog.counted() if catalog.result_of(each).is_current):
+        texts = (
+            attribute.plain_with_lines(each.value) for each in asset.values if attribute and each.type == attribute.id
+        )
+        definition = str(next(texts, ""))
+        for table_id, column in (subjects[each.other] for each in catalog.subjects_of(asset) if each.other in subjects):
+            found[table_id].add(_existing(definition, column))
     return found
 
 

@@ -2,17 +2,15 @@
 
 import hashlib
 import re
-import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-
-import yaml
 
 from integration.collibra.client import asset_url
 from integration.collibra.model import CatalogAsset
 from integration.commands.drafts.rules import Column, Draft, DraftCheck
 from integration.model import Dataset
 from integration.report.text import one_line
+from integration.util.text import yaml_quoted
 
 # Soda refuses two checks of one type on a column unless their qualifiers differ.
 _QUALIFIER = "collibra"
@@ -56,11 +54,11 @@ class ContractWriter:
             "# A draft for review, with only the checks that the dataset lacks. Merge it into any existing contract.",
             self._comment(f"Table {table.name}", table.id),
             *(f"# Left out: {one_line(reason, width=None)}." for reason in draft.left_out),
-            f"dataset: {_quoted('/'.join(dataset_parts(dataset)))}",
+            f"dataset: {yaml_quoted('/'.join(dataset_parts(dataset)))}",
             "columns:" if by_column else "columns: []",
         ]
         for column in sorted(by_column, key=lambda each: (each.name, each.id)):
-            lines.append(f"  - name: {_quoted(column.name)}")
+            lines.append(f"  - name: {yaml_quoted(column.name)}")
             lines += (f"    {line}" for line in self._checks(by_column[column]))
         return "\n".join([*lines, *self._checks(on_dataset), ""])
 
@@ -80,20 +78,15 @@ class ContractWriter:
         ending, dimension = _CHECKS[kind]
         names = [column.name for column in columns]
         subject = names[0] if len(names) == 1 else f"The key ({', '.join(names)})"
-        yield f"name: {_quoted(f'{subject} {ending}')}"
+        yield f"name: {yaml_quoted(f'{subject} {ending}')}"
         yield f"qualifier: {_QUALIFIER}"
         if len(names) > 1:
-            yield f"columns: [{', '.join(map(_quoted, names))}]"
+            yield f"columns: [{', '.join(map(yaml_quoted, names))}]"
         if kind == "invalid":
             yield "valid_values:"
-            yield from (f"  - {_quoted(code)}" for code in columns[0].codes)
+            yield from (f"  - {yaml_quoted(code)}" for code in columns[0].codes)
         yield "attributes:"
-        yield f"  {_quoted(self._dimension_attribute)}: {dimension}"
+        yield f"  {yaml_quoted(self._dimension_attribute)}: {dimension}"
 
     def _comment(self, text: str, asset_id: str) -> str:
         return "# " + one_line(f"{text}: {asset_url(self._collibra_url, asset_id)}", width=None)
-
-
-def _quoted(text: str) -> str:
-    """On one line and in quotes, so that a code such as NO or 007 stays text."""
-    return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=sys.maxsize).rstrip("\n")

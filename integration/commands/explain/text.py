@@ -1,25 +1,25 @@
 """The text of --explain: what a dry run decided about some checks and datasets, and the config keys behind it.
 
-Nothing is decided here. Each line describes a value that the run put in its Inputs or its Plan.
+Nothing is decided here. Each line describes a value that the run put in its inputs, its catalog or its plan.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
-from integration.collibra.model import CatalogAsset, ExistingAsset
-from integration.commands.explain.search import Found, find
+from integration.collibra.model import CatalogAsset
+from integration.commands.explain.search import find
 from integration.config import Config
 from integration.model import Check, Dataset
 from integration.report.change_details import ChangeDetails, attribute_details, owner_details
 from integration.report.suggestions import suggestion_lines
 from integration.report.text import one_line
 from integration.sync.inputs import Inputs
+from integration.sync.match.classify import Catalog, CheckAsset
 from integration.sync.match.selection import attribute_texts
+from integration.sync.match.stored_results import DEFAULT_STALE_DAYS
 from integration.sync.plan.changes import AssetChange, CheckRow, Plan, Suggestion
-from integration.sync.plan.results import DEFAULT_STALE_DAYS
+from integration.util.text import matches_glob
 
 _MAX_DATASETS = 5
 _MAX_ITEMS = 10
@@ -28,7 +28,6 @@ _MAX_LINE = 500
 _TABLE_METHODS = {
     "name": "matched by name",
     "mapping": "mapped",
-    "kept": "kept from the existing links, because no single table fits",
 }
 _SCORE_SOURCES = {
     "rows": "the share of passing rows",
@@ -45,10 +44,10 @@ class _Step:
     details: Sequence[str] = ()
 
 
-def explain(name: str, inputs: Inputs, plan: Plan, config: Config) -> str:
+def explain(name: str, inputs: Inputs, catalog: Catalog, plan: Plan, config: Config) -> str:
     """Raises ConfigError if the name matches nothing."""
-    found = find(name, inputs, plan, config.collibra.general.naming_delimiter)
-    explainer = _Explainer(found, inputs, plan, config)
+    found = find(name, inputs, catalog, config.collibra.general.naming_delimiter)
+    explainer = _Explainer(inputs, catalog, plan, config)
     blocks = [explainer.dataset_lines(dataset, checks) for dataset, checks in found.datasets[:_MAX_DATASETS]]
     blocks.append(_omitted("datasets", [each.qualified_name for each, _ in found.datasets[_MAX_DATASETS:]]))
     for reject in found.unreadable[:_MAX_ITEMS]:
@@ -70,24 +69,20 @@ def explain(name: str, inputs: Inputs, plan: Plan, config: Config) -> str:
 
 def _is_for(suggestion: Suggestion, dataset: Dataset) -> bool:
     # Datasets of several data sources can have the same qualified name.
-    same_source = fnmatchcase(dataset.datasource.casefold(), suggestion.datasource.casefold())
+    same_source = matches_glob(dataset.datasource, suggestion.datasource)
     return same_source and dataset.qualified_name in suggestion.datasets
 
 
 class _Explainer:
-    def __init__(self, found: Found, inputs: Inputs, plan: Plan, config: Config) -> None:
+    def __init__(self, inputs: Inputs, catalog: Catalog, plan: Plan, config: Config) -> None:
         self._inputs = inputs
         self._plan = plan
         self._details = ChangeDetails(plan)
         self._config = config
-        self._asset_of = found.asset_of
+        self._asset_of = catalog.by_key
         self._rows = {row.check.key: row for row in plan.checks}
-        self._skipped = {each.dataset.id: each for each in inputs.skipped}
-        self._skipped_checks = {each.check.key: each for each in inputs.skipped_checks}
-        self._datasets_by_asset_name: defaultdict[str, set[str]] = defaultdict(set)
-        for check in inputs.snapshot.checks:
-            if asset := found.asset_of.get(check.key):
-                self._datasets_by_asset_name[asset.name].add(check.dataset.id)
+        self._skipped = {each.dataset.id: each for each in inputs.selection.skipped}
+        self._skipped_checks = {each.check.key: each for each in inputs.selection.skipped_checks}
         # Each change by asset id, with the reason if it is held.
         self._changes: defaultdict[str, list[tuple[AssetChange, str | None]]] = defaultdict(list)
         for change in plan.changes:
@@ -108,11 +103,11 @@ class _Explainer:
             lines += ["", *_indented(_step_lines(closing))]
         return lines
 
-    def unused_asset_steps(self, asset: ExistingAsset) -> Iterator[_Step]:
+    def unused_asset_steps(self, asset: CheckAsset) -> Iterator[_Step]:
         leftover = next((each for each in self._plan.leftovers if each.asset_id == asset.id), None)
         if leftover:
             yield _Step("Check", f"The asset is a leftover: {leftover.reason}.", "--retire-leftovers")
-        elif asset.id in self._inputs.snapshot.existing_keys:
+        elif asset.check_key in self._inputs.snapshot.existing_keys:
             yield _Step("Check", "Soda lists its check, but the check cannot be synced.")
         else:
             yield _Step("Check", "No check that was read from Soda uses this asset.", "removal.on_removed")
@@ -130,7 +125,7 @@ class _Explainer:
             yield _Step("Filters", "Selected: no filter excludes it.")
 
     def _domain(self, dataset: Dataset) -> Iterator[_Step]:
-        domain = self._inputs.domains.get(dataset.id)
+        domain = self._inputs.selection.domains.get(dataset.id)
         if domain is None:
             return
         name = self._inputs.resolved.names.get(domain, domain)
@@ -202,7 +197,7 @@ class _Explainer:
             text = f"{check.column} fits {len(candidates):,} of the table's columns."
             yield _Step("Column", text, "collibra.asset_types.column_asset_type", _candidates("Fits", candidates))
 
-    def _origin(self, row: CheckRow, asset: ExistingAsset | None) -> str:
+    def _origin(self, row: CheckRow, asset: CheckAsset | None) -> str:
         if asset is None:
             return f"{row.asset_id}, to be created. The id is derived from the check's."
         if row.adopted:
@@ -211,11 +206,11 @@ class _Explainer:
             return f"{asset.id}, derived from an earlier id of the check. {self._state(asset)}"
         return f"{asset.id}, derived from the check's id. {self._state(asset)}"
 
-    def _state(self, asset: ExistingAsset) -> str:
+    def _state(self, asset: CheckAsset) -> str:
         domain = self._inputs.resolved.names.get(asset.domain, asset.domain)
         if asset.domain not in self._inputs.resolved.domains:
             domain += ", which is not a configured domain"
-        if asset.status == self._config.removal.retired_status_id:
+        if asset.is_retired:
             return f"It is retired, in {domain}."
         return f"It is in {domain}."
 
@@ -290,27 +285,11 @@ class _Explainer:
                 yield _Step("Rejected", reject.reason)
 
     def _warnings(self, dataset: Dataset) -> Iterator[_Step]:
-        table = self._inputs.matches.table_of(dataset)
-        details_by_message: dict[str, list[str]] = {}
-        for message, case in (*self._inputs.warnings, *self._plan.warnings):
-            if not case:
-                continue
-            subject, _, sources = case.partition(": ")
-            if table and subject == table.name and f", {dataset.datasource}, " in f", {sources}, ":
-                details_by_message[message] = [f"Data sources: {sources}"]
-            elif self._is_about(case, dataset):
-                details_by_message.setdefault(message, [])
-        for message, details in sorted(details_by_message.items()):
+        about = {each.message: each.about for each in self._plan.warnings if dataset.id in each.about}
+        for message, dataset_ids in sorted(about.items()):
+            sources = sorted({each.datasource for each in self._inputs.snapshot.datasets if each.id in dataset_ids})
+            details = [f"Data sources: {', '.join(sources)}"] if len(sources) > 1 else []
             yield _Step("Warning", f"{message.rstrip('.')}.", details=details)
-
-    def _is_about(self, case: str, dataset: Dataset) -> bool:
-        """Whether a warning's case names this dataset, and not a table or another dataset of the same name."""
-        if case in self._datasets_by_asset_name:
-            return dataset.id in self._datasets_by_asset_name[case]
-        name = dataset.qualified_name
-        if case.startswith(f"{name} (data source "):
-            return case.startswith(f"{name} (data source {dataset.datasource})")
-        return re.match(rf"{re.escape(name)}(?![\w.])", case) is not None
 
 
 def _candidates(label: str, assets: Sequence[CatalogAsset]) -> list[str]:

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from integration.commands.init import type_sections
-from integration.commands.init.lines import Line, id_line, plain, quoted
+from integration.commands.init.lines import Line, id_line, plain
 from integration.commands.init.tenant import Tenant
 from integration.config import builtin_ids
 from integration.config.schema import CUSTOM_KEY, Config
 from integration.model import Dataset
 from integration.sync.match.selection import attribute_texts, is_marked
-from integration.sync.plan.results import DEFAULT_STALE_DAYS
+from integration.sync.match.stored_results import DEFAULT_STALE_DAYS
+from integration.util.text import yaml_quoted
 
 _SODA_IN_EUROPE = "https://cloud.soda.io/api/v1"
 
@@ -37,7 +38,7 @@ def draft_config(config: Config, tenant: Tenant, datasets: list[Dataset] | None)
 def _collibra(config: Config) -> list[Line]:
     return plain(
         "collibra:",
-        f"  base_url: {quoted(config.collibra.base_url)}",
+        f"  base_url: {yaml_quoted(config.collibra.base_url)}",
         *(f"  {key}: ${{COLLIBRA_{key.upper()}}}" for key in _credential_keys(config)),
         "  general:",
         '    naming_delimiter: ">"',
@@ -91,7 +92,7 @@ def _domain_mapping(rulebooks: dict[str, str], datasets: list[Dataset]) -> Itera
     for domain_id, name in rulebooks.items():
         folded = name.strip().casefold()
         mark = "" if folded in used and name_counts[folded] == 1 else "# "
-        yield Line(f"      {mark}{quoted(name)}: {quoted(domain_id)}")
+        yield Line(f"      {mark}{yaml_quoted(name)}: {yaml_quoted(domain_id)}")
     for name in sorted(each for each in used if name_counts[each] != 1):
         yield Line(choice=f'No single rulebook is named "{name}": map it, or its datasets use the default domain.')
 
@@ -111,7 +112,7 @@ def _soda(config: Config, tenant: Tenant, datasets: list[Dataset]) -> Iterator[L
     yield from plain(
         "",
         "soda:",
-        f"  base_url: {quoted(url or _SODA_IN_EUROPE)}",
+        f"  base_url: {yaml_quoted(url or _SODA_IN_EUROPE)}",
         "  api_key_id: ${SODA_API_KEY_ID}",
         "  api_key_secret: ${SODA_API_KEY_SECRET}",
         "  general:",
@@ -170,7 +171,7 @@ def _governance(tenant: Tenant) -> Iterator[Line]:
             "# Links each check to the business rules that its attribute in Soda names.",
             "# check_relations:",
             "#   - attribute: business_rule",
-            f"#     relation_type: {quoted(implemented_by.id)}  # {builtin_ids.IMPLEMENTED_BY.name}",
+            f"#     relation_type: {yaml_quoted(implemented_by.id)}  # {builtin_ids.IMPLEMENTED_BY.name}",
         )
     represents = model.find_relation_type(builtin_ids.REPRESENTS)
     element_type = model.find_asset_type(builtin_ids.CRITICAL_DATA_ELEMENT)
@@ -179,6 +180,6 @@ def _governance(tenant: Tenant) -> Iterator[Line]:
             "",
             "# Reports which critical columns have no check.",
             "# critical_columns:",
-            f"#   relation_type: {quoted(represents.id)}  # {builtin_ids.REPRESENTS.name}",
-            f"#   asset_type: {quoted(element_type)}  # {builtin_ids.CRITICAL_DATA_ELEMENT.name}",
+            f"#   relation_type: {yaml_quoted(represents.id)}  # {builtin_ids.REPRESENTS.name}",
+            f"#   asset_type: {yaml_quoted(element_type)}  # {builtin_ids.CRITICAL_DATA_ELEMENT.name}",
         )

@@ -1,10 +1,9 @@
 """The lines of a generated config, each with what --init has to tell the user about it."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-import yaml
+from integration.util.text import printable, yaml_quoted
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +24,7 @@ def plain(*texts: str) -> list[Line]:
 def id_line(key: str, found: str, names: Mapping[str, str], wanted: str, required: bool = False) -> Line:
     """A key with an id and its name. If no id was found, the key is empty and `wanted` says what to ask for."""
     if found:
-        return Line(f"    {key}: {quoted(found)}  # {printable(names[found])}")
+        return Line(f"    {key}: {yaml_quoted(found)}  # {printable(names[found])}")
     prefix = "Required: " if required else ""
     return Line(f'    {key}: ""  # not found', missing=f"{prefix}{wanted} Then set {key}.", blocks_sync=required)
 
@@ -45,11 +44,3 @@ def notes(lines: list[Line]) -> list[str]:
         if items:
             paragraphs.append("\n".join([f"{title}:", *(f"  - {printable(item)}" for item in items)]))
     return paragraphs
-
-
-def quoted(text: str) -> str:
-    return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=math.inf).rstrip("\n")
-
-
-def printable(text: str) -> str:
-    return "".join(char if char.isprintable() else " " for char in text)

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from integration.collibra.model import RelationType
 from integration.collibra.resolve.config import closest_relations
-from integration.commands.init.lines import Line, id_line, plain, printable
+from integration.commands.init.lines import Line, id_line, plain
 from integration.commands.init.tenant import Tenant, rule_governs_column
 from integration.config import builtin_ids
 from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES, LINK, QUALITY_SCORE, BuiltinAttribute
+from integration.util.text import printable
 
 _COLUMN_RELATION_KEY = "table_column_to_check_relation_type"
 

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from integration.collibra.model import Metamodel
+from integration.collibra.model import Metamodel, RelationUse
 from integration.collibra.resolve.config import ResolvedConfig
-from integration.collibra.resolve.relation_uses import RelationUse
 from integration.commands.verdict.tenant_setup import TenantSetup, with_subtypes
 from integration.config import builtin_ids
 

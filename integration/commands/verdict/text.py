@@ -1,6 +1,7 @@
 """The verdict as text."""
 
 from integration.commands.verdict.rules import Verdict
+from integration.report.text import one_line
 
 
 def format_verdict(verdict: Verdict) -> str:
@@ -23,5 +24,4 @@ def format_verdict(verdict: Verdict) -> str:
 
 def _item(text: str) -> str:
     """One indented line, whatever the names in it contain."""
-    printable = "".join(char if char.isprintable() else " " for char in text)
-    return "  " + " ".join(printable.split())
+    return "  " + one_line(text, width=None)

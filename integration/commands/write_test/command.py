@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from integration.collibra.client import CollibraClient, asset_url
-from integration.collibra.model import StoredValue
+from integration.collibra.model import RelationUse, StoredValue
 from integration.collibra.read.metamodel import read_configured_metamodel
 from integration.collibra.resolve.config import ResolvedConfig, domain_keys, resolve_config
-from integration.collibra.resolve.relation_uses import RelationUse
 from integration.collibra.values import AttributeType, InvalidValue
 from integration.commands.write_test.sample_values import compare, sample_values
 from integration.commands.write_test.temporary_asset import ASSET_ID, ASSET_NAME, TemporaryAsset

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from integration.collibra.client import CollibraClient
-from integration.collibra.model import StoredRelation, StoredValue
+from integration.collibra.model import RelationUse, StoredRelation, StoredValue
 from integration.collibra.read.contents import read_relations, read_values
-from integration.collibra.resolve.relation_uses import RelationUse
 from integration.collibra.values import AttributeType
 from integration.collibra.write.items import Step
 from integration.errors import ClientError, ServiceError, TransientError

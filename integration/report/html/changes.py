@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from integration.report.change_details import ChangeDetails, Detail, attribute_details, owner_details
 from integration.report.html.rows import detail_row, location, web_url
-from integration.report.json_report import Json
+from integration.report.json_report import Json, action_of
 from integration.report.text import WIDTH, segments
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import AssetChange, DatasetUpdate
@@ -38,7 +38,7 @@ def change_tables(result: RunResult, status: WriteStatus) -> dict[str, list[Json
     def rows(changes: Iterable[AssetChange], updates: Iterable[DatasetUpdate], is_applied: bool) -> list[Json]:
         by_action: dict[str, list[Json]] = {action: [] for action in _ACTIONS}
         for change in changes:
-            by_action[change.action].append(_asset_row(change, details.of(change, is_applied), status))
+            by_action[action_of(change)].append(_asset_row(change, details.of(change, is_applied), status))
         for update in updates:
             by_action["owners"] += _dataset_rows(update, owner_details(update), status)
             by_action["attributes"] += _dataset_rows(update, attribute_details(update), status)

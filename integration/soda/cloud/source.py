@@ -178,7 +178,8 @@ class CloudSource:
                 check_id, Reject("source", dataset, name, f"Soda's check cannot be read: {error}.", writable(item))
             )
         message = "Checks that name no dataset that Soda lists are not synced, and their assets stay as they are"
-        return _Entry(check_id, RunWarning(message, ": ".join(filter(None, _labels(fields, check_id)))))
+        labels = tuple(filter(None, _labels(fields, check_id)))
+        return _Entry(check_id, RunWarning(message, ": ".join(labels), about=labels))
 
     def _first_listed(self, dataset_ids: list[str]) -> ParsedDataset | None:
         known = self._datasets_by_id()

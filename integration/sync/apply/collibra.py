@@ -8,6 +8,7 @@ from functools import partial
 from itertools import chain
 
 from integration.collibra.client import CollibraClient
+from integration.collibra.values import to_text
 from integration.collibra.write.bulk_writer import BulkResult, BulkWriter
 from integration.collibra.write.items import Category, Step, Write, grouped
 from integration.collibra.write.limits import EXTRA_REQUESTS, FAILURES_BEFORE_STOPPING
@@ -257,6 +258,7 @@ def _applied_changes(outcome: BulkResult) -> tuple[AssetChange, ...]:
         elif is_asset_written:
             audit.info("Successfully %sd the asset '%s' (%s)", change.action, change.check, change.asset_id)
             _log_additions(change)
+        _log_lost_values(change, parts)
         if change.fields and not is_asset_written:
             change = replace(change, action="update")
         rename = _late_rename(change)
@@ -266,6 +268,14 @@ def _applied_changes(outcome: BulkResult) -> tuple[AssetChange, ...]:
         tags = change.tags if _TAGS in parts else ()
         applied.append(replace(change, fields=fields, values=values, relations=relations, tags=tags))
     return tuple(applied)
+
+
+def _log_lost_values(change: AssetChange, parts: Sequence[object]) -> None:
+    """A custom value or a copy may have been a steward's work."""
+    for part in parts:
+        if isinstance(part, ValueChange) and (part.is_guarded or (part.is_copy and part.id)):
+            old = " ".join(to_text(part.type.plain(part.old)).split())
+            audit.info("%s of '%s' (%s) was: %s", part.type.name, change.check, change.asset_id, old)
 
 
 def _log_additions(change: AssetChange) -> None:

@@ -1,51 +1,63 @@
 """Finds the assets that checks got under another spelling of their table, or another value of a variable."""
 
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
 
 from integration.collibra.model import ExistingAsset
-from integration.config.builtin_attributes import DEFINITION
+from integration.collibra.resolve.config import ResolvedConfig
+from integration.config.builtin_attributes import DEFINITION, LAST_RUN
 from integration.identity import Scope, derived_prefix, scope_prefix, spelled_scope
 from integration.model import Check
-from integration.sync.inputs import Inputs
-from integration.sync.match.adoption import Adoption
 from integration.sync.match.asset_names import display_name, same_name, without_suffix
-from integration.sync.match.stored_results import stored_result
+from integration.sync.match.stored_results import StoredValues
 
 
-def with_former_assets(adoption: Adoption, inputs: Inputs, retired_status: str) -> Adoption:
-    """Each check keeps one asset. A surplus copy stays under its own id, like the asset of a deleted check."""
+@dataclass(frozen=True, slots=True)
+class FormerAssets:
+    # By asset id, the key of its check. An asset whose check is gone, or has another asset, is under its own id.
+    keys: dict[str, str] = field(default_factory=dict)
+    # The ids of the further assets of checks that have one.
+    surplus: set[str] = field(default_factory=set)
 
-    def preference(asset: ExistingAsset) -> tuple[bool, float, int, str]:
-        last_run = stored_result(asset, inputs.resolved).last_run
-        return asset.status != retired_status, last_run.timestamp() if last_run else 0, asset.created_on, asset.id
+
+def find_former_ids(
+    assets: Collection[ExistingAsset],
+    checks: Iterable[Check],
+    existing_keys: frozenset[str],
+    resolved: ResolvedConfig,
+    is_obsolete: Callable[[ExistingAsset], bool],
+) -> FormerAssets:
+    """Each check keeps one asset. `assets` are those of the checks' tables, in any spelling."""
+
+    def preference(asset: ExistingAsset) -> tuple[bool, str, int, str]:
+        last_run = StoredValues(asset, resolved.attributes)[LAST_RUN]
+        return not is_obsolete(asset), str(last_run or ""), asset.created_on, asset.id
 
     tables = defaultdict(list)
-    for check in inputs.snapshot.checks:
+    for check in checks:
         if check.former_ids:
             tables[check.dataset.id].append(check)
-    if not tables:
-        return adoption
-    current = inputs.current
-    unclaimed = [each for each in (*current.derived, *current.respelt) if each.id not in inputs.snapshot.existing_keys]
-    assets, surplus = dict(adoption.assets), []
+    found = FormerAssets()
+    with_asset = {asset.id for asset in assets}
+    unclaimed = [asset for asset in assets if tables and asset.id not in existing_keys]
     for asset in sorted(unclaimed, key=preference, reverse=True):
-        definition = _stored_definition(asset, inputs)
-        checks = [check for group in tables.values() for check in _of_same_table(group, asset, definition)]
-        owners = [check for check in checks if derives(check, asset.id, asset.name, definition)]
+        definition = str(StoredValues(asset, resolved.attributes)[DEFINITION] or "")
+        of_table = [check for group in tables.values() for check in _of_same_table(group, asset, definition)]
+        owners = [check for check in of_table if derives(check, asset.id, asset.name, definition)]
         # Soda's hash, which is part of some ids, changes with the table's spelling.
-        identical = [check for check in checks if _is_identical(check, asset, definition)]
-        without_asset = [check for check in (*owners, *identical) if check.key not in assets]
+        identical = [check for check in of_table if _is_identical(check, asset, definition)]
+        without_asset = [check for check in (*owners, *identical) if check.key not in with_asset]
         if without_asset:
-            assets.pop(asset.id, None)
-            assets[without_asset[0].key] = [asset]
-        elif owners or (identical and asset.id not in adoption.assets):
-            assets[asset.id] = [asset]
-            surplus.append(asset)
-        elif checks and (definition or _has_current_spelling(asset, checks)):
+            found.keys[asset.id] = without_asset[0].key
+            with_asset.add(without_asset[0].key)
+        elif owners or (identical and not _has_current_spelling(asset, of_table)):
+            found.keys[asset.id] = asset.id
+            found.surplus.add(asset.id)
+        elif of_table and definition:
             # Without a definition, another spelling may be a quoted name, whose assets must not be pruned.
-            assets[asset.id] = [asset]
-    return replace(adoption, assets=assets, surplus=tuple(surplus))
+            found.keys[asset.id] = asset.id
+    return found
 
 
 def derives(check: Check, asset_id: str, full_name: str, definition: str = "") -> bool:
@@ -89,10 +101,3 @@ def _is_identical(check: Check, asset: ExistingAsset, definition: str) -> bool:
     if not body or stored_header != header_words or stored_words[len(header_words) :] != body.split():
         return False
     return same_name(display_name(check), asset.display_name)
-
-
-def _stored_definition(asset: ExistingAsset, inputs: Inputs) -> str:
-    attribute = inputs.resolved.attributes.get(DEFINITION)
-    if attribute is None:
-        return ""
-    return next((str(attribute.plain(each.value)) for each in asset.values if each.type == attribute.id), "")

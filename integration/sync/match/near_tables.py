@@ -9,7 +9,7 @@ from functools import lru_cache
 from integration.collibra.model import CatalogAsset
 from integration.collibra.names import in_source
 from integration.model import Dataset
-from integration.sync.inputs import TableMatch
+from integration.sync.match.tables import TableMatch
 
 MAX_SEARCHES = 10
 _MAX_CANDIDATES = 4
@@ -35,15 +35,21 @@ def similar_tables(dataset: Dataset, found: Mapping[str, Sequence[CatalogAsset]]
     return [table for table in tables if _similarity(dataset.path[-1], table.name) >= _MIN_SIMILARITY]
 
 
-def nearest(dataset: Dataset, match: TableMatch, tables: Iterable[CatalogAsset], prefix: str) -> list[CatalogAsset]:
-    """The first few tables: the current one, then those that fit, then by likeness to the data source and prefix."""
-    fitting = set(match.candidates)
+def nearest(
+    dataset: Dataset,
+    linked: set[CatalogAsset],
+    candidates: Iterable[CatalogAsset],
+    tables: Iterable[CatalogAsset],
+    prefix: str,
+) -> list[CatalogAsset]:
+    """The first few: those that its checks are on, those that fit, then by likeness to the data source and prefix."""
+    fitting = set(candidates)
     context = _words(" ".join((dataset.datasource, prefix, *dataset.path)))
 
     def rank(table: CatalogAsset) -> tuple[object, ...]:
         words = _words(table.name)
         return (
-            table != match.table,
+            table not in linked,
             table not in fitting,
             not in_source(table),
             -_similarity(dataset.path[-1], table.name),

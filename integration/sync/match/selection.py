@@ -2,10 +2,9 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from fnmatch import fnmatchcase
 from typing import Any
 
 from integration.collibra.names import listed
@@ -13,8 +12,9 @@ from integration.collibra.values import to_text
 from integration.config import Config
 from integration.errors import ConfigError
 from integration.model import Capabilities, Check, Dataset, Snapshot, named
-from integration.sync.inputs import SkippedCheck, SkippedDataset, TableMatch
+from integration.sync.match.tables import TableMatch
 from integration.sync.options import Options
+from integration.util.text import matches_glob
 from integration.util.warnings import RunWarning
 
 log = logging.getLogger(__name__)
@@ -33,16 +33,39 @@ _NO_SINGLE_TABLE = "Datasets with no single table in Collibra are skipped, as so
 
 
 @dataclass(frozen=True, slots=True)
+class SkippedDataset:
+    dataset: Dataset
+    reason: str
+    # The config key or flag behind it. Empty if no setting is.
+    key: str
+
+
+@dataclass(frozen=True, slots=True)
+class SkippedCheck:
+    check: Check
+    reason: str
+    key: str
+
+
+@dataclass(frozen=True, slots=True)
 class Selection:
     # Those that pass the filters, with or without checks.
-    datasets: tuple[Dataset, ...]
+    datasets: tuple[Dataset, ...] = ()
     # By dataset id, for the datasets that have any.
-    checks: dict[str, list[Check]]
+    checks: dict[str, list[Check]] = field(default_factory=dict)
     warnings: tuple[RunWarning, ...] = ()
     # Every other dataset of the source.
     skipped: tuple[SkippedDataset, ...] = ()
     # The checks that are left out although their dataset passes the filters.
     skipped_checks: tuple[SkippedCheck, ...] = ()
+    # The domain for each dataset's checks, by dataset id.
+    domains: Mapping[str, str] = field(default_factory=dict)
+
+    def all_checks(self) -> Iterator[Check]:
+        return (check for checks in self.checks.values() for check in checks)
+
+    def with_checks(self) -> list[Dataset]:
+        return [dataset for dataset in self.datasets if dataset.id in self.checks]
 
 
 def select(snapshot: Snapshot, capabilities: Capabilities, config: Config, options: Options) -> Selection:
@@ -95,18 +118,20 @@ def without_empty(selection: Selection) -> Selection:
     return replace(selection, datasets=tuple(datasets), skipped=tuple(skipped))
 
 
-def without_unmatched(selection: Selection, tables: Mapping[str, TableMatch]) -> Selection:
-    """Leave out the datasets that have checks but no single table. `tables` is by dataset id."""
+def without_unmatched(
+    selection: Selection, tables: Mapping[str, TableMatch], with_kept_links: Collection[str]
+) -> Selection:
+    """Leave out the datasets that have checks, but neither a single table nor a link that stays. Both are by id."""
     datasets = []
     warnings = list(selection.warnings)
     for dataset in selection.datasets:
         match = tables.get(dataset.id)
-        if dataset.id not in selection.checks or match is None or match.table:
+        if dataset.id not in selection.checks or match is None or match.table or dataset.id in with_kept_links:
             datasets.append(dataset)
             continue
         log.info("Skipping dataset %s: it has no single table in Collibra", dataset.qualified_name)
         found = listed(match.candidates) or "no table"
-        warnings.append(RunWarning(_NO_SINGLE_TABLE, f"{dataset.qualified_name}: {found}"))
+        warnings.append(RunWarning(_NO_SINGLE_TABLE, f"{dataset.qualified_name}: {found}", (dataset.id,)))
     checks = {dataset.id: selection.checks[dataset.id] for dataset in datasets if dataset.id in selection.checks}
     kept = {dataset.id for dataset in datasets}
     skipped = selection.skipped + tuple(
@@ -117,12 +142,11 @@ def without_unmatched(selection: Selection, tables: Mapping[str, TableMatch]) ->
     return replace(selection, datasets=tuple(datasets), checks=checks, warnings=tuple(warnings), skipped=skipped)
 
 
-def assign_domains(datasets: Iterable[Dataset], config: Config) -> tuple[dict[str, str], list[RunWarning]]:
-    """The domain for each dataset's checks, by dataset id."""
+def with_domains(selection: Selection, config: Config) -> Selection:
     settings = config.collibra.domains
     attribute = config.soda.attributes.soda_collibra_domain_dataset_attribute_name
-    domains, warnings = {}, []
-    for dataset in datasets:
+    domains, warnings = {}, list(selection.warnings)
+    for dataset in selection.with_checks():
         names = attribute_texts(dataset, attribute)
         mapped = {named(settings.soda_collibra_domain_mapping, name) for name in names} - {None}
         if len(mapped) == 1:
@@ -131,8 +155,8 @@ def assign_domains(datasets: Iterable[Dataset], config: Config) -> tuple[dict[st
         domains[dataset.id] = settings.soda_collibra_default_domain
         if names and settings.soda_collibra_domain_mapping:
             message = f"Datasets whose '{attribute}' names no single domain of the mapping use the default domain"
-            warnings.append(RunWarning(message, f"{dataset.qualified_name}: {', '.join(names)}"))
-    return domains, warnings
+            warnings.append(RunWarning(message, f"{dataset.qualified_name}: {', '.join(names)}", (dataset.id,)))
+    return replace(selection, domains=domains, warnings=tuple(warnings))
 
 
 def dimensions_of(check: Check, config: Config) -> tuple[str, ...]:
@@ -178,9 +202,9 @@ def _requested(datasets: Sequence[Dataset], options: Options) -> tuple[list[Data
 def _filtered(dataset: Dataset, capabilities: Capabilities, config: Config) -> SkippedDataset | None:
     """The first of the config's filters that excludes the dataset, if any does."""
     general, source = config.soda.general, dataset.datasource
-    if general.include_datasources and not any(_matches(source, each) for each in general.include_datasources):
+    if general.include_datasources and not any(matches_glob(source, each) for each in general.include_datasources):
         return SkippedDataset(dataset=dataset, reason=f"Its data source '{source}' is not included.", key=_INCLUDE_KEY)
-    if any(_matches(source, each) for each in general.exclude_datasources):
+    if any(matches_glob(source, each) for each in general.exclude_datasources):
         return SkippedDataset(dataset=dataset, reason=f"Its data source '{source}' is excluded.", key=_EXCLUDE_KEY)
     attribute = config.soda.attributes.soda_collibra_sync_dataset_attribute
     if capabilities.filters and general.filter_datasets_to_sync_to_collibra and not is_marked(dataset, attribute):
@@ -198,7 +222,11 @@ def _filter_warnings(
         attribute = config.soda.attributes.soda_collibra_sync_dataset_attribute
         return [RunWarning(_NONE_MARKED.format(attribute=attribute))]
     return [
-        RunWarning(f"Datasets that {each.key} excludes are not synced", f"{each.dataset.qualified_name}: {each.reason}")
+        RunWarning(
+            f"Datasets that {each.key} excludes are not synced",
+            f"{each.dataset.qualified_name}: {each.reason}",
+            (each.dataset.id,),
+        )
         for each in filtered
     ]
 
@@ -209,16 +237,10 @@ def _unused_patterns(datasets: Sequence[Dataset], config: Config) -> list[RunWar
     warnings = []
     for key, patterns in ((_INCLUDE_KEY, general.include_datasources), (_EXCLUDE_KEY, general.exclude_datasources)):
         for pattern in patterns:
-            if not any(_matches(source, pattern) for source in sources):
+            if not any(matches_glob(source, pattern) for source in sources):
                 case = f"{pattern} (the nearest names are: {_nearest(pattern, sources)})"
                 warnings.append(RunWarning(f"Patterns in {key} that match no data source", case))
     return warnings
-
-
-def _matches(name: str, pattern: str) -> bool:
-    """A name also matches itself, even if it contains a glob's special characters."""
-    name, pattern = name.casefold(), pattern.strip().casefold()
-    return name == pattern or fnmatchcase(name, pattern)
 
 
 def _nearest(pattern: str, names: Iterable[str]) -> str:
@@ -238,7 +260,7 @@ def _narrowed(
     names = {name for dataset in datasets for name in names_of(dataset)} if patterns else set()
     chosen: set[str] = set()
     for pattern in patterns:
-        matched = {name for name in names if _matches(name, pattern)}
+        matched = {name for name in names if matches_glob(name, pattern)}
         if not matched:
             raise ConfigError(
                 f"{flag} {pattern} matches no dataset. The nearest names are: {_nearest(pattern, names)}."

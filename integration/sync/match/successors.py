@@ -2,13 +2,17 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from integration.collibra.model import ExistingAsset, StoredRelation
-from integration.sync.inputs import Inputs
+from integration.collibra.model import CatalogAsset, ExistingAsset
+from integration.model import Dataset
 from integration.sync.match.asset_names import column_in_name, dataset_in_name, display_name, normalised
-from integration.sync.plan.changes import CheckRow
+from integration.sync.match.classify import Catalog
+from integration.sync.plan.changes import CheckRow, Plan
+
+# One way to say where a check is. Thousands of checks can share a name, so they are indexed by these too.
+Place = tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,13 +41,26 @@ class Succession:
     is_ambiguous: bool = False
 
 
-def predecessor(
-    asset: ExistingAsset, relations: Iterable[StoredRelation], inputs: Inputs, delimiter: str
-) -> Predecessor:
-    uses = inputs.resolved.subject_uses()
-    links = [each for each in relations if (each.type, each.own_end) in uses]
+def plan_successions(
+    plan: Plan, table_of: Callable[[Dataset], CatalogAsset | None], catalog: Catalog, delimiter: str
+) -> dict[str, Succession]:
+    """By the id of each check asset that the plan removes."""
+    removed = [catalog.assets[change.asset_id] for change in plan.changes if change.kind == "check" and change.removal]
+    if not removed:
+        return {}
+    live = [Candidate(row, table.name if (table := table_of(row.check.dataset)) else None) for row in plan.checks]
+    successions: dict[str, Succession] = {}
+    # An asset that was retired earlier must not make the match of an active one ambiguous.
+    for is_retired in {asset.is_retired for asset in removed}:
+        group = [_predecessor(asset, catalog, delimiter) for asset in removed if asset.is_retired == is_retired]
+        successions.update(find_successors(group, live))
+    return successions
+
+
+def _predecessor(asset: ExistingAsset, catalog: Catalog, delimiter: str) -> Predecessor:
+    links = catalog.subjects_of(asset)
     # A steward may have linked the asset to further tables.
-    own_links = [each for each in links if each.author in inputs.current.accounts]
+    own_links = [each for each in links if each.author in catalog.accounts]
     dataset = dataset_in_name(asset, delimiter)
     return Predecessor(
         asset_id=asset.id,
@@ -54,26 +71,18 @@ def predecessor(
     )
 
 
-def candidates(rows: Iterable[CheckRow], inputs: Inputs) -> Iterable[Candidate]:
-    for row in rows:
-        table = inputs.matches.table_of(row.check.dataset)
-        yield Candidate(row=row, table=table.name if table else None)
-
-
 def find_successors(removed: Iterable[Predecessor], live: Iterable[Candidate]) -> Mapping[str, Succession]:
     """By the id of each removed asset. A match must be the only one for both of its sides."""
-    # Thousands of checks can share a name, so they are indexed by their table or column too.
-    index: defaultdict[tuple[str, str], list[Candidate]] = defaultdict(list)
+    index: defaultdict[tuple[str, Place], list[CheckRow]] = defaultdict(list)
     for candidate in live:
-        check = candidate.row.check
-        for place in {candidate.row.subject, candidate.table, _name_parts(check.dataset.name)[-1]}:
-            if place:
-                index[_folded(display_name(check)), place].append(candidate)
-    matches: dict[str, dict[str, CheckRow]] = {}
-    for old in removed:
-        places = (*old.subjects, _name_parts(old.dataset)[-1])
-        nearby = [each for place in places for each in index.get((_folded(old.name), place), ())]
-        matches[old.asset_id] = {each.row.asset_id: each.row for each in nearby if _is_same_place(old, each)}
+        for place in _places_of_check(candidate):
+            index[_folded(display_name(candidate.row.check)), place].append(candidate.row)
+    matches = {
+        old.asset_id: {
+            row.asset_id: row for place in _places_of_asset(old) for row in index.get((_folded(old.name), place), ())
+        }
+        for old in removed
+    }
     claims = Counter(asset_id for found in matches.values() for asset_id in found)
     successions = {}
     for old_id, found in matches.items():
@@ -85,21 +94,33 @@ def find_successors(removed: Iterable[Predecessor], live: Iterable[Candidate]) -
     return successions
 
 
-def _is_same_place(old: Predecessor, new: Candidate) -> bool:
+def _places_of_check(new: Candidate) -> Iterator[Place]:
     check, subject = new.row.check, new.row.subject
-    is_same_column = _folded(old.column or "") == _folded(check.column or "")
-    if old.subjects and subject:
-        if subject != new.table and subject in old.subjects:
-            return True
+    column = _folded(check.column or "")
+    if subject and subject != new.table:
+        yield "column", subject
+    if subject and new.table:
         # A check is linked to the table if it has no column, or if Collibra lacks that column.
-        return new.table in old.subjects and is_same_column
-    if old.column is None or not is_same_column or not check.dataset.path:
-        return False
-    if old.dataset == check.dataset.qualified_name:
-        return True
-    # Soda v4 puts the data source before the database, so only the ends of the names are compared.
-    path = _name_parts(".".join(check.dataset.path))
-    return _name_parts(old.dataset)[-len(path) :] == path
+        yield "table", new.table, column
+    if check.dataset.path:
+        kind = "name of a linked check" if subject else "name of an unlinked check"
+        yield kind, column, check.dataset.qualified_name
+        yield kind, column, *_name_parts(".".join(check.dataset.path))
+
+
+def _places_of_asset(old: Predecessor) -> Iterator[Place]:
+    column = _folded(old.column or "")
+    for subject in old.subjects:
+        yield "column", subject
+        yield "table", subject, column
+    if old.column is None:
+        return
+    # Soda's names count only if one of the two is not linked.
+    for kind in ["name of an unlinked check", *([] if old.subjects else ["name of a linked check"])]:
+        yield kind, column, old.dataset
+        # Soda v4 puts the data source before the database, so only the ends of the names are compared.
+        parts = _name_parts(old.dataset)
+        yield from ((kind, column, *parts[start:]) for start in range(len(parts)))
 
 
 def _name_parts(qualified_name: str) -> list[str]:

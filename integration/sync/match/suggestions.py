@@ -1,19 +1,19 @@
-"""Suggests `table_mapping` entries for the datasets whose table is missing, kept or unconfirmed."""
+"""Suggests `table_mapping` entries for the datasets whose table is missing or unconfirmed."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from integration.collibra.model import CatalogAsset
-from integration.collibra.names import lower_case, split_name
+from integration.collibra.names import TablesByName, lower_case, split_name
 from integration.config import Config
 from integration.config.schema import TableMappingEntry
 from integration.model import Dataset, named
-from integration.sync.inputs import Inputs, TableMatch
+from integration.sync.inputs import Inputs
 from integration.sync.match.near_tables import nearest, similar_tables
-from integration.sync.match.tables import entry_matches
-from integration.sync.plan.changes import SuggestedTable, Suggestion
+from integration.sync.match.tables import TableMatch, entry_matches
+from integration.sync.plan.changes import CheckRow, SuggestedTable, Suggestion
 
 # The config loader would take "${" for the start of a variable, and would strip spaces from both ends.
 _SPECIAL = re.compile(r"[*?[]|\$(?=\{)|^\s|\s$")
@@ -31,16 +31,20 @@ class _Options:
     templates: tuple[str | None, ...]
 
 
-def suggest(inputs: Inputs, config: Config) -> tuple[Suggestion, ...]:
+def suggest(inputs: Inputs, rows: Iterable[CheckRow], config: Config) -> tuple[Suggestion, ...]:
     matches = inputs.matches.tables
     checked = {check.dataset.id for check in inputs.snapshot.checks}
     unsettled = {key for key, match in matches.items() if key in checked and not _is_settled(match)}
     if not unsettled:
         return ()
+    linked: defaultdict[str, set[str]] = defaultdict(set)
+    for row in rows:
+        if row.subject and row.check.dataset.id in unsettled:
+            linked[row.check.dataset.id].add(row.subject)
     by_source: defaultdict[str, list[_Options]] = defaultdict(list)
     for dataset in sorted(inputs.snapshot.datasets, key=lambda each: (each.qualified_name, each.id)):
         if dataset.id in matches:
-            options = _options(dataset, dataset.id in unsettled, inputs, config)
+            options = _options(dataset, dataset.id in unsettled, linked[dataset.id], inputs, config)
             by_source[dataset.datasource.casefold()].append(options)
     # A narrowed run does not know the tables of the other datasets that a glob would match.
     use_globs = not inputs.options.narrowed
@@ -48,10 +52,11 @@ def suggest(inputs: Inputs, config: Config) -> tuple[Suggestion, ...]:
 
 
 def _is_settled(match: TableMatch) -> bool:
-    return match.table is not None and match.confirmed and match.method != "kept"
+    return match.table is not None and match.confirmed
 
 
-def _options(dataset: Dataset, needs_entry: bool, inputs: Inputs, config: Config) -> _Options:
+def _options(dataset: Dataset, needs_entry: bool, linked: set[str], inputs: Inputs, config: Config) -> _Options:
+    """`linked` has the full names of the tables and columns that the dataset's checks are linked to."""
     general = config.collibra.general
     match = inputs.matches.tables[dataset.id]
     current = [match.table] if match.table else []
@@ -59,7 +64,11 @@ def _options(dataset: Dataset, needs_entry: bool, inputs: Inputs, config: Config
     best = current
     if needs_entry:
         known.update(match.same_name or similar_tables(dataset, inputs.matches.near_tables))
-        best = nearest(dataset, match, known, named(general.datasource_prefixes, dataset.datasource) or "")
+        by_name = TablesByName(known, general.naming_delimiter)
+        current += [table for table in known if table.name in linked]
+        current += [table for name in linked for table in by_name.of(CatalogAsset("", name))]
+        prefix = named(general.datasource_prefixes, dataset.datasource) or ""
+        best = nearest(dataset, set(current), match.candidates, known, prefix)
     name_counts = Counter(lower_case(split_name(table.name, general.naming_delimiter)) for table in known)
     tables, templates = [], []
     for table in best:

@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from fnmatch import fnmatchcase
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from integration.collibra.model import CatalogAsset
 from integration.collibra.names import Path, in_source, lower_case, split_name
@@ -12,7 +12,7 @@ from integration.config import Config
 from integration.config.fields import is_uuid
 from integration.config.schema import TableMappingEntry
 from integration.model import Dataset, named
-from integration.sync.inputs import TableMatch, only
+from integration.util.text import matches_glob
 from integration.util.warnings import RunWarning
 
 PREFIXES_KEY = "collibra.general.datasource_prefixes"
@@ -21,8 +21,30 @@ _WILDCARD = re.compile(r"[*?\[]")
 _SEGMENTS_FROM_END = {"name": 1, "schema": 2, "database": 3}
 
 
+@dataclass(frozen=True, slots=True)
+class TableMatch:
+    """How a dataset was matched to a table."""
+
+    # The tables that fit. Several are an ambiguous match.
+    candidates: Sequence[CatalogAsset] = ()
+    table: CatalogAsset | None = None
+    method: Literal["name", "mapping"] = "name"
+    # The config key that chose or narrowed the candidates, if any did.
+    key: str = ""
+    # What was looked for, to follow "Collibra has no table".
+    wanted: str = ""
+    # False if nothing but a name without a database or schema points to the table.
+    confirmed: bool = True
+    # Every table whose name has the same last segment.
+    same_name: Sequence[CatalogAsset] = ()
+
+
+def only(candidates: Sequence[CatalogAsset]) -> CatalogAsset | None:
+    return candidates[0] if len(candidates) == 1 else None
+
+
 def entry_matches(entry: TableMappingEntry, dataset: Dataset) -> bool:
-    return _glob_matches(entry.datasource, dataset.datasource) and _glob_matches(entry.dataset, dataset.qualified_name)
+    return matches_glob(dataset.datasource, entry.datasource) and matches_glob(dataset.qualified_name, entry.dataset)
 
 
 def mapped_name(template: str, dataset: Dataset) -> str:
@@ -66,6 +88,15 @@ def match_tables(
     return matches
 
 
+def tables_with_datasets(
+    tables: Iterable[CatalogAsset], datasets: Iterable[Dataset], matches: Mapping[str, TableMatch], config: Config
+) -> frozenset[str]:
+    """The ids of the tables that fit any of the datasets, including those that have no match yet."""
+    others = [dataset for dataset in datasets if dataset.id not in matches]
+    all_matches = (*matches.values(), *match_tables(others, mapped_tables(others, config), tables, config).values())
+    return frozenset(table.id for match in all_matches for table in match.candidates)
+
+
 def unused_settings(datasets: Sequence[Dataset], config: Config) -> Iterator[RunWarning]:
     """`datasets` must be all that the source has."""
     used = {position for _, positions in _matching_entries(datasets, config) for position in positions}
@@ -81,12 +112,12 @@ def unused_settings(datasets: Sequence[Dataset], config: Config) -> Iterator[Run
 
 def shared_tables(datasets: Iterable[Dataset], matches: Mapping[str, TableMatch]) -> Iterator[RunWarning]:
     """Two data sources on one table are often a development copy beside production."""
-    sources: defaultdict[CatalogAsset, set[str]] = defaultdict(set)
+    on_table: defaultdict[CatalogAsset, list[Dataset]] = defaultdict(list)
     unmapped = set()
     for dataset in datasets:
         match = matches.get(dataset.id)
         if match and match.table:
-            sources[match.table].add(dataset.datasource)
+            on_table[match.table].append(dataset)
             if match.method != "mapping":
                 unmapped.add(match.table)
     message = (
@@ -94,8 +125,10 @@ def shared_tables(datasets: Iterable[Dataset], matches: Mapping[str, TableMatch]
         " soda.general.exclude_datasources, or confirm each source in table_mapping"
     )
     for table in unmapped:
-        if len(sources[table]) > 1:
-            yield RunWarning(message, f"{table.name}: {', '.join(sorted(sources[table]))}")
+        sources = sorted({dataset.datasource for dataset in on_table[table]})
+        if len(sources) > 1:
+            about = tuple(dataset.id for dataset in on_table[table])
+            yield RunWarning(message, f"{table.name}: {', '.join(sources)}", about)
 
 
 class _TableIndex:
@@ -176,8 +209,3 @@ def _by_name(index: _TableIndex, dataset: Dataset, path: Path, config: Config) -
         key=f"{PREFIXES_KEY}.{dataset.datasource}",
         wanted=f"whose name starts with {prefix} and {ending}",
     )
-
-
-def _glob_matches(pattern: str, name: str) -> bool:
-    pattern, name = pattern.casefold(), name.casefold()
-    return pattern == name or fnmatchcase(name, pattern)

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, NamedTuple
 
 from integration.collibra.model import Kind, RelationEnd
@@ -15,6 +15,8 @@ from integration.util.warnings import RunWarning
 # "asset" is the other end of a relation that is copied to a successor.
 # "other" is an asset that check_relations links to.
 RelationKind = Literal["table", "column", "subject", "dimension", "asset", "other"]
+# The removal guard and the counts of checks cover the kind "check" alone.
+AssetKind = Literal["check", "table"]
 FieldName = Literal["name", "displayName", "domainId", "statusId", "typeId"]
 
 
@@ -31,6 +33,8 @@ class ValueChange:
     remove_if_refused: bool = True
     # Whether the value is copied from an asset that this one succeeds.
     is_copy: bool = False
+    # Whether a custom value is removed that no other value repeats. The removal guard counts these.
+    is_guarded: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,8 +103,8 @@ class Removal:
 
 @dataclass(frozen=True, slots=True)
 class AssetChange:
-    # "summarise" changes the summary on a table. The other actions are for the assets of checks.
-    action: Literal["create", "update", "retire", "delete", "summarise"]
+    kind: AssetKind
+    action: Literal["create", "update", "retire", "delete"]
     asset_id: str
     domain: str
     dataset: str
@@ -113,6 +117,12 @@ class AssetChange:
     # The tags to add, which are always copies.
     tags: tuple[str, ...] = ()
     column: str | None = None
+    # The asset to remove that its copies come from.
+    copied_from: str | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.fields or self.values or self.relations or self.tags)
 
     @property
     def copy_count(self) -> int:
@@ -139,7 +149,13 @@ class AssetChange:
             relations=tuple(each for each in self.relations if each not in part.relations),
             tags=tuple(each for each in self.tags if each not in part.tags),
         )
-        return rest if rest.fields or rest.values or rest.relations or rest.tags else None
+        return None if rest.is_empty else rest
+
+    def without_copies(self) -> "AssetChange | None":
+        values = tuple(each for each in self.values if not each.is_copy)
+        relations = tuple(each for each in self.relations if each.kind != "asset")
+        rest = replace(self, values=values, relations=relations, tags=(), copied_from=None)
+        return None if rest.is_empty else rest
 
 
 class AttributeUpdate(NamedTuple):
@@ -232,8 +248,6 @@ class Plan:
     warnings: tuple[RunWarning, ...] = ()
     # How many owners of tables have no Soda account.
     unmatched_owners: int = 0
-    # The sorted creation times of the managed assets in the configured domains, without the retired ones.
-    managed_since: tuple[int, ...] = ()
     # How many active assets belong to checks that the config's filters exclude.
     excluded_count: int = 0
     # How many assets --expire-stale found to be stale.
@@ -241,12 +255,19 @@ class Plan:
     # The names of domains, statuses and asset types, by id.
     names: Mapping[str, str] = field(default_factory=dict)
 
+    def __add__(self, other: "Plan") -> "Plan":
+        summed = (each.name for each in fields(self) if each.name != "names")
+        return Plan(
+            names={**self.names, **other.names}, **{name: getattr(self, name) + getattr(other, name) for name in summed}
+        )
+
 
 def count_changes(changes: Iterable[AssetChange], updates: Iterable[DatasetUpdate]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for change in changes:
-        if change.action == "summarise":
+        if change.kind == "table":
             counts["table_summaries_updated"] += 1
+        if change.kind != "check":
             continue
         counts[f"checks_{change.action}d"] += 1
         for value in change.values:

@@ -1,96 +1,134 @@
-"""Computes the desired state from what was read."""
+"""The asset that each of the run's checks should have."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from integration.config import Config, builtin_ids
 from integration.config.builtin_attributes import FRACTION
+from integration.identity import derived_prefix
+from integration.model import Check
 from integration.sync.inputs import Inputs
-from integration.sync.match.adoption import Adoption, adopt, find_leftovers
-from integration.sync.match.former_ids import with_former_assets
-from integration.sync.match.suggestions import suggest
-from integration.sync.plan.check_assets import describe_check_assets
-from integration.sync.plan.desired import DesiredAsset, DesiredState
+from integration.sync.match.asset_names import display_name, full_name, same_name
+from integration.sync.match.classify import Catalog, CheckAsset
+from integration.sync.match.former_ids import derives
+from integration.sync.match.selection import dimensions_of
+from integration.sync.match.stored_results import DEFAULT_STALE_DAYS
+from integration.sync.plan.changes import CheckRow, FieldName
+from integration.sync.plan.desired import DesiredAsset
 from integration.sync.plan.named_relations import unused_attribute_warnings
-from integration.sync.plan.removals import describe_removals, excluded_assets, is_active
-from integration.sync.plan.results import DEFAULT_STALE_DAYS, describe_expired, is_stale
-from integration.sync.plan.values import value_settings
-from integration.sync.plan.write_back import describe_datasets
+from integration.sync.plan.relations import describe_relations
+from integration.sync.plan.results import current_result
+from integration.sync.plan.values import ValueDescriber, value_settings
 from integration.util.warnings import RunWarning
 
-_LEFTOVER = "Leftover assets are left alone; --retire-leftovers clears them"
-_EXCLUDED = (
-    "Assets of checks that the config's filters exclude keep their last result, and are no longer updated."
-    " Set removal.on_excluded to retire or delete them"
+_NAME_TAKEN = "Adopted assets stay in their old domain while their full name is taken in the new one"
+_OTHER_NAME = (
+    "Checks replaced the result of a check with another name. Unless they were renamed, two contracts share"
+    " an asset: give each of the checks a `qualifier`"
 )
+_BACKFILL = "Results that are older than those in Collibra are not published"
 _FRACTION_SCALE = (
     "Passing Fraction gets fractions such as 0.9879, but Collibra's dashboards read a percentage there."
     " Set collibra.general.passing_fraction_scale to percent, or to fraction to keep it so."
 )
 
 
-def describe(inputs: Inputs, config: Config) -> DesiredState:
-    existing_keys = inputs.snapshot.existing_keys
-    synced_keys = {check.key for check in inputs.checks}
-    retired_status = config.removal.retired_status_id
-    adoption = adopt(inputs.current, existing_keys, synced_keys, inputs.resolved.domains, retired_status)
-    adoption = with_former_assets(adoption, inputs, retired_status)
-    leftovers = {}
-    if not inputs.options.narrowed:
-        found = find_leftovers(adoption, inputs.current, existing_keys)
-        leftovers = {leftover: asset for asset, leftover in found if is_active(asset, inputs, config)}
-    settings = value_settings(inputs, config)
-    datasets, dataset_warnings = describe_datasets(inputs, config)
-
-    excluded = [asset for asset in excluded_assets(inputs, adoption) if is_active(asset, inputs, config)]
-    expired, expiry_warnings = describe_expired(inputs, config) if inputs.options.expire_stale else ([], [])
-
-    def assets() -> Iterator[DesiredAsset]:
-        yield from describe_check_assets(inputs, adoption, settings, config)
-        yield from describe_removals(inputs, adoption, list(leftovers.values()), config)
-        yield from expired
-
-    warnings = [*adoption.warnings, *dataset_warnings, *expiry_warnings, *_old_results(inputs, config)]
-    warnings += unused_attribute_warnings(inputs)
-    if config.removal.on_excluded == "keep":
-        warnings += [RunWarning(_EXCLUDED, asset.name) for asset in excluded]
-    if not inputs.options.retire_leftovers:
-        warnings += [RunWarning(_LEFTOVER, leftover.name) for leftover in leftovers]
-    if _writes_fractions_by_default(inputs, config):
-        warnings.append(RunWarning(_FRACTION_SCALE))
-    return DesiredState(
-        assets=assets,
-        datasets=datasets,
-        leftovers=tuple(leftovers),
-        suggestions=suggest(inputs, config),
-        managed_since=_creation_times(inputs, adoption, config),
-        excluded_count=len(excluded),
-        expired_count=len(expired),
-        names=inputs.resolved.names,
-        warnings=tuple(warnings),
-        rejects=inputs.snapshot.rejects + inputs.write_back.rejects,
-    )
+def describe_checks(inputs: Inputs, catalog: Catalog, config: Config) -> Iterator[DesiredAsset]:
+    """The assets come one at a time, so that memory stays flat."""
+    describer = ValueDescriber(inputs.resolved, value_settings(inputs, catalog, config))
+    taken_names = {(asset.domain, asset.name) for asset in catalog.assets.values() if not derived_prefix(asset.id)}
+    checks = inputs.selection.all_checks()
+    for check in sorted(checks, key=lambda each: (each.dataset.qualified_name, each.name, each.key)):
+        asset = catalog.by_key.get(check.key)
+        domain = inputs.selection.domains[check.dataset.id]
+        warnings = []
+        if asset and not derived_prefix(asset.id) and asset.domain != domain:
+            # An adopted asset keeps its full name, which, unlike a generated one, may be taken in the new domain.
+            if (domain, asset.name) in taken_names:
+                warnings.append(RunWarning(_NAME_TAKEN, f"{asset.name}, in {inputs.resolved.names[domain]}"))
+                domain = asset.domain
+            taken_names.add((domain, asset.name))
+        desired = _describe_asset(check, domain, inputs, catalog, describer, config)
+        yield replace(desired, warnings=(*desired.warnings, *warnings))
 
 
-def _creation_times(inputs: Inputs, adoption: Adoption, config: Config) -> tuple[int, ...]:
-    managed = [asset for assets in adoption.assets.values() for asset in assets]
-    if inputs.options.retire_leftovers:
-        managed += inputs.current.unlinked
-    return tuple(sorted(asset.created_on for asset in managed if is_active(asset, inputs, config)))
-
-
-def _old_results(inputs: Inputs, config: Config) -> Iterator[RunWarning]:
-    count = sum(is_stale(check.last_run, inputs.now, config) for check in inputs.checks)
-    if count and not config.results.stale_after_days:
+def setting_warnings(inputs: Inputs, catalog: Catalog, config: Config) -> Iterator[RunWarning]:
+    """Settings that are unset or mistyped, as the checks show."""
+    yield from unused_attribute_warnings(inputs)
+    checks, general = list(inputs.selection.all_checks()), config.collibra.general
+    stale_count = sum(catalog.rules.staleness.of_run(check.last_run) for check in checks)
+    if stale_count and not config.results.stale_after_days:
         yield RunWarning(
-            f"Checks that last ran over {DEFAULT_STALE_DAYS} days ago: {count:,}. Collibra shows their results as"
+            f"Checks that last ran over {DEFAULT_STALE_DAYS} days ago: {stale_count:,}. Collibra shows their results as"
             " current. Set results.stale_after_days to clear them."
         )
+    fraction = inputs.resolved.attributes.get(FRACTION)
+    is_builtin = fraction is not None and fraction.id == builtin_ids.PASSING_FRACTION.id
+    writes_fractions = is_builtin and not general.passing_fraction_scale and not catalog.uses_percent
+    if writes_fractions and any(check.score(general.score) is not None for check in checks):
+        yield RunWarning(_FRACTION_SCALE)
 
 
-def _writes_fractions_by_default(inputs: Inputs, config: Config) -> bool:
-    attribute = inputs.resolved.attributes.get(FRACTION)
-    if attribute is None or attribute.id != builtin_ids.PASSING_FRACTION.id:
-        return False
-    if config.collibra.general.passing_fraction_scale or inputs.current.has_percentages:
-        return False
-    return any(check.score(config.collibra.general.score) is not None for check in inputs.checks)
+def _describe_asset(
+    check: Check, domain: str, inputs: Inputs, catalog: Catalog, describer: ValueDescriber, config: Config
+) -> DesiredAsset:
+    general = config.collibra.general
+    asset = catalog.by_key.get(check.key)
+    asset_id = asset.id if asset else check.key
+    result = current_result(check, catalog, general.score, is_latest=inputs.capabilities.lists_all_checks)
+    values, rejects = describer.describe(result.check, keeps_result=result.kept is not None)
+    described = describe_relations(check, inputs.matches, catalog, general.naming_delimiter)
+    row = CheckRow(
+        check=result.check,
+        asset_id=asset_id,
+        adopted=derived_prefix(asset_id) is None,
+        subject=described.subject.name if described.subject else None,
+        unlinked=described.unlinked,
+        score=result.score,
+        is_stale=result.is_stale,
+        domain=domain,
+        dimensions=dimensions_of(check, config),
+    )
+    desired = DesiredAsset(
+        kind="check",
+        id=asset_id,
+        type=inputs.resolved.check_type,
+        domain=domain,
+        dataset=check.dataset.qualified_name,
+        label=check.name,
+        column=check.column,
+        fields=_fields(check, asset, domain, catalog, config),
+        values=values,
+        relations=described.relations,
+        row=row,
+        warnings=(*described.warnings, *(each.warning for each in described.unlinked if each.warning)),
+        rejects=rejects,
+    )
+    if result.kept == "backfill":
+        # The name, definition and status of the older run are outdated too.
+        warning = RunWarning(_BACKFILL, f"{desired.dataset}: {desired.label}")
+        return replace(desired, fields={}, values=(), relations=(), warnings=(warning,), rejects=())
+    if asset and check.may_share_key and not same_name(asset.display_name, display_name(check)):
+        warning = RunWarning(_OTHER_NAME, f"{desired.dataset}: {desired.label} replaced {asset.display_name}")
+        return replace(desired, warnings=(*desired.warnings, warning))
+    return desired
+
+
+def _fields(
+    check: Check, asset: CheckAsset | None, domain: str, catalog: Catalog, config: Config
+) -> dict[FieldName, str]:
+    resolved = catalog.rules.resolved
+    asset_id = asset.id if asset else check.key
+    fields: dict[FieldName, str] = {}
+    if derived_prefix(asset_id):
+        name = full_name(check, asset_id, config.collibra.general.naming_delimiter)
+        # An asset with a former id is found by the spelling and the values in its full name, so those must stay.
+        if asset_id == check.key or check.former_ids is None or derives(check, asset_id, name):
+            fields["name"] = name
+    fields["displayName"] = display_name(check)
+    fields["domainId"] = domain
+    if asset:
+        fields["typeId"] = resolved.check_type
+    if asset and config.removal.retires and resolved.active_status and catalog.rules.is_obsolete(asset):
+        fields["statusId"] = resolved.active_status
+    return fields

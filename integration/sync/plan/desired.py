@@ -1,13 +1,14 @@
 """The desired state: what should exist in Collibra and Soda after the run."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from integration.collibra.model import CatalogAsset, RelationEnd
+from integration.collibra.model import CatalogAsset, ExistingAsset, RelationEnd
 from integration.collibra.values import AttributeType
 from integration.model import Dataset, Owner, Ownership, Reject
-from integration.sync.plan.changes import CheckRow, FieldName, Leftover, RelationKind, Removal, Suggestion
+from integration.sync.match.asset_names import column_in_name, dataset_in_name
+from integration.sync.plan.changes import AssetKind, CheckRow, FieldName, RelationKind, Removal
 from integration.util.warnings import RunWarning
 
 
@@ -18,6 +19,7 @@ class DesiredValue:
     value: Any
     ownership: Ownership
     is_sync_date: bool = False
+    is_custom: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,7 @@ class DesiredRelations:
 class DesiredAsset:
     """Fields, attribute types and relation types that are not mentioned here are left as they are."""
 
+    kind: AssetKind
     id: str
     type: str
     domain: str
@@ -68,20 +71,15 @@ class DesiredDataset:
     rejects: tuple[Reject, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class DesiredState:
-    # Each call produces the assets anew and one at a time, so that memory stays flat.
-    assets: Callable[[], Iterator[DesiredAsset]]
-    datasets: tuple[DesiredDataset, ...] = ()
-    leftovers: tuple[Leftover, ...] = ()
-    suggestions: tuple[Suggestion, ...] = ()
-    # The sorted creation times of the managed assets in the configured domains, without the retired ones.
-    managed_since: tuple[int, ...] = ()
-    # How many active assets belong to checks that the config's filters exclude.
-    excluded_count: int = 0
-    # How many assets --expire-stale found to be stale.
-    expired_count: int = 0
-    # The names of domains, statuses and asset types, by id.
-    names: Mapping[str, str] = field(default_factory=dict)
-    warnings: tuple[RunWarning, ...] = ()
-    rejects: tuple[Reject, ...] = ()
+def as_it_is(asset: ExistingAsset, delimiter: str) -> DesiredAsset:
+    """A check asset with nothing to change yet, for one whose check the run does not sync."""
+    dataset = dataset_in_name(asset, delimiter)
+    return DesiredAsset(
+        kind="check",
+        id=asset.id,
+        type=asset.type,
+        domain=asset.domain,
+        dataset=dataset,
+        label=asset.display_name if dataset else asset.name,
+        column=column_in_name(asset, delimiter),
+    )

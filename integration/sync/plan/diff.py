@@ -1,15 +1,15 @@
 """Compares the desired state with the current state. Nothing here depends on the kind of asset."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from typing import Literal
 
 from integration.collibra import rich_text
-from integration.collibra.model import CurrentState, ExistingAsset, StoredRelation, StoredValue
-from integration.identity import derived_prefix, linked_checks
-from integration.model import Ownership
+from integration.collibra.model import ExistingAsset, StoredRelation, StoredValue
+from integration.identity import linked_checks
+from integration.model import Ownership, Reject
 from integration.sync.match.asset_names import same_name
 from integration.sync.plan.changes import (
     AssetChange,
@@ -22,7 +22,7 @@ from integration.sync.plan.changes import (
     ValueChange,
 )
 from integration.sync.plan.dataset_attributes import same
-from integration.sync.plan.desired import DesiredAsset, DesiredDataset, DesiredRelations, DesiredState, DesiredValue
+from integration.sync.plan.desired import DesiredAsset, DesiredDataset, DesiredRelations, DesiredValue
 from integration.util.warnings import RunWarning
 
 log = logging.getLogger(__name__)
@@ -33,35 +33,28 @@ _OTHER_ACCOUNT = (
 )
 
 
-def diff(desired: DesiredState, current: CurrentState) -> Plan:
-    existing = current.by_id()
-    rows, changes = [], []
-    warnings = dict.fromkeys(desired.warnings)
-    rejects = list(desired.rejects)
-    for asset in desired.assets():
-        change, conflicts = diff_asset(asset, existing.get(asset.id), current.accounts)
+def diff(desired: Iterable[DesiredAsset], existing: Mapping[str, ExistingAsset], accounts: frozenset[str]) -> Plan:
+    """`accounts` are those whose values and relations the sync may change."""
+    rows, changes, rejects = [], [], list[Reject]()
+    warnings: dict[RunWarning, None] = {}
+    for asset in desired:
+        change, conflicts = diff_asset(asset, existing.get(asset.id), accounts)
         if change:
             changes.append(change)
         if asset.row:
             rows.append(asset.row)
-        warnings.update(dict.fromkeys((*asset.warnings, *conflicts)))
+        about = (asset.row.check.dataset.id,) if asset.row else ()
+        warnings.update((replace(each, about=about), None) for each in (*asset.warnings, *conflicts))
         rejects += asset.rejects
-    for dataset in desired.datasets:
-        warnings.update(dict.fromkeys(dataset.warnings))
-        rejects += dataset.rejects
+    return Plan(checks=tuple(rows), changes=tuple(changes), rejects=tuple(rejects), warnings=tuple(warnings))
+
+
+def diff_datasets(desired: Sequence[DesiredDataset]) -> Plan:
     return Plan(
-        checks=tuple(rows),
-        changes=tuple(changes),
-        updates=tuple(filter(None, map(diff_dataset, desired.datasets))),
-        leftovers=desired.leftovers,
-        suggestions=desired.suggestions,
-        rejects=tuple(rejects),
-        warnings=tuple(warnings),
-        unmatched_owners=sum(dataset.unmatched_owners for dataset in desired.datasets),
-        managed_since=desired.managed_since,
-        excluded_count=desired.excluded_count,
-        expired_count=desired.expired_count,
-        names=desired.names,
+        updates=tuple(filter(None, map(diff_dataset, desired))),
+        rejects=tuple(reject for each in desired for reject in each.rejects),
+        warnings=tuple(replace(warning, about=(each.dataset.id,)) for each in desired for warning in each.warnings),
+        unmatched_owners=sum(each.unmatched_owners for each in desired),
     )
 
 
@@ -69,14 +62,7 @@ def diff_asset(
     desired: DesiredAsset, existing: ExistingAsset | None, accounts: frozenset[str]
 ) -> tuple[AssetChange | None, list[RunWarning]]:
     """The change, if one is needed, and a warning for each value that another account's value keeps out."""
-    stored_values: list[StoredValue] = []
-    stored_relations: list[StoredRelation] = []
-    if existing:
-        stored_values, stored_relations = existing.values, existing.relations
-        if existing.creator and existing.creator not in accounts and derived_prefix(existing.id):
-            # --expire-stale has no scope of its own, so `accounts` lacks the earlier accounts of the sync.
-            accounts = accounts | {existing.creator}
-
+    stored_values, stored_relations = (existing.values, existing.relations) if existing else ([], [])
     values: list[ValueChange] = []
     conflicts = []
     for value in desired.values:
@@ -95,6 +81,7 @@ def diff_asset(
     if action != "delete" and not (fields or values or relations):
         return None, conflicts
     change = AssetChange(
+        kind=desired.kind,
         action=action,
         asset_id=desired.id,
         domain=desired.domain,
@@ -169,7 +156,8 @@ def _diff_value(desired: DesiredValue, managed: list[StoredValue]) -> Iterator[V
         return
     kept, *duplicates = managed
     for duplicate in duplicates:
-        yield ValueChange(type=attribute, id=duplicate.id, old=duplicate.value, new=None)
+        is_lost = desired.is_custom and not attribute.matches(duplicate.value, kept.value)
+        yield ValueChange(type=attribute, id=duplicate.id, old=duplicate.value, new=None, is_guarded=is_lost)
     if new is None or not _is_current(desired, kept.value):
         yield ValueChange(
             type=attribute,
@@ -177,6 +165,7 @@ def _diff_value(desired: DesiredValue, managed: list[StoredValue]) -> Iterator[V
             old=kept.value,
             new=new,
             is_sync_date=desired.is_sync_date,
+            is_guarded=desired.is_custom and new is None,
             # An adopted asset is recognised by its link, so the old link must stay.
             remove_if_refused=desired.ownership is not Ownership.SAME_LINK,
         )

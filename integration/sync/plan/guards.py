@@ -1,16 +1,17 @@
-"""The removal guard, and the other policies that hold changes. Each says why, and how to proceed."""
+"""Every policy that holds changes. A guard adds no write, and says why it holds and how to proceed."""
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from integration.config import Config
 from integration.config.builtin_attributes import LINK
 from integration.config.schema import Removal
 from integration.sync.inputs import Inputs
+from integration.sync.match.classify import Catalog, CheckAsset, Origin
 from integration.sync.plan.changes import AssetChange, Hold, Plan
-from integration.sync.plan.removals import is_active
+from integration.sync.plan.copies import RemovalEvidence
 from integration.util.warnings import RunWarning
 
 _OUTSIDE_DOMAINS = (
@@ -21,96 +22,55 @@ _NO_DATASETS = (
     "Soda lists no datasets, which is also how lost access looks, so nothing is removed."
     " Check what the API key may view."
 )
+_COPIES_HELD = "Assets stay until their successors are created, because they have additions to copy."
 
 
-def guard(plan: Plan, inputs: Inputs, config: Config) -> Plan:
-    plan = _guard_creates(plan, inputs, config)
-    if _may_have_lost_access(inputs, config):
+def guard(plan: Plan, evidence: RemovalEvidence, inputs: Inputs, catalog: Catalog, limits: Removal) -> Plan:
+    snapshot, allowed = inputs.snapshot, inputs.options.allow_removals
+    active = [asset for asset in catalog.managed() if not asset.is_retired]
+    plan = _guard_creates(plan, catalog)
+    if inputs.covers_source and _may_have_lost_access(catalog):
         plan = hold(plan, _NO_DATASETS)
-    plan = _guard_relations(plan, inputs, config)
-    snapshot = inputs.snapshot
+    plan = _guard_relations(plan, active, catalog.accounts, limits, allowed)
+    plan = _guard_values(plan, active, catalog.accounts, limits, allowed)
     for message in snapshot.failed_scans:
         plan = hold(plan, message)
-    if inputs.capabilities.removes and snapshot.incomplete_reason:
-        return hold_removals(plan, snapshot.incomplete_reason)
-    return guard_removals(plan, config.removal, inputs.options.allow_removals, bool(snapshot.existing_keys))
+    if cause := (inputs.capabilities.removes and snapshot.incomplete_reason) or evidence.failure:
+        return hold(plan, f"{cause}, so nothing is removed. Fix that, or wait for the next run.", _is_removal)
+    # An asset without a link is at stake only with --retire-leftovers.
+    at_stake = (asset for asset in active if asset.check_key or inputs.options.retire_leftovers)
+    managed_since = sorted(asset.created_on for asset in at_stake)
+    plan = guard_removals(plan, managed_since, limits, allowed, bool(snapshot.existing_keys))
+    return _guard_copies(plan, evidence, allowed)
 
 
-def needs_confirmation(plan: Plan) -> bool:
-    return any(change.removal and change.removal.absent_key for change in plan.changes)
-
-
-def keep_confirmed_removals(plan: Plan, existing_keys: frozenset[str] | None) -> Plan:
-    """`existing_keys` is from a second read of the source, and is None if that read was incomplete."""
-    if existing_keys is None:
-        return hold_removals(plan, "Soda's second listing of checks was incomplete")
-    changes = (each for each in plan.changes if not (each.removal and each.removal.absent_key in existing_keys))
-    return replace(plan, changes=tuple(changes))
-
-
-def guard_removals(plan: Plan, limits: Removal, allowed: int | None, source_has_checks: bool) -> Plan:
-    count = sum(change.is_removal for change in plan.changes)
-    if count == 0 or (allowed is not None and count <= allowed):
-        return plan
-    exceeded = _exceeded_at_any_time(plan, limits, source_has_checks)
-    if exceeded is None:
-        return plan
-    return hold(plan, _guard_reason(exceeded, count, allowed), lambda change: change.is_removal)
-
-
-def _guard_relations(plan: Plan, inputs: Inputs, config: Config) -> Plan:
-    count = sum(relation.is_guarded for change in plan.changes for relation in change.relations)
-    allowed = inputs.options.allow_removals
-    if count <= (allowed or 0):
-        return plan
-    current = inputs.current
-    assets = (asset for asset in current.by_id().values() if is_active(asset, inputs, config))
-    active_count = sum(relation.author in current.accounts for asset in assets for relation in asset.relations)
-    # An asset that this run moves into a configured domain is not active yet.
-    managed = max(active_count, count)
-    limit = exceeded_limit(count, managed, source_has_checks=True, limits=config.removal)
-    if limit is None:
-        return plan
-    exceeded = f"{count:,} of {managed:,} managed relations would be removed and not replaced, {limit}"
-    return _hold_relations(plan, _guard_reason(exceeded, count, allowed))
-
-
-def _hold_relations(plan: Plan, reason: str) -> Plan:
-    """Hold the guarded relation removals, and the renames that must follow them. The rest of each change goes ahead."""
-    held, others = [], []
-    for change in plan.changes:
-        relations = tuple(each for each in change.relations if each.is_guarded)
-        if not relations:
-            others.append(change)
-            continue
-        keeps_name = any(each.precedes_rename for each in relations)
-        fields = tuple(each for each in change.fields if keeps_name and each.name == "name")
-        part = replace(change, fields=fields, values=(), relations=relations, tags=())
-        held.append(part)
-        if rest := change.without(part):
-            others.append(rest)
-    return replace(plan, changes=tuple(others), holds=(*plan.holds, Hold(reason, tuple(held))))
-
-
-def _guard_reason(exceeded: str, count: int, allowed: int | None) -> str:
-    too_few = "" if allowed is None else f" --allow-removals {allowed} does not cover that."
-    return (
-        f"{exceeded}.{too_few} None is removed."
-        f" See them with --dry-run. If this is right, run once with --allow-removals {count}."
+def hold(plan: Plan, reason: str, is_held: Callable[[AssetChange], bool] = lambda _: False) -> Plan:
+    """Holding a removal holds its copies too. They are made in the run that removes the asset."""
+    held = tuple(change for change in plan.changes if is_held(change))
+    held_ids = {change.asset_id for change in held}
+    rest = (
+        each.without_copies() if each.copied_from in held_ids else each for each in plan.changes if not is_held(each)
     )
+    return replace(plan, changes=tuple(filter(None, rest)), holds=(*plan.holds, Hold(reason, held)))
 
 
-def _exceeded_at_any_time(plan: Plan, limits: Removal, source_has_checks: bool) -> str | None:
-    """Assets created since the checks were last seen must not dilute the share, or a hold would end by itself."""
-    times = sorted(change.removal.last_seen for change in plan.changes if change.removal)
+def guard_removals(
+    plan: Plan, managed_since: Sequence[int], limits: Removal, allowed: int | None, source_has_checks: bool
+) -> Plan:
+    """`managed_since` has the sorted creation times of the active managed assets."""
+    times = sorted(change.removal.last_seen for change in plan.changes if change.removal and _is_removal(change))
+    if len(times) <= (allowed or 0):
+        return plan
+    # Assets created since the checks were last seen must not dilute the share, or a hold would end by itself.
     for time in sorted({math.inf, *times}, reverse=True):
-        removals, managed = bisect_right(times, time), bisect_right(plan.managed_since, time)
-        if limit := exceeded_limit(removals, managed, source_has_checks, limits):
-            if managed == len(plan.managed_since):
-                return f"{removals:,} of {managed:,} managed assets would be removed, {limit}"
-            assets = f"{managed:,} managed assets that existed when their checks were last seen"
-            return f"{removals:,} of the {assets} would be removed, {limit}"
-    return None
+        removals, managed = bisect_right(times, time), bisect_right(managed_since, time)
+        if limit := exceeded_limit(removals, max(managed, removals), source_has_checks, limits):
+            assets = f"{max(managed, removals):,} managed assets"
+            if managed < len(managed_since):
+                assets = f"the {assets} that existed when their checks were last seen"
+            reason = _reason(f"{removals:,} of {assets} would be removed, {limit}", len(times), allowed)
+            return hold(plan, reason, _is_removal)
+    return plan
 
 
 def exceeded_limit(removals: int, managed: int, source_has_checks: bool, limits: Removal) -> str | None:
@@ -123,46 +83,128 @@ def exceeded_limit(removals: int, managed: int, source_has_checks: bool, limits:
     return None
 
 
-def hold_removals(plan: Plan, cause: str) -> Plan:
-    reason = f"{cause}, so nothing is removed. Fix that, or wait for the next run."
-    return hold(plan, reason, lambda change: change.is_removal)
+def _is_removal(change: AssetChange) -> bool:
+    return change.kind == "check" and change.is_removal
 
 
-def hold(plan: Plan, reason: str, is_held: Callable[[AssetChange], bool] = lambda _: False) -> Plan:
-    held = tuple(change for change in plan.changes if is_held(change))
-    others = tuple(change for change in plan.changes if not is_held(change))
-    return replace(plan, changes=others, holds=(*plan.holds, Hold(reason, held)))
+def _reason(exceeded: str, count: int, allowed: int | None) -> str:
+    too_few = "" if allowed is None else f" --allow-removals {allowed} does not cover that."
+    return (
+        f"{exceeded}.{too_few} None is removed."
+        f" See them with --dry-run. If this is right, run once with --allow-removals {count}."
+    )
 
 
-def _guard_creates(plan: Plan, inputs: Inputs, config: Config) -> Plan:
+def _guard_relations(
+    plan: Plan, active: Sequence[CheckAsset], accounts: frozenset[str], limits: Removal, allowed: int | None
+) -> Plan:
+    count = sum(relation.is_guarded for change in plan.changes for relation in change.relations)
+    if count <= (allowed or 0):
+        return plan
+    # An asset that this run moves into a configured domain is not active yet.
+    managed = max(count, sum(relation.author in accounts for asset in active for relation in asset.relations))
+    limit = exceeded_limit(count, managed, source_has_checks=True, limits=limits)
+    if limit is None:
+        return plan
+
+    def held_part(change: AssetChange) -> AssetChange:
+        relations = tuple(each for each in change.relations if each.is_guarded)
+        keeps_name = any(each.precedes_rename for each in relations)
+        fields = tuple(each for each in change.fields if keeps_name and each.name == "name")
+        return replace(change, fields=fields, values=(), relations=relations, tags=())
+
+    exceeded = f"{count:,} of {managed:,} managed relations would be removed and not replaced, {limit}"
+    return _hold_parts(plan, _reason(exceeded, count, allowed), held_part)
+
+
+def _guard_values(
+    plan: Plan, active: Sequence[CheckAsset], accounts: frozenset[str], limits: Removal, allowed: int | None
+) -> Plan:
+    """The share is also taken for each type, because one mistake in the mapping empties one type."""
+    removed = Counter(value.type for change in plan.changes for value in change.values if value.is_guarded)
+    count = removed.total()
+    if count <= (allowed or 0):
+        return plan
+    existing = Counter(value.type for asset in active for value in asset.values if value.author in accounts)
+    groups = [(f"values of {each.name}", number, existing[each.id]) for each, number in removed.most_common()]
+    groups.append(("custom values", count, sum(managed for _, _, managed in groups)))
+
+    def held_part(change: AssetChange) -> AssetChange:
+        values = tuple(each for each in change.values if each.is_guarded)
+        return replace(change, fields=(), values=values, relations=(), tags=())
+
+    for values, number, managed in groups:
+        if limit := exceeded_limit(number, max(managed, number), source_has_checks=True, limits=limits):
+            exceeded = f"{number:,} of {max(managed, number):,} managed {values} would be removed, {limit}"
+            return _hold_parts(plan, _reason(exceeded, count, allowed), held_part)
+    return plan
+
+
+def _hold_parts(plan: Plan, reason: str, held_part: Callable[[AssetChange], AssetChange]) -> Plan:
+    """The rest of each change goes ahead."""
+    held, others = [], []
+    for change in plan.changes:
+        part = held_part(change)
+        if part.is_empty:
+            others.append(change)
+            continue
+        held.append(part)
+        if rest := change.without(part):
+            others.append(rest)
+    return replace(plan, changes=tuple(others), holds=(*plan.holds, Hold(reason, tuple(held))))
+
+
+def _guard_copies(plan: Plan, evidence: RemovalEvidence, allowed: int | None) -> Plan:
+    """An asset stays while something that should be copied from it may not reach its successor."""
+    removals = [change for change in plan.changes if _is_removal(change)]
+    unverified = {
+        each.asset_id for each in removals if each.action == "delete" and evidence.is_unverified(each.asset_id)
+    }
+    if unverified and (allowed or 0) < len(removals):
+        reason = (
+            f"{len(unverified):,} assets with a successor are not deleted, because the account may not read what"
+            f" should be copied. Let it view attributes, relations and tags, or run once with --allow-removals"
+            f" {len(removals)}."
+        )
+        plan = hold(plan, reason, lambda change: change.asset_id in unverified)
+    while waiting := _waiting_for_copies(plan):
+        plan = hold(plan, _COPIES_HELD, lambda change: change.asset_id in waiting)
+    return plan
+
+
+def _waiting_for_copies(plan: Plan) -> set[str]:
+    with_copies = {change.asset_id for change in plan.changes if change.copy_count}
+    return {each.asset_id for each in plan.changes if each.removal and not each.removal.depends_on <= with_copies}
+
+
+def _guard_creates(plan: Plan, catalog: Catalog) -> Plan:
     """Without working links, assets of Soda's script cannot be adopted, so new ones might duplicate them."""
-    unidentified = [asset for asset in inputs.current.unlinked if asset.status != config.removal.retired_status_id]
-    creates = sum(change.action == "create" for change in plan.changes)
-    if not creates or not unidentified or _links_work(inputs):
+    leftovers = (asset for asset in catalog.assets.values() if asset.origin is Origin.LEFTOVER)
+    unidentified = [asset for asset in leftovers if asset.check_key is None and not asset.is_retired]
+    creates = {change.asset_id for change in plan.changes if change.kind == "check" and change.action == "create"}
+    if not creates or not unidentified or _links_work(catalog):
         return plan
     reason = (
-        f"{creates:,} new assets are held: {len(unidentified):,} check assets of the sync's account may already belong"
-        " to these checks, and only their links can tell. Set collibra.attribute_types.check_cloud_url_attribute to the"
-        " attribute type that holds those links, or clear the old assets with --retire-leftovers."
+        f"{len(creates):,} new assets are held: {len(unidentified):,} check assets of the sync's account may already"
+        " belong to these checks, and only their links can tell. Set collibra.attribute_types.check_cloud_url_attribute"
+        " to the attribute type that holds those links, or clear the old assets with --retire-leftovers."
     )
-    outside = [asset for asset in unidentified if asset.domain not in inputs.resolved.domains]
-    plan = replace(plan, warnings=(*plan.warnings, *(RunWarning(_OUTSIDE_DOMAINS, asset.name) for asset in outside)))
-    return hold(plan, reason, lambda change: change.action == "create")
+    outside = (RunWarning(_OUTSIDE_DOMAINS, asset.name) for asset in unidentified if not catalog.is_in_domains(asset))
+    return hold(plan + Plan(warnings=tuple(outside)), reason, lambda change: change.asset_id in creates)
 
 
-def _links_work(inputs: Inputs) -> bool:
-    link = inputs.resolved.attributes.get(LINK)
+def _links_work(catalog: Catalog) -> bool:
+    resolved = catalog.rules.resolved
+    link = resolved.attributes.get(LINK)
     if link is None:
         return False
-    if f"collibra.attribute_types.{LINK}" not in inputs.resolved.warnings:
+    if f"collibra.attribute_types.{LINK}" not in resolved.warnings:
         return True
     # A type that is not assigned may have every value refused, unless an existing value shows otherwise.
-    assets = (*inputs.current.linked, *inputs.current.derived)
-    return any(value.type == link.id for asset in assets for value in asset.values)
+    return any(value.type == link.id for asset in catalog.by_key.values() for value in asset.values)
 
 
-def _may_have_lost_access(inputs: Inputs, config: Config) -> bool:
+def _may_have_lost_access(catalog: Catalog) -> bool:
     """With no dataset there is no organisation id, so the managed assets look like another organisation's."""
-    if not inputs.capabilities.lists_all_checks or inputs.current.scopes or inputs.options.narrowed:
-        return False
-    return any(is_active(asset, inputs, config) for asset in inputs.current.foreign)
+    others = (asset for asset in catalog.assets.values() if asset.origin is Origin.OTHER_SYNC)
+    return not catalog.known.scopes and any(catalog.is_in_domains(asset) and not asset.is_retired for asset in others)

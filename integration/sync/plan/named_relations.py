@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from integration.collibra.model import CatalogAsset
+from integration.collibra.model import CatalogAsset, RelationUse
 from integration.collibra.names import listed
 from integration.collibra.resolve.attribute_relations import AttributeRelation
-from integration.collibra.resolve.relation_uses import RelationUse
+from integration.collibra.resolve.config import ResolvedConfig
 from integration.model import Check
-from integration.sync.inputs import Inputs, only
+from integration.sync.inputs import Inputs, Matches
 from integration.sync.match.selection import check_texts, split_at_commas
+from integration.sync.match.tables import only
 from integration.sync.plan.changes import Unlinked
 from integration.sync.plan.desired import DesiredRelations
 from integration.util.warnings import RunWarning
@@ -20,17 +21,19 @@ def names_to_match(checks: Iterable[Check], relation: AttributeRelation) -> set[
     return texts.union(*map(split_at_commas, texts))
 
 
-def describe_named(check: Check, inputs: Inputs) -> tuple[tuple[DesiredRelations, ...], tuple[Unlinked, ...]]:
+def describe_named(
+    check: Check, matches: Matches, resolved: ResolvedConfig
+) -> tuple[tuple[DesiredRelations, ...], tuple[Unlinked, ...]]:
     # Entries may share a relation type, and each would otherwise remove the other's relations.
     by_use: dict[RelationUse, DesiredRelations] = {}
     unlinked = []
-    for relation in inputs.resolved.attribute_relations:
+    for relation in resolved.attribute_relations:
         assets = []
-        for name, candidates in _candidates(check, relation, inputs):
+        for name, candidates in _candidates(check, relation, matches):
             if asset := only(candidates):
                 assets.append(asset)
             else:
-                unlinked.append(_unmatched(name, candidates, relation, inputs))
+                unlinked.append(_unmatched(name, candidates, relation, resolved.names.get(relation.domain)))
         if first := by_use.get(relation.use):
             kinds = {asset.id: relation.kind for asset in assets if asset not in first.others}
             by_use[relation.use] = replace(first, others=(*first.others, *assets), kinds={**first.kinds, **kinds})
@@ -41,7 +44,7 @@ def describe_named(check: Check, inputs: Inputs) -> tuple[tuple[DesiredRelations
 
 def unused_attribute_warnings(inputs: Inputs) -> Iterator[RunWarning]:
     """A mistyped attribute looks as if every check had dropped its names. Only a run with all checks can tell."""
-    if inputs.options.narrowed or not inputs.capabilities.lists_all_checks or not inputs.checks:
+    if not inputs.covers_source or not inputs.selection.checks:
         return
     for relation in inputs.resolved.attribute_relations:
         if relation.kind == "other" and not inputs.matches.named_assets[relation.key]:
@@ -49,16 +52,18 @@ def unused_attribute_warnings(inputs: Inputs) -> Iterator[RunWarning]:
 
 
 def _candidates(
-    check: Check, relation: AttributeRelation, inputs: Inputs
+    check: Check, relation: AttributeRelation, matches: Matches
 ) -> Iterator[tuple[str, Sequence[CatalogAsset]]]:
     """Commas separate names, unless an asset has the whole text as its name."""
-    found = inputs.matches.named_assets[relation.key]
+    found = matches.named_assets[relation.key]
     for text in check_texts(check, relation.attribute):
         for name in (text,) if found[text] else split_at_commas(text):
             yield name, found[name]
 
 
-def _unmatched(name: str, candidates: Sequence[CatalogAsset], relation: AttributeRelation, inputs: Inputs) -> Unlinked:
+def _unmatched(
+    name: str, candidates: Sequence[CatalogAsset], relation: AttributeRelation, domain: str | None
+) -> Unlinked:
     effect = "checks are not linked to them"
     if candidates:
         return Unlinked(
@@ -66,7 +71,6 @@ def _unmatched(name: str, candidates: Sequence[CatalogAsset], relation: Attribut
             "Ask the check's author to give the asset's id, or your Collibra admin to give the assets different names.",
             RunWarning(f"{relation.plural} that fit several assets: {effect}", f"{name}: {listed(candidates)}"),
         )
-    domain = inputs.resolved.names.get(relation.domain)
     place = f" to the domain {domain}" if domain else ""
     searched = f"the domain {domain}" if domain and relation.kind == "other" else "Collibra"
     return Unlinked(

@@ -1,17 +1,18 @@
 """The relations that a check's asset should have: to its table or column, and to the assets that it names."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from integration.collibra.model import CatalogAsset, ExistingAsset, StoredRelation
+from integration.collibra.model import CatalogAsset, ExistingAsset, RelationUse, StoredRelation
 from integration.collibra.names import listed
 from integration.collibra.resolve.config import ResolvedConfig
-from integration.collibra.resolve.relation_uses import RelationUse
-from integration.config import Config
 from integration.identity import derived_prefix
 from integration.model import Check, Dataset, unquoted
-from integration.sync.inputs import Inputs, TableMatch, only
+from integration.sync.inputs import Matches
+from integration.sync.match.asset_names import column_in_name
+from integration.sync.match.classify import Catalog
+from integration.sync.match.tables import TableMatch, only
 from integration.sync.plan.changes import RelationKind, Unlinked
 from integration.sync.plan.desired import DesiredRelations
 from integration.sync.plan.named_relations import describe_named
@@ -48,10 +49,14 @@ class DescribedRelations:
     warnings: tuple[RunWarning, ...] = ()
 
 
-def describe_relations(check: Check, asset: ExistingAsset | None, inputs: Inputs, config: Config) -> DescribedRelations:
-    subject = _describe_subject(check, asset, inputs, config)
-    named, unmatched = describe_named(check, inputs)
-    replaced = _describe_replaced(asset, subject.subject is not None, inputs)
+def describe_relations(check: Check, matches: Matches, catalog: Catalog, delimiter: str) -> DescribedRelations:
+    asset = catalog.by_key.get(check.key)
+    subject = _describe_subject(check, matches, catalog, delimiter)
+    named, unmatched = describe_named(check, matches, catalog.rules.resolved)
+    replaced = DescribedRelations()
+    if asset:
+        is_relinked = subject.subject is not None or _has_moved(asset, check.dataset, delimiter)
+        replaced = _describe_replaced(asset, is_relinked, catalog)
     return DescribedRelations(
         relations=subject.relations + named + replaced.relations,
         unlinked=subject.unlinked + unmatched,
@@ -60,107 +65,97 @@ def describe_relations(check: Check, asset: ExistingAsset | None, inputs: Inputs
     )
 
 
-def _describe_subject(check: Check, asset: ExistingAsset | None, inputs: Inputs, config: Config) -> DescribedRelations:
-    if not inputs.resolved.subject_uses():
+def datasets_with_kept_links(checks: Iterable[Check], catalog: Catalog, delimiter: str) -> set[str]:
+    return {check.dataset.id for check in checks if _kept_links(check, catalog, delimiter)}
+
+
+def _describe_subject(check: Check, matches: Matches, catalog: Catalog, delimiter: str) -> DescribedRelations:
+    resolved, dataset = catalog.rules.resolved, check.dataset
+    if not resolved.subject_uses():
         return DescribedRelations(unlinked=(_NO_RELATION,))
-    dataset = check.dataset
-    match = inputs.matches.tables.get(dataset.id)
+    match = matches.tables.get(dataset.id)
     if match is None:
-        return DescribedRelations(_subject_relations("subject", [], inputs), (_NO_DATASET,))
-    delimiter = config.collibra.general.naming_delimiter
+        return DescribedRelations(_subject_relations("subject", [], resolved), (_NO_DATASET,))
     if match.table is None:
-        return _keeping(kept_links(asset, dataset, inputs.resolved, delimiter), dataset, match, inputs)
-    described = _link_to_table(check, asset, match.table, inputs)
+        return _keeping(_kept_links(check, catalog, delimiter), dataset, match, resolved)
+    described = _link_to_table(check, match.table, matches, catalog)
     if check.column and described.unlinked and delimiter.strip() not in match.table.name:
         # With a wrong delimiter no column is found, but that does not show that the existing link is wrong.
-        kept = kept_links(asset, dataset, inputs.resolved, delimiter)
-        to_column = [each for each in kept if names_column(each.other_name, check.column)]
+        to_column = [
+            each for each in _kept_links(check, catalog, delimiter) if _names_column(each.other_name, check.column)
+        ]
         to_column = [each for each in to_column if each.other_name.startswith(match.table.name)]
         if any(each.other != match.table.id for each in to_column):
-            return _keeping(to_column, dataset, match, inputs)
-    warnings = tuple(_match_warnings(dataset, match))
-    return replace(described, warnings=warnings) if warnings else described
+            return _keeping(to_column, dataset, match, resolved)
+    if match.confirmed:
+        return described
+    return replace(described, warnings=(RunWarning(_UNCONFIRMED, f"{_dataset_label(dataset)}: {match.table.name}"),))
 
 
-def _link_to_table(
-    check: Check, asset: ExistingAsset | None, table: CatalogAsset, inputs: Inputs
-) -> DescribedRelations:
-    resolved = inputs.resolved
+def _link_to_table(check: Check, table: CatalogAsset, matches: Matches, catalog: Catalog) -> DescribedRelations:
+    resolved, asset = catalog.rules.resolved, catalog.by_key.get(check.key)
     unlinked: tuple[Unlinked, ...] = ()
     if check.column and resolved.column_relation:
-        candidates = inputs.matches.columns[table.id, check.column]
+        candidates = matches.columns[table.id, check.column]
         if column := only(candidates):
-            relations = _subject_relations("column", [(resolved.column_relation, column)], inputs)
+            relations = _subject_relations("column", [(resolved.column_relation, column)], resolved)
             return DescribedRelations(relations, subject=column)
         unlinked = (_no_column(check.column, table, candidates),)
-    elif check.column and any(
-        each.author in inputs.current.accounts for each in _existing(asset, resolved.subject_uses())
-    ):
-        # With columns disabled, nothing shows that an existing relation to a column is wrong.
-        return DescribedRelations(subject=table)
+    elif check.column and asset:
+        links = (each for each in catalog.subjects_of(asset) if each.use in resolved.subject_uses())
+        if any(each.author in catalog.accounts for each in links):
+            # With columns disabled, nothing shows that an existing relation to a column is wrong.
+            return DescribedRelations(subject=table)
     if resolved.table_relation is None:
-        return DescribedRelations(_subject_relations("table", [], inputs), (*unlinked, _NO_TABLE_RELATION))
-    return DescribedRelations(_subject_relations("table", [(resolved.table_relation, table)], inputs), unlinked, table)
+        return DescribedRelations(_subject_relations("table", [], resolved), (*unlinked, _NO_TABLE_RELATION))
+    return DescribedRelations(
+        _subject_relations("table", [(resolved.table_relation, table)], resolved), unlinked, table
+    )
 
 
-def _keeping(kept: list[StoredRelation], dataset: Dataset, match: TableMatch, inputs: Inputs) -> DescribedRelations:
-    links = [(RelationUse(each.type, each.own_end), CatalogAsset(id=each.other, name=each.other_name)) for each in kept]
-    relations = _subject_relations("subject", links, inputs)
-    uses = inputs.resolved.subject_uses()
-    subject = next((subject for use, subject in links if use in uses), None)
+def _keeping(
+    kept: list[StoredRelation], dataset: Dataset, match: TableMatch, resolved: ResolvedConfig
+) -> DescribedRelations:
+    """A link that is kept only stays. It says nothing about the dataset's table."""
+    links = [(each.use, CatalogAsset(id=each.other, name=each.other_name)) for each in kept]
+    relations = _subject_relations("subject", links, resolved)
+    subject = next((subject for use, subject in links if use in resolved.subject_uses()), None)
     if subject is None:
         return DescribedRelations(relations, (_no_table(dataset, match),))
-    return DescribedRelations(relations, subject=subject, warnings=(_kept_warning(dataset, match),))
+    if match.table:
+        return DescribedRelations(
+            relations, subject=subject, warnings=(RunWarning(_WRONG_DELIMITER, match.table.name),)
+        )
+    warning = RunWarning(_KEPT, f"{_dataset_label(dataset)}: {why_no_table(match)}")
+    return DescribedRelations(relations, subject=subject, warnings=(warning,))
 
 
 def _subject_relations(
-    kind: RelationKind, links: Sequence[tuple[RelationUse, CatalogAsset]], inputs: Inputs
+    kind: RelationKind, links: Sequence[tuple[RelationUse, CatalogAsset]], resolved: ResolvedConfig
 ) -> tuple[DesiredRelations, ...]:
     """These links to tables and columns, and no others."""
-    relations = []
-    for use in inputs.resolved.subject_uses():
-        subjects = [subject for its_use, subject in links if its_use == use]
-        relations.append(DesiredRelations(kind, use.type, use.own_end, tuple(subjects)))
-    return tuple(relations)
+    return tuple(
+        DesiredRelations(kind, *use, tuple(subject for its_use, subject in links if its_use == use))
+        for use in resolved.subject_uses()
+    )
 
 
-def _describe_replaced(asset: ExistingAsset | None, has_subject: bool, inputs: Inputs) -> DescribedRelations:
-    """Relations of an earlier config are removed once others replace them, or if the new asset type forbids them."""
-    if asset is None:
-        return DescribedRelations()
-    resolved = inputs.resolved
+def _describe_replaced(asset: ExistingAsset, is_relinked: bool, catalog: Catalog) -> DescribedRelations:
+    """Relations of an earlier config are removed once they are outdated, or if the new asset type forbids them."""
+    resolved = catalog.rules.resolved
     has_dimensions = any(each.kind == "dimension" for each in resolved.attribute_relations)
-    is_replaced = {"subject": has_subject, "dimension": has_dimensions}
-    relations, warnings = [], []
-    for use, kind, allowed in resolved.former_relations:
-        if is_replaced[kind] or not allowed:
-            relations.append(DesiredRelations(kind, use.type, use.own_end, (), allowed))
-    if asset.type != resolved.check_type:
-        forbidden = [former.use for former in resolved.former_relations if not former.allowed]
-        for relation in _existing(asset, forbidden):
-            if relation.author not in inputs.current.accounts:
-                warnings.append(RunWarning(_FORBIDDEN_RELATION, f"{asset.name}: {relation.other_name}"))
-    return DescribedRelations(tuple(relations), warnings=tuple(warnings))
-
-
-def _existing(asset: ExistingAsset | None, uses: Sequence[RelationUse]) -> list[StoredRelation]:
-    if asset is None:
-        return []
-    return [relation for relation in asset.relations if (relation.type, relation.own_end) in uses]
-
-
-def _match_warnings(dataset: Dataset, match: TableMatch) -> Iterator[RunWarning]:
-    if match.method == "kept":
-        yield _kept_warning(dataset, match)
-    elif match.table and not match.confirmed:
-        yield RunWarning(_UNCONFIRMED, f"{_dataset_label(dataset)}: {match.table.name}")
-
-
-def _kept_warning(dataset: Dataset, match: TableMatch) -> RunWarning:
-    if match.table and match.method != "kept":
-        return RunWarning(_WRONG_DELIMITER, match.table.name)
-    table = f" Its table stays {match.table.name}." if match.table else ""
-    return RunWarning(_KEPT, f"{_dataset_label(dataset)}: {why_no_table(match)}{table}")
+    is_outdated = {"subject": is_relinked, "dimension": has_dimensions}
+    relations = tuple(
+        DesiredRelations(kind, *use, (), allowed)
+        for use, kind, allowed in resolved.former_relations
+        if not allowed or is_outdated[kind]
+    )
+    if asset.type == resolved.check_type:
+        return DescribedRelations(relations)
+    forbidden = [former.use for former in resolved.former_relations if not former.allowed]
+    others = (each for each in asset.relations if each.use in forbidden and each.author not in catalog.accounts)
+    warnings = (RunWarning(_FORBIDDEN_RELATION, f"{asset.name}: {each.other_name}") for each in others)
+    return DescribedRelations(relations, warnings=tuple(warnings))
 
 
 def why_no_table(match: TableMatch) -> str:
@@ -202,17 +197,19 @@ def _no_column(name: str, table: CatalogAsset, candidates: Sequence[CatalogAsset
     )
 
 
-def kept_links(
-    asset: ExistingAsset | None, dataset: Dataset, resolved: ResolvedConfig, delimiter: str
-) -> list[StoredRelation]:
-    """The asset's relations to tables and columns, unless its check has moved to another dataset."""
-    if asset is None or has_moved(asset, dataset, delimiter):
+def _kept_links(check: Check, catalog: Catalog, delimiter: str) -> list[StoredRelation]:
+    """The links that stay while no single table matches, as after a rename in Collibra or a typo in the config."""
+    asset = catalog.by_key.get(check.key)
+    if asset is None or _has_moved(asset, check.dataset, delimiter):
         return []
-    uses = resolved.subject_uses() + [each.use for each in resolved.former_relations if each.kind == "subject"]
-    return [relation for relation in asset.relations if (relation.type, relation.own_end) in uses]
+    links = catalog.subjects_of(asset)
+    former_column = column_in_name(asset, delimiter)
+    if not former_column or unquoted(former_column).lower() == unquoted(check.column or "").lower():
+        return links
+    return [each for each in links if not _names_column(each.other_name, former_column)]
 
 
-def has_moved(asset: ExistingAsset, dataset: Dataset, delimiter: str) -> bool:
+def _has_moved(asset: ExistingAsset, dataset: Dataset, delimiter: str) -> bool:
     """A generated full name starts with the dataset that the check had. An adopted asset's name does not tell."""
     if not derived_prefix(asset.id):
         return False
@@ -225,14 +222,7 @@ def has_moved(asset: ExistingAsset, dataset: Dataset, delimiter: str) -> bool:
     return not rest.startswith(delimiter.lower()) and bool(_CONTINUES_A_NAME.match(rest))
 
 
-def names_column(full_name: str, column: str) -> bool:
+def _names_column(full_name: str, column: str) -> bool:
     """Whether the full name ends in the column, with any delimiter. `order_id` does not end in `id`."""
     name = re.escape(unquoted(column))
     return bool(re.search(rf"(?<![\w$]){name}\W*(\(column\)\s*)?$", full_name, re.IGNORECASE))
-
-
-def shows_table(asset: ExistingAsset, relation: StoredRelation, dataset: Dataset, match: TableMatch) -> bool:
-    """Soda's script guessed between tables, so an adopted asset's link counts only where there is nothing to guess."""
-    if derived_prefix(asset.id):
-        return True
-    return not match.candidates and dataset.path[-1].lower() in relation.other_name.lower()

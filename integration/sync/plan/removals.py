@@ -1,114 +1,119 @@
-"""The assets that should be retired or deleted. guards.py decides whether they may be."""
+"""What becomes of the managed assets that no synced check uses. guards.py decides whether they may be removed."""
 
 import math
-from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Literal
 
-from integration.collibra.model import ExistingAsset
 from integration.config import Config
 from integration.config.builtin_attributes import STATUS
 from integration.sync.inputs import Inputs
-from integration.sync.match.adoption import Adoption
-from integration.sync.match.asset_names import column_in_name, dataset_in_name
-from integration.sync.match.stored_results import stored_result
-from integration.sync.plan.changes import FieldName, Removal
-from integration.sync.plan.desired import DesiredAsset
+from integration.sync.match.classify import Catalog, CheckAsset, Origin
+from integration.sync.plan.changes import FieldName, Leftover, Plan, Removal
+from integration.sync.plan.desired import DesiredAsset, as_it_is
+from integration.sync.plan.diff import diff
 from integration.sync.plan.results import is_superseded
-from integration.sync.plan.values import no_results
+from integration.sync.plan.values import no_results, retired_values, stale_values
 from integration.util.warnings import RunWarning
 
 _SURPLUS = "Surplus assets of checks that have another asset show no result. Publish with --prune to remove them"
+_LEFTOVER = "Leftover assets are left alone; --retire-leftovers clears them"
+_EXCLUDED = (
+    "Assets of checks that the config's filters exclude keep their last result, and are no longer updated."
+    " Set removal.on_excluded to retire or delete them"
+)
 
 
-def describe_removals(
-    inputs: Inputs, adoption: Adoption, leftovers: Sequence[ExistingAsset], config: Config
-) -> Iterator[DesiredAsset]:
-    settings = config.removal
-    removals: dict[str, tuple[ExistingAsset, Removal]] = {}
-    if inputs.options.retire_leftovers:
-        action: Literal["retire", "delete"] = "delete" if settings.on_removed == "delete" else "retire"
-        removals.update((asset.id, (asset, Removal(action, "it is a leftover"))) for asset in leftovers)
-    if settings.on_excluded != "keep":
-        for asset in excluded_assets(inputs, adoption):
+def plan_unused_assets(inputs: Inputs, catalog: Catalog, config: Config) -> Plan:
+    unused = _UnusedAssets(inputs, catalog, config)
+    plan = diff(filter(None, map(unused.describe, unused.assets)), catalog.assets, catalog.accounts)
+    active = [asset for asset in unused.assets if not asset.is_retired]
+    leftovers = sorted(filter(unused.is_leftover, active), key=lambda asset: (asset.name, asset.id))
+    excluded = list(filter(unused.is_excluded, active))
+    warnings = []
+    if config.removal.on_excluded == "keep":
+        warnings += [RunWarning(_EXCLUDED, asset.name, unused.dataset_ids(asset)) for asset in excluded]
+    if not inputs.options.retire_leftovers:
+        warnings += [RunWarning(_LEFTOVER, asset.name) for asset in leftovers]
+    listed = tuple(_leftover(asset, catalog) for asset in leftovers)
+    return plan + Plan(leftovers=listed, excluded_count=len(excluded), warnings=tuple(warnings))
+
+
+def _leftover(asset: CheckAsset, catalog: Catalog) -> Leftover:
+    in_use = catalog.by_key.get(asset.check_key or "")
+    reason = f"its check has another asset, {in_use.name}" if in_use else "it has no link to a Soda check"
+    return Leftover(asset_id=asset.id, name=asset.name, reason=reason)
+
+
+class _UnusedAssets:
+    def __init__(self, inputs: Inputs, catalog: Catalog, config: Config) -> None:
+        self._inputs = inputs
+        self._catalog = catalog
+        self._config = config
+        synced = {check.key for check in inputs.selection.all_checks()}
+        self.assets = [
+            each for each in catalog.managed() if each.origin is Origin.LEFTOVER or each.check_key not in synced
+        ]
+        checks = inputs.snapshot.checks
+        self._excluded = {check.key: check for check in checks if check.key not in synced}
+        self._latest_scan = None
+        if not inputs.capabilities.lists_all_checks:
+            self._latest_scan = max((check.last_run for check in checks if check.last_run), default=None)
+
+    def is_leftover(self, asset: CheckAsset) -> bool:
+        """The further assets of a deleted check are removed with it, like its first."""
+        return asset.origin is Origin.LEFTOVER and not self._inputs.options.narrowed and not self._is_absent(asset)
+
+    def is_excluded(self, asset: CheckAsset) -> bool:
+        """Whether the source lists its check, but a filter in the config leaves that out."""
+        return asset.check_key in self._excluded and not self._inputs.options.narrowed
+
+    def dataset_ids(self, asset: CheckAsset) -> tuple[str, ...]:
+        return (self._excluded[asset.check_key or ""].dataset.id,)
+
+    def describe(self, asset: CheckAsset) -> DesiredAsset | None:
+        resolved = self._inputs.resolved
+        desired = as_it_is(asset, self._config.collibra.general.naming_delimiter)
+        removal = self._removal(asset)
+        if removal and removal.action == "delete":
+            return replace(desired, removal=removal)
+        if removal and resolved.retired_status:
+            fields: dict[FieldName, str] = {"statusId": resolved.retired_status}
+            return replace(desired, removal=removal, fields=fields, values=retired_values(resolved))
+        if asset.is_surplus and not asset.is_retired:
+            return replace(desired, values=no_results(resolved), warnings=(RunWarning(_SURPLUS, asset.name),))
+        expires = self._config.results.stale_after_days and self._inputs.covers_source and asset.counts
+        if expires and self._catalog.result_of(asset).is_stale:
+            return replace(desired, values=stale_values(resolved))
+        return None
+
+    def _removal(self, asset: CheckAsset) -> Removal | None:
+        settings = self._config.removal
+        if settings.on_removed != "keep" and self._is_deleted(asset):
+            return Removal(
+                settings.on_removed, "its check is no longer in Soda", asset.check_key, self._last_seen(asset)
+            )
+        if settings.on_excluded != "keep" and self.is_excluded(asset):
             reason = "the config's filters exclude its check"
-            removals[asset.id] = asset, Removal(settings.on_excluded, reason, last_seen=_last_seen(asset, inputs))
-    if settings.on_removed != "keep":
-        for key, asset in _without_check(inputs, adoption):
-            reason = "its check is no longer in Soda"
-            removals[asset.id] = asset, Removal(settings.on_removed, reason, key, _last_seen(asset, inputs))
-    for asset, removal in removals.values():
-        if asset.domain in inputs.resolved.domains and (removal.action == "delete" or inputs.resolved.retired_status):
-            yield _removed(asset, removal, inputs, config)
-    for asset in adoption.surplus:
-        if asset.id not in removals and is_active(asset, inputs, config):
-            yield _without_result(asset, inputs, config)
+            return Removal(settings.on_excluded, reason, last_seen=self._last_seen(asset))
+        if self._inputs.options.retire_leftovers and self.is_leftover(asset):
+            action: Literal["retire", "delete"] = "delete" if settings.on_removed == "delete" else "retire"
+            return Removal(action, "it is a leftover")
+        return None
 
+    def _is_absent(self, asset: CheckAsset) -> bool:
+        return asset.check_key is not None and asset.check_key not in self._inputs.snapshot.existing_keys
 
-def _without_result(asset: ExistingAsset, inputs: Inputs, config: Config) -> DesiredAsset:
-    return DesiredAsset(
-        id=asset.id,
-        type=asset.type,
-        domain=asset.domain,
-        dataset=dataset_in_name(asset, config.collibra.general.naming_delimiter),
-        label=asset.display_name,
-        column=column_in_name(asset, config.collibra.general.naming_delimiter),
-        values=no_results(inputs.resolved),
-        warnings=(RunWarning(_SURPLUS, asset.name),),
-    )
+    def _is_deleted(self, asset: CheckAsset) -> bool:
+        if not (self._inputs.capabilities.removes and self._is_absent(asset)) or self._inputs.options.narrowed:
+            return False
+        # A backfill does not know the checks that were added after it.
+        last_run = self._catalog.result_of(asset).last_run
+        return not is_superseded(self._latest_scan, last_run, self._catalog.rules.staleness.now)
 
-
-def excluded_assets(inputs: Inputs, adoption: Adoption) -> list[ExistingAsset]:
-    """The assets of checks that the source lists, but that a filter in the config leaves out."""
-    if inputs.options.narrowed:
-        return []
-    synced = {check.key for check in inputs.checks}
-    keys = (check.key for check in inputs.snapshot.checks if check.key not in synced)
-    return [asset for key in keys for asset in adoption.assets.get(key, ())]
-
-
-def is_active(asset: ExistingAsset, inputs: Inputs, config: Config) -> bool:
-    """Whether the asset is in a configured domain and has not been retired."""
-    removal = config.removal
-    retired = asset.status == removal.retired_status_id and (removal.retires or removal.on_removed == "keep")
-    return asset.domain in inputs.resolved.domains and not retired
-
-
-def _without_check(inputs: Inputs, adoption: Adoption) -> Iterator[tuple[str, ExistingAsset]]:
-    if not inputs.capabilities.removes or inputs.options.narrowed:
-        return
-    latest_scan = None
-    if not inputs.capabilities.lists_all_checks:
-        latest_scan = max((check.last_run for check in inputs.snapshot.checks if check.last_run), default=None)
-    for key, assets in adoption.assets.items():
-        if key in inputs.snapshot.existing_keys:
-            continue
-        for asset in assets:
-            # A backfill does not know the checks that were added after it.
-            if not is_superseded(latest_scan, stored_result(asset, inputs.resolved).last_run, inputs.now):
-                yield key, asset
-
-
-def _last_seen(asset: ExistingAsset, inputs: Inputs) -> float:
-    """When the sync last wrote a value on the asset. With a last-sync date, that happens every day."""
-    # --expire-stale writes the status without having seen the check.
-    status = inputs.resolved.attributes.get(STATUS)
-    values = (value for value in asset.values if status is None or value.type != status.id)
-    times = [value.modified_on for value in values if value.author in inputs.current.accounts and value.modified_on]
-    return max(times, default=math.inf)
-
-
-def _removed(asset: ExistingAsset, removal: Removal, inputs: Inputs, config: Config) -> DesiredAsset:
-    dataset = dataset_in_name(asset, config.collibra.general.naming_delimiter)
-    retires = removal.action == "retire"
-    fields: dict[FieldName, str] = {"statusId": inputs.resolved.retired_status} if retires else {}
-    return DesiredAsset(
-        id=asset.id,
-        type=inputs.resolved.check_type,
-        domain=asset.domain,
-        dataset=dataset,
-        label=asset.display_name if dataset else asset.name,
-        column=column_in_name(asset, config.collibra.general.naming_delimiter),
-        fields=fields,
-        values=no_results(inputs.resolved) if retires else (),
-        removal=removal,
-    )
+    def _last_seen(self, asset: CheckAsset) -> float:
+        """When the sync last wrote a value on the asset. With a last-sync date, that happens every day."""
+        # Expiry writes the status without having seen the check.
+        status = self._inputs.resolved.attributes.get(STATUS)
+        values = (value for value in asset.values if status is None or value.type != status.id)
+        times = [value.modified_on for value in values if value.author in self._catalog.accounts and value.modified_on]
+        return max(times, default=math.inf)

@@ -4,54 +4,53 @@ It is computed from the check assets as the guarded plan leaves them, so every s
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from integration.collibra.model import ExistingAsset
 from integration.collibra.resolve.config import ResolvedConfig
-from integration.config import Config
 from integration.config.summary_attributes import SUMMARY_ATTRIBUTES, CheckSummary
 from integration.model import Ownership
-from integration.sync.inputs import Inputs
-from integration.sync.match.stored_results import is_retired, result_in
-from integration.sync.plan.changes import AssetChange, Plan
+from integration.sync.match.classify import Catalog
+from integration.sync.plan.changes import Plan
 from integration.sync.plan.desired import DesiredAsset, DesiredValue
-from integration.sync.plan.diff import diff_asset
-from integration.sync.plan.values import uses_percent
+from integration.sync.plan.diff import diff
+from integration.sync.plan.future import state_after
 
 
-@dataclass(frozen=True, slots=True)
-class _PlannedAsset:
-    # By attribute type.
-    values: dict[str, Any]
-    # The ids of its tables and columns.
-    subjects: set[str]
-
-
-def with_table_summaries(plan: Plan, inputs: Inputs, config: Config) -> Plan:
-    resolved = inputs.resolved
+def plan_summaries(plan: Plan, catalog: Catalog, own_tables: Iterable[str] | None = None) -> Plan:
+    """`own_tables` has the tables of a run's datasets, or is None if the run covers every table."""
+    resolved = catalog.rules.resolved
     if not resolved.table_summary:
-        return plan
-    table_of = dict(inputs.table_summaries.table_of)
-    table_of.update((table.id, table.id) for table in inputs.table_summaries.tables)
-    table_of.update((each.id, table) for (table, _), columns in inputs.matches.columns.items() for each in columns)
+        return Plan()
+    future = state_after(catalog, plan.changes)
     checks: defaultdict[str, list[CheckSummary]] = defaultdict(list)
-    percent = uses_percent(inputs, config)
-    for asset in _planned_assets(plan, inputs, config):
-        for table_id in {table_of[subject] for subject in asset.subjects if subject in table_of}:
-            result = result_in(asset.values, resolved, percent)
+    in_domains = set()
+    for asset in future.counted():
+        result, tables = future.result_of(asset), future.tables_of(asset)
+        if future.is_in_domains(asset):
+            in_domains |= tables
+        for table_id in tables:
             checks[table_id].append(CheckSummary(passed=result.passed, score=result.score, last_run=result.last_run))
 
-    changes, warnings = [], []
-    for table in inputs.table_summaries.tables:
-        change, conflicts = diff_asset(
-            _describe_table(table, checks[table.id], resolved), table, inputs.current.accounts
-        )
-        warnings += conflicts
-        if change:
-            changes.append(replace(change, action="summarise"))
-    return replace(plan, changes=(*plan.changes, *changes), warnings=(*plan.warnings, *warnings))
+    if own_tables is None:
+        chosen = in_domains | _tables_with_summary(catalog)
+    else:
+        chosen = {*own_tables, *_affected_tables(plan, catalog), *_affected_tables(plan, future)}
+    existing = catalog.state.tables
+    desired = (_describe_table(existing[each], checks[each], resolved) for each in sorted(chosen & existing.keys()))
+    # Whichever source's sync wrote a summary, the next one must be able to update it.
+    return diff(desired, existing, catalog.all_accounts)
+
+
+def _tables_with_summary(catalog: Catalog) -> set[str]:
+    tables = catalog.state.tables.values()
+    return {table.id for table in tables if any(value.author in catalog.all_accounts for value in table.values)}
+
+
+def _affected_tables(plan: Plan, catalog: Catalog) -> set[str]:
+    asset_ids = {row.asset_id for row in plan.checks} | {change.asset_id for change in plan.changes}
+    assets = (catalog.assets[each] for each in asset_ids & catalog.assets.keys())
+    return {table for asset in assets if asset.counts for table in catalog.tables_of(asset)}
 
 
 def _describe_table(table: ExistingAsset, checks: Sequence[CheckSummary], resolved: ResolvedConfig) -> DesiredAsset:
@@ -60,6 +59,7 @@ def _describe_table(table: ExistingAsset, checks: Sequence[CheckSummary], resolv
         value = SUMMARY_ATTRIBUTES[key].value(checks) if checks else None
         values.append(DesiredValue(type=attribute, value=attribute.encode(value), ownership=Ownership.OWN_ACCOUNT))
     return DesiredAsset(
+        kind="table",
         id=table.id,
         type=table.type,
         domain=table.domain,
@@ -67,37 +67,3 @@ def _describe_table(table: ExistingAsset, checks: Sequence[CheckSummary], resolv
         label="Table summary",
         values=tuple(values),
     )
-
-
-def _planned_assets(plan: Plan, inputs: Inputs, config: Config) -> Iterator[_PlannedAsset]:
-    changes = {change.asset_id: change for change in plan.changes}
-    existing = inputs.current.by_id()
-    assets: dict[str, ExistingAsset | None] = {
-        asset.id: asset for asset in inputs.current.all_checks if not is_retired(asset, inputs.resolved, config)
-    }
-    assets.update((row.asset_id, existing.get(row.asset_id)) for row in plan.checks)
-    for asset_id, asset in assets.items():
-        change = changes.get(asset_id)
-        if not (change and change.is_removal):
-            yield _after_change(asset, change, inputs)
-
-
-def _after_change(asset: ExistingAsset | None, change: AssetChange | None, inputs: Inputs) -> _PlannedAsset:
-    values, relations = {}, {}
-    uses = inputs.resolved.subject_uses()
-    if asset:
-        values = {each.id: (each.type, each.value) for each in sorted(asset.values, reverse=True)}
-        relations = {each.id: each.other for each in asset.relations if (each.type, each.own_end) in uses}
-    is_relinked = change is not None and any(each.is_to_subject for each in change.relations)
-    if asset and not is_relinked:
-        # If it has only the relation of an earlier config, its table is listed under its own id.
-        relations[asset.id] = asset.id
-    for value in change.values if change else ():
-        values[value.id or value.type.id] = (value.type.id, value.new)
-    for relation in change.relations if change else ():
-        if relation.id:
-            relations.pop(relation.id, None)
-        elif relation.kind in ("table", "column"):
-            relations[relation.other] = relation.other
-    by_type = {type_id: value for type_id, value in values.values() if value is not None}
-    return _PlannedAsset(values=by_type, subjects=set(relations.values()))

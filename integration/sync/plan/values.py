@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,14 +11,16 @@ from integration.collibra.values import AttributeType, InvalidValue
 from integration.config import Config, builtin_ids
 from integration.config.builtin_attributes import (
     BUILTIN_ATTRIBUTES,
-    FRACTION,
     LAST_RUN,
+    STATUS,
     THRESHOLD,
     UNCHANGED,
+    BuiltinAttribute,
     ValueSettings,
 )
-from integration.model import Check, Ownership, Reject, named
+from integration.model import STALE, Check, Ownership, Reject, named
 from integration.sync.inputs import Inputs
+from integration.sync.match.classify import Catalog
 from integration.sync.plan.desired import DesiredValue
 
 log = logging.getLogger(__name__)
@@ -34,26 +36,19 @@ class _Source:
     ownership: Ownership
     is_sync_date: bool = False
     is_of_a_run: bool = False
+    is_custom: bool = False
     removes_when_empty: bool = True
 
 
-def value_settings(inputs: Inputs, config: Config) -> ValueSettings:
+def value_settings(inputs: Inputs, catalog: Catalog, config: Config) -> ValueSettings:
     threshold = inputs.resolved.attributes.get(THRESHOLD)
     return ValueSettings(
-        now=inputs.now,
-        percent=uses_percent(inputs, config),
+        now=catalog.rules.staleness.now,
+        percent=catalog.uses_percent,
         score_mode=config.collibra.general.score,
         threshold_is_score=threshold is not None and threshold.id == builtin_ids.THRESHOLD.id,
         samples=inputs.samples,
     )
-
-
-def uses_percent(inputs: Inputs, config: Config) -> bool:
-    """Whether scores are percentages. Only Passing Fraction can be a fraction."""
-    scale = config.collibra.general.passing_fraction_scale
-    if scale is None:
-        return inputs.current.has_percentages or FRACTION not in inputs.resolved.attributes
-    return scale == "percent"
 
 
 class ValueDescriber:
@@ -79,16 +74,37 @@ class ValueDescriber:
             if encoded is not None:
                 log.debug("Added %s for '%s'", source.name, check.name)
             if encoded is not None or source.removes_when_empty:
-                values.append(DesiredValue(source.type, encoded, source.ownership, source.is_sync_date))
+                values.append(
+                    DesiredValue(source.type, encoded, source.ownership, source.is_sync_date, source.is_custom)
+                )
         return tuple(values), tuple(rejects)
 
 
 def no_results(resolved: ResolvedConfig) -> tuple[DesiredValue, ...]:
     """The values of an asset that should show no result."""
+    return _removed(resolved, lambda builtin: builtin.is_result)
+
+
+def retired_values(resolved: ResolvedConfig) -> tuple[DesiredValue, ...]:
+    return _removed(resolved, lambda builtin: builtin.is_result or builtin.ends_with_check)
+
+
+def stale_values(resolved: ResolvedConfig) -> tuple[DesiredValue, ...]:
+    """What a sync gives a stale check, for an asset whose check the run does not have."""
+    status = resolved.attributes.get(STATUS)
+    try:
+        stale = status.encode(STALE) if status else None
+    except InvalidValue:
+        # A selection without this option gets no status, which is better than an outdated one.
+        stale = None
+    return tuple(replace(each, value=stale) if each.type == status else each for each in no_results(resolved))
+
+
+def _removed(resolved: ResolvedConfig, is_removed: Callable[[BuiltinAttribute], bool]) -> tuple[DesiredValue, ...]:
     values = [
         DesiredValue(type=attribute, value=None, ownership=BUILTIN_ATTRIBUTES[key].ownership)
         for key, attribute in resolved.attributes.items()
-        if BUILTIN_ATTRIBUTES[key].is_result
+        if is_removed(BUILTIN_ATTRIBUTES[key])
     ]
     return tuple(sorted(values, key=lambda value: value.type.name))
 
@@ -102,7 +118,9 @@ def _sources(resolved: ResolvedConfig) -> Iterator[_Source]:
         # Soda's script fills this custom attribute in its own ways, so a missing value must not remove the stored one.
         is_threshold = name.casefold() == "threshold"
         value = partial(_custom_value, name)
-        yield _Source(name, attribute, value, Ownership.OWN_ACCOUNT, removes_when_empty=not is_threshold)
+        yield _Source(
+            name, attribute, value, Ownership.OWN_ACCOUNT, is_custom=True, removes_when_empty=not is_threshold
+        )
 
 
 def _custom_value(name: str, check: Check, _settings: ValueSettings) -> Any:

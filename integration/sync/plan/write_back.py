@@ -3,14 +3,19 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from integration.collibra.model import CatalogAsset, Group, Person
+from integration.collibra.values import AttributeType
 from integration.config import Config
 from integration.config.schema import Owners
 from integration.model import Dataset, DatasetAttribute, Owner
 from integration.sync.inputs import Inputs, WriteBackInputs
+from integration.sync.match.classify import Catalog
+from integration.sync.plan.changes import Plan
 from integration.sync.plan.dataset_attributes import describe_attributes, find_targets
 from integration.sync.plan.desired import DesiredDataset
+from integration.sync.plan.diff import diff_datasets
 from integration.util.warnings import RunWarning
 
 _UNMATCHED_OWNER = "Owners in Collibra who have no Soda account of the same e-mail are not owners in Soda"
@@ -32,9 +37,8 @@ class Directory:
         return found[0] if len(found) == 1 else None
 
 
-def describe_datasets(inputs: Inputs, config: Config) -> tuple[tuple[DesiredDataset, ...], list[RunWarning]]:
-    if not inputs.capabilities.writes_back:
-        return (), []
+def plan_write_back(inputs: Inputs, future: Catalog, config: Config) -> Plan:
+    """`future` has the tables with the summaries that this run writes."""
     write_back = inputs.write_back
     directory = None if write_back.soda_owners is None else Directory(write_back.soda_owners)
     targets: dict[str, DatasetAttribute] = {}
@@ -42,27 +46,48 @@ def describe_datasets(inputs: Inputs, config: Config) -> tuple[tuple[DesiredData
     if write_back.dataset_attributes is not None:
         targets, warnings = find_targets(inputs.resolved.table_metadata, write_back.dataset_attributes, config)
     datasets = []
-    for dataset in sorted(inputs.datasets, key=lambda each: (each.qualified_name, each.id)):
+    for dataset in sorted(inputs.selection.datasets, key=lambda each: (each.qualified_name, each.id)):
         if table := inputs.matches.confirmed_table_of(dataset):
-            datasets.append(_describe_dataset(dataset, table, write_back, directory, targets, config))
-    return tuple(datasets), warnings
+            metadata = _metadata(table, write_back, future)
+            datasets.append(
+                _describe_dataset(dataset, write_back.table_owners.get(table.id), metadata, directory, targets, config)
+            )
+    return diff_datasets(datasets) + Plan(warnings=tuple(warnings))
+
+
+def _metadata(table: CatalogAsset, write_back: WriteBackInputs, future: Catalog) -> dict[str, list[Any]]:
+    """The table's distinct values as a person reads them, by the Soda attribute that they are written to."""
+    resolved = future.rules.resolved
+    metadata = {}
+    for target, stored in write_back.table_metadata.get(table.id, {}).items():
+        attribute = resolved.table_metadata[target]
+        if isinstance(attribute, AttributeType):
+            if attribute in resolved.table_summary.values():
+                stored = [each.value for each in future.state.tables[table.id].values if each.type == attribute.id]
+            stored = [
+                attribute.plain(each) for value in stored for each in (value if isinstance(value, list) else [value])
+            ]
+        # Most attribute types let a steward enter the same value twice, or a blank one.
+        trimmed = (value.strip() if isinstance(value, str) else value for value in stored)
+        metadata[target] = list(dict.fromkeys(value for value in trimmed if value not in (None, "")))
+    return metadata
 
 
 def _describe_dataset(
     dataset: Dataset,
-    table: CatalogAsset,
-    write_back: WriteBackInputs,
+    holders: set[Person | Group] | None,
+    metadata: Mapping[str, list[Any]],
     directory: Directory | None,
     targets: Mapping[str, DatasetAttribute],
     config: Config,
 ) -> DesiredDataset:
     owners = None
     warnings = []
-    if directory and table.id in write_back.table_owners:
-        owners, unmatched = describe_owners(dataset, write_back.table_owners[table.id], directory, config.owners)
+    if directory and holders is not None:
+        owners, unmatched = describe_owners(dataset, holders, directory, config.owners)
         for person in unmatched:
             warnings.append(RunWarning(_UNMATCHED_OWNER, person.email or f"{person.name} (no e-mail in Collibra)"))
-    attributes, rejects = describe_attributes(dataset, write_back.table_metadata.get(table.id, {}), targets)
+    attributes, rejects = describe_attributes(dataset, metadata, targets)
     return DesiredDataset(
         dataset=dataset,
         owners=owners,

@@ -1,106 +1,107 @@
-"""Reads the check assets: those of the run's datasets where that is enough, and otherwise all of them."""
+"""Chooses which check assets to read: those of the run's datasets where that is enough, and otherwise all of them.
 
-import logging
-from collections.abc import Callable, Collection, Mapping
+It may read more than the run needs. What each asset is, the classification decides.
+"""
 
-from integration.collibra.client import CollibraClient
-from integration.collibra.model import CurrentState, ExistingAsset
-from integration.collibra.read.assets import CheckListing
-from integration.collibra.read.check_assets import read_current_state
-from integration.collibra.read.score_scale import proves_scale, stored_score
-from integration.collibra.resolve.config import ResolvedConfig
+from collections.abc import Collection
+
+from integration.collibra.model import ExistingAsset
+from integration.collibra.read.assets import CheckAssetReader
 from integration.config import Config
-from integration.config.builtin_attributes import FRACTION
-from integration.identity import derived_prefix, scope_prefix
-from integration.model import Check, Snapshot, Source
-from integration.sync.match.adoption import adopt
-from integration.sync.match.selection import Selection
-from integration.sync.options import Options
-
-log = logging.getLogger(__name__)
+from integration.config.builtin_attributes import FRACTION, LINK
+from integration.identity import Scope, derived_prefix, scope_prefix
+from integration.model import Check, ScoreMode
+from integration.sync.match.check_keys import KnownChecks, links_of, own_prefixes
+from integration.sync.match.classify import Catalog, Rules, classify, sync_accounts
+from integration.sync.match.stored_results import SCALE_ATTRIBUTES, are_percentages
 
 # Each id takes one request, whereas the full listing reads many assets with each.
 _MAX_ID_LOOK_UPS = 100
 
 
-def read_current(
-    client: CollibraClient,
-    config: Config,
-    resolved: ResolvedConfig,
-    options: Options,
-    source: Source,
-    read_source: Callable[[], tuple[Snapshot, Selection]],
-) -> CurrentState:
-    needs_all_checks = options.expire_stale or bool(resolved.table_summary)
-    # An asset to remove may have any name, and so may one that --explain is asked about.
-    may_remove = source.capabilities.removes and not options.narrowed
-    if not (needs_all_checks or may_remove or options.keep_inputs):
-        if current := _read_by_dataset(client, config, resolved, options, source, *read_source()):
-            return current
-        log.info("Reading all check assets, because those named after the datasets are not enough")
-    listing = CheckListing(client, resolved)
-    assets = listing.all()
-    adopts = source.capabilities.adopts
-    return read_current_state(
-        client, config, resolved, assets, listing.contents, source.scopes(), adopts, needs_all_checks
-    )
+def read_all_assets(
+    reader: CheckAssetReader, rules: Rules, scopes: frozenset[Scope], adopts: bool, of_all_sources: bool
+) -> None:
+    """With `of_all_sources`, the contents of other syncs' assets are read too."""
+    reader.list_all()
+    assets = list(reader.assets.values())
+    _read_contents(reader, assets, scopes, adopts, of_all_sources)
+    if rules.scale or FRACTION not in rules.resolved.attributes:
+        return
+    if are_percentages(map(rules.values_of, assets)) is None:
+        # A first run follows the scale of the other syncs in the tenant.
+        types = [rules.resolved.attributes[key].id for key in SCALE_ATTRIBUTES if key in rules.resolved.attributes]
+        reader.read_values((asset.id for asset in assets if _may_be_synced(asset, reader)), types)
 
 
-def _read_by_dataset(
-    client: CollibraClient,
-    config: Config,
-    resolved: ResolvedConfig,
-    options: Options,
-    source: Source,
-    snapshot: Snapshot,
-    selection: Selection,
-) -> CurrentState | None:
-    """None unless every check's asset is found, because only a full listing shows that a check has none."""
-    checks = [check for of_dataset in selection.checks.values() for check in of_dataset]
-    keys = frozenset(check.key for check in checks)
-    scopes, adopts = source.scopes(), source.capabilities.adopts
+def read_assets_by_dataset(
+    reader: CheckAssetReader, rules: Rules, known: KnownChecks, narrowed: bool, config: Config
+) -> bool:
+    """Returns whether that was enough. Only a full listing shows that a check has no asset."""
+    keys, general = known.selected_keys, config.collibra.general
+    checks = [check for check in known.checks if check.key in keys]
     # A scan's datasets that the config excludes may have assets to retire.
-    datasets = {check.dataset.id: check.dataset for check in (checks if options.narrowed else snapshot.checks)}
-    delimiter = config.collibra.general.naming_delimiter
-
-    listing = CheckListing(client, resolved)
-    assets = listing.named((each.qualified_name.strip() + delimiter for each in datasets.values()), "START")
-    if not keys <= assets.keys():
-        if not adopts:
-            return None
+    names = {check.dataset.qualified_name for check in (checks if narrowed else known.checks)}
+    reader.list_named((name.strip() + general.naming_delimiter for name in names), "START")
+    if missing := [check for check in checks if check.key not in reader.assets]:
+        if not known.adopts:
+            return False
         # An adopted asset keeps the full name from Soda's script, which contains the dataset's name.
-        assets |= listing.named((check.dataset.name for check in checks if check.key not in assets), "ANYWHERE")
-    relevant = list(assets.values())
+        reader.list_named((check.dataset.name for check in missing), "ANYWHERE")
+    relevant = list(reader.assets.values())
     # An asset under a check's former id may have a result to clear.
-    if options.narrowed and not any(check.former_ids for check in checks):
-        prefixes = set(map(scope_prefix, scopes))
+    if narrowed and not any(check.former_ids for check in checks):
+        prefixes = set(map(scope_prefix, known.scopes))
         relevant = [asset for asset in relevant if asset.id in keys or derived_prefix(asset.id) not in prefixes]
+    _read_contents(reader, relevant, known.scopes, known.adopts, of_all_sources=False)
 
-    current = read_current_state(
-        client, config, resolved, relevant, listing.contents, scopes, adopts, needs_all_checks=False
-    )
-    adoption = adopt(current, snapshot.existing_keys, keys, resolved.domains, config.removal.retired_status_id)
-    if not keys <= adoption.assets.keys() or not _scale_is_known(current, checks, resolved, config):
-        return None
-    chosen = {key: adoption.assets[key][0] for key in keys}
-    if _may_have_preferred_assets(client, chosen, config.removal.retired_status_id):
-        return None
-    return current
-
-
-def _may_have_preferred_assets(client: CollibraClient, chosen: Mapping[str, ExistingAsset], retired: str) -> bool:
-    """Whether an adopted asset may be a leftover, because the check's own asset has a name that was not searched."""
-    adopted = {key: asset for key, asset in chosen.items() if asset.id != key}
-    if len(adopted) > _MAX_ID_LOOK_UPS or any(asset.status == retired for asset in adopted.values()):
-        return True
-    return any(client.tasks.map(lambda key: client.find(f"/assets/{key}"), sorted(adopted)))
+    catalog = classify(reader.state(), known, rules)
+    if not keys <= catalog.by_key.keys() or not _scale_is_known(catalog, checks, general.score):
+        return False
+    # An adopted asset may be a leftover, if the check's own asset has a name that was not searched.
+    adopted = {key: catalog.by_key[key] for key in sorted(keys) if catalog.by_key[key].id != key}
+    if len(adopted) > _MAX_ID_LOOK_UPS or any(map(rules.is_obsolete, adopted.values())):
+        return False
+    return not any(reader.client.tasks.map(lambda key: reader.client.find(f"/assets/{key}"), adopted))
 
 
-def _scale_is_known(current: CurrentState, checks: Collection[Check], resolved: ResolvedConfig, config: Config) -> bool:
-    general = config.collibra.general
-    if general.passing_fraction_scale or FRACTION not in resolved.attributes:
-        return True
+def _read_contents(
+    reader: CheckAssetReader,
+    assets: Collection[ExistingAsset],
+    scopes: frozenset[Scope],
+    adopts: bool,
+    of_all_sources: bool,
+) -> None:
+    """Links are read first, so that the other contents of stewards' assets need not be."""
+    resolved, prefixes = reader.resolved, own_prefixes(assets, scopes)
+    wanted = [asset.id for asset in assets if derived_prefix(asset.id) in prefixes]
+    others = [asset for asset in assets if derived_prefix(asset.id) not in prefixes]
+    if of_all_sources:
+        wanted += [asset.id for asset in others if derived_prefix(asset.id)]
+        others = [asset for asset in others if not derived_prefix(asset.id)]
+    if adopts or of_all_sources:
+        if LINK in resolved.attributes:
+            may_link = (
+                asset.id for asset in others if asset.domain in resolved.domains or not derived_prefix(asset.id)
+            )
+            reader.read_values(may_link, [resolved.attributes[LINK].id])
+        accounts = sync_accounts(reader.state())
+        for asset in others:
+            links = links_of(asset, resolved, accounts)
+            may_be_own = any(link.may_be_in(scope) for link in links for scope in scopes)
+            may_be_leftover = adopts and not links and not derived_prefix(asset.id) and asset.creator in accounts
+            if may_be_own or may_be_leftover or (links and of_all_sources):
+                wanted.append(asset.id)
+    reader.read_contents(wanted)
+
+
+def _may_be_synced(asset: ExistingAsset, reader: CheckAssetReader) -> bool:
+    return bool(derived_prefix(asset.id) or asset.values) or asset.creator in reader.accounts
+
+
+def _scale_is_known(catalog: Catalog, checks: Collection[Check], score_mode: ScoreMode) -> bool:
+    rules = catalog.rules
     # A score of 0 is the same in both scales.
-    if not any(check.score(general.score) for check in checks):
+    if rules.scale or FRACTION not in rules.resolved.attributes or not any(each.score(score_mode) for each in checks):
         return True
-    return any(proves_scale(stored_score(asset.values, resolved)) for asset in current.by_id().values())
+    return any(rules.values_of(asset).is_percentage is not None for asset in catalog.by_key.values())

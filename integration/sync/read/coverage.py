@@ -1,11 +1,11 @@
-"""Reads the critical columns, their tables and owners, and the checks that are linked to them."""
+"""Reads the critical columns, their tables and owners, and the check assets that are on them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from integration.collibra.client import CollibraClient
-from integration.collibra.model import CatalogAsset, Group, Person, StoredRelation
-from integration.collibra.names import in_source
-from integration.collibra.read.assets import read_linked_checks, read_links
+from integration.collibra.model import CatalogAsset, Group, Person
+from integration.collibra.names import TablesByName, in_source
+from integration.collibra.read.assets import CheckAssetReader
 from integration.collibra.read.catalog import catalog_asset, read_assets_among
 from integration.collibra.read.columns import read_columns_of, read_table_of_each
 from integration.collibra.read.critical_columns import read_marked_assets
@@ -14,32 +14,30 @@ from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.resolve.critical_criteria import CriticalCriteria
 from integration.config import Config, builtin_ids
 from integration.errors import ClientError, ServiceError
-from integration.identity import derived_prefix
-from integration.sync.coverage import CoverageInputs, tables_with_datasets
-from integration.sync.inputs import Inputs
-from integration.sync.plan.changes import CheckRow
+from integration.model import Dataset
+from integration.sync.coverage import CriticalColumns
+from integration.sync.inputs import Matches
+from integration.sync.match.tables import tables_with_datasets
 from integration.util.warnings import RunWarning
 
 _NO_COLUMNS = "Settings under critical_columns that no column in Collibra meets"
 
 
-def read_coverage(
-    client: CollibraClient, inputs: Inputs, rows: Collection[CheckRow], config: Config
-) -> tuple[CoverageInputs | None, list[RunWarning]]:
-    """`rows` has the run's own checks. A failure here does not stop the sync."""
-    criteria, options = inputs.resolved.critical_criteria, inputs.options
-    if criteria is None or options.narrowed or options.expire_stale or options.keep_inputs:
-        return None, []
+def read_critical_columns(
+    reader: CheckAssetReader, datasets: Iterable[Dataset], matches: Matches, config: Config
+) -> tuple[CriticalColumns | None, list[RunWarning]]:
+    """The check assets are added to `reader`. A failure here does not stop the sync."""
+    criteria = reader.resolved.critical_criteria
     try:
-        return _read(client, criteria, inputs, {row.asset_id for row in rows}, config)
+        return _read(reader, criteria, datasets, matches, config) if criteria else (None, [])
     except ServiceError as error:
         return None, [RunWarning(f"The coverage of critical columns is not measured: {error}")]
 
 
 def _read(
-    client: CollibraClient, criteria: CriticalCriteria, inputs: Inputs, planned: Collection[str], config: Config
-) -> tuple[CoverageInputs, list[RunWarning]]:
-    resolved, delimiter = inputs.resolved, config.collibra.general.naming_delimiter
+    reader: CheckAssetReader, criteria: CriticalCriteria, datasets: Iterable[Dataset], matches: Matches, config: Config
+) -> tuple[CriticalColumns, list[RunWarning]]:
+    client, resolved = reader.client, reader.resolved
     marked = read_marked_assets(client, criteria, resolved.column_types)
     names = {asset_id: name for assets in marked.values() for asset_id, name in assets.items()}
     found = map(catalog_asset, read_assets_among(client, resolved.column_types, names))
@@ -47,36 +45,24 @@ def _read(
     unmet = (key for key, assets in marked.items() if columns.keys().isdisjoint(assets))
     warnings = [RunWarning(_NO_COLUMNS, f"{key}: {getattr(config.critical_columns, key)}") for key in unmet]
 
-    known_tables = {table for match in inputs.matches.tables.values() for table in match.same_name}
-    known_tables.update(filter(None, map(inputs.matches.table_of, inputs.datasets)))
-    table_of = read_table_of_each(client, resolved, columns.values(), known_tables, delimiter)
+    table_of = read_table_of_each(client, resolved, columns.values(), matches.known_tables)
     tables = set(table_of.values())
-    in_soda = tables_with_datasets(tables | known_tables, inputs, config)
+    known = TablesByName({*tables, *matches.known_tables.by_id.values()}, matches.known_tables.delimiter)
+    with_datasets = tables_with_datasets(known.by_id.values(), datasets, matches.tables, config)
+    checked = {table_of[each].id for each in reader.read_related(columns.keys()) if each in table_of}
 
-    # A table that this source does not have is in Soda if a sync of another source has linked a check to it.
-    links = read_links(client, resolved, columns.keys())
-    in_soda.update(table_of[each].id for each in _checked(links, inputs) if each in table_of)
-    others = [table for table in tables if table.id not in in_soda]
-    parents = {table.id: table.id for table in others}
-    for table_id, of_table in read_columns_of(client, resolved, others, tables | known_tables, delimiter).items():
-        parents.update((column.id, table_id) for column in of_table if column.id not in columns)
-    in_soda.update(parents[each] for each in _checked(read_links(client, resolved, parents.keys()), inputs))
+    # A table that this source does not have is in Soda if a sync of another source has a check on it.
+    others = [table for table in tables if table.id not in with_datasets | checked]
+    parents = {table.id: table for table in others}
+    for table_id, of_table in read_columns_of(client, resolved, others, known).items():
+        parents.update((column.id, parents[table_id]) for column in of_table if column.id not in columns)
+    reader.read_related(parents.keys())
 
     owners, owner_warnings = _read_owners(client, resolved, tables, config)
-    coverage = CoverageInputs(
-        columns=tuple(columns.values()),
-        table_of=table_of,
-        tables_in_soda=frozenset(in_soda),
-        owners=owners,
-        links=links,
-        other_checks=read_linked_checks(client, resolved, (link for link in links if link.other not in planned)),
+    critical = CriticalColumns(
+        columns=tuple(columns.values()), table_of=table_of | parents, tables_with_datasets=with_datasets, owners=owners
     )
-    return coverage, warnings + owner_warnings
-
-
-def _checked(links: Collection[StoredRelation], inputs: Inputs) -> set[str]:
-    """The ids of the tables and columns that the sync has linked a check to."""
-    return {link.asset for link in links if derived_prefix(link.other) or link.author in inputs.current.accounts}
+    return critical, warnings + owner_warnings
 
 
 def _read_owners(

@@ -1,141 +1,144 @@
 """Reads everything that the planner needs from the source and from Collibra, concurrently."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from itertools import chain
+import logging
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import CatalogAsset, CurrentState
-from integration.collibra.read.catalog import match_columns, search_tables
-from integration.collibra.read.metamodel import read_configured_metamodel
+from integration.collibra.names import TablesByName
+from integration.collibra.read.assets import CheckAssetReader
+from integration.collibra.read.catalog import read_full_names, read_tables_named, search_tables
+from integration.collibra.read.columns import match_columns, read_table_of_each
 from integration.collibra.read.named_assets import match_named_assets
-from integration.collibra.read.table_summaries import read_table_summaries
+from integration.collibra.read.tables import read_summaries
 from integration.collibra.resolve.attribute_relations import AttributeRelation
-from integration.collibra.resolve.config import ResolvedConfig, resolve_config
+from integration.collibra.resolve.config import ResolvedConfig
 from integration.config import Config
 from integration.config.builtin_attributes import SAMPLE
+from integration.config.fields import is_uuid
 from integration.failed_rows.links import sample_links
-from integration.model import Link, Snapshot, Source
+from integration.model import Dataset, Link, Snapshot, Source
 from integration.soda.cloud.client import SodaClient
-from integration.sync import validation
-from integration.sync.inputs import Inputs, Matches, WriteBackInputs
+from integration.sync.inputs import Inputs, Matches, WriteBackInputs, known_checks
+from integration.sync.match.classify import Rules, sync_accounts
 from integration.sync.match.near_tables import near_name_searches
-from integration.sync.match.selection import (
-    Selection,
-    assign_domains,
-    select,
-    without_empty,
-    without_unmatched,
-)
-from integration.sync.match.tables import shared_tables, unused_settings
+from integration.sync.match.selection import Selection, select, without_empty
+from integration.sync.match.tables import mapped_tables, match_tables
 from integration.sync.options import Options
 from integration.sync.plan.named_relations import names_to_match
-from integration.sync.read.assets import read_current
-from integration.sync.read.tables import read_table_matches
+from integration.sync.read.assets import read_all_assets, read_assets_by_dataset
+from integration.sync.read.coverage import read_critical_columns
 from integration.sync.read.write_back import read_write_back
+from integration.sync.resolve import config_warnings, resolve
 from integration.util import clock
 from integration.util.concurrency import Once
 from integration.util.warnings import RunWarning
 
-
-@dataclass(frozen=True, slots=True)
-class _SourceSide:
-    """The source's checks, and what Collibra has for their datasets."""
-
-    snapshot: Snapshot
-    selection: Selection
-    matches: Matches
-    write_back: WriteBackInputs
+log = logging.getLogger(__name__)
 
 
-def read(source: Source, collibra: CollibraClient, soda: SodaClient | None, config: Config, options: Options) -> Inputs:
-    """`soda` is the client for the write-back, if the source supports one."""
+def read(
+    source: Source, collibra: CollibraClient, soda: SodaClient | None, config: Config, options: Options, reads_all: bool
+) -> Inputs:
+    """`soda` is the client for the write-back, if the source has one. `reads_all` asks for every check asset."""
     now = clock.now()
-    resolve = Once(lambda: _resolve(collibra, config, options))
+    retires = config.removal.retires or (options.retire_leftovers and config.removal.on_removed == "keep")
+    read_rules = Once(lambda: Rules.of(config, resolve(collibra, config, retires), now))
+    read_snapshot = Once(source.read)
+    selected = Once(lambda: select(read_snapshot(), source.capabilities, config, options))
 
-    def read_and_select() -> tuple[Snapshot, Selection]:
-        snapshot = source.read()
-        return snapshot, select(snapshot, source.capabilities, config, options)
+    def read_source_side() -> tuple[Selection, Matches, WriteBackInputs]:
+        selection = selected()
+        return _read_matches(read_snapshot(), selection, collibra, soda, read_rules().resolved, config)
 
-    read_source = Once(read_and_select)
-    current_state = Once(lambda: read_current(collibra, config, resolve(), options, source, read_source))
+    def read_check_assets() -> CheckAssetReader:
+        rules, capabilities = read_rules(), source.capabilities
+        reader = CheckAssetReader(collibra, rules.resolved, config.collibra.previous_accounts)
+        has_summary = bool(rules.resolved.table_summary)
+        # An asset to remove may have any name.
+        if not (reads_all or has_summary or (capabilities.removes and not options.narrowed)):
+            known = known_checks(read_snapshot(), selected(), source.scopes(), capabilities)
+            if read_assets_by_dataset(reader, rules, known, options.narrowed, config):
+                return reader
+            log.info("Reading all check assets, because those named after the datasets are not enough")
+        read_all_assets(reader, rules, source.scopes(), capabilities.adopts, of_all_sources=has_summary)
+        return reader
 
-    def read_source_side() -> _SourceSide:
-        snapshot, selection = read_source()
-        write_back_client = soda if source.capabilities.writes_back else None
-        return _read_source_side(snapshot, selection, collibra, write_back_client, resolve(), current_state, config)
-
-    side, current = collibra.tasks.together(read_source_side, current_state)
-    resolved, selection = resolve(), side.selection
-    with_checks = [dataset for dataset in selection.datasets if dataset.id in selection.checks]
-    domains, domain_warnings = assign_domains(with_checks, config)
-    validation.require_domains(resolved, domains, with_checks, config)
-    samples, sample_warnings = _read_sample_links(side.snapshot, resolved, config)
-    tables = set(filter(None, map(side.matches.table_of, with_checks)))
-    summaries = read_table_summaries(collibra, resolved, current, tables, config.collibra.general.naming_delimiter)
-    sees_all_datasets = source.capabilities.lists_all_checks and not options.narrowed
-    warnings = (
-        *validation.config_warnings(resolved, config),
-        *side.snapshot.warnings,
-        *selection.warnings,
-        *current.warnings,
-        *domain_warnings,
-        *sample_warnings,
-        *shared_tables(with_checks, side.matches.tables),
-        *(unused_settings(side.snapshot.datasets, config) if sees_all_datasets else ()),
-    )
+    source_side, reader = collibra.tasks.together(read_source_side, read_check_assets)
+    selection, matches, write_back = source_side
+    rules, snapshot = read_rules(), read_snapshot()
+    critical, coverage_warnings = None, list[RunWarning]()
+    if not options.narrowed:
+        critical, coverage_warnings = read_critical_columns(reader, snapshot.datasets, matches, config)
+    samples, sample_warnings = _read_sample_links(snapshot, rules.resolved, config)
+    current = read_summarised_tables(reader, matches)
     return Inputs(
-        now=now,
         options=options,
         capabilities=source.capabilities,
-        resolved=resolved,
-        snapshot=side.snapshot,
-        current=current,
-        datasets=selection.datasets,
-        checks=[check for checks in selection.checks.values() for check in checks],
-        skipped=selection.skipped,
-        skipped_checks=selection.skipped_checks,
-        domains=domains,
-        matches=side.matches,
-        write_back=side.write_back,
-        table_summaries=summaries,
+        rules=rules,
+        snapshot=snapshot,
+        scopes=source.scopes(),
+        selection=selection,
+        current=replace(current, table_of={**current.table_of, **(critical.table_of if critical else {})}),
+        matches=matches,
+        write_back=write_back,
+        critical_columns=critical,
         samples=samples,
-        warnings=warnings,
+        warnings=(*config_warnings(rules.resolved, config), *reader.warnings, *coverage_warnings, *sample_warnings),
     )
 
 
-def _resolve(collibra: CollibraClient, config: Config, options: Options) -> ResolvedConfig:
-    retires = config.removal.retires or (options.retire_leftovers and config.removal.on_removed == "keep")
-    resolved = resolve_config(config, read_configured_metamodel(collibra, config, retires), retires)
-    validation.require_types(resolved, config)
-    if options.expire_stale:
-        validation.require_expiry_settings(resolved, config)
-    return resolved
+def read_tables(
+    collibra: CollibraClient, resolved: ResolvedConfig, config: Config, datasets: Collection[Dataset]
+) -> Matches:
+    """Reads every table that has the name of a dataset or of a mapping's target, and matches the datasets to them."""
+    delimiter = config.collibra.general.naming_delimiter
+    mapped = mapped_tables(datasets, config)
+    targets = {table for _, table in mapped.values()}
+    names = [dataset.path[-1] for dataset in datasets if dataset.path]
+    names += [each for each in sorted(targets) if not is_uuid(each)]
+    names += read_full_names(collibra, filter(is_uuid, targets))
+    tables = read_tables_named(collibra, resolved, names, delimiter)
+    return Matches(tables=match_tables(datasets, mapped, tables, config), known_tables=TablesByName(tables, delimiter))
 
 
-def _read_source_side(
+def read_summarised_tables(reader: CheckAssetReader, matches: Matches) -> CurrentState:
+    """The reader's assets and, for table summaries, the tables that checks are or will be on, or that have one."""
+    client, resolved, state = reader.client, reader.resolved, reader.state()
+    if not resolved.table_summary:
+        return state
+    uses = resolved.subject_uses(with_former=True)
+    relations = (each for asset in state.check_assets.values() for each in asset.relations if each.use in uses)
+    subjects = {CatalogAsset(each.other, each.other_name) for each in relations}
+    table_of = matches.table_by_subject()
+    others = [subject for subject in subjects if subject.id not in table_of]
+    table_of.update(read_table_of_each(client, resolved, others, matches.known_tables))
+    summarised = read_summaries(client, resolved, set(table_of.values()), sync_accounts(state), state.check_assets)
+    return replace(state, tables=summarised, table_of=table_of)
+
+
+def _read_matches(
     snapshot: Snapshot,
     selection: Selection,
     collibra: CollibraClient,
     soda: SodaClient | None,
     resolved: ResolvedConfig,
-    current_state: Callable[[], CurrentState],
     config: Config,
-) -> _SourceSide:
+) -> tuple[Selection, Matches, WriteBackInputs]:
     has_write_back = soda is not None and bool(resolved.owner_role or resolved.table_metadata)
     if not (has_write_back and config.owners.all_datasets):
         selection = without_empty(selection)
 
-    found, named_assets = collibra.tasks.together(
-        lambda: read_table_matches(collibra, resolved, config, selection, current_state),
-        lambda: _match_named_assets(collibra, selection, resolved),
+    def match_named(relation: AttributeRelation) -> tuple[str, dict[str, list[CatalogAsset]]]:
+        names = names_to_match(selection.all_checks(), relation)
+        return relation.key, match_named_assets(collibra, relation, names, resolved.check_type)
+
+    matches, named_assets = collibra.tasks.together(
+        lambda: read_tables(collibra, resolved, config, selection.datasets),
+        lambda: dict(collibra.tasks.map(match_named, resolved.attribute_relations)),
     )
-    tables, known_tables = found
-    with_checks = (dataset for dataset in selection.datasets if dataset.id in selection.checks)
-    near_tables = search_tables(collibra, resolved, near_name_searches(with_checks, tables))
-    if config.soda.general.soda_no_collibra_dataset_skip_checks:
-        selection = without_unmatched(selection, tables)
-    matches = Matches(tables=tables, named_assets=named_assets, near_tables=near_tables)
+    near_tables = search_tables(collibra, resolved, near_name_searches(selection.with_checks(), matches.tables))
 
     def read_for_write_back() -> WriteBackInputs:
         if soda is None or not has_write_back:
@@ -144,31 +147,12 @@ def _read_source_side(
         return read_write_back(collibra, soda, resolved, config, matched, snapshot.datasets)
 
     def read_columns() -> dict[tuple[str, str], list[CatalogAsset]]:
-        if not resolved.column_relation:
-            return {}
-        wanted = _checked_columns(selection, matches)
-        return match_columns(collibra, resolved, wanted, known_tables, config.collibra.general.naming_delimiter)
+        checks = (check for check in selection.all_checks() if resolved.column_relation)
+        wanted = {(table, each.column) for each in checks if each.column and (table := matches.table_of(each.dataset))}
+        return match_columns(collibra, resolved, wanted, matches.known_tables)
 
     columns, write_back = collibra.tasks.together(read_columns, read_for_write_back)
-    return _SourceSide(snapshot, selection, replace(matches, columns=columns), write_back)
-
-
-def _match_named_assets(
-    collibra: CollibraClient, selection: Selection, resolved: ResolvedConfig
-) -> dict[str, dict[str, list[CatalogAsset]]]:
-    def match(relation: AttributeRelation) -> tuple[str, dict[str, list[CatalogAsset]]]:
-        names = names_to_match(chain.from_iterable(selection.checks.values()), relation)
-        return relation.key, match_named_assets(collibra, relation, names, resolved.check_type)
-
-    return dict(collibra.tasks.map(match, resolved.attribute_relations))
-
-
-def _checked_columns(selection: Selection, matches: Matches) -> set[tuple[CatalogAsset, str]]:
-    wanted: set[tuple[CatalogAsset, str]] = set()
-    for dataset in selection.datasets:
-        if table := matches.table_of(dataset):
-            wanted.update((table, check.column) for check in selection.checks.get(dataset.id, ()) if check.column)
-    return wanted
+    return selection, replace(matches, columns=columns, named_assets=named_assets, near_tables=near_tables), write_back
 
 
 def _read_sample_links(

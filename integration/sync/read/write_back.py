@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import CatalogAsset, Group, Person
 from integration.collibra.read.owners import read_owners
-from integration.collibra.read.table_metadata import read_table_metadata
+from integration.collibra.read.tables import read_table_metadata
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.config import Config
 from integration.config.schema import Owners

@@ -208,7 +208,6 @@ def test_the_write_test_tries_each_entry(tool, add_rule, add_check):
     assert "check_relations.0.relation_type" in ran.out
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 @pytest.mark.parametrize(("name", "written"), [("Straße", "STRASSE"), ("STRASSE", "Straße")])
 def test_full_and_narrowed_runs_agree_that_a_sharp_s_is_not_a_double_s(
     tool, soda, collibra, add_rule, add_check, name, written
@@ -229,7 +228,6 @@ def test_full_and_narrowed_runs_agree_that_a_sharp_s_is_not_a_double_s(
     assert seen == [([], [name])] * 3
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 def test_the_name_of_a_dimension_is_compared_in_the_same_way(tool, soda, collibra, orders):
     collibra.add_asset("Maß", ids.DIMENSION, ids.DIMENSIONS_DOMAIN)
     for name in ("MASS", "maß"):

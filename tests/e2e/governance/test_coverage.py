@@ -242,7 +242,6 @@ def test_the_cost_does_not_grow_with_the_catalog(tool, soda, collibra, orders, g
     assert cost(tool) == small
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 @pytest.mark.parametrize("to_rules", [True, False], ids=["to rules", "to metrics"])
 def test_a_core_check_covers_before_it_is_converted(tool, sandbox, soda, orders, add_critical, fake_time, to_rules):
     before, after = (sandbox.config(), sandbox.rule_config())[:: 1 if to_rules else -1]

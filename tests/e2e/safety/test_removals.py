@@ -165,7 +165,6 @@ def drop_attribute(checks, name):
         del check["attributes"][name]
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 @pytest.mark.parametrize(("going", "limits"), [(11, {}), (3, {"max_assets": 2})], ids=["share", "number"])
 def test_a_mass_removal_of_custom_values_is_held_and_the_results_are_written(tool, soda, going, limits):
     tool.set("removal", limits)
@@ -183,7 +182,6 @@ def test_a_mass_removal_of_custom_values_is_held_and_the_results_are_written(too
     tool.assert_in_sync()
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 def test_the_share_of_removed_custom_values_is_that_of_their_attribute_type(tool, sandbox, collibra):
     note = collibra.add_attribute_type("Note")
     tool.set(CUSTOM_MAPPING, {"description": ids.DESCRIPTION, "note": note})

@@ -160,7 +160,6 @@ def test_the_html_rows_list_the_additions(tool):
     assert "Add tag audited" in applied["New"]
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 def test_copied_notes_are_held_when_their_type_joins_the_custom_mapping(tool, collibra):
     note = collibra.add_attribute_type("Note")
     for old in migrate(tool, 39):
@@ -176,7 +175,6 @@ def test_copied_notes_are_held_when_their_type_joins_the_custom_mapping(tool, co
     assert (tool.sync(allow_removals=39).exit_code, tally(tool, note)) == (0, {})
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 @pytest.mark.parametrize("column", [None, "id"])
 @pytest.mark.parametrize("action", ["delete", "retire"])
 def test_an_adopted_asset_has_a_successor_in_the_run_that_switches_to_rules(
@@ -201,7 +199,6 @@ def test_an_adopted_asset_has_a_successor_in_the_run_that_switches_to_rules(
     assert (collibra.values(new.id, note), new.tags) == (["By a steward"], ("audited",))
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 @pytest.mark.parametrize("maximum", [None, 1], ids=["several values", "one value"])
 def test_a_value_that_was_edited_after_its_copy_replaces_the_copy(tool, collibra, maximum):
     note = collibra.add_attribute_type("Note", maximum=maximum)
@@ -217,7 +214,6 @@ def test_a_value_that_was_edited_after_its_copy_replaces_the_copy(tool, collibra
     assert (collibra.asset(old), tool.values("orders 000", note)) == (None, ["Edited"])
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 def test_copies_that_a_steward_removed_stay_removed_when_the_retired_asset_is_deleted(tool, collibra):
     tool.set("removal.on_removed", "retire")
     note = collibra.add_attribute_type("Note")
@@ -241,7 +237,6 @@ def test_copies_that_a_steward_removed_stay_removed_when_the_retired_asset_is_de
     assert (collibra.values(new.id, note), collibra.related(new.id, explains), new.tags) == ([], [], ())
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 @pytest.mark.parametrize(
     ("key", "type_id"),
     [

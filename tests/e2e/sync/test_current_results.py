@@ -101,7 +101,6 @@ def table_result(request, tool, soda, collibra, orders, fake_time):
     return lambda: collibra.values(collibra.assets_of(ids.TABLE)[0].id, ids.RESULT)
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 def test_a_full_run_clears_the_old_result_of_a_kept_asset(tool, sandbox, fake_time, table_result):
     tool.set("results.stale_after_days", 35)
     fake_time.advance(days=35)

@@ -73,7 +73,6 @@ def with_incident(tool, soda, orders, fake_time):
     return check
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 @pytest.mark.usefixtures("with_incident")
 @pytest.mark.parametrize("first", [(), ("--expire-stale",)], ids=["sync first", "expiry first"])
 def test_a_stale_check_keeps_its_incident_in_syncs_and_in_expiry(tool, sandbox, first):

@@ -113,7 +113,6 @@ def test_a_link_with_the_right_target_keeps_its_text(tool, soda, collibra, order
     assert tool.values("check", ids.URL) == [scripts if is_kept else link(url)]
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 @pytest.mark.parametrize("at_first", [True, False], ids=["loses", "gains"])
 @pytest.mark.parametrize("checks_too", [False, True], ids=["dataset", "dataset and checks"])
 def test_assets_are_kept_when_only_one_datasets_url_changes(tool, soda, orders, at_first, checks_too):

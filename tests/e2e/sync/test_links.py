@@ -45,7 +45,6 @@ def rename_database(tool, collibra):
         collibra.change_asset(asset.id, name=asset.name.replace(">shop>", ">shop_prod>"))
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 @pytest.mark.parametrize(
     "cause",
     [
@@ -76,7 +75,6 @@ def test_links_survive_but_give_no_table_to_new_checks_or_to_the_write_back(tool
     assert len(cases(result, KEPT)) == 1
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 def test_an_adopted_assets_link_survives_a_rename_too(tool, soda, collibra, orders):
     script_asset(collibra, "old___orders", soda.add_check(orders, "old")["cloudUrl"])
     tool.sync()
@@ -160,7 +158,6 @@ def test_links_survive_a_change_from_a_delimiter_that_names_can_contain(tool, so
     assert tool.related("check") == [f"{ORDERS}>id(column)"]
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 def test_a_kept_link_does_not_stay_on_a_column_that_the_check_has_left(tool, soda, collibra, orders):
     check = soda.add_check(orders, "check", column="total")
     tool.sync()
@@ -207,7 +204,6 @@ def payroll(soda, collibra, orders):
     return dataset
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 @pytest.mark.parametrize(
     ("to_rules", "column"),
     [(True, None), (True, "id"), (False, None)],
@@ -229,7 +225,6 @@ def test_a_check_that_moves_during_a_conversion_does_not_bring_its_table(
     assert sandbox.writes() == []
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 @pytest.mark.parametrize(("asset_type", "name"), [(ids.TABLE, ORDERS), (ids.COLUMN, f"{ORDERS}>id(column)")])
 def test_a_relation_of_a_removed_check_relations_entry_stays_and_gives_no_table(
     tool, soda, collibra, payroll, asset_type, name
@@ -248,7 +243,6 @@ def test_a_relation_of_a_removed_check_relations_entry_stays_and_gives_no_table(
     tool.assert_in_sync()
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 def test_a_kept_link_is_not_translated_to_a_new_relation_type(tool, sandbox, soda, collibra, orders):
     soda.add_check(orders, "check", column="id")
     tool.sync()

@@ -143,7 +143,6 @@ def customers(soda, collibra):
     return soda.add_dataset("customers"), collibra.add_table("dwh>shop>public>customers")
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 @BOTH_CHANGES_OF_SCALE
 def test_a_narrowed_run_in_a_new_scale_leaves_the_scores_right(tool, soda, orders, summary, customers, old, new):
     dataset, table = customers
@@ -158,7 +157,6 @@ def test_a_narrowed_run_in_a_new_scale_leaves_the_scores_right(tool, soda, order
     assert (summary()[0], summary(table)[0]) == (95, 95)
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 @BOTH_CHANGES_OF_SCALE
 @pytest.mark.parametrize("first", ["cloud", "core"])
 @pytest.mark.parametrize(("failed", "score"), [(50, 95), (995, 47.75)], ids=["95%", "0.5%"])
@@ -176,7 +174,6 @@ def test_the_score_is_right_in_a_mix_of_scales(tool, soda, orders, summary, old,
     assert summary()[0] == score
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 @pytest.mark.parametrize("kind", ["narrowed", "core"])
 def test_a_run_for_one_dataset_changes_no_other_table(tool, soda, orders, summary, customers, kind):
     dataset, table = customers
@@ -203,7 +200,6 @@ def test_a_narrowed_run_updates_the_table_that_its_check_has_left(tool, soda, or
     tool.assert_in_sync()
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 @pytest.mark.parametrize(("kind", "expected"), [("expiry", (None, None, 0, 1)), ("core", (97.5, False, 1, 2))])
 def test_any_run_updates_a_summary_that_an_earlier_account_wrote(
     tool, soda, collibra, orders, summary, fake_time, kind, expected
@@ -235,7 +231,6 @@ def summaries_of_alternate_runs(tool, summary):
     return seen
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 @pytest.mark.parametrize("policy", ["delete", "keep"])
 def test_every_source_agrees_on_an_obsolete_asset_without_a_result(tool, soda, collibra, orders, summary, policy):
     tool.set("removal.on_removed", policy)
@@ -247,7 +242,6 @@ def test_every_source_agrees_on_an_obsolete_asset_without_a_result(tool, soda, c
     assert len(summaries_of_alternate_runs(tool, summary)) == 1
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 @pytest.mark.parametrize("policy", ["delete", "retire"])
 def test_only_the_older_of_two_script_assets_counts_once_the_newer_is_obsolete(
     tool, soda, collibra, orders, summary, policy
@@ -265,7 +259,6 @@ def test_only_the_older_of_two_script_assets_counts_once_the_newer_is_obsolete(
     assert summaries_of_alternate_runs(tool, summary) == {(True, 0, 2)}
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 def test_the_result_of_an_asset_that_a_steward_marked_obsolete_expires(
     tool, soda, collibra, orders, summary, fake_time
 ):

@@ -241,7 +241,6 @@ def test_a_dry_run_shows_it_all_and_writes_nothing(tool, sandbox, estate, orders
         assert line in ran.out
 
 
-@pytest.mark.xfail(strict=True, reason="Not fixed yet")
 @pytest.mark.parametrize("options", [{}, {"datasets": "orders"}], ids=["full", "narrowed"])
 def test_a_table_summary_arrives_in_the_run_that_writes_it(tool, soda, orders, options):
     soda.define_attribute("score", "number")

@@ -2,9 +2,8 @@ from dataclasses import astuple, replace
 
 import pytest
 
-from integration.collibra.model import Assignment, Metamodel, RelationType
+from integration.collibra.model import Assignment, Metamodel, RelationType, RelationUse
 from integration.collibra.resolve.config import ResolvedConfig
-from integration.collibra.resolve.relation_uses import RelationUse
 from integration.collibra.values import AttributeType
 from integration.commands.verdict.rules import decide
 from integration.commands.verdict.tenant_setup import TenantSetup

@@ -4,10 +4,16 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import count
 
-from integration.collibra.model import CatalogAsset, CurrentState, ExistingAsset, StoredRelation, StoredValue
+from integration.collibra.model import (
+    CatalogAsset,
+    CurrentState,
+    ExistingAsset,
+    RelationUse,
+    StoredRelation,
+    StoredValue,
+)
 from integration.collibra.resolve.attribute_relations import AttributeRelation
 from integration.collibra.resolve.config import ResolvedConfig
-from integration.collibra.resolve.relation_uses import RelationUse
 from integration.collibra.values import AttributeType
 from integration.config import Config, builtin_ids
 from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES

@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from integration.collibra.resolve.relation_uses import FormerUse, RelationUse
+from integration.collibra.model import RelationUse
+from integration.collibra.resolve.relation_uses import FormerUse
 from integration.sync.options import Options
 from tests.unit.sync.plan.catalog import RESOLVED, SYNC, Catalog, check
 

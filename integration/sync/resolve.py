@@ -1,13 +1,15 @@
-"""Decides which invalid ids in the config stop a run, and which only disable a feature."""
+"""Resolves the config for a run, and decides which invalid ids stop it and which only disable a feature."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 
-from integration.collibra.resolve.config import DEFAULT_DOMAIN_KEY, ResolvedConfig, domain_keys
+from integration.collibra.client import CollibraClient
+from integration.collibra.read.metamodel import read_configured_metamodel
+from integration.collibra.resolve.config import DEFAULT_DOMAIN_KEY, ResolvedConfig, domain_keys, resolve_config
 from integration.config import Config
-from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES, LAST_RUN
+from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
 from integration.config.schema import CUSTOM_KEY
 from integration.errors import ConfigError
-from integration.model import Dataset
+from integration.sync.match.selection import Selection
 from integration.sync.result import DisabledPart
 from integration.util.warnings import RunWarning
 
@@ -31,30 +33,24 @@ _PART_NAMES = {
 }
 
 
+def resolve(collibra: CollibraClient, config: Config, retires: bool) -> ResolvedConfig:
+    """`retires` says whether the run needs the retired and active statuses."""
+    resolved = resolve_config(config, read_configured_metamodel(collibra, config, retires), retires)
+    require_types(resolved, config)
+    return resolved
+
+
 def require_types(resolved: ResolvedConfig, config: Config) -> None:
     if any(key in resolved.errors for key in _REQUIRED_KEYS):
         raise ConfigError(config.error_message(key, message) for key, message in resolved.errors.items())
 
 
-def require_expiry_settings(resolved: ResolvedConfig, config: Config) -> None:
-    errors = {}
-    if not config.results.stale_after_days:
-        errors["results.stale_after_days"] = "This is missing. --expire-stale needs the number of days."
-    if LAST_RUN not in resolved.attributes:
-        key = f"collibra.attribute_types.{LAST_RUN}"
-        errors[key] = f"{resolved.errors.get(key, 'This is missing.')} --expire-stale goes by this date."
-    if errors:
-        raise ConfigError(config.error_message(key, message) for key, message in errors.items())
-
-
-def require_domains(
-    resolved: ResolvedConfig, domains: Mapping[str, str], datasets: Iterable[Dataset], config: Config
-) -> None:
-    """`domains` has the domain that each dataset needs, by dataset id."""
+def require_domains(resolved: ResolvedConfig, selection: Selection, config: Config) -> None:
+    domains = selection.domains
     if resolved.domains.issuperset(domains.values()):
         return
     errors = dict(resolved.errors)
-    without_domain = [dataset.qualified_name for dataset in datasets if domains.get(dataset.id) == ""]
+    without_domain = [dataset.qualified_name for dataset in selection.datasets if domains.get(dataset.id) == ""]
     if without_domain:
         message = f"This is missing, and the mapping has no domain for {without_domain[0]}. Give an id."
         errors[DEFAULT_DOMAIN_KEY] = message

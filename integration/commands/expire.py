@@ -1,0 +1,76 @@
+"""--expire-stale: clears the old results of every source's assets, without reading Soda."""
+
+from contextlib import closing
+from dataclasses import replace
+
+from integration.collibra.client import CollibraClient
+from integration.collibra.names import TablesByName
+from integration.collibra.read.assets import CheckAssetReader
+from integration.collibra.resolve.config import ResolvedConfig
+from integration.config import Config
+from integration.config.builtin_attributes import LAST_RUN
+from integration.errors import ConfigError
+from integration.sync.inputs import Matches
+from integration.sync.match.check_keys import KnownChecks
+from integration.sync.match.classify import Catalog, Rules, classify
+from integration.sync.options import Options
+from integration.sync.plan.changes import Plan
+from integration.sync.plan.desired import as_it_is
+from integration.sync.plan.diff import diff
+from integration.sync.plan.summaries import plan_summaries
+from integration.sync.plan.values import stale_values
+from integration.sync.read.assets import read_all_assets
+from integration.sync.read.inputs import read_summarised_tables
+from integration.sync.resolve import config_warnings, resolve
+from integration.sync.result import RunResult
+from integration.sync.run import Planned, Services, execute, phase
+from integration.util import clock
+from integration.util.concurrency import CancelToken
+from integration.util.progress import Progress
+from integration.util.warnings import RunWarning
+
+_NO_DATE = "Assets with a result but no last-run date cannot expire. They get the date when their check is next synced"
+
+
+def expire_results(config: Config, options: Options, cancel: CancelToken, progress: Progress) -> RunResult:
+    with closing(CollibraClient(config, cancel)) as collibra:
+        result = execute(lambda: _plan(collibra, config), Services(collibra, None, cancel, progress), config, options)
+    return replace(result, source="expiry", lists_all_checks=False)
+
+
+def _plan(collibra: CollibraClient, config: Config) -> Planned:
+    delimiter = config.collibra.general.naming_delimiter
+    with phase("Reading Collibra"):
+        rules = Rules.of(config, resolve(collibra, config, config.removal.retires), clock.now())
+        _require_settings(rules.resolved, config)
+        reader = CheckAssetReader(collibra, rules.resolved, config.collibra.previous_accounts)
+        read_all_assets(reader, rules, scopes=frozenset(), adopts=False, of_all_sources=True)
+        state = read_summarised_tables(reader, Matches(known_tables=TablesByName((), delimiter)))
+    catalog = classify(state, KnownChecks(), rules)
+    plan = _plan_expiry(catalog, delimiter)
+    warnings = (*config_warnings(rules.resolved, config), *reader.warnings)
+    return Planned(plan + plan_summaries(plan, catalog) + Plan(warnings=warnings, names=rules.resolved.names), catalog)
+
+
+def _plan_expiry(catalog: Catalog, delimiter: str) -> Plan:
+    values = stale_values(catalog.rules.resolved)
+    expired, warnings = [], []
+    for asset in filter(catalog.is_in_domains, catalog.counted()):
+        result = catalog.result_of(asset)
+        if result.is_stale:
+            expired.append(replace(as_it_is(asset, delimiter), values=values))
+        elif result.last_run is None and not result.is_empty:
+            warnings.append(RunWarning(_NO_DATE, asset.name))
+    plan = diff(expired, catalog.assets, catalog.all_accounts)
+    return plan + Plan(expired_count=len(expired), warnings=tuple(warnings))
+
+
+def _require_settings(resolved: ResolvedConfig, config: Config) -> None:
+    errors = {}
+    if not config.results.stale_after_days:
+        errors["results.stale_after_days"] = "This is missing. --expire-stale needs the number of days."
+    if LAST_RUN not in resolved.attributes:
+        key = f"collibra.attribute_types.{LAST_RUN}"
+        errors[key] = f"{resolved.errors.get(key, 'This is missing.')} --expire-stale goes by this date."
+    if errors:
+        raise ConfigError(config.error_message(key, message) for key, message in errors.items())

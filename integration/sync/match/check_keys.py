@@ -1,0 +1,111 @@
+"""Which check an existing asset is for: by its id, by an id that the check had earlier, or by its link to Soda.
+
+A check's key is the id that a new asset of it would get, so the key also tells the check's scope.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from integration.collibra.model import ExistingAsset
+from integration.collibra.resolve.config import ResolvedConfig
+from integration.config.builtin_attributes import LINK
+from integration.identity import CheckLink, Scope, asset_id, derived_prefix, linked_checks, scope_prefix, spelled_scope
+from integration.model import Check
+from integration.sync.match.former_ids import find_former_ids
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class KnownChecks:
+    """What a run knows of its source. The defaults are those of a run that has none."""
+
+    scopes: frozenset[Scope] = frozenset()
+    # Whether Soda's script may have created assets for these checks.
+    adopts: bool = False
+    checks: Sequence[Check] = ()
+    # The keys of all checks that the source lists, and of those that the run syncs.
+    existing_keys: frozenset[str] = frozenset()
+    selected_keys: frozenset[str] = frozenset()
+
+
+def own_prefixes(assets: Iterable[ExistingAsset], scopes: Collection[Scope]) -> set[str]:
+    """The id prefixes of the scopes, also with a Core table spelt as in any of the assets' names."""
+    spellings = {spelled_scope(scope, asset.name) for asset in assets for scope in scopes}
+    return {scope_prefix(scope) for scope in (*scopes, *spellings) if scope}
+
+
+def links_of(asset: ExistingAsset, resolved: ResolvedConfig, accounts: Collection[str]) -> set[CheckLink]:
+    """A link that a steward adds beside the original one does not change which check an asset is for."""
+    is_derived = derived_prefix(asset.id) is not None
+    # Outside the configured domains, an asset with a derived id is another deployment's.
+    if LINK not in resolved.attributes or (is_derived and asset.domain not in resolved.domains):
+        return set()
+    values = [each for each in asset.values if each.type == resolved.attributes[LINK].id]
+    original = [each for each in values if each.author in accounts or each.author == asset.creator]
+    links = {link for each in original for link in linked_checks(str(each.value))}
+    if links or is_derived:
+        return links
+    return {link for each in values for link in linked_checks(str(each.value))}
+
+
+class CheckKeys:
+    def __init__(
+        self,
+        assets: Collection[ExistingAsset],
+        known: KnownChecks,
+        resolved: ResolvedConfig,
+        accounts: frozenset[str],
+        is_obsolete: Callable[[ExistingAsset], bool],
+    ) -> None:
+        self._known = known
+        self._prefixes = set(map(scope_prefix, known.scopes))
+        spelled = own_prefixes(assets, known.scopes)
+        of_own_tables = [asset for asset in assets if derived_prefix(asset.id) in spelled]
+        self.former = find_former_ids(of_own_tables, known.checks, known.existing_keys, resolved, is_obsolete)
+        unmatched = (asset for asset in assets if asset.id not in known.existing_keys)
+        self._links = {asset.id: links for asset in unmatched if (links := links_of(asset, resolved, accounts))}
+        self._organisations = {
+            (link.host_scope, link.check_id): link.scope
+            for links in self._links.values()
+            for link in links
+            if link.scope != link.host_scope
+        }
+        # A dataset's URL can gain or lose its organisation, which moves its checks to another scope.
+        self._moved = {
+            asset_id(scope, check.id): check.key
+            for check in (known.checks if known.adopts and len(known.scopes) > 1 else ())
+            for scope in known.scopes
+        }
+        # The scope that each id prefix stands for now, as shown by its assets whose checks still exist.
+        self._scope_of = {
+            derived_prefix(asset): scope
+            for asset, links in self._links.items()
+            for link in links
+            if derived_prefix(asset) and (scope := self._existing_scope(link))
+        }
+        self._scope_of.update((scope_prefix(scope), scope) for scope in known.scopes)
+
+    def of(self, asset: ExistingAsset) -> set[str]:
+        """Several keys are an ambiguous match. Those in other scopes count only if there is none in the run's."""
+        if asset.id in self._known.existing_keys:
+            return {asset.id}
+        if key := self.former.keys.get(asset.id) or self._moved.get(asset.id):
+            return {key}
+        keys = {self._of_link(link, asset) for link in self._links.get(asset.id, ())}
+        if not keys and derived_prefix(asset.id):
+            return {asset.id}
+        return set(filter(self.is_own, keys)) or keys
+
+    def is_own(self, key: str) -> bool:
+        """Whether the key is that of a check in the run's scopes."""
+        return key in self._known.existing_keys or key in self.former.keys or derived_prefix(key) in self._prefixes
+
+    def _of_link(self, link: CheckLink, asset: ExistingAsset) -> str:
+        scope = self._existing_scope(link) or self._scope_of.get(derived_prefix(asset.id))
+        if scope is None and link.scope == link.host_scope and link.scope not in self._known.scopes:
+            scope = self._organisations.get((link.host_scope, link.check_id))
+        return asset_id(scope or link.scope, link.check_id)
+
+    def _existing_scope(self, link: CheckLink) -> Scope | None:
+        """Only a check that still exists proves which organisation a link without one is about."""
+        scopes = (link.scope, *sorted(filter(link.may_be_in, self._known.scopes)))
+        return next((each for each in scopes if asset_id(each, link.check_id) in self._known.existing_keys), None)

@@ -1,0 +1,235 @@
+"""Decides once, for every feature, whose each check asset is, whether it counts, what it shows and where it is."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, fields
+from datetime import datetime
+from enum import Enum, auto
+from typing import Self
+
+from integration.collibra.model import CurrentState, ExistingAsset, StoredRelation
+from integration.collibra.resolve.config import ResolvedConfig
+from integration.config import Config
+from integration.config.builtin_attributes import FRACTION, LAST_SYNC
+from integration.identity import derived_prefix
+from integration.sync.match.check_keys import CheckKeys, KnownChecks
+from integration.sync.match.stored_results import Staleness, StoredResult, StoredValues, are_percentages
+from integration.util.warnings import RunWarning
+
+_SEVERAL_LINKS = "Assets that link to several Soda checks are not adopted, and are left alone"
+_OTHER_ACCOUNT = (
+    "Assets that another account created link to a Soda check, and are left alone. If the account is an earlier one"
+    " of this sync or of Soda's script, list it in collibra.previous_accounts"
+)
+_ASSET_FIELDS = [each.name for each in fields(ExistingAsset)]
+
+
+class Origin(Enum):
+    # The asset of one of the source's checks, which this tool created or adopted from Soda's script.
+    DERIVED = auto()
+    ADOPTED = auto()
+    # A further asset of such a check, or one that the sync's account created without a link.
+    LEFTOVER = auto()
+    # The asset of another organisation's or another source's check.
+    OTHER_SYNC = auto()
+    STEWARD = auto()
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class CheckAsset(ExistingAsset):
+    origin: Origin
+    # The key of its check, unless it is for none or for several.
+    check_key: str | None
+    is_retired: bool
+    # Whether it is the one active asset of a synced check. Every kind of run arrives at the same answer.
+    counts: bool
+    # Whether an earlier derivation of ids created it for a Soda Core check that has another asset.
+    is_surplus: bool
+
+    @property
+    def is_managed(self) -> bool:
+        return self.origin in (Origin.DERIVED, Origin.ADOPTED, Origin.LEFTOVER)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Rules:
+    """The settings that a classification depends on."""
+
+    resolved: ResolvedConfig
+    retired_status: str
+    staleness: Staleness
+    # passing_fraction_scale, if it is set.
+    scale: str | None
+
+    @classmethod
+    def of(cls, config: Config, resolved: ResolvedConfig, now: datetime) -> Self:
+        return cls(
+            resolved=resolved,
+            retired_status=config.removal.retired_status_id,
+            staleness=Staleness(now, config.results.stale_after_days),
+            scale=config.collibra.general.passing_fraction_scale,
+        )
+
+    def is_obsolete(self, asset: ExistingAsset) -> bool:
+        return asset.status == self.retired_status
+
+    def is_retired(self, asset: ExistingAsset) -> bool:
+        """Retiring removes the result. If it is there, a steward set the status on a check that still runs."""
+        return self.is_obsolete(asset) and not self.values_of(asset).has_result
+
+    def values_of(self, asset: ExistingAsset) -> StoredValues:
+        return StoredValues(asset, self.resolved.attributes)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Catalog:
+    """The classified check assets, and what they were classified from."""
+
+    state: CurrentState
+    known: KnownChecks
+    rules: Rules
+    assets: Mapping[str, CheckAsset]
+    # By check key, the asset that each of the source's checks uses.
+    by_key: Mapping[str, CheckAsset]
+    # The accounts that this source's sync has used, and those that any source's has.
+    accounts: frozenset[str]
+    all_accounts: frozenset[str]
+    # Whether this run writes Passing Fraction as a percentage.
+    uses_percent: bool
+    warnings: tuple[RunWarning, ...]
+
+    def result_of(self, asset: ExistingAsset) -> StoredResult:
+        return self.rules.values_of(asset).result(self.rules.staleness, self.uses_percent)
+
+    def subjects_of(self, asset: ExistingAsset) -> list[StoredRelation]:
+        """Its relations to the tables and columns that it is on. Until it is converted, its earlier ones count too."""
+        resolved = self.rules.resolved
+        uses = resolved.subject_uses(with_former=asset.type != resolved.check_type)
+        return [relation for relation in asset.relations if relation.use in uses]
+
+    def tables_of(self, asset: ExistingAsset) -> set[str]:
+        table_of = self.state.table_of
+        return {table_of[each.other].id for each in self.subjects_of(asset) if each.other in table_of}
+
+    def counted(self) -> Iterator[CheckAsset]:
+        return (asset for asset in self.assets.values() if asset.counts)
+
+    def is_in_domains(self, asset: ExistingAsset) -> bool:
+        return asset.domain in self.rules.resolved.domains
+
+    def managed(self) -> Iterator[CheckAsset]:
+        """The assets that this source's sync may remove: its own, in the configured domains."""
+        return (asset for asset in self.assets.values() if asset.is_managed and self.is_in_domains(asset))
+
+
+def sync_accounts(state: CurrentState) -> frozenset[str]:
+    """Only this tool derives these ids, so whoever created such an asset was one of its accounts at the time."""
+    creators = {asset.creator for asset in state.check_assets.values() if derived_prefix(asset.id)}
+    return state.accounts | creators - {""}
+
+
+def classify(state: CurrentState, known: KnownChecks, rules: Rules) -> Catalog:
+    classifier = _Classifier(state, known, rules)
+    assets = {asset.id: classifier.classify(asset) for asset in state.check_assets.values()}
+    in_use = (each for each in assets.values() if each.origin in (Origin.DERIVED, Origin.ADOPTED))
+    by_key = {asset.check_key: asset for asset in in_use if asset.check_key}
+    return Catalog(
+        state=state,
+        known=known,
+        rules=rules,
+        assets=assets,
+        by_key=by_key,
+        accounts=classifier.accounts,
+        all_accounts=classifier.all_accounts,
+        uses_percent=_uses_percent(assets.values(), rules),
+        warnings=tuple(classifier.warnings(assets.values(), by_key)),
+    )
+
+
+class _Classifier:
+    def __init__(self, state: CurrentState, known: KnownChecks, rules: Rules) -> None:
+        assets = state.check_assets.values()
+        self._known = known
+        self._rules = rules
+        self.all_accounts = sync_accounts(state)
+        self._keys = CheckKeys(assets, known, rules.resolved, self.all_accounts, rules.is_obsolete)
+        own = (each for each in assets if derived_prefix(each.id) and any(map(self._keys.is_own, self._keys.of(each))))
+        self.accounts = state.accounts | {asset.creator for asset in own} - {""}
+
+        # By check key, the asset that stands for the check.
+        self._chosen: dict[str, ExistingAsset] = {}
+        for asset in assets:
+            if (key := self._key_of(asset)) and self._may_be_synced(asset):
+                other = self._chosen.get(key)
+                self._chosen[key] = max(asset, other, key=self._preference) if other else asset
+        # Soda's script may have run as an unknown account. It shows by having created assets that checks now use.
+        self._script_accounts = {self._chosen[key].creator for key in known.selected_keys & self._chosen.keys()}
+
+    def classify(self, asset: ExistingAsset) -> CheckAsset:
+        key = self._key_of(asset)
+        is_chosen = key is not None and self._chosen.get(key) is asset
+        is_retired = self._rules.is_retired(asset)
+        is_synced = is_chosen and (key in self._known.selected_keys or _is_written_by(asset, self.all_accounts))
+        return CheckAsset(
+            **{name: getattr(asset, name) for name in _ASSET_FIELDS},
+            origin=self._origin(asset, key, is_chosen),
+            check_key=key,
+            is_retired=is_retired,
+            counts=is_synced and not is_retired,
+            is_surplus=asset.id in self._keys.former.surplus,
+        )
+
+    def warnings(self, assets: Iterable[CheckAsset], by_key: Collection[str]) -> Iterator[RunWarning]:
+        for asset in (each for each in assets if each.origin is Origin.STEWARD):
+            keys = set(filter(self._keys.is_own, self._keys.of(asset)))
+            may_be_synced = self._may_be_synced(asset)
+            # A steward's own asset may well refer to a check that has an asset.
+            is_expected = not may_be_synced and all(key in by_key for key in keys)
+            if len(keys) > 1 and may_be_synced:
+                yield RunWarning(_SEVERAL_LINKS, asset.name)
+            elif keys and asset.domain in self._rules.resolved.domains and not is_expected:
+                yield RunWarning(_OTHER_ACCOUNT, asset.name)
+
+    def _key_of(self, asset: ExistingAsset) -> str | None:
+        keys = self._keys.of(asset)
+        return keys.pop() if len(keys) == 1 else None
+
+    def _origin(self, asset: ExistingAsset, key: str | None, is_chosen: bool) -> Origin:
+        if key is None:
+            is_unlinked = self._known.adopts and not self._keys.of(asset)
+            is_own = asset.creator in self.accounts and asset.type == self._rules.resolved.check_type
+            return Origin.LEFTOVER if is_unlinked and is_own else Origin.STEWARD
+        if not self._may_be_synced(asset):
+            return Origin.STEWARD
+        if not self._keys.is_own(key):
+            return Origin.OTHER_SYNC
+        if derived_prefix(asset.id):
+            return Origin.DERIVED if is_chosen else Origin.LEFTOVER
+        if asset.creator in self.accounts or asset.creator in self._script_accounts:
+            return Origin.ADOPTED if is_chosen else Origin.LEFTOVER
+        return Origin.ADOPTED if is_chosen and _is_written_by(asset, self.accounts) else Origin.STEWARD
+
+    def _may_be_synced(self, asset: ExistingAsset) -> bool:
+        """Soda's script leaves a last-sync date, whatever its account. So does a steward who copies an asset."""
+        return _is_written_by(asset, self.all_accounts) or self._rules.values_of(asset)[LAST_SYNC] is not None
+
+    def _preference(self, asset: ExistingAsset) -> tuple[bool, bool, bool, int, str]:
+        # The status counts here even beside a result, because the choice must not change when a run clears that.
+        is_wanted = not self._rules.is_obsolete(asset)
+        is_derived = derived_prefix(asset.id) is not None
+        return is_derived, is_wanted, _is_written_by(asset, self.all_accounts), asset.created_on, asset.id
+
+
+def _is_written_by(asset: ExistingAsset, accounts: frozenset[str]) -> bool:
+    if derived_prefix(asset.id) or asset.creator in accounts:
+        return True
+    return any(value.author in accounts for value in asset.values)
+
+
+def _uses_percent(assets: Collection[CheckAsset], rules: Rules) -> bool:
+    """Without the setting, a sync keeps its assets' scale. A first one follows the other syncs in the tenant."""
+    if rules.scale or FRACTION not in rules.resolved.attributes:
+        return rules.scale != "fraction"
+    own = are_percentages(rules.values_of(asset) for asset in assets if asset.is_managed)
+    if own is not None:
+        return own
+    return bool(are_percentages(rules.values_of(asset) for asset in assets if asset.origin is Origin.OTHER_SYNC))
