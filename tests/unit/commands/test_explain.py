@@ -6,15 +6,15 @@ import pytest
 from integration.commands.explain.text import explain
 from integration.errors import ConfigError
 from integration.model import RowMetrics
-from integration.sync.match.tables import shared_tables
 from integration.sync.plan.changes import Hold, Plan, SuggestedTable, Suggestion
 from integration.util.warnings import RunWarning
-from tests.unit.sync.plan.catalog import NOW, Catalog, check, dataset
+from tests.unit.sync.catalog import NOW, Catalog, check, dataset
 
 
 def explained(name, checks, catalog=None, plan=None):
     catalog = catalog or Catalog()
-    return explain(name, catalog.inputs(checks), plan or catalog.plan(checks), catalog.config)
+    planned = catalog.planned(checks)
+    return explain(name, planned.inputs, planned.catalog, plan or planned.plan, catalog.config)
 
 
 def titles(text):
@@ -111,7 +111,7 @@ def test_suggestions_and_warnings_of_another_data_source_are_left_out():
     suggestion = Suggestion(
         datasource="dev", dataset="*", candidates=(SuggestedTable("t"),), datasets=("shop.orders",), is_linked=False
     )
-    warning = RunWarning("Ambiguous", "shop.orders (data source dev): a, b")
+    warning = RunWarning("Ambiguous", "shop.orders (data source dev): a, b", about=("dev",))
     plan = replace(Catalog().plan(checks), suggestions=(suggestion,), warnings=(warning,))
 
     for expected in ('datasource: "dev"', "Warning  Ambiguous."):
@@ -120,11 +120,7 @@ def test_suggestions_and_warnings_of_another_data_source_are_left_out():
 
 
 def test_a_table_with_two_data_sources_names_both():
-    catalog, checks = Catalog(), checks_of_two_sources()
-    inputs = catalog.inputs(checks)
-    inputs = replace(inputs, warnings=tuple(shared_tables(inputs.datasets, inputs.matches.tables)))
-
-    text = explain("prod", inputs, catalog.plan(checks), catalog.config)
+    text = explained("prod", checks_of_two_sources())
 
     assert "Tables that get checks from several data sources" in text
     assert "Data sources: dev, prod" in text

@@ -2,7 +2,7 @@ import pytest
 
 from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES, FRACTION, QUALITY_SCORE, THRESHOLD, ValueSettings
 from integration.model import RowMetrics
-from tests.unit.sync.plan.catalog import NOW, check
+from tests.unit.sync.catalog import NOW, check
 
 
 def value(key, of, percent=True, score_mode="rows", threshold_is_score=True):

@@ -17,7 +17,14 @@ STATUS = FieldChange(name="statusId", old="active", new="retired")
 
 def change(action, asset, **parts):
     return AssetChange(
-        action=action, asset_id=asset, domain="d1", dataset="orders", check=asset, asset_type="metric", **parts
+        kind="check",
+        action=action,
+        asset_id=asset,
+        domain="d1",
+        dataset="orders",
+        check=asset,
+        asset_type="metric",
+        **parts,
     )
 
 

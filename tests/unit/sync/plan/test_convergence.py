@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from integration.model import RowMetrics
-from tests.unit.sync.plan.catalog import Catalog, check
+from tests.unit.sync.catalog import Catalog, check
 
 NAMES = ["Same", "same", " Same ", "a>b <i>", "x" * 2100]
 COUNTS = [None, 0, 3, 1000]

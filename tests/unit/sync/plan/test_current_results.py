@@ -5,7 +5,7 @@ import pytest
 
 from integration.model import RowMetrics
 from integration.sync.options import Options
-from tests.unit.sync.plan.catalog import CLOUD, NOW, Catalog, check
+from tests.unit.sync.catalog import CLOUD, NOW, Catalog, check
 
 CORE = replace(CLOUD, adopts=False, filters=False, writes_back=False, lists_all_checks=False)
 RESULTS = {"Result", "Passing Fraction", "Data Quality Score", "Loaded Rows", "Rows Passed", "Rows Failed"}

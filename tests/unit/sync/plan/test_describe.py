@@ -4,22 +4,19 @@ import pytest
 
 from integration.model import RowMetrics
 from integration.sync.options import Options
-from integration.sync.plan.describe import describe
-from integration.sync.plan.diff import diff
-from tests.unit.sync.plan.catalog import CLOUD, Catalog, check
+from tests.unit.sync.catalog import CLOUD, Catalog, check
 
 
 def test_planning_twice_gives_the_same_plan():
     catalog = Catalog()
     catalog.sync([check("kept"), check("deleted")])
-    inputs = catalog.inputs([check("kept", status="fail", column="unknown"), check("new", table="uncatalogued")])
-    desired = describe(inputs, catalog.config)
+    checks = [check("kept", status="fail", column="unknown"), check("new", table="uncatalogued")]
 
-    plan = diff(desired, inputs.current)
+    plan = catalog.plan(checks)
 
     assert sorted(change.action for change in plan.changes) == ["create", "delete", "update"]
     assert len(plan.warnings) == 2
-    assert plan == diff(desired, inputs.current) == diff(describe(inputs, catalog.config), inputs.current)
+    assert plan == catalog.plan(checks)
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,16 @@ from integration.collibra.model import CatalogAsset, ExistingAsset
 from integration.model import Owner, Ownership
 from integration.sync.plan.desired import DesiredAsset, DesiredDataset, DesiredRelations, DesiredValue
 from integration.sync.plan.diff import diff_asset, diff_dataset
-from tests.unit.sync.plan.catalog import STEWARD, SYNC, Catalog, attribute_type, dataset
+from tests.unit.sync.catalog import STEWARD, SYNC, Catalog, attribute_type, dataset
 
 LINK_A, LINK_B = (f"https://cloud.soda.io/checks/{name}" for name in "ab")
 
 
 def compare(catalog, **desired):
-    existing = ExistingAsset("asset", "name", "name", "domain", "status", SYNC, 0, catalog)
-    asset = DesiredAsset(id="asset", type="type", domain="domain", dataset="orders", label="label", **desired)
+    existing = ExistingAsset(id="asset", name="name", display_name="name", domain="domain", contents=catalog)
+    asset = DesiredAsset(
+        kind="check", id="asset", type="type", domain="domain", dataset="orders", label="label", **desired
+    )
     return diff_asset(asset, existing, frozenset([SYNC]))
 
 

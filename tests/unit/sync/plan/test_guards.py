@@ -6,8 +6,10 @@ import pytest
 
 from integration.config.schema import Removal
 from integration.sync.options import Options
-from integration.sync.plan.guards import exceeded_limit, keep_confirmed_removals
-from tests.unit.sync.plan.catalog import NOW, Catalog, check
+from integration.sync.plan.changes import Plan, count_changes
+from integration.sync.plan.copies import RemovalEvidence
+from integration.sync.plan.guards import exceeded_limit, guard
+from tests.unit.sync.catalog import NOW, Catalog, check
 
 
 @pytest.mark.parametrize(
@@ -62,7 +64,19 @@ def test_an_incomplete_listing_holds_removals_whatever_is_allowed(catalog):
 def test_a_removal_needs_a_second_complete_listing_without_its_check(catalog, found, expected):
     keys = found and frozenset(check(name).key for name in found)
 
-    assert actions(keep_confirmed_removals(catalog.plan([check("a"), check("b")]), keys)) == expected
+    assert actions(catalog.plan([check("a"), check("b")], second_listing=keys)) == expected
+
+
+@pytest.mark.parametrize(("kind", "counted", "held"), [("check", 2, 2), ("table", 0, 0), ("data product", 0, 0)])
+def test_only_changes_of_checks_are_counted_and_guarded_as_checks(catalog, kind, counted, held):
+    planned = catalog.planned([check("a")], options=Options(allow_removals=2))
+    changes = tuple(replace(each, kind=kind) for each in planned.plan.changes)
+    inputs = replace(planned.inputs, options=Options())
+
+    plan = guard(Plan(changes=changes), RemovalEvidence(), inputs, planned.catalog, catalog.config.removal)
+
+    assert count_changes(changes, ())["checks_deleted"] == counted
+    assert actions(plan) == (["delete"] * (2 - held), ["delete"] * held)
 
 
 def numbered(*ranges):

@@ -5,7 +5,7 @@ import pytest
 from integration.collibra.model import RelationUse
 from integration.collibra.resolve.relation_uses import FormerUse
 from integration.sync.options import Options
-from tests.unit.sync.plan.catalog import RESOLVED, SYNC, Catalog, check
+from tests.unit.sync.catalog import RESOLVED, SYNC, Catalog, check
 
 
 def checks(count=3, dimension="Validity", **fields):

@@ -8,7 +8,8 @@ from integration.sync.match import near_tables
 from integration.sync.match.suggestions import suggest
 from integration.sync.match.tables import match_tables
 from integration.sync.options import Options
-from tests.unit.sync.plan.catalog import Catalog, check, dataset
+from integration.sync.plan.changes import CheckRow
+from tests.unit.sync.catalog import Catalog, check, dataset
 
 
 def suggested(names, tables, kept=None, **fields):
@@ -19,11 +20,11 @@ def suggested(names, tables, kept=None, **fields):
     assets = [CatalogAsset(id=f"id{number}", name=name) for number, name in enumerate(tables)]
     catalog = Catalog()
     matches = match_tables(datasets, {}, assets, catalog.config)
-    if kept is not None:
-        matches[names[0]] = replace(matches[names[0]], table=assets[kept], method="kept")
     checks = [replace(check(each.id), dataset=each) for each in datasets]
     inputs = catalog.inputs(checks, matches=Matches(tables=matches), **fields)
-    return [(each.dataset, [table.table for table in each.candidates]) for each in suggest(inputs, catalog.config)]
+    rows = [] if kept is None else [CheckRow(checks[0], "asset", adopted=False, subject=tables[kept], unlinked=())]
+    suggestions = suggest(inputs, rows, catalog.config)
+    return [(each.dataset, [table.table for table in each.candidates]) for each in suggestions]
 
 
 @pytest.mark.parametrize(

@@ -3,14 +3,18 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import count
+from types import SimpleNamespace
+from unittest.mock import patch
 
 from integration.collibra.model import (
     CatalogAsset,
     CurrentState,
     ExistingAsset,
+    FullContents,
     RelationUse,
     StoredRelation,
     StoredValue,
+    TypeDetails,
 )
 from integration.collibra.resolve.attribute_relations import AttributeRelation
 from integration.collibra.resolve.config import ResolvedConfig
@@ -19,13 +23,14 @@ from integration.config import Config, builtin_ids
 from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
 from integration.identity import asset_id
 from integration.model import Capabilities, Check, Dataset, Snapshot
+from integration.sync import run
 from integration.sync.inputs import Inputs, Matches
+from integration.sync.match.classify import Rules, classify
+from integration.sync.match.selection import Selection
 from integration.sync.match.tables import match_tables
 from integration.sync.options import Options
-from integration.sync.plan.describe import describe
-from integration.sync.plan.diff import diff
-from integration.sync.plan.guards import guard
 from integration.sync.plan.named_relations import names_to_match
+from integration.sync.read import removals
 
 NOW = datetime(2026, 3, 1, 9, tzinfo=UTC)
 SCOPE = ("cloud", "shop")
@@ -44,6 +49,7 @@ TO_DIMENSIONS = AttributeRelation(
     "dimensions", "dimension", "dimension", RelationUse("classified by", "source"), "dimension", "dimensions"
 )
 RESOLVED = ResolvedConfig(
+    account_id=SYNC,
     check_type="metric",
     table_types=("table",),
     column_types=("column",),
@@ -60,6 +66,12 @@ RESOLVED = ResolvedConfig(
     domains={"default", "sales"},
     names={"default": "Checks", "sales": "Sales"},
 )
+TYPES = TypeDetails(attribute_types={"Note": attribute_type("Note")})
+TABLE_OF = {
+    subject: CatalogAsset(id=table, name=f"shop>{table}")
+    for table, columns in TABLES.items()
+    for subject in (table, *(f"{table}>{column}" for column in columns))
+}
 
 
 def dataset(name="orders", **fields):
@@ -92,10 +104,14 @@ def matches(checks, settings):
 
 
 class Catalog:
+    """Unlike `state_after`, it gives rows their own ids and times, which a later plan depends on."""
+
     def __init__(self, **sections):
         self.config = config(**sections)
         self.assets = {}
         self.rows = {}
+        self.tables = {}
+        self.tags = {}
         self._ids = (f"{number:06}" for number in count())
 
     def values(self, asset):
@@ -104,43 +120,67 @@ class Catalog:
     def relations(self, asset):
         return [row for row in self.rows.get(asset, {}).values() if isinstance(row, StoredRelation)]
 
+    def add_asset(self, key, **fields):
+        defaults = {"name": key, "display_name": key, "domain": "default", "type": "metric", "status": "candidate"}
+        defaults |= {"creator": SYNC, "created_on": int(next(self._ids))}
+        self.assets[key] = ExistingAsset(id=key, contents=self, **defaults | fields)
+
     def add_value(self, asset, type_id, value, author=STEWARD):
         row = StoredValue(next(self._ids), asset, type_id, value, author, modified_on=int(next(self._ids)))
         self.rows.setdefault(asset, {})[row.id] = row
 
     def add_relation(self, asset, type_id, own_end, other, author=STEWARD):
-        row = StoredRelation(next(self._ids), asset, type_id, own_end, other, other, author)
+        name = f"shop>{other}" if other in TABLES else other
+        row = StoredRelation(next(self._ids), asset, type_id, own_end, other, name, author)
         self.rows.setdefault(asset, {})[row.id] = row
 
-    def inputs(self, checks, **fields):
-        datasets = list({each.dataset.id: each.dataset for each in checks}.values())
+    def inputs(self, checks, now=NOW, resolved=RESOLVED, **fields):
+        datasets = tuple({each.dataset.id: each.dataset for each in checks}.values())
         keys = frozenset(each.key for each in checks)
+        selection = Selection(
+            datasets=datasets,
+            checks={table.id: [each for each in checks if each.dataset.id == table.id] for table in datasets},
+            domains={each.id: "sales" if each.name == "customers" else "default" for each in datasets},
+        )
+        current = CurrentState(
+            check_assets=dict(self.assets), accounts=frozenset([SYNC]), tables=dict(self.tables), table_of=TABLE_OF
+        )
         inputs = Inputs(
-            now=NOW,
             options=Options(),
             capabilities=CLOUD,
-            resolved=RESOLVED,
-            snapshot=Snapshot(datasets=tuple(datasets), checks=tuple(checks), existing_keys=keys),
-            current=CurrentState(frozenset([SCOPE]), frozenset([SYNC]), derived=tuple(self.assets.values())),
-            datasets=datasets,
-            checks=checks,
-            domains={each.id: "sales" if each.name == "customers" else "default" for each in datasets},
+            rules=Rules.of(self.config, resolved, now),
+            snapshot=Snapshot(datasets=datasets, checks=tuple(checks), existing_keys=keys),
+            scopes=frozenset([SCOPE]),
+            selection=selection,
+            current=current,
             matches=matches(checks, self.config),
         )
         return replace(inputs, **fields)
 
-    def plan(self, checks, **fields):
+    def classified(self, checks=(), **fields):
         inputs = self.inputs(checks, **fields)
-        return guard(diff(describe(inputs, self.config), inputs.current), inputs, self.config)
+        return classify(inputs.current, inputs.known_checks, inputs.rules)
+
+    def planned(self, checks, second_listing=frozenset(), **fields):
+        """Runs the real planner. Only its reads and its choice of domains are replaced."""
+        inputs = self.inputs(checks, **fields)
+        source = SimpleNamespace(recheck_existing_keys=lambda: second_listing)
+        with (
+            patch.multiple(
+                run, read=lambda *_: inputs, with_domains=lambda given, _: given, require_domains=lambda *_: None
+            ),
+            patch.multiple(removals, read_full_contents=self._full_contents, read_type_details=lambda _: TYPES),
+        ):
+            return run.plan_sync(source, run.Services(None, None, None, None), self.config, inputs.options)
+
+    def plan(self, checks, **fields):
+        return self.planned(checks, **fields).plan
 
     def sync(self, checks, **fields):
         plan = self.plan(checks, **fields)
         for change in plan.changes:
             if change.action == "create":
-                key, created_on = change.asset_id, int(next(self._ids))
-                self.assets[key] = ExistingAsset(
-                    key, "", "", "", "candidate", SYNC, created_on, self, change.asset_type
-                )
+                self.add_asset(change.asset_id, type=change.asset_type)
         for change in plan.changes:
             self._apply(change)
         return plan
@@ -155,12 +195,17 @@ class Catalog:
             key: (each.name, each.display_name, each.domain, self.contents(key)) for key, each in self.assets.items()
         }
 
+    def _full_contents(self, _client, assets, _kinds=()):
+        return {key: FullContents(self.values(key), self.relations(key), self.tags.get(key, [])) for key in assets}
+
     def _apply(self, change):
         key = change.asset_id
         if change.action == "delete":
             del self.assets[key], self.rows[key]
             return
-        self.assets[key] = replace(self.assets[key], **{FIELDS[each.name]: each.new for each in change.fields})
+        assets = self.assets if change.kind == "check" else self.tables
+        self.tags[key] = [*self.tags.get(key, []), *change.tags]
+        assets[key] = replace(assets[key], **{FIELDS[each.name]: each.new for each in change.fields})
         for part in (*change.values, *change.relations):
             if part.id:
                 del self.rows[key][part.id]

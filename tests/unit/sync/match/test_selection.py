@@ -5,7 +5,7 @@ import pytest
 from integration.model import Snapshot
 from integration.sync.match.selection import select, without_empty
 from integration.sync.options import Options
-from tests.unit.sync.plan.catalog import CLOUD, check, config, dataset
+from tests.unit.sync.catalog import CLOUD, check, config, dataset
 
 CORE = replace(CLOUD, filters=False, lists_all_checks=False)
 MARKED = {"collibra_sync": True}

@@ -1,14 +1,13 @@
 import pytest
 
 from integration.collibra import names
-from integration.collibra.model import CatalogAsset, ExistingAsset
+from integration.collibra.model import CatalogAsset
 from integration.collibra.names import column_paths, listed
 from integration.config import load_config
 from integration.errors import ConfigError
 from integration.sync.match import tables as table_matching
 from integration.sync.match.tables import mapped_tables, match_tables, shared_tables, unused_settings
-from integration.sync.plan.relations import has_moved
-from tests.unit.sync.plan.catalog import check, config, dataset
+from tests.unit.sync.catalog import config, dataset
 
 TABLE_ID = "0197c620-0000-7000-8000-00000000000a"
 
@@ -119,23 +118,6 @@ def test_work_is_linear_in_the_number_of_tables_and_a_message_lists_a_few(monkey
 )
 def test_a_column_is_looked_for_from_its_deepest_field_upwards(column, paths):
     assert ["/".join(path) for path in column_paths(column, ">")] == paths
-
-
-@pytest.mark.parametrize(
-    ("name", "delimiter", "moved"),
-    [
-        ("shop.orders>id>Check 1234", ">", False),
-        ("shop.ORDERS > Check 1234", "/", False),
-        ("shop.orders.Check 1234", ".", False),
-        ("shop.orders_archive>Check 1234", ">", True),
-        ("shop.orders 2024>Check 1234", ">", True),
-        ("shop.payments>Check 1234", ">", True),
-    ],
-)
-def test_whether_a_check_has_moved_to_another_dataset(name, delimiter, moved):
-    asset = ExistingAsset(check("a").key, name, name, "default", "candidate", "sync", 0, None)
-
-    assert has_moved(asset, dataset("orders"), delimiter) is moved
 
 
 def test_one_entry_per_dataset_takes_linear_work(monkeypatch):
