@@ -48,8 +48,9 @@ def column_paths(column: str, delimiter: str) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
-def in_source(asset: CatalogAsset) -> bool:
-    return asset.status_name.casefold() != "missing from source"
+def in_source(asset: CatalogAsset, table: CatalogAsset | None = None) -> bool:
+    """Whether a table, or a column of `table`, still exists. A dropped table's columns may keep their status."""
+    return all(each.status_name.casefold() != "missing from source" for each in (asset, table) if each)
 
 
 def listed(assets: Sequence[CatalogAsset]) -> str:

@@ -59,7 +59,7 @@ def measure_coverage(found: CriticalColumns, catalog: Catalog, rows: Iterable[Ch
 
     columns = []
     for column in sorted(found.columns, key=lambda each: (each.domain_name, each.name, each.id)):
-        table = found.table_of.get(column.id)
+        table = catalog.state.table_of.get(column.id)
         table_id = table.id if table else ""
         owners = sorted({name for owner in found.owners.get(table_id, ()) for name in _labels(owner)})
         reason = _reason(results[column.id], table_id in in_soda)

@@ -64,8 +64,9 @@ def read_columns_of(
     wanted = TablesByName(tables, known.delimiter)
     found: defaultdict[str, list[CatalogAsset]] = defaultdict(list)
     for column in _read_columns(client, resolved, tables, lambda name: bool(wanted.of(CatalogAsset("", name)))):
-        for table in known.of(column) if in_source(column) else ():
-            found[table.id].append(column)
+        for table in known.of(column):
+            if in_source(column, table):
+                found[table.id].append(column)
     # Columns in another domain may still belong to a table of the same name that was not read.
     return {
         table.id: [each for each in found[table.id] if each.domain == table.domain] or found[table.id]

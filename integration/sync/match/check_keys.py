@@ -29,11 +29,13 @@ class KnownChecks:
 
 def own_prefixes(assets: Iterable[ExistingAsset], scopes: Collection[Scope]) -> set[str]:
     """The id prefixes of the scopes, also with a Core table spelt as in any of the assets' names."""
-    spellings = {spelled_scope(scope, asset.name) for asset in assets for scope in scopes}
+    tables = tuple(f"{scope[1]}.{scope[-1]}".lower() for scope in scopes if scope[0] == "core3")
+    names = (asset.name for asset in assets if asset.name.lower().startswith(tables))
+    spellings = {spelled_scope(scope, name) for name in names for scope in scopes}
     return {scope_prefix(scope) for scope in (*scopes, *spellings) if scope}
 
 
-def links_of(asset: ExistingAsset, resolved: ResolvedConfig, accounts: Collection[str]) -> set[CheckLink]:
+def _links_of(asset: ExistingAsset, resolved: ResolvedConfig, accounts: Collection[str]) -> set[CheckLink]:
     """A link that a steward adds beside the original one does not change which check an asset is for."""
     is_derived = derived_prefix(asset.id) is not None
     # Outside the configured domains, an asset with a derived id is another deployment's.
@@ -57,12 +59,16 @@ class CheckKeys:
         is_obsolete: Callable[[ExistingAsset], bool],
     ) -> None:
         self._known = known
+        # Only Soda Cloud's checks have links, and a scan can have hundreds of scopes.
+        self._linked_scopes = sorted(known.scopes) if known.adopts else []
         self._prefixes = set(map(scope_prefix, known.scopes))
         spelled = own_prefixes(assets, known.scopes)
         of_own_tables = [asset for asset in assets if derived_prefix(asset.id) in spelled]
         self.former = find_former_ids(of_own_tables, known.checks, known.existing_keys, resolved, is_obsolete)
+        accounts |= {asset.creator for asset in of_own_tables}
         unmatched = (asset for asset in assets if asset.id not in known.existing_keys)
-        self._links = {asset.id: links for asset in unmatched if (links := links_of(asset, resolved, accounts))}
+        self._links = {asset.id: links for asset in unmatched if (links := _links_of(asset, resolved, accounts))}
+        # The organisation of each check that any link names one for, which groups its assets in any kind of run.
         self._organisations = {
             (link.host_scope, link.check_id): link.scope
             for links in self._links.values()
@@ -72,8 +78,8 @@ class CheckKeys:
         # A dataset's URL can gain or lose its organisation, which moves its checks to another scope.
         self._moved = {
             asset_id(scope, check.id): check.key
-            for check in (known.checks if known.adopts and len(known.scopes) > 1 else ())
-            for scope in known.scopes
+            for check in (known.checks if len(self._linked_scopes) > 1 else ())
+            for scope in self._linked_scopes
         }
         # The scope that each id prefix stands for now, as shown by its assets whose checks still exist.
         self._scope_of = {
@@ -107,5 +113,5 @@ class CheckKeys:
 
     def _existing_scope(self, link: CheckLink) -> Scope | None:
         """Only a check that still exists proves which organisation a link without one is about."""
-        scopes = (link.scope, *sorted(filter(link.may_be_in, self._known.scopes)))
+        scopes = (link.scope, *filter(link.may_be_in, self._linked_scopes))
         return next((each for each in scopes if asset_id(each, link.check_id) in self._known.existing_keys), None)

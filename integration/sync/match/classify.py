@@ -140,7 +140,7 @@ def classify(state: CurrentState, known: KnownChecks, rules: Rules) -> Catalog:
         by_key=by_key,
         accounts=classifier.accounts,
         all_accounts=classifier.all_accounts,
-        uses_percent=_uses_percent(assets.values(), rules),
+        uses_percent=_uses_percent(assets.values(), rules, classifier.all_accounts),
         warnings=tuple(classifier.warnings(assets.values(), by_key)),
     )
 
@@ -151,7 +151,7 @@ class _Classifier:
         self._known = known
         self._rules = rules
         self.all_accounts = sync_accounts(state)
-        self._keys = CheckKeys(assets, known, rules.resolved, self.all_accounts, rules.is_obsolete)
+        self._keys = CheckKeys(assets, known, rules.resolved, state.accounts, rules.is_obsolete)
         own = (each for each in assets if derived_prefix(each.id) and any(map(self._keys.is_own, self._keys.of(each))))
         self.accounts = state.accounts | {asset.creator for asset in own} - {""}
 
@@ -210,7 +210,9 @@ class _Classifier:
 
     def _may_be_synced(self, asset: ExistingAsset) -> bool:
         """Soda's script leaves a last-sync date, whatever its account. So does a steward who copies an asset."""
-        return _is_written_by(asset, self.all_accounts) or self._rules.values_of(asset)[LAST_SYNC] is not None
+        # Someone who once published a scan under their own account must not lose their own assets to this source.
+        accounts = self.accounts if any(map(self._keys.is_own, self._keys.of(asset))) else self.all_accounts
+        return _is_written_by(asset, accounts) or self._rules.values_of(asset)[LAST_SYNC] is not None
 
     def _preference(self, asset: ExistingAsset) -> tuple[bool, bool, bool, int, str]:
         # The status counts here even beside a result, because the choice must not change when a run clears that.
@@ -225,11 +227,12 @@ def _is_written_by(asset: ExistingAsset, accounts: frozenset[str]) -> bool:
     return any(value.author in accounts for value in asset.values)
 
 
-def _uses_percent(assets: Collection[CheckAsset], rules: Rules) -> bool:
+def _uses_percent(assets: Collection[CheckAsset], rules: Rules, accounts: frozenset[str]) -> bool:
     """Without the setting, a sync keeps its assets' scale. A first one follows the other syncs in the tenant."""
     if rules.scale or FRACTION not in rules.resolved.attributes:
         return rules.scale != "fraction"
     own = are_percentages(rules.values_of(asset) for asset in assets if asset.is_managed)
     if own is not None:
         return own
-    return bool(are_percentages(rules.values_of(asset) for asset in assets if asset.origin is Origin.OTHER_SYNC))
+    others = (asset for asset in assets if asset.origin is Origin.OTHER_SYNC or _is_written_by(asset, accounts))
+    return bool(are_percentages(map(rules.values_of, others)))

@@ -1,6 +1,5 @@
 """Describes what others added to the assets that a plan removes, and plans the copies to their successors."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -211,7 +210,7 @@ class _Successor:
         if is_decided or "attribute" in self.contents.unreadable or not self.takes_copies:
             return False
         # A copy from after the old check was last seen is this asset's. If it matches nothing, its original was edited.
-        own_copies = (each for each in stored if last_seen == math.inf or each.modified_on >= last_seen)
+        own_copies = (each for each in stored if each.modified_on >= last_seen)
         outdated = (each for each in own_copies if not any(attribute.matches(each.value, old) for old in originals))
         replaced = next((each for each in outdated if all(each.id != other.id for other in planned)), None)
         old_id, old = (replaced.id, replaced.value) if replaced else (None, None)

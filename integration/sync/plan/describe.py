@@ -9,7 +9,7 @@ from integration.identity import derived_prefix
 from integration.model import Check
 from integration.sync.inputs import Inputs
 from integration.sync.match.asset_names import display_name, full_name, same_name
-from integration.sync.match.classify import Catalog, CheckAsset
+from integration.sync.match.classify import Catalog, CheckAsset, Origin
 from integration.sync.match.former_ids import derives
 from integration.sync.match.selection import dimensions_of
 from integration.sync.match.stored_results import DEFAULT_STALE_DAYS
@@ -81,7 +81,7 @@ def _describe_asset(
     row = CheckRow(
         check=result.check,
         asset_id=asset_id,
-        adopted=derived_prefix(asset_id) is None,
+        adopted=asset is not None and asset.origin is Origin.ADOPTED,
         subject=described.subject.name if described.subject else None,
         unlinked=described.unlinked,
         score=result.score,

@@ -63,9 +63,11 @@ def guard_removals(
         return plan
     # Assets created since the checks were last seen must not dilute the share, or a hold would end by itself.
     for time in sorted({math.inf, *times}, reverse=True):
-        removals, managed = bisect_right(times, time), bisect_right(managed_since, time)
-        if limit := exceeded_limit(removals, max(managed, removals), source_has_checks, limits):
-            assets = f"{max(managed, removals):,} managed assets"
+        removals = bisect_right(times, time)
+        # Retired assets can be deleted too, although they are not among the active ones.
+        managed = max(removals, bisect_right(managed_since, time))
+        if limit := exceeded_limit(removals, managed, source_has_checks, limits):
+            assets = f"{managed:,} managed assets"
             if managed < len(managed_since):
                 assets = f"the {assets} that existed when their checks were last seen"
             reason = _reason(f"{removals:,} of {assets} would be removed, {limit}", len(times), allowed)
@@ -126,7 +128,9 @@ def _guard_values(
     if count <= (allowed or 0):
         return plan
     existing = Counter(value.type for asset in active for value in asset.values if value.author in accounts)
-    groups = [(f"values of {each.name}", number, existing[each.id]) for each, number in removed.most_common()]
+    groups = [
+        (f"values of {each.name}", number, max(number, existing[each.id])) for each, number in removed.most_common()
+    ]
     groups.append(("custom values", count, sum(managed for _, _, managed in groups)))
 
     def held_part(change: AssetChange) -> AssetChange:
@@ -134,8 +138,8 @@ def _guard_values(
         return replace(change, fields=(), values=values, relations=(), tags=())
 
     for values, number, managed in groups:
-        if limit := exceeded_limit(number, max(managed, number), source_has_checks=True, limits=limits):
-            exceeded = f"{number:,} of {max(managed, number):,} managed {values} would be removed, {limit}"
+        if limit := exceeded_limit(number, managed, source_has_checks=True, limits=limits):
+            exceeded = f"{number:,} of {managed:,} managed {values} would be removed, {limit}"
             return _hold_parts(plan, _reason(exceeded, count, allowed), held_part)
     return plan
 

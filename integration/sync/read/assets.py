@@ -9,9 +9,9 @@ from integration.collibra.model import ExistingAsset
 from integration.collibra.read.assets import CheckAssetReader
 from integration.config import Config
 from integration.config.builtin_attributes import FRACTION, LINK
-from integration.identity import Scope, derived_prefix, scope_prefix
+from integration.identity import Scope, derived_prefix, linked_checks, scope_prefix
 from integration.model import Check, ScoreMode
-from integration.sync.match.check_keys import KnownChecks, links_of, own_prefixes
+from integration.sync.match.check_keys import KnownChecks, own_prefixes
 from integration.sync.match.classify import Catalog, Rules, classify, sync_accounts
 from integration.sync.match.stored_results import SCALE_ATTRIBUTES, are_percentages
 
@@ -31,7 +31,10 @@ def read_all_assets(
     if are_percentages(map(rules.values_of, assets)) is None:
         # A first run follows the scale of the other syncs in the tenant.
         types = [rules.resolved.attributes[key].id for key in SCALE_ATTRIBUTES if key in rules.resolved.attributes]
-        reader.read_values((asset.id for asset in assets if _may_be_synced(asset, reader)), types)
+        may_have_scores = (
+            each for each in assets if derived_prefix(each.id) or each.values or each.creator in reader.accounts
+        )
+        reader.read_values((asset.id for asset in may_have_scores), types)
 
 
 def read_assets_by_dataset(
@@ -87,16 +90,12 @@ def _read_contents(
             reader.read_values(may_link, [resolved.attributes[LINK].id])
         accounts = sync_accounts(reader.state())
         for asset in others:
-            links = links_of(asset, resolved, accounts)
-            may_be_own = any(link.may_be_in(scope) for link in links for scope in scopes)
+            links = {link for value in asset.values for link in linked_checks(str(value.value))}
+            may_be_own = adopts and any(link.may_be_in(scope) for link in links for scope in scopes)
             may_be_leftover = adopts and not links and not derived_prefix(asset.id) and asset.creator in accounts
             if may_be_own or may_be_leftover or (links and of_all_sources):
                 wanted.append(asset.id)
     reader.read_contents(wanted)
-
-
-def _may_be_synced(asset: ExistingAsset, reader: CheckAssetReader) -> bool:
-    return bool(derived_prefix(asset.id) or asset.values) or asset.creator in reader.accounts
 
 
 def _scale_is_known(catalog: Catalog, checks: Collection[Check], score_mode: ScoreMode) -> bool:

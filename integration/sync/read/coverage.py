@@ -40,13 +40,13 @@ def _read(
     client, resolved = reader.client, reader.resolved
     marked = read_marked_assets(client, criteria, resolved.column_types)
     names = {asset_id: name for assets in marked.values() for asset_id, name in assets.items()}
-    found = map(catalog_asset, read_assets_among(client, resolved.column_types, names))
-    columns = {column.id: column for column in found if in_source(column)}
+    found = list(map(catalog_asset, read_assets_among(client, resolved.column_types, names)))
+    table_of = read_table_of_each(client, resolved, found, matches.known_tables)
+    columns = {column.id: column for column in found if in_source(column, table_of.get(column.id))}
     unmet = (key for key, assets in marked.items() if columns.keys().isdisjoint(assets))
     warnings = [RunWarning(_NO_COLUMNS, f"{key}: {getattr(config.critical_columns, key)}") for key in unmet]
 
-    table_of = read_table_of_each(client, resolved, columns.values(), matches.known_tables)
-    tables = set(table_of.values())
+    tables = {table_of[each] for each in columns if each in table_of}
     known = TablesByName({*tables, *matches.known_tables.by_id.values()}, matches.known_tables.delimiter)
     with_datasets = tables_with_datasets(known.by_id.values(), datasets, matches.tables, config)
     checked = {table_of[each].id for each in reader.read_related(columns.keys()) if each in table_of}

@@ -80,7 +80,7 @@ def read(
         snapshot=snapshot,
         scopes=source.scopes(),
         selection=selection,
-        current=replace(current, table_of={**current.table_of, **(critical.table_of if critical else {})}),
+        current=replace(current, table_of={**(critical.table_of if critical else {}), **current.table_of}),
         matches=matches,
         write_back=write_back,
         critical_columns=critical,

@@ -255,3 +255,10 @@ def test_a_core_check_covers_before_it_is_converted(tool, sandbox, soda, orders,
     result = tool.sync()
 
     assert (reasons(result), counts(result)) == ({"total": "no check"}, (1, 2))
+
+
+def test_the_columns_of_a_dropped_table_are_not_critical(tool, collibra, add_critical):
+    add_critical("stays")
+    add_critical("goes", collibra.add_table("dwh>shop>public>dropped", status_id=ids.MISSING_FROM_SOURCE))
+
+    assert list(reasons(tool.sync())) == ["stays"]

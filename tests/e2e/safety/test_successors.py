@@ -260,3 +260,17 @@ def test_a_result_whose_key_was_dropped_is_not_copied(tool, collibra, key, type_
 
     assert collibra.asset(old) is None
     assert (tool.values("orders 000", note), tool.values("orders 000", type_id)) == (["By a steward"], [])
+
+
+def test_a_leftovers_note_does_not_replace_an_earlier_copy(tool, soda, collibra):
+    note = collibra.add_attribute_type("Note")
+    collibra.add_attribute(migrate(tool, 1)[0], note, "First")
+    assert tool.sync().ok
+    (check,) = soda.checks.values()
+    leftover = script_asset(collibra, "orders 000", check["cloudUrl"])
+    collibra.add_relation(ids.COMPLIES_TO, collibra.assets_of(ids.COLUMN)[0].id, leftover, by=ids.SYNC_ACCOUNT)
+    collibra.add_attribute(leftover, note, "Second")
+
+    assert tool.sync(retire_leftovers=True).ok
+
+    assert sorted(tool.values("orders 000", note)) == ["First", "Second"]

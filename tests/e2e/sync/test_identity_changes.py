@@ -2,7 +2,9 @@
 
 import pytest
 
+from integration.api import publish_scan
 from integration.sandbox import ids
+from tests.core_results import item, scan
 from tests.e2e.sync.helpers import ORDERS, attribute_of, cases, link, names, script_asset, sync_and_verify
 
 
@@ -133,3 +135,23 @@ def test_assets_are_kept_when_only_one_datasets_url_changes(tool, soda, orders, 
     set_url_form(soda, at_first)
     sync_and_verify(tool)
     assert [each.id for each in tool.assets()] == before
+
+
+def test_a_steward_who_published_a_scan_keeps_their_own_assets(tool, soda, collibra, orders):
+    collibra.account = ids.STEWARD
+    assert publish_scan(scan(item()), tool.config).ok
+    collibra.account = ids.SYNC_ACCOUNT
+    for name, url in (("Live", soda.add_check(orders, "check")["cloudUrl"]), ("Gone", soda.cloud_url("checks", "x"))):
+        collibra.add_attribute(collibra.add_asset(name, ids.METRIC, ids.DEFAULT_DOMAIN), ids.URL, link(url))
+
+    sync_and_verify(tool)
+
+    assert names(tool) == ["A", "Gone", "Live", "check"]
+
+
+def test_a_first_scan_follows_the_scale_of_the_scripts_assets(tool, soda, collibra, orders):
+    script_asset(collibra, "check___orders", soda.add_check(orders, "check")["cloudUrl"], score=97.5)
+
+    assert publish_scan(scan(item()), tool.config).ok
+
+    assert tool.values("A", ids.PASSING_FRACTION) == [95]
