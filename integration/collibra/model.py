@@ -31,6 +31,8 @@ class StoredValue:
     author: str
     # In epoch milliseconds, by Collibra's clock.
     modified_on: int = 0
+    # Who wrote it first. `author` is who wrote it last.
+    creator: str = ""
 
 
 @dataclass(frozen=True, order=True, slots=True)

@@ -42,7 +42,14 @@ class PackedContents:
     def add_values(self, rows: Sequence[AttributeRow]) -> None:
         index = self._indexes
         packed = [
-            (index[row.type.id], index[row.last_modified_by or row.created_by], row.id, row.value, row.last_modified_on)
+            (
+                index[row.type.id],
+                index[row.last_modified_by or row.created_by],
+                row.id,
+                row.value,
+                row.last_modified_on,
+                index[row.created_by],
+            )
             for row in rows
         ]
         buffers = self._values
@@ -61,8 +68,10 @@ class PackedContents:
     def values(self, asset: str) -> list[StoredValue]:
         shared = self._indexes.texts
         return [
-            StoredValue(row_id, asset, shared[type_index], value, shared[author], modified_on or 0)
-            for type_index, author, row_id, value, modified_on in _DECODER.decode_lines(self._values.get(asset, b""))
+            StoredValue(row_id, asset, shared[type_index], value, shared[author], modified_on or 0, shared[creator])
+            for type_index, author, row_id, value, modified_on, creator in _DECODER.decode_lines(
+                self._values.get(asset, b"")
+            )
         ]
 
     def relations(self, asset: str) -> list[StoredRelation]:

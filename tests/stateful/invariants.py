@@ -61,7 +61,7 @@ def a_narrowed_or_core_run_changes_no_other_table(run):
     for asset_id in run.before.assets.keys() | run.after.assets.keys():
         before, after = run.before.assets.get(asset_id), run.after.assets.get(asset_id)
         if _belongs_to(run, before or after):
-            own_tables.update(link.table for asset in (before, after) if asset for link in asset.links)
+            own_tables.update(link.table for asset in (before, after) if asset for link in asset.links | asset.mentions)
         else:
             assert after == before, run
     for table in sorted(set(TABLES) - own_tables):

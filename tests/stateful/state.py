@@ -38,6 +38,8 @@ class CheckAsset:
     display_name: str
     values: tuple[Value, ...]
     links: frozenset[Link]
+    # The relations to tables that an entry of check_relations made.
+    mentions: frozenset[Link]
     tags: tuple[str, ...]
     comments: tuple[str, ...]
     # The type, the other asset's name and the author of every relation, by its id.
@@ -57,6 +59,7 @@ class State:
         collibra = world.collibra
         self.check_type = world.check_type
         self.has_quality_score = bool(world.setting("collibra.attribute_types.check_quality_score_attribute"))
+        self.maps_mentions = bool(world.setting("check_relations"))
         self.assets = {row.id: _copy(world, label, row) for label, row in world.check_assets().items()}
         self.accounts = {collibra.account, *(world.setting("collibra.previous_accounts") or ())}
         self.accounts.update(asset.creator for asset in self.assets.values() if asset.is_derived)
@@ -98,9 +101,10 @@ class State:
         return asset.is_derived, asset.status != ids.OBSOLETE, self.is_written_by_sync(asset), asset.created_on
 
     def links_of(self, asset):
-        """An asset that is not converted yet also has the links of its own check type."""
-        types = RELATION_TYPES[self.check_type] + RELATION_TYPES[asset.type]
-        return [link for link in asset.links if link.type in types]
+        """Until an asset is converted, any relation that the config has no other use for may be its earlier link."""
+        if asset.type != self.check_type:
+            return [*asset.links, *asset.mentions] if not self.maps_mentions else list(asset.links)
+        return [link for link in asset.links if link.type in RELATION_TYPES[self.check_type]]
 
     def tables_of(self, asset):
         return {link.table for link in self.links_of(asset)}
@@ -114,6 +118,10 @@ def _copy(world, label, row):
     places = {table_id: (table, None) for table, table_id in world.tables.items()}
     places.update((column_id, place) for place, column_id in world.columns.items())
     others = {each: each.target if each.source is row else each.source for each in row.relations.values()}
+    links = frozenset(
+        Link(each.type_id, *places[other.id], each.modified_by) for each, other in others.items() if other.id in places
+    )
+    mentions = frozenset(link for link in links if link.type == world.mentions)
     return CheckAsset(
         label=label,
         check=world.check_of(row),
@@ -125,11 +133,8 @@ def _copy(world, label, row):
         name=row.name,
         display_name=row.display_name,
         values=_values(row),
-        links=frozenset(
-            Link(each.type_id, *places[other.id], each.modified_by)
-            for each, other in others.items()
-            if other.id in places and each.type_id != world.mentions
-        ),
+        links=links - mentions,
+        mentions=mentions,
         tags=row.tags,
         comments=tuple(each.content for each in world.collibra.comments.values() if each.asset_id == row.id),
         relations={each.id: (each.type_id, other.name, each.modified_by) for each, other in others.items()},

@@ -12,7 +12,7 @@ from integration.util.json_values import Json
 
 def stored_value(row: AttributeRow) -> StoredValue:
     author = row.last_modified_by or row.created_by
-    return StoredValue(row.id, row.asset.id, row.type.id, row.value, author, row.last_modified_on or 0)
+    return StoredValue(row.id, row.asset.id, row.type.id, row.value, author, row.last_modified_on or 0, row.created_by)
 
 
 def stored_relation(row: RelationRow, own_end: RelationEnd) -> StoredRelation:

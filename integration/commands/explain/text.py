@@ -77,6 +77,7 @@ class _Explainer:
     def __init__(self, inputs: Inputs, catalog: Catalog, plan: Plan, config: Config) -> None:
         self._inputs = inputs
         self._plan = plan
+        self._catalog = catalog
         self._details = ChangeDetails(plan)
         self._config = config
         self._asset_of = catalog.by_key
@@ -112,6 +113,7 @@ class _Explainer:
         else:
             yield _Step("Check", "No check that was read from Soda uses this asset.", "removal.on_removed")
         yield _Step("Asset", self._state(asset))
+        yield from self._expiry(asset)
         yield from self._change_steps(asset.id)
 
     def _filters(self, dataset: Dataset) -> Iterator[_Step]:
@@ -164,6 +166,8 @@ class _Explainer:
         if row:
             yield from self._column(check)
             reasons = [each.reason for each in row.unlinked]
+            if row.subject and not self._inputs.matches.table_of(check.dataset):
+                reasons.append("The existing link stays while no table matches.")
             yield _Step("Link", f"To {row.subject}." if row.subject else "No table or column.", details=reasons)
             yield _Step("Asset", self._origin(row, asset))
             yield self._result(check, row)
@@ -179,6 +183,7 @@ class _Explainer:
             yield _Step("Filters", "Skipped with its dataset.")
         if asset:
             yield _Step("Asset", f"{asset.id}. {self._state(asset)}", "removal.on_excluded")
+            yield from self._expiry(asset)
             yield from self._change_steps(asset.id)
         else:
             yield _Step("Asset", "None, and a sync creates none.")
@@ -213,6 +218,10 @@ class _Explainer:
         if asset.is_retired:
             return f"It is retired, in {domain}."
         return f"It is in {domain}."
+
+    def _expiry(self, asset: CheckAsset) -> Iterator[_Step]:
+        if self._config.results.stale_after_days and asset.counts and self._catalog.result_of(asset).is_stale:
+            yield _Step("Result", "Its last result is stale, so the asset shows none.", "results.stale_after_days")
 
     def _result(self, check: Check, row: CheckRow) -> _Step:
         text = f"{check.status}, with no date of a last run."

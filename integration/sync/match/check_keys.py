@@ -42,7 +42,7 @@ def _links_of(asset: ExistingAsset, resolved: ResolvedConfig, accounts: Collecti
     if LINK not in resolved.attributes or (is_derived and asset.domain not in resolved.domains):
         return set()
     values = [each for each in asset.values if each.type == resolved.attributes[LINK].id]
-    original = [each for each in values if each.author in accounts or each.author == asset.creator]
+    original = [each for each in values if each.author in accounts or asset.creator in (each.creator, each.author)]
     links = {link for each in original for link in linked_checks(str(each.value))}
     if links or is_derived:
         return links
@@ -56,7 +56,7 @@ class CheckKeys:
         known: KnownChecks,
         resolved: ResolvedConfig,
         accounts: frozenset[str],
-        is_obsolete: Callable[[ExistingAsset], bool],
+        has_retired_status: Callable[[ExistingAsset], bool],
     ) -> None:
         self._known = known
         # Only Soda Cloud's checks have links, and a scan can have hundreds of scopes.
@@ -64,7 +64,7 @@ class CheckKeys:
         self._prefixes = set(map(scope_prefix, known.scopes))
         spelled = own_prefixes(assets, known.scopes)
         of_own_tables = [asset for asset in assets if derived_prefix(asset.id) in spelled]
-        self.former = find_former_ids(of_own_tables, known.checks, known.existing_keys, resolved, is_obsolete)
+        self.former = find_former_ids(of_own_tables, known.checks, known.existing_keys, resolved, has_retired_status)
         accounts |= {asset.creator for asset in of_own_tables}
         unmatched = (asset for asset in assets if asset.id not in known.existing_keys)
         self._links = {asset.id: links for asset in unmatched if (links := _links_of(asset, resolved, accounts))}

@@ -40,7 +40,7 @@ class CheckAsset(ExistingAsset):
     # The key of its check, unless it is for none or for several.
     check_key: str | None
     is_retired: bool
-    # Whether it is the one active asset of a synced check. Every kind of run arrives at the same answer.
+    # Whether it is the one active asset of a synced check. Once it is synced, every kind of run agrees on this.
     counts: bool
     # Whether an earlier derivation of ids created it for a Soda Core check that has another asset.
     is_surplus: bool
@@ -69,12 +69,12 @@ class Rules:
             scale=config.collibra.general.passing_fraction_scale,
         )
 
-    def is_obsolete(self, asset: ExistingAsset) -> bool:
+    def has_retired_status(self, asset: ExistingAsset) -> bool:
         return asset.status == self.retired_status
 
     def is_retired(self, asset: ExistingAsset) -> bool:
         """Retiring removes the result. If it is there, a steward set the status on a check that still runs."""
-        return self.is_obsolete(asset) and not self.values_of(asset).has_result
+        return self.has_retired_status(asset) and not self.values_of(asset).has_result
 
     def values_of(self, asset: ExistingAsset) -> StoredValues:
         return StoredValues(asset, self.resolved.attributes)
@@ -151,7 +151,7 @@ class _Classifier:
         self._known = known
         self._rules = rules
         self.all_accounts = sync_accounts(state)
-        self._keys = CheckKeys(assets, known, rules.resolved, state.accounts, rules.is_obsolete)
+        self._keys = CheckKeys(assets, known, rules.resolved, state.accounts, rules.has_retired_status)
         own = (each for each in assets if derived_prefix(each.id) and any(map(self._keys.is_own, self._keys.of(each))))
         self.accounts = state.accounts | {asset.creator for asset in own} - {""}
 
@@ -216,7 +216,7 @@ class _Classifier:
 
     def _preference(self, asset: ExistingAsset) -> tuple[bool, bool, bool, int, str]:
         # The status counts here even beside a result, because the choice must not change when a run clears that.
-        is_wanted = not self._rules.is_obsolete(asset)
+        is_wanted = not self._rules.has_retired_status(asset)
         is_derived = derived_prefix(asset.id) is not None
         return is_derived, is_wanted, _is_written_by(asset, self.all_accounts), asset.created_on, asset.id
 

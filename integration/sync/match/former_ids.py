@@ -26,13 +26,13 @@ def find_former_ids(
     checks: Iterable[Check],
     existing_keys: frozenset[str],
     resolved: ResolvedConfig,
-    is_obsolete: Callable[[ExistingAsset], bool],
+    has_retired_status: Callable[[ExistingAsset], bool],
 ) -> FormerAssets:
     """Each check keeps one asset. `assets` are those of the checks' tables, in any spelling."""
 
     def preference(asset: ExistingAsset) -> tuple[bool, str, int, str]:
         last_run = StoredValues(asset, resolved.attributes)[LAST_RUN]
-        return not is_obsolete(asset), str(last_run or ""), asset.created_on, asset.id
+        return not has_retired_status(asset), str(last_run or ""), asset.created_on, asset.id
 
     tables = defaultdict(list)
     for check in checks:

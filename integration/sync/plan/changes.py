@@ -15,7 +15,7 @@ from integration.util.warnings import RunWarning
 # "asset" is the other end of a relation that is copied to a successor.
 # "other" is an asset that check_relations links to.
 RelationKind = Literal["table", "column", "subject", "dimension", "asset", "other"]
-# The removal guard and the counts of checks cover the kind "check" alone.
+# The guard on assets and the counts of checks cover the kind "check" alone.
 AssetKind = Literal["check", "table"]
 FieldName = Literal["name", "displayName", "domainId", "statusId", "typeId"]
 

@@ -129,6 +129,6 @@ def _fields(
     fields["domainId"] = domain
     if asset:
         fields["typeId"] = resolved.check_type
-    if asset and config.removal.retires and resolved.active_status and catalog.rules.is_obsolete(asset):
+    if asset and config.removal.retires and resolved.active_status and catalog.rules.has_retired_status(asset):
         fields["statusId"] = resolved.active_status
     return fields

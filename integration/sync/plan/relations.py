@@ -21,7 +21,10 @@ from integration.util.warnings import RunWarning
 _SETTINGS = "table_mapping or collibra.general.datasource_prefixes"
 _NO_TABLE = "Datasets with no table in Collibra: their checks are not linked"
 _AMBIGUOUS = f"Datasets that fit several tables: their checks are not linked until {_SETTINGS} chooses one"
-_KEPT = f"Datasets that no longer match a single table keep their existing links. Check naming_delimiter, {_SETTINGS}"
+_KEPT = (
+    "Datasets that no longer match a single table keep their existing links. Their other checks are not linked, and"
+    f" nothing is written back to Soda. Check naming_delimiter, {_SETTINGS}"
+)
 _WRONG_DELIMITER = "Tables whose names do not contain collibra.general.naming_delimiter keep their links to columns"
 _UNCONFIRMED = (
     "Datasets with no database or schema are linked by their name alone."

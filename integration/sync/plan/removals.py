@@ -18,8 +18,8 @@ from integration.util.warnings import RunWarning
 _SURPLUS = "Surplus assets of checks that have another asset show no result. Publish with --prune to remove them"
 _LEFTOVER = "Leftover assets are left alone; --retire-leftovers clears them"
 _EXCLUDED = (
-    "Assets of checks that the config's filters exclude keep their last result, and are no longer updated."
-    " Set removal.on_excluded to retire or delete them"
+    "Assets of checks that the config's filters exclude are no longer updated, and keep their last result"
+    " unless it expires. Set removal.on_excluded to retire or delete them"
 )
 
 

@@ -63,7 +63,7 @@ def read_assets_by_dataset(
         return False
     # An adopted asset may be a leftover, if the check's own asset has a name that was not searched.
     adopted = {key: catalog.by_key[key] for key in sorted(keys) if catalog.by_key[key].id != key}
-    if len(adopted) > _MAX_ID_LOOK_UPS or any(map(rules.is_obsolete, adopted.values())):
+    if len(adopted) > _MAX_ID_LOOK_UPS or any(map(rules.has_retired_status, adopted.values())):
         return False
     return not any(reader.client.tasks.map(lambda key: reader.client.find(f"/assets/{key}"), adopted))
 

@@ -51,7 +51,8 @@ def test_a_struct_that_contradicts_a_filter_is_dropped():
 def test_packed_rows_come_back_unchanged():
     contents = PackedContents()
     values = [
-        StoredValue("v", "a", "type", each, "user", 7) for each in ("two\r\nlines\u2028é", 0.1, 10**30, True, ["x"])
+        StoredValue("v", "a", "type", each, "user", 7, "user")
+        for each in ("two\r\nlines\u2028é", 0.1, 10**30, True, ["x"])
     ]
     relation = StoredRelation("r", "a", "other type", "source", "b", "B", "user")
     fields = {"asset": Reference(id="a"), "type": Reference(id="type"), "created_by": "user", "last_modified_on": 7}
