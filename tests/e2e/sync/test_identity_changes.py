@@ -155,3 +155,16 @@ def test_a_first_scan_follows_the_scale_of_the_scripts_assets(tool, soda, collib
     assert publish_scan(scan(item()), tool.config).ok
 
     assert tool.values("A", ids.PASSING_FRACTION) == [95]
+
+
+def test_a_link_that_an_unlisted_account_rewrote_still_identifies_its_asset(tool, soda, collibra, orders):
+    soda.add_check(orders, "check")
+    tool.sync()
+    before = [each.id for each in tool.assets()]
+    set_url_form(soda, with_organisation=False)
+
+    for account in ("second@shop.example", "third@shop.example"):
+        collibra.account = collibra.add_user(account)
+        assert tool.sync(datasets="orders").ok
+
+    assert [each.id for each in tool.assets()] == before
