@@ -69,7 +69,9 @@ def describe_relations(check: Check, matches: Matches, catalog: Catalog, delimit
 
 
 def datasets_with_kept_links(checks: Iterable[Check], catalog: Catalog, delimiter: str) -> set[str]:
-    return {check.dataset.id for check in checks if _kept_links(check, catalog, delimiter)}
+    """A link of an earlier relation type does not count, because it no longer shows once its asset is converted."""
+    uses = catalog.rules.resolved.subject_uses()
+    return {each.dataset.id for each in checks for link in _kept_links(each, catalog, delimiter) if link.use in uses}
 
 
 def _describe_subject(check: Check, matches: Matches, catalog: Catalog, delimiter: str) -> DescribedRelations:

@@ -254,3 +254,14 @@ def test_a_kept_link_is_not_translated_to_a_new_relation_type(tool, sandbox, sod
 
     (rule,) = collibra.assets_of(ids.RULE)
     assert set(rule.relations) == before == relation_ids(collibra)
+
+
+def test_a_link_that_a_conversion_would_drop_does_not_keep_its_dataset_selected(tool, sandbox, soda, collibra, orders):
+    soda.add_check(orders, "check", column="id")
+    tool.sync()
+    rename_database(tool, collibra)
+    tool.config = sandbox.rule_config()
+    tool.set("soda.general.soda_no_collibra_dataset_skip_checks", True)
+    tool.set("removal.on_excluded", "retire")
+
+    assert sync_and_verify(tool).counts["checks_retired"] == 1
