@@ -106,7 +106,8 @@ class CheckKeys:
         return key in self._known.existing_keys or key in self.former.keys or derived_prefix(key) in self._prefixes
 
     def _of_link(self, link: CheckLink, asset: ExistingAsset) -> str:
-        scope = self._existing_scope(link) or self._scope_of.get(derived_prefix(asset.id))
+        prefix = derived_prefix(asset.id) or scope_prefix(link.scope)
+        scope = self._existing_scope(link) or self._scope_of.get(prefix)
         if scope is None and link.scope == link.host_scope and link.scope not in self._known.scopes:
             scope = self._organisations.get((link.host_scope, link.check_id))
         return asset_id(scope or link.scope, link.check_id)

@@ -168,3 +168,14 @@ def test_a_link_that_an_unlisted_account_rewrote_still_identifies_its_asset(tool
         assert tool.sync(datasets="orders").ok
 
     assert [each.id for each in tool.assets()] == before
+
+
+def test_the_scripts_asset_of_a_deleted_check_goes_when_the_url_has_lost_its_organisation(tool, soda, collibra, orders):
+    soda.add_check(orders, "stays")
+    tool.sync()
+    script_asset(collibra, "gone___orders", soda.cloud_url("checks", "gone"))
+    set_url_form(soda, with_organisation=False)
+
+    sync_and_verify(tool)
+
+    assert names(tool) == ["stays"]
