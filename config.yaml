@@ -1,4 +1,6 @@
-# `python main.py --init` writes this file for your tenant. docs/configuration.md describes every key.
+# New users: run `python main.py --init`, and use the config that it writes instead of this one.
+# This one behaves as Soda's script does: it syncs Metrics, which Collibra's built-in Quality tab does not show,
+# and it deletes the assets of deleted checks. docs/configuration.md describes every key.
 collibra:
   base_url: ${COLLIBRA_BASE_URL}
   username: ${COLLIBRA_USERNAME}

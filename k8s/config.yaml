@@ -1,4 +1,6 @@
-# Replace this file with the one that `python main.py --init` writes, or at least set the default domain.
+# New users: run `python main.py --init`, and use the config that it writes instead of this one.
+# This one behaves as Soda's script does: it syncs Metrics, which Collibra's built-in Quality tab does not show,
+# and it deletes the assets of deleted checks.
 collibra:
   base_url: ${COLLIBRA_BASE_URL}
   username: ${COLLIBRA_USERNAME}

@@ -32,6 +32,6 @@ def test_the_readme_lists_every_page_and_one_page_every_flag():
 
 
 def test_the_readme_shows_lines_that_the_demo_prints():
-    shown = re.search(r"```text\n(.*?)```", text_of(PAGES[0]), re.DOTALL)[1]
+    shown = re.search(r"The demo .*?```text\n(.*?)```", text_of(PAGES[0]), re.DOTALL)[1]
 
     assert set(shown.splitlines()) - set(command("--demo").out.splitlines()) == set()
