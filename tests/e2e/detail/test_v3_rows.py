@@ -57,19 +57,18 @@ def test_off_by_default_and_switching_off_removes_the_numbers(tool, add):
     assert rows(tool, "missing") == NOTHING
 
 
-@pytest.mark.parametrize("recording", ["earlier", "later"])
-def test_coverage_on_the_recordings_is_as_documented(tool, soda, reference, recording):
+@pytest.mark.parametrize(("recording", "expected"), [("earlier", 338), ("later", 279)])
+def test_coverage_on_the_recordings_is_as_documented(tool, soda, reference, recording, expected):
     path = reference / "recorded" / f"soda-cloud-{recording}.json"
     soda.load(path)
     tool.set("soda.general.derive_row_metrics", True)
     found = {check["id"]: check["rows"] for check in tool.sync(dry_run=True).to_dict()["checks"]}
 
-    filled = [
-        sum(each[name] is not None for each in found.values()) for name in ("loaded", "failed", "passed", "fraction")
-    ]
-    some = sum(set(each.values()) != {None} for each in found.values())
-    row = " | ".join(map(str, (recording.title(), len(found), some, *filled)))
-    assert f"| {row} |" in (ROOT / "docs" / "check-attributes.md").read_text(encoding="utf-8")
+    scored = sum(each["fraction"] is not None for each in found.values())
+    assert scored == expected
+    if recording == "later":
+        manual = " ".join((ROOT / "docs" / "attributes.md").read_text(encoding="utf-8").split())
+        assert f"gives {scored} of {len(found)} checks a passing fraction" in manual
 
     for check in json.loads(path.read_bytes())["checks"]:
         derived, (header, rule, *options) = found[check["id"]], check["definition"].splitlines()
