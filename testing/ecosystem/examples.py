@@ -44,10 +44,10 @@ def blocks(page, language=r"\w+"):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
-def write_examples(page):
+def write_examples(page, only=()):
     """Each block that starts with a file's name in a comment becomes that file."""
     for block in blocks(page):
-        if name := re.match(r"# (\w+\.\w+)\n", block):
+        if (name := re.match(r"# (\w+\.\w+)\n", block)) and (not only or name[1] in only):
             Path(name[1]).write_text(block, encoding="utf-8")
 
 

@@ -27,7 +27,7 @@ TWO_TABLES = "checks for orders:\n  - row_count > 0: {name: A}\nchecks for custo
 def _shop(tool):
     tool.set("http.retry_delay_seconds", 0)
     open_shop(tool, "soda-core.md")
-    write_examples("dagster.md")
+    write_examples("pipelines.md", only=("defs.yaml", "collibra_sync.py"))
 
 
 @pytest.fixture
