@@ -1,4 +1,4 @@
-# An example Secret. Create yours as docs/kubernetes.md shows, and keep its values out of git.
+# An example Secret. Create yours as docs/deployment.md shows, and keep its values out of git.
 # The validation scripts in testing/ assume that your Secret has the same keys as this file.
 apiVersion: v1
 kind: Secret

@@ -66,7 +66,7 @@ def restricted_namespace(cluster: Kubectl) -> Iterator[Kubectl]:
 
 def _require(*programs: str) -> None:
     if missing := [each for each in programs if not shutil.which(each)]:
-        raise CheckFailed(f"Not on PATH: {', '.join(missing)}. docs/kubernetes.md says how to install them.")
+        raise CheckFailed(f"Not on PATH: {', '.join(missing)}. docs/deployment.md says how to install them.")
 
 
 def _free_ports(count: int) -> list[int]:

@@ -98,8 +98,8 @@ def test_a_failed_read_exits_1(tool, shop_sandbox):
     assert (ran.code, ran.out) == (1, "")
 
 
-def test_the_troubleshooting_guide_shows_real_output(explain, tool, collibra):
-    guide = (ROOT / "docs" / "troubleshooting.md").read_text(encoding="utf-8")
+def test_the_operations_guide_shows_real_output(explain, tool, collibra):
+    guide = (ROOT / "docs" / "operations.md").read_text(encoding="utf-8")
     before, after = re.findall(r"```text\n(.*?)```", guide, re.DOTALL)
     (entries,) = re.findall(r"```yaml\n(.*?)```", guide, re.DOTALL)
     collibra.add_table("Snowflake>ARCHIVE>SALES>RETURNS", ["REASON"])

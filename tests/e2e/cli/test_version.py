@@ -12,7 +12,7 @@ def test_the_version_is_printed_without_a_config():
 
 
 def test_the_image_tags_are_the_version():
-    for name in ("k8s/kustomization.yaml", "docs/kubernetes.md"):
+    for name in ("k8s/kustomization.yaml", "docs/deployment.md"):
         text = (ROOT / name).read_text(encoding="utf-8")
         assert set(re.findall(r"(?:newTag: |soda-collibra-sync:)([\d.]+)", text)) == {__version__}
 
