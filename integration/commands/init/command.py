@@ -39,7 +39,10 @@ def write_config(config: Config, given: str | None, cancel: CancelToken) -> Writ
     usable = not any(line.blocks_sync for line in lines)
     if usable:
         option = f"--config {shlex.quote(str(path))}"
-        step = f"Next, check the tenant with: {option} --test-collibra\nThen preview a sync with: {option} --dry-run"
+        step = (
+            f"Next, test both services with: {option} --test-soda --test-collibra\n"
+            f"Then try a write with --test-write, and preview a sync with: {option} --dry-run"
+        )
     else:
         step = "A sync cannot run until the entries marked Required are in place."
     return Written(message="\n\n".join([f"Wrote {path}. It holds no secret.", *notes(lines), step]), usable=usable)
