@@ -113,6 +113,9 @@ class Owners(Section):
         default=False,
         description="Whether to map a Collibra group to the Soda group of the same name, or else to its members.",
     )
+    max_changes: OptionalInteger = Field(
+        default=None, ge=0, description="All changes of owners are held if more datasets than this would change."
+    )
 
 
 class TableMappingEntry(Entry):
@@ -241,8 +244,10 @@ class Config(Section):
     environment_overrides: Flag = Field(
         default=True, description="Whether environment variables such as COLLIBRA_PASSWORD override the config's keys."
     )
+    strict: Flag = Field(default=False, description="Whether an unknown key is an error rather than a warning.")
 
     _origin: str = "config"
+    _mistaken_safety_keys: tuple[str, ...] = ()
     _warnings: tuple[str, ...] = ()
 
     def with_origin(self, origin: str, warnings: list[str]) -> Self:
@@ -259,6 +264,11 @@ class Config(Section):
     @property
     def warnings(self) -> tuple[str, ...]:
         return self._warnings
+
+    @property
+    def mistaken_safety_keys(self) -> tuple[str, ...]:
+        """The unknown keys that were probably meant as settings of `removal` or `owners`."""
+        return self._mistaken_safety_keys
 
     def error_message(self, key: str, message: str) -> str:
         return error_message(self._origin, key, message)

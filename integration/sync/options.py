@@ -12,6 +12,7 @@ class Options:
     datasets: tuple[str, ...] = ()
     datasources: tuple[str, ...] = ()
     allow_removals: int | None = None
+    allow_owner_changes: int | None = None
     retire_leftovers: bool = False
 
     @property
