@@ -1,11 +1,11 @@
 """The result as JSON. This is a stored format: docs/reports.md describes it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
 from integration.collibra.client import asset_url
-from integration.model import Reject
+from integration.model import Owner, Reject
 from integration.report.write_status import WriteStatus
 from integration.sync.match.selection import SkippedDataset
 from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate, Suggestion
@@ -141,14 +141,22 @@ def change_entry(change: AssetChange, names: Mapping[str, str]) -> Json:
 
 
 def update_entry(update: DatasetUpdate) -> Json:
-    old = sorted(owner.label for owner in update.dataset.owners)
-    new = sorted(owner.label for owner in update.owners or ())
     return {
         "dataset_id": update.dataset.id,
         "dataset": update.dataset.qualified_name,
-        "owners": {"old": old, "new": new} if new else None,
+        "owners": _owners_entry(update.dataset.owners, update.owners) if update.owners else None,
         "attributes": [each._asdict() for each in update.attributes],
     }
+
+
+def _owners_entry(old: Iterable[Owner], new: Iterable[Owner]) -> Json:
+    """The labels and the ids are in the same order."""
+    entry: Json = {}
+    for key, owners in (("old", old), ("new", new)):
+        ordered = sorted(owners, key=lambda owner: (owner.label, owner.id))
+        entry[key] = [owner.label for owner in ordered]
+        entry[f"{key}_ids"] = [{"kind": owner.kind, "id": owner.id} for owner in ordered]
+    return entry
 
 
 def _check_entry(row: CheckRow, status: WriteStatus) -> Json:
