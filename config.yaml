@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=./integration/config/soda-collibra.schema.json
 # New users: run `python main.py --init`, and use the config that it writes instead of this one.
 # This one behaves as Soda's script does: it syncs Metrics, which Collibra's built-in Quality tab does not show,
 # and it deletes the assets of deleted checks. docs/configuration.md describes every key.

@@ -1,6 +1,5 @@
 """Builds a Config from a file and the environment, and reports all validation errors at once."""
 
-import difflib
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -11,7 +10,9 @@ from typing import Any, get_args
 from pydantic import ValidationError
 
 from integration.config.fields import MISSING_OR_EMPTY, Section
+from integration.config.keys import is_mistaken_safety_key, nearest_key, subsection
 from integration.config.schema import Config, FailedRows, Tuning, error_message
+from integration.config.variables import VARIABLE, substitute
 from integration.config.yaml_file import MAX_CHARACTERS, read_yaml
 from integration.errors import ConfigError
 
@@ -48,7 +49,6 @@ _MESSAGES = {
     "tuple_type": "Give a list, or values separated by commas",
 }
 _MAX_KEY_HINTS = 100
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 # For these, an empty value means "none" and not "the default".
 _EMPTY_MEANS_NONE = ("soda.attributes.custom_attributes_mapping", "soda.attributes.soda_dimension_attribute_name")
 
@@ -62,6 +62,7 @@ class Purpose(Enum):
     TEST_COLLIBRA = "test-collibra"
     INIT = "init"
     SAMPLES = "samples"
+    VALIDATE = "validate"
 
 
 _IGNORED = {
@@ -82,6 +83,13 @@ def load_config(
         origin = "environment" if purpose is Purpose.INIT else "config"
         return reader.config(origin, source)
     return reader.config(str(source), read_yaml(Path(source), reader.warnings))
+
+
+def check_config(
+    source: str | os.PathLike[str] | Mapping[str, Any], environment: Mapping[str, str] | None = None
+) -> tuple[str, ...]:
+    """Return the warnings, or raise ConfigError. An unknown key is an error, and an unset variable is not."""
+    return load_config(source, Purpose.VALIDATE, environment).warnings
 
 
 def named_config(given: str | os.PathLike[str] | None) -> str | os.PathLike[str]:
@@ -112,26 +120,15 @@ def load_tuning(constants: object) -> Tuning:
         raise ConfigError(error_message("constants.py", key.upper(), text) for key, text in _messages(error)) from None
 
 
-def known_keys(section: type[Section] = Config, prefix: str = "") -> Iterator[str]:
-    for name in section.model_fields:
-        if inner := _subsection(section, name):
-            yield from known_keys(inner, f"{prefix}{name}.")
-        else:
-            yield prefix + name
-
-
-def _subsection(section: type[Section], name: str) -> type[Section] | None:
-    default = section.model_fields[name].default
-    return type(default) if isinstance(default, Section) else None
-
-
-def _messages(error: ValidationError) -> Iterator[tuple[str, str]]:
+def _messages(error: ValidationError, skip_variables: bool = False) -> Iterator[tuple[str, str]]:
     """Yield the dotted key and the message of each error. No message quotes the value, since it may be a secret."""
-    for detail in error.errors(include_input=False):
+    for detail in error.errors():
         if detail["type"] == "extra_forbidden":
             entry = get_args(Config.model_fields[str(detail["loc"][0])].annotation)[0]
             *others, last = entry.model_fields
             text = f"Unknown key. Use {', '.join(others)} and {last}"
+        elif skip_variables and isinstance(detail["input"], str) and VARIABLE.search(detail["input"]):
+            continue
         else:
             text = _MESSAGES.get(detail["type"], detail["msg"]).removeprefix("Value error, ")
             text = text.replace("Input should", "This should").partition(", unable to parse")[0]
@@ -142,13 +139,15 @@ class _Reader:
     def __init__(self, purpose: Purpose, environment: Mapping[str, str]) -> None:
         self.warnings: list[str] = []
         self._purpose = purpose
+        self._only_validates = purpose is Purpose.VALIDATE
         self._ignored = _IGNORED.get(purpose, ())
         self._environment = {name: value for name, value in environment.items() if value.strip()}
         self._values: dict[str, Any] = {}
         self._errors: dict[str, str] = {}
         self._override_hints: dict[str, str] = {}
         self._unset: dict[str, str] = {}
-        self._unknown: list[str] = []
+        # The dotted key as it may be shown, the name as it is written, and the value.
+        self._unknown: list[tuple[str, str, Any]] = []
         self._characters = 0
         self._key_hints = 0
 
@@ -157,18 +156,30 @@ class _Reader:
             # The coverage report names owners.
             self._ignored = tuple(key for key in self._ignored if key not in _OWNER_KEYS)
         self._collect(Config, document, "")
-        self._apply_overrides()
+        if not self._only_validates:
+            # These depend on the machine that runs the sync.
+            self._apply_overrides()
+            self._check_ca_bundle()
         self._check_required()
         self._check_write_back_targets()
-        self._ignore_invalid_tuning(origin)
+        if not self._only_validates:
+            self._ignore_invalid_tuning(origin)
         config = self._validate()
-        warnings = self.warnings + [
-            error_message(origin, key, f"Unknown key, ignored.{self._key_hint(key)}") for key in self._unknown
-        ]
-        if config is None or self._errors:
+        strict = self._only_validates or (self._flag("strict") is True)
+        label = "Unknown key." if strict else "Unknown key, ignored."
+        unknown = [error_message(origin, key, label + self._key_hint(key)) for key, _, _ in self._unknown]
+        if self._errors or (strict and unknown):
             errors = [error_message(origin, key, text) for key, text in self._errors.items()]
-            raise ConfigError(errors + warnings)
-        return config.with_origin(origin, warnings)
+            raise ConfigError(errors + self.warnings + unknown)
+        mistaken = [key for key, name, value in self._unknown if is_mistaken_safety_key(name, value, self._values)]
+        return config.with_origin(origin, self.warnings + unknown, mistaken)
+
+    def _flag(self, key: str) -> bool | None:
+        """Read a top-level flag even if other keys are invalid. None if it is invalid itself."""
+        try:
+            return bool(getattr(Config.model_validate(self._nested([key] if key in self._values else [])), key))
+        except ValidationError:
+            return None
 
     def _collect(self, section: type[Section], document: Mapping[Any, Any], prefix: str) -> None:
         """Flatten the document to dotted keys."""
@@ -180,10 +191,10 @@ class _Reader:
                 continue
             if name not in section.model_fields:
                 # YAML parses `password:secret`, without a space, as one key. Cut it so that the secret is not shown.
-                self._record_unknown_key(prefix + re.split(r"[^\w.-]", name)[0])
+                self._record_unknown_key(prefix + re.split(r"[^\w.-]", name)[0], name, value)
             elif name in seen:
                 self._errors[key] = "This key is given twice, in different letter case. Keep one."
-            elif (inner := _subsection(section, name)) is None:
+            elif (inner := subsection(section, name)) is None:
                 self._set_value(key, self._expand(key, value))
             elif isinstance(value, Mapping):
                 self._collect(inner, value, f"{key}.")
@@ -191,19 +202,19 @@ class _Reader:
                 self._errors[key] = "This is a section: put its keys on indented lines below it."
             seen.add(name)
 
-    def _record_unknown_key(self, key: str) -> None:
+    def _record_unknown_key(self, key: str, name: str, value: Any) -> None:
         # A misspelt or wrongly indented key may be the setting that keeps private rows out of storage.
         if self._purpose is Purpose.SAMPLES and (key.startswith("failed_rows.") or key in FailedRows.model_fields):
             self._errors[key] = f"Unknown key, so no sample is stored.{self._key_hint(key)}"
         else:
-            self._unknown.append(key)
+            self._unknown.append((key, name, value))
 
     def _key_hint(self, key: str) -> str:
         # Each hint takes milliseconds, and a file that is not a config can have tens of thousands of keys.
         self._key_hints += 1
         if self._key_hints > _MAX_KEY_HINTS:
             return ""
-        return f" {_nearest_key_hint(key)}"
+        return f" The nearest known one is {nearest_key(key)}."
 
     def _set_value(self, key: str, value: Any) -> None:
         if value is not None and str(value).strip():
@@ -218,26 +229,21 @@ class _Reader:
             return [self._expand(key, entry) for entry in value]
         if not isinstance(value, str):
             return value
-        if unset := [name for name in _VARIABLE.findall(value) if name not in self._environment]:
+        parts, unset = substitute(value, self._environment)
+        if unset and not self._only_validates:
             # Part of a literal password can look like a variable, and must not be quoted in a message.
-            may_be_secret = key in OVERRIDES and not _VARIABLE.fullmatch(value)
+            may_be_secret = key in OVERRIDES and not VARIABLE.fullmatch(value)
             self._unset[key] = "that it names" if may_be_secret else unset[0]
             return None
-        self._count_characters(key, value)
-        return _VARIABLE.sub(lambda found: self._environment[found[1]], value)
-
-    def _count_characters(self, key: str, value: str) -> None:
-        """Measure the expanded value before it is built, because it may not fit in memory."""
-        self._characters += len(value)
-        for found in _VARIABLE.finditer(value):
-            self._characters += len(self._environment[found[1]]) - len(found[0])
+        self._characters += sum(map(len, parts))
         if self._characters > MAX_CHARACTERS:
             raise ConfigError(
                 f"The config has over {MAX_CHARACTERS:,} characters once its variables are expanded. See {key}."
             )
+        return "".join(parts)
 
     def _apply_overrides(self) -> None:
-        if str(self._values.get("environment_overrides")).strip().lower() in ("false", "no", "off", "0", "n", "f"):
+        if self._flag("environment_overrides") is False:
             return
         for key, names in OVERRIDES.items():
             name = next((name for name in names if name in self._environment), None)
@@ -250,15 +256,23 @@ class _Reader:
             yield from _SODA_CONNECTION_KEYS
         if self._purpose is Purpose.SAMPLES:
             yield "failed_rows.location"
-        if "collibra" in self._ignored:
+        # A config with nothing but failed_rows serves the sampler and the receiver.
+        samples_only = self._only_validates and {key.partition(".")[0] for key in self._values} - {"strict"} == {
+            "failed_rows"
+        }
+        if "collibra" in self._ignored or samples_only:
             return
+        if not self._only_validates:
+            yield from self._collibra_connection_keys()
+        if self._purpose is not Purpose.INIT and self._values.get(_DOMAIN_MAPPING) in (None, {}, "{}"):
+            yield _DEFAULT_DOMAIN
+
+    def _collibra_connection_keys(self) -> Iterator[str]:
         yield "collibra.base_url"
         if "collibra.client_id" in self._values or "collibra.client_secret" in self._values:
             yield from ("collibra.client_id", "collibra.client_secret")
         elif "collibra.token" not in self._values:
             yield from ("collibra.username", "collibra.password")
-        if self._purpose is not Purpose.INIT and self._values.get(_DOMAIN_MAPPING) in (None, {}, "{}"):
-            yield _DEFAULT_DOMAIN
 
     def _check_required(self) -> None:
         for key, name in self._unset.items():
@@ -328,30 +342,16 @@ class _Reader:
             parent[name] = self._values[key]
         return document
 
-    def _validate(self) -> Config | None:
+    def _check_ca_bundle(self) -> None:
         bundle = str(self._values.get("http.ca_bundle", "")).strip()
         if bundle and not Path(bundle).exists():
             self._errors["http.ca_bundle"] = f"There is no file {bundle}. Give the path of a PEM file."
+
+    def _validate(self) -> Config:
+        """If a value is invalid or awaits a variable, record any errors and return the defaults."""
         try:
             return Config.model_validate(self._nested(list(self._values)))
         except ValidationError as error:
-            self._errors.update((key, text + self._override_hints.get(key, "")) for key, text in _messages(error))
-            return None
-
-
-def _nearest_key_hint(key: str) -> str:
-    keys = set(known_keys())
-    sections = {known.rpartition(".")[0] for known in keys} - {""}
-    leaf = key.rpartition(".")[2]
-
-    def score(known: str) -> tuple[float, float]:
-        by_leaf = _similarity(leaf, known.rpartition(".")[2])
-        by_path = _similarity(key, known)
-        return by_leaf + by_path / 2, by_path
-
-    return f"The nearest known one is {max(sorted(keys | sections), key=score)}."
-
-
-def _similarity(given: str, known: str) -> float:
-    # The comparison takes quadratic time, so a very long key is truncated.
-    return difflib.SequenceMatcher(None, given[:200], known).ratio()
+            messages = _messages(error, skip_variables=self._only_validates)
+            self._errors.update((key, text + self._override_hints.get(key, "")) for key, text in messages)
+            return Config()

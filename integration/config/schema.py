@@ -1,5 +1,6 @@
 """Every config key, with its default. The `collibra` and `soda` sections are in service_sections.py."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import Field
@@ -73,17 +74,17 @@ class Removal(Section):
         default=30,
         ge=0,
         le=100,
-        description="All removals are held if more than this percentage of the managed assets would be removed.",
+        description="All removals are held if more than this percentage of the active assets would be removed.",
     )
     percent_applies_above: Integer = Field(
         default=10, ge=0, description="The max_percent limit applies only if more assets than this would be removed."
     )
     retired_status_id: Id = Field(
-        default=builtin_ids.OBSOLETE.id, description="The id of the status of a retired asset."
+        default=builtin_ids.OBSOLETE.id, description="The id or name of the status of a retired asset."
     )
     active_status_id: Id = Field(
         default=builtin_ids.ACCEPTED.id,
-        description="The id of the status that a retired asset gets when its check returns.",
+        description="The id or name of the status that a retired asset gets when its check returns.",
     )
 
     @property
@@ -122,26 +123,29 @@ class TableMappingEntry(Entry):
     datasource: Text = Field(default="*", description="A glob on the name of the data source.")
     dataset: RequiredText = Field(description="A glob on the qualified name of the dataset, in any letter case.")
     table: RequiredText = Field(
-        description="The table's asset id or full name, which can contain {name}, {schema} and {database}."
+        description="The table's asset id, its full name with optional {name}, {schema} and {database}, or none."
     )
 
 
 class CheckRelationEntry(Entry):
     attribute: RequiredText = Field(description="The check attribute in Soda that names the assets to link.")
-    relation_type: RequiredId = Field(description="The id of the relation type that links the check and those assets.")
-    domain: Id = Field(default="", description="The id of the domain in which to look for those assets.")
+    relation_type: RequiredId = Field(
+        description="The id or name of the relation type that links the check and those assets."
+    )
+    domain: Id = Field(default="", description="The id or name of the domain in which to look for those assets.")
 
 
 class CriticalColumns(Section):
     relation_type: Id = Field(
-        default="", description="A column is critical if it has a relation of the type with this id."
+        default="", description="A column is critical if it has a relation of this type, given by id or name."
     )
     asset_type: Id = Field(
         default="",
-        description="The id of the asset type that the other end of that relation must have or inherit from.",
+        description="The id or name of the asset type that the other end of that relation must have or inherit from.",
     )
     attribute_type: Id = Field(
-        default="", description="A column is critical if its attribute of the type with this id has the given value."
+        default="",
+        description="A column is critical if its attribute of this type (an id or name) has the given value.",
     )
     value: TextOrFlag = Field(
         default="", description="The value of that attribute: text in any letter case, a number, true or false."
@@ -155,20 +159,21 @@ class CriticalColumns(Section):
 
 class TableSummary(Section):
     score_attribute: Id = Field(
-        default="", description="The id of the attribute type for the mean score of a table's checks, as a percentage."
+        default="",
+        description="The id or name of the attribute type for the mean score of a table's checks, in percent.",
     )
     result_attribute: Id = Field(
         default="",
-        description="The id of the attribute type for whether all of a table's checks that have a result pass.",
+        description="The id or name of the attribute type for whether all of a table's checks that have a result pass.",
     )
     failing_checks_attribute: Id = Field(
-        default="", description="The id of the attribute type for how many of a table's checks warn or fail."
+        default="", description="The id or name of the attribute type for how many of a table's checks warn or fail."
     )
     total_checks_attribute: Id = Field(
-        default="", description="The id of the attribute type for how many checks a table has."
+        default="", description="The id or name of the attribute type for how many checks a table has."
     )
     last_run_attribute: Id = Field(
-        default="", description="The id of the attribute type for the latest run date of a table's checks."
+        default="", description="The id or name of the attribute type for the latest run date of a table's checks."
     )
 
 
@@ -214,7 +219,8 @@ class Tuning(Section):
 
 class Config(Section):
     collibra: Collibra = Field(
-        default=Collibra(), description="The connection to Collibra, and the types and domains to use."
+        default=Collibra(),
+        description="The connection, types and domains. A key for an id also takes a public id, or a name in any case.",
     )
     soda: Soda = Field(default=Soda(), description="The connection to Soda Cloud, and what to read from Soda.")
     http: Http = Field(default=Http(), description="The concurrency, timeouts and certificates of requests.")
@@ -237,7 +243,7 @@ class Config(Section):
     )
     dataset_attributes: TextMap = Field(
         default={},
-        description="Maps a table's attribute type id, or domain, community or status, to a Soda dataset attribute.",
+        description="Maps a table's attribute type (id or name), domain, community or status to a Soda attribute.",
     )
     failed_rows: FailedRows = Field(default=FailedRows(), description="How failed-row samples are received and stored.")
     tuning: Tuning = Field(default=Tuning(), description="The retries, and the sizes of batches, pages and caches.")
@@ -250,10 +256,11 @@ class Config(Section):
     _mistaken_safety_keys: tuple[str, ...] = ()
     _warnings: tuple[str, ...] = ()
 
-    def with_origin(self, origin: str, warnings: list[str]) -> Self:
+    def with_origin(self, origin: str, warnings: list[str], mistaken_safety_keys: Iterable[str] = ()) -> Self:
         config = self.model_copy()
         config._origin = origin
         config._warnings = tuple(warnings)
+        config._mistaken_safety_keys = tuple(mistaken_safety_keys)
         return config
 
     def with_tuning(self, constants: Tuning) -> Self:

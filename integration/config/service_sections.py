@@ -43,21 +43,25 @@ class CollibraGeneral(Section):
 
 class AssetTypes(Section):
     table_asset_type: Ids = Field(
-        default=(builtin_ids.TABLE.id,), description="The id of the asset type of tables, or a list of such ids."
+        default=(builtin_ids.TABLE.id,), description="The id or name of the asset type of tables, or a list of them."
     )
     column_asset_type: Ids = Field(
-        default=(builtin_ids.COLUMN.id,), description="The id of the asset type of columns, or a list of such ids."
+        default=(builtin_ids.COLUMN.id,), description="The id or name of the asset type of columns, or a list of them."
     )
     soda_check_asset_type: Id = Field(
-        default=builtin_ids.METRIC.id, description="The id of the asset type of the assets that represent checks."
+        default=builtin_ids.METRIC.id,
+        description="The id or name of the asset type of the assets that represent checks.",
     )
     dimension_asset_type: Id = Field(
-        default=builtin_ids.DIMENSION.id, description="The id of the asset type of data quality dimensions."
+        default=builtin_ids.DIMENSION.id, description="The id or name of the asset type of data quality dimensions."
     )
 
 
 _ATTRIBUTE_FIELDS: dict[str, Any] = {
-    key: (Id, Field(default="", description=f"The id of the attribute type for a check's {attribute.default.name}."))
+    key: (
+        Id,
+        Field(default="", description=f"The id or name of the attribute type for a check's {attribute.default.name}."),
+    )
     for key, attribute in BUILTIN_ATTRIBUTES.items()
 }
 AttributeTypes: Any = create_model(
@@ -74,30 +78,34 @@ AttributeTypes: Any = create_model(
 
 class RelationTypes(Section):
     table_column_to_check_relation_type: Id = Field(
-        default=builtin_ids.COMPLIES_TO.id, description="The id of the relation type that links a check and its column."
+        default=builtin_ids.COMPLIES_TO.id,
+        description="The id or name of the relation type that links a check and its column.",
     )
     table_to_check_relation_type: Id = Field(
         default="",
-        description="The id of the relation type that links a check and its table, by default that for columns.",
+        description="The id or name of the relation type that links a check and its table, by default as for columns.",
     )
     check_to_dq_dimension_relation_type: Id = Field(
-        default="", description="The id of the relation type that links a check and a dimension."
+        default="", description="The id or name of the relation type that links a check and a dimension."
     )
 
 
 class Responsibilities(Section):
-    owner_role_id: Id = Field(default="", description="The id of the role whose holders become dataset owners in Soda.")
+    owner_role_id: Id = Field(
+        default="", description="The id or name of the role whose holders become dataset owners in Soda."
+    )
 
 
 class Domains(Section):
     soda_collibra_default_domain: Id = Field(
-        default="", description="The id of the domain for the checks of datasets that the mapping does not cover."
+        default="",
+        description="The id or name of the domain for the checks of datasets that the mapping does not cover.",
     )
     soda_collibra_domain_mapping: IdMap = Field(
-        default={}, description="Maps the value of a dataset's domain attribute to the id of a domain."
+        default={}, description="Maps the value of a dataset's domain attribute to the id or name of a domain."
     )
     data_quality_dimensions_domain: Id = Field(
-        default=builtin_ids.DIMENSIONS_DOMAIN.id, description="The id of the domain that holds the dimensions."
+        default=builtin_ids.DIMENSIONS_DOMAIN.id, description="The id or name of the domain that holds the dimensions."
     )
 
 
@@ -124,7 +132,10 @@ class Collibra(Section):
     responsibilities: Responsibilities = Field(
         default=Responsibilities(), description="The Collibra role that gives a dataset its owners."
     )
-    domains: Domains = Field(default=Domains(), description="The domains that hold checks and dimensions.")
+    domains: Domains = Field(
+        default=Domains(),
+        description="The domains of checks and dimensions. A name can be qualified as Community>Domain.",
+    )
 
 
 class SodaGeneral(Section):
@@ -158,7 +169,7 @@ class SodaAttributes(Section):
     )
     custom_attributes_mapping_soda_attribute_name_to_collibra_attribute_type_id: IdMap = Field(
         default={"description": builtin_ids.DESCRIPTION.id},
-        description="Maps a check attribute in Soda to the id of an attribute type in Collibra.",
+        description="Maps a check attribute in Soda to the id or name of an attribute type in Collibra.",
     )
 
     @property

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import SecretStr
 
 from integration.config import Config
-from integration.config.loading import known_keys
+from integration.config.keys import known_keys
 from integration.config.yaml_file import read_yaml
 from integration.errors import ConfigError
 
@@ -22,7 +22,7 @@ def literal_secrets(document: Mapping[Any, Any], prefix: str = "") -> Iterator[s
         key = prefix + str(name).strip().lower()
         if isinstance(value, Mapping):
             yield from literal_secrets(value, f"{key}.")
-        elif key in SECRET_KEYS and not re.fullmatch(r"\s*(\$\{\w+\})?\s*", str(value or "")):
+        elif key in SECRET_KEYS and not re.fullmatch(r"\s*(\$\{\w+(:-)?\})?\s*", str(value or "")):
             yield f"{key} is written out. Leave it empty or write ${{NAME}}, and set it in the environment."
 
 

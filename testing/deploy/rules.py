@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from fsspec.registry import known_implementations
 
 from integration.config import Config, load_config
-from integration.config.loading import OVERRIDES
+from integration.config.loading import OVERRIDES, check_config
 from integration.errors import ConfigError
 from integration.sync.result import ExitCode
 from testing.deploy import ROOT, CheckFailed
@@ -91,6 +91,8 @@ def _config(pod: Pod) -> Iterator[str]:
     if (bundle := take(document, "http", "ca_bundle")) and absolute(bundle) not in pod.files:
         yield f"{path}: http.ca_bundle: nothing is mounted at {bundle}."
     try:
+        check_config(document, pod.environment)
+        # Unlike in --validate, the pod's variables are known, so a missing one is an error.
         config = load_config(document, environment=pod.environment)
     except ConfigError as error:
         warnings += error.faults

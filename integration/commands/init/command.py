@@ -11,6 +11,7 @@ from integration.collibra.client import CollibraClient
 from integration.commands.init.draft import draft_config
 from integration.commands.init.lines import file_text, notes
 from integration.commands.init.tenant import read_tenant
+from integration.config.json_schema import SCHEMA_FILE, schema_text
 from integration.config.schema import Config
 from integration.errors import ConfigError
 from integration.model import Dataset
@@ -45,7 +46,19 @@ def write_config(config: Config, given: str | None, cancel: CancelToken) -> Writ
         )
     else:
         step = "A sync cannot run until the entries marked Required are in place."
-    return Written(message="\n\n".join([f"Wrote {path}. It holds no secret.", *notes(lines), step]), usable=usable)
+    wrote = f"Wrote {path}. It holds no secret.\n{_write_schema(path.with_name(SCHEMA_FILE))}"
+    return Written(message="\n\n".join([wrote, *notes(lines), step]), usable=usable)
+
+
+def _write_schema(path: Path) -> str:
+    """Only editors read this file, so a failure to write it is not an error."""
+    try:
+        create_atomically(path, schema_text().encode())
+    except FileExistsError:
+        return f"Kept {path}, the config's schema for editors. --print-schema prints the current one."
+    except OSError as error:
+        return f"Cannot write {path}, the config's schema for editors: {error.strerror}."
+    return f"Wrote {path}, the config's schema for editors."
 
 
 def _free_path(given: str | None) -> Path:

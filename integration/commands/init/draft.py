@@ -8,6 +8,7 @@ from integration.commands.init import type_sections
 from integration.commands.init.lines import Line, id_line, plain
 from integration.commands.init.tenant import Tenant
 from integration.config import builtin_ids
+from integration.config.json_schema import SCHEMA_FILE
 from integration.config.schema import CUSTOM_KEY, Config
 from integration.model import Dataset
 from integration.sync.match.selection import attribute_texts, is_marked
@@ -20,7 +21,10 @@ _SODA_IN_EUROPE = "https://cloud.soda.io/api/v1"
 def draft_config(config: Config, tenant: Tenant, datasets: list[Dataset] | None) -> list[Line]:
     """`config` holds what the environment sets. `datasets` is None if Soda was not read."""
     return [
+        Line(f"# yaml-language-server: $schema=./{SCHEMA_FILE}"),
         Line("# Written by --init. Every key is described in docs/configuration.md."),
+        Line("strict: true  # An unknown key is an error"),
+        Line(""),
         *_collibra(config),
         *type_sections.asset_types(tenant),
         *type_sections.attribute_types(tenant),
@@ -145,13 +149,14 @@ def _owners() -> list[Line]:
         "owners:",
         "  # An owner of a Soda dataset gets the Manager role on it.",
         "  mode: add  # replace also removes the Soda owners who do not own the table in Collibra",
+        "  max_changes: 20  # If more datasets would change owners, none does until --allow-owner-changes N",
     )
 
 
 def _table_summary() -> list[Line]:
     return plain(
         "",
-        "# A summary of each table's checks, written on the table. Each key takes an attribute type's id.",
+        "# A summary of each table's checks, written on the table. Each key takes an attribute type's id or name.",
         "# table_summary:",
         '#   score_attribute: ""  # Numeric, with decimals: the mean score',
         '#   result_attribute: ""  # Boolean',

@@ -171,7 +171,7 @@ def test_it_takes_the_next_free_name():
     Path("config-2.yaml").symlink_to("nowhere")
     assert "--config config-3.yaml --dry-run" in init().out
     assert written() == "mine"
-    assert sorted(each.name for each in Path().iterdir()) == ["config-2.yaml", "config-3.yaml", "config.yaml"]
+    assert sorted(each.name for each in Path().glob("*.yaml")) == ["config-2.yaml", "config-3.yaml", "config.yaml"]
 
 
 @pytest.mark.parametrize("by_flag", [True, False])

@@ -2,7 +2,8 @@ import re
 
 from constants import IntegrationConstants
 from integration.config import Tuning
-from integration.config.loading import OVERRIDES, known_keys, load_tuning
+from integration.config.keys import known_keys
+from integration.config.loading import OVERRIDES, load_tuning
 from tests.support import ROOT
 
 PAGE = (ROOT / "docs" / "configuration.md").read_text(encoding="utf-8")
