@@ -140,11 +140,13 @@ class Assignment:
 class Domain:
     name: str
     type: str
+    # The name of the community that directly contains it.
+    community: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Metamodel:
-    """The tenant's types, roles and statuses, and the configured domains. Every mapping is by id."""
+    """The tenant's types, roles and statuses, and the domains that the config may mean. Every mapping is by id."""
 
     account_id: str = ""
     account_name: str = ""

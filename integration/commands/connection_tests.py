@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.read.metamodel import read_configured_metamodel
-from integration.collibra.resolve.config import resolve_config
+from integration.collibra.resolve.resolver import resolve_config
 from integration.commands.verdict.rules import decide
 from integration.commands.verdict.tenant_setup import read_tenant_setup
 from integration.commands.verdict.text import format_verdict

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.read.metamodel import read_configured_metamodel
-from integration.collibra.resolve.config import DEFAULT_DOMAIN_KEY, ResolvedConfig, domain_keys, resolve_config
+from integration.collibra.resolve.config import DEFAULT_DOMAIN_KEY, ResolvedConfig, domain_keys
+from integration.collibra.resolve.resolver import resolve_config
 from integration.config import Config
 from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
 from integration.config.schema import CUSTOM_KEY
@@ -52,7 +53,7 @@ def require_domains(resolved: ResolvedConfig, selection: Selection, config: Conf
     errors = dict(resolved.errors)
     without_domain = [dataset.qualified_name for dataset in selection.datasets if domains.get(dataset.id) == ""]
     if without_domain:
-        message = f"This is missing, and the mapping has no domain for {without_domain[0]}. Give an id."
+        message = f"This is missing, and the mapping has no domain for {without_domain[0]}. Give a name or an id."
         errors[DEFAULT_DOMAIN_KEY] = message
     for key, domain in domain_keys(config).items():
         if key in resolved.errors and key != DEFAULT_DOMAIN_KEY and domain in domains.values():

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from integration.collibra.client import CollibraClient, id_of
+from integration.collibra.client import CollibraClient, id_of, name_of
 from integration.collibra.model import Assignment, Domain, Metamodel, RelationType
 from integration.collibra.resolve.config import domain_keys
+from integration.collibra.resolve.references import domain_search_text, is_name, look_up
 from integration.collibra.values import AttributeType
 from integration.config import Config
 from integration.config.fields import is_uuid
@@ -22,22 +24,20 @@ def read_configured_metamodel(client: CollibraClient, config: Config, retires: b
     unneeded = []
     if not collibra.responsibilities.owner_role_id:
         unneeded.append("/roles")
-    if not retires:
+    if not retires and not is_name(config.removal.retired_status_id):
         unneeded.append("/statuses")
     return read_metamodel(client, collibra.asset_types.soda_check_asset_type, domains, unneeded)
 
 
 def read_metamodel(
-    client: CollibraClient, check_type: str, domain_ids: Iterable[str], unneeded: Collection[str] = ()
+    client: CollibraClient, check_type: str, domain_references: Collection[str], unneeded: Collection[str] = ()
 ) -> Metamodel:
-    """`unneeded` names the listings to leave out."""
+    """The check type and the domains are ids or names. `unneeded` names the listings to leave out."""
 
     def listing(route: str, **params: str) -> Callable[[], list[Json]]:
         return lambda: [] if route in unneeded else list(client.rows(route, params))
 
-    def domain(domain_id: str) -> Callable[[], Json | None]:
-        return lambda: _domain(client, domain_id)
-
+    searches = {domain_search_text(each) if is_name(each) else each for each in domain_references}
     account = as_map(client.get("/users/current"))
     reads: list[Callable[[], Any]] = [
         listing("/assetTypes", excludeMeta="false"),
@@ -46,7 +46,7 @@ def read_metamodel(
         listing("/roles"),
         listing("/statuses"),
         lambda: _own_assignments(client, check_type),
-        *map(domain, filter(is_uuid, set(domain_ids))),
+        *(partial(_domains, client, each) for each in searches if each),
     ]
     assets, attributes, relations, roles, statuses, own, *domains = client.tasks.map(lambda read: read(), reads)
     asset_types = names_by_id(assets)
@@ -59,11 +59,14 @@ def read_metamodel(
         relation_types={row["id"]: _relation_type(row, asset_types) for row in relations},
         roles=names_by_id(roles),
         statuses=names_by_id(statuses),
-        domains={row["id"]: Domain(name=str(row.get("name")), type=id_of(row, "type")) for row in domains if row},
+        domains={row["id"]: _domain(row) for rows in domains for row in rows},
         public_ids=_texts_by_id([*assets, *attributes, *relations], "publicId"),
         products=_texts_by_id(assets, "product"),
     )
     client.asset_type_parents = model.parents
+    if is_name(check_type):
+        check_type = look_up(model, "asset type", check_type).id
+        own = _own_assignments(client, check_type)
     return replace(model, assignment=_effective_assignment(client, model, check_type, own))
 
 
@@ -86,13 +89,21 @@ def _relation_type(row: Json, asset_types: dict[str, str]) -> RelationType:
     return RelationType(id=row["id"], name=name, source=source, target=target)
 
 
-def _domain(client: CollibraClient, domain_id: str) -> Json | None:
+def _domain(row: Json) -> Domain:
+    return Domain(name=str(row.get("name")), type=id_of(row, "type"), community=name_of(row, "community"))
+
+
+def _domains(client: CollibraClient, id_or_text: str) -> list[Json]:
     """A domain that the account may not see counts as missing, which matters only to a run that needs it."""
     try:
-        return client.find(f"/domains/{domain_id}")
+        if is_uuid(id_or_text):
+            found = client.find(f"/domains/{id_or_text}")
+            return [found] if found else []
+        # The match mode EXACT is case-sensitive. Built-in domains may count as meta domains.
+        return list(client.rows("/domains", {"name": id_or_text, "nameMatchMode": "ANYWHERE", "excludeMeta": "false"}))
     except ClientError as error:
         if error.status == 403:
-            return None
+            return []
         raise
 
 

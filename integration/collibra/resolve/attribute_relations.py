@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from integration.collibra.model import Metamodel, RelationUse
+from integration.collibra.resolve.references import look_up
 from integration.config.schema import CheckRelationEntry
 from integration.errors import InvalidSettingError
 
@@ -42,9 +43,7 @@ def _resolve(
     entry: CheckRelationEntry, entry_key: str, model: Metamodel, check_type: str, subject_uses: Collection[RelationUse]
 ) -> AttributeRelation:
     key = f"{entry_key}.relation_type"
-    relation = model.relation_types.get(entry.relation_type)
-    if relation is None:
-        raise InvalidSettingError(key, f"Collibra has no relation type {entry.relation_type}.")
+    relation = model.relation_types[look_up(model, "relation type", entry.relation_type).require(key)]
     if model.is_a(check_type, relation.source):
         use, other_type = RelationUse(relation.id, "source"), relation.target
     elif model.is_a(check_type, relation.target):
@@ -53,8 +52,7 @@ def _resolve(
         raise InvalidSettingError(key, f'Neither end of "{relation.name}" takes a {model.asset_types[check_type]}.')
     if use in subject_uses:
         raise InvalidSettingError(key, f'"{relation.name}" already links checks to tables or columns.')
-    if entry.domain and entry.domain not in model.domains:
-        raise InvalidSettingError(f"{entry_key}.domain", f"Collibra has no domain with the id {entry.domain}.")
+    domain = entry.domain and look_up(model, "domain", entry.domain).require(f"{entry_key}.domain")
     noun = model.asset_types.get(other_type, "asset")
     return AttributeRelation(
         key=key,
@@ -62,7 +60,7 @@ def _resolve(
         attribute=entry.attribute,
         use=use,
         asset_type=other_type,
-        domain=entry.domain,
+        domain=domain,
         noun=noun,
         plural=f"{noun} names in the attribute {entry.attribute}",
     )

@@ -1,25 +1,17 @@
-"""Resolves every configured id against the tenant's metamodel, and disables the features whose ids are invalid."""
+"""The ids that a config stands for in one tenant."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from integration.collibra.model import Metamodel, RelationEnd, RelationType, RelationUse
-from integration.collibra.resolve.attribute_relations import AttributeRelation, resolve_check_relations
-from integration.collibra.resolve.critical_criteria import CriticalCriteria, found_names, resolve_criteria
-from integration.collibra.resolve.relation_uses import FormerUse, former_uses, use_between
+from integration.collibra.model import Metamodel, RelationType, RelationUse
+from integration.collibra.resolve.attribute_relations import AttributeRelation
+from integration.collibra.resolve.critical_criteria import CriticalCriteria
+from integration.collibra.resolve.relation_uses import FormerUse
 from integration.collibra.values import AttributeType
 from integration.config import builtin_ids
-from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
-from integration.config.schema import CUSTOM_KEY, Config
-from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
-from integration.errors import InvalidSettingError
+from integration.config.schema import Config
 
 DEFAULT_DOMAIN_KEY = "collibra.domains.soda_collibra_default_domain"
-TABLE_METADATA_FIELDS = ("domain", "community", "status")
-_CONVERTIBLE = {builtin_ids.METRIC.id: builtin_ids.RULE.id, builtin_ids.RULE.id: builtin_ids.METRIC.id}
-_DIMENSION_KEY = "collibra.relation_types.check_to_dq_dimension_relation_type"
-_MAX_SUGGESTIONS = 3
 
 
 @dataclass
@@ -42,6 +34,8 @@ class ResolvedConfig:
     owner_role: str = ""
     retired_status: str = ""
     active_status: str = ""
+    # The status by which a retired asset is recognised, even in a run that retires none.
+    recognised_retired_status: str = builtin_ids.OBSOLETE.id
     # The built-in attributes by config key, and the custom ones by Soda's attribute name.
     attributes: dict[str, AttributeType] = field(default_factory=dict)
     custom: dict[str, AttributeType] = field(default_factory=dict)
@@ -53,6 +47,8 @@ class ResolvedConfig:
     table_metadata: dict[str, AttributeType | str] = field(default_factory=dict)
     # The configured domains for checks that exist.
     domains: set[str] = field(default_factory=set)
+    # Their ids, by the text that the config has for each.
+    domain_ids: dict[str, str] = field(default_factory=dict)
     # The names of the domains, statuses and asset types, by id.
     names: dict[str, str] = field(default_factory=dict)
     # These three are by config key.
@@ -73,304 +69,12 @@ class ResolvedConfig:
 
 
 def domain_keys(config: Config) -> dict[str, str]:
-    """The domains for checks, by config key."""
+    """The domains for checks as the config gives them, by config key."""
     domains = config.collibra.domains
     mapped = domains.soda_collibra_domain_mapping.items()
-    keys = {f"collibra.domains.soda_collibra_domain_mapping.{name}": domain_id for name, domain_id in mapped}
+    keys = {f"collibra.domains.soda_collibra_domain_mapping.{name}": domain for name, domain in mapped}
     default = domains.soda_collibra_default_domain
     return {DEFAULT_DOMAIN_KEY: default, **keys} if default else keys
-
-
-def resolve_config(config: Config, metamodel: Metamodel, retires: bool) -> ResolvedConfig:
-    """`retires` says whether the run needs the retired and active statuses."""
-    return _Resolver(config, metamodel).check(retires)
-
-
-class _Resolver:
-    def __init__(self, config: Config, metamodel: Metamodel) -> None:
-        self._config = config
-        self._model = metamodel
-        self._used_by: dict[str, str] = {}
-        self._domain_names = {domain_id: domain.name for domain_id, domain in metamodel.domains.items()}
-        self._resolved = ResolvedConfig(
-            account_id=metamodel.account_id,
-            account_name=metamodel.account_name,
-            names={**self._domain_names, **metamodel.statuses, **metamodel.asset_types},
-        )
-
-    def check(self, retires: bool) -> ResolvedConfig:
-        self._check_asset_types()
-        self._check_attribute_types()
-        self._check_subject_relations()
-        self._drop_unlinkable_types()
-        self._check_dimensions()
-        self._check_other_relations()
-        self._check_conversion()
-        self._check_table_summary()
-        self._check_critical_columns()
-        self._check_domains()
-        self._check_table_metadata()
-        role = self._config.collibra.responsibilities.owner_role_id
-        key = "collibra.responsibilities.owner_role_id"
-        self._resolved.owner_role = self._known(key, role, "role", self._model.roles, builtin_ids.OWNER.name)
-        if retires:
-            self._resolved.retired_status = self._status("retired_status_id", builtin_ids.OBSOLETE)
-            self._resolved.active_status = self._status("active_status_id", builtin_ids.ACCEPTED)
-        return self._resolved
-
-    def _known(self, key: str, given: str, what: str, names: Mapping[str, str], default: str = "") -> str:
-        if given in names:
-            self._resolved.found[key] = names[given]
-            return given
-        if given:
-            self._resolved.errors[key] = f"Collibra has no {what} {given}.{_suggestion(names, default, given)}"
-        return ""
-
-    def _disable(self, key: str, message: str) -> None:
-        self._resolved.found.pop(key, None)
-        self._resolved.errors[key] = message
-
-    def _status(self, name: str, default: builtin_ids.BuiltinId) -> str:
-        given = getattr(self._config.removal, name)
-        return self._known(f"removal.{name}", given, "status", self._model.statuses, default.name)
-
-    def _asset_types(self, name: str, given: Iterable[str], default: builtin_ids.BuiltinId) -> tuple[str, ...]:
-        """One invalid id makes the whole key invalid."""
-        asset_types = tuple(dict.fromkeys(given))
-        if not asset_types or not all(self._asset_type(name, each, default) for each in asset_types):
-            self._resolved.found.pop(f"collibra.asset_types.{name}", None)
-            return ()
-        self._resolved.found[f"collibra.asset_types.{name}"] = self._type_names(asset_types)
-        return asset_types
-
-    def _type_names(self, asset_types: Iterable[str]) -> str:
-        return ", ".join(self._model.asset_types[each] for each in asset_types)
-
-    def _asset_type(self, name: str, given: str, default: builtin_ids.BuiltinId) -> str:
-        key = f"collibra.asset_types.{name}"
-        names = self._model.asset_types
-        misprint = default is builtin_ids.COLUMN and given == builtin_ids.MISPRINTED_COLUMN.id and given in names
-        if misprint and "column" not in names[given].casefold():
-            self._disable(key, f'{given} is "{names[given]}", not a column type.{_suggestion(names, default.name)}')
-            return ""
-        return self._known(key, given, "asset type", names, default.name)
-
-    def _check_asset_types(self) -> None:
-        resolved, given = self._resolved, self._config.collibra.asset_types
-        if not given.table_asset_type:
-            hint = _suggestion(self._model.asset_types, builtin_ids.TABLE.name)
-            self._disable("collibra.asset_types.table_asset_type", f"Give at least one asset type.{hint}")
-        resolved.table_types = self._asset_types("table_asset_type", given.table_asset_type, builtin_ids.TABLE)
-        resolved.column_types = self._asset_types("column_asset_type", given.column_asset_type, builtin_ids.COLUMN)
-        resolved.check_type = self._asset_type("soda_check_asset_type", given.soda_check_asset_type, builtin_ids.METRIC)
-        others = resolved.table_types + resolved.column_types
-        if resolved.check_type and any(self._model.is_a(other, resolved.check_type) for other in others):
-            hint = _suggestion(self._model.asset_types, builtin_ids.METRIC.name)
-            self._disable("collibra.asset_types.soda_check_asset_type", f"This type holds tables or columns.{hint}")
-            resolved.check_type = ""
-
-    def _check_attribute_types(self) -> None:
-        for name, builtin in BUILTIN_ATTRIBUTES.items():
-            self._resolved.builtin_types.add(self._model.find_attribute_type(builtin.default))
-            key = f"collibra.attribute_types.{name}"
-            given = getattr(self._config.collibra.attribute_types, name)
-            attribute = self._attribute_type(key, given, builtin.default.name, builtin.kinds, builtin.needs_decimals)
-            if attribute:
-                self._resolved.attributes[name] = attribute
-                self._warn_if_unassigned(key, attribute)
-        for name, given in self._config.soda.attributes.custom.items():
-            key = f"soda.attributes.{CUSTOM_KEY}.{name}"
-            if attribute := self._attribute_type(key, given, name.replace("_", " ")):
-                self._resolved.custom[name] = attribute
-                self._warn_if_unassigned(key, attribute)
-
-    def _attribute_type(
-        self, key: str, given: str, default: str, kinds: tuple[str, ...] = (), decimals: bool = False
-    ) -> AttributeType | None:
-        names = {each.id: each.name for each in self._model.attribute_types.values()}
-        if not self._known(key, given, "attribute type", names, default):
-            return None
-        attribute, hint = self._model.attribute_types[given], _suggestion(names, default, but=given)
-        if kinds and attribute.kind not in kinds:
-            self._disable(key, f'"{attribute.name}" is a {attribute.kind} type, not {" or ".join(kinds)}.{hint}')
-        elif decimals and attribute.integer:
-            self._disable(key, f'"{attribute.name}" takes whole numbers only, and this value has decimals.{hint}')
-        elif self._used_by.setdefault(given, key) != key:
-            self._disable(key, f'"{attribute.name}" is already filled by {self._used_by[given]}.{hint}')
-        else:
-            return attribute
-        return None
-
-    def _warn_if_unassigned(self, key: str, attribute: AttributeType) -> None:
-        assignment, check_type = self._model.assignment, self._model.asset_types.get(self._resolved.check_type)
-        if assignment and attribute.id not in assignment.characteristics:
-            self._resolved.warnings[key] = (
-                f'"{attribute.name}" is not assigned to the asset type "{check_type}", so its values may be hidden'
-                " or refused. Ask your Collibra admin to add it to that type's assignment."
-            )
-
-    def _relation_use(self, name: str, given: str, other_type: str, preferred_end: RelationEnd) -> RelationUse | None:
-        key, model, check_type = f"collibra.relation_types.{name}", self._model, self._resolved.check_type
-        if not given or not check_type or not other_type:
-            return None
-        relation = model.relation_types.get(given)
-        if relation and (use := use_between(model, relation, check_type, other_type, preferred_end)):
-            self._resolved.found[key] = relation.name
-            return use
-        ends = f"{model.asset_types[other_type]} and {model.asset_types[check_type]}"
-        error = f'"{relation.name}" does not link {ends}.' if relation else f"Collibra has no relation type {given}."
-        if preferred_end == "source":
-            candidates = closest_relations(model, check_type, other_type)
-        else:
-            candidates = closest_relations(model, other_type, check_type)
-        hints = [f'"{each.name}" is {each.id}.' for each in candidates[:_MAX_SUGGESTIONS]]
-        self._disable(key, " ".join([error, *(hints or [f"It needs one between {ends}."])]))
-        return None
-
-    def _subject_use(self, name: str, given: str, asset_types: tuple[str, ...]) -> RelationUse | None:
-        """The use for the first of the types that the relation type fits."""
-        if not asset_types:
-            return None
-        fitting = (each for each in asset_types if self._use_for(given, each, "target"))
-        return self._relation_use(name, given, next(fitting, asset_types[0]), "target")
-
-    def _use_for(self, relation_type: str, asset_type: str, preferred_end: RelationEnd) -> RelationUse | None:
-        relation = self._model.relation_types.get(relation_type)
-        if relation is None:
-            return None
-        return use_between(self._model, relation, self._resolved.check_type, asset_type, preferred_end)
-
-    def _drop_unlinkable_types(self) -> None:
-        """Collibra would refuse a relation to such a type on every run, so its assets are not matched."""
-        resolved = self._resolved
-        resolved.table_types = self._linkable(
-            "table_asset_type", resolved.table_types, resolved.table_relation, "are not linked"
-        )
-        resolved.column_types = self._linkable(
-            "column_asset_type", resolved.column_types, resolved.column_relation, "are linked to the table or file"
-        )
-
-    def _linkable(
-        self, name: str, asset_types: tuple[str, ...], use: RelationUse | None, effect: str
-    ) -> tuple[str, ...]:
-        if use is None:
-            return asset_types
-        linkable = tuple(each for each in asset_types if self._use_for(use.type, each, use.own_end) == use)
-        if others := [each for each in asset_types if each not in linkable]:
-            self._resolved.warnings[f"collibra.asset_types.{name}"] = (
-                f'"{self._model.relation_types[use.type].name}" cannot link a check to {self._type_names(others)},'
-                f" so checks on such assets {effect}. Use a relation type that fits every listed type."
-            )
-        return linkable
-
-    def _check_subject_relations(self) -> None:
-        resolved, settings = self._resolved, self._config.collibra.relation_types
-        shared_key, table_key = "table_column_to_check_relation_type", "table_to_check_relation_type"
-        shared = settings.table_column_to_check_relation_type
-        resolved.column_relation = self._subject_use(shared_key, shared, resolved.column_types)
-        if settings.table_to_check_relation_type or resolved.column_relation:
-            given = settings.table_to_check_relation_type or shared
-            resolved.table_relation = self._subject_use(table_key, given, resolved.table_types)
-            return
-        # One key serves both uses, so it is valid if it serves at least the tables.
-        column_error = resolved.errors.pop(f"collibra.relation_types.{shared_key}", None)
-        resolved.table_relation = self._subject_use(shared_key, shared, resolved.table_types)
-        if resolved.table_relation and column_error:
-            self._disable("collibra.asset_types.column_asset_type", column_error)
-
-    def _check_dimensions(self) -> None:
-        resolved, collibra = self._resolved, self._config.collibra
-        given = collibra.relation_types.check_to_dq_dimension_relation_type
-        if not given:
-            return
-        asset_type = self._asset_type(
-            "dimension_asset_type", collibra.asset_types.dimension_asset_type, builtin_ids.DIMENSION
-        )
-        key, domain = "collibra.domains.data_quality_dimensions_domain", collibra.domains.data_quality_dimensions_domain
-        domain = self._known(key, domain, "domain", self._domain_names)
-        use = self._relation_use("check_to_dq_dimension_relation_type", given, asset_type, "source")
-        attribute = self._config.soda.attributes.soda_dimension_attribute_name
-        if use and domain and attribute:
-            relation = AttributeRelation(_DIMENSION_KEY, "dimension", attribute, use, asset_type, domain)
-            resolved.attribute_relations.append(relation)
-
-    def _check_other_relations(self) -> None:
-        resolved, config = self._resolved, self._config
-        if not resolved.check_type:
-            return
-        valid, errors = resolve_check_relations(
-            config.check_relations, self._model, resolved.check_type, resolved.subject_uses()
-        )
-        resolved.errors.update(errors)
-        valid = resolved.attribute_relations + valid
-        # An entry would remove the relations of an invalid one with the same type.
-        invalid = Counter(entry.relation_type for entry in config.check_relations)
-        if config.soda.attributes.soda_dimension_attribute_name:
-            invalid[config.collibra.relation_types.check_to_dq_dimension_relation_type] += 1
-        invalid -= Counter(each.use.type for each in valid)
-        resolved.attribute_relations = [each for each in valid if each.use.type not in invalid]
-        for each in valid:
-            resolved.found[each.key] = self._model.relation_types[each.use.type].name
-            if each.use.type in invalid:
-                self._disable(each.key, "Another setting with this relation type is invalid. Correct that one.")
-
-    def _check_conversion(self) -> None:
-        resolved = self._resolved
-        other_type = _CONVERTIBLE.get(resolved.check_type, "")
-        if other_type in self._model.asset_types:
-            resolved.former_check_type = other_type
-        subject_types = resolved.table_types + resolved.column_types
-        dimension_type = self._config.collibra.asset_types.dimension_asset_type
-        uses = former_uses(self._model, resolved.check_type, other_type, subject_types, dimension_type)
-        resolved.former_relations = [former for former in uses if former.use not in resolved.relation_uses()]
-
-    def _check_table_summary(self) -> None:
-        # These values go on tables, so they may have the same types as those on checks.
-        self._used_by = {}
-        for name, summary in SUMMARY_ATTRIBUTES.items():
-            key, given = f"table_summary.{name}", getattr(self._config.table_summary, name)
-            attribute = self._attribute_type(key, given, "", (summary.kind,), summary.needs_decimals)
-            if attribute and summary.needs and self._resolved.attributes.keys().isdisjoint(summary.needs):
-                self._disable(
-                    key,
-                    f"This is computed from collibra.attribute_types.{summary.needs[-1]}, which must also be valid.",
-                )
-            elif attribute:
-                self._resolved.table_summary[name] = attribute
-
-    def _check_critical_columns(self) -> None:
-        resolved, settings = self._resolved, self._config.critical_columns
-        if not settings.is_set:
-            return
-        if resolved.column_relation is None:
-            self._disable("critical_columns", "Coverage needs links from checks to columns, and those are off.")
-            return
-        try:
-            resolved.critical_criteria = resolve_criteria(settings, self._model, resolved.column_types)
-            resolved.found.update(found_names(resolved.critical_criteria, self._model))
-        except InvalidSettingError as error:
-            resolved.errors[error.key] = str(error)
-
-    def _check_domains(self) -> None:
-        assignment = self._model.assignment
-        for key, given in domain_keys(self._config).items():
-            if not self._known(key, given, "domain", self._domain_names):
-                self._resolved.errors[key] += " --init lists the Rulebook domains that the account can see."
-                continue
-            self._resolved.domains.add(given)
-            domain_type = self._model.domains[given].type
-            if assignment and assignment.domain_types and domain_type not in assignment.domain_types:
-                self._resolved.warnings[key] = (
-                    f'"{self._domain_names[given]}" may not take checks. Use a Rulebook domain.'
-                )
-
-    def _check_table_metadata(self) -> None:
-        names = {each.id: each.name for each in self._model.attribute_types.values()}
-        for source, target in self._config.dataset_attributes.items():
-            if source.lower() in TABLE_METADATA_FIELDS:
-                self._resolved.table_metadata[target] = source.lower()
-            elif self._known(f"dataset_attributes.{source}", source.lower(), "attribute type", names, target):
-                self._resolved.table_metadata[target] = self._model.attribute_types[source.lower()]
 
 
 def closest_relations(model: Metamodel, source: str, target: str) -> list[RelationType]:
@@ -387,8 +91,3 @@ def closest_relations(model: Metamodel, source: str, target: str) -> list[Relati
 def ids_named(names: Mapping[str, str], wanted: Iterable[str]) -> list[str]:
     folded = {name.casefold() for name in wanted}
     return [each for each, name in names.items() if name.casefold() in folded]
-
-
-def _suggestion(names: Mapping[str, str], *wanted: str, but: str = "") -> str:
-    matches = ids_named(names, wanted)
-    return f' "{names[matches[0]]}" is {matches[0]}.' if len(matches) == 1 and matches[0] != but else ""

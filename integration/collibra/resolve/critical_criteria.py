@@ -4,7 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
-from integration.collibra.model import Metamodel, RelationEnd
+from integration.collibra.model import Metamodel, RelationEnd, RelationType
+from integration.collibra.resolve.references import look_up
 from integration.collibra.values import AttributeType, InvalidValue, to_text
 from integration.config.schema import CriticalColumns
 from integration.errors import InvalidSettingError
@@ -37,14 +38,15 @@ def resolve_criteria(settings: CriticalColumns, model: Metamodel, column_types: 
     """Raises InvalidSettingError. The other criteria alone would count too few columns, so one error is enough."""
     criteria = CriticalCriteria(tag=settings.tag)
     if settings.relation_type:
-        end = _column_end(settings, model, column_types)
-        criteria = replace(
-            criteria, relation_type=settings.relation_type, column_end=end, asset_type=settings.asset_type
+        relation_type = look_up(model, "relation type", settings.relation_type).require(_key("relation_type"))
+        asset_type = settings.asset_type and look_up(model, "asset type", settings.asset_type).require(
+            _key("asset_type")
         )
+        end = _column_end(model.relation_types[relation_type], asset_type, model, column_types)
+        criteria = replace(criteria, relation_type=relation_type, column_end=end, asset_type=asset_type)
     if settings.attribute_type:
-        attribute = model.attribute_types.get(settings.attribute_type)
-        if attribute is None:
-            raise _invalid("attribute_type", f"Collibra has no attribute type {settings.attribute_type}.")
+        type_id = look_up(model, "attribute type", settings.attribute_type).require(_key("attribute_type"))
+        attribute = model.attribute_types[type_id]
         try:
             criteria = replace(criteria, attribute=attribute, value=attribute.encode(settings.value))
         except InvalidValue as error:
@@ -64,25 +66,26 @@ def found_names(criteria: CriticalCriteria, model: Metamodel) -> dict[str, str]:
     return names
 
 
-def _column_end(settings: CriticalColumns, model: Metamodel, column_types: Collection[str]) -> RelationEnd:
-    relation = model.relation_types.get(settings.relation_type)
-    if relation is None:
-        raise _invalid("relation_type", f"Collibra has no relation type {settings.relation_type}.")
-    if settings.asset_type and settings.asset_type not in model.asset_types:
-        raise _invalid("asset_type", f"Collibra has no asset type {settings.asset_type}.")
+def _column_end(
+    relation: RelationType, asset_type: str, model: Metamodel, column_types: Collection[str]
+) -> RelationEnd:
     ends: tuple[tuple[RelationEnd, str, str], ...] = (
         ("target", relation.target, relation.source),
         ("source", relation.source, relation.target),
     )
     for end, own_type, other_type in ends:
         takes_columns = any(model.is_a(each, own_type) for each in column_types)
-        if takes_columns and model.is_a(settings.asset_type or other_type, other_type):
+        if takes_columns and model.is_a(asset_type or other_type, other_type):
             return end
-    if settings.asset_type:
-        other = model.asset_types[settings.asset_type]
+    if asset_type:
+        other = model.asset_types[asset_type]
         raise _invalid("asset_type", f'The relation type "{relation.name}" cannot link a column to a {other}.')
     raise _invalid("relation_type", f'Neither end of "{relation.name}" takes a column.')
 
 
 def _invalid(name: str, message: str) -> InvalidSettingError:
-    return InvalidSettingError(f"critical_columns.{name}", message)
+    return InvalidSettingError(_key(name), message)
+
+
+def _key(name: str) -> str:
+    return f"critical_columns.{name}"

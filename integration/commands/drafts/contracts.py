@@ -8,7 +8,8 @@ from integration.api import cloud_source
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import CatalogAsset
 from integration.collibra.read.metamodel import read_configured_metamodel
-from integration.collibra.resolve.config import ResolvedConfig, resolve_config
+from integration.collibra.resolve.config import ResolvedConfig
+from integration.collibra.resolve.resolver import resolve_config
 from integration.commands.drafts.catalog import CatalogReader
 from integration.commands.drafts.existing_checks import checks_in_soda, read_published_checks
 from integration.commands.drafts.rules import VARIABLE, draft_contract

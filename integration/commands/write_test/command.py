@@ -9,7 +9,8 @@ from typing import Any, Literal
 from integration.collibra.client import CollibraClient, asset_url
 from integration.collibra.model import RelationUse, StoredValue
 from integration.collibra.read.metamodel import read_configured_metamodel
-from integration.collibra.resolve.config import ResolvedConfig, domain_keys, resolve_config
+from integration.collibra.resolve.config import ResolvedConfig, domain_keys
+from integration.collibra.resolve.resolver import resolve_config
 from integration.collibra.values import AttributeType, InvalidValue
 from integration.commands.write_test.sample_values import compare, sample_values
 from integration.commands.write_test.temporary_asset import ASSET_ID, ASSET_NAME, TemporaryAsset
@@ -107,7 +108,8 @@ class _WriteTest:
 
     def _create(self) -> bool:
         resolved = self._resolved
-        domains = [(key, domain) for key, domain in domain_keys(self._config).items() if domain in resolved.domains]
+        ids = resolved.domain_ids
+        domains = [(key, ids[given]) for key, given in domain_keys(self._config).items() if given in ids]
         if not resolved.check_type or not domains:
             self._steps.report("FAILED", "temporary asset", "cannot be created without a valid asset type and domain")
             return False

@@ -64,7 +64,7 @@ class Rules:
     def of(cls, config: Config, resolved: ResolvedConfig, now: datetime) -> Self:
         return cls(
             resolved=resolved,
-            retired_status=config.removal.retired_status_id,
+            retired_status=resolved.recognised_retired_status,
             staleness=Staleness(now, config.results.stale_after_days),
             scale=config.collibra.general.passing_fraction_scale,
         )

@@ -58,7 +58,9 @@ class Selection:
     skipped: tuple[SkippedDataset, ...] = ()
     # The checks that are left out although their dataset passes the filters.
     skipped_checks: tuple[SkippedCheck, ...] = ()
-    # The domain for each dataset's checks, by dataset id.
+    # The id of each valid domain, by the text that the config has for it.
+    domain_ids: Mapping[str, str] = field(default_factory=dict)
+    # The domain for each dataset's checks, by dataset id. An invalid one is as the config gives it.
     domains: Mapping[str, str] = field(default_factory=dict)
 
     def all_checks(self) -> Iterator[Check]:
@@ -143,17 +145,19 @@ def without_unmatched(
 
 
 def with_domains(selection: Selection, config: Config) -> Selection:
-    settings = config.collibra.domains
+    settings, ids = config.collibra.domains, selection.domain_ids
+    mapping = {name: ids.get(given, given) for name, given in settings.soda_collibra_domain_mapping.items()}
+    default = ids.get(settings.soda_collibra_default_domain, settings.soda_collibra_default_domain)
     attribute = config.soda.attributes.soda_collibra_domain_dataset_attribute_name
     domains, warnings = {}, list(selection.warnings)
     for dataset in selection.with_checks():
         names = attribute_texts(dataset, attribute)
-        mapped = {named(settings.soda_collibra_domain_mapping, name) for name in names} - {None}
+        mapped = {named(mapping, name) for name in names} - {None}
         if len(mapped) == 1:
             domains[dataset.id] = str(mapped.pop())
             continue
-        domains[dataset.id] = settings.soda_collibra_default_domain
-        if names and settings.soda_collibra_domain_mapping:
+        domains[dataset.id] = default
+        if names and mapping:
             message = f"Datasets whose '{attribute}' names no single domain of the mapping use the default domain"
             warnings.append(RunWarning(message, f"{dataset.qualified_name}: {', '.join(names)}", (dataset.id,)))
     return replace(selection, domains=domains, warnings=tuple(warnings))
