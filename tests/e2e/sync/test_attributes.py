@@ -51,7 +51,8 @@ def test_a_value_that_does_not_fit_is_rejected_alone_and_the_old_one_goes(tool, 
     for check, (label, _, unfit) in zip(checks, table, strict=True):
         check.update(attributes={label: unfit}, evaluationStatus="fail")
 
-    result = tool.sync()
+    assert tool.sync(dry_run=True).counts["held"] == len(table)
+    result = tool.sync(allow_removals=len(table))
 
     assert (result.exit_code, result.counts["rejected"]) == (3, len(table))
     for label, _, unfit in table:
