@@ -1,8 +1,10 @@
+import json
 import os
 import re
 from dataclasses import replace
 from pathlib import Path
 
+import jsonschema
 import pytest
 import yaml
 
@@ -348,7 +350,7 @@ def test_names_stay_text(soda, collibra, name):
     name_rulebook(soda, name)
     collibra.roles[ids.OWNER] = replace(collibra.roles[ids.OWNER], name=name)
     init()
-    assert list(yaml.safe_load(written())) == ["collibra", "soda", "results", "removal", "owners"]
+    assert list(yaml.safe_load(written())) == ["strict", "collibra", "soda", "results", "removal", "owners"]
     assert yaml.safe_load(written())["removal"] == {"on_removed": "retire", "on_excluded": "retire"}
     assert setting("domains.soda_collibra_domain_mapping") == {name: domain}
     assert_syncs(collibra)
@@ -361,3 +363,14 @@ def test_rulebooks_of_one_name_are_left_to_the_user(collibra, twin):
     assert 'No single rulebook is named "sales"' in init().out
     assert_syncs(collibra)
     assert checks_in(collibra, ids.DEFAULT_DOMAIN) == 19
+
+
+def test_the_config_is_strict_and_fits_the_schema_beside_it():
+    init()
+    name = re.match(r"# yaml-language-server: \$schema=(.+)", written())[1]
+    jsonschema.validate(yaml.safe_load(written()), json.loads(Path(name).read_text()))
+    assert setting("max_changes", "owners") == 20
+
+    CONFIG.write_text(written().replace("\nremoval:", "\nremovals:"), encoding="utf-8")
+    ran = command()
+    assert (ran.code, "The nearest known one is removal." in ran.err) == (2, True)
