@@ -41,7 +41,7 @@ class SyncResult:
 
     @property
     def exit_code(self) -> int:
-        """0 in sync; 1 failed; 3 finished, but records were rejected or removals held."""
+        """0 in sync; 1 failed; 3 finished, but records were rejected or changes held."""
         return int(self._result.exit_code)
 
     @property
@@ -76,6 +76,7 @@ def run_sync(
     datasets: str | Iterable[str] = (),
     datasources: str | Iterable[str] = (),
     allow_removals: int | None = None,
+    allow_owner_changes: int | None = None,
     retire_leftovers: bool = False,
 ) -> SyncResult:
     """Sync Soda Cloud and Collibra once.
@@ -88,6 +89,7 @@ def run_sync(
         datasets=_tuple(datasets),
         datasources=_tuple(datasources),
         allow_removals=allow_removals,
+        allow_owner_changes=allow_owner_changes,
         retire_leftovers=retire_leftovers,
     )
     return _public_result(sync_cloud(_load(config, Purpose.SYNC), _made_safe(options), CancelToken()))

@@ -240,6 +240,25 @@ def test_a_released_catalog_converts_to_rules(sandbox, tool, released):
     tool.assert_in_sync()
 
 
+def test_a_released_report_restores_soda(sandbox, tool, released, tmp_path):
+    def state():
+        datasets = sandbox.soda.datasets.values()
+        return [(sandbox.soda.owners(each), {k: v for k, v in each["attributes"].items() if v}) for each in datasets]
+
+    shop.stock(sandbox)
+    tool.config = shop.config(sandbox)
+    tool.set("owners.mode", "replace")
+    before, report = state(), tmp_path / "report.json"
+    report.write_text(json.dumps(released.run_sync(tool.config)))
+    assert [owners for owners, _ in state()] != [owners for owners, _ in before]
+    assert [values for _, values in state()] != [values for _, values in before]
+
+    assert tool.command("--restore-soda", report).code == 0
+
+    assert state() == before
+    assert (tool.command("--restore-soda", report).code, sandbox.writes()) == (0, [])
+
+
 def floor_scan(floor, table="orders", day=1, outcome="fail"):
     check = item(f"row_count >= {floor}", table, line="row_count >= ${floor}", column=None, outcome=outcome)
     return scan(check, day=day)

@@ -10,7 +10,7 @@ from integration.storage import Location, Url, file_location
 from integration.sync.options import Options, invalid_options
 
 _TESTS = ("test_soda", "test_collibra", "test_write")
-_COMMANDS = ("demo", "init", *_TESTS, "receive_samples", "draft_contracts")
+_COMMANDS = ("demo", "init", *_TESTS, "receive_samples", "draft_contracts", "validate", "print_schema")
 _OUTPUT_FILES = ("report_json", "report_html", "metrics_file")
 _RUN_FLAGS = (
     "dry_run",
@@ -18,11 +18,19 @@ _RUN_FLAGS = (
     "dataset",
     "datasource",
     "allow_removals",
+    "allow_owner_changes",
     "retire_leftovers",
     "metrics_pushgateway",
 )
+# The runs other than a sync from Soda Cloud, each with the flags that do not apply to it.
+_NOT_ALLOWED_WITH = {
+    "uninstall": ("expire_stale", "restore_soda", "explain", "dataset", "datasource", "prune", "allow_owner_changes"),
+    "restore_soda": ("explain", "dataset", "datasource", "allow_removals", "allow_owner_changes", "retire_leftovers"),
+    "scan_results": ("allow_owner_changes",),
+    "expire_stale": ("allow_owner_changes",),
+}
 _EXIT_CODES = (
-    "Exit codes: 0 in sync; 1 failed; 2 bad usage or config; 3 finished, with records rejected or removals held."
+    "Exit codes: 0 in sync; 1 failed; 2 bad usage or config; 3 finished, with records rejected or changes held."
 )
 
 
@@ -52,18 +60,27 @@ def options_of(flags: argparse.Namespace) -> Options:
         datasets=tuple(flags.dataset or ()),
         datasources=tuple(flags.datasource or ()),
         allow_removals=flags.allow_removals,
+        allow_owner_changes=flags.allow_owner_changes,
         retire_leftovers=flags.retire_leftovers,
     )
 
 
 def _add_commands(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("instead of a sync from Soda Cloud").add_mutually_exclusive_group().add_argument
+    commands = parser.add_argument_group("instead of a sync from Soda Cloud")
+    add = commands.add_mutually_exclusive_group().add_argument
     add("--demo", action="store_true", help="show a sync on built-in simulators of both services")
     add("--init", action="store_true", help="find the ids in Collibra and write a config")
+    add("--validate", action="store_true", help="check the config, without network or credentials")
+    add("--print-schema", action="store_true", help="print the config's JSON Schema")
     add("--scan-results", nargs="+", action="extend", type=_path, metavar="FILE", help="publish Soda Core 3 results")
     add("--expire-stale", action="store_true", help="clear results older than results.stale_after_days in Collibra")
     add("--draft-contracts", type=_folder, metavar="DIR", help="write Soda v4 contracts from Collibra's metadata")
     add("--receive-samples", action="store_true", help="serve an endpoint for Soda's failed-row sampler")
+    add("--restore-soda", type=_location, metavar="REPORT", help="undo a run's changes in Soda, from its JSON report")
+    # It is not in the exclusive group, because --scan-results can name its source.
+    commands.add_argument(
+        "--uninstall", action="store_true", help="delete the managed assets of Soda Cloud, or of --scan-results"
+    )
     add = parser.add_argument_group("tests, in any combination").add_argument
     add("--test-soda", action="store_true", help="sign in to Soda and count what would sync")
     add("--test-collibra", action="store_true", help="sign in to Collibra and check each configured id")
@@ -78,6 +95,7 @@ def _add_run_flags(parser: argparse.ArgumentParser) -> None:
     add("--dataset", action="append", metavar="GLOB", help="only these datasets; removes no asset")
     add("--datasource", action="append", metavar="NAME", help="only these data sources; removes no asset")
     add("--allow-removals", type=_count, metavar="N", help="override the removal guard for up to N assets")
+    add("--allow-owner-changes", type=_count, metavar="N", help="override owners.max_changes for up to N datasets")
     add("--retire-leftovers", action="store_true", help="also remove the leftovers of Soda's script")
     add("--prune", action="store_true", help="with --scan-results: remove checks that the scan no longer has")
 
@@ -89,9 +107,9 @@ def _add_output_flags(parser: argparse.ArgumentParser) -> None:
     add("-v", "--verbose", action="store_true", help="log at info level, with timestamps")
     add("-d", "--debug", action="store_true", help="also log each request, the caches and stack traces")
     add("--log-format", type=str.lower, choices=("text", "json"), default="text", help="default: text")
-    add("--report-json", type=_output, metavar="FILE", help="write the result, or a dry run's plan, as JSON")
-    add("--report-html", type=_output, metavar="FILE", help="write the result as one page for stewards")
-    add("--metrics-file", type=_output, metavar="FILE", help="write Prometheus metrics to a text file")
+    add("--report-json", type=_location, metavar="FILE", help="write the result, or a dry run's plan, as JSON")
+    add("--report-html", type=_location, metavar="FILE", help="write the result as one page for stewards")
+    add("--metrics-file", type=_location, metavar="FILE", help="write Prometheus metrics to a text file")
     add("--metrics-pushgateway", type=_text, metavar="URL", help="push Prometheus metrics to a Pushgateway")
 
 
@@ -114,7 +132,7 @@ def _path(text: str) -> Path:
     return Path(os.path.expanduser(_text(text)))  # noqa: PTH111 - pathlib's raises for an unknown user
 
 
-def _output(text: str) -> Location:
+def _location(text: str) -> Location:
     try:
         location = file_location(text)
     except ValueError as error:
@@ -134,11 +152,13 @@ def _folder(text: str) -> Path:
 
 def _conflicting_flags_error(flags: argparse.Namespace) -> str | None:
     tests = [name for name in _TESTS if getattr(flags, name)]
-    others = [
-        name for name in (*_COMMANDS, "scan_results", "expire_stale") if name not in _TESTS and getattr(flags, name)
-    ]
+    others = [name for name in (*_COMMANDS, *_NOT_ALLOWED_WITH) if name not in _TESTS and getattr(flags, name)]
     if tests and others:
         return f"{_flag(tests[0])} is not allowed with {_flag(others[0])}"
+    for run, names in _NOT_ALLOWED_WITH.items():
+        for name in (*names, *_COMMANDS):
+            if getattr(flags, run) and _is_given(flags, name):
+                return f"{_flag(name)} is not allowed with {_flag(run)}"
     if flags.expire_stale and (flags.dataset or flags.datasource or flags.retire_leftovers):
         return "--expire-stale reads no checks from Soda: drop --dataset, --datasource and --retire-leftovers"
     if flags.explain:
@@ -172,11 +192,17 @@ def _unused_flag_error(flags: argparse.Namespace) -> str | None:
     for name in (*_RUN_FLAGS, *unused_files):
         if flags.draft_contracts and name in ("dataset", "datasource"):
             continue
-        value = getattr(flags, name)
-        # Compared by identity, because `--allow-removals 0` equals False.
-        if value is not None and value is not False:
+        if _is_given(flags, name):
             return f"{_flag(name)} has no effect with {_flag(command)}"
+    if flags.print_schema and flags.config:
+        return "--config has no effect with --print-schema"
     return None
+
+
+def _is_given(flags: argparse.Namespace, name: str) -> bool:
+    value = getattr(flags, name)
+    # Compared by identity, because `--allow-removals 0` equals False.
+    return value is not None and value is not False
 
 
 def _overwritten_file_error(flags: argparse.Namespace) -> str | None:
@@ -184,13 +210,13 @@ def _overwritten_file_error(flags: argparse.Namespace) -> str | None:
     flag_by_path = {os.path.realpath(path): "scan_results" for path in flags.scan_results or ()}
     config = flags.config or os.environ.get("SODA_COLLIBRA_CONFIG", "").strip() or "config.yaml"
     flag_by_path[os.path.realpath(config)] = "config"
-    for name in _OUTPUT_FILES:
+    for name in ("restore_soda", *_OUTPUT_FILES):
         path = getattr(flags, name)
         if not path or (isinstance(path, Path) and path.parent == Path("/dev")):
             continue
         target = path.text if isinstance(path, Url) else os.path.realpath(path)
         first = flag_by_path.setdefault(target, name)
-        if first != name:
+        if first != name and name in _OUTPUT_FILES:
             return f"{_flag(name)} would overwrite the file of {_flag(first)}: choose another path"
     return None
 

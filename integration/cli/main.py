@@ -21,6 +21,9 @@ from integration.commands.drafts.contracts import draft_contracts
 from integration.commands.expire import expire_results
 from integration.commands.explain.command import run_explain
 from integration.commands.init import write_config
+from integration.commands.restore import read_report, restore_soda
+from integration.commands.uninstall import uninstall
+from integration.commands.validate import schema_text, validate_config
 from integration.commands.write_test.command import run_write_test
 from integration.config import Config, Purpose, load_config
 from integration.config.loading import find_config, load_tuning
@@ -36,6 +39,8 @@ from integration.util.warnings import group_warnings
 log = logging.getLogger(__name__)
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
+# The `source` in reports and metrics, by the first of these flags that is set.
+_SOURCES = {"uninstall": "uninstall", "restore_soda": "restore", "expire_stale": "expiry", "scan_results": "core"}
 _BY_SEVERITY = (ExitCode.IN_SYNC, ExitCode.NEEDS_ATTENTION, ExitCode.FAILED, ExitCode.BAD_USAGE)
 
 
@@ -83,6 +88,12 @@ class _Command:
     logged: set[str] = field(default_factory=set)
 
     def run(self) -> ExitCode:
+        if self.flags.print_schema:
+            # The schema is a document, so --log-format does not wrap it.
+            print(schema_text().rstrip("\n"))
+            return ExitCode.IN_SYNC
+        if self.flags.validate:
+            return self._validate()
         # These two commands start web servers, whose packages no other command needs to load.
         if self.flags.receive_samples:
             from integration.failed_rows.receiver import serve
@@ -112,6 +123,12 @@ class _Command:
         else:
             config = load_config(find_config(self.flags.config, self.home), purpose)
         return config.with_tuning(load_tuning(self.constants))
+
+    def _validate(self) -> ExitCode:
+        if self.dotenv_error:
+            raise ConfigError(self.dotenv_error)
+        self.terminal.say(validate_config(Path(find_config(self.flags.config, self.home))))
+        return ExitCode.IN_SYNC
 
     def _init(self) -> ExitCode:
         written = write_config(self._config(Purpose.INIT), self.flags.config, self.cancel)
@@ -196,8 +213,8 @@ class _Command:
                 result = self._run(config, progress)
         except ConfigError as error:
             # Monitoring must see this run too.
-            source = "core" if flags.scan_results else "cloud"
-            result = RunResult(source="expiry" if flags.expire_stale else source, dry_run=flags.dry_run, error=error)
+            source = next((name for flag, name in _SOURCES.items() if getattr(flags, flag)), "cloud")
+            result = RunResult(source=source, dry_run=flags.dry_run, error=error)
         self.terminal.show(result, flags.summary)
         deliver(result, destinations, self.cancel)
         return result.exit_code
@@ -211,6 +228,11 @@ class _Command:
         options = options_of(flags)
         if flags.expire_stale:
             return expire_results(config, options, self.cancel, progress)
+        if flags.restore_soda:
+            return restore_soda(read_report(flags.restore_soda), config, options, self.cancel, progress)
+        if flags.uninstall:
+            scans = CoreSource(read_scan_files(flags.scan_results), prune=False) if flags.scan_results else None
+            return uninstall(scans, config, options, self.cancel, progress)
         if not flags.scan_results:
             return sync_cloud(config, options, self.cancel, progress)
         return publish_core(read_scan_files(flags.scan_results), flags.prune, config, options, self.cancel, progress)

@@ -23,6 +23,7 @@ class SodaCollibraResource(dg.ConfigurableResource):
         datasets: str | Iterable[str] = (),
         datasources: str | Iterable[str] = (),
         allow_removals: int | None = None,
+        allow_owner_changes: int | None = None,
     ) -> dg.MaterializeResult:
         """Run one sync, and raise Failure unless it succeeds. Either way, the report is attached as metadata."""
         try:
@@ -32,12 +33,13 @@ class SodaCollibraResource(dg.ConfigurableResource):
                 datasets=datasets,
                 datasources=datasources,
                 allow_removals=allow_removals,
+                allow_owner_changes=allow_owner_changes,
             )
         except ConfigError as error:
             raise dg.Failure(str(error), allow_retries=False) from None
         for warning in warnings_of(result):
             dg.get_dagster_logger().warning("%s", warning)
         if message := failure_message(result):
-            # Rejected records and held removals need a person to act, so a retry would not help.
+            # Rejected records and held changes need a person to act, so a retry would not help.
             raise dg.Failure(message, report_metadata(result), allow_retries=result.error is not None)
         return dg.MaterializeResult(metadata=report_metadata(result))

@@ -29,11 +29,12 @@ class InvalidOption:
 
 
 def invalid_options(options: Options) -> Iterator[InvalidOption]:
-    allowed: object = options.allow_removals
-    if allowed is not None and not _is_count(allowed):
-        # A number such as 10.0 or infinity has always been accepted as a limit.
-        limit = allowed if isinstance(allowed, int | float) and allowed >= 0 else None
-        yield InvalidOption(name="allow_removals", reason="give a whole number, 0 or more", safe_value=limit)
+    for name in ("allow_removals", "allow_owner_changes"):
+        allowed: object = getattr(options, name)
+        if allowed is not None and not _is_count(allowed):
+            # A number such as 10.0 or infinity has always been accepted as a limit.
+            limit = allowed if isinstance(allowed, int | float) and allowed >= 0 else None
+            yield InvalidOption(name=name, reason="give a whole number, 0 or more", safe_value=limit)
     for name, patterns in (("datasets", options.datasets), ("datasources", options.datasources)):
         filled = tuple(pattern for pattern in patterns if str(pattern).strip())
         if filled != patterns:

@@ -77,9 +77,9 @@ class _DatasetWriter:
         planned = {each.name: each.new for each in update.attributes}
         if self._send(update.owners, planned or None):
             return
-        if update.owners and self._error_is_in((400, 422, *range(500, 600))):
+        if update.owners is not None and self._error_is_in((400, 422, *range(500, 600))):
             self._send(update.owners, None)
-        if self._applied.owners:
+        if self._applied.owners is not None:
             # The owners were not the cause, so the same attributes would be refused again.
             self._sent.append({"attributes": self._attributes | planned})
         # Soda does not document how to clear a value: with its type's empty value, with null, or by leaving it out.
@@ -100,17 +100,17 @@ class _DatasetWriter:
         update, applied = self._update, self._applied
         name = update.dataset.qualified_name
         result: WriteResult[DatasetUpdate] = WriteResult()
-        if applied.owners or applied.attributes:
+        if applied.owners is not None or applied.attributes:
             log.info("Successfully updated dataset %s in Soda", name)
             result = WriteResult(applied=(applied,))
-        if applied.owners:
+        if applied.owners is not None:
             audit.info("Owners of %s were: %s; now: %s", name, _labels(update.dataset.owners), _labels(applied.owners))
         missing = replace(
-            update, owners=None if applied.owners else update.owners, attributes=self._missing_attributes()
+            update, owners=update.owners if applied.owners is None else None, attributes=self._missing_attributes()
         )
         parts_by_reason: dict[str, list[str]] = {}
         for part, reason in self._reasons.items():
-            if part is None and missing.owners:
+            if part is None and missing.owners is not None:
                 parts_by_reason.setdefault(reason, []).append("owners")
             elif part and any(each.name == part for each in missing.attributes):
                 parts_by_reason.setdefault(reason, []).append(part)
@@ -130,7 +130,7 @@ class _DatasetWriter:
         """Send one request, unless it was sent before or none is left. Returns whether Soda accepted it."""
         body: Json = {}
         parts: list[str | None] = []
-        if owners:
+        if owners is not None:
             body["owners"] = _owner_items(owners)
             parts.append(None)
         if values is not None:
@@ -144,7 +144,7 @@ class _DatasetWriter:
         try:
             reply = self._client.update_dataset(dataset.id, body)
         except (ServiceError, Cancelled) as error:
-            if owners and not isinstance(error, ClientError):
+            if owners is not None and not isinstance(error, ClientError):
                 # If the update was applied after all, no later run knows the previous owners.
                 previous = _labels(dataset.owners)
                 audit.info("Owners of %s were: %s; they may have changed", dataset.qualified_name, previous)
@@ -156,7 +156,7 @@ class _DatasetWriter:
             return False
         self.is_accepted = True
         self._reasons.update(dict.fromkeys(parts, _IGNORED))
-        if owners:
+        if owners is not None:
             self._record_owners(owners, reply)
         if values is not None:
             self._record_attributes(values, reply)
@@ -229,7 +229,7 @@ def _reason(error: ServiceError) -> str:
 def _reject(update: DatasetUpdate, reason: str, tolerable: bool) -> Reject:
     record = {
         "datasetId": update.dataset.id,
-        "owners": update.owners and _owner_items(update.owners),
+        "owners": None if update.owners is None else _owner_items(update.owners),
         "attributes": {each.name: each.new for each in update.attributes},
     }
     name = update.dataset.qualified_name

@@ -1,0 +1,196 @@
+"""--restore-soda: gives Soda's datasets back the owners and attributes that a run's JSON report lists as old."""
+
+import json
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from typing import Any, Literal
+
+from pydantic import BaseModel, StrictBool, ValidationError
+
+from integration.collibra.client import CollibraClient
+from integration.collibra.model import CurrentState
+from integration.config import Config
+from integration.errors import ConfigError
+from integration.model import Dataset, DatasetAttribute, Owner, Reject
+from integration.report.json_report import FORMAT_VERSION
+from integration.soda.cloud.client import SodaClient
+from integration.soda.cloud.directory import read_dataset_attributes, read_groups, read_users
+from integration.soda.cloud.source import CloudSource
+from integration.storage import Location, StorageError, read_file
+from integration.sync.match.check_keys import KnownChecks
+from integration.sync.match.classify import Rules, classify
+from integration.sync.options import Options
+from integration.sync.plan.changes import Plan
+from integration.sync.plan.dataset_attributes import describe_attributes, same
+from integration.sync.plan.desired import DesiredDataset
+from integration.sync.plan.diff import diff_datasets
+from integration.sync.plan.write_back import Directory
+from integration.sync.resolve import resolve
+from integration.sync.result import RunResult
+from integration.sync.run import Planned, Services, execute, phase
+from integration.util import clock
+from integration.util.concurrency import CancelToken
+from integration.util.progress import Progress
+from integration.util.warnings import RunWarning
+
+_HINT = "Give the file that --report-json wrote in the run to undo."
+_NO_UPDATES = "The report lists no change to a dataset in Soda, so there is nothing to restore."
+
+
+class _OwnerId(BaseModel):
+    kind: Literal["user", "userGroup"]
+    id: str
+
+
+class _OwnerChange(BaseModel):
+    old: list[str]
+    new: list[str]
+    # The reports of releases up to 0.2.0 have only the labels.
+    old_ids: list[_OwnerId] | None = None
+    new_ids: list[_OwnerId] | None = None
+
+
+class _AttributeChange(BaseModel):
+    name: str
+    old: Any
+    new: Any
+
+
+class ReportedUpdate(BaseModel):
+    dataset_id: str
+    dataset: str
+    owners: _OwnerChange | None
+    attributes: list[_AttributeChange]
+
+
+class _Report(BaseModel):
+    version: int
+    dry_run: StrictBool
+    dataset_updates: list[ReportedUpdate]
+
+
+def read_report(location: Location) -> list[ReportedUpdate]:
+    def refusal(reason: str) -> ConfigError:
+        return ConfigError(f"--restore-soda {location}: {reason} {_HINT}")
+
+    try:
+        content = read_file(location)
+        if not content:
+            raise refusal("There is no such file, or it is empty.")
+        # Given bytes, json.loads accepts a BOM and UTF-16.
+        report = _Report.model_validate(json.loads(content))
+    except StorageError as error:
+        raise ConfigError(f"--restore-soda {location}: {error}") from None
+    except OSError as error:
+        raise refusal(f"Cannot read it: {error.strerror}.") from None
+    except ValidationError as error:
+        key = ".".join(map(str, error.errors()[0]["loc"])) or "the top level"
+        raise refusal(f"It is not a run's report: {key} is missing or invalid.") from None
+    except (ValueError, RecursionError):
+        raise refusal("It is not JSON.") from None
+    if report.version != FORMAT_VERSION:
+        raise refusal(f"It has format version {report.version}, and this release reads version {FORMAT_VERSION}.")
+    if report.dry_run:
+        raise refusal("It is the report of a dry run, which changed nothing.")
+    return report.dataset_updates
+
+
+def restore_soda(
+    updates: Sequence[ReportedUpdate], config: Config, options: Options, cancel: CancelToken, progress: Progress
+) -> RunResult:
+    with closing(SodaClient(config, cancel, progress)) as soda, closing(CollibraClient(config, cancel)) as collibra:
+        services = Services(collibra, soda, cancel, progress)
+        result = execute(lambda: _plan(updates, soda, collibra, config), services, config, options)
+    return replace(result, source="restore", lists_all_checks=False, datasets_processed=len(updates))
+
+
+def _plan(updates: Sequence[ReportedUpdate], soda: SodaClient, collibra: CollibraClient, config: Config) -> Planned:
+    with phase("Reading both sides"):
+        rules = Rules.of(config, resolve(collibra, config, retires=False), clock.now())
+        datasets = {dataset.id: dataset for dataset in CloudSource(soda).datasets()}
+        changes = [update.owners for update in updates if update.owners and update.dataset_id in datasets]
+        owners = _read_owners(soda, datasets.values(), {label for change in changes for label in change.old})
+        clears = any(each.old is None for update in updates for each in update.attributes)
+        definitions = read_dataset_attributes(soda) if clears else []
+    no_assets = classify(CurrentState(check_assets={}, accounts=frozenset()), KnownChecks(), rules)
+    return Planned(plan_restore(updates, datasets, owners, definitions), no_assets)
+
+
+def _read_owners(soda: SodaClient, datasets: Collection[Dataset], labels: set[str]) -> set[Owner]:
+    """The datasets name their owners, so users and groups are listed only for someone who owns no dataset now."""
+    owners = {owner for dataset in datasets for owner in dataset.owners}
+    for read in (read_users, read_groups):
+        if labels - {owner.label for owner in owners}:
+            owners.update(read(soda))
+    return owners
+
+
+def plan_restore(
+    updates: Sequence[ReportedUpdate],
+    datasets: Mapping[str, Dataset],
+    owners: Collection[Owner],
+    definitions: Sequence[DatasetAttribute],
+) -> Plan:
+    describe = _describer(owners, definitions)
+    desired, skipped = [], []
+    for update in updates:
+        dataset = datasets.get(update.dataset_id)
+        outcome = describe(update, dataset) if dataset else "Soda does not list this dataset."
+        if isinstance(outcome, DesiredDataset):
+            desired.append(outcome)
+        else:
+            reason, record = f"Not restored: {outcome}", {"datasetId": update.dataset_id}
+            skipped.append(Reject("dataset", update.dataset, "", reason, record, tolerable=False))
+    warnings = () if updates else (RunWarning(_NO_UPDATES),)
+    return diff_datasets(desired) + Plan(rejects=tuple(skipped), warnings=warnings)
+
+
+def _describer(
+    owners: Collection[Owner], definitions: Sequence[DatasetAttribute]
+) -> Callable[[ReportedUpdate, Dataset], DesiredDataset | str]:
+    directory, labels = Directory(owners), {owner.id: owner.label for owner in owners}
+
+    def describe(update: ReportedUpdate, dataset: Dataset) -> DesiredDataset | str:
+        """The dataset as it was before the run, or the reason to skip it."""
+        if parts := _changed_since(update, dataset):
+            return f"it was changed after that run ({', '.join(parts)})."
+        change, previous = update.owners, None
+        if change and change.old_ids is not None:
+            previous = tuple(Owner(each.kind, each.id, labels.get(each.id, each.id)) for each in change.old_ids)
+        elif change and not _has_owners(dataset, change.old, None):
+            found = {label: _only_owner(directory, label) for label in change.old}
+            if unknown := [label for label, owner in found.items() if owner is None]:
+                return f"Soda has no user or group, or has several, named {', '.join(unknown)}."
+            previous = tuple(filter(None, found.values()))
+        values = {each.name: each.old for each in update.attributes}
+        # An attribute that had no value is cleared in the same way as by a sync.
+        unset = {each.name: each for each in definitions if each.name in values and values[each.name] is None}
+        empty, _ = describe_attributes(dataset, {name: [] for name in unset}, unset)
+        return DesiredDataset(dataset=dataset, owners=previous, attributes=values | empty)
+
+    return describe
+
+
+def _only_owner(directory: Directory, label: str) -> Owner | None:
+    user, group = directory.find("user", label), directory.find("userGroup", label)
+    return None if user and group else user or group
+
+
+def _changed_since(update: ReportedUpdate, dataset: Dataset) -> list[str]:
+    """The parts that are neither as the run left them nor restored already."""
+    parts = []
+    if change := update.owners:
+        states = ((change.new, change.new_ids), (change.old, change.old_ids))
+        if not any(_has_owners(dataset, labels, ids) for labels, ids in states):
+            parts.append("owners")
+    for each in update.attributes:
+        if not any(same(dataset.attributes.get(each.name), value) for value in (each.new, each.old)):
+            parts.append(each.name)
+    return parts
+
+
+def _has_owners(dataset: Dataset, labels: Sequence[str], ids: Sequence[_OwnerId] | None) -> bool:
+    if ids is not None:
+        return {owner.id for owner in dataset.owners} == {each.id for each in ids}
+    return {owner.label.casefold() for owner in dataset.owners} == set(map(str.casefold, labels))
