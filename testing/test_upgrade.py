@@ -243,7 +243,9 @@ def test_a_released_catalog_converts_to_rules(sandbox, tool, released):
 def test_a_released_report_restores_soda(sandbox, tool, released, tmp_path):
     def state():
         datasets = sandbox.soda.datasets.values()
-        return [(sandbox.soda.owners(each), {k: v for k, v in each["attributes"].items() if v}) for each in datasets]
+        return [
+            (sandbox.soda.owners(each), {k: v for k, v in each.get("attributes", {}).items() if v}) for each in datasets
+        ]
 
     shop.stock(sandbox)
     tool.config = shop.config(sandbox)

@@ -1,7 +1,7 @@
 """--restore-soda: gives Soda's datasets back the owners and attributes that a run's JSON report lists as old."""
 
 import json
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from typing import Any, Literal
@@ -21,10 +21,10 @@ from integration.storage import Location, StorageError, read_file
 from integration.sync.match.check_keys import KnownChecks
 from integration.sync.match.classify import Rules, classify
 from integration.sync.options import Options
-from integration.sync.plan.changes import Plan
+from integration.sync.plan.changes import DatasetUpdate, Plan
 from integration.sync.plan.dataset_attributes import describe_attributes, same
 from integration.sync.plan.desired import DesiredDataset
-from integration.sync.plan.diff import diff_datasets
+from integration.sync.plan.diff import diff_dataset
 from integration.sync.plan.write_back import Directory
 from integration.sync.resolve import resolve
 from integration.sync.result import RunResult
@@ -110,7 +110,8 @@ def _plan(updates: Sequence[ReportedUpdate], soda: SodaClient, collibra: Collibr
         rules = Rules.of(config, resolve(collibra, config, retires=False), clock.now())
         datasets = {dataset.id: dataset for dataset in CloudSource(soda).datasets()}
         changes = [update.owners for update in updates if update.owners and update.dataset_id in datasets]
-        owners = _read_owners(soda, datasets.values(), {label for change in changes for label in change.old})
+        labels = {label for change in changes if change.old_ids is None for label in change.old}
+        owners = _read_owners(soda, datasets.values(), labels)
         clears = any(each.old is None for update in updates for each in update.attributes)
         definitions = read_dataset_attributes(soda) if clears else []
     no_assets = classify(CurrentState(check_assets={}, accounts=frozenset()), KnownChecks(), rules)
@@ -132,44 +133,47 @@ def plan_restore(
     owners: Collection[Owner],
     definitions: Sequence[DatasetAttribute],
 ) -> Plan:
-    describe = _describer(owners, definitions)
+    directory = Directory(owners)
     desired, skipped = [], []
     for update in updates:
-        dataset = datasets.get(update.dataset_id)
-        outcome = describe(update, dataset) if dataset else "Soda does not list this dataset."
+        outcome = _describe(update, datasets.get(update.dataset_id), directory, definitions)
         if isinstance(outcome, DesiredDataset):
             desired.append(outcome)
         else:
             reason, record = f"Not restored: {outcome}", {"datasetId": update.dataset_id}
             skipped.append(Reject("dataset", update.dataset, "", reason, record, tolerable=False))
     warnings = () if updates else (RunWarning(_NO_UPDATES),)
-    return diff_datasets(desired) + Plan(rejects=tuple(skipped), warnings=warnings)
+    return Plan(updates=tuple(filter(None, map(_diff, desired))), rejects=tuple(skipped), warnings=warnings)
 
 
-def _describer(
-    owners: Collection[Owner], definitions: Sequence[DatasetAttribute]
-) -> Callable[[ReportedUpdate, Dataset], DesiredDataset | str]:
-    directory, labels = Directory(owners), {owner.id: owner.label for owner in owners}
+def _describe(
+    update: ReportedUpdate, dataset: Dataset | None, directory: Directory, definitions: Sequence[DatasetAttribute]
+) -> DesiredDataset | str:
+    """The dataset as it was before the run, or the reason to skip it."""
+    if dataset is None:
+        return "Soda does not list this dataset."
+    if parts := _changed_since(update, dataset):
+        return f"it was changed after that run ({', '.join(parts)})."
+    change, previous = update.owners, None
+    if change and change.old_ids is not None:
+        labels = iter(change.old)
+        previous = tuple(Owner(each.kind, each.id, next(labels, each.id)) for each in change.old_ids)
+    elif change and not _has_owners(dataset, change.old, None):
+        found = {label: _only_owner(directory, label) for label in change.old}
+        if unknown := [label for label, owner in found.items() if owner is None]:
+            return f"Soda has no user or group, or has several, named {', '.join(unknown)}."
+        previous = tuple(filter(None, found.values()))
+    values = {each.name: each.old for each in update.attributes}
+    # An attribute that had no value is cleared in the same way as by a sync.
+    unset = {each.name: each for each in definitions if each.name in values and values[each.name] is None}
+    empty, _ = describe_attributes(dataset, {name: [] for name in unset}, unset)
+    return DesiredDataset(dataset=dataset, owners=previous, attributes=values | empty)
 
-    def describe(update: ReportedUpdate, dataset: Dataset) -> DesiredDataset | str:
-        """The dataset as it was before the run, or the reason to skip it."""
-        if parts := _changed_since(update, dataset):
-            return f"it was changed after that run ({', '.join(parts)})."
-        change, previous = update.owners, None
-        if change and change.old_ids is not None:
-            previous = tuple(Owner(each.kind, each.id, labels.get(each.id, each.id)) for each in change.old_ids)
-        elif change and not _has_owners(dataset, change.old, None):
-            found = {label: _only_owner(directory, label) for label in change.old}
-            if unknown := [label for label, owner in found.items() if owner is None]:
-                return f"Soda has no user or group, or has several, named {', '.join(unknown)}."
-            previous = tuple(filter(None, found.values()))
-        values = {each.name: each.old for each in update.attributes}
-        # An attribute that had no value is cleared in the same way as by a sync.
-        unset = {each.name: each for each in definitions if each.name in values and values[each.name] is None}
-        empty, _ = describe_attributes(dataset, {name: [] for name in unset}, unset)
-        return DesiredDataset(dataset=dataset, owners=previous, attributes=values | empty)
 
-    return describe
+def _diff(desired: DesiredDataset) -> DatasetUpdate | None:
+    """Unlike a sync, a restore can leave a dataset without owners."""
+    loses_all = desired.owners == () and desired.dataset.owners
+    return diff_dataset(desired) or (DatasetUpdate(desired.dataset, owners=()) if loses_all else None)
 
 
 def _only_owner(directory: Directory, label: str) -> Owner | None:

@@ -144,7 +144,7 @@ def update_entry(update: DatasetUpdate) -> Json:
     return {
         "dataset_id": update.dataset.id,
         "dataset": update.dataset.qualified_name,
-        "owners": _owners_entry(update.dataset.owners, update.owners) if update.owners else None,
+        "owners": None if update.owners is None else _owners_entry(update.dataset.owners, update.owners),
         "attributes": [each._asdict() for each in update.attributes],
     }
 

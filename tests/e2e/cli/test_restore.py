@@ -4,6 +4,7 @@ import fsspec
 import pytest
 
 from integration.sandbox import ids
+from tests.support import command
 
 
 @pytest.fixture
@@ -184,3 +185,10 @@ def test_conflicting_flags_are_refused(tool, arguments):
 
     assert ran.code == 2
     assert "usage:" in ran.err
+
+
+def test_validate_and_print_schema_need_no_service(sandbox, tool):
+    assert (tool.command("--validate").code, sandbox.writes()) == (0, [])
+    tool.set("removals.on_removed", "retire")
+    assert tool.command("--validate").code == 2
+    assert "removal" in json.loads(command("--print-schema").out)["properties"]
