@@ -255,6 +255,11 @@ def test_a_released_report_restores_soda(sandbox, tool, released, tmp_path):
     assert [owners for owners, _ in state()] != [owners for owners, _ in before]
     assert [values for _, values in state()] != [values for _, values in before]
 
+    # A single-select attribute has no empty value, and Soda does not document whether null clears one.
+    refused = tool.command("--restore-soda", report)
+    assert (refused.code, [owners for owners, _ in state()]) == (3, [owners for owners, _ in before])
+    assert "orders: criticality: " in refused.out, refused.out
+    sandbox.soda.null_clears = True
     assert tool.command("--restore-soda", report).code == 0
 
     assert state() == before
