@@ -28,7 +28,7 @@ def preview_lines(result: RunResult, is_summary: bool = False) -> Iterator[str]:
     dates_only = sum(change.action == "update" and change.dates_only for change in result.changes)
     if dates_only:
         yield from ("", f"Only the last-sync or last-run date changes on {dates_only:,} of the changed checks.")
-    if any(update.owners for update in result.updates):
+    if any(update.owners for update in (*result.updates, *result.plan.held_updates)):
         yield from ("", "In Soda, a dataset's owner gets the Manager role by default, and may delete the dataset.")
     if result.plan.leftovers and not is_summary:
         yield from ("", "Leftovers")
@@ -56,6 +56,8 @@ def _lines_by_dataset(result: RunResult, is_summary: bool) -> dict[str, list[str
     for update in result.updates:
         shown = [*owner_details(update), *(() if is_summary else attribute_details(update))]
         lines[status.label(update.dataset)] += [f"  @ {detail}" for detail in shown]
+    for update in result.plan.held_updates:
+        lines[status.label(update.dataset)] += [f"  ! {detail} (held)" for detail in owner_details(update)]
     return lines
 
 
@@ -64,7 +66,7 @@ def _asset_changes(result: RunResult, is_summary: bool) -> Iterator[tuple[AssetC
     plan = result.plan
     details = ChangeDetails(plan)
     adopted = {row.asset_id for row in plan.checks if row.adopted}
-    held = [change for hold in plan.holds for change in hold.changes]
+    held = plan.held_changes
     names = {change.asset_id: change.check for change in (*result.changes, *held)}
     names.update((row.asset_id, row.check.name) for row in plan.checks)
     count_by_name = Counter(names.values())

@@ -18,13 +18,14 @@ class WriteStatus:
         self._result = result
         # In a dry run, these are the changes that would be applied.
         self._applied = {change.asset_id: change for change in result.changes}
-        self._held = {change.asset_id: change for hold in plan.holds for change in hold.changes}
+        self._held = {change.asset_id: change for change in plan.held_changes}
         unapplied = (_unapplied_part(change, self._applied.get(change.asset_id)) for change in plan.changes)
         self.unwritten = {change.asset_id: change for change in unapplied if change}
         # A value that is invalid for its attribute type is never planned, so it appears only among the rejects.
         self._checks_with_invalid_values = {each.check_key for each in plan.rejects}
         self._datasets = {row.asset_id: row.check.dataset for row in plan.checks}
-        datasets = {each.id: each for each in (*self._datasets.values(), *(update.dataset for update in plan.updates))}
+        updated = (update.dataset for update in (*plan.updates, *plan.held_updates))
+        datasets = {each.id: each for each in (*self._datasets.values(), *updated)}
         self._labels = _labels(datasets.values())
         self._labels_by_name: dict[str, list[str]] = {}
         for dataset in datasets.values():

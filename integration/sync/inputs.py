@@ -38,6 +38,9 @@ class Matches:
     def table_of(self, dataset: Dataset) -> CatalogAsset | None:
         return self.tables.get(dataset.id, _NO_MATCH).table
 
+    def is_mapped_to_none(self, dataset: Dataset) -> bool:
+        return self.tables.get(dataset.id, _NO_MATCH).is_mapped_to_none
+
     def table_by_subject(self) -> dict[str, CatalogAsset]:
         """The table of each matched column and each matched table itself, by id."""
         tables = {match.table.id: match.table for match in self.tables.values() if match.table}

@@ -116,7 +116,7 @@ class RunResult:
     def counts(self) -> dict[str, int]:
         plan = self.plan
         applied = count_changes(self.changes, self.updates)
-        held = [change for hold in plan.holds for change in hold.changes]
+        held = plan.held_changes
         changed = {change.asset_id for change in (*plan.changes, *held)}
         return {
             "datasets_processed": self.datasets_processed,
@@ -132,7 +132,7 @@ class RunResult:
             "total_operations": sum(applied[name] for name in OPERATIONS),
             "ownership_sync_failures": self.ownership_failures,
             "leftovers": len(plan.leftovers),
-            "held": len(held),
+            "held": len(held) + len(plan.held_updates),
             "rejected": len(self.rejects),
             "not_attempted": len(self.not_attempted),
         }

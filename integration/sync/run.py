@@ -28,8 +28,8 @@ from integration.sync.plan.copies import add_copies, without_unconfirmed
 from integration.sync.plan.describe import describe_checks, setting_warnings
 from integration.sync.plan.diff import diff
 from integration.sync.plan.future import state_after
-from integration.sync.plan.guards import guard
-from integration.sync.plan.relations import datasets_with_kept_links
+from integration.sync.plan.guards import guard, guard_config, guard_owners
+from integration.sync.plan.relations import datasets_to_unlink, datasets_with_kept_links
 from integration.sync.plan.removals import plan_unused_assets
 from integration.sync.plan.summaries import plan_summaries
 from integration.sync.plan.write_back import plan_write_back
@@ -80,10 +80,12 @@ def plan_sync(source: Source, services: Services, config: Config, options: Optio
         plan = without_unconfirmed(plan, evidence.listed_again)
         successions = plan_successions(plan, inputs.matches.table_of, catalog, config.collibra.general.naming_delimiter)
         evidence = read_additions(evidence, successions, catalog, services.collibra)
-        plan = guard(add_copies(plan, evidence, catalog), evidence, inputs, catalog, config.removal)
+        plan = guard_config(add_copies(plan, evidence, catalog), config)
+        plan = guard(plan, evidence, inputs, catalog, config.removal)
 
         summaries = plan_summaries(plan, catalog, None if inputs.covers_source else inputs.table_ids())
         plan += summaries + plan_write_back(inputs, state_after(catalog, summaries.changes), config)
+        plan = guard_owners(plan, config, options.allow_owner_changes)
         return Planned(plan + _findings(plan, inputs, catalog, config), catalog, inputs)
 
 
@@ -169,7 +171,9 @@ def phase(name: str) -> Iterator[None]:
 def _final_selection(inputs: Inputs, catalog: Catalog, config: Config) -> Selection:
     selection = inputs.selection
     if config.soda.general.soda_no_collibra_dataset_skip_checks:
-        kept = datasets_with_kept_links(selection.all_checks(), catalog, config.collibra.general.naming_delimiter)
+        delimiter = config.collibra.general.naming_delimiter
+        kept = datasets_with_kept_links(selection.all_checks(), catalog, delimiter)
+        kept |= datasets_to_unlink(selection.all_checks(), inputs.matches, catalog)
         selection = without_unmatched(selection, inputs.matches.tables, kept)
     selection = with_domains(selection, config)
     require_domains(inputs.resolved, selection, config)

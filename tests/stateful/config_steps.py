@@ -4,7 +4,7 @@ from hypothesis.stateful import rule
 from hypothesis.strategies import booleans
 
 from integration.sandbox import ids
-from tests.stateful.choices import one_of
+from tests.stateful.choices import datasets, one_of
 from tests.stateful.world import NOTE, RELATION_TYPES, STALE_AFTER_DAYS, SUMMARY_TYPES
 from tests.support import CUSTOM_MAPPING
 
@@ -64,6 +64,14 @@ class ConfigSteps:
     @rule(limit=one_of(1, 250))
     def set_removal_limit(self, limit):
         self.world.tool.set("removal.max_assets", limit)
+
+    @rule(limit=one_of(None, 0, 1))
+    def set_owner_limit(self, limit):
+        self.world.tool.set("owners.max_changes", limit)
+
+    @rule(dataset=datasets, on=booleans())
+    def map_to_no_table(self, dataset, on):
+        self.world.tool.set("table_mapping", [{"dataset": f"*.{dataset}", "table": "none"}] if on else [])
 
     @rule(on=booleans())
     def set_summaries(self, on):

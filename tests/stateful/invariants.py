@@ -187,6 +187,22 @@ def removals_stay_within_the_limit(run):
     assert len(removed_values) <= limit, run
 
 
+@after_every_run
+def changes_of_owners_stay_within_the_limit(run):
+    limit = run.world.setting("owners.max_changes")
+    changed = [name for name in DATASETS if run.after.dataset_owners[name] != run.before.dataset_owners[name]]
+    assert limit is None or len(changed) <= max(limit, run.options.get("allow_owner_changes") or 0), run
+
+
+@after_every_run
+def a_dataset_mapped_to_no_table_has_no_links_of_the_sync(run):
+    for row in run.report["checks"] if run.is_clean else ():
+        if row["dataset"].rpartition(".")[2] in run.after.without_table:
+            asset = run.after.assets[row["asset_id"]]
+            own = [link for link in run.after.links_of(asset) if link.author == run.world.collibra.account]
+            assert own == [], f"{asset.label} after the {run}"
+
+
 def _tables_to_summarise(run):
     """The tables that the run's own assets are on or have left, and for a sync those of its datasets."""
     rows = run.report["changes"] if run.kind == "expiry" else run.report["checks"]

@@ -66,6 +66,10 @@ class State:
 
         tables = {label: collibra.asset(table_id) for label, table_id in world.tables.items()}
         self.table_named = {row.display_name: label for label, row in tables.items()}
+        # The names that the config maps to no table. Soda Core's datasets match the same entries.
+        self.without_table = {each["dataset"].removeprefix("*.") for each in world.setting("table_mapping") or ()}
+        for name in self.without_table:
+            self.table_named.pop(name, None)
         self.summaries = {
             label: {name: [each for each in _values(row) if each.type == kind] for name, kind in SUMMARY_TYPES.items()}
             for label, row in tables.items()

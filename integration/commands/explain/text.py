@@ -146,6 +146,9 @@ class _Explainer:
             if not dataset.path:
                 yield _Step("Table", "None: Soda names no table.")
             return
+        if match.is_mapped_to_none:
+            yield _Step("Table", "None: the config says that the dataset has no table.", match.key)
+            return
         details = [f"Looked for a table {match.wanted}"] if match.wanted else []
         if match.table:
             text = f"{match.table.name}, {_TABLE_METHODS[match.method]}."
@@ -270,6 +273,7 @@ class _Explainer:
             return
         match = inputs.matches.tables.get(dataset.id)
         update = next((each for each in self._plan.updates if each.dataset.id == dataset.id), None)
+        held = [(hold, each) for hold in self._plan.holds for each in hold.updates if each.dataset.id == dataset.id]
         role_key = "collibra.responsibilities.owner_role_id"
         if not inputs.resolved.owner_role:
             yield _Step("Owners", "Not synced: no owner role is set.", role_key)
@@ -284,8 +288,11 @@ class _Explainer:
             holders = sorted(each.name for each in inputs.write_back.table_owners.get(match.table.id, ()))
             yield _Step("Owners", f"In Collibra: {', '.join(holders) or 'none'}.", role_key)
             in_soda = ", ".join(sorted(each.label for each in dataset.owners)) or "none"
-            outcome = "would change" if update and update.owners else "would keep"
+            outcome = "would change" if held or (update and update.owners) else "would keep"
             yield _Step("", f"In Soda: {in_soda}. A sync {outcome} them.", "owners.mode")
+        for hold, held_update in held:
+            details = [hold.reason, *map(str, owner_details(held_update))]
+            yield _Step("Held", "The change of owners is held.", details=details)
         if update:
             details = [str(each) for each in (*owner_details(update), *attribute_details(update))]
             yield _Step("Sync", "Would update the dataset in Soda.", details=details)

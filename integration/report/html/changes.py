@@ -51,7 +51,7 @@ def change_tables(result: RunResult, status: WriteStatus) -> dict[str, list[Json
     listed = (change for change in result.changes if change.action != "update" or not change.dates_only)
     return {
         "changes": rows(listed, result.updates, is_applied=not result.dry_run),
-        "held": rows((change for hold in result.plan.holds for change in hold.changes), (), is_applied=False),
+        "held": rows(result.plan.held_changes, result.plan.held_updates, is_applied=False),
         "unwritten": rows(status.unwritten.values(), status.unwritten_updates(), is_applied=False),
     }
 

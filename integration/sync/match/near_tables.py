@@ -24,7 +24,7 @@ def near_name_searches(datasets: Iterable[Dataset], matches: Mapping[str, TableM
     counts: Counter[str] = Counter()
     for dataset in datasets:
         match = matches.get(dataset.id)
-        if match and not match.table and not match.same_name:
+        if match and not (match.table or match.same_name or match.is_mapped_to_none):
             counts.update(_search_texts(dataset))
     return sorted(counts, key=lambda text: (-counts[text], text))[:MAX_SEARCHES]
 

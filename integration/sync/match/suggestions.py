@@ -52,7 +52,7 @@ def suggest(inputs: Inputs, rows: Iterable[CheckRow], config: Config) -> tuple[S
 
 
 def _is_settled(match: TableMatch) -> bool:
-    return match.table is not None and match.confirmed
+    return match.is_mapped_to_none or (match.table is not None and match.confirmed)
 
 
 def _options(dataset: Dataset, needs_entry: bool, linked: set[str], inputs: Inputs, config: Config) -> _Options:
@@ -123,8 +123,8 @@ def _suggest_for_source(datasets: Sequence[_Options], use_globs: bool) -> Iterat
 
 def _shared_templates(matched: Sequence[_Options]) -> tuple[SuggestedTable, ...]:
     """The templates that suit every dataset that an entry matches. The first gives each its best table."""
-    # No template finds a table for a dataset whose name is not in Collibra at all.
-    affected = [each for each in matched if each.tables or each.match.same_name]
+    # No template finds a table for a dataset whose name is not in Collibra at all. It would still override `none`.
+    affected = [each for each in matched if each.tables or each.match.same_name or each.match.is_mapped_to_none]
     firsts = {each.templates[0] if each.templates else None for each in affected}
     if len(firsts) > 1 or None in firsts:
         return ()

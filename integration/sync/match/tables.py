@@ -37,6 +37,8 @@ class TableMatch:
     confirmed: bool = True
     # Every table whose name has the same last segment.
     same_name: Sequence[CatalogAsset] = ()
+    # Whether `table: none` says that the dataset has no table.
+    is_mapped_to_none: bool = False
 
 
 def only(candidates: Sequence[CatalogAsset]) -> CatalogAsset | None:
@@ -81,7 +83,7 @@ def match_tables(
             continue
         path = index.path(*dataset.path)
         if dataset.id in mapped:
-            match = _by_mapping(index, *mapped[dataset.id])
+            match = _by_mapping(index, *mapped[dataset.id], config)
         else:
             match = _by_name(index, dataset, path, config)
         matches[dataset.id] = replace(match, table=only(match.candidates), same_name=index.ending_in(path[-1:]))
@@ -186,14 +188,18 @@ def _matching_entries(datasets: Iterable[Dataset], config: Config) -> Iterator[t
         yield dataset, [position for position in possible if entry_matches(entries[position], dataset)]
 
 
-def _by_mapping(index: _TableIndex, position: int, table: str) -> TableMatch:
+def _by_mapping(index: _TableIndex, position: int, table: str, config: Config) -> TableMatch:
+    key = f"table_mapping[{position}]"
+    # The entry decides, because {name} can also give "none".
+    if config.table_mapping[position].table.casefold() == "none":
+        return TableMatch(method="mapping", key=key, is_mapped_to_none=True)
     if is_uuid(table):
         candidates = [index.by_id[table]] if table in index.by_id else []
         wanted = f"with the id {table}"
     else:
         candidates = index.best_named(index.path(table))
         wanted = f"named {table}"
-    return TableMatch(candidates=candidates, method="mapping", key=f"table_mapping[{position}]", wanted=wanted)
+    return TableMatch(candidates=candidates, method="mapping", key=key, wanted=wanted)
 
 
 def _by_name(index: _TableIndex, dataset: Dataset, path: Path, config: Config) -> TableMatch:

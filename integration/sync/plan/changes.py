@@ -234,6 +234,8 @@ class Hold:
 
     reason: str
     changes: tuple[AssetChange, ...] = ()
+    # Changes of owners, without the datasets' attributes.
+    updates: tuple[DatasetUpdate, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -254,6 +256,14 @@ class Plan:
     expired_count: int = 0
     # The names of domains, statuses and asset types, by id.
     names: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def held_changes(self) -> list[AssetChange]:
+        return [change for hold in self.holds for change in hold.changes]
+
+    @property
+    def held_updates(self) -> list[DatasetUpdate]:
+        return [update for hold in self.holds for update in hold.updates]
 
     def __add__(self, other: "Plan") -> "Plan":
         summed = (each.name for each in fields(self) if each.name != "names")

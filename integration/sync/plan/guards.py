@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from integration.config import Config
 from integration.config.builtin_attributes import LINK
 from integration.config.schema import Removal
 from integration.sync.inputs import Inputs
@@ -44,6 +45,52 @@ def guard(plan: Plan, evidence: RemovalEvidence, inputs: Inputs, catalog: Catalo
     return _guard_copies(plan, evidence, allowed)
 
 
+def guard_config(plan: Plan, config: Config) -> Plan:
+    """With a mistaken key, the defaults apply where the operator meant to restrict them. No option overrides this."""
+    reason = _mistaken_keys_reason(config)
+    if reason is None:
+        return plan
+    return _hold_parts(hold(plan, reason, _is_removal), reason, _guarded_part)
+
+
+def guard_owners(plan: Plan, config: Config, allowed: int | None) -> Plan:
+    """The datasets' attributes go ahead."""
+    held = tuple(replace(update, attributes=()) for update in plan.updates if update.owners)
+    reason = _mistaken_keys_reason(config) or _owner_limit_reason(len(held), config.owners.max_changes, allowed)
+    if reason is None:
+        return plan
+    rest = tuple(replace(update, owners=None) for update in plan.updates if update.attributes)
+    return _with_hold(replace(plan, updates=rest), Hold(reason, updates=held))
+
+
+def _mistaken_keys_reason(config: Config) -> str | None:
+    if not config.mistaken_safety_keys:
+        return None
+    return (
+        "The config has unknown keys that look like settings of removal or owners:"
+        f" {', '.join(config.mistaken_safety_keys)}. Nothing is removed and no owners are changed"
+        " until you correct or delete them. --validate checks the config."
+    )
+
+
+def _owner_limit_reason(count: int, limit: int | None, allowed: int | None) -> str | None:
+    if limit is None or count <= max(limit, allowed or 0):
+        return None
+    too_few = "" if allowed is None else f" --allow-owner-changes {allowed} does not cover that."
+    return (
+        f"The owners of {count:,} datasets would change, which is more than {limit:,} (owners.max_changes).{too_few}"
+        f" None is changed. See them with --dry-run. If this is right, run once with --allow-owner-changes {count}."
+    )
+
+
+def _with_hold(plan: Plan, new: Hold) -> Plan:
+    """Each reason is reported once, with everything that it holds."""
+    holds = {each.reason: each for each in plan.holds}
+    old = holds.get(new.reason, Hold(new.reason))
+    holds[new.reason] = Hold(new.reason, old.changes + new.changes, old.updates + new.updates)
+    return replace(plan, holds=tuple(holds.values()))
+
+
 def hold(plan: Plan, reason: str, is_held: Callable[[AssetChange], bool] = lambda _: False) -> Plan:
     """Holding a removal holds its copies too. They are made in the run that removes the asset."""
     held = tuple(change for change in plan.changes if is_held(change))
@@ -51,7 +98,7 @@ def hold(plan: Plan, reason: str, is_held: Callable[[AssetChange], bool] = lambd
     rest = (
         each.without_copies() if each.copied_from in held_ids else each for each in plan.changes if not is_held(each)
     )
-    return replace(plan, changes=tuple(filter(None, rest)), holds=(*plan.holds, Hold(reason, held)))
+    return _with_hold(replace(plan, changes=tuple(filter(None, rest))), Hold(reason, held))
 
 
 def guard_removals(
@@ -108,15 +155,8 @@ def _guard_relations(
     limit = exceeded_limit(count, managed, source_has_checks=True, limits=limits)
     if limit is None:
         return plan
-
-    def held_part(change: AssetChange) -> AssetChange:
-        relations = tuple(each for each in change.relations if each.is_guarded)
-        keeps_name = any(each.precedes_rename for each in relations)
-        fields = tuple(each for each in change.fields if keeps_name and each.name == "name")
-        return replace(change, fields=fields, values=(), relations=relations, tags=())
-
     exceeded = f"{count:,} of {managed:,} managed relations would be removed and not replaced, {limit}"
-    return _hold_parts(plan, _reason(exceeded, count, allowed), held_part)
+    return _hold_parts(plan, _reason(exceeded, count, allowed), lambda change: replace(_guarded_part(change), values=()))
 
 
 def _guard_values(
@@ -134,14 +174,22 @@ def _guard_values(
     groups.append(("custom values", count, sum(managed for _, _, managed in groups)))
 
     def held_part(change: AssetChange) -> AssetChange:
-        values = tuple(each for each in change.values if each.is_guarded)
-        return replace(change, fields=(), values=values, relations=(), tags=())
+        return replace(_guarded_part(change), fields=(), relations=())
 
     for values, number, managed in groups:
         if limit := exceeded_limit(number, managed, source_has_checks=True, limits=limits):
             exceeded = f"{number:,} of {managed:,} managed {values} would be removed, {limit}"
             return _hold_parts(plan, _reason(exceeded, count, allowed), held_part)
     return plan
+
+
+def _guarded_part(change: AssetChange) -> AssetChange:
+    """The removals of values and relations that the guard counts, and a new name that must wait for them."""
+    values = tuple(each for each in change.values if each.is_guarded)
+    relations = tuple(each for each in change.relations if each.is_guarded)
+    keeps_name = any(each.precedes_rename for each in relations)
+    fields = tuple(each for each in change.fields if keeps_name and each.name == "name")
+    return replace(change, fields=fields, values=values, relations=relations, tags=())
 
 
 def _hold_parts(plan: Plan, reason: str, held_part: Callable[[AssetChange], AssetChange]) -> Plan:
@@ -155,7 +203,7 @@ def _hold_parts(plan: Plan, reason: str, held_part: Callable[[AssetChange], Asse
         held.append(part)
         if rest := change.without(part):
             others.append(rest)
-    return replace(plan, changes=tuple(others), holds=(*plan.holds, Hold(reason, tuple(held))))
+    return _with_hold(replace(plan, changes=tuple(others)), Hold(reason, tuple(held)))
 
 
 def _guard_copies(plan: Plan, evidence: RemovalEvidence, allowed: int | None) -> Plan:

@@ -58,7 +58,8 @@ def describe_relations(check: Check, matches: Matches, catalog: Catalog, delimit
     named, unmatched = describe_named(check, matches, catalog.rules.resolved)
     replaced = DescribedRelations()
     if asset:
-        is_relinked = subject.subject is not None or _has_moved(asset, check.dataset, delimiter)
+        is_settled = subject.subject is not None or matches.is_mapped_to_none(check.dataset)
+        is_relinked = is_settled or _has_moved(asset, check.dataset, delimiter)
         replaced = _describe_replaced(asset, is_relinked, catalog)
     return DescribedRelations(
         relations=subject.relations + named + replaced.relations,
@@ -74,6 +75,12 @@ def datasets_with_kept_links(checks: Iterable[Check], catalog: Catalog, delimite
     return {each.dataset.id for each in checks for link in _kept_links(each, catalog, delimiter) if link.use in uses}
 
 
+def datasets_to_unlink(checks: Iterable[Check], matches: Matches, catalog: Catalog) -> set[str]:
+    """Those with `table: none` and an active asset. Skipping them would leave their links in place."""
+    active = {key for key, asset in catalog.by_key.items() if not asset.is_retired}
+    return {each.dataset.id for each in checks if each.key in active and matches.is_mapped_to_none(each.dataset)}
+
+
 def _describe_subject(check: Check, matches: Matches, catalog: Catalog, delimiter: str) -> DescribedRelations:
     resolved, dataset = catalog.rules.resolved, check.dataset
     if not resolved.subject_uses():
@@ -81,6 +88,9 @@ def _describe_subject(check: Check, matches: Matches, catalog: Catalog, delimite
     match = matches.tables.get(dataset.id)
     if match is None:
         return DescribedRelations(_subject_relations("subject", [], resolved), (_NO_DATASET,))
+    if match.is_mapped_to_none:
+        unlinked = Unlinked(why_no_table(match), "If it has one, ask the sync's operator to change that entry.")
+        return DescribedRelations(_subject_relations("subject", [], resolved), (unlinked,))
     if match.table is None:
         return _keeping(_kept_links(check, catalog, delimiter), dataset, match, resolved)
     described = _link_to_table(check, match.table, matches, catalog)
@@ -165,6 +175,8 @@ def _describe_replaced(asset: ExistingAsset, is_relinked: bool, catalog: Catalog
 
 def why_no_table(match: TableMatch) -> str:
     setting = f" ({match.key})" if match.key else ""
+    if match.is_mapped_to_none:
+        return f"The config says that the dataset has no table{setting}."
     if match.candidates:
         return f"Several tables fit{setting}: {listed(match.candidates)}."
     return f"Collibra has no table {match.wanted}{setting}."

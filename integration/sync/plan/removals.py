@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from datetime import timedelta
 from typing import Literal
 
 from integration.config import Config
@@ -21,6 +22,13 @@ _EXCLUDED = (
     "Assets of checks that the config's filters exclude are no longer updated, and keep their last result"
     " unless it expires. Set removal.on_excluded to retire or delete them"
 )
+_OUTSIDE_DOMAINS = (
+    "Assets outside the configured domains keep their last result, although their checks are no longer in Soda and no"
+    " sync has updated them for a week. Delete them in Collibra, or move them to a configured domain, where"
+    " removal.on_removed applies"
+)
+# Another deployment, whose API key sees other checks, updates its assets more often than this.
+_ABANDONED_AFTER = timedelta(weeks=1)
 
 
 def plan_unused_assets(inputs: Inputs, catalog: Catalog, config: Config) -> Plan:
@@ -34,6 +42,8 @@ def plan_unused_assets(inputs: Inputs, catalog: Catalog, config: Config) -> Plan
         warnings += [RunWarning(_EXCLUDED, asset.name, unused.dataset_ids(asset)) for asset in excluded]
     if not inputs.options.retire_leftovers:
         warnings += [RunWarning(_LEFTOVER, asset.name) for asset in leftovers]
+    for asset in filter(unused.is_abandoned, catalog.assets.values()):
+        warnings.append(RunWarning(_OUTSIDE_DOMAINS, f"{asset.name} (id {asset.id})"))
     listed = tuple(_leftover(asset, catalog) for asset in leftovers)
     return plan + Plan(leftovers=listed, excluded_count=len(excluded), warnings=tuple(warnings))
 
@@ -66,6 +76,14 @@ class _UnusedAssets:
     def is_excluded(self, asset: CheckAsset) -> bool:
         """Whether the source lists its check, but a filter in the config leaves that out."""
         return asset.check_key in self._excluded and not self._inputs.options.narrowed
+
+    def is_abandoned(self, asset: CheckAsset) -> bool:
+        """Whether it is the active asset of a deleted check, in a domain that no sync seems to cover."""
+        if not asset.is_managed or asset.is_retired or self._catalog.is_in_domains(asset):
+            return False
+        if self._inputs.snapshot.incomplete_reason or not self._is_deleted(asset):
+            return False
+        return self._last_seen(asset) < (self._catalog.rules.staleness.now - _ABANDONED_AFTER).timestamp() * 1000
 
     def dataset_ids(self, asset: CheckAsset) -> tuple[str, ...]:
         return (self._excluded[asset.check_key or ""].dataset.id,)

@@ -19,6 +19,10 @@ from integration.sync.plan.diff import diff_datasets
 from integration.util.warnings import RunWarning
 
 _UNMATCHED_OWNER = "Owners in Collibra who have no Soda account of the same e-mail are not owners in Soda"
+_NO_OWNER = (
+    "Datasets keep their owners in Soda, because their table has no enabled owner in Collibra."
+    " Give the table an owner"
+)
 log = logging.getLogger(__name__)
 
 
@@ -82,17 +86,22 @@ def _describe_dataset(
     config: Config,
 ) -> DesiredDataset:
     owners = None
+    unmatched: list[Person] = []
     warnings = []
     if directory and holders is not None:
         owners, unmatched = describe_owners(dataset, holders, directory, config.owners)
         for person in unmatched:
             warnings.append(RunWarning(_UNMATCHED_OWNER, person.email or f"{person.name} (no e-mail in Collibra)"))
+        # With the mode "add" the owners stay in any case, and an owner without an account has its own warning.
+        if owners is None and dataset.owners and not unmatched and config.owners.mode != "add":
+            kept = ", ".join(sorted(owner.label for owner in dataset.owners))
+            warnings.append(RunWarning(_NO_OWNER, f"{dataset.qualified_name}: {kept}"))
     attributes, rejects = describe_attributes(dataset, metadata, targets)
     return DesiredDataset(
         dataset=dataset,
         owners=owners,
         attributes=attributes,
-        unmatched_owners=len(warnings),
+        unmatched_owners=len(unmatched),
         warnings=tuple(warnings),
         rejects=tuple(rejects),
     )
