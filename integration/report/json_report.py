@@ -54,7 +54,11 @@ def document(result: RunResult) -> Json:
         "unwritten": [change_entry(change, plan.names) for change in status.unwritten.values()],
         "unwritten_dataset_updates": list(map(update_entry, status.unwritten_updates())),
         "held": [
-            {"reason": hold.reason, "changes": [change_entry(change, plan.names) for change in hold.changes], "dataset_updates": list(map(update_entry, hold.updates)),}
+            {
+                "reason": hold.reason,
+                "changes": [change_entry(change, plan.names) for change in hold.changes],
+                "dataset_updates": list(map(update_entry, hold.updates)),
+            }
             for hold in plan.holds
         ],
         "leftovers": [asdict(leftover) for leftover in plan.leftovers],

@@ -156,7 +156,9 @@ def _guard_relations(
     if limit is None:
         return plan
     exceeded = f"{count:,} of {managed:,} managed relations would be removed and not replaced, {limit}"
-    return _hold_parts(plan, _reason(exceeded, count, allowed), lambda change: replace(_guarded_part(change), values=()))
+    return _hold_parts(
+        plan, _reason(exceeded, count, allowed), lambda change: replace(_guarded_part(change), values=())
+    )
 
 
 def _guard_values(

@@ -20,8 +20,7 @@ from integration.util.warnings import RunWarning
 
 _UNMATCHED_OWNER = "Owners in Collibra who have no Soda account of the same e-mail are not owners in Soda"
 _NO_OWNER = (
-    "Datasets keep their owners in Soda, because their table has no enabled owner in Collibra."
-    " Give the table an owner"
+    "Datasets keep their owners in Soda, because their table has no enabled owner in Collibra. Give the table an owner"
 )
 log = logging.getLogger(__name__)
 

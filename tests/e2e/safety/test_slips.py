@@ -46,7 +46,9 @@ def test_retired_assets_do_not_dilute_the_share(tool, soda):
 
 def test_an_asset_left_in_the_wrong_domain_is_reported_after_a_week(tool, soda, collibra, fake_time):
     gone, _ = add_checks(tool.sandbox, 2)
-    tool.set(DOMAIN_KEY, collibra.add_domain("Wrong", collibra.domains[ids.DEFAULT_DOMAIN].type_id, ids.GOVERNANCE_COMMUNITY))
+    tool.set(
+        DOMAIN_KEY, collibra.add_domain("Wrong", collibra.domains[ids.DEFAULT_DOMAIN].type_id, ids.GOVERNANCE_COMMUNITY)
+    )
     assert tool.sync().ok
     soda.remove_check(gone)
     tool.set(DOMAIN_KEY, ids.DEFAULT_DOMAIN)
