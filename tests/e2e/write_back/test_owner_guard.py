@@ -18,7 +18,7 @@ def pairs(estate):
 
 
 def test_too_many_changes_are_held_until_they_are_allowed(tool, soda, estate, pairs):
-    soda.add_dataset_attribute("data_domain")
+    soda.define_attribute("data_domain", "text")
     tool.set("dataset_attributes", {"domain": "data_domain"})
     tool.set("owners.max_changes", 2)
 
