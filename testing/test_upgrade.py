@@ -230,12 +230,17 @@ def test_a_released_catalog_converts_to_rules(sandbox, tool, released):
     linked = len(collibra.store.relations_by_type[ids.COMPLIES_TO])
     tool.config = sandbox.rule_config()
 
-    assert tool.sync().ok
+    result = tool.sync()
 
+    assert result.ok
     relations = collibra.store.relations_by_type
+    # A link to a table that no longer matches only stays, and so keeps its type.
+    unmatched = {check["asset_id"] for check in result.to_dict()["checks"] if not check["linked_to"]}
+    kept = relations[ids.COMPLIES_TO].values()
+    assert {relation.target.id for relation in kept} <= unmatched
     assert ({asset.id for asset in collibra.assets_of(ids.RULE)}, tool.assets()) == (metrics, [])
-    assert len(relations[ids.RULE_GOVERNS_COLUMN]) + len(relations[ids.GOVERNED_BY]) == linked
-    assert relations[ids.COMPLIES_TO] == relations[ids.METRIC_TO_DIMENSION] == {}
+    assert len(relations[ids.RULE_GOVERNS_COLUMN]) + len(relations[ids.GOVERNED_BY]) == linked - len(kept)
+    assert relations[ids.METRIC_TO_DIMENSION] == {}
     assert steward_content(collibra) == steward_before
     tool.assert_in_sync()
 

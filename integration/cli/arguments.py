@@ -24,7 +24,7 @@ _RUN_FLAGS = (
 )
 # The runs other than a sync from Soda Cloud, each with the flags that do not apply to it.
 _NOT_ALLOWED_WITH = {
-    "uninstall": ("expire_stale", "restore_soda", "explain", "dataset", "datasource", "prune", "allow_owner_changes"),
+    "uninstall": ("explain", "dataset", "datasource", "allow_owner_changes"),
     "restore_soda": ("explain", "dataset", "datasource", "allow_removals", "allow_owner_changes", "retire_leftovers"),
     "scan_results": ("allow_owner_changes",),
     "expire_stale": ("allow_owner_changes",),
@@ -66,8 +66,7 @@ def options_of(flags: argparse.Namespace) -> Options:
 
 
 def _add_commands(parser: argparse.ArgumentParser) -> None:
-    commands = parser.add_argument_group("instead of a sync from Soda Cloud")
-    add = commands.add_mutually_exclusive_group().add_argument
+    add = parser.add_argument_group("instead of a sync from Soda Cloud").add_mutually_exclusive_group().add_argument
     add("--demo", action="store_true", help="show a sync on built-in simulators of both services")
     add("--init", action="store_true", help="find the ids in Collibra and write a config")
     add("--validate", action="store_true", help="check the config, without network or credentials")
@@ -77,9 +76,13 @@ def _add_commands(parser: argparse.ArgumentParser) -> None:
     add("--draft-contracts", type=_folder, metavar="DIR", help="write Soda v4 contracts from Collibra's metadata")
     add("--receive-samples", action="store_true", help="serve an endpoint for Soda's failed-row sampler")
     add("--restore-soda", type=_location, metavar="REPORT", help="undo a run's changes in Soda, from its JSON report")
-    # It is not in the exclusive group, because --scan-results can name its source.
-    commands.add_argument(
-        "--uninstall", action="store_true", help="delete the managed assets of Soda Cloud, or of --scan-results"
+    add(
+        "--uninstall",
+        nargs="?",
+        const="cloud",
+        type=str.lower,
+        choices=("cloud", "core"),
+        help="delete the managed assets of Soda Cloud (the default) or of Soda Core",
     )
     add = parser.add_argument_group("tests, in any combination").add_argument
     add("--test-soda", action="store_true", help="sign in to Soda and count what would sync")
@@ -156,7 +159,7 @@ def _conflicting_flags_error(flags: argparse.Namespace) -> str | None:
     if tests and others:
         return f"{_flag(tests[0])} is not allowed with {_flag(others[0])}"
     for run, names in _NOT_ALLOWED_WITH.items():
-        for name in (*names, *_COMMANDS):
+        for name in names:
             if getattr(flags, run) and _is_given(flags, name):
                 return f"{_flag(name)} is not allowed with {_flag(run)}"
     if flags.expire_stale and (flags.dataset or flags.datasource or flags.retire_leftovers):

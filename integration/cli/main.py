@@ -22,7 +22,7 @@ from integration.commands.expire import expire_results
 from integration.commands.explain.command import run_explain
 from integration.commands.init import write_config
 from integration.commands.restore import read_report, restore_soda
-from integration.commands.uninstall import uninstall
+from integration.commands.uninstall import uninstall_cloud, uninstall_core
 from integration.commands.validate import schema_text, validate_config
 from integration.commands.write_test.command import run_write_test
 from integration.config import Config, Purpose, load_config
@@ -220,7 +220,7 @@ class _Command:
         return result.exit_code
 
     def _run_config(self) -> Config:
-        reads_soda_cloud = not (self.flags.expire_stale or self.flags.scan_results)
+        reads_soda_cloud = not (self.flags.expire_stale or self.flags.scan_results or self.flags.uninstall == "core")
         return self._config(Purpose.SYNC if reads_soda_cloud else Purpose.PUBLISH)
 
     def _run(self, config: Config, progress: Progress) -> RunResult:
@@ -231,8 +231,8 @@ class _Command:
         if flags.restore_soda:
             return restore_soda(read_report(flags.restore_soda), config, options, self.cancel, progress)
         if flags.uninstall:
-            scans = CoreSource(read_scan_files(flags.scan_results), prune=False) if flags.scan_results else None
-            return uninstall(scans, config, options, self.cancel, progress)
+            uninstall = uninstall_core if flags.uninstall == "core" else uninstall_cloud
+            return uninstall(config, options, self.cancel, progress)
         if not flags.scan_results:
             return sync_cloud(config, options, self.cancel, progress)
         return publish_core(read_scan_files(flags.scan_results), flags.prune, config, options, self.cancel, progress)

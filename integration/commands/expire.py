@@ -4,27 +4,20 @@ from contextlib import closing
 from dataclasses import replace
 
 from integration.collibra.client import CollibraClient
-from integration.collibra.names import TablesByName
-from integration.collibra.read.assets import CheckAssetReader
 from integration.collibra.resolve.config import ResolvedConfig
+from integration.commands.whole_catalog import read_without_source
 from integration.config import Config
 from integration.config.builtin_attributes import LAST_RUN
 from integration.errors import ConfigError
-from integration.sync.inputs import Matches
-from integration.sync.match.check_keys import KnownChecks
-from integration.sync.match.classify import Catalog, Rules, classify
+from integration.sync.match.classify import Catalog
 from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.desired import as_it_is
 from integration.sync.plan.diff import diff
 from integration.sync.plan.summaries import plan_summaries
 from integration.sync.plan.values import stale_values
-from integration.sync.read.assets import read_all_assets
-from integration.sync.read.inputs import read_summarised_tables
-from integration.sync.resolve import config_warnings, resolve
 from integration.sync.result import RunResult
-from integration.sync.run import Planned, Services, execute, phase
-from integration.util import clock
+from integration.sync.run import Planned, Services, execute
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress
 from integration.util.warnings import RunWarning
@@ -39,17 +32,10 @@ def expire_results(config: Config, options: Options, cancel: CancelToken, progre
 
 
 def _plan(collibra: CollibraClient, config: Config) -> Planned:
-    delimiter = config.collibra.general.naming_delimiter
-    with phase("Reading Collibra"):
-        rules = Rules.of(config, resolve(collibra, config, config.removal.retires), clock.now())
-        _require_settings(rules.resolved, config)
-        reader = CheckAssetReader(collibra, rules.resolved, config.collibra.previous_accounts)
-        read_all_assets(reader, rules, scopes=frozenset(), adopts=False, of_all_sources=True)
-        state = read_summarised_tables(reader, Matches(known_tables=TablesByName((), delimiter)))
-    catalog = classify(state, KnownChecks(), rules)
-    plan = _plan_expiry(catalog, delimiter)
-    warnings = (*config_warnings(rules.resolved, config), *reader.warnings)
-    return Planned(plan + plan_summaries(plan, catalog) + Plan(warnings=warnings, names=rules.resolved.names), catalog)
+    catalog, findings = read_without_source(collibra, config)
+    _require_settings(catalog.rules.resolved, config)
+    plan = _plan_expiry(catalog, config.collibra.general.naming_delimiter)
+    return Planned(plan + plan_summaries(plan, catalog) + findings, catalog)
 
 
 def _plan_expiry(catalog: Catalog, delimiter: str) -> Plan:

@@ -21,10 +21,10 @@ from integration.storage import Location, StorageError, read_file
 from integration.sync.match.check_keys import KnownChecks
 from integration.sync.match.classify import Rules, classify
 from integration.sync.options import Options
-from integration.sync.plan.changes import DatasetUpdate, Plan
+from integration.sync.plan.changes import Plan
 from integration.sync.plan.dataset_attributes import describe_attributes, same
 from integration.sync.plan.desired import DesiredDataset
-from integration.sync.plan.diff import diff_dataset
+from integration.sync.plan.diff import diff_datasets
 from integration.sync.plan.write_back import Directory
 from integration.sync.resolve import resolve
 from integration.sync.result import RunResult
@@ -143,7 +143,7 @@ def plan_restore(
             reason, record = f"Not restored: {outcome}", {"datasetId": update.dataset_id}
             skipped.append(Reject("dataset", update.dataset, "", reason, record, tolerable=False))
     warnings = () if updates else (RunWarning(_NO_UPDATES),)
-    return Plan(updates=tuple(filter(None, map(_diff, desired))), rejects=tuple(skipped), warnings=warnings)
+    return diff_datasets(desired) + Plan(rejects=tuple(skipped), warnings=warnings)
 
 
 def _describe(
@@ -168,12 +168,6 @@ def _describe(
     unset = {each.name: each for each in definitions if each.name in values and values[each.name] is None}
     empty, _ = describe_attributes(dataset, {name: [] for name in unset}, unset)
     return DesiredDataset(dataset=dataset, owners=previous, attributes=values | empty)
-
-
-def _diff(desired: DesiredDataset) -> DatasetUpdate | None:
-    """Unlike a sync, a restore can leave a dataset without owners."""
-    loses_all = desired.owners == () and desired.dataset.owners
-    return diff_dataset(desired) or (DatasetUpdate(desired.dataset, owners=()) if loses_all else None)
 
 
 def _only_owner(directory: Directory, label: str) -> Owner | None:

@@ -1,15 +1,21 @@
 """--uninstall: deletes one source's managed assets, and takes their checks out of the tables' summaries."""
 
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 from integration.collibra.client import CollibraClient
+from integration.collibra.resolve.config import domain_keys
+from integration.commands.whole_catalog import read_without_source
 from integration.config import Config
+from integration.config.builtin_attributes import LINK
+from integration.errors import ConfigError
+from integration.identity import derived_prefix
 from integration.model import Source
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
-from integration.sync.inputs import Inputs
-from integration.sync.match.classify import Catalog, classify
+from integration.sync.match.classify import Catalog, CheckAsset, classify
 from integration.sync.match.successors import Succession
 from integration.sync.options import Options
 from integration.sync.plan.changes import Plan, Removal
@@ -29,58 +35,93 @@ from integration.util.warnings import RunWarning
 _REMOVAL = Removal("delete", "the sync is being uninstalled")
 _OUTSIDE_DOMAINS = "Managed assets outside the configured domains stay. Add their domain to the config to delete them"
 _UNLINKED = "Leftover assets without a link to Soda stay, because their source is unknown. Add --retire-leftovers"
-_NO_SCOPES = (
-    "The source names no dataset, so its assets cannot be identified."
-    " Check what the API key may view, or give a scan result that has checks."
-)
+_NO_SCOPES = "Soda lists no dataset, so its assets cannot be identified. Check what the API key may view."
 
 
-def uninstall(
-    scans: Source | None, config: Config, options: Options, cancel: CancelToken, progress: Progress
+def uninstall_cloud(config: Config, options: Options, cancel: CancelToken, progress: Progress) -> RunResult:
+    with closing(SodaClient(config, cancel, progress)) as soda:
+        return _run(partial(_plan_cloud, CloudSource(soda)), config, options, cancel, progress)
+
+
+def uninstall_core(config: Config, options: Options, cancel: CancelToken, progress: Progress) -> RunResult:
+    return _run(_plan_core, config, options, cancel, progress)
+
+
+def _run(
+    plan: Callable[[CollibraClient, Config, Options], Planned],
+    config: Config,
+    options: Options,
+    cancel: CancelToken,
+    progress: Progress,
 ) -> RunResult:
-    """Without `scans`, the source is Soda Cloud, which is only read."""
-    if scans is None:
-        with closing(SodaClient(config, cancel, progress)) as soda:
-            return uninstall(CloudSource(soda), config, options, cancel, progress)
     with closing(CollibraClient(config, cancel)) as collibra:
         services = Services(collibra, None, cancel, progress)
-        result = execute(lambda: _plan(scans, collibra, config, options), services, config, options)
+        result = execute(lambda: plan(collibra, config, options), services, config, options)
     return replace(result, source="uninstall", lists_all_checks=False)
 
 
-def _plan(source: Source, collibra: CollibraClient, config: Config, options: Options) -> Planned:
+def _plan_cloud(source: Source, collibra: CollibraClient, config: Config, options: Options) -> Planned:
     with phase("Reading both sides"):
         inputs = read(source, collibra, None, config, options, reads_all=True)
     catalog = classify(inputs.current, inputs.known_checks, inputs.rules)
-    plan = _plan_deletions(catalog, options.retire_leftovers, config.collibra.general.naming_delimiter)
+    own = [asset for asset in catalog.assets.values() if asset.is_managed]
+    plan = _plan_deletions(own, catalog, collibra, config, options, inputs.snapshot.incomplete_reason)
+    if not inputs.scopes:
+        plan = hold(plan, _NO_SCOPES, lambda _: True)
+    return Planned(plan + Plan(warnings=inputs.warnings, names=inputs.resolved.names), catalog)
+
+
+def _plan_core(collibra: CollibraClient, config: Config, options: Options) -> Planned:
+    """An id does not reveal its scan, but only Soda Cloud's scopes have assets with a link to Soda."""
+    catalog, findings = read_without_source(collibra, config)
+    resolved, key = catalog.rules.resolved, f"collibra.attribute_types.{LINK}"
+    if LINK not in resolved.attributes or key in resolved.warnings:
+        message = (
+            "--uninstall core needs a valid, assigned type here, because only links tell Soda Cloud's assets apart."
+        )
+        raise ConfigError(config.error_message(key, message))
+    derived = [asset for asset in catalog.assets.values() if derived_prefix(asset.id)]
+    linked = (asset for asset in derived if any(each.type == resolved.attributes[LINK].id for each in asset.values))
+    cloud_prefixes = {derived_prefix(asset.id) for asset in linked}
+    own = [asset for asset in derived if derived_prefix(asset.id) not in cloud_prefixes]
+    return Planned(_plan_deletions(own, catalog, collibra, config, options) + findings, catalog)
+
+
+def _plan_deletions(
+    assets: Iterable[CheckAsset],
+    catalog: Catalog,
+    collibra: CollibraClient,
+    config: Config,
+    options: Options,
+    incomplete_reason: str | None = None,
+) -> Plan:
+    errors = catalog.rules.resolved.errors
+    if invalid := [config.error_message(key, errors[key]) for key in domain_keys(config) if key in errors]:
+        raise ConfigError(invalid)
+    desired, warnings = [], []
+    for asset in assets:
+        if not catalog.is_in_domains(asset):
+            warnings += [RunWarning(_OUTSIDE_DOMAINS, asset.name)] if asset.check_key else []
+        elif asset.check_key or options.retire_leftovers:
+            desired.append(replace(as_it_is(asset, config.collibra.general.naming_delimiter), removal=_REMOVAL))
+        else:
+            warnings.append(RunWarning(_UNLINKED, asset.name))
+    plan = diff(desired, catalog.assets, catalog.accounts) + Plan(warnings=tuple(warnings))
     no_successors = {change.asset_id: Succession() for change in plan.changes}
     evidence = read_additions(RemovalEvidence(), no_successors, catalog, collibra)
     plan = add_copies(plan, evidence, catalog)
     # An earlier run may have deleted a table's checks and failed on its summary.
     plan += plan_summaries(plan, catalog, [table.id for table in catalog.state.tables.values() if table.values])
-    if reason := _reason_to_hold(plan, inputs, evidence):
-        plan = hold(plan, reason, lambda _: True)
-    return Planned(plan + Plan(warnings=inputs.warnings, names=inputs.resolved.names), catalog)
+    reason = _reason_to_hold(plan, config, incomplete_reason or evidence.failure, options.allow_removals)
+    return hold(plan, reason, lambda _: True) if reason else plan
 
 
-def _plan_deletions(catalog: Catalog, with_unlinked: bool, delimiter: str) -> Plan:
-    desired, warnings = [], []
-    for asset in (each for each in catalog.assets.values() if each.is_managed):
-        if not catalog.is_in_domains(asset):
-            warnings += [RunWarning(_OUTSIDE_DOMAINS, asset.name)] if asset.check_key else []
-        elif asset.check_key or with_unlinked:
-            desired.append(replace(as_it_is(asset, delimiter), removal=_REMOVAL))
-        else:
-            warnings.append(RunWarning(_UNLINKED, asset.name))
-    return diff(desired, catalog.assets, catalog.accounts) + Plan(warnings=tuple(warnings))
-
-
-def _reason_to_hold(plan: Plan, inputs: Inputs, evidence: RemovalEvidence) -> str | None:
-    if not inputs.scopes:
-        return _NO_SCOPES
-    if cause := (inputs.capabilities.removes and inputs.snapshot.incomplete_reason) or evidence.failure:
-        return f"{cause}, so nothing is written. Run again."
-    count, allowed = sum(change.is_removal for change in plan.changes), inputs.options.allow_removals
+def _reason_to_hold(plan: Plan, config: Config, read_failure: str | None, allowed: int | None) -> str | None:
+    if keys := config.mistaken_safety_keys:
+        return f"Nothing is written until these unknown keys are corrected: {', '.join(keys)}."
+    if read_failure:
+        return f"{read_failure}, so nothing is written. Run again."
+    count = sum(change.is_removal for change in plan.changes)
     if not plan.changes or (allowed is not None and count <= allowed):
         return None
     return (

@@ -70,7 +70,8 @@ class ChangeDetails:
 def owner_details(update: DatasetUpdate) -> Iterator[Detail]:
     if owners := update_entry(update)["owners"]:
         # Unlike a long text, a list of people is never shortened.
-        yield Detail("Owners in Soda", new=f"{to_text(owners['old']) or '(none)'} → {to_text(owners['new'])}")
+        old, new = (to_text(owners[each]) or "(none)" for each in ("old", "new"))
+        yield Detail("Owners in Soda", new=f"{old} → {new}")
 
 
 def attribute_details(update: DatasetUpdate) -> Iterator[Detail]:

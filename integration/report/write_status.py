@@ -63,9 +63,9 @@ class WriteStatus:
         applied = {update.dataset.id: update for update in self._result.updates}
         for update in self._result.plan.updates:
             done = applied.get(update.dataset.id) or DatasetUpdate(dataset=update.dataset)
-            owners = None if done.owners else update.owners
+            owners = update.owners if done.owners is None else None
             attributes = tuple(each for each in update.attributes if each not in done.attributes)
-            if owners or attributes:
+            if owners is not None or attributes:
                 yield DatasetUpdate(dataset=update.dataset, owners=owners, attributes=attributes)
 
     def label(self, dataset: Dataset) -> str:

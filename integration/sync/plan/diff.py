@@ -110,7 +110,7 @@ def diff_dataset(desired: DesiredDataset) -> DatasetUpdate | None:
         for name, new in desired.attributes.items()
         if not same(dataset.attributes.get(name), new)
     )
-    if owners or attributes:
+    if owners is not None or attributes:
         return DatasetUpdate(dataset=dataset, owners=owners, attributes=attributes)
     return None
 

@@ -91,8 +91,8 @@ def _describe_dataset(
         owners, unmatched = describe_owners(dataset, holders, directory, config.owners)
         for person in unmatched:
             warnings.append(RunWarning(_UNMATCHED_OWNER, person.email or f"{person.name} (no e-mail in Collibra)"))
-        # With the mode "add" the owners stay in any case, and an owner without an account has its own warning.
-        if owners is None and dataset.owners and not unmatched and config.owners.mode != "add":
+        # An owner without an account has a warning of its own.
+        if owners is None and dataset.owners and not unmatched:
             kept = ", ".join(sorted(owner.label for owner in dataset.owners))
             warnings.append(RunWarning(_NO_OWNER, f"{dataset.qualified_name}: {kept}"))
     attributes, rejects = describe_attributes(dataset, metadata, targets)

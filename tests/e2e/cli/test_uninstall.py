@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from integration.api import publish_scan
@@ -95,11 +93,31 @@ def test_an_asset_outside_the_domains_or_without_a_link_stays_and_is_named(sandb
     assert names(tool) == ["Cloud passes", "Core passes"]
 
 
-def test_scan_results_name_soda_cores_assets_without_credentials(sandbox, tool, tables, tmp_path):
+def test_soda_cores_assets_of_every_scan_go_without_credentials(sandbox, tool, tables):
     assert publish_scan(scan(item("Nightly"), definitionName="nightly"), tool.config).ok
-    (tmp_path / "scan.json").write_text(json.dumps(scan(item("Never published"))))
+    sandbox.collibra.add_asset("A steward's", ids.METRIC, ids.DEFAULT_DOMAIN)
     del tool.config["soda"]
 
-    ran = tool.command("--uninstall", "--scan-results", tmp_path / "scan.json", "--allow-removals", 1)
+    assert (tool.command("--uninstall", "core", "--allow-removals", 1).code, sandbox.writes()) == (3, [])
+    assert tool.command("--uninstall", "core", "--allow-removals", 2).code == 0
 
-    assert (ran.code, names(tool)) == (0, ["Cloud fails", "Cloud passes", "Gone", "Nightly"])
+    assert names(tool) == ["A steward's", "Cloud fails", "Cloud passes", "Gone"]
+
+
+def test_soda_cores_assets_cannot_be_told_apart_without_links(sandbox, tool, tables):
+    tool.set("collibra.attribute_types.check_cloud_url_attribute", "")
+
+    ran = tool.command("--uninstall", "core", "--allow-removals", 9)
+
+    assert (ran.code, sandbox.writes()) == (2, [])
+    assert "check_cloud_url_attribute" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "code"),
+    [("collibra.domains.soda_collibra_default_domain", "Soda Check", 2), ("removals", {"on_removed": "retire"}, 3)],
+)
+def test_a_typo_in_the_config_stops_the_uninstall(sandbox, tool, tables, key, value, code):
+    tool.set(key, value)
+
+    assert (tool.command("--uninstall", "--allow-removals", 9).code, sandbox.writes()) == (code, [])

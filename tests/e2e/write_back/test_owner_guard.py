@@ -58,8 +58,8 @@ def test_a_mistaken_key_holds_owners_whatever_the_options(tool, estate, pairs):
     assert "owners: owner" in hold["reason"]
 
 
-@pytest.mark.parametrize(("mode", "warned"), [("replace", ["shop.public.orders: sales@shop.example"]), ("add", [])])
-def test_owners_that_stay_for_lack_of_others_are_reported(tool, collibra, estate, orders, mode, warned):
+@pytest.mark.parametrize("mode", ["replace", "add"])
+def test_owners_that_stay_for_lack_of_others_are_reported(tool, collibra, estate, orders, mode):
     tool.set("owners.mode", mode)
     estate.pair("never_owned")
     person = estate.person("sales")
@@ -67,5 +67,5 @@ def test_owners_that_stay_for_lack_of_others_are_reported(tool, collibra, estate
     assert cases(tool.sync(), "no enabled owner") == []
     collibra.users[person].enabled = False
     result = tool.sync()
-    assert cases(result, "no enabled owner") == warned
+    assert cases(result, "no enabled owner") == ["shop.public.orders: sales@shop.example"]
     assert (result.exit_code, result.counts["ownership_sync_failures"]) == (0, 0)
