@@ -49,11 +49,13 @@ def nearest_key(key: str) -> str:
     return max(_PATHS, key=score)
 
 
-def is_mistaken_safety_key(name: str, value: Any, configured: Mapping[str, Any]) -> bool:
+def is_mistaken_safety_key(key: str, name: str, value: Any, configured: Mapping[str, Any]) -> bool:
     """Whether an unknown key, or a key below it, was probably meant for `removal` or `owners`."""
+    if key.partition(".")[0] in _SAFETY_SECTIONS:
+        return True
     # An unknown section may only define YAML anchors. Its keys are then also configured in the right place.
     below = (_safety_key(each) for each in _names_below(value))
-    return bool(_safety_key(name)) or any(key and key not in configured for key in below)
+    return bool(_safety_key(name)) or any(each and each not in configured for each in below)
 
 
 def _safety_key(name: str) -> str | None:

@@ -171,7 +171,7 @@ class _Reader:
         if self._errors or (strict and unknown):
             errors = [error_message(origin, key, text) for key, text in self._errors.items()]
             raise ConfigError(errors + self.warnings + unknown)
-        mistaken = [key for key, name, value in self._unknown if is_mistaken_safety_key(name, value, self._values)]
+        mistaken = [key for key, name, value in self._unknown if is_mistaken_safety_key(key, name, value, self._values)]
         return config.with_origin(origin, self.warnings + unknown, mistaken)
 
     def _flag(self, key: str) -> bool | None:

@@ -34,6 +34,8 @@ def load(extra, **environment):
         ({"onwers": None}, "onwers"),
         ({"removal": {"on_remove": "retire"}}, "removal.on_remove"),
         ({"removal": {"onRemoved": "retire"}}, "removal.onremoved"),
+        ({"removal": {"on_deleted": "retire"}}, "removal.on_deleted"),
+        ({"owners": {"limit": 5}}, "owners.limit"),
         ({"owners": {"mdoe": "add"}}, "owners.mdoe"),
         ({"owners": {"max_assets": 5}}, "owners.max_assets"),
         ({"on_removed": "retire"}, "on_removed"),
