@@ -175,7 +175,7 @@ def _final_selection(inputs: Inputs, catalog: Catalog, config: Config) -> Select
         kept = datasets_with_kept_links(selection.all_checks(), catalog, delimiter)
         kept |= datasets_to_unlink(selection.all_checks(), inputs.matches, catalog)
         selection = without_unmatched(selection, inputs.matches.tables, kept)
-    selection = with_domains(selection, config)
+    selection = with_domains(selection, config, inputs.resolved.domain_ids)
     require_domains(inputs.resolved, selection, config)
     return selection
 

@@ -106,6 +106,6 @@ def _matched_tables(
         match = matches.get(dataset.id)
         if match and match.table:
             tables.append((dataset, match.table))
-        elif match:
+        elif match and not match.is_mapped_to_none:
             warnings.append(RunWarning(_NO_TABLE, f"{dataset.qualified_name}: {why_no_table(match)}"))
     return tables, warnings

@@ -133,7 +133,8 @@ class _Explainer:
         name = self._inputs.resolved.names.get(domain, domain)
         attribute = self._config.soda.attributes.soda_collibra_domain_dataset_attribute_name
         value = ", ".join(attribute_texts(dataset, attribute)) or "not set"
-        if domain == self._config.collibra.domains.soda_collibra_default_domain:
+        default = self._config.collibra.domains.soda_collibra_default_domain
+        if domain == self._inputs.resolved.domain_ids.get(default):
             text = f"{name}, the default. The attribute '{attribute}' is {value}."
             yield _Step("Domain", text, "collibra.domains.soda_collibra_default_domain")
         else:
@@ -243,7 +244,9 @@ class _Explainer:
         mode = self._config.collibra.general.score
         rows = row.check.rows
         counts = "The check has no usable row counts."
-        if rows.fraction is not None:
+        if rows.fraction is not None and rows.passed is None:
+            counts = f"{rows.fraction:.2%} of the rows pass."
+        elif rows.fraction is not None:
             counts = f"{rows.passed:,} of {rows.loaded:,} rows pass."
         if row.score is not None:
             return _Step("Score", f"{row.score:g}%, from {_SCORE_SOURCES[mode]}. {counts}", "collibra.general.score")

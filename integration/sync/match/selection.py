@@ -58,8 +58,6 @@ class Selection:
     skipped: tuple[SkippedDataset, ...] = ()
     # The checks that are left out although their dataset passes the filters.
     skipped_checks: tuple[SkippedCheck, ...] = ()
-    # The id of each valid domain, by the text that the config has for it.
-    domain_ids: Mapping[str, str] = field(default_factory=dict)
     # The domain for each dataset's checks, by dataset id. An invalid one is as the config gives it.
     domains: Mapping[str, str] = field(default_factory=dict)
 
@@ -132,8 +130,9 @@ def without_unmatched(
             datasets.append(dataset)
             continue
         log.info("Skipping dataset %s: it has no single table in Collibra", dataset.qualified_name)
-        found = listed(match.candidates) or "no table"
-        warnings.append(RunWarning(_NO_SINGLE_TABLE, f"{dataset.qualified_name}: {found}", (dataset.id,)))
+        if not match.is_mapped_to_none:
+            found = listed(match.candidates) or "no table"
+            warnings.append(RunWarning(_NO_SINGLE_TABLE, f"{dataset.qualified_name}: {found}", (dataset.id,)))
     checks = {dataset.id: selection.checks[dataset.id] for dataset in datasets if dataset.id in selection.checks}
     kept = {dataset.id for dataset in datasets}
     skipped = selection.skipped + tuple(
@@ -144,10 +143,11 @@ def without_unmatched(
     return replace(selection, datasets=tuple(datasets), checks=checks, warnings=tuple(warnings), skipped=skipped)
 
 
-def with_domains(selection: Selection, config: Config) -> Selection:
-    settings, ids = config.collibra.domains, selection.domain_ids
-    mapping = {name: ids.get(given, given) for name, given in settings.soda_collibra_domain_mapping.items()}
-    default = ids.get(settings.soda_collibra_default_domain, settings.soda_collibra_default_domain)
+def with_domains(selection: Selection, config: Config, domain_ids: Mapping[str, str]) -> Selection:
+    """`domain_ids` has the id of each valid domain, by the text that the config has for it."""
+    settings = config.collibra.domains
+    mapping = {name: domain_ids.get(given, given) for name, given in settings.soda_collibra_domain_mapping.items()}
+    default = domain_ids.get(settings.soda_collibra_default_domain, settings.soda_collibra_default_domain)
     attribute = config.soda.attributes.soda_collibra_domain_dataset_attribute_name
     domains, warnings = {}, list(selection.warnings)
     for dataset in selection.with_checks():

@@ -79,7 +79,7 @@ def read(
         rules=rules,
         snapshot=snapshot,
         scopes=source.scopes(),
-        selection=replace(selection, domain_ids=rules.resolved.domain_ids),
+        selection=selection,
         current=replace(current, table_of={**(critical.table_of if critical else {}), **current.table_of}),
         matches=matches,
         write_back=write_back,

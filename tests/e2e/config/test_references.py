@@ -107,3 +107,8 @@ def test_an_ambiguous_or_unknown_domain_stops_the_run(tool, collibra, name, expe
     assert ran.code == 2
     assert all(each in ran.err for each in expected), ran.err
     assert tool.sandbox.writes() == []
+
+
+def test_explain_recognises_a_default_domain_given_by_name(tool, collibra):
+    tool.config = with_names(tool.config, collibra)
+    assert f"[{DEFAULT_DOMAIN}]" in tool.command("--explain", "*").out

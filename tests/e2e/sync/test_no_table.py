@@ -28,7 +28,16 @@ def test_a_dataset_without_assets_is_still_skipped(tool, soda, orders):
     soda.add_check(orders, "Has id")
     tool.set(SKIP, True)
     tool.set("table_mapping", [{"dataset": "*", "table": "none"}])
-    assert (sync_and_verify(tool).counts["datasets_skipped"], names(tool)) == (1, [])
+    result = sync_and_verify(tool)
+    assert (result.counts["datasets_skipped"], names(tool)) == (1, [])
+    assert "no single table" not in str(result.to_dict()["warnings"])
+
+
+def test_drafting_contracts_does_not_warn(tool, orders):
+    tool.set("table_mapping", [{"dataset": "*", "table": "none"}])
+    ran = tool.command("--draft-contracts", "drafts")
+    assert ran.code == 0
+    assert "get no draft" not in ran.text
 
 
 def test_a_placeholder_that_gives_none_names_a_table(tool, soda, collibra):

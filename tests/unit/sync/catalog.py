@@ -167,7 +167,7 @@ class Catalog:
         source = SimpleNamespace(recheck_existing_keys=lambda: second_listing)
         with (
             patch.multiple(
-                run, read=lambda *_: inputs, with_domains=lambda given, _: given, require_domains=lambda *_: None
+                run, read=lambda *_: inputs, with_domains=lambda given, *_: given, require_domains=lambda *_: None
             ),
             patch.multiple(removals, read_full_contents=self._full_contents, read_type_details=lambda _: TYPES),
         ):
