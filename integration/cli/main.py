@@ -23,10 +23,10 @@ from integration.commands.explain.command import run_explain
 from integration.commands.init import write_config
 from integration.commands.restore import read_report, restore_soda
 from integration.commands.uninstall import uninstall_cloud, uninstall_core
-from integration.commands.validate import schema_text, validate_config
 from integration.commands.write_test.command import run_write_test
 from integration.config import Config, Purpose, load_config
-from integration.config.loading import find_config, load_tuning
+from integration.config.json_schema import schema_text
+from integration.config.loading import check_config, find_config, load_tuning
 from integration.errors import ConfigError
 from integration.report.delivery import Destinations, deliver, usable_destinations
 from integration.soda.core.source import CoreSource, read_scan_files
@@ -127,7 +127,9 @@ class _Command:
     def _validate(self) -> ExitCode:
         if self.dotenv_error:
             raise ConfigError(self.dotenv_error)
-        self.terminal.say(validate_config(Path(find_config(self.flags.config, self.home))))
+        path = find_config(self.flags.config, self.home)
+        check_config(path)
+        self.terminal.say(f"{path} is valid. To check its ids and names against the tenant, use --test-collibra.")
         return ExitCode.IN_SYNC
 
     def _init(self) -> ExitCode:

@@ -9,7 +9,6 @@ from typing import Any, Literal
 from pydantic import BaseModel, StrictBool, ValidationError
 
 from integration.collibra.client import CollibraClient
-from integration.collibra.model import CurrentState
 from integration.config import Config
 from integration.errors import ConfigError
 from integration.model import Dataset, DatasetAttribute, Owner, Reject
@@ -18,18 +17,14 @@ from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.directory import read_dataset_attributes, read_groups, read_users
 from integration.soda.cloud.source import CloudSource
 from integration.storage import Location, StorageError, read_file
-from integration.sync.match.check_keys import KnownChecks
-from integration.sync.match.classify import Rules, classify
 from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.dataset_attributes import describe_attributes, same
 from integration.sync.plan.desired import DesiredDataset
 from integration.sync.plan.diff import diff_datasets
 from integration.sync.plan.write_back import Directory
-from integration.sync.resolve import resolve
 from integration.sync.result import RunResult
 from integration.sync.run import Planned, Services, execute, phase
-from integration.util import clock
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress
 from integration.util.warnings import RunWarning
@@ -101,21 +96,19 @@ def restore_soda(
 ) -> RunResult:
     with closing(SodaClient(config, cancel, progress)) as soda, closing(CollibraClient(config, cancel)) as collibra:
         services = Services(collibra, soda, cancel, progress)
-        result = execute(lambda: _plan(updates, soda, collibra, config), services, config, options)
+        result = execute(lambda: _plan(updates, soda), services, config, options)
     return replace(result, source="restore", lists_all_checks=False, datasets_processed=len(updates))
 
 
-def _plan(updates: Sequence[ReportedUpdate], soda: SodaClient, collibra: CollibraClient, config: Config) -> Planned:
-    with phase("Reading both sides"):
-        rules = Rules.of(config, resolve(collibra, config, retires=False), clock.now())
+def _plan(updates: Sequence[ReportedUpdate], soda: SodaClient) -> Planned:
+    with phase("Reading Soda"):
         datasets = {dataset.id: dataset for dataset in CloudSource(soda).datasets()}
         changes = [update.owners for update in updates if update.owners and update.dataset_id in datasets]
         labels = {label for change in changes if change.old_ids is None for label in change.old}
         owners = _read_owners(soda, datasets.values(), labels)
         clears = any(each.old is None for update in updates for each in update.attributes)
         definitions = read_dataset_attributes(soda) if clears else []
-    no_assets = classify(CurrentState(check_assets={}, accounts=frozenset()), KnownChecks(), rules)
-    return Planned(plan_restore(updates, datasets, owners, definitions), no_assets)
+    return Planned(plan_restore(updates, datasets, owners, definitions))
 
 
 def _read_owners(soda: SodaClient, datasets: Collection[Dataset], labels: set[str]) -> set[Owner]:

@@ -87,9 +87,9 @@ def load_config(
 
 def check_config(
     source: str | os.PathLike[str] | Mapping[str, Any], environment: Mapping[str, str] | None = None
-) -> tuple[str, ...]:
-    """Return the warnings, or raise ConfigError. An unknown key is an error, and an unset variable is not."""
-    return load_config(source, Purpose.VALIDATE, environment).warnings
+) -> None:
+    """Raise ConfigError if the config is invalid. An unknown key is an error, and an unset variable is not."""
+    load_config(source, Purpose.VALIDATE, environment)
 
 
 def named_config(given: str | os.PathLike[str] | None) -> str | os.PathLike[str]:
@@ -168,7 +168,8 @@ class _Reader:
         strict = self._only_validates or (self._flag("strict") is True)
         label = "Unknown key." if strict else "Unknown key, ignored."
         unknown = [error_message(origin, key, label + self._key_hint(key)) for key, _, _ in self._unknown]
-        if self._errors or (strict and unknown):
+        # The warnings are about repeated keys and invalid tuning, which are ignored just as unknown keys are.
+        if self._errors or (strict and (unknown or self.warnings)):
             errors = [error_message(origin, key, text) for key, text in self._errors.items()]
             raise ConfigError(errors + self.warnings + unknown)
         mistaken = [key for key, name, value in self._unknown if is_mistaken_safety_key(key, name, value, self._values)]
@@ -287,7 +288,7 @@ class _Reader:
 
     def _missing_key_hint(self, key: str) -> str:
         if key == _DEFAULT_DOMAIN:
-            return "This is missing. Give the id of the Rulebook domain for the checks; --init finds it."
+            return "This is missing. Give the name or id of the Rulebook domain for the checks; --init finds it."
         names = list(OVERRIDES.get(key, ()))
         if key in self._unset:
             names.insert(0, self._unset[key])

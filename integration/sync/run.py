@@ -57,7 +57,8 @@ class Services:
 @dataclass(frozen=True)
 class Planned:
     plan: Plan
-    catalog: Catalog
+    # None for a command that does not read Collibra.
+    catalog: Catalog | None = None
     # None for a command that has no source.
     inputs: Inputs | None = None
 
@@ -102,7 +103,7 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
             with phase("Writing"):
                 applied = apply(
                     planned.plan,
-                    planned.catalog,
+                    planned.catalog.accounts if planned.catalog else frozenset(),
                     services.collibra,
                     services.soda,
                     config.tuning.batch_size,
@@ -111,7 +112,7 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
         if applied.error:
             raise applied.error
         services.cancel.raise_if_cancelled()
-        if planned.inputs and planned.inputs.critical_columns:
+        if planned.catalog and planned.inputs and planned.inputs.critical_columns:
             # A check whose asset or link was refused covers nothing.
             written = state_after(planned.catalog, applied.changes)
             coverage = measure_coverage(planned.inputs.critical_columns, written, planned.plan.checks)
@@ -126,7 +127,7 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
         dry_run=options.dry_run,
         only_datasets=options.datasets,
         only_datasources=options.datasources,
-        disabled=disabled_parts(planned.catalog.rules.resolved, config) if planned else (),
+        disabled=disabled_parts(planned.catalog.rules.resolved, config) if planned and planned.catalog else (),
         stale_after_days=config.results.stale_after_days or DEFAULT_STALE_DAYS,
         collibra_url=config.collibra.base_url,
         run_id=run_id,

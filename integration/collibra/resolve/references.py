@@ -50,7 +50,8 @@ def look_up(model: Metamodel, kind: ResourceKind, reference: str) -> Lookup:
     if len(candidates) == 1:
         return Lookup(candidates)
     if not candidates:
-        return Lookup((), f"Collibra has no {kind} {reference}.")
+        shown = f'named "{reference}", in any letter case' if is_name(reference) else reference
+        return Lookup((), f"Collibra has no {kind} {shown}.")
     listed = ", ".join(f'"{unique_names.get(each, names[each])}" ({each})' for each in candidates)
     return Lookup(candidates, f'More than one {kind} matches "{reference}": {listed}. Give one of these.')
 

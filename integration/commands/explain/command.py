@@ -36,5 +36,5 @@ def run_explain(
     # The explanation includes the warnings about its own datasets.
     for group in group_warnings(warning for warning in planned.plan.warnings if warning.case is None):
         log.warning("%s", group)
-    assert planned.inputs is not None
+    assert planned.inputs is not None and planned.catalog is not None
     return explain(name, planned.inputs, planned.catalog, planned.plan, config)

@@ -9,8 +9,8 @@ from integration.soda.cloud.client import SodaClient
 from integration.sync.apply.collibra import write_assets
 from integration.sync.apply.result import WriteResult
 from integration.sync.apply.soda import write_datasets
-from integration.sync.match.classify import Catalog
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan
+from integration.util import clock
 from integration.util.progress import Progress
 from integration.util.warnings import RunWarning
 
@@ -32,15 +32,20 @@ def preview(plan: Plan) -> Applied:
 
 
 def apply(
-    plan: Plan, catalog: Catalog, collibra: CollibraClient, soda: SodaClient | None, batch_size: int, progress: Progress
+    plan: Plan,
+    accounts: frozenset[str],
+    collibra: CollibraClient,
+    soda: SodaClient | None,
+    batch_size: int,
+    progress: Progress,
 ) -> Applied:
-    seed = _seed(catalog.rules.staleness.now)
+    seed = _seed(clock.now())
 
     def write_to_collibra() -> WriteResult[AssetChange]:
         return write_assets(
             plan.changes,
             collibra,
-            accounts=catalog.accounts,
+            accounts=accounts,
             domain_names=plan.names,
             batch_size=batch_size,
             seed=seed,

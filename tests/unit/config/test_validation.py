@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from integration.commands.validate import validate_config
 from integration.config import load_config
 from integration.config.keys import known_keys
 from integration.config.loading import check_config
@@ -92,7 +91,7 @@ def test_validation_needs_no_variable_and_no_file_of_the_deployment():
         "table_mapping": [{"dataset": "a", "table": "${TABLE}"}],
         "dataset_attributes": "${MAP}",
     }
-    assert check_config(document, {}) == ()
+    assert check_config(document, {}) is None
 
 
 @pytest.mark.parametrize(
@@ -114,4 +113,12 @@ def test_validation_reports_errors_beside_unset_variables(extra, message):
 def test_a_file_for_the_receiver_alone_is_valid():
     path = Path("samples.yaml")
     path.write_text("failed_rows:\n  location: samples\n")
-    assert validate_config(path).startswith("samples.yaml is valid.")
+    assert check_config(path) is None
+
+
+def test_a_repeated_section_is_invalid_because_it_drops_the_first():
+    path = Path("samples.yaml")
+    path.write_text("failed_rows:\n  location: a\nfailed_rows:\n  location: b\n")
+
+    with pytest.raises(ConfigError, match="line 3 repeats the key of line 1"):
+        check_config(path)
