@@ -158,16 +158,24 @@ class CriticalColumns(Section):
 
 
 class TableSummary(Section):
+    status_attribute: Id = Field(
+        default="",
+        description="The id or name of the attribute type for the status: Failing, Warning, Incomplete or Passing.",
+    )
     score_attribute: Id = Field(
         default="",
         description="The id or name of the attribute type for the mean score of a table's checks, in percent.",
     )
     result_attribute: Id = Field(
         default="",
-        description="The id or name of the attribute type for whether all of a table's checks that have a result pass.",
+        description="The id or name of the attribute type for whether all of a table's checks have a current pass.",
     )
     failing_checks_attribute: Id = Field(
         default="", description="The id or name of the attribute type for how many of a table's checks warn or fail."
+    )
+    checks_without_result_attribute: Id = Field(
+        default="",
+        description="The id or name of the attribute type for how many checks have no result or a stale pass.",
     )
     total_checks_attribute: Id = Field(
         default="", description="The id or name of the attribute type for how many checks a table has."

@@ -8,8 +8,11 @@ from typing import Any
 
 from integration.config.builtin_attributes import FRACTION, LAST_RUN, QUALITY_SCORE, RESULT
 
+# In order of precedence. A single-selection type needs these options.
+TABLE_STATUSES = FAILING, WARNING, INCOMPLETE, PASSING = ("Failing", "Warning", "Incomplete", "Passing")
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class CheckSummary:
     """What one check's asset shows."""
 
@@ -17,15 +20,33 @@ class CheckSummary:
     # A percentage.
     score: float | None
     last_run: datetime | None
+    is_warning: bool = False
+    is_stale: bool = False
+
+    @property
+    def status(self) -> str:
+        """A pass counts only while it is current, but a failure counts for as long as it is shown."""
+        if self.passed is False:
+            return WARNING if self.is_warning else FAILING
+        return PASSING if self.passed and not self.is_stale else INCOMPLETE
 
 
 @dataclass(frozen=True, slots=True)
 class SummaryAttribute:
-    kind: str
+    kinds: tuple[str, ...]
     value: Callable[[Sequence[CheckSummary]], Any]
     # The check attributes that the value is computed from. One of them must be enabled.
     needs: tuple[str, ...] = ()
     needs_decimals: bool = False
+
+    @property
+    def kind(self) -> str:
+        return self.kinds[0]
+
+
+def table_status(checks: Sequence[CheckSummary]) -> str:
+    """The worst status among the checks of a table or a dataset."""
+    return min((check.status for check in checks), key=TABLE_STATUSES.index, default=INCOMPLETE)
 
 
 def _mean_score(checks: Sequence[CheckSummary]) -> float | None:
@@ -33,13 +54,17 @@ def _mean_score(checks: Sequence[CheckSummary]) -> float | None:
     return round(fsum(scores) / len(scores), 2) if scores else None
 
 
-def _all_passed(checks: Sequence[CheckSummary]) -> bool | None:
-    results = [check.passed for check in checks if check.passed is not None]
-    return all(results) if results else None
+def _result(checks: Sequence[CheckSummary]) -> bool | None:
+    status = table_status(checks)
+    return None if status == INCOMPLETE else status == PASSING
 
 
 def _failing(checks: Sequence[CheckSummary]) -> int:
-    return sum(check.passed is False for check in checks)
+    return sum(check.status in (FAILING, WARNING) for check in checks)
+
+
+def _without_result(checks: Sequence[CheckSummary]) -> int:
+    return sum(check.status == INCOMPLETE for check in checks)
 
 
 def _last_run(checks: Sequence[CheckSummary]) -> datetime | None:
@@ -48,9 +73,13 @@ def _last_run(checks: Sequence[CheckSummary]) -> datetime | None:
 
 # By the key under table_summary.
 SUMMARY_ATTRIBUTES = {
-    "score_attribute": SummaryAttribute("Numeric", _mean_score, needs=(QUALITY_SCORE, FRACTION), needs_decimals=True),
-    "result_attribute": SummaryAttribute("Boolean", _all_passed, needs=(RESULT,)),
-    "failing_checks_attribute": SummaryAttribute("Numeric", _failing, needs=(RESULT,)),
-    "total_checks_attribute": SummaryAttribute("Numeric", len),
-    "last_run_attribute": SummaryAttribute("Date", _last_run, needs=(LAST_RUN,)),
+    "status_attribute": SummaryAttribute(("String", "SingleValueList"), table_status, needs=(RESULT,)),
+    "score_attribute": SummaryAttribute(
+        ("Numeric",), _mean_score, needs=(QUALITY_SCORE, FRACTION), needs_decimals=True
+    ),
+    "result_attribute": SummaryAttribute(("Boolean",), _result, needs=(RESULT,)),
+    "failing_checks_attribute": SummaryAttribute(("Numeric",), _failing, needs=(RESULT,)),
+    "checks_without_result_attribute": SummaryAttribute(("Numeric",), _without_result, needs=(RESULT,)),
+    "total_checks_attribute": SummaryAttribute(("Numeric",), len),
+    "last_run_attribute": SummaryAttribute(("Date",), _last_run, needs=(LAST_RUN,)),
 }
