@@ -1,6 +1,6 @@
 """What has been read from Collibra, as plain values. Nothing here sends a request."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -127,13 +127,36 @@ class RelationType:
 
 
 @dataclass(frozen=True, slots=True)
+class Scope:
+    name: str
+    domains: frozenset[str] = frozenset()
+    communities: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
 class Assignment:
-    """The characteristics and domain types of an asset type. Scopes can override it, so it only causes warnings."""
+    """The characteristics and domain types of an asset type. Exactly one assignment applies to an asset."""
 
     characteristics: frozenset[str]
     domain_types: frozenset[str]
     # The type that the assignment is defined on. It is an ancestor if the assignment is inherited.
     asset_type: str = ""
+    # None for the global assignment.
+    scope: Scope | None = None
+    # The asset types that the other end is narrowed to, for the relation types that have a restriction.
+    restrictions: Mapping[str, frozenset[str]] = field(default_factory=dict, hash=False)
+
+
+def applying_assignment(
+    assignments: Collection[Assignment], domain: str = "", communities: frozenset[str] = frozenset()
+) -> Assignment | None:
+    """The one scoped to the domain, else to a community above it, else the global one. None if none or several fit."""
+    fitting = (
+        [each for each in assignments if each.scope and domain in each.scope.domains]
+        or [each for each in assignments if each.scope and communities & each.scope.communities]
+        or [each for each in assignments if not each.scope]
+    )
+    return fitting[0] if len(fitting) == 1 else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,7 +180,11 @@ class Metamodel:
     roles: Mapping[str, str] = field(default_factory=dict)
     statuses: Mapping[str, str] = field(default_factory=dict)
     domains: Mapping[str, Domain] = field(default_factory=dict)
-    # The effective assignment of the check type, or None if it could not be read.
+    # Every assignment that may apply, for the check type and, if there is a table summary, for the table types.
+    assignments: Mapping[str, tuple[Assignment, ...]] = field(default_factory=dict)
+    # The check type's assignment in each configured domain for checks. None means that it is unknown.
+    domain_assignments: Mapping[str, Assignment | None] = field(default_factory=dict)
+    # The check type's assignment in the first of those domains, or its global one if there is no domain.
     assignment: Assignment | None = None
     # The public ids of asset, attribute and relation types. Older servers have none.
     public_ids: Mapping[str, str] = field(default_factory=dict)
@@ -198,6 +225,13 @@ class Metamodel:
                 return True
             asset_type = self.parents.get(asset_type, "")
         return False
+
+    def assigns(self, assignment: Assignment, characteristic: str, other_end: str = "") -> bool:
+        """Whether an assignment includes a type. For a relation type, `other_end` is the related asset's type."""
+        allowed = assignment.restrictions.get(characteristic)
+        if allowed and other_end:
+            return any(self.is_a(other_end, each) for each in allowed)
+        return characteristic in assignment.characteristics
 
     def joins(self, relation: RelationType, source: str, target: str) -> bool:
         return self.is_a(source, relation.source) and self.is_a(target, relation.target)

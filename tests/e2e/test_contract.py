@@ -138,7 +138,10 @@ def test_aggregations_traits_and_permissions_agree_with_the_specification(sandbo
     collibra = sandbox.collibra
     collibra.builtin_aggregations_listed = True
     collibra.assign(ids.TABLE, ids.RESULT, via_trait=True)
-    for route in ("/dataQualityRules", f"/assignments/assetType/{ids.VIEW}", "/users/current/globalPermissions"):
+    collibra.add_scoped_assignment(ids.VIEW, domains=[ids.PHYSICAL_DOMAIN], communities=[ids.COMPANY_COMMUNITY])
+    view = collibra.add_table("dwh>scoped", type_id=ids.VIEW)
+    assignments = (f"/assignments/assetType/{ids.VIEW}", f"/assignments/asset/{view}")
+    for route in ("/dataQualityRules", *assignments, "/users/current/globalPermissions"):
         url = f"{sandbox.collibra_url}/rest/2.0{route}"
         assert requests.get(url, auth=(collibra.username, collibra.password), timeout=10).ok
 

@@ -6,14 +6,22 @@ from functools import partial
 from typing import Any
 
 from integration.collibra.client import CollibraClient, id_of, name_of
-from integration.collibra.model import Assignment, Domain, Metamodel, RelationType
+from integration.collibra.model import Assignment, Domain, Metamodel, RelationType, applying_assignment
+from integration.collibra.read.assignments import (
+    own_or_inherited,
+    parse_assignments,
+    read_applying,
+    read_assignments,
+    read_own_assignments,
+)
 from integration.collibra.resolve.config import domain_keys
 from integration.collibra.resolve.references import domain_search_text, is_name, look_up
 from integration.collibra.values import AttributeType
 from integration.config import Config
 from integration.config.fields import is_uuid
+from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
 from integration.errors import ClientError
-from integration.util.json_values import Json, as_map, as_maps, as_text
+from integration.util.json_values import Json, as_map, as_text
 
 
 def read_configured_metamodel(client: CollibraClient, config: Config, retires: bool) -> Metamodel:
@@ -26,7 +34,22 @@ def read_configured_metamodel(client: CollibraClient, config: Config, retires: b
         unneeded.append("/roles")
     if not retires and not is_name(config.removal.retired_status_id):
         unneeded.append("/statuses")
-    return read_metamodel(client, collibra.asset_types.soda_check_asset_type, domains, unneeded)
+    model = read_metamodel(client, collibra.asset_types.soda_check_asset_type, domains, unneeded)
+    return _with_configured_assignments(client, config, model)
+
+
+def _with_configured_assignments(client: CollibraClient, config: Config, model: Metamodel) -> Metamodel:
+    asset_types = config.collibra.asset_types
+    assignments = dict(model.assignments)
+    for_checks = assignments.get(look_up(model, "asset type", asset_types.soda_check_asset_type).id, ())
+    domains = dict.fromkeys(look_up(model, "domain", each).id for each in domain_keys(config).values())
+    by_domain = {domain: read_applying(client, for_checks, domain) for domain in domains if domain}
+    if any(getattr(config.table_summary, name) for name in SUMMARY_ATTRIBUTES):
+        # To keep this to one request for each type, an inherited assignment stays unknown.
+        for table_type in {look_up(model, "asset type", each).id for each in asset_types.table_asset_type}:
+            assignments[table_type] = parse_assignments(read_own_assignments(client, table_type) or [])
+    first = next(iter(by_domain.values()), model.assignment)
+    return replace(model, assignments=assignments, domain_assignments=by_domain, assignment=first)
 
 
 def read_metamodel(
@@ -45,7 +68,7 @@ def read_metamodel(
         listing("/relationTypes"),
         listing("/roles"),
         listing("/statuses"),
-        lambda: _own_assignments(client, check_type),
+        lambda: read_own_assignments(client, check_type),
         *(partial(_domains, client, each) for each in searches if each),
     ]
     assets, attributes, relations, roles, statuses, own, *domains = client.tasks.map(lambda read: read(), reads)
@@ -66,13 +89,15 @@ def read_metamodel(
     client.asset_type_parents = model.parents
     if is_name(check_type):
         check_type = look_up(model, "asset type", check_type).id
-        own = _own_assignments(client, check_type)
-    return replace(model, assignment=_effective_assignment(client, model, check_type, own))
+        own = read_own_assignments(client, check_type)
+    assignments = own_or_inherited(client, model, check_type, own)
+    return replace(model, assignments={check_type: assignments}, assignment=applying_assignment(assignments))
 
 
-def read_assignment(client: CollibraClient, model: Metamodel, asset_type: str) -> Assignment | None:
-    """The assignment that applies to an asset type, or None if it cannot be read."""
-    return _effective_assignment(client, model, asset_type, _own_assignments(client, asset_type))
+def read_assignment(client: CollibraClient, model: Metamodel, asset_type: str, domain: str = "") -> Assignment | None:
+    """The assignment that applies to an asset type in a domain, or its global one. None if it is unknown."""
+    assignments = read_assignments(client, model, asset_type)
+    return read_applying(client, assignments, domain) if domain else applying_assignment(assignments)
 
 
 def names_by_id(rows: Iterable[Json]) -> dict[str, str]:
@@ -105,42 +130,3 @@ def _domains(client: CollibraClient, id_or_text: str) -> list[Json]:
         if error.status == 403:
             return []
         raise
-
-
-def _own_assignments(client: CollibraClient, asset_type: str) -> list[Json] | None:
-    """None if they cannot be read."""
-    if not is_uuid(asset_type):
-        return None
-    try:
-        return as_maps(client.get(f"/assignments/assetType/{asset_type}"))
-    except ClientError:
-        return None
-
-
-def _effective_assignment(
-    client: CollibraClient, model: Metamodel, asset_type: str, own: list[Json] | None
-) -> Assignment | None:
-    """A type with no assignment of its own uses that of its nearest ancestor."""
-    rows = own
-    for ancestor in model.lineage(asset_type)[1:]:
-        if rows is None or rows:
-            break
-        rows = _own_assignments(client, ancestor)
-    return parse_assignment(rows or [])
-
-
-def parse_assignment(rows: list[Json]) -> Assignment | None:
-    """Merges an asset type's assignments with their traits. None if they list no characteristic."""
-    inherited = [each for row in rows for each in as_maps(row.get("assignmentInheritances"))]
-    traits = [each for row in (*rows, *inherited) for each in as_maps(row.get("traitAssignmentInheritances"))]
-    fields = ("assignedCharacteristicTypeReferences", "characteristicTypes")
-    entries = [entry for row in (*rows, *traits) for field in fields for entry in as_maps(row.get(field))]
-    if not entries:
-        return None
-    assigned = {entry.get("assignedResourceId") or id_of(entry, "assignedResourceReference") for entry in entries}
-    domain_types = {str(each.get("id")) for row in rows for each in as_maps(row.get("domainTypes"))}
-    return Assignment(
-        characteristics=frozenset(assigned),
-        domain_types=frozenset(domain_types),
-        asset_type=id_of(rows[0], "assetType"),
-    )

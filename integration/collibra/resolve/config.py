@@ -45,6 +45,8 @@ class ResolvedConfig:
     table_summary: dict[str, AttributeType] = field(default_factory=dict)
     # By the Soda dataset attribute that each fills: an attribute type of the table, or one of TABLE_METADATA_FIELDS.
     table_metadata: dict[str, AttributeType | str] = field(default_factory=dict)
+    # Pairs of an asset type and an attribute or relation type that is assigned to it in none of the domains concerned.
+    unassigned: set[tuple[str, str]] = field(default_factory=set)
     # The configured domains for checks that exist.
     domains: set[str] = field(default_factory=set)
     # Their ids, by the text that the config has for each.

@@ -9,6 +9,7 @@ from integration.collibra.resolve.config import ResolvedConfig, closest_relation
 from integration.collibra.resolve.critical_criteria import found_names, resolve_criteria
 from integration.collibra.resolve.references import ResourceKind, look_up, names_of
 from integration.collibra.resolve.relation_uses import former_uses, use_between
+from integration.collibra.resolve.unassigned import unassigned_types
 from integration.collibra.values import AttributeType
 from integration.config import builtin_ids
 from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
@@ -51,6 +52,7 @@ class _Resolver:
         self._check_critical_columns()
         self._check_domains()
         self._check_table_metadata()
+        self._resolved.unassigned = set(unassigned_types(self._resolved, self._model))
         role = self._config.collibra.responsibilities.owner_role_id
         key = "collibra.responsibilities.owner_role_id"
         self._resolved.owner_role = self._known(key, role, "role", builtin_ids.OWNER.name)
@@ -150,12 +152,18 @@ class _Resolver:
         return None
 
     def _warn_if_unassigned(self, key: str, attribute: AttributeType) -> None:
-        assignment, check_type = self._model.assignment, self._model.asset_types.get(self._resolved.check_type)
-        if assignment and attribute.id not in assignment.characteristics:
-            self._resolved.warnings[key] = (
-                f'"{attribute.name}" is not assigned to the asset type "{check_type}", so its values may be hidden'
-                " or refused. Ask your Collibra admin to add it to that type's assignment."
-            )
+        model = self._model
+        by_domain = model.domain_assignments or {"": model.assignment}
+        lacking = [domain for domain, each in by_domain.items() if each and not model.assigns(each, attribute.id)]
+        if not lacking:
+            return
+        check_type, where = model.asset_types.get(self._resolved.check_type), ""
+        if len(lacking) < len(by_domain):
+            where = " in " + ", ".join(f'"{self._domain_names[domain]}"' for domain in lacking)
+        self._resolved.warnings[key] = (
+            f'"{attribute.name}" is not assigned to the asset type "{check_type}"{where}, so its values may be hidden'
+            " or refused. Ask your Collibra admin to follow the list that --test-collibra prints."
+        )
 
     def _relation_use(self, name: str, given: str, other_type: str, preferred_end: RelationEnd) -> RelationUse | None:
         key, model, check_type = f"collibra.relation_types.{name}", self._model, self._resolved.check_type
@@ -308,7 +316,6 @@ class _Resolver:
             resolved.errors[error.key] = str(error)
 
     def _check_domains(self) -> None:
-        assignment = self._model.assignment
         for key, given in domain_keys(self._config).items():
             domain = self._known(key, given, "domain")
             if not domain:
@@ -316,7 +323,7 @@ class _Resolver:
                 continue
             self._resolved.domains.add(domain)
             self._resolved.domain_ids[given] = domain
-            domain_type = self._model.domains[domain].type
+            assignment, domain_type = self._model.domain_assignments.get(domain), self._model.domains[domain].type
             if assignment and assignment.domain_types and domain_type not in assignment.domain_types:
                 self._resolved.warnings[key] = (
                     f'"{self._domain_names[domain]}" may not take checks. Use a Rulebook domain.'

@@ -143,6 +143,7 @@ def _read_routes(
         "/roles": structure.roles,
         "/statuses": structure.statuses,
         "/assignments/assetType/{id}": structure.assignments,
+        "/assignments/asset/{id}": structure.asset_assignment,
         "/dataQualityRules": structure.aggregations,
         "/application/info": structure.application_info,
     }

@@ -1,5 +1,7 @@
 """A tenant's types, assignments, statuses and roles. It starts with the built-in ones."""
 
+from itertools import chain
+
 from integration.sandbox import ids
 from integration.sandbox.collibra import builtin_types
 from integration.sandbox.collibra.rows import Assignment, Named, Rows
@@ -13,6 +15,7 @@ class Metamodel:
         self.attribute_types = Rows("attribute type", "attTypeNotFoundId", *builtin_types.attribute_types())
         self.relation_types = Rows("relation type", "relationTypeNotFoundId", *builtin_types.relation_types())
         self.assignments = builtin_types.assignments()  # By asset type, for the types that have their own.
+        self.scoped_assignments: dict[str, list[Assignment]] = {}  # By asset type, besides its global one above.
         self.statuses = Rows("status", "statusNotFoundId", *_statuses())
         self.domain_types = Rows("domain type", "domainTypeNotFoundId", *_domain_types())
         self.roles = Rows(
@@ -40,26 +43,30 @@ class Metamodel:
         """Return the type whose assignment applies: the type itself, or its nearest ancestor that has one."""
         return next((each for each in self.lineage(asset_type_id) if each in self.assignments), None)
 
-    def assigned_types(self, asset_type_id: str) -> dict[str, int | None] | None:
-        """Return the maximum number of values by assigned type, or None if the asset type is unrestricted."""
+    def assigned_types(self, asset_type_id: str, applying: Assignment | None = None) -> dict[str, int | None] | None:
+        """Return the maximum number of values by assigned type, or None if the asset type is unrestricted.
+
+        `applying` is one of the type's assignments. The default is the global one.
+        """
         holder = self.assignment_holder(asset_type_id)
         if holder is None:
             return None
         assigned: dict[str, int | None] = {}
-        for each in reversed(self.lineage(holder)):
+        for each in reversed(self.lineage(holder)[1:]):
             if each in self.assignments:
                 assigned |= self.assignments[each].via_trait
-        return assigned | self.assignments[holder].direct
+        applying = applying or self.assignments[holder]
+        return assigned | applying.via_trait | applying.direct
 
-    def is_assigned(self, type_id: str, asset_type_id: str) -> bool:
-        assigned = self.assigned_types(asset_type_id)
+    def is_assigned(self, type_id: str, asset_type_id: str, applying: Assignment | None = None) -> bool:
+        assigned = self.assigned_types(asset_type_id, applying)
         return assigned is None or type_id in assigned
 
     def assign(self, asset_type_id: str, *type_ids: str, via_trait: bool = False) -> None:
         """Assign attribute and relation types. A trait also reaches subtypes that have their own assignment."""
         assignment = self._own_assignment(asset_type_id)
         for type_id in type_ids:
-            maximum = None if type_id in self.relation_types else self.attribute_types.need(type_id).maximum
+            maximum = self._default_maximum(type_id)
             if via_trait:
                 assignment.via_trait[type_id] = assignment.direct.pop(type_id, maximum)
             else:
@@ -69,6 +76,14 @@ class Metamodel:
         assignment = self._own_assignment(asset_type_id)
         for type_id in type_ids:
             assignment.remove(type_id)
+
+    def restrict(self, asset_type_id: str, relation_type_id: str, other_type_id: str) -> None:
+        """Assign a relation type globally, with its other end narrowed to an asset type and its subtypes."""
+        self.assign(asset_type_id, self.relation_types.need(relation_type_id).id)
+        self.assignments[asset_type_id].restrictions[relation_type_id] = self.asset_types.need(other_type_id).id
+
+    def _default_maximum(self, type_id: str) -> int | None:
+        return None if type_id in self.relation_types else self.attribute_types.need(type_id).maximum
 
     def _own_assignment(self, asset_type_id: str) -> Assignment:
         """Return a type's own assignment, which starts as a copy of the one that it inherited."""
@@ -83,7 +98,7 @@ class Metamodel:
                 self.assign(each, type_id)
 
     def _unassign_everywhere(self, type_id: str) -> None:
-        for assignment in self.assignments.values():
+        for assignment in chain(self.assignments.values(), *self.scoped_assignments.values()):
             assignment.remove(type_id)
 
 

@@ -44,13 +44,22 @@ class RelationType(Type):
 
 
 @dataclass(slots=True, eq=False)
+class Scope(Named):
+    domain_ids: tuple[str, ...]
+    community_ids: tuple[str, ...]
+
+
+@dataclass(slots=True, eq=False)
 class Assignment:
     """The attribute and relation types of one asset type: the maximum number of values, by type id."""
 
     direct: dict[str, int | None] = field(default_factory=dict)
     via_trait: dict[str, int | None] = field(default_factory=dict)
+    restrictions: dict[str, str] = field(default_factory=dict)  # The asset type at the other end, by relation type.
+    scope: Scope | None = None
 
     def remove(self, type_id: str) -> None:
+        self.restrictions.pop(type_id, None)
         self.direct.pop(type_id, None)
         self.via_trait.pop(type_id, None)
 

@@ -11,6 +11,7 @@ from integration.sandbox.collibra.metamodel import Metamodel
 from integration.sandbox.collibra.rows import (
     Aggregation,
     Asset,
+    Assignment,
     Comment,
     Community,
     Domain,
@@ -82,6 +83,29 @@ class State(Metamodel):
             found.append(self.communities[community_id])
             community_id = found[-1].parent_id
         return found
+
+    def applying_assignment(self, asset_type_id: str, domain_id: str) -> Assignment | None:
+        """Return the one scoped to the domain, else to the nearest community above it, else the global one."""
+        holder = self.assignment_holder(asset_type_id)
+        if holder is None:
+            return None
+        if scoped := self.scoped_assignments.get(holder):
+            communities = self.communities_from(self.domains[domain_id].community_id)
+            for place in (domain_id, *(each.id for each in communities)):
+                for each in scoped:
+                    if each.scope and place in each.scope.domain_ids + each.scope.community_ids:
+                        return each
+        return self.assignments[holder]
+
+    def accepts(self, type_id: str, asset_type_id: str, domain_id: str, other_type_id: str | None = None) -> bool:
+        """Whether validation lets an asset have an attribute, or a relation to an asset of `other_type_id`."""
+        if not self.enforce_assignments:
+            return True
+        applying = self.applying_assignment(asset_type_id, domain_id)
+        restriction = applying.restrictions.get(type_id) if applying else None
+        if restriction and restriction not in self.lineage(other_type_id):
+            return False
+        return self.is_assigned(type_id, asset_type_id, applying)
 
     @property
     def predicate_and_url_assigned(self) -> bool:

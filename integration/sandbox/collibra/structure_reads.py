@@ -9,7 +9,7 @@ from integration.sandbox.collibra.paging import BY_CURSOR, BY_OFFSET, SORTING, O
 from integration.sandbox.collibra.rows import Named
 from integration.sandbox.collibra.state import State
 from integration.sandbox.collibra.views import Views
-from integration.sandbox.web import Json, Query, Reply
+from integration.sandbox.web import Json, Query, Refusal, Reply
 
 BY_NAME = ("name", "nameMatchMode")
 
@@ -98,7 +98,19 @@ class StructureReads:
         holder = state.assignment_holder(state.asset_types.need(asset_type_id).id)
         if holder is None or (holder != asset_type_id and not state.inherited_assignment_listed):
             return Reply(200, [])
-        return Reply(200, [Views(state).assignment(state.asset_types[holder])], items_read=1)
+        rows = [state.assignments[holder], *state.scoped_assignments.get(holder, ())]
+        views = Views(state)
+        return Reply(200, [views.assignment(state.asset_types[holder], each) for each in rows], items_read=len(rows))
+
+    def asset_assignment(self, query: Query, asset_id: str) -> Reply:
+        state = self._state
+        asset = state.store.assets.need(asset_id)
+        holder = state.assignment_holder(asset.type_id)
+        applying = state.applying_assignment(asset.type_id, asset.domain_id)
+        if holder is None or applying is None:
+            # Collibra's real reply for this is unknown, so a client must not rely on this one.
+            raise Refusal(404, "resourceNotFound", f"No assignment applies to '{asset.name}'.")
+        return Reply(200, Views(state).assignment(state.asset_types[holder], applying), items_read=1)
 
     def aggregations(self, query: Query) -> Reply:
         query.allow_only((*BY_OFFSET, *BY_NAME, *SORTING))

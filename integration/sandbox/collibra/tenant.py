@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from integration.sandbox.collibra.rows import (
     Aggregation,
     Asset,
     AssetType,
+    Assignment,
     AttributeType,
     Comment,
     Community,
@@ -22,6 +24,7 @@ from integration.sandbox.collibra.rows import (
     Named,
     RelationType,
     Responsibility,
+    Scope,
     Step,
     User,
 )
@@ -264,7 +267,32 @@ class Collibra(InspectableState):
             self.asset_types.update({each.id: each for each in recorded.asset_types.values()})
             self.attribute_types.update({each.id: each for each in recorded.attribute_types.values()})
             self.relation_types.update({each.id: each for each in recorded.relation_types.values()})
-            self.assignments = recorded.assignments
+            self.assignments, self.scoped_assignments = recorded.assignments, {}
+
+    def add_scoped_assignment(
+        self,
+        asset_type_id: str,
+        *,
+        domains: Iterable[str] = (),
+        communities: Iterable[str] = (),
+        add: Iterable[str] = (),
+        remove: Iterable[str] = (),
+        name: str = "Regional",
+    ) -> Assignment:
+        """Add a copy of the type's global assignment for a scope, with some types added or removed."""
+        with self.lock:
+            assignment = deepcopy(self._own_assignment(asset_type_id))
+            assignment.scope = Scope(
+                self.store.new_id(),
+                name,
+                tuple(self.domains.need(each).id for each in domains),
+                tuple(self.communities.need(each).id for each in communities),
+            )
+            assignment.direct.update({type_id: self._default_maximum(type_id) for type_id in add})
+            for type_id in remove:
+                assignment.remove(type_id)
+            self.scoped_assignments.setdefault(asset_type_id, []).append(assignment)
+            return assignment
 
     def add_aggregation(
         self,

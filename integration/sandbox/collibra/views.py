@@ -5,6 +5,7 @@ from integration.sandbox.collibra.rows import (
     Aggregation,
     Asset,
     AssetType,
+    Assignment,
     Attribute,
     AttributeType,
     Comment,
@@ -14,6 +15,7 @@ from integration.sandbox.collibra.rows import (
     Relation,
     RelationType,
     Responsibility,
+    Scope,
     Stamped,
     Type,
     User,
@@ -141,13 +143,13 @@ class Views:
             view["categorizationRelationType"] = self._pointer(row.dimension_relation_type_id, "RelationType")
         return view
 
-    def assignment(self, row: AssetType) -> Json:
-        """Render the assignment of a type that has its own."""
+    def assignment(self, row: AssetType, assignment: Assignment) -> Json:
+        """Render one of a type's own assignments."""
         state, lineage = self._state, self._state.lineage(row.id)
         domain_types = [each for each in state.domain_types.values() if row.domain_type_id in (None, each.id)]
         aggregations = [each for each in state.listed_aggregations() if each.asset_type_id in lineage]
         view: Json = {
-            "id": _assignment_id(row),
+            "id": _assignment_id(assignment.scope or row),
             "resourceType": "Assignment",
             "assetType": self._asset_type_reference(row.id),
             "statuses": [self.reference(status, "Status") for status in state.statuses.values()],
@@ -155,29 +157,41 @@ class Views:
             "domainTypes": [self.reference(each, "DomainType") for each in domain_types],
             "dataQualityRules": [self.reference(each, "DataQualityRule") for each in aggregations],
         }
+        if assignment.scope:
+            view["scope"] = self._scope(assignment.scope)
         if state.old_server:
             # An old server has no traits.
-            return view | {"characteristicTypes": self._characteristics(state.assigned_types(row.id) or {})}
-        inherited_traits = [traits for ancestor in lineage[1:] if (traits := self._traits(ancestor))]
+            assigned = state.assigned_types(row.id, assignment) or {}
+            return view | {"characteristicTypes": self._characteristics(assigned, {})}
+        inherited_traits = [traits for each in lineage[1:] if (traits := self._traits(state.assignments.get(each)))]
         return view | {
-            "assignedCharacteristicTypeReferences": self._characteristics(state.assignments[row.id].direct),
-            "traitAssignmentInheritances": self._traits(row.id),
+            "assignedCharacteristicTypeReferences": self._characteristics(assignment.direct, assignment.restrictions),
+            "traitAssignmentInheritances": self._traits(assignment),
             "assignmentInheritances": [{"traitAssignmentInheritances": traits} for traits in inherited_traits],
         }
 
-    def _traits(self, asset_type_id: str) -> list[Json]:
-        assignment = self._state.assignments.get(asset_type_id)
+    def _scope(self, row: Scope) -> Json:
+        domains, communities = self._state.domains, self._state.communities
+        return self.named(row, "Scope") | {
+            "domains": [self.reference(domains[each], "Domain") for each in row.domain_ids if each in domains],
+            "communities": [self.reference(communities[each], "Community") for each in row.community_ids],
+        }
+
+    def _traits(self, assignment: Assignment | None) -> list[Json]:
         if assignment is None or not assignment.via_trait:
             return []
-        return [{"assignedCharacteristicTypeReferences": self._characteristics(assignment.via_trait)}]
+        references = self._characteristics(assignment.via_trait, assignment.restrictions)
+        return [{"assignedCharacteristicTypeReferences": references}]
 
-    def _characteristics(self, maximums: dict[str, int | None]) -> list[Json]:
+    def _characteristics(self, maximums: dict[str, int | None], restrictions: dict[str, str]) -> list[Json]:
         views = []
         for type_id, maximum in maximums.items():
             if attribute_type := self._state.attribute_types.get(type_id):
                 views.append(self._characteristic(attribute_type, attribute_type.kind + "AttributeType", maximum))
             elif relation_type := self._state.relation_types.get(type_id):
                 views.append(self._characteristic(relation_type, "RelationType", maximum))
+                if type_id in restrictions:
+                    views[-1]["relationTypeRestriction"] = self._asset_type_reference(restrictions[type_id])
         return views
 
     def _public_id(self, row: Type) -> Json:

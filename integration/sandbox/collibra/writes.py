@@ -61,12 +61,12 @@ class Writes:
     def add_attributes(self, items: list[Any]) -> Reply:
         tenant, checked = self._tenant, []
         pending: Counter[tuple[str, str]] = Counter()
-        assigned_types = cache(tenant.assigned_types)
+        applying, assigned_types = cache(tenant.applying_assignment), cache(tenant.assigned_types)
         for item in _objects(items, _ATTRIBUTE_FIELDS, "assetId", "typeId", "value"):
             asset = _find(self._store.assets, item, "assetId", 400)
             attribute_type = _find(tenant.attribute_types, item, "typeId")
             self._check_assigned(attribute_type, asset)
-            maximums = assigned_types(asset.type_id) or {}
+            maximums = assigned_types(asset.type_id, applying(asset.type_id, asset.domain_id)) or {}
             self._check_maximum(asset, attribute_type, maximums.get(attribute_type.id, attribute_type.maximum), pending)
             checked.append((asset, attribute_type.id, stored_form(attribute_type, item["value"], tenant.tidy_html)))
         stamp, views = self._store.stamp(tenant.account), Views(tenant)
@@ -146,18 +146,19 @@ class Writes:
             for asset, fields in zip(assets, changes, strict=True)
             if fields["type_id"] != asset.type_id
             for relation in asset.relations.values()
-            if not self._allows(fields["type_id"], asset, relation)
+            if not self._allows(fields["type_id"], fields["domain_id"], asset, relation)
         }
         if incompatible and self._tenant.incompatible_relations == "refuse":
             raise invalid("An asset has a relation that its new type does not allow.")
         return incompatible
 
-    def _allows(self, new_type_id: str, asset: Asset, relation: Relation) -> bool:
+    def _allows(self, new_type_id: str, new_domain_id: str, asset: Asset, relation: Relation) -> bool:
         tenant, relation_type = self._tenant, self._tenant.relation_types[relation.type_id]
         end_type_id = relation_type.source_type_id if relation.source is asset else relation_type.target_type_id
         if end_type_id not in tenant.lineage(new_type_id):
             return False
-        return not tenant.enforce_assignments or tenant.is_assigned(relation_type.id, new_type_id)
+        other = relation.target if relation.source is asset else relation.source
+        return tenant.accepts(relation_type.id, new_type_id, new_domain_id, other.type_id)
 
     def _check_unique_names(self, names_in_domains: list[tuple[str, str]]) -> None:
         if repeated := _repeated(names_in_domains):
@@ -173,16 +174,18 @@ class Writes:
         if existing + pending[asset.id, attribute_type.id] > maximum:
             raise invalid(f"'{asset.name}' may have at most {maximum} of '{attribute_type.name}'.")
 
-    def _check_assigned(self, row: AttributeType | RelationType, asset: Asset) -> None:
-        if self._tenant.enforce_assignments and not self._tenant.is_assigned(row.id, asset.type_id):
+    def _check_assigned(
+        self, row: AttributeType | RelationType, asset: Asset, other_type_id: str | None = None
+    ) -> None:
+        if not self._tenant.accepts(row.id, asset.type_id, asset.domain_id, other_type_id):
             raise invalid(f"'{row.name}' is not assigned to the type of '{asset.name}'.")
 
     def _relation(self, item: Json) -> tuple[str, Asset, Asset]:
         relation_type = _find(self._tenant.relation_types, item, "typeId")
         source, target = (_find(self._store.assets, item, end, 400) for end in ("sourceId", "targetId"))
         self._tenant.check_ends(relation_type, source, target)
-        self._check_assigned(relation_type, source)
-        self._check_assigned(relation_type, target)
+        self._check_assigned(relation_type, source, target.type_id)
+        self._check_assigned(relation_type, target, source.type_id)
         return relation_type.id, source, target
 
 

@@ -156,3 +156,31 @@ def test_a_change_of_type_follows_the_switch(collibra, call, switch, status, typ
     assert collibra.asset(rule).type_id == type_id
     assert len(collibra.related(rule, ids.RULE_GOVERNS_COLUMN)) == columns
     assert collibra.related(rule, ids.COMPLIES_TO) == ["dwh>orders"]
+
+
+def test_only_the_assignment_of_the_nearest_scope_applies(collibra, call):
+    collibra.enforce_assignments = True
+    table = collibra.add_table("dwh>orders")
+
+    def outcome():
+        scope = call("GET", f"/assignments/asset/{table}").json().get("scope", {}).get("name")
+        reply = call("POST", "/attributes/bulk", [{"assetId": table, "typeId": ids.RESULT, "value": True}])
+        return scope, reply.status_code
+
+    collibra.add_scoped_assignment(ids.TABLE, domains=[ids.SALES_DOMAIN], add=[ids.RESULT], name="Unrelated")
+    assert outcome() == (None, 400)
+    collibra.add_scoped_assignment(ids.TABLE, communities=[ids.COMPANY_COMMUNITY], add=[ids.RESULT], name="Company")
+    assert outcome() == ("Company", 201)
+    collibra.add_scoped_assignment(ids.TABLE, domains=[ids.PHYSICAL_DOMAIN], name="Tables")
+    assert outcome() == ("Tables", 400)
+    assert len(call("GET", f"/assignments/assetType/{ids.TABLE}").json()) == 4
+
+
+def test_validation_applies_a_restriction_to_the_other_end(collibra, call):
+    collibra.enforce_assignments = True
+    collibra.restrict(ids.COLUMN, ids.COLUMN_PART_OF_TABLE, ids.VIEW)
+    column = collibra.add_asset("id", ids.COLUMN, ids.PHYSICAL_DOMAIN)
+    for type_id, status in ((ids.TABLE, 400), (ids.VIEW, 201)):
+        table = collibra.add_table(f"dwh>{status}", type_id=type_id)
+        relation = {"typeId": ids.COLUMN_PART_OF_TABLE, "sourceId": column, "targetId": table}
+        assert call("POST", "/relations/bulk", [relation]).status_code == status

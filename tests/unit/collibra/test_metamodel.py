@@ -1,7 +1,7 @@
 import pytest
 
-from integration.collibra.model import Metamodel
-from integration.collibra.read.metamodel import parse_assignment
+from integration.collibra.model import Assignment, Metamodel, Scope, applying_assignment
+from integration.collibra.read.assignments import parse_assignments
 from integration.config.builtin_ids import TABLE
 
 
@@ -15,7 +15,41 @@ def test_an_assignment_includes_its_own_and_inherited_traits():
         "traitAssignmentInheritances": [listing("trait")],
         "assignmentInheritances": [{"traitAssignmentInheritances": [listing("inherited trait")]}],
     }
-    assert parse_assignment([row]).characteristics == {"direct", "trait", "inherited trait"}
+    assert parse_assignments([row])[0].characteristics == {"direct", "trait", "inherited trait"}
+
+
+@pytest.mark.parametrize(
+    ("domain", "communities", "expected"),
+    [
+        ("sales", "europe", "by domain"),
+        ("hr", "europe", "by community"),
+        ("hr", "", "global"),
+        ("hr", "europe asia", None),
+    ],
+)
+def test_exactly_one_assignment_applies(domain, communities, expected):
+    scopes = {
+        "global": None,
+        "by community": Scope("", communities=frozenset({"europe"})),
+        "by another community": Scope("", communities=frozenset({"asia"})),
+        "by domain": Scope("", domains=frozenset({"sales"})),
+    }
+    assignments = {name: Assignment(frozenset(), frozenset(), scope=scope) for name, scope in scopes.items()}
+    assert applying_assignment(assignments.values(), domain, frozenset(communities.split())) == assignments.get(
+        expected
+    )
+
+
+@pytest.mark.parametrize(
+    ("restrictions", "allowed"), [(["table"], ["table", "view"]), (["view", None], ["table", "view", "column"])]
+)
+def test_a_restriction_narrows_the_other_end_unless_another_entry_has_none(restrictions, allowed):
+    entries = [
+        {"assignedResourceId": "governs", "relationTypeRestriction": each and {"id": each}} for each in restrictions
+    ]
+    [assignment] = parse_assignments([{"assignedCharacteristicTypeReferences": entries}])
+    model = Metamodel(parents={"view": "table"})
+    assert [each for each in ("table", "view", "column") if model.assigns(assignment, "governs", each)] == allowed
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,83 @@
+"""Reads which attribute and relation types are assigned. This only adds advice, so a failed read means "unknown"."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+
+from integration.collibra.client import CollibraClient, id_of
+from integration.collibra.model import Assignment, Metamodel, Scope, applying_assignment
+from integration.config.fields import is_uuid
+from integration.errors import ServiceError
+from integration.util.json_values import Json, as_map, as_maps
+
+
+def read_assignments(client: CollibraClient, model: Metamodel, asset_type: str) -> tuple[Assignment, ...]:
+    """Every assignment that may apply to an asset of this type. There are none if they cannot be read."""
+    return own_or_inherited(client, model, asset_type, read_own_assignments(client, asset_type))
+
+
+def read_applying(client: CollibraClient, assignments: Sequence[Assignment], domain: str) -> Assignment | None:
+    """The one that applies in a domain, or None if that is unknown. Only a scope of communities costs a request."""
+    scopes = [each.scope for each in assignments if each.scope]
+    communities: frozenset[str] = frozenset()
+    if any(scope.communities for scope in scopes) and not any(domain in scope.domains for scope in scopes):
+        try:
+            communities = _ids(client.get(f"/domains/{domain}/breadcrumb"))
+        except ServiceError:
+            return None
+    return applying_assignment(assignments, domain, communities)
+
+
+def read_own_assignments(client: CollibraClient, asset_type: str) -> list[Json] | None:
+    """None if they cannot be read."""
+    if is_uuid(asset_type):
+        with suppress(ServiceError):
+            return as_maps(client.get(f"/assignments/assetType/{asset_type}"))
+    return None
+
+
+def own_or_inherited(
+    client: CollibraClient, model: Metamodel, asset_type: str, own: list[Json] | None
+) -> tuple[Assignment, ...]:
+    """A type with no assignment of its own uses those of its nearest ancestor."""
+    rows = own
+    for ancestor in model.lineage(asset_type)[1:]:
+        if rows is None or rows:
+            break
+        rows = read_own_assignments(client, ancestor)
+    return parse_assignments(rows or [])
+
+
+def parse_assignments(rows: list[Json]) -> tuple[Assignment, ...]:
+    """A reply that lists no characteristic at all is in an unknown format, and gives no assignment."""
+    assignments = tuple(map(_assignment, rows))
+    return assignments if any(each.characteristics for each in assignments) else ()
+
+
+def _assignment(row: Json) -> Assignment:
+    inherited = as_maps(row.get("assignmentInheritances"))
+    traits = [each for holder in (row, *inherited) for each in as_maps(holder.get("traitAssignmentInheritances"))]
+    fields = ("assignedCharacteristicTypeReferences", "characteristicTypes")
+    entries = [entry for holder in (row, *traits) for field in fields for entry in as_maps(holder.get(field))]
+    # A relation type can be listed more than once. An empty id stands for an entry without a restriction.
+    other_ends: defaultdict[str, set[str]] = defaultdict(set)
+    for entry in entries:
+        assigned = entry.get("assignedResourceId") or id_of(entry, "assignedResourceReference")
+        other_ends[assigned].add(str(as_map(entry.get("relationTypeRestriction")).get("id") or ""))
+    return Assignment(
+        characteristics=frozenset(other_ends),
+        domain_types=_ids(row.get("domainTypes")),
+        asset_type=id_of(row, "assetType"),
+        scope=_scope(as_map(row.get("scope"))),
+        restrictions={each: frozenset(ends) for each, ends in other_ends.items() if "" not in ends},
+    )
+
+
+def _scope(row: Json) -> Scope | None:
+    if not row:
+        return None
+    return Scope(str(row.get("name") or ""), _ids(row.get("domains")), _ids(row.get("communities")))
+
+
+def _ids(references: object) -> frozenset[str]:
+    return frozenset(str(each.get("id")) for each in as_maps(references))
