@@ -293,7 +293,7 @@ class _Resolver:
         self._used_by = {}
         for name, summary in SUMMARY_ATTRIBUTES.items():
             key, given = f"table_summary.{name}", getattr(self._config.table_summary, name)
-            attribute = self._attribute_type(key, given, "", (summary.kind,), summary.needs_decimals)
+            attribute = self._attribute_type(key, given, "", summary.kinds, summary.needs_decimals)
             if attribute and summary.needs and self._resolved.attributes.keys().isdisjoint(summary.needs):
                 self._disable(
                     key,
