@@ -4,13 +4,10 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from integration.collibra.client import CollibraClient
-from integration.collibra.read.metamodel import read_configured_metamodel
-from integration.collibra.resolve.resolver import resolve_config
-from integration.commands.verdict.rules import decide
-from integration.commands.verdict.tenant_setup import read_tenant_setup
+from integration.commands.verdict.command import assess
 from integration.commands.verdict.text import format_verdict
 from integration.config import Config
-from integration.errors import ClientError
+from integration.errors import ServiceError
 from integration.report.text import one_line
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
@@ -53,13 +50,9 @@ def check_soda(config: Config, cancel: CancelToken) -> ConnectionReport:
 
 
 def check_collibra(config: Config, cancel: CancelToken) -> ConnectionReport:
-    retires = config.removal.retires
     with closing(CollibraClient(config, cancel)) as client:
-        model = read_configured_metamodel(client, config, retires)
-        resolved = resolve_config(config, model, retires)
-        setup = read_tenant_setup(client, model, resolved)
+        resolved, verdict = assess(client, config)
         version = _version(client)
-    verdict = decide(resolved, model, setup, score_scale=config.collibra.general.passing_fraction_scale)
     warnings = [*config.warnings, *(config.error_message(key, message) for key, message in resolved.warnings.items())]
     lines = [
         f"Collibra {version or 'of unknown version'} at {config.collibra.base_url} accepts the credentials.",
@@ -78,7 +71,7 @@ def check_collibra(config: Config, cancel: CancelToken) -> ConnectionReport:
 def _version(client: CollibraClient) -> str | None:
     try:
         return as_text(as_map(as_map(client.get("/application/info")).get("version")).get("fullVersion"))
-    except ClientError:
+    except ServiceError:
         return None  # A sync never asks for it.
 
 

@@ -59,3 +59,15 @@ OWNER = _builtin(5040, "Owner")
 ACCEPTED = _builtin(5009, "Accepted")
 OBSOLETE = _builtin(5011, "Obsolete")
 DIMENSIONS_DOMAIN = _builtin(6019, "Data Quality Dimensions")
+
+# The types that --init looks for, by the key under table_summary. Collibra has none, so an admin creates them. Each
+# name has "Soda" in it, because another tool may fill a general type such as Data Quality Score on the same table.
+SUMMARY_TYPES = {
+    "status_attribute": BuiltinId("", "Soda Table Status"),
+    "score_attribute": BuiltinId("", "Soda Table Score"),
+    "result_attribute": BuiltinId("", "Soda Table Result"),
+    "failing_checks_attribute": BuiltinId("", "Soda Failing Checks"),
+    "checks_without_result_attribute": BuiltinId("", "Soda Checks Without Result"),
+    "total_checks_attribute": BuiltinId("", "Soda Total Checks"),
+    "last_run_attribute": BuiltinId("", "Soda Last Run Date"),
+}

@@ -7,10 +7,15 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+import yaml
+
 from integration.collibra.client import CollibraClient
 from integration.commands.init.draft import draft_config
-from integration.commands.init.lines import file_text, notes
+from integration.commands.init.lines import choices, file_text
 from integration.commands.init.tenant import read_tenant
+from integration.commands.verdict.command import assess
+from integration.commands.verdict.steps import format_admin_list
+from integration.config import Purpose, load_config
 from integration.config.json_schema import SCHEMA_FILE, schema_text
 from integration.config.schema import Config
 from integration.errors import ConfigError
@@ -31,23 +36,25 @@ class Written:
 def write_config(config: Config, given: str | None, cancel: CancelToken) -> Written:
     path = _free_path(given)
     with closing(CollibraClient(config, cancel)) as client:
-        tenant = read_tenant(client)
-    lines = draft_config(config, tenant, _soda_datasets(config, cancel))
+        lines = draft_config(config, read_tenant(client), _soda_datasets(config, cancel))
+        text = file_text(lines)
+        _, verdict = assess(client, load_config(yaml.safe_load(text), Purpose.TEST_COLLIBRA))
     try:
-        create_atomically(path, file_text(lines).encode())
+        create_atomically(path, text.encode())
     except OSError as error:
         raise ConfigError(f"Cannot write {path}: {error.strerror}. Name another file with --config.") from None
-    usable = not any(line.blocks_sync for line in lines)
-    if usable:
+    required = [line.blocks_sync for line in lines if line.blocks_sync]
+    if not required:
         option = f"--config {shlex.quote(str(path))}"
         step = (
             f"Next, test both services with: {option} --test-soda --test-collibra\n"
             f"Then try a write with --test-write, and preview a sync with: {option} --dry-run"
         )
     else:
-        step = "A sync cannot run until the entries marked Required are in place."
+        step = f"A sync cannot run with this file, because nothing was found for {', '.join(required)}."
     wrote = f"Wrote {path}. It holds no secret.\n{_write_schema(path.with_name(SCHEMA_FILE))}"
-    return Written(message="\n\n".join([wrote, *notes(lines), step]), usable=usable)
+    paragraphs = [wrote, choices(lines), step, format_admin_list(verdict.admin_steps)]
+    return Written(message="\n\n".join(filter(None, paragraphs)), usable=not required)
 
 
 def _write_schema(path: Path) -> str:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 
 from integration.commands.init import type_sections
 from integration.commands.init.lines import Line, id_line, plain
@@ -34,7 +33,7 @@ def draft_config(config: Config, tenant: Tenant, datasets: list[Dataset] | None)
         *_soda(config, tenant, datasets or []),
         *_results_and_removal(),
         *_owners(),
-        *_table_summary(),
+        *type_sections.table_summary(tenant),
         *_governance(tenant),
     ]
 
@@ -63,12 +62,14 @@ def _responsibilities(tenant: Tenant) -> Iterator[Line]:
     roles = tenant.model.roles
     owner = tenant.model.find(builtin_ids.OWNER, roles)
     yield Line("  responsibilities:")
-    yield id_line("owner_role_id", owner, roles, 'The role "Owner".')
+    yield id_line("owner_role_id", owner, roles)
     if owner:
         yield Line(
             choice="A table's owners in Collibra are added to its owners in Soda, which gives them the Manager role"
             " on the dataset. An empty owner_role_id stops that."
         )
+    else:
+        yield Line(choice='No role is named "Owner", so no owners are written to Soda until you set owner_role_id.')
 
 
 def _domains(tenant: Tenant, datasets: list[Dataset]) -> Iterator[Line]:
@@ -76,8 +77,7 @@ def _domains(tenant: Tenant, datasets: list[Dataset]) -> Iterator[Line]:
     likely = [each for word in ("soda", "quality") for each, name in rulebooks.items() if word in name.casefold()]
     default = next(iter(likely or rulebooks), "")
     yield Line("  domains:")
-    wanted = "A Rulebook domain for the checks, which the account can see and edit."
-    yield id_line("soda_collibra_default_domain", default, rulebooks, wanted, required=True)
+    yield id_line("soda_collibra_default_domain", default, rulebooks, required=True)
     if default:
         others = " The file lists the other rulebooks." if len(rulebooks) > 1 else ""
         yield Line(choice=f'Checks go to the domain "{rulebooks[default]}".{others}')
@@ -85,8 +85,7 @@ def _domains(tenant: Tenant, datasets: list[Dataset]) -> Iterator[Line]:
     yield from _domain_mapping(rulebooks, datasets)
     names = tenant.dimension_domains
     found = tenant.model.find(builtin_ids.DIMENSIONS_DOMAIN, names)
-    wanted = "A domain of Data Quality Dimension assets that the account can see."
-    yield id_line("data_quality_dimensions_domain", found, names, wanted)
+    yield id_line("data_quality_dimensions_domain", found, names)
 
 
 def _domain_mapping(rulebooks: dict[str, str], datasets: list[Dataset]) -> Iterator[Line]:
@@ -127,8 +126,7 @@ def _soda(config: Config, tenant: Tenant, datasets: list[Dataset]) -> Iterator[L
     )
     names = {each.id: each.name for each in tenant.model.attribute_types.values()}
     found = tenant.model.find(builtin_ids.DESCRIPTION, names)
-    line = id_line("description", found, names, f'The attribute type "{builtin_ids.DESCRIPTION.name}".')
-    yield replace(line, text=f"  {line.text}")
+    yield id_line("description", found, names, indent=6)
 
 
 def _results_and_removal() -> list[Line]:
@@ -150,19 +148,6 @@ def _owners() -> list[Line]:
         "  # An owner of a Soda dataset gets the Manager role on it.",
         "  mode: add  # replace also removes the Soda owners who do not own the table in Collibra",
         "  max_changes: 20  # If more datasets would change owners, none does until --allow-owner-changes N",
-    )
-
-
-def _table_summary() -> list[Line]:
-    return plain(
-        "",
-        "# A summary of each table's checks, written on the table. Each key takes an attribute type's id or name.",
-        "# table_summary:",
-        '#   score_attribute: ""  # Numeric, with decimals: the mean score',
-        '#   result_attribute: ""  # Boolean',
-        '#   failing_checks_attribute: ""  # Numeric',
-        '#   total_checks_attribute: ""  # Numeric',
-        '#   last_run_attribute: ""  # Date',
     )
 
 

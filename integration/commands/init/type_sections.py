@@ -7,7 +7,9 @@ from integration.collibra.resolve.config import closest_relations
 from integration.commands.init.lines import Line, id_line, plain
 from integration.commands.init.tenant import Tenant, rule_governs_column
 from integration.config import builtin_ids
-from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES, LINK, QUALITY_SCORE, BuiltinAttribute
+from integration.config.builtin_attributes import LINK
+from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
+from integration.commands.verdict.recommended import CHECK_TYPES, SUMMARY_TYPES, is_recommended
 from integration.util.text import printable
 
 _COLUMN_RELATION_KEY = "table_column_to_check_relation_type"
@@ -24,8 +26,7 @@ def asset_types(tenant: Tenant) -> Iterator[Line]:
     yield Line("  asset_types:")
     for key, builtin in builtins.items():
         required = builtin in (builtin_ids.TABLE, tenant.check_type)
-        wanted = f'The asset type "{builtin.name}".'
-        yield id_line(key, model.find_asset_type(builtin), model.asset_types, wanted, required)
+        yield id_line(key, model.find_asset_type(builtin), model.asset_types, required)
     if tenant.check_type == builtin_ids.RULE:
         yield Line(choice="Checks become Data Quality Rules, which Collibra's built-in Quality tab aggregates.")
     else:
@@ -38,48 +39,46 @@ def asset_types(tenant: Tenant) -> Iterator[Line]:
 
 def attribute_types(tenant: Tenant) -> Iterator[Line]:
     yield Line("  attribute_types:  # An empty one is not written. Uncomment an optional one to fill it.")
-    for attribute in BUILTIN_ATTRIBUTES.values():
-        yield from _attribute(tenant, attribute)
+    enabled = _enabled_attributes(tenant)
+    for key, wanted in CHECK_TYPES.items():
+        names = wanted.candidates(tenant.model)
+        if key in enabled:
+            yield id_line(key, enabled[key], names)
+        elif found := wanted.find(tenant.model):
+            yield Line(f"    # {id_line(key, found, names, indent=0).text}; optional")
 
 
-def _attribute(tenant: Tenant, attribute: BuiltinAttribute) -> Iterator[Line]:
-    model, check_type = tenant.model, tenant.check_type.name
-    names = {
-        each.id: each.name
-        for each in model.attribute_types.values()
-        if each.kind in attribute.kinds and not (attribute.needs_decimals and each.integer)
-    }
-    found = model.find(attribute.default, names)
-    if attribute.key == LINK and model.assignment and found not in model.assignment.characteristics:
-        result_link = model.find(builtin_ids.RESULT_LINK, names)
+def _enabled_attributes(tenant: Tenant) -> dict[str, str]:
+    """The type of each recommended check attribute, or an empty id if the tenant has none."""
+    model, are_rules = tenant.model, tenant.check_type == builtin_ids.RULE
+    found = {key: wanted.find(model) for key, wanted in CHECK_TYPES.items() if is_recommended(key, are_rules)}
+    if model.assignment and found[LINK] not in model.assignment.characteristics:
+        result_link = model.find(builtin_ids.RESULT_LINK, CHECK_TYPES[LINK].candidates(model))
         if result_link in model.assignment.characteristics:
-            found = result_link
-    kind = "decimal" if attribute.needs_decimals else attribute.kinds[0]
-    wanted = f'A {kind} attribute type "{attribute.default.name}", assigned to "{check_type}".'
-    line = id_line(attribute.key, found, names, wanted)
+            found[LINK] = result_link
+    return found
 
-    is_optional = attribute.is_optional
-    if attribute.key == QUALITY_SCORE:
-        is_optional = tenant.check_type != builtin_ids.RULE
-    if is_optional:
-        if found:
-            yield Line(f"    # {str(line.text).strip()}; optional")
-        return
-    yield line
-    if found and model.assignment and found not in model.assignment.characteristics:
-        yield Line(missing=f'"{names[found]}" in the assignment of the asset type "{check_type}".')
+
+def table_summary(tenant: Tenant) -> Iterator[Line]:
+    yield from plain("", "table_summary:  # Written on each table, from all of its checks. An empty one is not written.")
+    enabled = _enabled_attributes(tenant)
+    for key, wanted in SUMMARY_TYPES.items():
+        needs, found = SUMMARY_ATTRIBUTES[key].needs, wanted.find(tenant.model)
+        if found and needs and not any(map(enabled.get, needs)):
+            yield Line(f'  {key}: ""  # needs {needs[-1]}')
+        else:
+            yield id_line(key, found, wanted.candidates(tenant.model), indent=2)
 
 
 def relation_types(tenant: Tenant) -> Iterator[Line]:
     yield Line("  relation_types:")
     if governs := rule_governs_column(tenant.model):
-        yield from _relation(_COLUMN_RELATION_KEY, [governs], "checks to columns")
-        yield from _relation("table_to_check_relation_type", _rule_table_relations(tenant), "tables to checks")
+        yield from _relation(_COLUMN_RELATION_KEY, [governs])
+        yield from _relation("table_to_check_relation_type", _rule_table_relations(tenant))
     else:
         relations = _relations_to_checks(tenant, [builtin_ids.TABLE, builtin_ids.COLUMN])
-        yield from _relation(_COLUMN_RELATION_KEY, relations, "tables and columns to checks")
-    ends = f'"{tenant.check_type.name}" to "{builtin_ids.DIMENSION.name}"'
-    yield from _relation("check_to_dq_dimension_relation_type", _dimension_relations(tenant), ends)
+        yield from _relation(_COLUMN_RELATION_KEY, relations)
+    yield from _relation("check_to_dq_dimension_relation_type", _dimension_relations(tenant))
 
 
 def _rule_table_relations(tenant: Tenant) -> list[RelationType]:
@@ -118,10 +117,10 @@ def _dimension_relations(tenant: Tenant) -> list[RelationType]:
     return fitting
 
 
-def _relation(key: str, fitting: list[RelationType], ends: str) -> Iterator[Line]:
+def _relation(key: str, fitting: list[RelationType]) -> Iterator[Line]:
     if len(fitting) > 1:
         yield Line(f'    {key}: ""', choice=f"Several relation types fit {key}, so it is off: pick one in the file.")
         yield from plain(*(f"    #   {printable(f'{each.id} {each.name}')}" for each in fitting))
         return
     names = {each.id: each.name for each in fitting}
-    yield id_line(key, next(iter(names), ""), names, f"A relation type from {ends}.")
+    yield id_line(key, next(iter(names), ""), names)

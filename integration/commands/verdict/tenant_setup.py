@@ -7,7 +7,7 @@ from integration.collibra.client import CollibraClient
 from integration.collibra.model import Assignment, Metamodel
 from integration.collibra.read.metamodel import read_assignment
 from integration.collibra.resolve.config import ResolvedConfig
-from integration.errors import ClientError
+from integration.errors import ServiceError
 from integration.util.json_values import as_map, as_maps
 
 # Servers from 2024 have only the second route.
@@ -20,8 +20,8 @@ class TenantSetup:
     assignments: Mapping[str, Assignment | None]
     # None if they could not be read.
     global_permissions: frozenset[str] | None
-    # The relation types that any listed aggregation follows.
-    aggregated_relations: frozenset[str]
+    # The relation types that any listed aggregation follows, or None if the listing could not be read.
+    aggregated_relations: frozenset[str] | None
 
 
 def read_tenant_setup(client: CollibraClient, model: Metamodel, resolved: ResolvedConfig) -> TenantSetup:
@@ -45,18 +45,18 @@ def _global_permissions(client: CollibraClient) -> frozenset[str] | None:
     for route in _PERMISSION_ROUTES:
         try:
             permissions = as_map(client.get(route)).get("globalPermissions")
-        except ClientError:
+        except ServiceError:
             continue
         if isinstance(permissions, list):
             return frozenset(map(str, permissions))
     return None
 
 
-def _aggregated_relations(client: CollibraClient) -> frozenset[str]:
+def _aggregated_relations(client: CollibraClient) -> frozenset[str] | None:
     try:
         aggregations = list(client.rows("/dataQualityRules"))
-    except ClientError:
-        return frozenset()  # The route is deprecated, and the verdict says that its list may be incomplete.
+    except ServiceError:
+        return None
     traces = [as_map(each.get("relationTrace")) for each in aggregations]
     entries = [entry for trace in traces for entry in as_maps(trace.get("relationTraceEntries"))]
     fields = ("relationTypeId", "outBoundRelationTypeId")

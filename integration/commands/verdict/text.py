@@ -1,7 +1,7 @@
 """The verdict as text."""
 
 from integration.commands.verdict.rules import Verdict
-from integration.report.text import one_line
+from integration.commands.verdict.steps import format_admin_list, indented
 
 
 def format_verdict(verdict: Verdict) -> str:
@@ -13,15 +13,9 @@ def format_verdict(verdict: Verdict) -> str:
     }
     lines = []
     if verdict.unknowns:
-        lines += ["The API cannot tell:", *(_item(f"- {each}") for each in verdict.unknowns), ""]
+        lines += ["The API cannot tell:", *(indented(f"- {each}") for each in verdict.unknowns), ""]
     lines.append("Verdict: will the checks show in Collibra?")
-    lines += [_item(f"{place}: {answer.shows}. {answer.reason}") for place, answer in answers.items()]
+    lines += [indented(f"{place}: {answer.shows}. {answer.reason}") for place, answer in answers.items()]
     if verdict.admin_steps:
-        lines += ["", "Send this list to your Collibra admin:"]
-        lines += [_item(f"{number}. {step}") for number, step in enumerate(verdict.admin_steps, start=1)]
+        lines += ["", format_admin_list(verdict.admin_steps)]
     return "\n".join(lines)
-
-
-def _item(text: str) -> str:
-    """One indented line, whatever the names in it contain."""
-    return "  " + one_line(text, width=None)

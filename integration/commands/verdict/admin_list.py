@@ -1,0 +1,198 @@
+"""Decides the admin's list: everything to change in Collibra, in order. Nothing here sends a request."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from integration.collibra.model import Metamodel, RelationUse
+from integration.collibra.resolve.config import ResolvedConfig, closest_relations, ids_named
+from integration.collibra.values import AttributeType, InvalidValue, choose
+from integration.commands.verdict.permissions import permission_steps
+from integration.commands.verdict.recommended import CHECK_TYPES, SUMMARY_TYPES, WantedType, is_recommended
+from integration.commands.verdict.tenant_setup import TenantSetup, with_subtypes
+from integration.commands.verdict.steps import Step, quoted
+from integration.config import builtin_ids
+
+_CONSOLE = Step(
+    "Ask Collibra Support to enable support for external quality tools in Collibra Console. The Quality tab needs it.",
+    is_verified=False,
+)
+_KIND_NAMES = {"Boolean": "True/False", "String": "Text (plain text)"}
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class _Need:
+    """An attribute or relation type that some asset types must have in their assignments and page layouts."""
+
+    kind: str
+    name: str
+    asset_types: list[str]
+    # Empty for a type that is still to be created.
+    id: str = ""
+    # The step that creates or changes the type itself, if it needs one.
+    change: str = ""
+
+
+def admin_list(resolved: ResolvedConfig, model: Metamodel, setup: TenantSetup) -> list[Step]:
+    if not resolved.check_type:
+        return list(_missing_resources(resolved, model))
+    needs = [*_attribute_needs(resolved, model), *_relation_needs(resolved, model)]
+    steps = [
+        *_missing_resources(resolved, model),
+        *(Step(need.change) for need in needs if need.change),
+        *_assignment_steps(needs, model, setup),
+        *_aggregation_steps(resolved.column_relation, model, setup),
+        *permission_steps(resolved, model, setup.global_permissions),
+        _CONSOLE,
+        *_layout_steps(needs, model),
+    ]
+    return list(dict.fromkeys(steps))
+
+
+def is_builtin(use: RelationUse, model: Metamodel) -> bool:
+    """Whether the built-in aggregations follow a relation. The deprecated listing may not include them."""
+    return model.relation_types[use.type] == model.find_relation_type(builtin_ids.RULE_GOVERNS_COLUMN)
+
+
+def is_aggregated(use: RelationUse, model: Metamodel, setup: TenantSetup) -> bool:
+    return is_builtin(use, model) or use.type in (setup.aggregated_relations or ())
+
+
+def _missing_resources(resolved: ResolvedConfig, model: Metamodel) -> Iterator[Step]:
+    """An invalid id is the config's error, and not the admin's task, if the tenant has the built-in type."""
+    if not resolved.domains:
+        yield Step('Create a Rulebook domain named "Soda Checks", or let the account see an existing Rulebook.')
+    asset_types = [
+        (builtin_ids.TABLE, resolved.table_types),
+        (builtin_ids.COLUMN, resolved.column_types),
+        (builtin_ids.METRIC, resolved.check_type),
+    ]
+    for builtin, configured in asset_types:
+        if not configured and not model.find_asset_type(builtin):
+            yield Step(f'Create the asset type "{builtin.name}".')
+    if "collibra.domains.data_quality_dimensions_domain" in resolved.errors:
+        yield Step(f'Create a domain named "{builtin_ids.DIMENSIONS_DOMAIN.name}", or let the account see it.')
+
+
+def _attribute_needs(resolved: ResolvedConfig, model: Metamodel) -> Iterator[_Need]:
+    checks, tables = [resolved.check_type], with_subtypes(model, resolved.table_types)
+    are_rules = model.is_a(resolved.check_type, model.find_asset_type(builtin_ids.RULE) or builtin_ids.RULE.id)
+    recommended = [key for key in CHECK_TYPES if is_recommended(key, are_rules)]
+    sections = [
+        (CHECK_TYPES, resolved.attributes, recommended, checks),
+        (SUMMARY_TYPES, resolved.table_summary, list(SUMMARY_TYPES), tables),
+    ]
+    for wanted_types, configured, recommended_keys, asset_types in sections:
+        for key, wanted in wanted_types.items():
+            if key in configured:
+                yield _existing(configured[key], asset_types, wanted.options)
+            elif key in recommended_keys and not wanted.find(model):
+                change = _creation(wanted, model)
+                yield _Need(kind="attribute", name=wanted.default.name, asset_types=asset_types, change=change)
+    for attribute in resolved.custom.values():
+        yield _existing(attribute, checks)
+
+
+def _existing(attribute: AttributeType, asset_types: list[str], options: tuple[str, ...] = ()) -> _Need:
+    lacking = [each for each in options if not _offers(attribute, each)]
+    change = f'Add the options {quoted(lacking)} to the attribute type "{attribute.name}".' if lacking else ""
+    return _Need(kind="attribute", name=attribute.name, asset_types=asset_types, id=attribute.id, change=change)
+
+
+def _offers(attribute: AttributeType, option: str) -> bool:
+    try:
+        choose(option, attribute.allowed)
+    except InvalidValue:
+        return False
+    return True
+
+
+def _creation(wanted: WantedType, model: Metamodel) -> str:
+    name, kind = wanted.default.name, wanted.kinds[0]
+    if wanted.options:
+        description = f"Selection, with the options {quoted(wanted.options)}"
+    elif kind == "Numeric":
+        description = "Number (decimals)" if wanted.needs_decimals else "Number (integer)"
+    else:
+        description = _KIND_NAMES.get(kind, kind)
+    step = f'Create the attribute type "{name}" of the kind {description}.'
+    if ids_named({each.id: each.name for each in model.attribute_types.values()}, [name]):
+        step += " It must be the only one of that name, so rename what has the name now."
+    return step
+
+
+def _relation_needs(resolved: ResolvedConfig, model: Metamodel) -> Iterator[_Need]:
+    check_type = resolved.check_type
+    uses = [
+        (resolved.column_relation, with_subtypes(model, resolved.column_types)),
+        (resolved.table_relation, with_subtypes(model, resolved.table_types)),
+        *((each.use, [each.asset_type]) for each in resolved.attribute_relations),
+    ]
+    for use, other_ends in uses:
+        if use:
+            name = model.relation_types[use.type].name
+            yield _Need(kind="relation", name=name, asset_types=[check_type, *other_ends], id=use.type)
+
+    subjects = [(resolved.column_relation, resolved.column_types), (resolved.table_relation, resolved.table_types)]
+    for use, asset_types in subjects:
+        if not use and asset_types and not _are_joined(model, asset_types[0], check_type):
+            yield _new_relation(model, asset_types[0], "is checked by", check_type)
+    dimension = model.find_asset_type(builtin_ids.DIMENSION)
+    has_dimensions = any(each.asset_type == dimension for each in resolved.attribute_relations)
+    fitting = [each for each in closest_relations(model, check_type, dimension) if each.target == dimension]
+    if dimension and not has_dimensions and not fitting:
+        yield _new_relation(model, check_type, "is classified by", dimension)
+
+
+def _are_joined(model: Metamodel, subject: str, check_type: str) -> bool:
+    """A relation type that leads to any asset at all says nothing about checks."""
+    to_checks = (each for each in model.relation_types.values() if model.joins(each, subject, check_type))
+    governs = model.find_relation_type(builtin_ids.RULE_GOVERNS_COLUMN)
+    if governs and model.joins(governs, check_type, subject):
+        return True
+    return any(model.parents.get(each.target) for each in to_checks)
+
+
+def _new_relation(model: Metamodel, source: str, role: str, target: str) -> _Need:
+    head, tail = model.asset_types[source], model.asset_types[target]
+    change = f'Create a relation type from "{head}" to "{tail}" with the role "{role}".'
+    return _Need(kind="relation", name=f"{head} {role} {tail}", asset_types=[source, target], change=change)
+
+
+def _assignment_steps(needs: list[_Need], model: Metamodel, setup: TenantSetup) -> Iterator[Step]:
+    """One step for each assignment."""
+    lacking: defaultdict[tuple[str, bool], list[_Need]] = defaultdict(list)
+    for need in needs:
+        for asset_type in need.asset_types:
+            assignment = setup.assignments.get(asset_type)
+            if assignment and need.id in assignment.characteristics:
+                continue
+            # An inherited assignment is changed where it is defined.
+            holder = model.asset_types.get(assignment.asset_type if assignment else "") or model.asset_types[asset_type]
+            lacking[f'the assignment of the asset type "{holder}"', assignment is not None].append(need)
+    for (place, is_verified), its_needs in lacking.items():
+        yield Step(f"Add these to {place}:", items=_labels(its_needs), is_verified=is_verified)
+
+
+def _aggregation_steps(use: RelationUse | None, model: Metamodel, setup: TenantSetup) -> Iterator[Step]:
+    if use and not is_aggregated(use, model, setup):
+        yield Step(
+            f'Create a quality score aggregation that ends in the relation type "{model.relation_types[use.type].name}",'
+            " and add it to the assignments of tables and columns.",
+            is_verified=setup.aggregated_relations is not None,
+        )
+
+
+def _layout_steps(needs: list[_Need], model: Metamodel) -> Iterator[Step]:
+    """An assigned type stays hidden until it is on the layout. No route reads a layout, so every type is listed."""
+    for asset_type in dict.fromkeys(each for need in needs for each in need.asset_types):
+        yield Step(
+            f'Add these to the page layout of the asset type "{model.asset_types[asset_type]}", and publish it:',
+            items=_labels([need for need in needs if asset_type in need.asset_types]),
+            is_verified=False,
+        )
+
+
+def _labels(needs: list[_Need]) -> tuple[str, ...]:
+    labels = (f'{need.kind} type "{need.name}"' + (f" ({need.id})" if need.id else "") for need in needs)
+    return tuple(dict.fromkeys(labels))

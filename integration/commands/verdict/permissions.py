@@ -1,0 +1,48 @@
+"""The steps of the admin's list that give the account its permissions."""
+
+from collections.abc import Iterator
+
+from integration.collibra.model import Metamodel
+from integration.collibra.resolve.config import ResolvedConfig
+from integration.commands.verdict.steps import Step, quoted
+
+# The global permissions in Collibra's OpenAPI file that stand for a product. An asset type's `product` is free text.
+_PRODUCTS = (
+    "BUSINESS_SEMANTICS_GLOSSARY",
+    "CATALOG",
+    "DATA_DICTIONARY",
+    "DATA_HELPDESK",
+    "DATA_STEWARDSHIP_MANAGER",
+    "POLICY_MANAGER",
+    "REFERENCE_DATA_MANAGER",
+)
+# The product that is assumed to own the check type on a server that does not name a known one.
+_DEFAULT_PRODUCT = "POLICY_MANAGER"
+_ON_ATTRIBUTES = ("ASSET_ATTRIBUTE_ADD", "ASSET_ATTRIBUTE_CHANGE", "ASSET_ATTRIBUTE_REMOVE")
+_ON_ASSETS = (
+    "ASSET_ADD",
+    "ASSET_CHANGE",
+    "ASSET_REMOVE",
+    "ASSET_STATUS_CHANGE",
+    "ASSET_TYPE_CHANGE",
+    "ASSET_TAG_CHANGE",
+)
+
+
+def permission_steps(resolved: ResolvedConfig, model: Metamodel, granted: frozenset[str] | None) -> Iterator[Step]:
+    """`granted` has the account's global permissions, or is None if they could not be read."""
+    give = f'Give the account "{resolved.account_name or resolved.account_id}"'
+    products = {asset_type: name for asset_type, name in model.products.items() if name in _PRODUCTS}
+    needed = {products.get(resolved.check_type, _DEFAULT_PRODUCT)}
+    needed.update(products[each] for each in resolved.table_types if each in products)
+    for permission in sorted(needed - (granted or frozenset())):
+        yield Step(f"{give} a global role with the permission {permission}.", is_verified=granted is not None)
+    domains = quoted(sorted(resolved.names[each] for each in resolved.domains)) or "the Rulebook domain"
+    yield Step(
+        f"{give} a resource role on {domains} with {', '.join(_ON_ASSETS + _ON_ATTRIBUTES)}.", is_verified=False
+    )
+    yield Step(
+        f"{give} view access to the domains of the tables and columns, and a resource role on them with"
+        f" {', '.join(_ON_ATTRIBUTES)}.",
+        is_verified=False,
+    )
