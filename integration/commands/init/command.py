@@ -38,7 +38,7 @@ def write_config(config: Config, given: str | None, cancel: CancelToken) -> Writ
     with closing(CollibraClient(config, cancel)) as client:
         lines = draft_config(config, read_tenant(client), _soda_datasets(config, cancel))
         text = file_text(lines)
-        _, verdict = assess(client, load_config(yaml.safe_load(text), Purpose.TEST_COLLIBRA))
+        _, verdict = assess(client, load_config(yaml.safe_load(text), Purpose.INIT))
     try:
         create_atomically(path, text.encode())
     except OSError as error:

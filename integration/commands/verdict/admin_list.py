@@ -109,7 +109,7 @@ def _offers(attribute: AttributeType, option: str) -> bool:
 
 def _creation(wanted: WantedType, model: Metamodel) -> str:
     name, kind = wanted.default.name, wanted.kinds[0]
-    if wanted.options:
+    if wanted.has_fixed_options:
         description = f"Selection, with the options {quoted(wanted.options)}"
     elif kind == "Numeric":
         description = "Number (decimals)" if wanted.needs_decimals else "Number (integer)"

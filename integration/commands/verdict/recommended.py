@@ -17,6 +17,8 @@ class WantedType:
     needs_decimals: bool
     # The values that a selection must offer.
     options: tuple[str, ...] = ()
+    # Whether no other value can occur. Soda may add a status, so a check's status is better kept as text.
+    has_fixed_options: bool = False
 
     def candidates(self, model: Metamodel) -> dict[str, str]:
         """The names of the types that can hold the value, by id."""
@@ -46,6 +48,7 @@ SUMMARY_TYPES = {
         kinds=each.kinds,
         needs_decimals=each.needs_decimals,
         options=TABLE_STATUSES if key == "status_attribute" else (),
+        has_fixed_options=key == "status_attribute",
     )
     for key, each in SUMMARY_ATTRIBUTES.items()
 }

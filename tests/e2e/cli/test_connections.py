@@ -1,6 +1,7 @@
 import pytest
 
 from integration.sandbox import ids
+from tests.e2e.cli.admin import steps_in
 from tests.support import BANNER, warnings_of
 
 pytestmark = pytest.mark.usefixtures("shop_sandbox")
@@ -122,25 +123,28 @@ def test_a_name_cannot_pass_for_a_line_of_the_answer(tool, soda):
     assert "Organisation: Shop Would sync: all\n" in tool.command("--test-soda").out
 
 
-def test_a_negative_verdict_comes_last_and_is_not_an_error(tool):
+def test_a_negative_verdict_has_a_step_and_is_not_an_error(tool):
     ran = tool.command("--test-collibra")
     assert ran.code == 0
     assert "Quality tab, checks on columns: no." in ran.out
-    assert ran.out.splitlines()[-1].startswith("  1. Create a quality score aggregation")
+    assert any(step.startswith("Create a quality score aggregation") for step, _ in steps_in(ran.out))
 
 
 @pytest.mark.parametrize("old_server", [False, True])
 def test_a_missing_global_permission_is_on_the_admins_list(tool, sandbox, collibra, old_server):
     tool.config = sandbox.rule_config()
     collibra.old_server = old_server
-    assert tool.command("--test-collibra").out.endswith("Column page: yes.\n")
+    assert "POLICY_MANAGER" not in tool.command("--test-collibra").out
     collibra.global_permissions.remove("POLICY_MANAGER")
-    assert "1. Give the account" in tool.command("--test-collibra").out
+    assert '. Give the account "soda-sync" a global role' in tool.command("--test-collibra").out
 
 
-@pytest.mark.parametrize("path", ["/assignments/assetType/", "/users/current/globalPermissions", "/dataQualityRules"])
-def test_the_verdict_survives_a_forbidden_read(tool, sandbox, path):
-    sandbox.faults.add("status", path=path, status=403, times=99)
+@pytest.mark.parametrize("status", [403, 500])
+@pytest.mark.parametrize(
+    "path", ["/assignments/assetType/", "/users/current/globalPermissions", "/dataQualityRules", "/application/info"]
+)
+def test_the_verdict_survives_a_failed_read(tool, sandbox, path, status):
+    sandbox.faults.add("status", path=path, status=status, times=999)
     ran = tool.command("--test-collibra")
     assert ran.code == 0
     assert "Verdict" in ran.out
@@ -159,4 +163,5 @@ def test_a_check_type_without_an_assignment_uses_its_parents(tool, collibra):
     tool.set("collibra.asset_types.soda_check_asset_type", collibra.add_asset_type("Soda Check", ids.METRIC))
     collibra.unassign(ids.METRIC, ids.PREDICATE)
     out = tool.command("--test-collibra").out
-    assert f'"Predicate" ({ids.PREDICATE}) to the assignment of the asset type "Data Quality Metric"' in out
+    items = dict(steps_in(out))['Add these to the assignment of the asset type "Data Quality Metric":']
+    assert f'attribute type "Predicate" ({ids.PREDICATE})' in items

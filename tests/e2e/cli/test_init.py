@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from integration.sandbox import ids
+from tests.e2e.cli.admin import Admin, steps_in
 from tests.support import BANNER, command, finish, start_process
 
 pytestmark = pytest.mark.usefixtures("signed_in")
@@ -56,7 +57,7 @@ def checks_in(collibra, domain):
 
 
 def test_from_init_to_a_finished_sync_with_no_edit(collibra):
-    assert "Missing" not in finish(start_process("--init")).out
+    assert finish(start_process("--init")).out.rstrip().endswith("It never overwrites a file.")
     assert CONFIG.exists()
     assert [command(flag).code for flag in ("--test-soda", "--test-collibra")] == [0, 0]
 
@@ -116,15 +117,27 @@ def test_the_business_rules_and_critical_columns_work_once_uncommented():
     assert "critical_columns.asset_type: Critical Data Element" in ran.out
 
 
-def test_the_table_summary_works_once_uncommented(collibra):
+def test_the_table_summary_takes_its_own_types_and_none_that_another_tool_may_fill(collibra):
+    collibra.assign(ids.TABLE, ids.QUALITY_SCORE, ids.RESULT, ids.LAST_RUN_DATE)
+    total = collibra.add_attribute_type("soda total checks", kind="Numeric", assigned_to=[ids.TABLE])
     init()
-    total = collibra.add_attribute_type("Checks", kind="Numeric")
-    summary = uncommented(written(), "table_summary")
-    CONFIG.write_text(summary.replace('total_checks_attribute: ""', f"total_checks_attribute: {total}"), "utf-8")
-    ran = command("--test-collibra")
-    assert ran.code == 0
-    assert "table_summary.total_checks_attribute: Checks" in ran.out
-    assert "unknown key" not in ran.err.lower()
+    summary = yaml.safe_load(written())["table_summary"]
+    assert {key: value for key, value in summary.items() if value} == {"total_checks_attribute": total}
+    assert_syncs(collibra)
+    assert any(collibra.values(table.id, total) for table in collibra.assets_of(ids.TABLE))
+
+
+def test_a_summary_value_stays_off_without_the_check_attribute_that_it_needs(collibra):
+    collibra.remove_attribute_type(ids.LAST_RUN_DATE)
+    collibra.add_attribute_type("Soda Last Run Date", kind="Date", assigned_to=[ids.TABLE])
+    init()
+    assert setting("last_run_attribute", "table_summary") == ""
+    assert_syncs(collibra)
+
+
+def test_a_selection_that_lacks_an_option_is_on_the_list(collibra):
+    collibra.add_attribute_type("Soda Table Status", kind="SingleValueList", allowed=["failing", "Passing"])
+    assert 'Add the options "Warning", "Incomplete" to the attribute type "Soda Table Status".' in init().out
 
 
 def test_it_only_reads(sandbox):
@@ -231,17 +244,17 @@ def test_the_filter_stays_on_when_the_key_sees_no_dataset(soda):
 @pytest.mark.parametrize(
     ("rows", "gone", "key", "ask"),
     [
-        ("attribute_types", ids.LAST_RUN_DATE, "attribute_types.check_last_run_date_attribute", "A Date attribute"),
-        ("attribute_types", ids.RESULT, "attribute_types.check_evaluation_status_attribute", "A Boolean attribute"),
+        ("attribute_types", ids.LAST_RUN_DATE, "attribute_types.check_last_run_date_attribute", '"Last Run Date" of the kind Date'),
+        ("attribute_types", ids.RESULT, "attribute_types.check_evaluation_status_attribute", '"Result" of the kind True/False'),
         ("relation_types", ids.RULE_TO_DIMENSION, DIMENSION, 'to "Data Quality Dimension"'),
-        ("roles", ids.OWNER, "responsibilities.owner_role_id", 'The role "Owner"'),
+        ("roles", ids.OWNER, "responsibilities.owner_role_id", 'No role is named "Owner"'),
     ],
 )
 def test_what_is_missing_is_listed_and_the_rest_syncs(collibra, rows, gone, key, ask):
     del getattr(collibra, rows)[gone]
     for asset_type in list(collibra.assignments):
         collibra.unassign(asset_type, gone)
-    assert ask in init().out.partition("ask your Collibra admin")[2]
+    assert ask in init().out
     assert setting(key) == ""
     assert_syncs(collibra)
 
@@ -250,16 +263,16 @@ def test_what_is_missing_is_listed_and_the_rest_syncs(collibra, rows, gone, key,
 def test_a_type_of_the_same_name_that_cannot_hold_the_value_is_not_taken(collibra, traits):
     collibra.remove_attribute_type(ids.PASSING_FRACTION)
     collibra.add_attribute_type("Passing Fraction", **traits)
-    assert 'A decimal attribute type "Passing Fraction"' in init().out
+    assert '"Passing Fraction" of the kind Number (decimals). It must be the only one' in init().out
     assert command("--test-collibra").code == 0
 
 
 @pytest.mark.usefixtures("without_rules")
 def test_unassigned_types_are_asked_for(collibra):
     collibra.predicate_and_url_assigned = False
-    out = init().out
-    assert '"Predicate" in the assignment' in out
-    assert '"URL" in the assignment' in out
+    Admin(collibra).follow(init().out)
+    assert collibra.is_assigned(ids.PREDICATE, ids.METRIC)
+    assert collibra.is_assigned(ids.URL, ids.METRIC)
 
 
 @pytest.mark.usefixtures("without_rules")
@@ -268,7 +281,8 @@ def test_a_check_type_of_the_tenants_own_is_found_with_its_assignment(collibra):
     collibra.remove_relation_type(ids.METRIC_TO_DIMENSION)
     own = collibra.add_asset_type("data quality metric", ids.GOVERNANCE_ASSET)
     collibra.assign(own, ids.DESCRIPTION)
-    assert '"Result" in the assignment' in init().out
+    items = dict(steps_in(init().out))['Add these to the assignment of the asset type "data quality metric":']
+    assert f'attribute type "Result" ({ids.RESULT})' in items
     assert_syncs(collibra, check_type=own)
 
 
@@ -290,7 +304,7 @@ def test_with_no_rulebook_the_config_is_written_but_not_called_ready(collibra):
     collibra.remove_domain(ids.SALES_DOMAIN)
     ran = command("--init")
     assert (ran.code, setting("domains.soda_collibra_default_domain")) == (3, "")
-    assert "Required: A Rulebook domain" in ran.out
+    assert "1. Create a Rulebook domain" in ran.out
     assert "--dry-run" not in ran.out
 
 
@@ -300,7 +314,7 @@ def test_with_no_check_type_the_config_is_not_called_ready(collibra):
     collibra.remove_relation_type(ids.METRIC_TO_DIMENSION)
     ran = command("--init")
     assert ran.code == 3
-    assert 'Required: The asset type "Data Quality Metric"' in ran.out
+    assert 'Create the asset type "Data Quality Metric"' in ran.out
 
 
 @pytest.mark.usefixtures("without_rules")
@@ -350,7 +364,7 @@ def test_names_stay_text(soda, collibra, name):
     name_rulebook(soda, name)
     collibra.roles[ids.OWNER] = replace(collibra.roles[ids.OWNER], name=name)
     init()
-    assert list(yaml.safe_load(written())) == ["strict", "collibra", "soda", "results", "removal", "owners"]
+    assert " ".join(yaml.safe_load(written())) == "strict collibra soda results removal owners table_summary"
     assert yaml.safe_load(written())["removal"] == {"on_removed": "retire", "on_excluded": "retire"}
     assert setting("domains.soda_collibra_domain_mapping") == {name: domain}
     assert_syncs(collibra)

@@ -1,16 +1,14 @@
 """From --init to the Quality tab, on a real tenant's metamodel and a real Soda organisation's checks."""
 
 import json
-import re
 from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
 
 from integration.sandbox import ids
+from tests.e2e.cli.admin import Admin, steps_in
 from tests.support import command
-
-STEP = re.compile(r'  \d+\. Add the \w+ type ".+" \((.+)\) to the assignment of the asset type "(.+)"\.')
 
 
 @pytest.fixture
@@ -27,12 +25,6 @@ def checks(sandbox, credentials, reference):
 def keep_old_results():
     config = Path("config.yaml")
     config.write_text(config.read_text(encoding="utf-8").replace("stale_after_days: 35", "stale_after_days:"), "utf-8")
-
-
-def admin_list():
-    ran = command("--test-collibra")
-    assert ran.code == 0, ran.text
-    return ran.out.partition("Send this list to your Collibra admin:\n")[2].splitlines()
 
 
 def test_every_evaluated_check_has_a_score_and_those_on_columns_are_on_the_tab(collibra, checks):
@@ -78,21 +70,61 @@ def test_no_result_older_than_35_days_is_shown(collibra, checks, fake_time):
     assert with_result == evaluated - old
 
 
-@pytest.mark.usefixtures("checks")
-def test_with_validation_on_following_the_admins_list_makes_the_sync_succeed(collibra):
-    keep_old_results()
+@pytest.mark.parametrize("has_rulebook", [True, False])
+def test_the_printed_list_is_all_that_an_admin_needs(soda, collibra, checks, fake_time, has_rulebook):
     collibra.enforce_assignments = True
-    steps = admin_list()
-    assert command().code == 3
+    collibra.global_permissions.remove("POLICY_MANAGER")
+    if not has_rulebook:
+        collibra.remove_domain(ids.DEFAULT_DOMAIN)
+        collibra.remove_domain(ids.SALES_DOMAIN)
+    runs = {
+        each["id"]: datetime.fromisoformat(each["lastCheckRunTime"]) for each in checks if "lastCheckRunTime" in each
+    }
+    fake_time.advance(seconds=(max(runs.values()) - fake_time.now()).total_seconds())
 
-    asset_types = {each.name: each.id for each in collibra.asset_types.values()}
-    for step in steps:
-        type_id, asset_type = STEP.fullmatch(step).groups()
-        collibra.assign(asset_types[asset_type], type_id)
+    admin = Admin(collibra)
+    admin.follow(command("--init", "--config", "first.yaml").out)
+    second = command("--init", "--config", "second.yaml")
+    ran = command("--config", "second.yaml", "--report-json", "report.json")
 
-    ran = command()
-    assert ran.code == 0, ran.text
-    assert len(collibra.assets_of(ids.RULE)) == 745
-    assert admin_list() == []
-    verdict = command("--test-collibra").out
+    assert (second.code, ran.code) == (0, 0), ran.text
+    assert [step for step, _ in steps_in(second.out) if not step.startswith("[not verified]")] == []
+    verdict = command("--config", "second.yaml", "--test-collibra").out
+    assert steps_in(verdict) == steps_in(second.out)
     assert all(f"{place}: yes." in verdict for place in ("checks on columns", "Table page", "Column page"))
+
+    assets = {each["id"]: each["asset_id"] for each in json.loads(Path("report.json").read_bytes())["checks"]}
+    stale = [admin.page(assets[key]) for key, run in runs.items() if fake_time.now() - run > timedelta(days=35)]
+    assert len(stale) == 383
+    assert all(page["Soda Status"] == "stale" and page["Last Run Date"] and "Result" not in page for page in stale)
+
+    tables = {table.name: table.id for table in collibra.assets_of(ids.TABLE)}
+    linked = {
+        table_id
+        for table_id in tables.values()
+        if collibra.related(table_id, ids.GOVERNED_BY) or collibra.quality_tab(table_id).rules
+    }
+    statuses = {each: admin.page(each).get("Soda Table Status") for each in tables.values()}
+    assert {each for each, status in statuses.items() if status} == linked
+    assert {"Failing", "Incomplete", "Passing"} <= set(statuses.values())
+
+    row_count, table = next(
+        (check, tables[name])
+        for check in soda.checks.values()
+        if "row_count > 0" in check.get("definition", "")
+        for name in collibra.related(assets[check["id"]], ids.GOVERNED_BY)
+        if statuses[tables[name]] == "Passing"
+    )
+    soda.scan_time = fake_time.now()
+    soda.set_result(row_count, "fail", value=0)
+    assert command("--config", "second.yaml").code == 0
+    page = admin.page(table)
+    assert (page["Soda Table Status"], page["Soda Table Result"], page["Soda Failing Checks"]) == ("Failing", False, 1)
+    assert page["Soda Table Score"] < 100
+
+
+@pytest.mark.usefixtures("checks")
+def test_both_commands_print_the_same_list():
+    steps = steps_in(command("--init", "--config", "again.yaml").out)
+    assert ('Create the attribute type "Last Run Date" of the kind Date.', []) in steps
+    assert steps == steps_in(command("--test-collibra").out)
