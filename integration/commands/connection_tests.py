@@ -7,7 +7,6 @@ from integration.collibra.client import CollibraClient
 from integration.commands.verdict.command import assess
 from integration.commands.verdict.text import format_verdict
 from integration.config import Config
-from integration.errors import ServiceError
 from integration.report.text import one_line
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
@@ -15,6 +14,7 @@ from integration.sync.match.selection import select
 from integration.sync.options import Options
 from integration.util.concurrency import CancelToken
 from integration.util.json_values import as_map, as_text
+from integration.util.optional_reads import read_optional
 from integration.util.warnings import RunWarning
 
 
@@ -69,10 +69,8 @@ def check_collibra(config: Config, cancel: CancelToken) -> ConnectionReport:
 
 
 def _version(client: CollibraClient) -> str | None:
-    try:
-        return as_text(as_map(as_map(client.get("/application/info")).get("version")).get("fullVersion"))
-    except ServiceError:
-        return None  # A sync never asks for it.
+    info = read_optional(lambda: client.get("/application/info"), None)
+    return as_text(as_map(as_map(info).get("version")).get("fullVersion"))
 
 
 def _counted(number: int, noun: str) -> str:

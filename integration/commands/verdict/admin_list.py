@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from integration.collibra.model import Metamodel, RelationUse
+from integration.collibra.model import Assignment, Metamodel, RelationUse
 from integration.collibra.resolve.config import ResolvedConfig, closest_relations, ids_named
 from integration.collibra.values import AttributeType, InvalidValue, choose
 from integration.commands.verdict.permissions import permission_steps
@@ -26,6 +26,7 @@ class _Need:
 
     kind: str
     name: str
+    # For a relation type, the first is at one end and the others are at the other.
     asset_types: list[str]
     # Empty for a type that is still to be created.
     id: str = ""
@@ -160,18 +161,38 @@ def _new_relation(model: Metamodel, source: str, role: str, target: str) -> _Nee
 
 
 def _assignment_steps(needs: list[_Need], model: Metamodel, setup: TenantSetup) -> Iterator[Step]:
-    """One step for each assignment."""
+    """One step for each assignment that lacks types, and one for each restriction that excludes a related type."""
     lacking: defaultdict[tuple[str, bool], list[_Need]] = defaultdict(list)
     for need in needs:
         for asset_type in need.asset_types:
-            assignment = setup.assignments.get(asset_type)
-            if assignment and need.id in assignment.characteristics:
-                continue
-            # An inherited assignment is changed where it is defined.
-            holder = model.asset_types.get(assignment.asset_type if assignment else "") or model.asset_types[asset_type]
-            lacking[f'the assignment of the asset type "{holder}"', assignment is not None].append(need)
+            other_ends = need.asset_types[1:] if asset_type == need.asset_types[0] else need.asset_types[:1]
+            for assignment, place, is_verified in _assignments_of(asset_type, model, setup):
+                if assignment is None or need.id not in assignment.characteristics:
+                    lacking[place, is_verified].append(need)
+                elif excluded := [each for each in other_ends if not model.assigns(assignment, need.id, each)]:
+                    names = quoted(model.asset_types[each] for each in excluded)
+                    text = f'Allow {names} in the restriction of the relation type "{need.name}" in {place}.'
+                    yield Step(text, is_verified=is_verified)
     for (place, is_verified), its_needs in lacking.items():
         yield Step(f"Add these to {place}:", items=_labels(its_needs), is_verified=is_verified)
+
+
+def _assignments_of(
+    asset_type: str, model: Metamodel, setup: TenantSetup
+) -> Iterator[tuple[Assignment | None, str, bool]]:
+    """Each assignment that may apply, how a step names it, and whether it is known to apply."""
+    for assignment in setup.assignments.get(asset_type, (None,)):
+        yield assignment, _assignment_name(assignment, asset_type, model), assignment is not None
+    for assignment in setup.scoped.get(asset_type, ()):
+        name = _assignment_name(assignment, asset_type, model)
+        yield assignment, f"{name}, if checks are linked to assets in that scope", False
+
+
+def _assignment_name(assignment: Assignment | None, asset_type: str, model: Metamodel) -> str:
+    # An inherited assignment is changed where it is defined.
+    holder = model.asset_types.get(assignment.asset_type if assignment else "") or model.asset_types[asset_type]
+    scope = f' for the scope "{assignment.scope.name}"' if assignment and assignment.scope else ""
+    return f'the assignment of the asset type "{holder}"{scope}'
 
 
 def _aggregation_steps(use: RelationUse | None, model: Metamodel, setup: TenantSetup) -> Iterator[Step]:

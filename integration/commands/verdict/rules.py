@@ -45,19 +45,21 @@ def decide(resolved: ResolvedConfig, model: Metamodel, setup: TenantSetup, score
     return Verdict(
         quality_tab=_column_checks_on_tab(resolved, model, setup, score_scale),
         quality_tab_for_tables=_table_checks_on_tab(resolved, model, setup, score_scale),
-        table_page=_page(resolved.table_types, resolved.table_relation, model, setup),
-        column_page=_page(resolved.column_types, resolved.column_relation, model, setup),
+        table_page=_page(resolved.table_types, resolved.table_relation, resolved.check_type, model, setup),
+        column_page=_page(resolved.column_types, resolved.column_relation, resolved.check_type, model, setup),
         admin_steps=steps,
         unknowns=[*_unreadable(model, setup), *_ALWAYS_UNKNOWN],
     )
 
 
-def _is_assigned(setup: TenantSetup, asset_type: str, characteristic: str) -> bool | None:
-    """None if the assignment could not be read."""
-    assignment = setup.assignments.get(asset_type)
-    if assignment is None:
-        return None
-    return characteristic in assignment.characteristics
+def _is_assigned(
+    model: Metamodel, setup: TenantSetup, asset_type: str, characteristic: str, other_end: str = ""
+) -> bool | None:
+    """Whether every assignment that applies includes a type. None if that depends on one that could not be read."""
+    assignments = setup.assignments.get(asset_type, (None,))
+    if any(each and not model.assigns(each, characteristic, other_end) for each in assignments):
+        return False
+    return None if None in assignments else True
 
 
 def _column_checks_on_tab(
@@ -99,9 +101,9 @@ def _score_on_tab(
             "no", "No score is written. Set check_passing_fraction_attribute and check_quality_score_attribute."
         )
     check_type = model.asset_types[resolved.check_type]
-    if setup.assignments.get(resolved.check_type) is None:
+    if None in setup.assignments[resolved.check_type]:
         return Answer("unknown", f'The assignment of "{check_type}" could not be read.')
-    unassigned = [each.name for each in written if not _is_assigned(setup, resolved.check_type, each.id)]
+    unassigned = [each.name for each in written if not _is_assigned(model, setup, resolved.check_type, each.id)]
     if unassigned:
         reason = f'"{check_type}" does not have {quoted(unassigned)} assigned, which the tab may read.'
         return Answer("no" if len(unassigned) == len(written) else "unknown", reason)
@@ -112,21 +114,25 @@ def _score_on_tab(
     return Answer("yes")
 
 
-def _page(asset_types: tuple[str, ...], use: RelationUse | None, model: Metamodel, setup: TenantSetup) -> Answer:
+def _page(asset_types: tuple[str, ...], use: RelationUse | None, check_type: str, model: Metamodel, setup: TenantSetup) -> Answer:
     """An asset's page shows only the relations in its type's assignment."""
     if not asset_types or not use:
         return Answer("no", "The config has no valid asset type or relation type for it.")
-    assigned = {each: _is_assigned(setup, each, use.type) for each in with_subtypes(model, asset_types)}
+    assigned = {each: _is_assigned(model, setup, each, use.type, check_type) for each in with_subtypes(model, asset_types)}
     lacking = [model.asset_types[each] for each, state in assigned.items() if state is False]
     if lacking:
         reason = f'"{model.relation_types[use.type].name}" is not assigned to {quoted(lacking)}.'
         return Answer("partly" if any(assigned.values()) else "no", reason)
     if None in assigned.values():
         return Answer("unknown", "An assignment could not be read.")
+    scoped = (each for asset_type in assigned for each in setup.scoped.get(asset_type, ()))
+    if scopes := {each.scope.name for each in scoped if each.scope and not model.assigns(each, use.type, check_type)}:
+        relation = model.relation_types[use.type].name
+        return Answer("partly", f'"{relation}" is not assigned in the scope {quoted(sorted(scopes))}.')
     return Answer("yes")
 
 
 def _unreadable(model: Metamodel, setup: TenantSetup) -> Iterator[str]:
-    names = [model.asset_types[each] for each, assignment in setup.assignments.items() if assignment is None]
+    names = [model.asset_types[each] for each, assignments in setup.assignments.items() if None in assignments]
     if names:
         yield f"What is assigned to {quoted(names)}: Collibra returned no assignment."

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from integration.collibra.client import CollibraClient
-from integration.collibra.model import Assignment, Metamodel
-from integration.collibra.read.metamodel import read_assignment
+from integration.collibra.model import Assignment, Metamodel, applying_assignment
+from integration.collibra.read.assignments import read_applying, read_assignments
 from integration.collibra.resolve.config import ResolvedConfig
-from integration.errors import ServiceError
 from integration.util.json_values import as_map, as_maps
+from integration.util.optional_reads import read_optional
 
 # Servers from 2024 have only the second route.
 _PERMISSION_ROUTES = ("/users/current/globalPermissions", "/users/current/permissions")
@@ -16,8 +17,10 @@ _PERMISSION_ROUTES = ("/users/current/globalPermissions", "/users/current/permis
 
 @dataclass(frozen=True, slots=True)
 class TenantSetup:
-    # The effective assignments by asset type. None means that it could not be read.
-    assignments: Mapping[str, Assignment | None]
+    # By asset type: the assignment in each configured domain, or else the global one. None means that it is unknown.
+    assignments: Mapping[str, tuple[Assignment | None, ...]]
+    # The scoped assignments of the types whose domains the config does not name. Any of them may apply.
+    scoped: Mapping[str, tuple[Assignment, ...]]
     # None if they could not be read.
     global_permissions: frozenset[str] | None
     # The relation types that any listed aggregation follows, or None if the listing could not be read.
@@ -25,13 +28,22 @@ class TenantSetup:
 
 
 def read_tenant_setup(client: CollibraClient, model: Metamodel, resolved: ResolvedConfig) -> TenantSetup:
-    asset_types = with_subtypes(model, resolved.table_types + resolved.column_types)
-    asset_types += [each.asset_type for each in resolved.attribute_relations]
-    assignments = {each: read_assignment(client, model, each) for each in asset_types}
+    assignments: dict[str, tuple[Assignment | None, ...]] = {}
+    scoped = {}
+    related = [(each, "") for each in with_subtypes(model, resolved.table_types + resolved.column_types)]
+    related += [(each.asset_type, each.domain) for each in resolved.attribute_relations]
+    for asset_type, domain in dict.fromkeys(related):
+        defined = read_assignments(client, model, asset_type)
+        applying = read_applying(client, defined, domain) if domain else applying_assignment(defined)
+        assignments[asset_type] = (*assignments.get(asset_type, ()), applying)
+        if not domain:
+            scoped[asset_type] = tuple(each for each in defined if each.scope)
+    assignments[resolved.check_type] = tuple(model.domain_assignments.values()) or (model.assignment,)
     return TenantSetup(
-        assignments={**assignments, resolved.check_type: model.assignment},
+        assignments=assignments,
+        scoped=scoped,
         global_permissions=_global_permissions(client),
-        aggregated_relations=_aggregated_relations(client),
+        aggregated_relations=read_optional(lambda: _aggregated_relations(client), None),
     )
 
 
@@ -43,21 +55,14 @@ def with_subtypes(model: Metamodel, asset_types: tuple[str, ...]) -> list[str]:
 
 def _global_permissions(client: CollibraClient) -> frozenset[str] | None:
     for route in _PERMISSION_ROUTES:
-        try:
-            permissions = as_map(client.get(route)).get("globalPermissions")
-        except ServiceError:
-            continue
+        permissions = as_map(read_optional(partial(client.get, route), None)).get("globalPermissions")
         if isinstance(permissions, list):
             return frozenset(map(str, permissions))
     return None
 
 
-def _aggregated_relations(client: CollibraClient) -> frozenset[str] | None:
-    try:
-        aggregations = list(client.rows("/dataQualityRules"))
-    except ServiceError:
-        return None
-    traces = [as_map(each.get("relationTrace")) for each in aggregations]
+def _aggregated_relations(client: CollibraClient) -> frozenset[str]:
+    traces = [as_map(each.get("relationTrace")) for each in client.rows("/dataQualityRules")]
     entries = [entry for trace in traces for entry in as_maps(trace.get("relationTraceEntries"))]
     fields = ("relationTypeId", "outBoundRelationTypeId")
     return frozenset(str(entry[field]) for entry in entries for field in fields if entry.get(field))

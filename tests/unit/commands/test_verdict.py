@@ -2,7 +2,7 @@ from dataclasses import astuple, replace
 
 import pytest
 
-from integration.collibra.model import Assignment, Metamodel, RelationType, RelationUse
+from integration.collibra.model import Assignment, Metamodel, RelationType, RelationUse, Scope
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.values import AttributeType
 from integration.commands.verdict.rules import decide
@@ -21,6 +21,8 @@ MODEL = Metamodel(
 )
 RESOLVED = ResolvedConfig(
     account_name="sync",
+    domains={"checks"},
+    names={"checks": "Checks"},
     check_type="rule",
     table_types=("table",),
     column_types=("column",),
@@ -35,33 +37,41 @@ def assignment(ids, defined_on=""):
     return Assignment(characteristics=frozenset(ids.split()), domain_types=frozenset(), asset_type=defined_on)
 
 
-def verdict(resolved=RESOLVED, model=MODEL, permissions=("POLICY_MANAGER",), aggregated=(), scale="percent", **changed):
+def verdict(resolved=RESOLVED, model=MODEL, permissions=("POLICY_MANAGER",), aggregated=(), scale="percent", scoped=None, **changed):
+    assignments = {name: assignment(ids) for name, ids in ASSIGNED.items()} | changed
     setup = TenantSetup(
-        assignments={name: assignment(ids) for name, ids in ASSIGNED.items()} | changed,
+        assignments={name: (each,) for name, each in assignments.items()},
+        scoped=scoped or {},
         global_permissions=None if permissions is None else frozenset(permissions),
-        aggregated_relations=frozenset(aggregated),
+        aggregated_relations=None if aggregated is None else frozenset(aggregated),
     )
     return decide(resolved, model, setup, score_scale=scale)
 
 
-def test_a_complete_tenant_needs_nothing_from_the_admin():
+def steps(found, text):
+    return [step for step in found.admin_steps if text in step.text]
+
+
+def to_assign(found):
+    """The existing types to assign, as pairs of the names in the step and the type's id."""
+    listed = [(step.text, item) for step in steps(found, "Add these to the assignment") for item in step.items]
+    return [(*text.split('"')[1::2], item.split("(")[1][:-1]) for text, item in listed if item.endswith(")")]
+
+
+def test_a_complete_tenant_needs_no_assignment_but_the_steps_that_cannot_be_verified():
     found = verdict()
     assert [each.shows for each in (found.quality_tab, found.table_page, found.column_page)] == ["yes"] * 3
-    assert found.quality_tab_for_tables.shows == "no"
-    assert found.admin_steps == []
-    assert "admin" not in format_verdict(found)
+    assert (found.quality_tab_for_tables.shows, to_assign(found)) == ("no", [])
+    for text in ("ASSET_TYPE_CHANGE", "Collibra Console", 'page layout of the asset type "View"'):
+        assert [step.is_verified for step in steps(found, text)] == [False]
 
 
 @pytest.mark.parametrize(
-    ("assigned", "shows", "steps"), [("score governs complies", "unknown", 1), ("governs complies", "no", 2)]
+    ("assigned", "shows", "lacking"), [("score", "unknown", ["fraction"]), ("", "no", ["fraction", "score"])]
 )
-def test_the_tab_needs_both_scores_assigned(assigned, shows, steps):
-    found = verdict(rule=assignment(assigned))
-    assert (found.quality_tab.shows, len(found.admin_steps)) == (shows, steps)
-    assert (
-        found.admin_steps[0]
-        == 'Add the attribute type "Fraction" (fraction) to the assignment of the asset type "Rule".'
-    )
+def test_the_tab_needs_both_scores_assigned(assigned, shows, lacking):
+    found = verdict(rule=assignment(f"{assigned} governs complies"))
+    assert (found.quality_tab.shows, to_assign(found)) == (shows, [("Rule", each) for each in lacking])
 
 
 def test_what_the_config_lacks_is_not_sent_to_the_admin():
@@ -72,49 +82,72 @@ def test_what_the_config_lacks_is_not_sent_to_the_admin():
         verdict(replace(RESOLVED, check_type="")),
     ]
     assert [each.quality_tab.shows for each in found] == ["partly", "no", "no", "no"]
-    assert [each.admin_steps for each in found] == [[]] * 4
+    assert [to_assign(each) + steps(each, "Create a relation") for each in found] == [[]] * 4
 
 
 def test_a_view_with_its_own_assignment_is_named():
     found = verdict(view=assignment(""))
     assert astuple(found.table_page) == ("partly", '"Asset complies to Rule" is not assigned to "View".')
-    assert [step.endswith('asset type "View".') for step in found.admin_steps] == [True]
+    assert to_assign(found) == [("View", "complies")]
 
 
 def test_an_inherited_assignment_is_changed_once_where_it_is_defined():
     found = verdict(table=assignment("", "table"), view=assignment("", "table"))
-    assert found.table_page.shows == "no"
-    assert [step.endswith('asset type "Table".') for step in found.admin_steps] == [True]
+    assert (found.table_page.shows, to_assign(found)) == ("no", [("Table", "complies")])
 
 
 def test_the_summary_must_be_assigned_to_tables_and_views():
     found = verdict(replace(RESOLVED, table_summary={"score_attribute": MEAN}))
-    assert [step.split('"')[1::2] for step in found.admin_steps] == [["Mean", "Table"], ["Mean", "View"]]
+    assert to_assign(found) == [("Table", "mean"), ("View", "mean")]
+
+
+def test_the_scoped_assignment_that_applies_to_the_checks_is_named():
+    found = verdict(rule=replace(assignment("score governs complies"), scope=Scope("Finance")))
+    assert to_assign(found) == [("Rule", "Finance", "fraction")]
+
+
+@pytest.mark.parametrize(
+    ("globally", "in_scope", "shows", "lacking"),
+    [("", "governs", "no", ("Column", "governs")), ("governs", "", "partly", ("Column", "Finance", "governs"))],
+)
+def test_a_scope_of_columns_never_makes_the_answer_yes(globally, in_scope, shows, lacking):
+    scoped = {"column": (replace(assignment(in_scope), scope=Scope("Finance")),)}
+    found = verdict(column=assignment(globally), scoped=scoped)
+    assert (found.column_page.shows, to_assign(found)) == (shows, [lacking])
+
+
+def test_a_restriction_that_excludes_checks_is_on_the_list():
+    found = verdict(column=replace(assignment("governs"), restrictions={"governs": frozenset({"table"})}))
+    assert (found.column_page.shows, to_assign(found)) == ("no", [])
+    assert len(steps(found, 'Allow "Rule" in the restriction')) == 1
 
 
 def test_another_relation_needs_a_custom_aggregation():
     resolved = replace(RESOLVED, column_relation=RESOLVED.table_relation)
-    without = verdict(resolved, column=assignment("complies"))
-    assert without.quality_tab.shows == "no"
-    assert [step.startswith("Create a quality score aggregation") for step in without.admin_steps] == [True]
-    listed = verdict(resolved, column=assignment("complies"), aggregated=["complies"])
-    assert (listed.quality_tab.shows, listed.quality_tab_for_tables.shows) == ("unknown", "unknown")
-    assert listed.admin_steps == []
+    found = [verdict(resolved, column=assignment("complies"), aggregated=each) for each in ([], None, ["complies"])]
+    assert [each.quality_tab.shows for each in found] == ["no", "unknown", "unknown"]
+    assert [[step.is_verified for step in steps(each, "aggregation")] for each in found] == [[True], [False], []]
+    assert found[2].quality_tab_for_tables.shows == "unknown"
 
 
-@pytest.mark.parametrize(("products", "permission"), [({}, "POLICY_MANAGER"), ({"rule": "GLOSSARY"}, "GLOSSARY")])
-def test_the_global_permission_is_that_of_the_check_types_product(products, permission):
-    found = verdict(model=replace(MODEL, products=products), permissions=["CATALOG"])
-    assert found.admin_steps == [f'Give the account "sync" a global role with the permission {permission}.']
+@pytest.mark.parametrize(
+    ("product", "permission"),
+    [(None, "POLICY_MANAGER"), ("Data Governance", "POLICY_MANAGER"), ("DATA_HELPDESK", "DATA_HELPDESK")],
+)
+def test_the_global_permission_is_the_check_types_product_if_that_is_a_known_one(product, permission):
+    found = verdict(model=replace(MODEL, products={"rule": product} if product else {}), permissions=["CATALOG"])
+    (step,) = steps(found, "global role")
+    assert step.text == f'Give the account "sync" a global role with the permission {permission}.'
 
 
-def test_what_could_not_be_read_is_unknown_and_not_a_step():
+def test_what_could_not_be_read_is_unknown_and_its_steps_are_marked():
     found = verdict(permissions=None, rule=None, column=None)
-    assert (found.quality_tab.shows, found.column_page.shows, found.admin_steps) == ("unknown", "unknown", [])
+    assert (found.quality_tab.shows, found.column_page.shows) == ("unknown", "unknown")
     assert '"Rule", "Column"' in found.unknowns[0]
-    assert "global permission" in found.unknowns[1]
+    for text in ("global role", 'assignment of the asset type "Rule"'):
+        assert [step.is_verified for step in steps(found, text)] == [False]
 
 
 def test_a_name_cannot_add_a_line_to_the_list():
     text = format_verdict(verdict(replace(RESOLVED, account_name="a\n  2. b\x1b"), permissions=[]))
-    assert text.splitlines()[-1].startswith('  1. Give the account "a 2. b "')
+    assert '. Give the account "a 2. b " a global role' in text
