@@ -6,10 +6,10 @@ from integration.collibra.model import RelationType
 from integration.collibra.resolve.config import closest_relations
 from integration.commands.init.lines import Line, id_line, plain
 from integration.commands.init.tenant import Tenant, rule_governs_column
+from integration.commands.verdict.recommended import CHECK_TYPES, SUMMARY_TYPES, is_recommended
 from integration.config import builtin_ids
 from integration.config.builtin_attributes import LINK
 from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
-from integration.commands.verdict.recommended import CHECK_TYPES, SUMMARY_TYPES, is_recommended
 from integration.util.text import printable
 
 _COLUMN_RELATION_KEY = "table_column_to_check_relation_type"
@@ -60,7 +60,9 @@ def _enabled_attributes(tenant: Tenant) -> dict[str, str]:
 
 
 def table_summary(tenant: Tenant) -> Iterator[Line]:
-    yield from plain("", "table_summary:  # Written on each table, from all of its checks. An empty one is not written.")
+    yield from plain(
+        "", "table_summary:  # Written on each table, from all of its checks. An empty one is not written."
+    )
     enabled = _enabled_attributes(tenant)
     for key, wanted in SUMMARY_TYPES.items():
         needs, found = SUMMARY_ATTRIBUTES[key].needs, wanted.find(tenant.model)

@@ -9,8 +9,8 @@ from integration.collibra.resolve.config import ResolvedConfig, closest_relation
 from integration.collibra.values import AttributeType, InvalidValue, choose
 from integration.commands.verdict.permissions import permission_steps
 from integration.commands.verdict.recommended import CHECK_TYPES, SUMMARY_TYPES, WantedType, is_recommended
-from integration.commands.verdict.tenant_setup import TenantSetup, with_subtypes
 from integration.commands.verdict.steps import Step, quoted
+from integration.commands.verdict.tenant_setup import TenantSetup, with_subtypes
 from integration.config import builtin_ids
 
 _CONSOLE = Step(
@@ -197,8 +197,9 @@ def _assignment_name(assignment: Assignment | None, asset_type: str, model: Meta
 
 def _aggregation_steps(use: RelationUse | None, model: Metamodel, setup: TenantSetup) -> Iterator[Step]:
     if use and not is_aggregated(use, model, setup):
+        name = model.relation_types[use.type].name
         yield Step(
-            f'Create a quality score aggregation that ends in the relation type "{model.relation_types[use.type].name}",'
+            f'Create a quality score aggregation that ends in the relation type "{name}",'
             " and add it to the assignments of tables and columns.",
             is_verified=setup.aggregated_relations is not None,
         )

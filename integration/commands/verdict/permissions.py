@@ -38,9 +38,7 @@ def permission_steps(resolved: ResolvedConfig, model: Metamodel, granted: frozen
     for permission in sorted(needed - (granted or frozenset())):
         yield Step(f"{give} a global role with the permission {permission}.", is_verified=granted is not None)
     domains = quoted(sorted(resolved.names[each] for each in resolved.domains)) or "the Rulebook domain"
-    yield Step(
-        f"{give} a resource role on {domains} with {', '.join(_ON_ASSETS + _ON_ATTRIBUTES)}.", is_verified=False
-    )
+    yield Step(f"{give} a resource role on {domains} with {', '.join(_ON_ASSETS + _ON_ATTRIBUTES)}.", is_verified=False)
     yield Step(
         f"{give} view access to the domains of the tables and columns, and a resource role on them with"
         f" {', '.join(_ON_ATTRIBUTES)}.",

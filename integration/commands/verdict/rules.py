@@ -114,11 +114,15 @@ def _score_on_tab(
     return Answer("yes")
 
 
-def _page(asset_types: tuple[str, ...], use: RelationUse | None, check_type: str, model: Metamodel, setup: TenantSetup) -> Answer:
+def _page(
+    asset_types: tuple[str, ...], use: RelationUse | None, check_type: str, model: Metamodel, setup: TenantSetup
+) -> Answer:
     """An asset's page shows only the relations in its type's assignment."""
     if not asset_types or not use:
         return Answer("no", "The config has no valid asset type or relation type for it.")
-    assigned = {each: _is_assigned(model, setup, each, use.type, check_type) for each in with_subtypes(model, asset_types)}
+    assigned = {
+        each: _is_assigned(model, setup, each, use.type, check_type) for each in with_subtypes(model, asset_types)
+    }
     lacking = [model.asset_types[each] for each, state in assigned.items() if state is False]
     if lacking:
         reason = f'"{model.relation_types[use.type].name}" is not assigned to {quoted(lacking)}.'

@@ -172,5 +172,7 @@ def test_the_list_names_only_the_scoped_assignment_that_applies(tool, collibra):
     collibra.add_scoped_assignment(ids.METRIC, domains=[elsewhere], remove=[ids.URL], name="Unrelated")
     collibra.add_scoped_assignment(ids.METRIC, domains=[ids.SALES_DOMAIN], remove=[ids.PREDICATE], name="Sales")
     out = tool.command("--test-collibra").out
-    items = dict(steps_in(out))['Add these to the assignment of the asset type "Data Quality Metric" for the scope "Sales":']
+    items = dict(steps_in(out))[
+        'Add these to the assignment of the asset type "Data Quality Metric" for the scope "Sales":'
+    ]
     assert (items, "Unrelated" in out) == ([f'attribute type "Predicate" ({ids.PREDICATE})'], False)

@@ -244,8 +244,18 @@ def test_the_filter_stays_on_when_the_key_sees_no_dataset(soda):
 @pytest.mark.parametrize(
     ("rows", "gone", "key", "ask"),
     [
-        ("attribute_types", ids.LAST_RUN_DATE, "attribute_types.check_last_run_date_attribute", '"Last Run Date" of the kind Date'),
-        ("attribute_types", ids.RESULT, "attribute_types.check_evaluation_status_attribute", '"Result" of the kind True/False'),
+        (
+            "attribute_types",
+            ids.LAST_RUN_DATE,
+            "attribute_types.check_last_run_date_attribute",
+            '"Last Run Date" of the kind Date',
+        ),
+        (
+            "attribute_types",
+            ids.RESULT,
+            "attribute_types.check_evaluation_status_attribute",
+            '"Result" of the kind True/False',
+        ),
         ("relation_types", ids.RULE_TO_DIMENSION, DIMENSION, 'to "Data Quality Dimension"'),
         ("roles", ids.OWNER, "responsibilities.owner_role_id", 'No role is named "Owner"'),
     ],

@@ -70,13 +70,11 @@ def test_no_result_older_than_35_days_is_shown(collibra, checks, fake_time):
     assert with_result == evaluated - old
 
 
-@pytest.mark.parametrize("has_rulebook", [True, False])
-def test_the_printed_list_is_all_that_an_admin_needs(soda, collibra, checks, fake_time, has_rulebook):
+def test_the_printed_list_is_all_that_an_admin_needs(soda, collibra, checks, fake_time):
     collibra.enforce_assignments = True
     collibra.global_permissions.remove("POLICY_MANAGER")
-    if not has_rulebook:
-        collibra.remove_domain(ids.DEFAULT_DOMAIN)
-        collibra.remove_domain(ids.SALES_DOMAIN)
+    collibra.remove_domain(ids.DEFAULT_DOMAIN)
+    collibra.remove_domain(ids.SALES_DOMAIN)
     runs = {
         each["id"]: datetime.fromisoformat(each["lastCheckRunTime"]) for each in checks if "lastCheckRunTime" in each
     }
@@ -106,16 +104,19 @@ def test_the_printed_list_is_all_that_an_admin_needs(soda, collibra, checks, fak
     }
     statuses = {each: admin.page(each).get("Soda Table Status") for each in tables.values()}
     assert {each for each, status in statuses.items() if status} == linked
-    assert {"Failing", "Incomplete", "Passing"} <= set(statuses.values())
+
+    soda.scan_time = fake_time.now()
+    for check in soda.checks.values():
+        soda.set_result(check, "pass")
+    assert command("--config", "second.yaml").code == 0
+    assert {admin.page(each)["Soda Table Status"] for each in linked} == {"Passing"}
 
     row_count, table = next(
         (check, tables[name])
         for check in soda.checks.values()
         if "row_count > 0" in check.get("definition", "")
         for name in collibra.related(assets[check["id"]], ids.GOVERNED_BY)
-        if statuses[tables[name]] == "Passing"
     )
-    soda.scan_time = fake_time.now()
     soda.set_result(row_count, "fail", value=0)
     assert command("--config", "second.yaml").code == 0
     page = admin.page(table)

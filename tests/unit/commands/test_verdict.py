@@ -37,7 +37,15 @@ def assignment(ids, defined_on=""):
     return Assignment(characteristics=frozenset(ids.split()), domain_types=frozenset(), asset_type=defined_on)
 
 
-def verdict(resolved=RESOLVED, model=MODEL, permissions=("POLICY_MANAGER",), aggregated=(), scale="percent", scoped=None, **changed):
+def verdict(
+    resolved=RESOLVED,
+    model=MODEL,
+    permissions=("POLICY_MANAGER",),
+    aggregated=(),
+    scale="percent",
+    scoped=None,
+    **changed,
+):
     assignments = {name: assignment(ids) for name, ids in ASSIGNED.items()} | changed
     setup = TenantSetup(
         assignments={name: (each,) for name, each in assignments.items()},
