@@ -66,11 +66,18 @@ def _completion_lines(result: RunResult) -> Iterator[str]:
     yield from (RULE, _BANNERS[result.exit_code], RULE)
     yield from scope_lines(result)
     yield from (f"{label}: {counts[name]}" for name, label in _LINES.items())
-    yield from (f"{label}: {counts[name]}" for name, label in _LINES_IF_NONZERO.items() if counts[name])
+    shown = {**counts, "checks_failing": _failing_in_soda(result, counts["checks_failing_stale"])}
+    yield from (f"{label}: {shown[name]}" for name, label in _LINES_IF_NONZERO.items() if shown[name])
     yield from (f"🔑 {line}" for line in coverage_lines(result))
     sent = requests["soda"] + requests["collibra"]
     yield f"🌐 Requests: {sent} ({requests['writes']} writes) in {result.seconds:.1f} s"
     yield from ("", f"🎯 Total operations performed: {counts['total_operations']}", RULE)
+
+
+def _failing_in_soda(result: RunResult, stale: int) -> int | str:
+    """Unlike `checks_failing`, this includes the failures that were cleared as stale, because Soda still lists them."""
+    total = sum(row.is_failing for row in result.plan.checks)
+    return f"{total} ({stale} stale)" if stale else total
 
 
 def _held_and_rejected_lines(result: RunResult) -> Iterator[str]:

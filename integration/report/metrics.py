@@ -18,6 +18,7 @@ _PREFIX = "soda_collibra_"
 _LAST_SUCCESS = "last_success_timestamp_seconds"
 _CHECK_COUNTS = {
     "checks_failing": "Checks that failed, as of the last full sync or published scan.",
+    "checks_failing_stale": "Stale checks whose last run failed, as of the last full sync or published scan.",
     "checks_stale": "Checks whose result is too old, as of the last full sync or published scan.",
     "checks_unlinked": "Checks linked to no table or column, as of the last full sync or published scan.",
 }

@@ -125,6 +125,7 @@ class RunResult:
             "checks_unchanged": sum(row.asset_id not in changed for row in plan.checks),
             "checks_adopted": sum(row.adopted for row in plan.checks),
             "checks_failing": sum(row.check.status == "fail" for row in plan.checks),
+            "checks_failing_stale": sum(row.is_failing and row.is_stale for row in plan.checks),
             "checks_stale": sum(row.is_stale for row in plan.checks) + plan.expired_count,
             "checks_unlinked": sum(row.subject is None for row in plan.checks),
             "checks_excluded": plan.excluded_count,

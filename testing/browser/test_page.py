@@ -28,6 +28,7 @@ def test_the_demo_page_shows_what_fails_what_changed_and_what_did_not_link(demo)
     ]
     assert [re.search("/(checks|asset)/", link)[1] for link in seen["links"]] == ["checks", "asset"]
     assert seen["datasets"][0][::2] == ["shop.public.payments", "1 failing, 1 no result, 2 passing"]
+    assert seen["datasets"][0][3] == "✕Failing"
     assert [round(4 * width / sum(seen["bar"]), 1) for width in seen["bar"]] == [1, 1, 2]
     assert len(set(seen["patterns"])) == 4
     assert [row[0] for row in seen["changes"]] == ["Deleted", "Changed", "Changed", "New", "On table", "On table"]

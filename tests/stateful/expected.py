@@ -15,11 +15,19 @@ def summary(state, table):
     if not assets:
         return dict.fromkeys(SUMMARY_TYPES)
     scores = _present(_percentage(state, asset) for asset in assets)
-    results = _present(asset.value(ids.RESULT) for asset in assets)
+    not_passing = [asset for asset in assets if asset.value(ids.RESULT) is False]
+    passing = [asset for asset in assets if asset.value(ids.RESULT) and not _is_stale(asset)]
+    if not_passing:
+        only_warnings = all(asset.value(ids.SODA_STATUS) == "warn" for asset in not_passing)
+        status, result = "Warning" if only_warnings else "Failing", False
+    else:
+        status, result = ("Passing", True) if passing == assets else ("Incomplete", None)
     return {
+        "status": status,
+        "checks_without_result": len(assets) - len(not_passing) - len(passing),
         "score": fmean(scores) if scores else None,
-        "result": all(results) if results else None,
-        "failing_checks": results.count(False),
+        "result": result,
+        "failing_checks": len(not_passing),
         "total_checks": len(assets),
         "last_run": max(_present(asset.value(ids.LAST_RUN_DATE) for asset in assets), default=None),
     }
@@ -42,6 +50,12 @@ def coverage_reasons(state, table, column, datasets):
 
 def age_in_days(asset):
     return (CLOCK.now().timestamp() - asset.value(ids.LAST_RUN_DATE) / 1000) / _SECONDS_PER_DAY
+
+
+def _is_stale(asset):
+    """Collibra has only the day of the run, which counts from its end."""
+    day = asset.value(ids.LAST_RUN_DATE) or asset.value(ids.LAST_SYNC_DATE)
+    return day is not None and (CLOCK.now().timestamp() - day / 1000) / _SECONDS_PER_DAY > STALE_AFTER_DAYS + 1
 
 
 def _percentage(state, asset):

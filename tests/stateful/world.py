@@ -16,8 +16,12 @@ SCHEMA = "dwh>shop>public>"
 STALE_AFTER_DAYS = 35
 
 # Attribute types that an admin added.
-NOTE, FAILING_CHECKS, TOTAL_CHECKS = (f"01970000-5a4d-7000-8000-00000000090{number}" for number in range(3))
+NOTE, FAILING_CHECKS, TOTAL_CHECKS, WITHOUT_RESULT, HEALTH = (
+    f"01970000-5a4d-7000-8000-00000000090{number}" for number in range(5)
+)
 SUMMARY_TYPES = {
+    "status": HEALTH,
+    "checks_without_result": WITHOUT_RESULT,
     "score": ids.QUALITY_SCORE,
     "result": ids.RESULT,
     "failing_checks": FAILING_CHECKS,
@@ -34,6 +38,7 @@ RESULTS = {
     "pass": ("pass", 100, 0),
     "fail at 95%": ("fail", 100, 5),
     "fail at 0.5%": ("fail", 200, 199),
+    "warn": ("warn", 100, 1),
     "pass without rows": ("pass", None, None),
     "not evaluated": ("notEvaluated", None, None),
 }
@@ -66,7 +71,9 @@ class World:
     def _fill_collibra(self):
         collibra = self.collibra
         collibra.add_attribute_type("Note", id=NOTE, assigned_to=RELATION_TYPES)
-        for name, type_id in (("Failing Checks", FAILING_CHECKS), ("Total Checks", TOTAL_CHECKS)):
+        collibra.add_attribute_type("Health", id=HEALTH, assigned_to=[ids.TABLE])
+        counts = {"Failing Checks": FAILING_CHECKS, "Total Checks": TOTAL_CHECKS, "Without Result": WITHOUT_RESULT}
+        for name, type_id in counts.items():
             collibra.add_attribute_type(name, "Numeric", is_integer=True, id=type_id, assigned_to=[ids.TABLE])
         self.mentions = collibra.add_relation_type("mentions", ids.PARENT_OF_RULES, ids.TABLE)
         self.business_rule = collibra.add_asset("Straße", ids.BUSINESS_RULE, ids.SALES_DOMAIN)

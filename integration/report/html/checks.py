@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from statistics import fmean
 
+from integration.config.summary_attributes import CheckSummary, table_status
 from integration.model import STALE, Check
 from integration.report.html.rows import detail_row, domain_labels, location, web_url
 from integration.report.json_report import Json
@@ -43,6 +44,17 @@ def check_tables(result: RunResult, status: WriteStatus) -> dict[str, list[Json]
 
 def _result(row: CheckRow) -> str:
     return "none" if row.check.passed is None else row.check.status
+
+
+def _summary(row: CheckRow) -> CheckSummary:
+    check = row.check
+    return CheckSummary(
+        passed=check.passed,
+        score=row.score,
+        last_run=check.last_run,
+        is_warning=check.status == "warn",
+        is_stale=row.is_stale,
+    )
 
 
 def _worst_first(row: CheckRow) -> tuple[int, int]:
@@ -89,6 +101,8 @@ def _group_rows(checks: Sequence[CheckRow], filters: Mapping[str, Json], key: st
             "counts": {each: counts[each] for each in _RESULTS},
             key: name,
         }
+        if key == "dataset":
+            group["status"] = table_status([_summary(row) for row in members])
         rows.append(group)
     return sorted(rows, key=lambda row: ([-row["counts"][each] for each in _RESULTS[:-1]], row["name"]))
 

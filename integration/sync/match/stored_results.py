@@ -8,7 +8,16 @@ from typing import Any
 
 from integration.collibra.model import ExistingAsset
 from integration.collibra.values import AttributeType
-from integration.config.builtin_attributes import FAILED, FRACTION, LAST_RUN, LAST_SYNC, LOADED, QUALITY_SCORE, RESULT
+from integration.config.builtin_attributes import (
+    FAILED,
+    FRACTION,
+    LAST_RUN,
+    LAST_SYNC,
+    LOADED,
+    QUALITY_SCORE,
+    RESULT,
+    STATUS,
+)
 from integration.model import RowMetrics, as_percent
 from integration.util.json_values import as_count, as_moment, as_number
 
@@ -38,6 +47,8 @@ class Staleness:
 @dataclass(frozen=True, kw_only=True, slots=True)
 class StoredResult:
     passed: bool | None
+    # A warning and a failure both have a false result. Only the status attribute tells them apart.
+    is_warning: bool
     # A percentage.
     score: float | None
     rows: RowMetrics
@@ -101,7 +112,15 @@ class StoredValues:
         # The check cannot have run after it was last synced.
         latest_day = last_run or as_moment(self[LAST_SYNC])
         is_stale = staleness.of_day(latest_day) if latest_day else None
-        return StoredResult(passed=self[RESULT], score=score, rows=self.rows, last_run=last_run, is_stale=is_stale)
+        is_warning = str(self[STATUS]).strip().casefold() == "warn"
+        return StoredResult(
+            passed=self[RESULT],
+            is_warning=is_warning,
+            score=score,
+            rows=self.rows,
+            last_run=last_run,
+            is_stale=is_stale,
+        )
 
 
 def are_percentages(assets: Iterable[StoredValues]) -> bool | None:

@@ -194,6 +194,8 @@ class CheckRow:
     # A percentage.
     score: float | None = None
     is_stale: bool = False
+    # Whether it fails, or did before its stale result was cleared.
+    is_failing: bool = False
     # The id of its asset's domain.
     domain: str = ""
     # As they are spelt in Soda.

@@ -6,7 +6,7 @@ from dataclasses import replace
 from integration.config import Config, builtin_ids
 from integration.config.builtin_attributes import FRACTION
 from integration.identity import derived_prefix
-from integration.model import Check
+from integration.model import STALE, Check
 from integration.sync.inputs import Inputs
 from integration.sync.match.asset_names import display_name, full_name, same_name
 from integration.sync.match.classify import Catalog, CheckAsset, Origin
@@ -86,6 +86,7 @@ def _describe_asset(
         unlinked=described.unlinked,
         score=result.score,
         is_stale=result.is_stale,
+        is_failing=(check if result.check.status == STALE else result.check).status == "fail",
         domain=domain,
         dimensions=dimensions_of(check, config),
     )

@@ -44,7 +44,11 @@ def _kept_result(check: Check, asset: ExistingAsset, catalog: Catalog) -> Curren
     staleness, stored = catalog.rules.staleness, catalog.result_of(asset)
     if check.status != EXCLUDED and not is_superseded(check.last_run, stored.last_run, staleness.now):
         return None
-    statuses = {True: "pass", False: "fail", None: "notEvaluated" if check.status != EXCLUDED else EXCLUDED}
+    statuses = {
+        True: "pass",
+        False: "warn" if stored.is_warning else "fail",
+        None: "notEvaluated" if check.status != EXCLUDED else EXCLUDED,
+    }
     last_run = stored.last_run or check.last_run
     return CurrentResult(
         check=replace(check, status=statuses[stored.passed], rows=stored.rows, value=None, last_run=last_run),

@@ -8,13 +8,16 @@ from collections.abc import Iterable, Sequence
 
 from integration.collibra.model import ExistingAsset
 from integration.collibra.resolve.config import ResolvedConfig
+from integration.collibra.values import InvalidValue
 from integration.config.summary_attributes import SUMMARY_ATTRIBUTES, CheckSummary
-from integration.model import Ownership
+from integration.model import Ownership, Reject
 from integration.sync.match.classify import Catalog
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.desired import DesiredAsset, DesiredValue
 from integration.sync.plan.diff import diff
 from integration.sync.plan.future import state_after
+
+_LABEL = "Table summary"
 
 
 def plan_summaries(plan: Plan, catalog: Catalog, own_tables: Iterable[str] | None = None) -> Plan:
@@ -29,8 +32,15 @@ def plan_summaries(plan: Plan, catalog: Catalog, own_tables: Iterable[str] | Non
         result, tables = future.result_of(asset), future.tables_of(asset)
         if future.is_in_domains(asset):
             in_domains |= tables
+        summary = CheckSummary(
+            passed=result.passed,
+            score=result.score,
+            last_run=result.last_run,
+            is_warning=result.is_warning,
+            is_stale=bool(result.is_stale),
+        )
         for table_id in tables:
-            checks[table_id].append(CheckSummary(passed=result.passed, score=result.score, last_run=result.last_run))
+            checks[table_id].append(summary)
 
     if own_tables is None:
         chosen = in_domains | _tables_with_summary(catalog)
@@ -54,16 +64,25 @@ def _affected_tables(plan: Plan, catalog: Catalog) -> set[str]:
 
 
 def _describe_table(table: ExistingAsset, checks: Sequence[CheckSummary], resolved: ResolvedConfig) -> DesiredAsset:
-    values = []
+    values, rejects = [], []
     for key, attribute in resolved.table_summary.items():
         value = SUMMARY_ATTRIBUTES[key].value(checks) if checks else None
-        values.append(DesiredValue(type=attribute, value=attribute.encode(value), ownership=Ownership.OWN_ACCOUNT))
+        try:
+            encoded = attribute.encode(value)
+        except InvalidValue as error:
+            # A selection without this option gets no status, which is better than an outdated one.
+            encoded = None
+            record = {"assetId": table.id, "typeId": attribute.id, "value": value}
+            reason = f"{attribute.name}: {error}."
+            rejects.append(Reject(kind="value", dataset=table.name, check=_LABEL, reason=reason, record=record))
+        values.append(DesiredValue(type=attribute, value=encoded, ownership=Ownership.OWN_ACCOUNT))
     return DesiredAsset(
         kind="table",
         id=table.id,
         type=table.type,
         domain=table.domain,
         dataset=table.name,
-        label="Table summary",
+        label=_LABEL,
         values=tuple(values),
+        rejects=tuple(rejects),
     )

@@ -1,6 +1,6 @@
 """The summary of its checks on a table."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -15,9 +15,11 @@ MARCH = [datetime(2026, 3, day, tzinfo=UTC).timestamp() * 1000 for day in (1, 2)
 
 
 @pytest.fixture
-def summary(tool, soda, collibra, orders):
+def summary(tool, soda, collibra, orders, fake_time):
     """Returns a table's score, result, failing checks, total checks and last run."""
     soda.scan_time = datetime(2026, 3, 1, 12, tzinfo=UTC)
+    # The results must be current, because a stale pass does not count.
+    fake_time.advance(seconds=(soda.scan_time + timedelta(days=2) - fake_time.now()).total_seconds())
     failing, total = (collibra.add_attribute_type(name, "Numeric", is_integer=True) for name in ("Failing", "Total"))
     types = {"score": ids.QUALITY_SCORE, "result": ids.RESULT, "failing_checks": failing, "total_checks": total}
     types["last_run"] = ids.LAST_RUN_DATE
@@ -39,7 +41,7 @@ def test_it_covers_the_table_and_its_columns_and_only_differences_are_written(to
 
     soda.set_result(failing, "pass", 100, 0)
     (change,) = [each for each in tool.sync().to_dict()["changes"] if each["action"] == "summarise"]
-    assert summary() == (100, True, 0, 3, MARCH[0])
+    assert summary() == (100, None, 0, 3, MARCH[0])
     assert len(change["attributes"]) == 3
 
 

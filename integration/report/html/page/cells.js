@@ -8,6 +8,9 @@ const RESULTS = {
   pass: { mark: "✓", word: "Pass", counted: "passing" },
 };
 
+// The result whose colour and mark each status of a dataset has.
+const STATUS_RESULTS = { Failing: "fail", Warning: "warn", Incomplete: "none", Passing: "pass" };
+
 const number = (value) => value.toLocaleString("en");
 
 // Strings are appended as text nodes, so users' text is never parsed as HTML.
@@ -52,12 +55,15 @@ function metricCell(label, text, remark) {
   return cell;
 }
 
-function checkCells(row) {
-  const { mark, word } = RESULTS[row.result];
-  const sign = make("span", "mark", mark);
+function resultCell(result, word, remark) {
+  const sign = make("span", "mark", RESULTS[result].mark);
   sign.setAttribute("aria-hidden", "true");
+  return make("td", `result ${result}`, sign, word, remark && make("div", "location", remark));
+}
+
+function checkCells(row) {
   return [
-    make("td", `result ${row.result}`, sign, word, row.status && make("div", "location", row.status)),
+    resultCell(row.result, RESULTS[row.result].word, row.status),
     subjectCell(row),
     metricCell("Failed rows", row.failed),
     metricCell("Rows tested", row.loaded),
@@ -134,7 +140,7 @@ function warningCells(row, above) {
 const CELLS = {
   domains: groupCells("domain"),
   dimensions: groupCells("dimension"),
-  datasets: groupCells("dataset"),
+  datasets: (row) => [...groupCells("dataset")(row), resultCell(STATUS_RESULTS[row.status], row.status)],
   checks: checkCells,
   coverage: coverageCells,
   warnings: warningCells,

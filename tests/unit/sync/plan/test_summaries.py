@@ -10,7 +10,9 @@ from integration.sync.options import Options
 from tests.unit.sync.catalog import NOW, RESOLVED, TABLES, Catalog, attribute_type, check
 
 KEYS = ("total_checks_attribute", "failing_checks_attribute", "result_attribute", "score_attribute")
-SUMMARISED = replace(RESOLVED, table_summary={key: attribute_type(key, SUMMARY_ATTRIBUTES[key].kind) for key in KEYS})
+SUMMARISED = replace(
+    RESOLVED, table_summary={key: attribute_type(key, SUMMARY_ATTRIBUTES[key].kinds[0]) for key in KEYS}
+)
 PASSING = check("a", rows=RowMetrics.of(100, 0))
 FAILING = check("b", column="id", status="fail", rows=RowMetrics.of(100, 25))
 NONE = (None,) * 4
@@ -35,7 +37,7 @@ def summary(catalog, table="orders"):
         ([PASSING, FAILING], (2, 1, False, 87.5)),
         ([PASSING, check("c", status="fail")], (2, 1, False, 100)),
         ([check("c", status="notEvaluated")], (1, 0, None, None)),
-        ([PASSING, replace(FAILING, last_run=NOW - timedelta(days=9))], (2, 0, True, 100)),
+        ([PASSING, replace(FAILING, last_run=NOW - timedelta(days=9))], (2, 0, None, 100)),
         ([check("c", "customers")], NONE),
     ],
 )
@@ -74,3 +76,30 @@ def test_a_narrowed_run_updates_its_own_tables_and_those_that_its_checks_leave(n
     plan = catalog.plan([narrowed_to], resolved=SUMMARISED, options=Options(datasets=("customers",)))
 
     assert [change.asset_id for change in plan.changes if change.kind == "table"] == tables
+
+
+HEALTH = ("status_attribute", "result_attribute", "failing_checks_attribute", "checks_without_result_attribute")
+WITH_STATUS = replace(
+    RESOLVED, table_summary={key: attribute_type(key, SUMMARY_ATTRIBUTES[key].kinds[0]) for key in HEALTH}
+)
+
+
+@pytest.mark.parametrize(
+    ("status", "age", "limit", "expected"),
+    [
+        ("pass", 0, None, ("Passing", True, 0, 0)),
+        ("warn", 0, None, ("Warning", False, 1, 0)),
+        ("fail", 0, None, ("Failing", False, 1, 0)),
+        ("notEvaluated", 0, None, ("Incomplete", None, 0, 1)),
+        ("pass", 40, None, ("Incomplete", None, 0, 1)),
+        ("fail", 40, None, ("Failing", False, 1, 0)),
+        ("pass", 40, 35, ("Incomplete", None, 0, 1)),
+        ("fail", 40, 35, ("Incomplete", None, 0, 1)),
+    ],
+)
+def test_the_health_of_a_table_with_a_passing_check_and_another(status, age, limit, expected):
+    catalog = synced([], results={"stale_after_days": limit})
+
+    catalog.sync([PASSING, check("c", status=status, last_run=NOW - timedelta(days=age))], resolved=WITH_STATUS)
+
+    assert tuple(map(dict(catalog.contents("orders")).get, HEALTH)) == expected
