@@ -6,7 +6,7 @@ from tests.core_results import item, scan
 
 
 @pytest.fixture
-def tables(sandbox, tool):
+def tables(sandbox, tool, fake_time):
     """Soda Cloud has three assets, of which one is retired. Soda Core has a passing check on the first table."""
     soda, collibra = sandbox.soda, sandbox.collibra
     orders, payments = (soda.add_dataset(name) for name in ("orders", "payments"))
@@ -20,7 +20,8 @@ def tables(sandbox, tool):
     assert tool.sync().ok
     soda.remove_check(gone)
     assert tool.sync().counts["checks_retired"] == 1
-    assert publish_scan(scan(item("Core passes", outcome="pass", column=None)), tool.config).ok
+    current = scan(item("Core passes", outcome="pass", column=None), dataTimestamp=fake_time.now().isoformat())
+    assert publish_scan(current, tool.config).ok
     return found[orders["id"]], found[payments["id"]]
 
 

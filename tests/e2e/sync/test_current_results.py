@@ -110,7 +110,7 @@ def test_a_full_run_clears_the_old_result_of_a_kept_asset(tool, sandbox, fake_ti
 
     sync_and_verify(tool)
 
-    assert (figures(tool, "kept"), table_result()) == ((None,) * 5, [True])
+    assert (figures(tool, "kept"), table_result()) == ((None,) * 5, [])
     assert tool.asset("kept").status_id == tool.asset("running").status_id
     assert (tool.command("--expire-stale").code, sandbox.writes()) == (0, [])
 
