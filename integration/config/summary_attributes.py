@@ -39,10 +39,6 @@ class SummaryAttribute:
     needs: tuple[str, ...] = ()
     needs_decimals: bool = False
 
-    @property
-    def kind(self) -> str:
-        return self.kinds[0]
-
 
 def table_status(checks: Sequence[CheckSummary]) -> str:
     """The worst status among the checks of a table or a dataset."""
