@@ -14,6 +14,7 @@ from integration.model import Source
 from integration.soda.cloud.client import SodaClient
 from integration.sync.apply.plan import Applied, apply, preview
 from integration.sync.apply.rejects import handle_rejects
+from integration.sync.apply.unassigned import UnassignedTypes
 from integration.sync.coverage import measure_coverage
 from integration.sync.inputs import Inputs
 from integration.sync.match.classify import Catalog, classify
@@ -100,6 +101,7 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
         if options.dry_run:
             applied = preview(planned.plan)
         else:
+            inputs = planned.inputs
             with phase("Writing"):
                 applied = apply(
                     planned.plan,
@@ -108,6 +110,7 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
                     services.soda,
                     config.tuning.batch_size,
                     services.progress,
+                    UnassignedTypes(inputs.resolved, inputs.matches).missing_assignment if inputs else None,
                 )
         if applied.error:
             raise applied.error

@@ -89,10 +89,12 @@ class CheckAssetReader:
             self._contents.add_relations(relations)
             not_linked.difference_update([each.asset for each in relations if each.use in subject_uses])
 
-        self.client.tasks.together(
+        reads: tuple[Callable[[], None], ...] = (
             lambda: stream_values(self.client, unread, resolved.attribute_type_ids(), self._add_new_values),
             lambda: stream_relations(self.client, unread, resolved.relation_uses(), add_relations),
         )
+        # `together` would cancel the run on a failure, but some callers can do without these reads.
+        self.client.tasks.map(lambda read: read(), reads)
         # Only an asset that is to be converted, or that has no configured relation yet, can have outdated ones.
         unconverted = {each for each in unread if self._is_unconverted(self.assets[each])}
 

@@ -14,7 +14,7 @@ from integration.collibra.model import (
     TypeDetails,
 )
 from integration.collibra.read.contents import read_tags, read_values, stored_relation
-from integration.collibra.read.lookup import in_chunks, look_up
+from integration.collibra.read.lookup import has_fewer_rows, in_chunks, look_up
 from integration.collibra.rows import RelationRow
 from integration.collibra.values import AttributeType
 from integration.errors import ClientError, ServiceError
@@ -72,7 +72,7 @@ def _read_relations(client: CollibraClient, contents: Mapping[str, FullContents]
 def _read_tags(client: CollibraClient, contents: Mapping[str, FullContents]) -> None:
     assets = list(contents)
     # Tags take one request for each asset, which a tenant without any can be spared.
-    if client.count("/tags", {}, cap=1):
+    if not has_fewer_rows(client, "/tags", {}, cap=1):
         for asset, tags in zip(assets, client.tasks.map(partial(read_tags, client), assets), strict=True):
             contents[asset].tags = tags
 

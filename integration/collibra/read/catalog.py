@@ -1,6 +1,5 @@
 """Searches Collibra for tables and other assets, by name or id."""
 
-import logging
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -11,10 +10,8 @@ from integration.collibra.names import (
 )
 from integration.collibra.read.lookup import LONGEST_SEARCH, look_up
 from integration.collibra.resolve.config import ResolvedConfig
-from integration.errors import ServiceError
 from integration.util.json_values import Json
-
-log = logging.getLogger(__name__)
+from integration.util.optional_reads import read_optional
 
 _ROWS_PER_SEARCH = 200
 
@@ -71,15 +68,11 @@ def _table_filter(resolved: ResolvedConfig) -> Json:
 def search_tables(
     client: CollibraClient, resolved: ResolvedConfig, texts: Sequence[str]
 ) -> dict[str, list[CatalogAsset]]:
-    """For each text, one page of the tables whose full name contains it."""
+    """For each text, one page of the tables whose full name contains it. Only suggestions depend on this."""
 
     def search(text: str) -> list[CatalogAsset]:
         query = {"typeIds": list(resolved.table_types), "name": text[:LONGEST_SEARCH], "nameMatchMode": "ANYWHERE"}
-        try:
-            return list(map(catalog_asset, client.first_rows("/assets", query, _ROWS_PER_SEARCH)))
-        except ServiceError as error:
-            # Only the suggestions depend on this, so the sync goes on.
-            log.info("The search for tables like %s failed: %s", text, error)
-            return []
+        rows: list[Json] = read_optional(lambda: client.first_rows("/assets", query, _ROWS_PER_SEARCH), [])
+        return list(map(catalog_asset, rows))
 
     return dict(zip(texts, client.tasks.map(search, texts), strict=True))

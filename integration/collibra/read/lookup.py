@@ -1,15 +1,17 @@
 """Chooses between one full scan (a sweep) and many targeted look-ups, whichever costs less."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence, Sized
-from functools import partial
-from itertools import chain
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from itertools import chain, compress, islice
+from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.rows import Row
 from integration.errors import ClientError, InconsistentListingError
 from integration.util.json_values import Json
+from integration.util.optional_reads import read_optional
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -28,9 +30,14 @@ def is_always_targeted(targets: Sized) -> bool:
     return len(targets) <= _ALWAYS_TARGETED
 
 
+def has_fewer_rows(client: CollibraClient, route: str, query: Json, cap: int) -> bool:
+    """Whether fewer than `cap` rows are known to match. A count only chooses the cheaper way to read."""
+    return read_optional(lambda: client.count(route, query, cap), cap) < cap
+
+
 def is_sweep_cheaper(client: CollibraClient, route: str, sweep: Json, targets: Sized) -> bool:
     cap = len(targets) * _ROWS_PER_REQUEST
-    return not is_always_targeted(targets) and client.count(route, sweep, cap) < cap
+    return not is_always_targeted(targets) and has_fewer_rows(client, route, sweep, cap)
 
 
 def look_up(
@@ -65,48 +72,59 @@ def look_up_pages(
     """Like `look_up`, but `keep` is given many rows at a time, which is faster for the longest listings.
 
     `split_by` names a list parameter. The choice is made for each of its values, and each has its own cursor.
+    A sweep only saves requests, so targeted look-ups replace one that fails.
     """
-    sweeping = is_sweep_cheaper(client, route, sweep, targets)
-    log.debug("%s for %d targets: %s", route, len(targets), "one sweep" if sweeping else "targeted look-ups")
-    cursors: list[Json] = [{split_by: [value]} for value in sweep[split_by]] if split_by else [{}]
+    parts: list[Json] = [{split_by: [value]} for value in sweep[split_by]] if split_by else [{}]
+    to_sweep = _cheaper_to_sweep(client, route, sweep, parts, targets)
+    log.debug("%s for %d targets: %s", route, len(targets), "one sweep" if to_sweep else "targeted look-ups")
+    row_id = attrgetter("id") if row_type else itemgetter("id")
+    unread = list(parts)
+    # The hashed ids of the rows that `keep` was given by a sweep that then failed.
+    already_kept: set[int] = set()
 
-    def read(query: Json, reread: bool) -> list[T]:
-        return _read(client, route, {**sweep, **query}, keep, reread, row_type)
+    def read_sweep(part: Json) -> list[T]:
+        kept, ids = list[T](), array("q")
+
+        def read_to_end() -> bool:
+            for rows in _pages(client, route, {**sweep, **part}, row_type, reread=False):
+                ids.extend(map(hash, map(row_id, rows)))
+                kept.append(keep(rows))
+            return True
+
+        if read_optional(read_to_end, False):
+            unread.remove(part)
+        else:
+            already_kept.update(ids)
+        return kept
+
+    def keep_new(rows: list[Any]) -> T:
+        return keep([row for row in rows if hash(row_id(row)) not in already_kept] if already_kept else rows)
 
     def read_target(target: Json) -> list[T]:
         halves = _halves(target)
         try:
-            return read(target, reread=not halves)
+            return _read(client, route, {**remaining, **target}, keep_new, not halves, row_type)
         except InconsistentListingError:
             if not halves:
                 raise
             # Fewer ids give fewer rows, and a single page needs no stable order.
             return [kept for half in halves for kept in read_target(half)]
 
-    if sweeping:
-        try:
-            return list(chain.from_iterable(client.tasks.map(partial(read, reread=False), cursors)))
-        except InconsistentListingError:
-            log.debug("%s has no stable order, so targeted look-ups replace the sweep", route)
-    elif split_by and not is_always_targeted(targets):
-        small = _with_few_rows(client, route, sweep, split_by, len(targets) * _ROWS_PER_REQUEST)
-        large = [value for value in sweep[split_by] if value not in small]
-        swept = client.tasks.map(lambda value: read({split_by: [value]}, reread=True), small)
-        # One look-up for each target covers all the remaining values.
-        sweep = {**sweep, split_by: large}
-        targeted = client.tasks.map(read_target, targets if large else [])
-        return list(chain(*swept, *targeted))
-    return list(chain.from_iterable(client.tasks.map(read_target, targets)))
+    swept = client.tasks.map(read_sweep, to_sweep)
+    # One look-up for each target covers all the values that were not swept.
+    remaining = {**sweep, split_by: [part[split_by][0] for part in unread]} if split_by else sweep
+    return list(chain(*swept, *client.tasks.map(read_target, targets if unread else [])))
 
 
-def _with_few_rows(client: CollibraClient, route: str, sweep: Json, parameter: str, cap: int) -> list[str]:
-    """The values of a list parameter that have less than an equal share of `cap` rows."""
-    values = sweep[parameter]
-    if len(values) == 1:
-        return []  # It has been counted already.
-    share = cap // len(values)
-    counts = client.tasks.map(lambda value: client.count(route, {**sweep, parameter: [value]}, share), values)
-    return [value for value, count in zip(values, counts, strict=True) if count < share]
+def _cheaper_to_sweep(client: CollibraClient, route: str, sweep: Json, parts: list[Json], targets: Sized) -> list[Json]:
+    """All parts of a sweep, or else those that have less than an equal share of the rows that are worth reading."""
+    if is_sweep_cheaper(client, route, sweep, targets):
+        return parts
+    if len(parts) == 1 or is_always_targeted(targets):
+        return []
+    share = len(targets) * _ROWS_PER_REQUEST // len(parts)
+    are_small = client.tasks.map(lambda part: has_fewer_rows(client, route, {**sweep, **part}, share), parts)
+    return list(compress(parts, are_small))
 
 
 def _halves(target: Json) -> list[Json]:
@@ -123,14 +141,21 @@ def _read(
 ) -> list[T]:
     """An asset that was deleted meanwhile has no rows. Any other 404 must not be taken for an empty list."""
     try:
-        if row_type:
-            return list(map(keep, client.pages(route, query, row_type)))
-        return [keep(client.rows(route, query, reread))]
+        return list(map(keep, _pages(client, route, query, row_type, reread)))
     except ClientError as error:
         asset = query.get("assetId") or query.get("sourceId") or query.get("targetId")
         if error.status != 404 or not asset or client.find(f"/assets/{asset}"):
             raise
         return []
+
+
+def _pages(
+    client: CollibraClient, route: str, query: Json, row_type: type[Row] | None, reread: bool
+) -> Iterator[list[Any]]:
+    if row_type:
+        return client.pages(route, query, row_type)
+    rows = client.rows(route, query, reread)
+    return iter(lambda: list(islice(rows, _ROWS_PER_REQUEST)), [])
 
 
 def in_chunks(parameter: str, ids: Iterable[str]) -> list[Json]:

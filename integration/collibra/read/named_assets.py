@@ -13,6 +13,7 @@ from integration.config.fields import is_uuid
 from integration.errors import ClientError
 from integration.identity import derived_prefix
 from integration.util.json_values import Json
+from integration.util.optional_reads import read_optional
 
 
 def match_named_assets(
@@ -36,7 +37,9 @@ def _read_candidates(client: CollibraClient, relation: AttributeRelation, names:
     if names and relation.domain:
         return client.rows("/assets", {**query, "domainId": relation.domain})
     if is_sweep_cheaper(client, "/assets", query, names):
-        return client.rows("/assets", query)
+        rows = read_optional(lambda: list(client.rows("/assets", query)), None)
+        if rows is not None:
+            return rows
 
     def search(name: str) -> list[Json]:
         if is_uuid(name.lower()):

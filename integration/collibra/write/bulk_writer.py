@@ -1,6 +1,7 @@
 """Sends bulk calls to Collibra. A call is all or nothing, so a failed one is split until its bad records are found."""
 
 import logging
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -9,7 +10,14 @@ from typing import NamedTuple
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.write.items import Step, Write, chunks, grouped
-from integration.collibra.write.limits import AssetLocks, FailureCounts, RequestBudget
+from integration.collibra.write.limits import (
+    INVALID_STATUSES,
+    AssetLocks,
+    FailureCounts,
+    MissingAssignment,
+    RequestBudget,
+    UnassignedRefusals,
+)
 from integration.errors import ClientError, ServiceError, TransientError
 
 log = logging.getLogger(__name__)
@@ -47,8 +55,16 @@ class _Failure(NamedTuple):
 class BulkWriter:
     """One per run, shared by its threads. `are_applied` reads whether Collibra already has each of some writes."""
 
-    def __init__(self, client: CollibraClient, are_applied: Callable[[list[Write]], list[bool]], seed: float) -> None:
+    def __init__(
+        self,
+        client: CollibraClient,
+        are_applied: Callable[[list[Write]], list[bool]],
+        seed: float,
+        missing_assignment: MissingAssignment | None = None,
+    ) -> None:
         self.failures = FailureCounts()
+        self._unassigned = UnassignedRefusals(missing_assignment or (lambda _: None))
+        self._suspects_lock = threading.Lock()
         self._budget = RequestBudget()
         self._locks = AssetLocks()
         self._client = client
@@ -92,11 +108,26 @@ class BulkWriter:
                 parts = [self._without_applied(unresolved, result)]
             elif is_single:
                 result.rejected.append((writes[0], error))
+                self._unassigned.record_rejection(writes[0], error)
                 parts = []
+            elif error.status in INVALID_STATUSES and any(map(self._unassigned.is_suspect, writes)):
+                parts = [self._send_suspects(writes, result)]
             else:
                 parts = _split(writes, error)
             failures = [self._send(part, result, is_extra=True) for part in parts]
             stack += [each for each in reversed(failures) if each]
+
+    def _send_suspects(self, writes: list[Write], result: BulkResult) -> list[Write]:
+        """Send the writes of each unassigned type singly, until it is accepted or stopped. Returns the other writes."""
+        others = []
+        # The other batches wait for the answer, so that they need not ask too.
+        with self._suspects_lock:
+            for write in writes:
+                if not self._unassigned.is_suspect(write):
+                    others.append(write)
+                elif failure := self._send([write], result, is_extra=True):
+                    self._isolate(failure, result)
+        return others
 
     def _was_written_concurrently(self, write: Write, result: BulkResult) -> bool:
         return self._budget.spend() and not self._without_applied([write], result)
@@ -111,6 +142,7 @@ class BulkWriter:
         failure = self._send_with_retries(writes, result, is_extra)
         if failure is None:
             self.failures.record_success(writes)
+            self._unassigned.record_success(writes)
             return None
         if isinstance(failure.error, TransientError) and failure.error.status is None:
             # A connection that keeps failing is not caused by a record.
@@ -169,7 +201,7 @@ class BulkWriter:
     def _without_stopped(self, writes: list[Write], result: BulkResult) -> list[Write]:
         remaining = []
         for write in writes:
-            if error := self.failures.stopped.get(write.category):
+            if error := self.failures.stopped.get(write.category) or self._unassigned.stopped_by(write):
                 result.not_attempted.append((write, error))
             else:
                 remaining.append(write)

@@ -1,7 +1,8 @@
 """The state that the threads of a bulk writer share: the request budget, the failure counts and the asset locks."""
 
 import threading
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 
 from integration.collibra.write.items import Category, Step, Write
@@ -9,6 +10,15 @@ from integration.errors import ServiceError, TransientError
 
 EXTRA_REQUESTS = 500
 FAILURES_BEFORE_STOPPING = 5
+# The replies to a record that is invalid, or whose type is not assigned.
+INVALID_STATUSES = (400, 422)
+
+# For a write whose type is known to be unassigned, what identifies the assignment that it needs. Otherwise None.
+MissingAssignment = Callable[[Write], Hashable | None]
+
+
+class UnassignedTypeError(ServiceError):
+    """Collibra refuses a type that is known to be unassigned."""
 
 
 class RequestBudget:
@@ -77,6 +87,38 @@ class FailureCounts:
             if step not in self._accepted_steps:
                 return error
         return None
+
+
+class UnassignedRefusals:
+    """Learns whether Collibra refuses the unassigned types. That depends on settings that its API does not show."""
+
+    def __init__(self, missing_assignment: MissingAssignment) -> None:
+        self._missing_assignment = missing_assignment
+        self._accepted: set[Hashable] = set()
+        self._refusals: Counter[Hashable] = Counter()
+        self._stopped: dict[Hashable, UnassignedTypeError] = {}
+        self._lock = threading.Lock()
+
+    def is_suspect(self, write: Write) -> bool:
+        """Whether its type is unassigned, and Collibra has accepted no such write."""
+        assignment = self._missing_assignment(write)
+        return assignment is not None and assignment not in self._accepted
+
+    def stopped_by(self, write: Write) -> UnassignedTypeError | None:
+        return self._stopped.get(self._missing_assignment(write)) if self._stopped else None
+
+    def record_success(self, writes: list[Write]) -> None:
+        with self._lock:
+            self._accepted.update(map(self._missing_assignment, writes))
+
+    def record_rejection(self, write: Write, error: ServiceError) -> None:
+        """One refusal is not enough to stop a type, because the record's content may have caused it."""
+        with self._lock:
+            if error.status in INVALID_STATUSES and self.is_suspect(write):
+                assignment = self._missing_assignment(write)
+                self._refusals[assignment] += 1
+                if self._refusals[assignment] >= FAILURES_BEFORE_STOPPING:
+                    self._stopped[assignment] = UnassignedTypeError(error.reason, error.status)
 
 
 class AssetLocks:

@@ -11,7 +11,13 @@ from integration.collibra.client import CollibraClient
 from integration.collibra.values import to_text
 from integration.collibra.write.bulk_writer import BulkResult, BulkWriter
 from integration.collibra.write.items import Category, Step, Write, grouped
-from integration.collibra.write.limits import EXTRA_REQUESTS, FAILURES_BEFORE_STOPPING
+from integration.collibra.write.limits import (
+    EXTRA_REQUESTS,
+    FAILURES_BEFORE_STOPPING,
+    INVALID_STATUSES,
+    MissingAssignment,
+    UnassignedTypeError,
+)
 from integration.collibra.write.verification import are_applied, duplicate_deletes
 from integration.errors import ClientError, ServiceError
 from integration.model import Reject
@@ -32,6 +38,10 @@ _TAGS = "Tags"
 # relations that it waits for must outlast a conversion that is refused.
 _BEFORE_CONVERSION = "remove the relations that the new type forbids"
 _RENAME = "rename the assets whose outdated relations are gone"
+_UNASSIGNED_WARNING = (
+    "Collibra refuses types that are not assigned, so the run stopped sending them."
+    " Run --test-collibra, and send the list that it prints to your Collibra admin."
+)
 
 
 def write_assets(
@@ -43,9 +53,10 @@ def write_assets(
     batch_size: int,
     seed: float,
     progress: Callable[[int], None],
+    missing_assignment: MissingAssignment | None = None,
 ) -> WriteResult[AssetChange]:
     """Write the changes, removals last. An error is returned with what was applied before it."""
-    writer = BulkWriter(client, partial(are_applied, client, accounts), seed)
+    writer = BulkWriter(client, partial(are_applied, client, accounts), seed, missing_assignment)
     applied: list[AssetChange] = []
     accepted: set[Category] = set()
     failures = BulkResult()
@@ -138,7 +149,7 @@ def _write_steps(batch: list[AssetChange], writer: BulkWriter, outcome: BulkResu
     outdated = []
     for write, error in outcome.rejected:
         change, value = write.origin
-        if write.step is Step.CHANGE_VALUES and error.status in (400, 422) and value.remove_if_refused:
+        if write.step is Step.CHANGE_VALUES and error.status in INVALID_STATUSES and value.remove_if_refused:
             outdated.append(_value_write(change, replace(value, new=None)))
     writer.write(outdated, outcome)
 
@@ -310,7 +321,8 @@ def _failures(
     not_attempted, warnings = [], []
     for write, stopped_by in outcome.not_attempted:
         cause = _limit_reached(write, stopped_by, domain_names)
-        warnings.append(f"Some records were not attempted, because {cause}")
+        is_unassigned = isinstance(stopped_by, UnassignedTypeError)
+        warnings.append(_UNASSIGNED_WARNING if is_unassigned else f"Some records were not attempted, because {cause}")
         name = _part_name(write) or "the asset"
         not_attempted.append(_reject(write, f"Not attempted ({name}), because {cause}", tolerable=False))
     distinct_warnings = tuple(dict.fromkeys(warnings))
@@ -323,6 +335,8 @@ def _limit_reached(write: Write, stopped_by: ServiceError | None, domain_names: 
             f"the run used all {EXTRA_REQUESTS} extra requests for finding bad records. "
             "Fix the rejected records, or run again to continue in a different order."
         )
+    if isinstance(stopped_by, UnassignedTypeError):
+        return f"the {'relation' if write.other else 'attribute'} type is not assigned, and Collibra refuses it."
     records = write.step.resource
     if write.attribute_type:
         records += f" of the type {write.attribute_type.name}"

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from integration.collibra.client import CollibraClient
+from integration.collibra.write.limits import MissingAssignment
 from integration.model import Reject
 from integration.soda.cloud.client import SodaClient
 from integration.sync.apply.collibra import write_assets
@@ -38,6 +39,7 @@ def apply(
     soda: SodaClient | None,
     batch_size: int,
     progress: Progress,
+    missing_assignment: MissingAssignment | None,
 ) -> Applied:
     seed = _seed(clock.now())
 
@@ -50,6 +52,7 @@ def apply(
             batch_size=batch_size,
             seed=seed,
             progress=lambda done: progress("Collibra assets", done, len(plan.changes)),
+            missing_assignment=missing_assignment,
         )
 
     def write_to_soda() -> WriteResult[DatasetUpdate]:

@@ -13,7 +13,7 @@ from integration.collibra.read.owners import read_owners
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.resolve.critical_criteria import CriticalCriteria
 from integration.config import Config, builtin_ids
-from integration.errors import ClientError, ServiceError
+from integration.errors import ServiceError
 from integration.model import Dataset
 from integration.sync.coverage import CriticalColumns
 from integration.sync.inputs import Matches
@@ -28,9 +28,11 @@ def read_critical_columns(
 ) -> tuple[CriticalColumns | None, list[RunWarning]]:
     """The check assets are added to `reader`. A failure here does not stop the sync."""
     criteria = reader.resolved.critical_criteria
+    listed = dict(reader.assets)
     try:
         return _read(reader, criteria, datasets, matches, config) if criteria else (None, [])
     except ServiceError as error:
+        reader.assets = listed  # The contents of the added assets may be incomplete.
         return None, [RunWarning(f"The coverage of critical columns is not measured: {error}")]
 
 
@@ -71,5 +73,5 @@ def _read_owners(
     """Without `owner_role_id` no owners go to Soda, but the report still names those with the built-in role."""
     try:
         return read_owners(client, config, resolved.owner_role or builtin_ids.OWNER.id, tables), []
-    except ClientError as error:
+    except ServiceError as error:
         return {}, [RunWarning(f"The owners of critical columns are not shown: {error}")]

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import CatalogAsset, CurrentState
@@ -33,6 +34,7 @@ from integration.sync.read.write_back import read_write_back
 from integration.sync.resolve import config_warnings, resolve
 from integration.util import clock
 from integration.util.concurrency import Once
+from integration.util.optional_reads import read_optional
 from integration.util.warnings import RunWarning
 
 log = logging.getLogger(__name__)
@@ -54,13 +56,19 @@ def read(
 
     def read_check_assets() -> CheckAssetReader:
         rules, capabilities = read_rules(), source.capabilities
-        reader = CheckAssetReader(collibra, rules.resolved, config.collibra.previous_accounts)
+        new_reader = partial(CheckAssetReader, collibra, rules.resolved, config.collibra.previous_accounts)
+        reader = new_reader()
         has_summary = bool(rules.resolved.table_summary)
         # An asset to remove may have any name.
         if not (reads_all or has_summary or (capabilities.removes and not options.narrowed)):
             known = known_checks(read_snapshot(), selected(), source.scopes(), capabilities)
-            if read_assets_by_dataset(reader, rules, known, options.narrowed, config):
+            is_enough = read_optional(
+                lambda: read_assets_by_dataset(reader, rules, known, options.narrowed, config), None
+            )
+            if is_enough:
                 return reader
+            if is_enough is None:
+                reader = new_reader()  # The failed read may have left incomplete contents.
             log.info("Reading all check assets, because those named after the datasets are not enough")
         read_all_assets(reader, rules, source.scopes(), capabilities.adopts, of_all_sources=has_summary)
         return reader

@@ -6,7 +6,7 @@ from dataclasses import replace
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import COPYABLE_KINDS
 from integration.collibra.read.attachments import read_full_contents, read_type_details
-from integration.errors import TransientError
+from integration.errors import ServiceError
 from integration.model import Snapshot, Source
 from integration.sync.match.classify import Catalog
 from integration.sync.match.successors import Succession
@@ -41,6 +41,6 @@ def read_additions(
         }
         contents |= read_full_contents(client, existing_successors, COPYABLE_KINDS)
         return replace(evidence, contents=contents, successions=successions, types=read_type_details(client))
-    except TransientError as error:
+    except ServiceError as error:
         failure = f"What others added to the assets to remove could not be read ({error})"
         return replace(evidence, failure=evidence.failure or failure)
