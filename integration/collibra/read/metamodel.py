@@ -44,10 +44,12 @@ def _with_configured_assignments(client: CollibraClient, config: Config, model: 
     for_checks = assignments.get(look_up(model, "asset type", asset_types.soda_check_asset_type).id, ())
     domains = dict.fromkeys(look_up(model, "domain", each).id for each in domain_keys(config).values())
     by_domain = {domain: read_applying(client, for_checks, domain) for domain in domains if domain}
+    others = [asset_types.dimension_asset_type]
     if any(getattr(config.table_summary, name) for name in SUMMARY_ATTRIBUTES):
-        # To keep this to one request for each type, an inherited assignment stays unknown.
-        for table_type in {look_up(model, "asset type", each).id for each in asset_types.table_asset_type}:
-            assignments[table_type] = parse_assignments(read_own_assignments(client, table_type) or [])
+        others += asset_types.table_asset_type
+    # To keep this to one request for each type, an inherited assignment stays unknown.
+    for other in {look_up(model, "asset type", each).id for each in others if each}:
+        assignments[other] = parse_assignments(read_own_assignments(client, other) or [])
     first = next(iter(by_domain.values()), model.assignment)
     return replace(model, assignments=assignments, domain_assignments=by_domain, assignment=first)
 

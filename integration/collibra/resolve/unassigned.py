@@ -16,6 +16,9 @@ def unassigned_types(resolved: ResolvedConfig, model: Metamodel) -> Iterator[tup
     for relation, other_types in _other_ends(resolved, model).items():
         if all(_all_lack(model, for_checks, relation, other) for other in other_types):
             yield check_type, relation
+    for named in resolved.attribute_relations:
+        if _all_lack(model, model.assignments.get(named.asset_type, ()), named.use.type, check_type):
+            yield named.asset_type, named.use.type
     for table_type in resolved.table_types:
         for_tables = model.assignments.get(table_type, ())
         for summary in resolved.table_summary.values():

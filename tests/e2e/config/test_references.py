@@ -95,7 +95,7 @@ def test_a_named_status_marks_retired_assets_in_a_run_that_retires_none(tool, co
 
 @pytest.mark.parametrize(
     ("name", "expected"),
-    [("Soda Checks", ['"Europe>Soda Checks"', '"Asia>Soda Checks"']), ("Soda Che", ["has no domain soda che."])],
+    [("Soda Checks", ['"Europe>Soda Checks"', '"Asia>Soda Checks"']), ("Soda Che", ['has no domain named "soda che'])],
 )
 def test_an_ambiguous_or_unknown_domain_stops_the_run(tool, collibra, name, expected):
     for community in ("Europe", "Asia"):

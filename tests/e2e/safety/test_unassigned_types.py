@@ -51,7 +51,6 @@ def test_bad_values_do_not_stop_an_unassigned_type(tool, sandbox, collibra):
     assert (len(reasons(result, "rejects")), reasons(result, "not_attempted"), len(tally(tool, ids.URL))) == (6, [], 24)
 
 
-@pytest.mark.xfail(reason="The assignment of the dimension type is not read, so its refusals use up the budget.")
 def test_a_first_sync_before_the_admin_has_acted_sends_few_requests(sandbox, collibra, reference, monkeypatch):
     collibra.load_metamodel(reference / "recorded" / "collibra-metamodel.json")
     sandbox.soda.load(reference / "recorded" / "soda-cloud-earlier.json")

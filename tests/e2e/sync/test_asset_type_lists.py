@@ -50,7 +50,7 @@ def test_a_file_that_the_table_relation_does_not_take_is_reported(tool, collibra
 
 
 @pytest.mark.parametrize(
-    ("value", "message"), [(["unknown", ids.TABLE], "no asset type unknown"), ([], "at least one asset type")]
+    ("value", "message"), [(["unknown", ids.TABLE], 'no asset type named "unknown'), ([], "at least one asset type")]
 )
 def test_an_invalid_list_of_table_types_stops_the_run(tool, value, message):
     tool.set(TABLES, value)
