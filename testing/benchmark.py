@@ -21,7 +21,7 @@ sys.path.insert(0, str(ROOT))
 from testing import benchmark_limits as limits  # noqa: E402
 from testing.benchmark_limits import ALL, DATASET, FIRST, IDLE, NEXT_DAY, SCAN, TENTH  # noqa: E402
 from testing.benchmark_runner import Runner, median_cost  # noqa: E402
-from testing.estate import Estate  # noqa: E402
+from testing.estate import DATASETS_WITH_OTHER_OWNERS, Estate  # noqa: E402
 
 REPEATS = 3
 _ONCE = 1
@@ -93,6 +93,9 @@ class Bench:
 
     def _prepare(self, run):
         """Make the changes that the run has to sync, and return its arguments."""
+        if run == FIRST and self._name == "init":
+            # That config has a limit on owner changes, which a first load exceeds.
+            return ["--allow-owner-changes", str(DATASETS_WITH_OTHER_OWNERS)]
         if run == TENTH:
             self._estate.rescan(0.1)
         elif run == ALL:

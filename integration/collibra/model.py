@@ -183,9 +183,8 @@ class Metamodel:
     # Every assignment that may apply, for the check type and, if there is a table summary, for the table types.
     assignments: Mapping[str, tuple[Assignment, ...]] = field(default_factory=dict)
     # The check type's assignment in each configured domain for checks. None means that it is unknown.
+    # If there is no such domain, this has the global assignment under an empty id.
     domain_assignments: Mapping[str, Assignment | None] = field(default_factory=dict)
-    # The check type's assignment in the first of those domains, or its global one if there is no domain.
-    assignment: Assignment | None = None
     # The public ids of asset, attribute and relation types. Older servers have none.
     public_ids: Mapping[str, str] = field(default_factory=dict)
     # The Collibra product that owns each asset type, where the server says so.

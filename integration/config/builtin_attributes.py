@@ -47,11 +47,6 @@ class BuiltinAttribute:
     # An incident does not expire with a result, but a retired asset loses it too.
     ends_with_check: bool = False
 
-    @property
-    def is_optional(self) -> bool:
-        """Whether --init leaves the key commented out."""
-        return self.ownership is Ownership.OWN_ACCOUNT
-
 
 def _custom_type(name: str) -> BuiltinId:
     return BuiltinId(id="", name=name)

@@ -8,6 +8,7 @@ from integration.report.preview import preview_lines
 from integration.report.scope import coverage_lines, scope_lines
 from integration.report.suggestions import suggestion_lines
 from integration.report.text import one_line
+from integration.sync.apply.collibra import UNASSIGNED_WARNING
 from integration.sync.result import ExitCode, RunResult
 
 RULE = "=" * 60
@@ -86,7 +87,8 @@ def _held_and_rejected_lines(result: RunResult) -> Iterator[str]:
     if result.rejects:
         within = ", within rejects.reject_value" if result.rejects_tolerated else ""
         yield from ("", f"Rejected records ({len(result.rejects):,}{within}):", *_record_lines(result.rejects))
-    if any(each.kind in ("asset", "value", "relation") for each in result.rejects):
+    is_explained = any(each.message == UNASSIGNED_WARNING for each in result.warnings)
+    if not is_explained and any(each.kind in ("asset", "value", "relation") for each in result.rejects):
         yield "If Collibra refuses every record of one type, --test-collibra and --test-write show why."
     if result.rejects_file:
         yield f"They are kept under rejects.location, in {result.rejects_file}"

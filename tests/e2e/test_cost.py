@@ -2,9 +2,11 @@
 
 import pytest
 
+from integration.commands.verdict.recommended import SUMMARY_TYPES
 from integration.sandbox import ids
 from testing.benchmark_limits import CEILINGS, FIRST, IDLE, TENTH
-from testing.estate import Estate
+from testing.estate import DATASETS_WITH_OTHER_OWNERS, Estate
+from tests.support import command
 
 
 def cost(tool, estate):
@@ -25,6 +27,30 @@ def test_a_thousand_checks_stay_within_their_request_ceilings(tool, sandbox):
     assert cost(tool, estate)[0] <= CEILINGS["1000", TENTH]["requests"]
     estate.age_sync_dates()
     assert cost(tool, estate)[1] == 3
+
+
+@pytest.mark.parametrize("has_summary", [False, True])
+def test_the_config_from_init_stays_within_its_request_ceilings(sandbox, monkeypatch, has_summary):
+    for wanted in SUMMARY_TYPES.values() if has_summary else ():
+        sandbox.collibra.add_attribute_type(wanted.default.name, wanted.kinds[0])
+    estate = Estate(sandbox, 1000, recommended=True)
+    for name, value in {
+        "COLLIBRA_BASE_URL": sandbox.collibra_url,
+        "COLLIBRA_USERNAME": sandbox.collibra.username,
+        "COLLIBRA_PASSWORD": sandbox.collibra.password,
+        "SODA_BASE_URL": sandbox.soda_url,
+        "SODA_API_KEY_ID": sandbox.soda.api_key_id,
+        "SODA_API_KEY_SECRET": sandbox.soda.api_key_secret,
+    }.items():
+        monkeypatch.setenv(name, value)
+    assert command("--init").code == 0
+
+    for run in (FIRST, IDLE):
+        sandbox.clear_log()
+        assert command("--config", "config.yaml", "--allow-owner-changes", DATASETS_WITH_OTHER_OWNERS).code == 0
+        assert list(estate.mismatches()) == []
+        assert len(sandbox.requests) <= CEILINGS["init", run]["requests"]
+    assert sandbox.writes() == []
 
 
 def test_a_crowded_tenant_is_not_swept(tool, sandbox):

@@ -44,14 +44,14 @@ def _with_configured_assignments(client: CollibraClient, config: Config, model: 
     for_checks = assignments.get(look_up(model, "asset type", asset_types.soda_check_asset_type).id, ())
     domains = dict.fromkeys(look_up(model, "domain", each).id for each in domain_keys(config).values())
     by_domain = {domain: read_applying(client, for_checks, domain) for domain in domains if domain}
+    by_domain = by_domain or {"": applying_assignment(for_checks)}
     others = [asset_types.dimension_asset_type]
     if any(getattr(config.table_summary, name) for name in SUMMARY_ATTRIBUTES):
         others += asset_types.table_asset_type
     # To keep this to one request for each type, an inherited assignment stays unknown.
     for other in {look_up(model, "asset type", each).id for each in others if each}:
         assignments[other] = parse_assignments(read_own_assignments(client, other) or [])
-    first = next(iter(by_domain.values()), model.assignment)
-    return replace(model, assignments=assignments, domain_assignments=by_domain, assignment=first)
+    return replace(model, assignments=assignments, domain_assignments=by_domain)
 
 
 def read_metamodel(
@@ -93,13 +93,12 @@ def read_metamodel(
         check_type = look_up(model, "asset type", check_type).id
         own = read_own_assignments(client, check_type)
     assignments = own_or_inherited(client, model, check_type, own)
-    return replace(model, assignments={check_type: assignments}, assignment=applying_assignment(assignments))
+    return replace(model, assignments={check_type: assignments})
 
 
-def read_assignment(client: CollibraClient, model: Metamodel, asset_type: str, domain: str = "") -> Assignment | None:
-    """The assignment that applies to an asset type in a domain, or its global one. None if it is unknown."""
-    assignments = read_assignments(client, model, asset_type)
-    return read_applying(client, assignments, domain) if domain else applying_assignment(assignments)
+def read_global_assignment(client: CollibraClient, model: Metamodel, asset_type: str) -> Assignment | None:
+    """The assignment that applies to an asset type outside every scope. None if it is unknown."""
+    return applying_assignment(read_assignments(client, model, asset_type))
 
 
 def names_by_id(rows: Iterable[Json]) -> dict[str, str]:

@@ -153,7 +153,7 @@ class _Resolver:
 
     def _warn_if_unassigned(self, key: str, attribute: AttributeType) -> None:
         model = self._model
-        by_domain = model.domain_assignments or {"": model.assignment}
+        by_domain = model.domain_assignments
         lacking = [domain for domain, each in by_domain.items() if each and not model.assigns(each, attribute.id)]
         if not lacking:
             return

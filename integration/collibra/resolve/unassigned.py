@@ -9,7 +9,7 @@ from integration.collibra.resolve.config import ResolvedConfig
 def unassigned_types(resolved: ResolvedConfig, model: Metamodel) -> Iterator[tuple[str, str]]:
     """The pairs of an asset type and a type that none of the assignments which may apply to it includes."""
     check_type = resolved.check_type
-    for_checks = list(model.domain_assignments.values()) or [model.assignment]
+    for_checks = model.domain_assignments.values()
     for attribute in resolved.attribute_type_ids():
         if _all_lack(model, for_checks, attribute):
             yield check_type, attribute

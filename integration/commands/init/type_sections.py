@@ -52,9 +52,9 @@ def _enabled_attributes(tenant: Tenant) -> dict[str, str]:
     """The type of each recommended check attribute, or an empty id if the tenant has none."""
     model, are_rules = tenant.model, tenant.check_type == builtin_ids.RULE
     found = {key: wanted.find(model) for key, wanted in CHECK_TYPES.items() if is_recommended(key, are_rules)}
-    if model.assignment and found[LINK] not in model.assignment.characteristics:
+    if tenant.check_assignment and found[LINK] not in tenant.check_assignment.characteristics:
         result_link = model.find(builtin_ids.RESULT_LINK, CHECK_TYPES[LINK].candidates(model))
-        if result_link in model.assignment.characteristics:
+        if result_link in tenant.check_assignment.characteristics:
             found[LINK] = result_link
     return found
 

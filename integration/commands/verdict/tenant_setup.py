@@ -38,7 +38,7 @@ def read_tenant_setup(client: CollibraClient, model: Metamodel, resolved: Resolv
         assignments[asset_type] = (*assignments.get(asset_type, ()), applying)
         if not domain:
             scoped[asset_type] = tuple(each for each in defined if each.scope)
-    assignments[resolved.check_type] = tuple(model.domain_assignments.values()) or (model.assignment,)
+    assignments[resolved.check_type] = tuple(model.domain_assignments.values())
     return TenantSetup(
         assignments=assignments,
         scoped=scoped,

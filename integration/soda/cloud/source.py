@@ -23,6 +23,7 @@ from integration.soda.cloud.parse import (
 from integration.soda.cloud.row_metrics import with_derived_rows
 from integration.util.concurrency import Once
 from integration.util.json_values import Json, as_map, as_maps, as_text, writable
+from integration.util.optional_reads import read_optional
 from integration.util.warnings import RunWarning
 
 log = logging.getLogger(__name__)
@@ -107,6 +108,8 @@ class CloudSource:
         if not filters:
             return None
         found = self._read_filtered("/datasets", _dataset_entry, filters)
+        if found is None:
+            return None
         try:
             self._narrowing.choose([parsed.dataset for parsed in found.of(ParsedDataset)])
         except ConfigError:
@@ -118,12 +121,20 @@ class CloudSource:
         if self._narrowing:
             chosen = self._narrowing.choose(self.datasets())
             if len(chosen) <= _MAX_CHECK_QUERIES:
-                return self._read_filtered("/checks", self._check_entry, [{"datasetId": each.id} for each in chosen])
+                filters = [{"datasetId": each.id} for each in chosen]
+                if found := self._read_filtered("/checks", self._check_entry, filters):
+                    return found
         return self._read_listing("/checks", self._check_entry, "Soda checks")
 
-    def _read_filtered(self, route: str, convert: Callable[[Any], _Entry], filters: list[Json]) -> _Entries:
-        """The items that match any of the filters."""
-        listings = self._client.tasks.map(lambda each: self._read_listing(route, convert, "", filters=each), filters)
+    def _read_filtered(self, route: str, convert: Callable[[Any], _Entry], filters: list[Json]) -> _Entries | None:
+        """The items that match any of the filters. None if the read fails, because the full listing can replace it."""
+
+        def read_all() -> list[_Entries]:
+            return self._client.tasks.map(lambda each: self._read_listing(route, convert, "", filters=each), filters)
+
+        listings = read_optional(read_all, None)
+        if listings is None:
+            return None
         entries = (entry for listing in listings for entry in listing.entries)
         by_id = {entry.id or position: entry for position, entry in enumerate(entries)}
         return _Entries(list(by_id.values()), complete=all(listing.complete for listing in listings))

@@ -38,7 +38,7 @@ _TAGS = "Tags"
 # relations that it waits for must outlast a conversion that is refused.
 _BEFORE_CONVERSION = "remove the relations that the new type forbids"
 _RENAME = "rename the assets whose outdated relations are gone"
-_UNASSIGNED_WARNING = (
+UNASSIGNED_WARNING = (
     "Collibra refuses types that are not assigned, so the run stopped sending them."
     " Run --test-collibra, and send the list that it prints to your Collibra admin."
 )
@@ -322,7 +322,7 @@ def _failures(
     for write, stopped_by in outcome.not_attempted:
         cause = _limit_reached(write, stopped_by, domain_names)
         is_unassigned = isinstance(stopped_by, UnassignedTypeError)
-        warnings.append(_UNASSIGNED_WARNING if is_unassigned else f"Some records were not attempted, because {cause}")
+        warnings.append(UNASSIGNED_WARNING if is_unassigned else f"Some records were not attempted, because {cause}")
         name = _part_name(write) or "the asset"
         not_attempted.append(_reject(write, f"Not attempted ({name}), because {cause}", tolerable=False))
     distinct_warnings = tuple(dict.fromkeys(warnings))

@@ -98,7 +98,7 @@ class Catalog:
     warnings: tuple[RunWarning, ...]
 
     def result_of(self, asset: ExistingAsset) -> StoredResult:
-        return self.rules.values_of(asset).result(self.rules.staleness, self.uses_percent)
+        return self.rules.values_of(asset).result(self.rules.staleness, self.uses_percent, self.all_accounts)
 
     def subjects_of(self, asset: ExistingAsset) -> list[StoredRelation]:
         """Its relations to the tables and columns that it is on. Until it is converted, its earlier ones count too."""

@@ -71,8 +71,9 @@ class StoredValues:
 
     def __init__(self, asset: ExistingAsset, attributes: Mapping[str, AttributeType]) -> None:
         self._attributes = attributes
+        self._values = asset.values
         # Of duplicate values, the one with the lowest id counts.
-        self._by_type = {each.type: each.value for each in sorted(asset.values, key=lambda each: each.id, reverse=True)}
+        self._by_type = {each.type: each.value for each in sorted(self._values, key=lambda each: each.id, reverse=True)}
 
     def __getitem__(self, key: str) -> Any:
         attribute = self._attributes.get(key)
@@ -101,7 +102,18 @@ class StoredValues:
         # Without them, a score comes from the result, and is 0 or the highest possible.
         return False if math.isclose(score, fraction) or score == 1 or self[RESULT] is True else None
 
-    def result(self, staleness: Staleness, percent_by_default: bool) -> StoredResult:
+    def _has_warning_status(self, accounts: frozenset[str]) -> bool:
+        """The sync leaves a steward's status as it is, so that value says nothing about the latest result."""
+        status = self._attributes.get(STATUS)
+        return status is not None and any(
+            each.type == status.id
+            and each.author in accounts
+            and str(status.plain(each.value)).strip().casefold() == "warn"
+            for each in self._values
+        )
+
+    def result(self, staleness: Staleness, percent_by_default: bool, accounts: frozenset[str]) -> StoredResult:
+        """`accounts` has those that any source's sync has used."""
         score = as_number(self[QUALITY_SCORE])
         if score is None:
             score = as_number(self[FRACTION])
@@ -112,10 +124,9 @@ class StoredValues:
         # The check cannot have run after it was last synced.
         latest_day = last_run or as_moment(self[LAST_SYNC])
         is_stale = staleness.of_day(latest_day) if latest_day else None
-        is_warning = str(self[STATUS]).strip().casefold() == "warn"
         return StoredResult(
             passed=self[RESULT],
-            is_warning=is_warning,
+            is_warning=self._has_warning_status(accounts),
             score=score,
             rows=self.rows,
             last_run=last_run,

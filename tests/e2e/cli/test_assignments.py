@@ -51,10 +51,11 @@ def test_a_relation_is_unassigned_if_its_restriction_excludes_every_linked_type(
 
 
 def test_the_summary_costs_one_request_for_each_table_type(tool, sandbox):
+    """The other two requests are for the check type and the dimension type."""
     tool.set("collibra.asset_types.table_asset_type", ids.TABLE)
     tool.set("table_summary.total_checks_attribute", ids.LOADED_ROWS)
     assert unassigned(tool) == {(ids.TABLE, ids.LOADED_ROWS)}
-    assert sum("/assignments/" in each.path or "/breadcrumb" in each.path for each in sandbox.requests) == 2
+    assert sum("/assignments/" in each.path or "/breadcrumb" in each.path for each in sandbox.requests) == 3
 
 
 @pytest.mark.parametrize("status", [403, 404, 500])

@@ -156,7 +156,7 @@ def test_a_type_assigned_through_a_trait_causes_no_warning(tool, sandbox, collib
     assert "is not assigned" in warnings_of(tool.sync(dry_run=True))
     collibra.assign(holder, ids.PREDICATE, via_trait=True)
     assert "is not assigned" not in warnings_of(tool.sync(dry_run=True))
-    assert sum("/assignments/" in each.path for each in sandbox.requests) == 1
+    assert sum("/assignments/" in each.path for each in sandbox.requests) == 2  # The second is for the dimension type.
 
 
 def test_a_check_type_without_an_assignment_uses_its_parents(tool, collibra):

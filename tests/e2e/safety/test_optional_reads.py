@@ -129,3 +129,17 @@ def test_cancellation_passes_through_an_optional_read():
 
     with pytest.raises(Cancelled):
         read_optional(read, None)
+
+
+@pytest.mark.parametrize(("route", "status"), [("/datasets", 400), ("/checks", 403), ("/checks", 500)])
+def test_sodas_full_listing_replaces_a_filtered_one(tool, sandbox, route, status):
+    """The search for datasets is the first call to Soda, so a 403, 404 or 500 there still ends the run."""
+    add_checks(sandbox, 2)
+    sandbox.soda.add_check(sandbox.soda.add_dataset("invoices"), "not chosen")
+    fault = sandbox.faults.add("status", times=None, status=status)
+    fault.matches = lambda service, call: (
+        service == "soda" and call.path.endswith(route) and bool(call.query.keys() - {"page", "size"})
+    )
+
+    assert (tool.sync(datasets="orders").exit_code, names(tool)) == (0, ["orders 000", "orders 001"])
+    assert fault.struck

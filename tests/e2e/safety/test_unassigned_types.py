@@ -35,6 +35,16 @@ def test_a_refused_type_is_stopped_and_the_other_values_are_written(tool, sandbo
     assert (tool.sync().exit_code, len(tally(tool, ids.URL))) == (0, 120)
 
 
+def test_the_console_gives_one_hint_about_the_refusals(tool, sandbox, collibra):
+    add_checks(sandbox, 10)
+    collibra.enforce_assignments = True
+
+    ran = tool.command()
+
+    assert "stopped sending them. Run --test-collibra" in ran.out + ran.err
+    assert "If Collibra refuses every record" not in ran.out
+
+
 def test_a_tenant_that_does_not_validate_gets_the_values_with_no_extra_request(tool, sandbox):
     add_checks(sandbox, 30)
 

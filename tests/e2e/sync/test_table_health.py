@@ -63,6 +63,19 @@ def test_without_the_checks_status_a_warning_counts_as_failing(tool, soda, order
     assert health() == ("Failing", False, 0)
 
 
+def test_a_stewards_status_does_not_turn_a_failure_into_a_warning(tool, soda, collibra, orders, enable):
+    health = enable()
+    tool.set(CHECK_STATUS, "")
+    soda.add_check(orders, "check", "fail")
+    tool.sync()
+    collibra.add_attribute(tool.asset("check").id, ids.SODA_STATUS, "warn")
+    tool.set(CHECK_STATUS, ids.SODA_STATUS)
+
+    tool.sync()
+
+    assert health() == ("Failing", False, 0)
+
+
 def test_a_selection_without_the_status_loses_the_old_one_and_rejects_the_new(tool, soda, orders, enable):
     health = enable("SingleValueList", allowed=[each.upper() for each in TABLE_STATUSES if each != "Incomplete"])
     check = soda.add_check(orders, "check")
