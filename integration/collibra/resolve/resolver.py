@@ -37,7 +37,12 @@ class _Resolver:
         self._resolved = ResolvedConfig(
             account_id=metamodel.account_id,
             account_name=metamodel.account_name,
-            names={**self._domain_names, **metamodel.statuses, **metamodel.asset_types},
+            names={
+                **self._domain_names,
+                **metamodel.statuses,
+                **metamodel.asset_types,
+                **names_of(metamodel, "relation type"),
+            },
         )
 
     def check(self, retires: bool) -> ResolvedConfig:

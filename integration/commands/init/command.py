@@ -44,16 +44,16 @@ def write_config(config: Config, given: str | None, cancel: CancelToken) -> Writ
     except OSError as error:
         raise ConfigError(f"Cannot write {path}: {error.strerror}. Name another file with --config.") from None
     required = [line.blocks_sync for line in lines if line.blocks_sync]
-    if not required:
+    if required:
+        step = f"A sync cannot run with this file, because nothing was found for {', '.join(required)}."
+    else:
         option = f"--config {shlex.quote(str(path))}"
         step = (
             f"Next, test both services with: {option} --test-soda --test-collibra\n"
             f"Then try a write with --test-write, and preview a sync with: {option} --dry-run"
         )
-    else:
-        step = f"A sync cannot run with this file, because nothing was found for {', '.join(required)}."
     wrote = f"Wrote {path}. It holds no secret.\n{_write_schema(path.with_name(SCHEMA_FILE))}"
-    paragraphs = [wrote, choices(lines), step, format_admin_list(verdict.admin_steps)]
+    paragraphs = [wrote, choices(lines), format_admin_list(verdict.admin_steps), step]
     return Written(message="\n\n".join(filter(None, paragraphs)), usable=not required)
 
 

@@ -40,7 +40,8 @@ def permission_steps(resolved: ResolvedConfig, model: Metamodel, granted: frozen
     domains = quoted(sorted(resolved.names[each] for each in resolved.domains)) or "the Rulebook domain"
     yield Step(f"{give} a resource role on {domains} with {', '.join(_ON_ASSETS + _ON_ATTRIBUTES)}.", is_verified=False)
     yield Step(
-        f"{give} view access to the domains of the tables and columns, and a resource role on them with"
+        f"{give} view access to dimensions, responsibilities, users and groups. On the domains of the tables and"
+        " columns, give it view access and a resource role with"
         f" {', '.join(_ON_ATTRIBUTES)}.",
         is_verified=False,
     )

@@ -26,9 +26,8 @@ def format_admin_list(steps: list[Step]) -> str:
         lines += [f"    {indented(f'- {item}')}" for item in step.items]
     if not all(step.is_verified for step in steps):
         lines.append(f"The API cannot tell whether a step marked {_UNVERIFIED} is done, so it stays on the list.")
-    lines.append(
-        "Afterwards, run --init again with a new file name to use what was created. It never overwrites a file."
-    )
+    if any(step.is_verified for step in steps):
+        lines += ["", "When the admin is done, run --init again, so that the config uses what was created."]
     return "\n".join(lines)
 
 

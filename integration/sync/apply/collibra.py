@@ -49,7 +49,7 @@ def write_assets(
     client: CollibraClient,
     *,
     accounts: frozenset[str],
-    domain_names: Mapping[str, str],
+    names: Mapping[str, str],
     batch_size: int,
     seed: float,
     progress: Callable[[int], None],
@@ -104,7 +104,7 @@ def write_assets(
         error = raised
     for unfinished in started.values():
         record(unfinished)
-    result = _failures(failures, accepted, domain_names)
+    result = _failures(failures, accepted, names)
     not_attempted = (*result.not_attempted, *map(_postponed_removal, postponed))
     return replace(result, applied=tuple(applied), not_attempted=not_attempted, error=error)
 
@@ -305,9 +305,7 @@ def _refusal_scope(write: Write, error: ServiceError) -> Category:
     return write.category
 
 
-def _failures(
-    outcome: BulkResult, accepted: set[Category], domain_names: Mapping[str, str]
-) -> WriteResult[AssetChange]:
+def _failures(outcome: BulkResult, accepted: set[Category], names: Mapping[str, str]) -> WriteResult[AssetChange]:
     accepted_scopes = accepted | {replace(category, type="") for category in accepted}
     refusals = Counter(_refusal_scope(write, error) for write, error in outcome.rejected)
     rejected = []
@@ -320,16 +318,18 @@ def _failures(
         rejected.append(_reject(write, reason, tolerable=isinstance(error, ClientError) and not is_systematic))
     not_attempted, warnings = [], []
     for write, stopped_by in outcome.not_attempted:
-        cause = _limit_reached(write, stopped_by, domain_names)
+        cause = _limit_reached(write, stopped_by, names)
         is_unassigned = isinstance(stopped_by, UnassignedTypeError)
         warnings.append(UNASSIGNED_WARNING if is_unassigned else f"Some records were not attempted, because {cause}")
         name = _part_name(write) or "the asset"
+        if is_unassigned and write.other:
+            name = names.get(write.type, write.type)
         not_attempted.append(_reject(write, f"Not attempted ({name}), because {cause}", tolerable=False))
     distinct_warnings = tuple(dict.fromkeys(warnings))
     return WriteResult(rejected=tuple(rejected), not_attempted=tuple(not_attempted), warnings=distinct_warnings)
 
 
-def _limit_reached(write: Write, stopped_by: ServiceError | None, domain_names: Mapping[str, str]) -> str:
+def _limit_reached(write: Write, stopped_by: ServiceError | None, names: Mapping[str, str]) -> str:
     if stopped_by is None:
         return (
             f"the run used all {EXTRA_REQUESTS} extra requests for finding bad records. "
@@ -342,7 +342,7 @@ def _limit_reached(write: Write, stopped_by: ServiceError | None, domain_names: 
         records += f" of the type {write.attribute_type.name}"
     elif write.other:
         records += f" of the type {write.type}"
-    domain = domain_names.get(write.domain, write.domain)
+    domain = names.get(write.domain, write.domain)
     cause = f"{FAILURES_BEFORE_STOPPING} {write.step.method} requests in a row failed for {records}"
     cause += f" in the domain {domain}: {stopped_by.reason}"
     if stopped_by.status == 403:

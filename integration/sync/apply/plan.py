@@ -48,7 +48,7 @@ def apply(
             plan.changes,
             collibra,
             accounts=accounts,
-            domain_names=plan.names,
+            names=plan.names,
             batch_size=batch_size,
             seed=seed,
             progress=lambda done: progress("Collibra assets", done, len(plan.changes)),

@@ -256,7 +256,7 @@ class Plan:
     excluded_count: int = 0
     # How many assets --expire-stale found to be stale.
     expired_count: int = 0
-    # The names of domains, statuses and asset types, by id.
+    # The names of domains, statuses, and asset and relation types, by id.
     names: Mapping[str, str] = field(default_factory=dict)
 
     @property

@@ -57,7 +57,7 @@ def checks_in(collibra, domain):
 
 
 def test_from_init_to_a_finished_sync_with_no_edit(collibra):
-    assert finish(start_process("--init")).out.rstrip().endswith("It never overwrites a file.")
+    assert finish(start_process("--init")).out.rstrip().endswith("--dry-run")
     assert CONFIG.exists()
     assert [command(flag).code for flag in ("--test-soda", "--test-collibra")] == [0, 0]
 

@@ -23,7 +23,7 @@ def updates(count, values=1):
 
 def write(changes, client, size):
     return write_assets(
-        changes, client, accounts=frozenset(), domain_names={}, batch_size=size, seed=0, progress=lambda done: None
+        changes, client, accounts=frozenset(), names={}, batch_size=size, seed=0, progress=lambda done: None
     )
 
 

@@ -35,7 +35,7 @@ def creations(count):
 
 def write(changes, client, seed=0, progress=lambda done: None):
     return write_assets(
-        changes, client, accounts=frozenset(), domain_names={"d1": "Sales"}, batch_size=10, seed=seed, progress=progress
+        changes, client, accounts=frozenset(), names={"d1": "Sales"}, batch_size=10, seed=seed, progress=progress
     )
 
 
