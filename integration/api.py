@@ -19,10 +19,11 @@ from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.filters import Narrowing
 from integration.soda.cloud.source import CloudSource
 from integration.soda.core.source import CoreSource
+from integration.sync.execute import Services
 from integration.sync.match.selection import requested_datasets
 from integration.sync.options import Options, invalid_options
 from integration.sync.result import ExitCode, RunResult
-from integration.sync.run import Services, run
+from integration.sync.run import run
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress, no_progress
 

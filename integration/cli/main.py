@@ -30,8 +30,8 @@ from integration.config.loading import check_config, find_config, load_tuning
 from integration.errors import ConfigError
 from integration.report.delivery import Destinations, deliver, usable_destinations
 from integration.soda.core.source import CoreSource, read_scan_files
+from integration.sync.execute import as_sync_error
 from integration.sync.result import ExitCode, RunResult
-from integration.sync.run import as_sync_error
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress
 from integration.util.warnings import group_warnings

@@ -9,6 +9,7 @@ from integration.commands.whole_catalog import read_without_source
 from integration.config import Config
 from integration.config.builtin_attributes import LAST_RUN
 from integration.errors import ConfigError
+from integration.sync.execute import Planned, Services, execute
 from integration.sync.match.classify import Catalog
 from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
@@ -17,7 +18,6 @@ from integration.sync.plan.diff import diff
 from integration.sync.plan.summaries import plan_summaries
 from integration.sync.plan.values import stale_values
 from integration.sync.result import RunResult
-from integration.sync.run import Planned, Services, execute
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress
 from integration.util.warnings import RunWarning

@@ -17,6 +17,7 @@ from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.directory import read_dataset_attributes, read_groups, read_users
 from integration.soda.cloud.source import CloudSource
 from integration.storage import Location, StorageError, read_file
+from integration.sync.execute import Planned, Services, execute, phase
 from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.dataset_attributes import describe_attributes, same
@@ -24,7 +25,6 @@ from integration.sync.plan.desired import DesiredDataset
 from integration.sync.plan.diff import diff_datasets
 from integration.sync.plan.write_back import Directory
 from integration.sync.result import RunResult
-from integration.sync.run import Planned, Services, execute, phase
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress
 from integration.util.warnings import RunWarning

@@ -15,6 +15,7 @@ from integration.identity import derived_prefix
 from integration.model import Source
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
+from integration.sync.execute import Planned, Services, execute, phase
 from integration.sync.match.classify import Catalog, CheckAsset, classify
 from integration.sync.match.successors import Succession
 from integration.sync.options import Options
@@ -27,7 +28,6 @@ from integration.sync.plan.summaries import plan_summaries
 from integration.sync.read.inputs import read
 from integration.sync.read.removals import read_additions
 from integration.sync.result import RunResult
-from integration.sync.run import Planned, Services, execute, phase
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress
 from integration.util.warnings import RunWarning

@@ -4,6 +4,7 @@ from integration.collibra.client import CollibraClient
 from integration.collibra.names import TablesByName
 from integration.collibra.read.assets import CheckAssetReader
 from integration.config import Config
+from integration.sync.execute import phase
 from integration.sync.inputs import Matches
 from integration.sync.match.check_keys import KnownChecks
 from integration.sync.match.classify import Catalog, Rules, classify
@@ -11,7 +12,6 @@ from integration.sync.plan.changes import Plan
 from integration.sync.read.assets import read_all_assets
 from integration.sync.read.inputs import read_summarised_tables
 from integration.sync.resolve import config_warnings, resolve
-from integration.sync.run import phase
 from integration.util import clock
 
 

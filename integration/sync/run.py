@@ -1,25 +1,13 @@
-"""The steps of a sync, and the frame that applies any command's plan and assembles its result."""
+"""The steps of a sync."""
 
-import logging
-import uuid
-from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from integration.collibra.client import CollibraClient
 from integration.config import Config
-from integration.errors import SyncError
 from integration.model import Source
-from integration.soda.cloud.client import SodaClient
-from integration.sync.apply.plan import Applied, apply, preview
-from integration.sync.apply.rejects import handle_rejects
-from integration.sync.apply.unassigned import UnassignedTypes
-from integration.sync.coverage import measure_coverage
+from integration.sync.execute import Planned, Services, execute, phase
 from integration.sync.inputs import Inputs
 from integration.sync.match.classify import Catalog, classify
 from integration.sync.match.selection import Selection, with_domains, without_unmatched
-from integration.sync.match.stored_results import DEFAULT_STALE_DAYS
 from integration.sync.match.successors import plan_successions
 from integration.sync.match.suggestions import suggest
 from integration.sync.match.tables import shared_tables, unused_settings
@@ -36,32 +24,8 @@ from integration.sync.plan.summaries import plan_summaries
 from integration.sync.plan.write_back import plan_write_back
 from integration.sync.read.inputs import read
 from integration.sync.read.removals import list_again, read_additions
-from integration.sync.resolve import disabled_parts, require_domains
+from integration.sync.resolve import require_domains
 from integration.sync.result import RunResult
-from integration.util import clock
-from integration.util.concurrency import CancelToken
-from integration.util.progress import Progress
-from integration.util.warnings import RunWarning, group_warnings
-
-log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Services:
-    collibra: CollibraClient
-    # None for a run that does not use Soda Cloud.
-    soda: SodaClient | None
-    cancel: CancelToken
-    progress: Progress
-
-
-@dataclass(frozen=True)
-class Planned:
-    plan: Plan
-    # None for a command that does not read Collibra.
-    catalog: Catalog | None = None
-    # None for a command that has no source.
-    inputs: Inputs | None = None
 
 
 def run(source: Source, services: Services, config: Config, options: Options) -> RunResult:
@@ -89,87 +53,6 @@ def plan_sync(source: Source, services: Services, config: Config, options: Optio
         plan += summaries + plan_write_back(inputs, state_after(catalog, summaries.changes), config)
         plan = guard_owners(plan, config, options.allow_owner_changes)
         return Planned(plan + _findings(plan, inputs, catalog, config), catalog, inputs)
-
-
-def execute(make_plan: Callable[[], Planned], services: Services, config: Config, options: Options) -> RunResult:
-    """Make a plan, and preview or apply it. An error is returned, not raised."""
-    run_id, started, start_time = uuid.uuid4().hex, clock.now(), clock.monotonic()
-    planned, applied, coverage = None, Applied(), None
-    error: SyncError | None = None
-    try:
-        planned = make_plan()
-        if options.dry_run:
-            applied = preview(planned.plan)
-        else:
-            inputs = planned.inputs
-            with phase("Writing"):
-                applied = apply(
-                    planned.plan,
-                    planned.catalog.accounts if planned.catalog else frozenset(),
-                    services.collibra,
-                    services.soda,
-                    config.tuning.batch_size,
-                    services.progress,
-                    UnassignedTypes(inputs.resolved, inputs.matches).missing_assignment if inputs else None,
-                )
-        if applied.error:
-            raise applied.error
-        services.cancel.raise_if_cancelled()
-        if planned.catalog and planned.inputs and planned.inputs.critical_columns:
-            # A check whose asset or link was refused covers nothing.
-            written = state_after(planned.catalog, applied.changes)
-            coverage = measure_coverage(planned.inputs.critical_columns, written, planned.plan.checks)
-    except Exception as raised:
-        log.debug("The run failed", exc_info=True)
-        error = as_sync_error(raised)
-
-    plan = planned.plan if planned else Plan()
-    selection = planned.inputs.selection if planned and planned.inputs else Selection()
-    rejects = handle_rejects(plan, applied.rejected, config.rejects, options.dry_run, run_id, started)
-    return RunResult(
-        dry_run=options.dry_run,
-        only_datasets=options.datasets,
-        only_datasources=options.datasources,
-        disabled=disabled_parts(planned.catalog.rules.resolved, config) if planned and planned.catalog else (),
-        stale_after_days=config.results.stale_after_days or DEFAULT_STALE_DAYS,
-        collibra_url=config.collibra.base_url,
-        run_id=run_id,
-        started=started,
-        seconds=clock.monotonic() - start_time,
-        datasets_processed=len(selection.datasets),
-        skipped=selection.skipped,
-        plan=plan,
-        coverage=coverage,
-        changes=applied.changes,
-        updates=applied.updates,
-        rejects=rejects.records,
-        rejects_tolerated=rejects.tolerated,
-        rejects_file=rejects.file,
-        not_attempted=applied.not_attempted,
-        ownership_failures=plan.unmatched_owners + applied.failed_owner_updates,
-        warnings=group_warnings(
-            [*map(RunWarning, config.warnings), *plan.warnings, *applied.warnings, *rejects.warnings]
-        ),
-        requests=services.collibra.requests + (services.soda.requests if services.soda else Counter()),
-        error=error,
-    )
-
-
-def as_sync_error(error: Exception) -> SyncError:
-    """The text of an unexpected exception may hold a secret, so only its type is reported."""
-    if isinstance(error, SyncError):
-        return error
-    return SyncError(f"Unexpected {type(error).__name__}. Run with --debug to see where.")
-
-
-@contextmanager
-def phase(name: str) -> Iterator[None]:
-    log.info("%s", name)
-    started = clock.monotonic()
-    try:
-        yield
-    finally:
-        log.debug("Phase '%s' took %.2f s", name, clock.monotonic() - started)
 
 
 def _final_selection(inputs: Inputs, catalog: Catalog, config: Config) -> Selection:

@@ -10,8 +10,9 @@ from integration.config.schema import CriticalColumns
 from integration.model import Source
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
+from integration.sync.execute import Services
 from integration.sync.options import Options
-from integration.sync.run import Services, plan_sync
+from integration.sync.run import plan_sync
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress
 from integration.util.warnings import group_warnings
