@@ -85,6 +85,8 @@ class Dataset:
     owners: tuple[Owner, ...] = ()
     # Only Soda Core's datasets have one. It is empty for a scan with no name.
     scan_definition: str | None = None
+    # Soda Cloud's `lastUpdated`, which moves when the dataset's checks run.
+    last_updated: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,6 +140,7 @@ class Check:
     former_ids: FormerIds | None = None
     # Whether a check of another name, published separately, may have the same key.
     may_share_key: bool = False
+    created_at: datetime | None = None
 
     @property
     def passed(self) -> bool | None:

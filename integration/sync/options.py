@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from numbers import Integral
 from typing import Any
 
@@ -11,13 +12,15 @@ class Options:
     dry_run: bool = False
     datasets: tuple[str, ...] = ()
     datasources: tuple[str, ...] = ()
+    # Only the datasets that Soda updated after this time.
+    since: datetime | None = None
     allow_removals: int | None = None
     allow_owner_changes: int | None = None
     retire_leftovers: bool = False
 
     @property
     def narrowed(self) -> bool:
-        return bool(self.datasets or self.datasources)
+        return bool(self.datasets or self.datasources or self.since)
 
 
 @dataclass(frozen=True, slots=True)
