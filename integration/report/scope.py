@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from datetime import UTC
 
 from integration.report.text import one_line
 from integration.sync.result import RunResult
@@ -25,7 +26,11 @@ def coverage_lines(result: RunResult) -> Iterator[str]:
 def narrowing_note(result: RunResult) -> str:
     chosen = (("datasets", result.only_datasets), ("data sources", result.only_datasources))
     parts = [f"the {kind} {', '.join(map(str, patterns))}" for kind, patterns in chosen if patterns]
-    return f"This run was narrowed to {' in '.join(parts)}. It did not compare any other check."
+    scope = " in ".join(parts)
+    if result.since:
+        updated = f"Soda updated since {result.since.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+        scope = f"{scope}, and to those that {updated}" if scope else f"the datasets that {updated}"
+    return f"This run was narrowed to {scope}. It did not compare any other check."
 
 
 def disabled_names(result: RunResult) -> str:

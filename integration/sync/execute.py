@@ -84,11 +84,13 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
 
     plan = planned.plan if planned else Plan()
     selection = planned.inputs.selection if planned and planned.inputs else Selection()
+    listed = planned.inputs.snapshot.datasets if planned and planned.inputs else ()
     rejects = handle_rejects(plan, applied.rejected, config.rejects, options.dry_run, run_id, started)
     return RunResult(
         dry_run=options.dry_run,
         only_datasets=options.datasets,
         only_datasources=options.datasources,
+        since=options.since,
         disabled=disabled_parts(planned.catalog.rules.resolved, config) if planned and planned.catalog else (),
         stale_after_days=config.results.stale_after_days or DEFAULT_STALE_DAYS,
         collibra_url=config.collibra.base_url,
@@ -96,6 +98,7 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
         started=started,
         seconds=clock.monotonic() - start_time,
         datasets_processed=len(selection.datasets),
+        dataset_updated_at={each.id: each.last_updated for each in listed if each.last_updated},
         skipped=selection.skipped,
         plan=plan,
         coverage=coverage,

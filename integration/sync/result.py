@@ -2,6 +2,7 @@
 
 import uuid
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
@@ -12,6 +13,7 @@ from integration.sync.coverage import Coverage
 from integration.sync.match.selection import SkippedDataset
 from integration.sync.match.stored_results import DEFAULT_STALE_DAYS
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan, count_changes
+from integration.sync.plan.transitions import Transition
 from integration.util import clock
 from integration.util.warnings import WarningGroup
 
@@ -61,6 +63,8 @@ class RunResult:
     # The patterns with which the caller narrowed the run.
     only_datasets: tuple[str, ...] = ()
     only_datasources: tuple[str, ...] = ()
+    # Set if the run was narrowed to the datasets that Soda updated after this time.
+    since: datetime | None = None
     disabled: tuple[DisabledPart, ...] = ()
     lists_all_checks: bool = True
     stale_after_days: int = DEFAULT_STALE_DAYS
@@ -69,6 +73,8 @@ class RunResult:
     started: datetime = field(default_factory=lambda: clock.now())
     seconds: float = 0.0
     datasets_processed: int = 0
+    # By id, Soda's `lastUpdated` of each dataset that the run listed and that has one.
+    dataset_updated_at: Mapping[str, datetime] = field(default_factory=dict)
     skipped: tuple[SkippedDataset, ...] = ()
     plan: Plan = field(default_factory=Plan)
     # None unless the coverage of critical columns was measured.
@@ -76,6 +82,7 @@ class RunResult:
     # What was applied or, in a dry run, would be.
     changes: tuple[AssetChange, ...] = ()
     updates: tuple[DatasetUpdate, ...] = ()
+    transitions: tuple[Transition, ...] = ()
     rejects: tuple[Reject, ...] = ()
     rejects_tolerated: bool = False
     rejects_file: str | None = None
@@ -88,7 +95,7 @@ class RunResult:
 
     @property
     def narrowed(self) -> bool:
-        return bool(self.only_datasets or self.only_datasources)
+        return bool(self.only_datasets or self.only_datasources or self.since)
 
     @property
     def datasets_skipped(self) -> int:
