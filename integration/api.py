@@ -115,7 +115,13 @@ def publish_scan(
 
 def sync_cloud(config: Config, options: Options, cancel: CancelToken, progress: Progress = no_progress) -> RunResult:
     with closing(SodaClient(config, cancel, progress)) as soda, closing(CollibraClient(config, cancel)) as collibra:
-        return run(cloud_source(soda, config, options), Services(collibra, soda, cancel, progress), config, options)
+        return sync_cloud_with(Services(collibra, soda, cancel, progress), config, options)
+
+
+def sync_cloud_with(services: Services, config: Config, options: Options) -> RunResult:
+    """One sync on the caller's clients, which stay open."""
+    assert services.soda is not None
+    return run(cloud_source(services.soda, config, options), services, config, options)
 
 
 def cloud_source(soda: SodaClient, config: Config, options: Options) -> CloudSource:

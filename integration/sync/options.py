@@ -1,7 +1,7 @@
 """What the caller asks of one run, beyond the config, and the rules that the command and the API share."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from numbers import Integral
 from typing import Any
@@ -14,6 +14,8 @@ class Options:
     datasources: tuple[str, ...] = ()
     # Only the datasets that Soda updated after this time.
     since: datetime | None = None
+    # With `since`: by dataset id, the `lastUpdated` that is already synced. A dataset that still has it is skipped.
+    already_synced: Mapping[str, datetime] = field(default_factory=dict)
     allow_removals: int | None = None
     allow_owner_changes: int | None = None
     retire_leftovers: bool = False
@@ -44,7 +46,7 @@ def invalid_options(options: Options) -> Iterator[InvalidOption]:
             # Without any pattern, the run would select every dataset.
             yield InvalidOption(name=name, reason="this is empty, or has an empty name", safe_value=filled or patterns)
     if options.narrowed and options.retire_leftovers:
-        reason = "a run filtered by dataset or data source removes no asset"
+        reason = "a run filtered by dataset, data source or time removes no asset"
         yield InvalidOption(name="retire_leftovers", reason=reason, safe_value=False)
 
 

@@ -31,11 +31,11 @@ class Listings:
     def datasets(self, query: Query) -> Reply:
         query.allow_only(("page", "size", "search", "datasourceName", "from"))
         datasets = self._soda.datasets
-        order = _search(datasets, query, "name")
+        order = self._search(datasets, query, "name")
         order.sort(key=lambda key: (str(datasets[key].get("name")), _datasource(datasets[key])))
         if datasource := query.text("datasourceName"):
             order = [key for key in order if _datasource(datasets[key]) == datasource]
-        if (text := query.text("from")) is not None:
+        if (text := query.text("from")) is not None and not self._soda.ignores_from:
             if (since := parse_time(text)) is None:
                 raise invalid(f"from must be an ISO 8601 timestamp, not {text!r}.")
             order = [key for key in order if (parse_time(datasets[key].get("lastUpdated", "")) or 0) > since]
@@ -59,14 +59,21 @@ class Listings:
     def users(self, query: Query) -> Reply:
         query.allow_only(("page", "size", "search"))
         users = self._soda.users
-        order = sorted(_search(users, query, "firstName", "lastName", "email"), key=_by(users, "fullName"))
+        order = sorted(self._search(users, query, "firstName", "lastName", "email"), key=_by(users, "fullName"))
         return _page(users, order, query, default_size=_MAX_PAGE_SIZE, smallest=1)
 
     def groups(self, query: Query) -> Reply:
         query.allow_only(("page", "size", "search"))
         groups = self._soda.groups
-        order = sorted(_search(groups, query, "name"), key=_by(groups, "name"))
+        order = sorted(self._search(groups, query, "name"), key=_by(groups, "name"))
         return _page(groups, order, query, default_size=_MAX_PAGE_SIZE)
+
+    def _search(self, items: dict[str, Json], query: Query, *fields: str) -> list[str]:
+        fold: Callable[[str], str] = str if self._soda.case_sensitive_search else str.lower
+        text = fold(query.text("search") or "")
+        if not text:
+            return list(items)
+        return [key for key, item in items.items() if any(text in fold(str(item.get(name, ""))) for name in fields)]
 
     def _sorted_check_ids(self) -> list[str]:
         # Checks are renamed in place, so the cached order is validated against every name.
@@ -85,13 +92,6 @@ def _by(items: dict[str, Json], field: str) -> Callable[[str], str]:
 def _datasource(dataset: Json) -> str:
     datasource = dataset.get("datasource")
     return str(datasource.get("name")) if isinstance(datasource, dict) else ""
-
-
-def _search(items: dict[str, Json], query: Query, *fields: str) -> list[str]:
-    text = (query.text("search") or "").lower()
-    if not text:
-        return list(items)
-    return [key for key, item in items.items() if any(text in str(item.get(name, "")).lower() for name in fields)]
 
 
 def _page(items: dict[str, Json], order: list[str], query: Query, default_size: int, smallest: int = 10) -> Reply:

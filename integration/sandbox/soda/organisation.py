@@ -28,6 +28,8 @@ class Soda:
         # True serves GET /datasets/attributes, as Soda did until 2026, instead of GET /attributes.
         self.old_attributes_route = False
         self.ignored_fields: set[str] = set()  # A dataset update answers 200, but leaves these fields unchanged.
+        self.case_sensitive_search = False  # Soda does not say whether `search` ignores letter case.
+        self.ignores_from = False  # True lists every dataset, whatever `from` says.
         self.api_key_id = "sandbox-key-id"
         self.api_key_secret = "sandbox-soda-secret"
         self.organisation = self._new_id()
@@ -108,6 +110,7 @@ class Soda:
             check.update(fields)
             self.checks[check_id] = check
             self._count(check, +1)
+            self._mark_updated(check)
             return check
 
     def set_result(
@@ -119,6 +122,7 @@ class Soda:
             measured = results.measurement(tested, failed, value, *results.kind_and_query(check))
             results.record(check, status, measured, self._new_id(), self._timestamp())
             self._count(check, +1)
+            self._mark_updated(check)
 
     def add_incident(self, check: Json, name: str, status: str = "reported", number: int = 1) -> Json:
         with self.lock:
@@ -218,6 +222,12 @@ class Soda:
 
     def _datasets_of(self, check: Json) -> list[Json]:
         return [self.datasets[dataset_id] for dataset_id in dataset_ids(check) if dataset_id in self.datasets]
+
+    def _mark_updated(self, check: Json) -> None:
+        """In recordings, a dataset's `lastUpdated` moves when its checks run. What else moves it is unknown."""
+        for dataset in self._datasets_of(check):
+            if (attribute_rules.parse_time(dataset.get("lastUpdated", "")) or 0) < self.scan_time.timestamp():
+                dataset["lastUpdated"] = self._timestamp()
 
     def _count(self, check: Json, change: int) -> None:
         for dataset in self._datasets_of(check):

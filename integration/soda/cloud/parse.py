@@ -49,6 +49,7 @@ def read_dataset(item: Json) -> ParsedDataset:
         url=url,
         attributes=_optional(item, "attributes", dict) or {},
         owners=read_owners(_optional(item, "owners", list)),
+        last_updated=as_moment(item.get("lastUpdated")),
     )
     return ParsedDataset(dataset, *organisation_url)
 
@@ -96,6 +97,7 @@ def read_check(item: Json, parsed: ParsedDataset) -> Check:
         failed_rows_query=diagnostics.failed_rows_query(figures),
         is_monitor=bool(item.get("metricType")),
         has_diagnostics=bool(figures),
+        created_at=as_moment(item.get("createdAt")),
     )
 
 
