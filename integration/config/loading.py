@@ -60,6 +60,7 @@ class Purpose(Enum):
     PUBLISH = "publish"
     TEST_SODA = "test-soda"
     TEST_COLLIBRA = "test-collibra"
+    TEST_NOTIFY = "test-notify"
     INIT = "init"
     SAMPLES = "samples"
     VALIDATE = "validate"
@@ -67,9 +68,10 @@ class Purpose(Enum):
 
 _IGNORED = {
     Purpose.PUBLISH: (*_SODA_CONNECTION_KEYS, *_OWNER_KEYS, "dataset_attributes"),
-    Purpose.TEST_SODA: ("collibra", "removal", "rejects", "owners", "failed_rows"),
-    Purpose.TEST_COLLIBRA: (*_SODA_CONNECTION_KEYS, "soda.general", "rejects", "failed_rows"),
-    Purpose.SAMPLES: ("collibra", "soda", "http", "removal", "rejects", "owners", "dataset_attributes"),
+    Purpose.TEST_SODA: ("collibra", "removal", "rejects", "owners", "failed_rows", "notify"),
+    Purpose.TEST_COLLIBRA: (*_SODA_CONNECTION_KEYS, "soda.general", "rejects", "failed_rows", "notify"),
+    Purpose.TEST_NOTIFY: tuple(Config.model_fields.keys() - {"notify", "strict"}),
+    Purpose.SAMPLES: ("collibra", "soda", "http", "removal", "rejects", "owners", "dataset_attributes", "notify"),
 }
 
 
@@ -123,7 +125,9 @@ def load_tuning(constants: object) -> Tuning:
 def _messages(error: ValidationError, skip_variables: bool = False) -> Iterator[tuple[str, str]]:
     """Yield the dotted key and the message of each error. No message quotes the value, since it may be a secret."""
     for detail in error.errors():
+        path = list(map(str, detail["loc"]))
         if detail["type"] == "extra_forbidden":
+            path[-1] = _shown_key(path[-1])
             entry = get_args(Config.model_fields[str(detail["loc"][0])].annotation)[0]
             *others, last = entry.model_fields
             text = f"Unknown key. Use {', '.join(others)} and {last}"
@@ -132,7 +136,12 @@ def _messages(error: ValidationError, skip_variables: bool = False) -> Iterator[
         else:
             text = _MESSAGES.get(detail["type"], detail["msg"]).removeprefix("Value error, ")
             text = text.replace("Input should", "This should").partition(", unable to parse")[0]
-        yield ".".join(map(str, detail["loc"])), f"{text}."
+        yield ".".join(path), f"{text}."
+
+
+def _shown_key(name: str) -> str:
+    """YAML parses `password:secret`, without a space, as one key. Cut it so that the secret is not shown."""
+    return re.split(r"[^\w.-]", name)[0]
 
 
 class _Reader:
@@ -191,8 +200,7 @@ class _Reader:
             if key in self._ignored:
                 continue
             if name not in section.model_fields:
-                # YAML parses `password:secret`, without a space, as one key. Cut it so that the secret is not shown.
-                self._record_unknown_key(prefix + re.split(r"[^\w.-]", name)[0], name, value)
+                self._record_unknown_key(prefix + _shown_key(name), name, value)
             elif name in seen:
                 self._errors[key] = "This key is given twice, in different letter case. Keep one."
             elif (inner := subsection(section, name)) is None:
@@ -233,7 +241,7 @@ class _Reader:
         parts, unset = substitute(value, self._environment)
         if unset and not self._only_validates:
             # Part of a literal password can look like a variable, and must not be quoted in a message.
-            may_be_secret = key in OVERRIDES and not VARIABLE.fullmatch(value)
+            may_be_secret = key in (*OVERRIDES, "notify") and not VARIABLE.fullmatch(value)
             self._unset[key] = "that it names" if may_be_secret else unset[0]
             return None
         self._characters += sum(map(len, parts))

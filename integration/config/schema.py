@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from integration.config import builtin_ids
 from integration.config.fields import (
@@ -12,6 +12,7 @@ from integration.config.fields import (
     Entry,
     Flag,
     Id,
+    Ids,
     Integer,
     ListOnly,
     Number,
@@ -23,10 +24,12 @@ from integration.config.fields import (
     Text,
     TextMap,
     TextOrFlag,
+    Texts,
     TextsMap,
 )
 from integration.config.service_sections import Collibra as Collibra
 from integration.config.service_sections import Soda
+from integration.config.variables import VARIABLE
 
 CUSTOM_KEY = "custom_attributes_mapping_soda_attribute_name_to_collibra_attribute_type_id"
 
@@ -133,6 +136,22 @@ class CheckRelationEntry(Entry):
         description="The id or name of the relation type that links the check and those assets."
     )
     domain: Id = Field(default="", description="The id or name of the domain in which to look for those assets.")
+
+
+class NotifyEntry(Entry):
+    url: Secret = Field(description="An Apprise URL. It is a secret, so give it as a variable.")
+    datasets: Texts = Field(default=(), description="Globs on the qualified names of the datasets to report on.")
+    roles: Ids = Field(
+        default=(), description="The ids or names of the roles whose holders get an e-mail about their own tables."
+    )
+
+    @model_validator(mode="after")
+    def _roles_need_email(self) -> Self:
+        url = self.url.get_secret_value().strip()
+        # --validate leaves an unset variable in place.
+        if self.roles and not url.lower().startswith(("mailto://", "mailtos://")) and not VARIABLE.match(url):
+            raise ValueError("An entry with roles needs an e-mail URL, which starts with mailtos:// or mailto://")
+        return self
 
 
 class CriticalColumns(Section):
@@ -252,6 +271,9 @@ class Config(Section):
     dataset_attributes: TextMap = Field(
         default={},
         description="Maps a table's attribute type (id or name), domain, community or status to a Soda attribute.",
+    )
+    notify: Annotated[tuple[NotifyEntry, ...], ListOnly] = Field(
+        default=(), description="Entries that say who is told when a check fails, recovers or loses its result."
     )
     failed_rows: FailedRows = Field(default=FailedRows(), description="How failed-row samples are received and stored.")
     tuning: Tuning = Field(default=Tuning(), description="The retries, and the sizes of batches, pages and caches.")
