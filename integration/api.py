@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -20,11 +21,13 @@ from integration.soda.cloud.filters import Narrowing
 from integration.soda.cloud.source import CloudSource
 from integration.soda.core.source import CoreSource
 from integration.sync.execute import Services
-from integration.sync.match.selection import requested_datasets
+from integration.sync.match.selection import selected_datasets
 from integration.sync.options import Options, invalid_options
 from integration.sync.result import ExitCode, RunResult
 from integration.sync.run import run
+from integration.util import clock
 from integration.util.concurrency import CancelToken
+from integration.util.durations import parse_since
 from integration.util.progress import Progress, no_progress
 
 __all__ = ["ConfigError", "SyncResult", "publish_scan", "run_sync"]
@@ -76,6 +79,7 @@ def run_sync(
     dry_run: bool = False,
     datasets: str | Iterable[str] = (),
     datasources: str | Iterable[str] = (),
+    since: str | datetime | timedelta | None = None,
     allow_removals: int | None = None,
     allow_owner_changes: int | None = None,
     retire_leftovers: bool = False,
@@ -84,11 +88,13 @@ def run_sync(
 
     `config` is a file's path or the same content as a mapping. A bad config raises ConfigError, before any write.
     Any other failure is in the result, beside what the run did until then.
+    `since` limits the run to the datasets that changed after a time, or within a duration such as "10m".
     """
     options = Options(
         dry_run=dry_run,
         datasets=_tuple(datasets),
         datasources=_tuple(datasources),
+        since=_since(since),
         allow_removals=allow_removals,
         allow_owner_changes=allow_owner_changes,
         retire_leftovers=retire_leftovers,
@@ -125,7 +131,7 @@ def sync_cloud_with(services: Services, config: Config, options: Options) -> Run
 
 
 def cloud_source(soda: SodaClient, config: Config, options: Options) -> CloudSource:
-    return CloudSource(soda, config.soda.general.derive_row_metrics, _narrowing(options))
+    return CloudSource(soda, config.soda.general.derive_row_metrics, _narrowing(config, options))
 
 
 def publish_core(
@@ -141,10 +147,18 @@ def publish_core(
         return run(source, Services(collibra, None, cancel, progress), config, options)
 
 
-def _narrowing(options: Options) -> Narrowing | None:
+def _narrowing(config: Config, options: Options) -> Narrowing | None:
     if not options.narrowed:
         return None
-    return Narrowing(options.datasets, options.datasources, choose=partial(requested_datasets, options=options))
+    choose = partial(selected_datasets, capabilities=CloudSource.capabilities, config=config, options=options)
+    return Narrowing(datasets=options.datasets, since=options.since, is_changed=options.is_changed, choose=choose)
+
+
+def _since(value: object) -> datetime | None:
+    try:
+        return None if value is None else parse_since(value, clock.now())
+    except ValueError as error:
+        raise ConfigError(f"The argument since is invalid: {error}.") from None
 
 
 def _load(config: ConfigSource, purpose: Purpose) -> Config:

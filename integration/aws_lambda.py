@@ -8,7 +8,7 @@ from integration.api import ConfigError, run_sync
 __all__ = ["handler"]
 
 _FILTERS = ("datasets", "datasources")
-_KEYS = ("dry_run", *_FILTERS)
+_KEYS = ("dry_run", "since", *_FILTERS)
 # Lambda puts an exception's message in its reply, which has a size limit.
 _MAX_ERROR_LENGTH = 2000
 
@@ -42,6 +42,8 @@ def _event_errors(event: Mapping[str, object]) -> Iterator[str]:
         )
     if not isinstance(event.get("dry_run", False), bool):
         yield "The event's dry_run must be true or false, without quotes."
+    if not isinstance(event.get("since", ""), str):
+        yield 'The event\'s since must be text, such as "10m" or an ISO 8601 time. Omit the key to select all.'
     for key in _FILTERS:
         if key in event and not _is_filter(event[key]):
             yield f"The event's {key} must be a name or a list of one or more names. Omit the key to select all."

@@ -1,6 +1,7 @@
 """The Soda Cloud sync as a Dagster resource."""
 
 from collections.abc import Iterable
+from datetime import datetime, timedelta
 
 import dagster as dg
 from pydantic import Field
@@ -22,6 +23,7 @@ class SodaCollibraResource(dg.ConfigurableResource):
         dry_run: bool = False,
         datasets: str | Iterable[str] = (),
         datasources: str | Iterable[str] = (),
+        since: str | datetime | timedelta | None = None,
         allow_removals: int | None = None,
         allow_owner_changes: int | None = None,
     ) -> dg.MaterializeResult:
@@ -32,6 +34,7 @@ class SodaCollibraResource(dg.ConfigurableResource):
                 dry_run=dry_run,
                 datasets=datasets,
                 datasources=datasources,
+                since=since,
                 allow_removals=allow_removals,
                 allow_owner_changes=allow_owner_changes,
             )

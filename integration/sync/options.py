@@ -24,6 +24,12 @@ class Options:
     def narrowed(self) -> bool:
         return bool(self.datasets or self.datasources or self.since)
 
+    def is_changed(self, dataset_id: str, last_updated: datetime | None) -> bool:
+        """Whether `since` covers the dataset. Soda may ignore its filter, or not say when it updated a dataset."""
+        if self.since is None or last_updated is None:
+            return True
+        return last_updated > self.since and last_updated != self.already_synced.get(dataset_id)
+
 
 @dataclass(frozen=True, slots=True)
 class InvalidOption:

@@ -7,7 +7,7 @@ from integration.model import Source
 from integration.sync.execute import Planned, Services, execute, phase
 from integration.sync.inputs import Inputs
 from integration.sync.match.classify import Catalog, classify
-from integration.sync.match.selection import Selection, with_domains, without_unmatched
+from integration.sync.match.selection import Selection, select, with_domains, without_unmatched
 from integration.sync.match.successors import plan_successions
 from integration.sync.match.suggestions import suggest
 from integration.sync.match.tables import shared_tables, unused_settings
@@ -26,10 +26,25 @@ from integration.sync.read.inputs import read
 from integration.sync.read.removals import list_again, read_additions
 from integration.sync.resolve import require_domains
 from integration.sync.result import RunResult
+from integration.util.concurrency import Once
 
 
 def run(source: Source, services: Services, config: Config, options: Options) -> RunResult:
-    result = execute(lambda: plan_sync(source, services, config, options), services, config, options)
+    selection = Once(lambda: select(source.read(), source.capabilities, config, options))
+
+    def is_idle() -> bool:
+        """A run of recent changes reads the source first, so that it need not ask Collibra if there are none."""
+        return options.since is not None and not selection().datasets
+
+    def make_plan() -> Planned:
+        if is_idle():
+            return Planned(Plan(rejects=source.read().rejects))
+        return plan_sync(source, services, config, options)
+
+    result = execute(make_plan, services, config, options)
+    if not result.error and is_idle():
+        updated_at = {each.id: each.last_updated for each in source.read().datasets if each.last_updated}
+        result = replace(result, skipped=selection().skipped, dataset_updated_at=updated_at)
     return replace(result, source=source.name, lists_all_checks=source.capabilities.lists_all_checks)
 
 

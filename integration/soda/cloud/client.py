@@ -13,10 +13,12 @@ from integration.http.retry import RetryPolicy
 from integration.http.transport import Call, Transport
 from integration.soda.cloud.pages import Page, PageValidator
 from integration.util.concurrency import CancelToken, Tasks
-from integration.util.json_values import Json, as_map, as_text
+from integration.util.json_values import Json, as_count, as_map, as_text
 from integration.util.progress import Progress, no_progress
 
 T = TypeVar("T")
+
+MIN_PAGE_SIZE = 10
 
 _UPDATE = "/datasets/{id}"
 _PER_MINUTE = {
@@ -91,6 +93,10 @@ class SodaClient:
         return Listing(
             items=[item for page in pages for item in page.items], totals=frozenset(page.total_items for page in pages)
         )
+
+    def count(self, route: str) -> int:
+        """The number of items in a listing, or 0 if Soda does not say."""
+        return as_count(as_map(self._get(route, {"page": 0, "size": MIN_PAGE_SIZE})).get("totalElements")) or 0
 
     def directory(self, route: str, id_field: str, filters: Json | None = None) -> list[Json]:
         """A listing that must be complete: a skipped user would lose the ownership of their datasets."""

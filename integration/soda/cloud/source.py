@@ -3,14 +3,16 @@
 import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
+from math import ceil
 from typing import Any, TypeVar
 
 from integration.errors import ConfigError, InconsistentListingError
 from integration.identity import Scope, asset_id
 from integration.model import Capabilities, Check, Dataset, Reject, Snapshot
-from integration.soda.cloud.client import SodaClient
-from integration.soda.cloud.filters import Narrowing, dataset_filters
+from integration.soda.cloud.client import MIN_PAGE_SIZE, SodaClient
+from integration.soda.cloud.filters import Narrowing, changed_filter, found_any_case, search_texts
 from integration.soda.cloud.parse import (
     InvalidItem,
     ParsedDataset,
@@ -22,17 +24,16 @@ from integration.soda.cloud.parse import (
 )
 from integration.soda.cloud.row_metrics import with_derived_rows
 from integration.util.concurrency import Once
-from integration.util.json_values import Json, as_map, as_maps, as_text, writable
+from integration.util.json_values import Json, as_map, as_maps, as_moment, as_text, writable
 from integration.util.optional_reads import read_optional
 from integration.util.warnings import RunWarning
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-_MIN_PAGE_SIZE = 10
 _PAGE_SIZE_STEP = 7
-# Soda allows 60 listings of checks a minute, which other runs share.
-_MAX_CHECK_QUERIES = 20
+# Counting all checks and listing them takes at least this many requests.
+_QUERIES_WITHOUT_COUNT = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,10 +63,11 @@ class CloudSource:
         self._client = client
         self._derives_row_metrics = derives_row_metrics
         self._narrowing = narrowing
-        self._all_datasets = Once(lambda: self._read_listing("/datasets", _dataset_entry, "Soda datasets"))
+        self._all_datasets = Once(self._list_all_datasets)
         self._all_datasets_by_id = Once(lambda: _by_id(self._all_datasets()))
-        self._datasets = Once(lambda: self._search_datasets() or self._all_datasets())
+        self._datasets = Once(lambda: self._list_some_datasets() or self._all_datasets())
         self._datasets_by_id = Once(lambda: _by_id(self._datasets()))
+        self._snapshot = Once(self._read_snapshot)
 
     def scopes(self) -> frozenset[Scope]:
         return frozenset(parsed.scope for parsed in self._datasets_by_id().values())
@@ -74,6 +76,9 @@ class CloudSource:
         return [parsed.dataset for parsed in self._datasets_by_id().values()]
 
     def read(self) -> Snapshot:
+        return self._snapshot()
+
+    def _read_snapshot(self) -> Snapshot:
         datasets, entries = self._client.tasks.together(self._datasets, self._read_checks)
         checks = entries.of(Check)
         if self._derives_row_metrics:
@@ -100,31 +105,45 @@ class CloudSource:
         ids = [entry.id for entry in second.entries]
         return self._keys(ids) if second.complete and all(ids) else None
 
-    def _search_datasets(self) -> _Entries | None:
+    def _list_all_datasets(self) -> _Entries:
+        # A run of recent changes may have nothing to do, and then shows no progress.
+        is_quiet = self._narrowing and self._narrowing.since
+        return self._read_listing("/datasets", self._dataset_entry, "" if is_quiet else "Soda datasets")
+
+    def _list_some_datasets(self) -> _Entries | None:
         """None if all datasets must be listed."""
-        if self._narrowing is None:
+        narrowing = self._narrowing
+        if narrowing is None:
             return None
-        filters = dataset_filters(self._narrowing.datasets, self._narrowing.datasources)
-        if not filters:
+        if narrowing.since:
+            return self._read_filtered("/datasets", self._dataset_entry, [changed_filter(narrowing.since)])
+        texts = search_texts(narrowing.datasets)
+        if not texts:
             return None
-        found = self._read_filtered("/datasets", _dataset_entry, filters)
-        if found is None:
+        found = self._read_filtered("/datasets", self._dataset_entry, [{"search": text} for text in texts])
+        datasets = [parsed.dataset for parsed in found.of(ParsedDataset)] if found else []
+        if not all(found_any_case(text, (each.name for each in datasets)) for text in texts):
             return None
         try:
-            self._narrowing.choose([parsed.dataset for parsed in found.of(ParsedDataset)])
+            narrowing.choose(datasets)
         except ConfigError:
             # Soda may match more strictly than a pattern does, and the error names the nearest of all datasets.
             return None
         return found
 
     def _read_checks(self) -> _Entries:
-        if self._narrowing:
-            chosen = self._narrowing.choose(self.datasets())
-            if len(chosen) <= _MAX_CHECK_QUERIES:
-                filters = [{"datasetId": each.id} for each in chosen]
-                if found := self._read_filtered("/checks", self._check_entry, filters):
-                    return found
-        return self._read_listing("/checks", self._check_entry, "Soda checks")
+        if self._narrowing is None:
+            return self._read_listing("/checks", self._check_entry, "Soda checks")
+        chosen = [dataset.id for dataset in self._narrowing.choose(self.datasets())]
+        convert = partial(self._check_entry, wanted=frozenset(chosen))
+        found = None
+        if len(chosen) <= _QUERIES_WITHOUT_COUNT or len(chosen) <= self._count_check_pages():
+            found = self._read_filtered("/checks", convert, [{"datasetId": each} for each in chosen])
+        return found or self._read_listing("/checks", convert, "Soda checks")
+
+    def _count_check_pages(self) -> int:
+        """A page of all checks and a dataset's checks each take one request, under the same rate limit."""
+        return ceil(read_optional(lambda: self._client.count("/checks"), 0) / self._client.page_size)
 
     def _read_filtered(self, route: str, convert: Callable[[Any], _Entry], filters: list[Json]) -> _Entries | None:
         """The items that match any of the filters. None if the read fails, because the full listing can replace it."""
@@ -158,7 +177,7 @@ class CloudSource:
         def read() -> list[_Entry]:
             attempt = next(attempts)
             # Each attempt moves the page boundaries, so that the same items are not skipped again.
-            page_size = max((size or self._client.page_size) - _PAGE_SIZE_STEP * attempt, _MIN_PAGE_SIZE)
+            page_size = max((size or self._client.page_size) - _PAGE_SIZE_STEP * attempt, MIN_PAGE_SIZE)
             listing = self._client.listing(route, convert, page_size, "" if attempt else task, filters)
             by_id = {entry.id or position: entry for position, entry in enumerate(listing.items)}
             if listing.is_complete(len(by_id)):
@@ -175,9 +194,26 @@ class CloudSource:
             # Even if the merged count is right, a deleted item may have taken the place of a skipped one.
             return _Entries(list(seen.values()), complete=False)
 
-    def _check_entry(self, item: Any) -> _Entry:
+    def _dataset_entry(self, item: Any) -> _Entry:
+        fields = as_map(item)
+        dataset_id = as_text(fields.get("id"))
+        try:
+            return _Entry(dataset_id, read_dataset(fields))
+        except InvalidItem as error:
+            updated = as_moment(fields.get("lastUpdated"))
+            if self._narrowing and not self._narrowing.is_changed(dataset_id or "", updated):
+                return _Entry(dataset_id, None)
+            name = as_text(fields.get("name")) or dataset_id or "(no name)"
+            return _Entry(
+                dataset_id, Reject("source", name, "", f"Soda's dataset cannot be read: {error}.", writable(item))
+            )
+
+    def _check_entry(self, item: Any, wanted: frozenset[str] | None = None) -> _Entry:
+        """Of a check that is on none of the `wanted` datasets, only the id is read."""
         check_id, fields = check_id_of(item), as_map(item)
         try:
+            if wanted is not None and wanted.isdisjoint(dataset_ids_of(fields)):
+                return _Entry(check_id, None)
             require_readable(fields)
             if check_id is None:
                 raise InvalidItem("it has no id")
@@ -210,18 +246,6 @@ def _by_id(datasets: _Entries) -> dict[str, ParsedDataset]:
 def _labels(item: dict[str, Any], check_id: str | None) -> tuple[str, str]:
     dataset = next((as_text(each.get("name")) for each in as_maps(item.get("datasets"))), None)
     return dataset or "", as_text(item.get("name")) or check_id or "(no name)"
-
-
-def _dataset_entry(item: Any) -> _Entry:
-    fields = as_map(item)
-    dataset_id = as_text(fields.get("id"))
-    try:
-        return _Entry(dataset_id, read_dataset(fields))
-    except InvalidItem as error:
-        name = as_text(fields.get("name")) or dataset_id or "(no name)"
-        return _Entry(
-            dataset_id, Reject("source", name, "", f"Soda's dataset cannot be read: {error}.", writable(item))
-        )
 
 
 def _incomplete_reason(datasets: _Entries, checks: _Entries) -> str | None:

@@ -99,9 +99,12 @@ def select(snapshot: Snapshot, capabilities: Capabilities, config: Config, optio
     )
 
 
-def requested_datasets(datasets: Sequence[Dataset], options: Options) -> list[Dataset]:
-    chosen, _ = _requested(datasets, options)
-    return chosen
+def selected_datasets(
+    datasets: Sequence[Dataset], capabilities: Capabilities, config: Config, options: Options
+) -> list[Dataset]:
+    """The datasets that `select` will keep, for a source that reads only their checks."""
+    requested, _ = _requested(datasets, options)
+    return [dataset for dataset in requested if not _filtered(dataset, capabilities, config)]
 
 
 def without_empty(selection: Selection) -> Selection:
@@ -193,9 +196,14 @@ def _requested(datasets: Sequence[Dataset], options: Options) -> tuple[list[Data
         ("--datasource", options.datasources, lambda each: [each.datasource]),
         ("--dataset", options.datasets, lambda each: [each.name, each.qualified_name]),
     ]
-    remaining, skipped = list(datasets), []
+    remaining, skipped = [], []
+    for dataset in datasets:
+        if options.is_changed(dataset.id, dataset.last_updated):
+            remaining.append(dataset)
+        else:
+            skipped.append(SkippedDataset(dataset=dataset, reason="It has not changed.", key="--since"))
     for flag, patterns, names_of in flags:
-        chosen = _narrowed(remaining, flag, patterns, names_of)
+        chosen = _narrowed(remaining, flag, patterns, names_of, must_match=options.since is None)
         ids = {dataset.id for dataset in chosen}
         reason = f"It does not match {flag}."
         skipped += [SkippedDataset(dataset=each, reason=reason, key=flag) for each in remaining if each.id not in ids]
@@ -220,7 +228,8 @@ def _filter_warnings(
     filtered: list[SkippedDataset], any_remain: bool, config: Config, options: Options
 ) -> list[RunWarning]:
     """The filters are reported if they exclude a dataset that was asked for by name, or leave nothing to sync."""
-    if not filtered or (any_remain and not options.datasets):
+    # It is normal that only excluded datasets changed.
+    if not filtered or options.since or (any_remain and not options.datasets):
         return []
     if not options.narrowed and all(each.key == _ATTRIBUTE_KEY for each in filtered):
         attribute = config.soda.attributes.soda_collibra_sync_dataset_attribute
@@ -258,14 +267,18 @@ def _texts(value: Any) -> list[str]:
 
 
 def _narrowed(
-    datasets: list[Dataset], flag: str, patterns: tuple[str, ...], names_of: Callable[[Dataset], list[str]]
+    datasets: list[Dataset],
+    flag: str,
+    patterns: tuple[str, ...],
+    names_of: Callable[[Dataset], list[str]],
+    must_match: bool,
 ) -> list[Dataset]:
-    """A pattern that matches nothing is an error, because a typo would otherwise look like a successful run."""
+    """With `must_match`, a pattern that matches nothing is an error, because a typo would look like success."""
     names = {name for dataset in datasets for name in names_of(dataset)} if patterns else set()
     chosen: set[str] = set()
     for pattern in patterns:
         matched = {name for name in names if matches_glob(name, pattern)}
-        if not matched:
+        if must_match and not matched:
             raise ConfigError(
                 f"{flag} {pattern} matches no dataset. The nearest names are: {_nearest(pattern, names)}."
             )
