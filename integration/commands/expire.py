@@ -4,6 +4,9 @@ from contextlib import closing
 from dataclasses import replace
 
 from integration.collibra.client import CollibraClient
+from integration.collibra.model import CatalogAsset
+from integration.collibra.names import TablesByName
+from integration.collibra.read.columns import read_table_of_each
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.commands.whole_catalog import read_without_source
 from integration.config import Config
@@ -19,6 +22,7 @@ from integration.sync.plan.summaries import plan_summaries
 from integration.sync.plan.values import stale_values
 from integration.sync.result import RunResult
 from integration.util.concurrency import CancelToken
+from integration.util.optional_reads import read_optional
 from integration.util.progress import Progress
 from integration.util.warnings import RunWarning
 
@@ -35,7 +39,20 @@ def _plan(collibra: CollibraClient, config: Config) -> Planned:
     catalog, findings = read_without_source(collibra, config)
     _require_settings(catalog.rules.resolved, config)
     plan = _plan_expiry(catalog, config.collibra.general.naming_delimiter)
-    return Planned(plan + plan_summaries(plan, catalog) + findings, catalog)
+    plan += plan_summaries(plan, catalog) + findings
+    return Planned(plan, _with_tables(catalog, plan, collibra, config.collibra.general.naming_delimiter))
+
+
+def _with_tables(catalog: Catalog, plan: Plan, collibra: CollibraClient, delimiter: str) -> Catalog:
+    """A transition names its table, and without table summaries no table has been read."""
+    resolved = catalog.rules.resolved
+    expired = (catalog.assets[change.asset_id] for change in plan.changes if change.kind == "check")
+    subjects = {CatalogAsset(each.other, each.other_name) for asset in expired for each in catalog.subjects_of(asset)}
+    if resolved.table_summary or not subjects:
+        return catalog
+    no_tables = TablesByName((), delimiter)
+    table_of = read_optional(lambda: read_table_of_each(collibra, resolved, list(subjects), no_tables), None)
+    return replace(catalog, state=replace(catalog.state, table_of=table_of or {}))
 
 
 def _plan_expiry(catalog: Catalog, delimiter: str) -> Plan:

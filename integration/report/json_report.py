@@ -9,6 +9,7 @@ from integration.model import Owner, Reject
 from integration.report.write_status import WriteStatus
 from integration.sync.match.selection import SkippedDataset
 from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate, Suggestion
+from integration.sync.plan.transitions import Transition
 from integration.sync.result import ExitCode, RunResult
 
 FORMAT_VERSION = 1
@@ -44,6 +45,8 @@ def document(result: RunResult) -> Json:
     return {
         **summary(result),
         "selection": {"datasets": list(result.only_datasets), "datasources": list(result.only_datasources)},
+        "since": result.since.isoformat(timespec="seconds") if result.since else None,
+        "transitions": [_transition_entry(each, status) for each in result.transitions],
         "disabled": [asdict(each) for each in result.disabled],
         "warnings": [{"message": each.message, "cases": list(each.cases)} for each in result.warnings],
         "checks": [_check_entry(row, status) for row in plan.checks],
@@ -66,6 +69,22 @@ def document(result: RunResult) -> Json:
         "rejects": list(map(_record, result.rejects)),
         "not_attempted": list(map(_record, result.not_attempted)),
         "rejects_file": result.rejects_file,
+    }
+
+
+def _transition_entry(transition: Transition, status: WriteStatus) -> Json:
+    return {
+        "kind": transition.kind,
+        "status": transition.status,
+        "dataset": transition.dataset or None,
+        "check": transition.check,
+        "column": transition.column,
+        "table": transition.table.name if transition.table else None,
+        "table_id": transition.table.id if transition.table else None,
+        "rows": {"failed": transition.failed_rows, "loaded": transition.loaded_rows},
+        "asset_id": transition.asset_id,
+        "collibra_url": status.asset_url(transition.asset_id),
+        "soda_url": transition.soda_url,
     }
 
 

@@ -15,13 +15,15 @@ from integration.sync.apply.plan import Applied, apply, preview
 from integration.sync.apply.rejects import handle_rejects
 from integration.sync.apply.unassigned import UnassignedTypes
 from integration.sync.coverage import measure_coverage
-from integration.sync.inputs import Inputs
+from integration.sync.inputs import Inputs, Matches
 from integration.sync.match.classify import Catalog
 from integration.sync.match.selection import Selection
 from integration.sync.match.stored_results import DEFAULT_STALE_DAYS
 from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.future import state_after
+from integration.sync.plan.transitions import Transition, adds_failing_check, find_transitions, transition_lines
+from integration.sync.read.first_load import is_first_load
 from integration.sync.resolve import disabled_parts
 from integration.sync.result import RunResult
 from integration.util import clock
@@ -30,6 +32,7 @@ from integration.util.progress import Progress
 from integration.util.warnings import RunWarning, group_warnings
 
 log = logging.getLogger(__name__)
+audit = logging.getLogger("integration.audit")
 
 
 @dataclass(frozen=True)
@@ -54,9 +57,11 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
     """Make a plan, and preview or apply it. An error is returned, not raised."""
     run_id, started, start_time = uuid.uuid4().hex, clock.now(), clock.monotonic()
     planned, applied, coverage = None, Applied(), None
+    transitions: tuple[Transition, ...] = ()
     error: SyncError | None = None
     try:
         planned = make_plan()
+        first_load = _is_first_load(planned, services.collibra)
         if options.dry_run:
             applied = preview(planned.plan)
         else:
@@ -71,6 +76,10 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
                     services.progress,
                     UnassignedTypes(inputs.resolved, inputs.matches).missing_assignment if inputs else None,
                 )
+        # What was written before an error is reported now, because the next run finds no difference there.
+        transitions = _transitions(planned, applied, first_load)
+        for line in () if options.dry_run else transition_lines(transitions):
+            audit.info("Transition: %s", line)
         if applied.error:
             raise applied.error
         services.cancel.raise_if_cancelled()
@@ -104,6 +113,7 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
         coverage=coverage,
         changes=applied.changes,
         updates=applied.updates,
+        transitions=transitions,
         rejects=rejects.records,
         rejects_tolerated=rejects.tolerated,
         rejects_file=rejects.file,
@@ -115,6 +125,20 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
         requests=services.collibra.requests + (services.soda.requests if services.soda else Counter()),
         error=error,
     )
+
+
+def _is_first_load(planned: Planned, collibra: CollibraClient) -> bool:
+    catalog, inputs = planned.catalog, planned.inputs
+    if not (catalog and inputs and adds_failing_check(planned.plan, catalog)):
+        return False
+    return is_first_load(catalog, inputs.covers_source, collibra)
+
+
+def _transitions(planned: Planned, applied: Applied, first_load: bool) -> tuple[Transition, ...]:
+    if planned.catalog is None:
+        return ()
+    matches = planned.inputs.matches if planned.inputs else Matches()
+    return find_transitions(planned.catalog, applied.changes, planned.plan.checks, matches.table_of, first_load)
 
 
 def as_sync_error(error: Exception) -> SyncError:

@@ -203,6 +203,25 @@ def a_dataset_mapped_to_no_table_has_no_links_of_the_sync(run):
             assert own == [], f"{asset.label} after the {run}"
 
 
+@after_every_run
+def transitions_are_the_changes_of_stored_results(run):
+    reported = {each["asset_id"]: each["kind"] for each in run.report["transitions"]}
+    assert len(reported) == len(run.report["transitions"]), run
+    # Without any stored result, the run may be a first load, or the first with the Result attribute.
+    is_established = any(each.check and each.all_of(ids.RESULT) for each in run.before.counted_assets())
+    synced = {row["asset_id"] for row in run.report["checks"]}
+    removed = {each["asset_id"] for each in run.report["changes"] if each["reason"]}
+    counted = {each.label for each in run.before.counted_assets()}
+    assert reported.keys() <= run.after.assets.keys() - removed, run
+    for asset_id, after in run.after.assets.items():
+        before = run.before.assets.get(asset_id)
+        wanted = None
+        if asset_id not in removed and (asset_id in synced or after.label in counted):
+            wanted = expected.transition(before, after)
+        allowed = (wanted,) if is_established else (wanted, None)
+        assert reported.get(asset_id) in allowed, f"{after.label} after the {run}"
+
+
 def _tables_to_summarise(run):
     """The tables that the run's own assets are on or have left, and for a sync those of its datasets."""
     rows = run.report["changes"] if run.kind == "expiry" else run.report["checks"]

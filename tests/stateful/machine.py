@@ -13,7 +13,7 @@ from tests.stateful.runs import run
 from tests.stateful.soda_steps import ATTRIBUTES, SodaSteps
 from tests.stateful.world import World
 
-PLAN_KEYS = ("exit_code", "changes", "dataset_updates", "held", "leftovers", "coverage")
+PLAN_KEYS = ("exit_code", "changes", "dataset_updates", "held", "leftovers", "coverage", "transitions")
 
 
 class SyncMachine(SodaSteps, CollibraSteps, ConfigSteps, RuleBasedStateMachine):

@@ -17,14 +17,15 @@ def state_after(catalog: Catalog, changes: Iterable[AssetChange]) -> Catalog:
         changed_kinds.add(change.kind)
         before = assets.pop(change.asset_id, None)
         if change.action != "delete":
-            assets[change.asset_id] = _changed(before, change, catalog.rules.resolved.account_id)
+            assets[change.asset_id] = asset_after(before, change, catalog.rules.resolved.account_id)
     state = replace(catalog.state, check_assets=by_kind["check"], tables=by_kind["table"])
     if "check" not in changed_kinds:
         return replace(catalog, state=state)
     return classify(state, catalog.known, catalog.rules)
 
 
-def _changed(before: ExistingAsset | None, change: AssetChange, account: str) -> ExistingAsset:
+def asset_after(before: ExistingAsset | None, change: AssetChange, account: str) -> ExistingAsset:
+    """One asset of `state_after`, without the cost of classifying the catalog again."""
     contents = _ChangedContents(before.contents if before else None, change, account)
     asset = before or ExistingAsset(
         id=change.asset_id,
