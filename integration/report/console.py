@@ -8,7 +8,7 @@ from integration.report.preview import preview_lines
 from integration.report.scope import coverage_lines, scope_lines
 from integration.report.suggestions import suggestion_lines
 from integration.report.text import one_line
-from integration.report.transitions import transition_section
+from integration.report.transitions import notification_lines, transition_section
 from integration.sync.apply.collibra import UNASSIGNED_WARNING
 from integration.sync.result import ExitCode, RunResult
 
@@ -75,6 +75,7 @@ def _completion_lines(result: RunResult) -> Iterator[str]:
     yield f"🌐 Requests: {sent} ({requests['writes']} writes) in {result.seconds:.1f} s"
     yield from ("", f"🎯 Total operations performed: {counts['total_operations']}", RULE)
     yield from transition_section(result)
+    yield from notification_lines(result)
 
 
 def _failing_in_soda(result: RunResult, stale: int) -> int | str:

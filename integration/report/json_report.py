@@ -47,6 +47,10 @@ def document(result: RunResult) -> Json:
         "selection": {"datasets": list(result.only_datasets), "datasources": list(result.only_datasources)},
         "since": result.since.isoformat(timespec="seconds") if result.since else None,
         "transitions": [_transition_entry(each, status) for each in result.transitions],
+        "notifications": {
+            "recipients": list(result.notifications.recipients),
+            "failures": list(result.notifications.failures),
+        },
         "disabled": [asdict(each) for each in result.disabled],
         "warnings": [{"message": each.message, "cases": list(each.cases)} for each in result.warnings],
         "checks": [_check_entry(row, status) for row in plan.checks],

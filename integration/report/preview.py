@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from integration.report.change_details import ChangeDetails, Detail, attribute_details, owner_details
 from integration.report.scope import coverage_lines, scope_lines
 from integration.report.text import one_line
-from integration.report.transitions import transition_section
+from integration.report.transitions import notification_lines, transition_section
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import AssetChange
 from integration.sync.result import RunResult
@@ -21,7 +21,9 @@ def preview_lines(result: RunResult, is_summary: bool = False) -> Iterator[str]:
     yield from scope_lines(result)
     yield _counts_line(result.counts())
     yield from coverage_lines(result)
-    yield from transition_section(result)
+    if not is_summary:
+        yield from transition_section(result)
+    yield from notification_lines(result)
     lines_by_dataset = _lines_by_dataset(result, is_summary)
     # Changes without a dataset come last.
     for dataset in sorted(lines_by_dataset, key=lambda name: (not name, name)):

@@ -19,6 +19,7 @@ from integration.sync.inputs import Inputs, Matches
 from integration.sync.match.classify import Catalog
 from integration.sync.match.selection import Selection
 from integration.sync.match.stored_results import DEFAULT_STALE_DAYS
+from integration.sync.notify import check_notify, notify
 from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.future import state_after
@@ -52,6 +53,11 @@ class Planned:
     # None for a command that has no source.
     inputs: Inputs | None = None
 
+    @property
+    def may_have_transitions(self) -> bool:
+        """A sync or an expiry. Other commands must not depend on the settings under `notify`."""
+        return bool(self.inputs or self.plan.expired_count)
+
 
 def execute(make_plan: Callable[[], Planned], services: Services, config: Config, options: Options) -> RunResult:
     """Make a plan, and preview or apply it. An error is returned, not raised."""
@@ -61,6 +67,8 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
     error: SyncError | None = None
     try:
         planned = make_plan()
+        if planned.may_have_transitions:
+            check_notify(services.collibra, config)
         first_load = _is_first_load(planned, services.collibra)
         if options.dry_run:
             applied = preview(planned.plan)
@@ -91,6 +99,7 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
         log.debug("The run failed", exc_info=True)
         error = as_sync_error(raised)
 
+    notifications = notify(transitions, services.collibra, config, options.dry_run)
     plan = planned.plan if planned else Plan()
     selection = planned.inputs.selection if planned and planned.inputs else Selection()
     listed = planned.inputs.snapshot.datasets if planned and planned.inputs else ()
@@ -114,6 +123,7 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
         changes=applied.changes,
         updates=applied.updates,
         transitions=transitions,
+        notifications=notifications,
         rejects=rejects.records,
         rejects_tolerated=rejects.tolerated,
         rejects_file=rejects.file,

@@ -12,6 +12,7 @@ from integration.model import Reject
 from integration.sync.coverage import Coverage
 from integration.sync.match.selection import SkippedDataset
 from integration.sync.match.stored_results import DEFAULT_STALE_DAYS
+from integration.sync.notify import Notifications
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan, count_changes
 from integration.sync.plan.transitions import Transition
 from integration.util import clock
@@ -83,6 +84,7 @@ class RunResult:
     changes: tuple[AssetChange, ...] = ()
     updates: tuple[DatasetUpdate, ...] = ()
     transitions: tuple[Transition, ...] = ()
+    notifications: Notifications = field(default_factory=Notifications)
     rejects: tuple[Reject, ...] = ()
     rejects_tolerated: bool = False
     rejects_file: str | None = None
@@ -102,12 +104,17 @@ class RunResult:
         return len(self.skipped)
 
     @property
+    def has_unwritten_changes(self) -> bool:
+        """Tolerated rejects do not count."""
+        return bool(self.plan.holds or self.not_attempted or (self.rejects and not self.rejects_tolerated))
+
+    @property
     def exit_code(self) -> ExitCode:
         if isinstance(self.error, ConfigError):
             return ExitCode.BAD_USAGE
         if self.error:
             return ExitCode.FAILED
-        if self.plan.holds or self.not_attempted or (self.rejects and not self.rejects_tolerated):
+        if self.has_unwritten_changes or self.notifications.failures:
             return ExitCode.NEEDS_ATTENTION
         return ExitCode.IN_SYNC
 
