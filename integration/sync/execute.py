@@ -19,7 +19,7 @@ from integration.sync.inputs import Inputs, Matches
 from integration.sync.match.classify import Catalog
 from integration.sync.match.selection import Selection
 from integration.sync.match.stored_results import DEFAULT_STALE_DAYS
-from integration.sync.notify import check_notify, notify
+from integration.sync.notify import Notifications, check_notify, notify
 from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.future import state_after
@@ -99,7 +99,7 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
         log.debug("The run failed", exc_info=True)
         error = as_sync_error(raised)
 
-    notifications = notify(transitions, services.collibra, config, options.dry_run)
+    notifications = _notify(transitions, services.collibra, config, options.dry_run)
     plan = planned.plan if planned else Plan()
     selection = planned.inputs.selection if planned and planned.inputs else Selection()
     listed = planned.inputs.snapshot.datasets if planned and planned.inputs else ()
@@ -149,6 +149,17 @@ def _transitions(planned: Planned, applied: Applied, first_load: bool) -> tuple[
         return ()
     matches = planned.inputs.matches if planned.inputs else Matches()
     return find_transitions(planned.catalog, applied.changes, planned.plan.checks, matches.table_of, first_load)
+
+
+def _notify(
+    transitions: tuple[Transition, ...], collibra: CollibraClient, config: Config, dry_run: bool
+) -> Notifications:
+    """No error here may cost the report of what was written."""
+    try:
+        return notify(transitions, collibra, config, dry_run)
+    except Exception as raised:
+        log.debug("Notifying failed", exc_info=True)
+        return Notifications(failures=(f"Not every notification was sent: {as_sync_error(raised)}",))
 
 
 def as_sync_error(error: Exception) -> SyncError:

@@ -1,6 +1,7 @@
 """How a history starts and ends, the steps that run the tool, and what several runs must agree on."""
 
 import sys
+from datetime import timedelta
 
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 from hypothesis.strategies import booleans
@@ -8,12 +9,13 @@ from hypothesis.strategies import booleans
 from tests.stateful.choices import datasets, one_of
 from tests.stateful.collibra_steps import CollibraSteps
 from tests.stateful.config_steps import CHECK_TYPES, REMOVAL_MODES, ConfigSteps
+from tests.stateful.in_process import CLOCK
 from tests.stateful.invariants import INVARIANTS
 from tests.stateful.runs import run
 from tests.stateful.soda_steps import ATTRIBUTES, SodaSteps
 from tests.stateful.world import World
 
-PLAN_KEYS = ("exit_code", "changes", "dataset_updates", "held", "leftovers", "coverage", "transitions")
+PLAN_KEYS = ("exit_code", "changes", "dataset_updates", "held", "leftovers", "coverage")
 
 
 class SyncMachine(SodaSteps, CollibraSteps, ConfigSteps, RuleBasedStateMachine):
@@ -70,6 +72,12 @@ class SyncMachine(SodaSteps, CollibraSteps, ConfigSteps, RuleBasedStateMachine):
         if narrowed.is_clean:
             assert_full_run_agrees(narrowed, run(self.world, "full", dry_run=True))
 
+    @rule(days=one_of(10, 30), preview=booleans())
+    def sync_recent_changes(self, days, preview):
+        narrowed = self._run("narrowed", preview, since=CLOCK.now() - timedelta(days=days))
+        if narrowed.is_clean:
+            assert_full_run_agrees(narrowed, run(self.world, "full", dry_run=True))
+
     @precondition(lambda self: self.world.core_checks)
     @rule(preview=booleans(), prune=booleans())
     def publish(self, preview, prune):
@@ -110,6 +118,9 @@ def assert_dry_run_equals_real_run(dry, real):
     assert dry.writes == [], dry
     for key in PLAN_KEYS:
         assert _unordered(dry.report[key]) == _unordered(real.report[key]), f"{key} of the {real}"
+    # A new asset has no URL until it exists.
+    planned, written = ([each | {"collibra_url": None} for each in one.report["transitions"]] for one in (dry, real))
+    assert planned == written, real
 
 
 def assert_full_run_agrees(narrowed, full):

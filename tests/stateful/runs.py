@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from integration.api import publish_scan, run_sync
@@ -45,9 +46,14 @@ def run(world, kind, **options):
     elif kind == "expiry":
         datasets, report = (), _expire(world, **options)
     else:
-        datasets, report = options.get("datasets", DATASETS), run_sync(world.tool.config, **options).to_dict()
+        datasets, report = _datasets(world, **options), run_sync(world.tool.config, **options).to_dict()
     writes = [(each.method, each.path, each.body) for each in world.sandbox.writes()]
     return Run(world, kind, options, datasets, report, writes, before, State(world) if writes else before)
+
+
+def _datasets(world, datasets=DATASETS, since=None, **_):
+    updated = {name: datetime.fromisoformat(world.datasets[name]["lastUpdated"]) for name in datasets}
+    return tuple(name for name in datasets if since is None or updated[name] >= since)
 
 
 def _expire(world, dry_run=False):

@@ -2,11 +2,17 @@
 
 import json
 import re
+import threading
+from dataclasses import replace
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from integration.api import publish_scan
+from integration.errors import ServiceError
 from integration.sandbox import ids
+from integration.sync.apply.plan import apply
 from tests.core_results import item, scan
 
 
@@ -82,3 +88,67 @@ def test_a_full_first_load_has_none(tool, soda):
     result = tool.sync()
 
     assert (result.counts["checks_created"], kinds(result)) == (1, [])
+
+
+def test_a_run_of_recent_changes_has_them_and_says_since_when(tool, check):
+    result = tool.sync(since=datetime(2020, 1, 2, 3, tzinfo=UTC))
+
+    assert kinds(result) == [("failing", check["name"])]
+    assert result.to_dict()["since"] == "2020-01-02T03:00:00+00:00"
+    for text in (str(result), result.to_html()):
+        assert "narrowed to the datasets that Soda updated since 2020-01-02 03:00:00 UTC." in text
+
+
+class Receiver(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.server.bodies.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
+        self.send_response(self.server.status)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def receiver(tool, check):
+    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
+        server.bodies, server.status = [], 200
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        tool.set("notify", [{"url": f"json://127.0.0.1:{server.server_port}/secret-path"}])
+        yield server
+        server.shutdown()
+
+
+def test_a_dry_run_names_the_recipient_and_only_the_real_run_sends(tool, receiver):
+    preview = tool.sync(dry_run=True)
+    (recipient,) = preview.to_dict()["notifications"]["recipients"]
+    assert f"Notifications would go to (1):\n  {recipient}" in str(preview)
+    assert receiver.bodies == []
+
+    assert tool.sync().to_dict()["notifications"] == {"recipients": [recipient], "failures": []}
+    tool.assert_in_sync()
+    assert len(receiver.bodies) == 1
+
+
+def test_a_failed_delivery_exits_3_and_loses_nothing(tool, receiver):
+    receiver.status = 400
+
+    result = tool.sync()
+
+    assert result.exit_code == 3
+    assert "Failed notifications (1):" in str(result)
+    assert "Failed notification:" in result.to_html()
+    assert "Not everything was written" not in result.to_html()
+    assert "secret-path" not in f"{result}{result.to_html()}{result.to_dict()}"
+    tool.assert_in_sync()
+
+
+def test_a_run_that_fails_after_the_write_still_notifies(tool, check, receiver, monkeypatch):
+    def apply_and_fail(*arguments):
+        return replace(apply(*arguments), error=ServiceError("Collibra went away."))
+
+    monkeypatch.setattr("integration.sync.execute.apply", apply_and_fail)
+
+    result = tool.sync()
+
+    assert (result.exit_code, kinds(result), len(receiver.bodies)) == (1, [("failing", check["name"])], 1)
