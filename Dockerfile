@@ -2,8 +2,16 @@ FROM python:3.11-slim AS build
 RUN python -m venv /opt/venv
 ENV PATH=/opt/venv/bin:$PATH PYTHONPATH=/app
 COPY requirements.txt /build/
+COPY requirements-extras /build/extras/
+# Any of notify, s3, gcs and azure, separated by commas or spaces.
+ARG EXTRAS=""
 # --no-deps prevents unpinned packages from being installed, and pip check fails if a pin is missing.
-RUN pip install --no-cache-dir --no-deps -r /build/requirements.txt && pip check
+RUN set -- -r /build/requirements.txt \
+    && for extra in $(echo "$EXTRAS" | tr 'A-Z,' 'a-z '); do \
+        [ -f "/build/extras/$extra.txt" ] || { echo "EXTRAS takes notify, s3, gcs and azure, not $extra." >&2; exit 1; }; \
+        set -- "$@" -r "/build/extras/$extra.txt"; \
+    done \
+    && pip install --no-cache-dir --no-deps "$@" && pip check
 WORKDIR /app
 COPY main.py constants.py config.yaml ./
 COPY integration integration/

@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+COMPILE := uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+IMAGE_EXTRAS := notify s3 gcs azure
 
 .PHONY: demo test lint bench pins
 
@@ -18,10 +20,14 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python testing/benchmark.py $(ARGS)
 
-# Needs uv.
+# Needs uv. The image's extras are resolved together first, so that any of them can be combined.
 pins:
-	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements.txt
-	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate --extra dev -c requirements.txt pyproject.toml -o requirements-dev.txt
+	$(COMPILE) -o requirements.txt
+	$(COMPILE) --extra dev -c requirements.txt -o requirements-dev.txt
+	$(COMPILE) $(IMAGE_EXTRAS:%=--extra %) -c requirements-dev.txt -o requirements-extras/all.txt
+	for extra in $(IMAGE_EXTRAS); do \
+		$(COMPILE) --extra $$extra -c requirements-extras/all.txt -o requirements-extras/$$extra.txt || exit; \
+	done
 
 .venv/installed: requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'

@@ -21,7 +21,7 @@ done
 [ -n "$tool" ] || fail "No container tool works (tried: $candidates), so the image was not built. Run 'TOOL info' to see why."
 
 image="soda-collibra-sync:test-$$"
-"$tool" build --tag "$image" "$@" . || fail "The image does not build."
+"$tool" build --tag "$image" --build-arg EXTRAS=notify "$@" . || fail "The image does not build."
 
 if [ "$tool" = buildah ]; then
     container="soda-collibra-sync-test-$$"
@@ -43,5 +43,6 @@ output=$(run_entrypoint --demo) || fail "The demo failed in the image: $output"
 [[ $output == *"/tmp/demo-report.html"* ]] || fail "The demo wrote no page to /tmp: $output"
 
 run_python -c "$(<testing/deploy/sync_in_image.py)" || fail "The sync failed in the image."
+run_python -c "import integration.sync.notify.delivery" || fail "The image lacks the extra notify."
 
 echo "OK: $tool built the image, and the demo and the sync ran in it."

@@ -15,6 +15,7 @@ from integration.config.yaml_file import read_yaml
 from integration.errors import ConfigError
 
 SECRET_KEYS = [key for key in known_keys() if isinstance(reduce(getattr, key.split("."), Config()), SecretStr)]
+SECRET_KEYS += ["notify", "notify.url"]
 
 
 def literal_secrets(document: Mapping[Any, Any], prefix: str = "") -> Iterator[str]:
@@ -22,6 +23,10 @@ def literal_secrets(document: Mapping[Any, Any], prefix: str = "") -> Iterator[s
         key = prefix + str(name).strip().lower()
         if isinstance(value, Mapping):
             yield from literal_secrets(value, f"{key}.")
+        elif isinstance(value, list):
+            for entry in value:
+                # `notify: [URL]` is invalid, but would be copied into the image all the same.
+                yield from literal_secrets({name: entry}, prefix)
         elif key in SECRET_KEYS and not re.fullmatch(r"\s*(\$\{\w+(:-)?\})?\s*", str(value or "")):
             yield f"{key} is written out. Leave it empty or write ${{NAME}}, and set it in the environment."
 

@@ -40,7 +40,7 @@ def test_the_script_uses_the_tool_that_works_and_restricts_its_containers(progra
     assert ran.returncode == 0
     assert f"OK: {tool} built" in ran.stdout
     runs = [call for call in (tmp_path / "calls").read_text().splitlines() if call.startswith("run")]
-    assert len(runs) == 2
+    assert len(runs) == 3
     assert all("--read-only" in call and "--network none" in call for call in runs)
 
 
@@ -52,6 +52,7 @@ def test_the_script_uses_the_tool_that_works_and_restricts_its_containers(progra
         ("*--demo) exit 1;;", "The demo failed"),
         ("", "reported no success"),
         (f"{DEMO} run*) exit 1;;", "The sync failed"),
+        (f"{DEMO} *notify.delivery) exit 1;;", "lacks the extra"),
     ],
 )
 def test_the_script_fails_when_a_step_does(program, cases, error):

@@ -10,6 +10,8 @@ from tests.support import ROOT
         ("collibra: {password: hunter2}", "collibra.password"),
         ("Soda: {API_KEY_SECRET: 'hunter2${X}'}", "soda.api_key_secret"),
         ("failed_rows: {token: hunter2}", "failed_rows.token"),
+        ("notify: [{url: '${A}'}, {URL: 'slack://hunter2'}]", "notify.url"),
+        ("notify: ['slack://hunter2']", "notify"),
         ("collibra: {password: hunter2", "not valid YAML"),
     ],
 )
@@ -18,6 +20,10 @@ def test_a_secret_in_the_config_stops_the_build_unseen(tmp_path, text, key):
     error = literal_secrets.main(tmp_path / "config.yaml")
     assert key in error
     assert "hunter2" not in error
+
+
+def test_a_notify_url_may_be_a_variable():
+    assert list(literal_secrets.literal_secrets({"notify": [{"url": "${SMTP_URL}", "roles": ["Owner"]}]})) == []
 
 
 def test_the_shipped_config_holds_no_secret():
