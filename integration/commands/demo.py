@@ -17,6 +17,7 @@ from integration.report.console import report_text
 from integration.report.delivery import Destinations, deliver, usable_destinations
 from integration.sandbox import Sandbox, ids, shop
 from integration.storage import Location
+from integration.sync.notify.digest import digest
 from integration.sync.options import Options
 from integration.sync.result import ExitCode, RunResult
 from integration.util.concurrency import CancelToken
@@ -76,6 +77,8 @@ class _Demo:
         yield self._sync(f"{_NEXT_DAY}.\n  --dry-run shows the plan", dry_run=True)
         second = self._sync("The second sync writes only that (counts of 0 are left out from here on)")
         yield second
+        message = digest(second.transitions, "https://collibra.example")
+        say(f"{_title('The digest that notify would send by e-mail or chat')}\n{message.title}\n\n{message.text}")
         yield self._sync("Once more: with nothing changed, nothing is written")
         contract = draft_contracts(self.config, Options(datasets=("customers",)), self.cancel).drafts[0]
         say(f"{_title('--draft-contracts proposes the checks that Collibra implies and Soda lacks')}\n{contract.text}")

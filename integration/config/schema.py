@@ -140,7 +140,9 @@ class CheckRelationEntry(Entry):
 
 class NotifyEntry(Entry):
     url: Secret = Field(description="An Apprise URL. It is a secret, so give it as a variable.")
-    datasets: Texts = Field(default=(), description="Globs on the qualified names of the datasets to report on.")
+    datasets: Texts = Field(
+        default=(), description="Globs on the names or qualified names of the datasets to report on."
+    )
     roles: Ids = Field(
         default=(), description="The ids or names of the roles whose holders get an e-mail about their own tables."
     )

@@ -81,7 +81,7 @@ def _redirect(service: NotifyBase, address: str) -> bool:
 
 def _deliver(service: NotifyBase, message: Message) -> bool:
     # Apprise escapes text for Markdown, which breaks its URLs, but turns HTML's links into Markdown's.
-    takes_text = service.resolve_format(NotifyFormat.TEXT) == NotifyFormat.TEXT and not isinstance(service, NotifyEmail)
+    takes_text = service.resolve_format() == NotifyFormat.TEXT
     body, body_format = (message.text, NotifyFormat.TEXT) if takes_text else (message.html, NotifyFormat.HTML)
     return bool(Apprise(service).notify(body, message.title, body_format=body_format))
 

@@ -38,7 +38,7 @@ class Message:
     @property
     def html(self) -> str:
         # A link shows its URL, because the plain-text part of an e-mail keeps only what is shown.
-        return "<br>\n".join(
+        return "<br>".join(
             escape(line.text) + (line.url and f'<a href="{escape(line.url)}">{escape(line.url)}</a>')
             for line in self.lines
         )

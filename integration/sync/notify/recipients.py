@@ -42,7 +42,9 @@ def route(
 
 
 def is_selected(transition: Transition, entry: NotifyEntry) -> bool:
-    return not entry.datasets or any(matches_glob(transition.dataset, pattern) for pattern in entry.datasets)
+    """As with --dataset, a glob may match the name or the qualified name."""
+    names = (transition.dataset, transition.dataset.rpartition(".")[2])
+    return not entry.datasets or any(matches_glob(name, pattern) for name in names for pattern in entry.datasets)
 
 
 def _addresses(transition: Transition, roles: Iterable[str], holders: Holders) -> Iterator[str]:

@@ -27,6 +27,12 @@ def test_the_demo_shows_business_rules_coverage_and_a_draft():
     assert 'name: "country has only allowed values"' in out
 
 
+def test_the_demo_shows_one_digest():
+    out = command("--demo", "--report-html", "page.html").out
+
+    assert out.count("Data quality checks: 1 recovered\n\nRecovered: Every order has a customer\nTable: ") == 1
+
+
 def test_the_demo_does_not_point_at_a_page_that_it_could_not_write():
     Path("page.html").mkdir()
 
