@@ -9,8 +9,8 @@ from typing import Literal
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import CurrentState, ExistingAsset, StoredRelation
 from integration.collibra.packed_contents import PackedContents
-from integration.collibra.read.contents import stream_relations, stream_values
-from integration.collibra.read.lookup import LONGEST_SEARCH, look_up
+from integration.collibra.read.contents import stream_relations, stream_relations_of_each, stream_values
+from integration.collibra.read.lookup import LONGEST_SEARCH, has_fewer_rows, look_up
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.resolve.relation_uses import FormerUse
 from integration.collibra.rows import AssetRow, AttributeRow
@@ -18,6 +18,8 @@ from integration.config.fields import is_uuid
 from integration.identity import derived_prefix
 from integration.util.warnings import RunWarning
 
+# Up to this many tables and columns are looked up one by one, at a cost that does not depend on the catalog's size.
+_FEW_SUBJECTS = 50
 _UNKNOWN_ACCOUNT = (
     "Collibra does not say which account this is, so only the creators of the sync's assets count as its accounts."
     " Name other accounts in collibra.previous_accounts."
@@ -44,6 +46,10 @@ class CheckAssetReader:
     def state(self) -> CurrentState:
         return CurrentState(check_assets=dict(self.assets), accounts=self.accounts)
 
+    def has_fewer_than(self, count: int) -> bool:
+        """Whether Collibra is known to have fewer check assets."""
+        return has_fewer_rows(self.client, "/assets", self._query, count)
+
     def list_all(self) -> None:
         rows = chain.from_iterable(self.client.pages("/assets", self._query, AssetRow))
         self.assets = {asset.id: asset for asset in map(self._asset, rows) if asset}
@@ -55,6 +61,14 @@ class CheckAssetReader:
         found = look_up(self.client, "/assets", self._query, targets, self._asset, row_type=AssetRow)
         self.assets.update((asset.id, asset) for asset in found)
 
+    def read_by_id(self, asset_ids: Iterable[str]) -> None:
+        """Add those of the assets that exist, with their contents."""
+        wanted = set(asset_ids)
+        rows = self.client.tasks.map(lambda each: self.client.find(f"/assets/{each}"), wanted - self.assets.keys())
+        found = (self._asset(AssetRow.of(row)) for row in rows if row)
+        self.assets.update((asset.id, asset) for asset in found if asset)
+        self.read_contents(wanted & self.assets.keys())
+
     def read_related(self, subjects: Collection[str], is_wanted: Callable[[str], bool] = bool) -> set[str]:
         """Add the assets on these tables and columns, with their contents, and return the subjects that have one.
 
@@ -63,7 +77,8 @@ class CheckAssetReader:
         may_be_unconverted = not self._has_listed_all or any(map(self._is_unconverted, self.assets.values()))
         uses = [use.reversed() for use in self.resolved.subject_uses(with_former=may_be_unconverted)]
         links: list[StoredRelation] = []
-        stream_relations(self.client, subjects, uses, links.extend)
+        is_few = not self._has_listed_all and len(subjects) <= _FEW_SUBJECTS
+        (stream_relations_of_each if is_few else stream_relations)(self.client, subjects, uses, links.extend)
         names = {link.other: link.other_name for link in links if is_wanted(link.other)}
         if not self._has_listed_all:
             self.list_named((name for asset_id, name in names.items() if asset_id not in self.assets), "START")

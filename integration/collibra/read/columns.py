@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 
 from integration.collibra.client import CollibraClient
-from integration.collibra.model import CatalogAsset
+from integration.collibra.model import CatalogAsset, RelationEnd, StoredRelation
 from integration.collibra.names import (
     Path,
     TablesByName,
@@ -74,6 +74,15 @@ def read_columns_of(
     }
 
 
+def read_possible_columns(
+    client: CollibraClient, resolved: ResolvedConfig, tables: Collection[CatalogAsset], delimiter: str
+) -> set[str]:
+    """The ids of the columns that `read_table_of_each` may assign to these tables, by name or by relation."""
+    wanted = TablesByName(tables, delimiter)
+    named = _read_columns(client, resolved, tables, lambda name: bool(wanted.of(CatalogAsset("", name))))
+    return {column.id for column in named} | {each.other for each in _read_parts(client, wanted.by_id, "target")}
+
+
 def read_table_of_each(
     client: CollibraClient, resolved: ResolvedConfig, subjects: Collection[CatalogAsset], known: TablesByName
 ) -> dict[str, CatalogAsset]:
@@ -97,14 +106,17 @@ def read_table_of_each(
 def _read_tables_by_relation(
     client: CollibraClient, resolved: ResolvedConfig, subjects: dict[str, str]
 ) -> dict[str, CatalogAsset]:
-    try:
-        parts = read_relations(client, subjects, builtin_ids.COLUMN_PART_OF_TABLE.id, "source")
-    except ClientError:
-        parts = []  # Without this relation type, only the subjects that are tables are found.
-    parents = {each.asset: (each.other, each.other_name) for each in parts}
+    parents = {each.asset: (each.other, each.other_name) for each in _read_parts(client, subjects, "source")}
     wanted = {subject: parents.get(subject, (subject, name)) for subject, name in subjects.items()}
     tables = read_tables_among(client, resolved, dict(wanted.values()))
     return {subject: tables[table] for subject, (table, _) in wanted.items() if table in tables}
+
+
+def _read_parts(client: CollibraClient, assets: Collection[str], own_end: RelationEnd) -> list[StoredRelation]:
+    try:
+        return read_relations(client, assets, builtin_ids.COLUMN_PART_OF_TABLE.id, own_end)
+    except ClientError:
+        return []  # Without this relation type, only names tell which table a column is in.
 
 
 def _read_columns(

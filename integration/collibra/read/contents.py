@@ -7,7 +7,10 @@ from integration.collibra.model import RelationEnd, RelationUse, StoredRelation,
 from integration.collibra.read.lookup import is_always_targeted, look_up_pages
 from integration.collibra.rows import AttributeRow, RelationRow
 from integration.errors import ClientError
-from integration.util.json_values import Json
+from integration.util.json_values import Json, as_count
+
+# Enough to notice a server that ignores the sort order.
+_ROWS_TO_SHOW_ORDER = 20
 
 
 def stored_value(row: AttributeRow) -> StoredValue:
@@ -55,6 +58,14 @@ def stream_values(
         look_up_pages(client, "/attributes", {"typeIds": sorted(types)}, targets, keep, AttributeRow, "typeIds")
 
 
+def read_last_write(client: CollibraClient, attribute_type: str) -> int | None:
+    """When any value of this type was last written, in epoch milliseconds. None if Collibra does not show that."""
+    query = {"typeIds": [attribute_type], "sortField": "LAST_MODIFIED", "sortOrder": "DESC"}
+    rows = client.first_rows("/attributes", query, _ROWS_TO_SHOW_ORDER)
+    times = [as_count(row.get("lastModifiedOn")) or 0 for row in rows]
+    return times[0] if times and all(times) and times == sorted(times, reverse=True) else None
+
+
 def read_relations(
     client: CollibraClient, assets: Collection[str], relation_type: str, own_end: RelationEnd
 ) -> list[StoredRelation]:
@@ -79,7 +90,26 @@ def stream_relations(
         look_up_pages(client, "/relations", query, [{f"{own_end}Id": asset} for asset in assets], keep, RelationRow)
 
     if len(uses) > 1 and is_always_targeted(assets):
-        # One look-up returns an asset's relations of every type.
-        client.tasks.map(lambda own_end: read(own_end, {}), sorted({use.own_end for use in uses}))
+        stream_relations_of_each(client, assets, uses, take)
     else:
         client.tasks.map(lambda use: read(use.own_end, {"relationTypeId": use.type}), uses)
+
+
+def stream_relations_of_each(
+    client: CollibraClient,
+    assets: Collection[str],
+    uses: Collection[RelationUse],
+    take: Callable[[list[StoredRelation]], None],
+) -> None:
+    """Like `stream_relations`, but always with one look-up for each asset, which returns every type of relation."""
+    ends = sorted({use.own_end for use in uses})
+    either = {"sourceTargetLogicalOperator": "OR"} if len(ends) > 1 else {}
+
+    def read(asset: str) -> None:
+        def keep(rows: list[RelationRow]) -> None:
+            relations = (stored_relation(row, end) for row in rows for end in ends)
+            take([each for each in relations if each.asset == asset and each.use in uses])
+
+        look_up_pages(client, "/relations", either, [{f"{end}Id": asset for end in ends}], keep, RelationRow)
+
+    client.tasks.map(read, assets if uses else ())

@@ -9,7 +9,7 @@ from integration.collibra.client import CollibraClient, name_of
 from integration.collibra.model import CatalogAsset, Contents, ExistingAsset
 from integration.collibra.packed_contents import PackedContents
 from integration.collibra.read.catalog import read_tables_among
-from integration.collibra.read.contents import read_values, stored_value
+from integration.collibra.read.contents import read_values, stored_value, stream_values
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.rows import NamedAttributeRow
 from integration.collibra.values import AttributeType
@@ -40,6 +40,16 @@ def read_summaries(
     # The account may have written the same attribute types on other kinds of asset, for another purpose.
     by_id.update(read_tables_among(client, resolved, others))
     return {table.id: _with_contents(table, contents) for table in by_id.values()}
+
+
+def read_summaries_of(
+    client: CollibraClient, resolved: ResolvedConfig, tables: Collection[CatalogAsset]
+) -> dict[str, ExistingAsset]:
+    """Like `read_summaries`, for these tables only."""
+    contents = PackedContents()
+    types = {attribute.id for attribute in resolved.table_summary.values()}
+    stream_values(client, {table.id for table in tables}, types, contents.add_values)
+    return {table.id: _with_contents(table, contents) for table in tables}
 
 
 def _with_contents(table: CatalogAsset, contents: Contents) -> ExistingAsset:

@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 from integration.collibra.model import ExistingAsset
 from integration.collibra.read.assets import CheckAssetReader
+from integration.collibra.read.lookup import is_always_targeted
 from integration.config import Config
 from integration.config.builtin_attributes import FRACTION, LINK
 from integration.identity import Scope, derived_prefix, linked_checks, scope_prefix
@@ -16,7 +17,9 @@ from integration.sync.match.classify import Catalog, Rules, classify, sync_accou
 from integration.sync.match.stored_results import SCALE_ATTRIBUTES, are_percentages
 
 # Each id takes one request, whereas the full listing reads many assets with each.
-_MAX_ID_LOOK_UPS = 100
+MAX_ID_LOOK_UPS = 100
+# Listing this many assets with their contents costs less than the look-ups for one check.
+_LISTED_PER_CHECK = 10
 
 
 def read_all_assets(
@@ -39,18 +42,23 @@ def read_all_assets(
 
 def read_assets_by_dataset(
     reader: CheckAssetReader, rules: Rules, known: KnownChecks, narrowed: bool, config: Config
-) -> bool:
-    """Returns whether that was enough. Only a full listing shows that a check has no asset."""
+) -> Catalog | None:
+    """The assets of the run's checks, by name and by id. None if all check assets have to be read instead."""
     keys, general = known.selected_keys, config.collibra.general
     checks = [check for check in known.checks if check.key in keys]
+    if not is_always_targeted(checks) and reader.has_fewer_than(len(checks) * _LISTED_PER_CHECK):
+        return None
     # A scan's datasets that the config excludes may have assets to retire.
     names = {check.dataset.qualified_name for check in (checks if narrowed else known.checks)}
     reader.list_named((name.strip() + general.naming_delimiter for name in names), "START")
-    if missing := [check for check in checks if check.key not in reader.assets]:
-        if not known.adopts:
-            return False
+    missing = [check for check in checks if check.key not in reader.assets]
+    if len(missing) > MAX_ID_LOOK_UPS:
+        return None
+    # The check may have moved from another dataset, or a steward may have renamed its asset.
+    reader.read_by_id(check.key for check in missing)
+    if known.adopts:
         # An adopted asset keeps the full name from Soda's script, which contains the dataset's name.
-        reader.list_named((check.dataset.name for check in missing), "ANYWHERE")
+        reader.list_named((check.dataset.name for check in missing if check.key not in reader.assets), "ANYWHERE")
     relevant = list(reader.assets.values())
     # An asset under a check's former id may have a result to clear.
     if narrowed and not any(check.former_ids for check in checks):
@@ -59,13 +67,11 @@ def read_assets_by_dataset(
     _read_contents(reader, relevant, known.scopes, known.adopts, of_all_sources=False)
 
     catalog = classify(reader.state(), known, rules)
-    if not keys <= catalog.by_key.keys() or not _scale_is_known(catalog, checks, general.score):
-        return False
-    # An adopted asset may be a leftover, if the check's own asset has a name that was not searched.
-    adopted = {key: catalog.by_key[key] for key in sorted(keys) if catalog.by_key[key].id != key}
-    if len(adopted) > _MAX_ID_LOOK_UPS or any(map(rules.has_retired_status, adopted.values())):
-        return False
-    return not any(reader.client.tasks.map(lambda key: reader.client.find(f"/assets/{key}"), adopted))
+    # A retired asset may be a leftover, if its check has adopted one with a name that was not searched.
+    adopted = (asset for key, asset in catalog.by_key.items() if key in keys and asset.id != key)
+    if any(map(rules.has_retired_status, adopted)) or not _scale_is_known(catalog, checks, general.score):
+        return None
+    return catalog
 
 
 def _read_contents(

@@ -10,7 +10,7 @@ from integration.collibra.model import CatalogAsset, CurrentState
 from integration.collibra.names import TablesByName
 from integration.collibra.read.assets import CheckAssetReader
 from integration.collibra.read.catalog import read_full_names, read_tables_named, search_tables
-from integration.collibra.read.columns import match_columns, read_table_of_each
+from integration.collibra.read.columns import match_columns
 from integration.collibra.read.named_assets import match_named_assets
 from integration.collibra.read.tables import read_summaries
 from integration.collibra.resolve.attribute_relations import AttributeRelation
@@ -30,6 +30,7 @@ from integration.sync.options import Options
 from integration.sync.plan.named_relations import names_to_match
 from integration.sync.read.assets import read_all_assets, read_assets_by_dataset
 from integration.sync.read.coverage import read_critical_columns
+from integration.sync.read.narrowed import complete_state, read_tables_of_assets
 from integration.sync.read.write_back import read_write_back
 from integration.sync.resolve import config_warnings, resolve
 from integration.util import clock
@@ -50,37 +51,41 @@ def read(
     read_snapshot = Once(source.read)
     selected = Once(lambda: select(read_snapshot(), source.capabilities, config, options))
 
+    @Once
     def read_source_side() -> tuple[Selection, Matches, WriteBackInputs]:
         selection = selected()
         return _read_matches(read_snapshot(), selection, collibra, soda, read_rules().resolved, config)
 
-    def read_check_assets() -> CheckAssetReader:
+    def read_check_assets() -> tuple[CheckAssetReader, CurrentState | None]:
+        """The state is None if all check assets were read."""
         rules, capabilities = read_rules(), source.capabilities
         new_reader = partial(CheckAssetReader, collibra, rules.resolved, config.collibra.previous_accounts)
         reader = new_reader()
-        has_summary = bool(rules.resolved.table_summary)
         # An asset to remove may have any name.
-        if not (reads_all or has_summary or (capabilities.removes and not options.narrowed)):
+        if not (reads_all or (capabilities.removes and not options.narrowed)):
             known = known_checks(read_snapshot(), selected(), source.scopes(), capabilities)
-            is_enough = read_optional(
-                lambda: read_assets_by_dataset(reader, rules, known, options.narrowed, config), None
-            )
-            if is_enough:
-                return reader
-            if is_enough is None:
-                reader = new_reader()  # The failed read may have left incomplete contents.
-            log.info("Reading all check assets, because those named after the datasets are not enough")
-        read_all_assets(reader, rules, source.scopes(), capabilities.adopts, of_all_sources=has_summary)
-        return reader
 
-    source_side, reader = collibra.tasks.together(read_source_side, read_check_assets)
-    selection, matches, write_back = source_side
+            def read_own() -> tuple[CheckAssetReader, CurrentState | None]:
+                catalog = read_assets_by_dataset(reader, rules, known, options.narrowed, config)
+                return reader, complete_state(reader, catalog, read_source_side()[1]) if catalog else None
+
+            # A failed read may have left incomplete contents.
+            reader, state = read_optional(read_own, None) or (new_reader(), None)
+            if state:
+                return reader, state
+            log.info("Reading all check assets, because that costs less or those of the datasets are not enough")
+        has_summary = bool(rules.resolved.table_summary)
+        read_all_assets(reader, rules, source.scopes(), capabilities.adopts, of_all_sources=has_summary)
+        return reader, None
+
+    (selection, matches, write_back), (reader, own) = collibra.tasks.together(read_source_side, read_check_assets)
     rules, snapshot = read_rules(), read_snapshot()
     critical, coverage_warnings = None, list[RunWarning]()
     if not options.narrowed:
         critical, coverage_warnings = read_critical_columns(reader, snapshot.datasets, matches, config)
     samples, sample_warnings = _read_sample_links(snapshot, rules.resolved, config)
-    current = read_summarised_tables(reader, matches)
+    # The coverage may have added assets.
+    current = replace(own, check_assets=dict(reader.assets)) if own else read_summarised_tables(reader, matches)
     return Inputs(
         options=options,
         capabilities=source.capabilities,
@@ -116,12 +121,7 @@ def read_summarised_tables(reader: CheckAssetReader, matches: Matches) -> Curren
     client, resolved, state = reader.client, reader.resolved, reader.state()
     if not resolved.table_summary:
         return state
-    uses = resolved.subject_uses(with_former=True)
-    relations = (each for asset in state.check_assets.values() for each in asset.relations if each.use in uses)
-    subjects = {CatalogAsset(each.other, each.other_name) for each in relations}
-    table_of = matches.table_by_subject()
-    others = [subject for subject in subjects if subject.id not in table_of]
-    table_of.update(read_table_of_each(client, resolved, others, matches.known_tables))
+    table_of = read_tables_of_assets(reader, state.check_assets.values(), matches, matches.table_by_subject())
     summarised = read_summaries(client, resolved, set(table_of.values()), sync_accounts(state), state.check_assets)
     return replace(state, tables=summarised, table_of=table_of)
 
