@@ -19,8 +19,9 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
 from testing import benchmark_limits as limits  # noqa: E402
-from testing.benchmark_limits import ALL, DATASET, FIRST, IDLE, NEXT_DAY, SCAN, TENTH  # noqa: E402
+from testing.benchmark_limits import ALL, DATASET, FIRST, IDLE, NEXT_DAY, SCAN, SINCE_ALL, SINCE_NONE, SINCE_ONE, TENTH  # noqa: E402
 from testing.benchmark_runner import Runner, median_cost  # noqa: E402
+from testing.benchmark_watch import measure_delays  # noqa: E402
 from testing.estate import DATASETS_WITH_OTHER_OWNERS, Estate  # noqa: E402
 
 REPEATS = 3
@@ -31,15 +32,18 @@ class Case(NamedTuple):
     checks: int
     # How often each run is made, in order.
     runs: dict[str, int]
+    watches: bool = False
 
 
 _EVERY_RUN = {FIRST: _ONCE, **dict.fromkeys((IDLE, TENTH, ALL, NEXT_DAY, DATASET, SCAN), REPEATS)}
+_SINCE_RUNS = {SINCE_ALL: _ONCE, SINCE_NONE: REPEATS, DATASET: REPEATS, SINCE_ONE: _ONCE}
 CASES = {
     "1000": Case(checks=1000, runs=_EVERY_RUN),
-    "init": Case(checks=1000, runs={FIRST: _ONCE, IDLE: REPEATS}),
+    "init": Case(checks=1000, runs={FIRST: _ONCE, IDLE: REPEATS, **_SINCE_RUNS}),
     "crowded": Case(checks=100, runs={FIRST: _ONCE, IDLE: REPEATS, TENTH: REPEATS}),
     "10000": Case(checks=10_000, runs={FIRST: _ONCE, IDLE: REPEATS, TENTH: _ONCE, ALL: _ONCE, NEXT_DAY: _ONCE}),
     "100000": Case(checks=100_000, runs={FIRST: _ONCE, IDLE: _ONCE, DATASET: REPEATS, SCAN: REPEATS}),
+    "init-100000": Case(checks=100_000, runs={FIRST: _ONCE, IDLE: _ONCE, **_SINCE_RUNS}, watches=True),
     "baseline": Case(checks=1000, runs=dict.fromkeys((FIRST, IDLE, TENTH, ALL), _ONCE)),
 }
 DEFAULT_CASES = [name for name in CASES if name != "baseline"]
@@ -54,7 +58,7 @@ class Bench:
         self._runner = runner
         self._sandbox = runner.sandbox
         self._folder = runner.folder
-        self._estate = Estate(self._sandbox, self._case.checks, recommended=name == "init")
+        self._estate = Estate(self._sandbox, self._case.checks, recommended=name in limits.RECOMMENDED)
         if name == "crowded":
             self._estate.crowd(150_000)
         self._configure()
@@ -62,7 +66,8 @@ class Bench:
         self.medians = {}
 
     def _configure(self):
-        if self._name == "init":
+        if self._name in limits.RECOMMENDED:
+            self._estate.add_summary_types()
             self._runner.run("--init")
             return
         config = self._sandbox.config()
@@ -81,19 +86,32 @@ class Bench:
                 self._record(run, limits.ceiling_errors(self._name, run, cost))
             cost = self.medians[self._name, run] = median_cost(costs)
             self._print(run, _cells(cost))
+        if self._case.watches:
+            self._watch()
+
+    def _watch(self):
+        during, between = measure_delays(self._runner, self._estate)
+        self._verify("`--watch`")
+        if between > limits.WATCH_SECONDS:
+            self._record("`--watch`", [f"the e-mail took {between:.0f} s"])
+        for run, seconds in (("between full syncs", between), ("during a full sync", during)):
+            self._print(f"`--watch`, failure to e-mail {run}", ["", "", "", f"{seconds:.0f} s", "", ""])
 
     def _run(self, run):
         cost = self._runner.run(*self._prepare(run))
+        self._verify(run)
+        return cost
+
+    def _verify(self, run):
         self._record(run, islice(self._estate.mismatches(), 5))
         if self._sandbox.overlaps:
             self._record(run, [f"{self._sandbox.overlaps} calls were in flight on an asset that another was writing"])
         if any(record.status == 429 for record in self._sandbox.requests):
             self._record(run, ["it met a 429"])
-        return cost
 
     def _prepare(self, run):
         """Make the changes that the run has to sync, and return its arguments."""
-        if run == FIRST and self._name == "init":
+        if run == FIRST and self._name in limits.RECOMMENDED:
             # That config has a limit on owner changes, which a first load exceeds.
             return ["--allow-owner-changes", str(DATASETS_WITH_OTHER_OWNERS)]
         if run == TENTH:
@@ -104,6 +122,13 @@ class Bench:
             self._estate.age_sync_dates()
         elif run == DATASET:
             return ["--dataset", self._estate.rescan_first_dataset()]
+        elif run == SINCE_ALL:
+            return ["--since", "24h"]
+        elif run == SINCE_NONE:
+            return ["--since", "10m"]
+        elif run == SINCE_ONE:
+            self._estate.rescan_with_new_check()
+            return ["--since", "10m"]
         elif run == SCAN:
             path = self._folder / "scan.json"
             path.write_text(json.dumps(self._estate.core_scan()), encoding="utf-8")

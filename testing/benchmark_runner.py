@@ -15,6 +15,7 @@ from typing import NamedTuple
 from integration.sandbox import Latency, Sandbox
 
 _ROOT = Path(__file__).resolve().parent.parent
+_COMMAND = (sys.executable, "main.py", "--config", "config.yaml")
 
 # A child inherits its parent's peak memory, so a small process in between starts the tool and measures it.
 _LAUNCHER = """
@@ -58,6 +59,7 @@ class Runner:
 
     def __init__(self, folder):
         self.folder = folder
+        self.log_file = folder / "watch.log"
         for name in ("main.py", "constants.py"):
             shutil.copy(_ROOT / name, folder)
         # An installed package is compiled, so no measured run should pay for that.
@@ -73,11 +75,8 @@ class Runner:
 
     def run(self, *arguments):
         sandbox = self.sandbox
-        self._clock_offset += 300  # Runs are five minutes apart, so Soda's rate windows are empty.
-        self._latency.rows.clear()
-        sandbox.clear_log()
-        gc.freeze()  # Keep the sandbox's garbage collection pauses out of the measurement.
-        command = [sys.executable, "-c", _LAUNCHER, sys.executable, "main.py", "--config", "config.yaml", *arguments]
+        self._reset()
+        command = [sys.executable, "-c", _LAUNCHER, *_COMMAND, *arguments]
         environment = self._environment()
         done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, check=True)
         code, seconds, cpu_seconds, megabytes = json.loads(done.stdout)
@@ -91,6 +90,19 @@ class Runner:
             cpu_seconds=cpu_seconds,
             megabytes=megabytes,
         )
+
+    def start(self, *arguments):
+        """Starts a run that does not end by itself, and returns its process."""
+        self._reset()
+        with self.log_file.open("w") as log:
+            command = [*_COMMAND, *arguments]
+            return subprocess.Popen(command, cwd=self.folder, env=self._environment(), stdout=log, stderr=log)
+
+    def _reset(self):
+        self._clock_offset += 300  # Runs are five minutes apart, so Soda's rate windows are empty.
+        self._latency.rows.clear()
+        self.sandbox.clear_log()
+        gc.freeze()  # Keep the sandbox's garbage collection pauses out of the measurement.
 
     def _environment(self):
         """--init and its config read the environment, so variables meant for a real tenant are left out."""

@@ -1,7 +1,7 @@
 """Generates test data in the sandbox, and verifies the catalog against it without using the sync's code."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from random import Random
 
@@ -14,6 +14,15 @@ _PEOPLE = 25
 _DIMENSIONS = list(ids.DIMENSIONS)
 _DAY_MILLISECONDS = 86_400_000
 _RESULT_TYPES = (ids.RESULT, ids.LOADED_ROWS, ids.ROWS_FAILED, ids.ROWS_PASSED, ids.PASSING_FRACTION)
+_SUMMARY_TYPES = {
+    "Soda Table Status": "String",
+    "Soda Table Score": "Numeric",
+    "Soda Table Result": "Boolean",
+    "Soda Failing Checks": "Numeric",
+    "Soda Checks Without Result": "Numeric",
+    "Soda Total Checks": "Numeric",
+    "Soda Last Run Date": "Date",
+}
 
 
 class Estate:
@@ -27,11 +36,13 @@ class Estate:
         now = datetime.now(UTC)
         self._today = now.replace(hour=0, minute=0, second=0, microsecond=0).timestamp() * 1000
         if recommended:
-            self._soda.scan_time = now  # That config clears old results.
+            self._soda.scan_time = now - timedelta(hours=2)  # Neither stale, nor within --since 10m
         # What the asset of each Soda Core check must have, by its name.
         self._core_checks = {}
         self._subjects = {}
         self._owners = {}
+        self._tables = {}
+        self._summary_types = {}
         emails = [f"steward.{number}@shop.example" for number in range(_PEOPLE)]
         self._people = [(self._soda.add_user(email), self._collibra.add_user(email)) for email in emails]
         for number in range(checks // CHECKS_PER_DATASET):
@@ -43,6 +54,7 @@ class Estate:
         dataset = soda.add_dataset(name, prefix=f"shop.{schema}")
         table_name = f"dwh>shop>{schema}>{name}"
         table = collibra.add_table(table_name, (f"column_{each}" for each in range(COLUMNS_PER_TABLE)))
+        self._tables[dataset["id"]] = table
         in_soda, in_collibra = self._people[number % _PEOPLE]
         collibra.add_responsibility(table, in_collibra)
         other = self._people[(number + 1) % _PEOPLE][0]
@@ -52,11 +64,15 @@ class Estate:
         if self._recommended:
             self._owners[dataset["id"]].add(owner["email"])
         for place in range(CHECKS_PER_DATASET):
-            column = f"column_{place}" if place % 5 else None
-            attributes = {"dimension": self._random.choice(_DIMENSIONS), "description": f"Rule {place} of {name}."}
-            check = soda.add_check(dataset, f"Rule {place} of {name}", column=column, attributes=attributes)
-            self._scan(check)
-            self._subjects[check["id"]] = f"{table_name}>{column}(column)" if column else table_name
+            self._add_check(dataset, place)
+
+    def _add_check(self, dataset, place):
+        name, table_name = dataset["name"], "dwh>" + dataset["qualifiedName"].replace(".", ">")
+        column = f"column_{place}" if place % 5 else None
+        attributes = {"dimension": self._random.choice(_DIMENSIONS), "description": f"Rule {place} of {name}."}
+        check = self._soda.add_check(dataset, f"Rule {place} of {name}", column=column, attributes=attributes)
+        self._scan(check)
+        self._subjects[check["id"]] = f"{table_name}>{column}(column)" if column else table_name
 
     def _rows_failed(self):
         return self._random.randrange(1, 900) if self._random.random() < 0.2 else 0
@@ -77,6 +93,25 @@ class Estate:
         for check in islice(self._soda.checks.values(), CHECKS_PER_DATASET):
             self._scan(check)
         return next(iter(self._soda.datasets.values()))["name"]
+
+    def rescan_with_new_check(self):
+        """Give the last dataset's checks new results, and add a check to it."""
+        dataset = next(reversed(self._soda.datasets.values()))
+        self._soda.scan_time = datetime.now(UTC)
+        for check in islice(reversed(self._soda.checks.values()), dataset["checks"]):
+            self._scan(check)
+        self._add_check(dataset, dataset["checks"])
+
+    def fail_one_check(self):
+        """Fail a check that passes, and return its name and the e-mail address of its table's owner."""
+        number, check = next(
+            (position // CHECKS_PER_DATASET, each)
+            for position, each in enumerate(self._soda.checks.values())
+            if each["evaluationStatus"] == "pass"
+        )
+        self._soda.scan_time = datetime.now(UTC)
+        self._soda.set_result(check, "fail", 1000, 1)
+        return check["name"], self._people[number % _PEOPLE][0]["email"]
 
     def core_scan(self):
         """A new Soda Core 3 result for ten checks on the first table. The catalog must have it from now on."""
@@ -110,6 +145,11 @@ class Estate:
         for attribute in self._collibra.store.attributes_by_type[ids.LAST_SYNC_DATE].values():
             self._collibra.change_attribute(attribute.id, attribute.value - _DAY_MILLISECONDS, attribute.modified_by)
 
+    def add_summary_types(self):
+        """Do what the admin's list asks for, so that --init enables the table summary."""
+        for name, kind in _SUMMARY_TYPES.items():
+            self._summary_types[name] = self._collibra.add_attribute_type(name, kind, assigned_to=(ids.TABLE,))
+
     def crowd(self, columns):
         """Add unrelated tables whose columns each have a Description."""
         for number in range(columns // 50):
@@ -140,6 +180,13 @@ class Estate:
         for dataset_id, dataset in self._soda.datasets.items():
             if self._soda.owners(dataset) != self._owners[dataset_id]:
                 yield f"{dataset['name']} has the wrong owners"
+            for name, wanted in self._expected_summary(dataset).items():
+                if collibra.values(self._tables[dataset_id], self._summary_types[name]) != [wanted]:
+                    yield f"{dataset['name']}: {name} is not {wanted}"
+
+    def _expected_summary(self, dataset):
+        status = "Failing" if dataset["dataQualityStatus"] == "fail" else "Passing"
+        return {"Soda Table Status": status, "Soda Total Checks": dataset["checks"]} if self._summary_types else {}
 
     def _actual(self, asset):
         collibra = self._collibra
