@@ -95,7 +95,10 @@ class Estate:
         return next(iter(self._soda.datasets.values()))["name"]
 
     def rescan_with_new_check(self):
-        """Give the last dataset's checks new results, and add a check to it."""
+        """Give the last dataset's checks new results, and add a check to it, an hour after the last sync."""
+        for attributes in self._collibra.store.attributes_by_type.values():
+            for attribute in attributes.values():
+                attribute.modified_on -= _DAY_MILLISECONDS // 24
         dataset = next(reversed(self._soda.datasets.values()))
         self._soda.scan_time = datetime.now(UTC)
         for check in islice(reversed(self._soda.checks.values()), dataset["checks"]):
