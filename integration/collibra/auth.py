@@ -11,6 +11,8 @@ from integration.util.json_values import as_map, as_number, as_text
 _TOKEN_PATH = "/rest/oauth/v2/token"
 _RENEW_AFTER = 0.9
 _ASSUMED_LIFETIME = 300
+# A process that keeps running must not collect every token that it ever had.
+_REDACTED_TOKENS = 10
 
 
 def credentials(settings: Collibra) -> Credentials:
@@ -50,6 +52,6 @@ class _OAuth(Credentials):
         token = as_text(reply.get("access_token"))
         if token is None:
             raise ServiceError(f"Collibra: POST {_TOKEN_PATH} answered without an access_token.")
-        self.secrets.append(token)
+        self.secrets[1:] = [*self.secrets[1:], token][-_REDACTED_TOKENS:]
         self._header = f"Bearer {token}"
         self._renew_at = asked_at + _RENEW_AFTER * (as_number(reply.get("expires_in")) or _ASSUMED_LIFETIME)

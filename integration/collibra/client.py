@@ -1,5 +1,6 @@
 """Collibra's Core REST API: listings, counts and bulk calls."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import chain
@@ -13,6 +14,7 @@ from integration.config import Config
 from integration.errors import ClientError, InconsistentListingError, ServiceError
 from integration.http.retry import RetryPolicy
 from integration.http.transport import Call, Transport
+from integration.util.cache import Cache
 from integration.util.concurrency import CancelToken, Tasks
 from integration.util.json_values import Json, as_count, as_map
 
@@ -25,6 +27,8 @@ _BY_CURSOR = {
     "/relations": {},
     "/domains": {},
 }
+# A domain and its place among the communities rarely change.
+_CACHED_ROUTES = re.compile(r"/domains/[^/]+(/breadcrumb)?")
 # A listing by offset is held in memory, while one by cursor is streamed.
 _MAX_ROWS_BY_OFFSET = 250_000
 _MAX_ROWS_BY_CURSOR = 10_000_000
@@ -81,12 +85,20 @@ class CollibraClient:
         self.requests = self._transport.requests
         # Known once the metamodel is read. A filter by asset type includes the subtypes.
         self.asset_type_parents: Mapping[str, str] = {}
+        # The resolved config, with and without the statuses for retiring.
+        self.resolved_configs = Cache(2)
+        self._replies = Cache(config.tuning.cache_max_size)
+
+    def clear_caches(self) -> None:
+        self.resolved_configs.clear()
+        self._replies.clear()
 
     def close(self) -> None:
         self._transport.close()
 
     def get(self, route: str, params: Json | None = None) -> Any:
-        return self._transport.send(Call("GET", _API + route, params))
+        send = partial(self._transport.send, Call("GET", _API + route, params))
+        return self._replies.get(route, send) if not params and _CACHED_ROUTES.fullmatch(route) else send()
 
     def find(self, route: str) -> Json | None:
         """One resource, or None if there is none."""

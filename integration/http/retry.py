@@ -17,7 +17,7 @@ from tenacity import (
 )
 
 from integration.config.schema import Http, Tuning
-from integration.errors import InconsistentListingError, ServiceError
+from integration.errors import InconsistentListingError, ServiceError, SignInError, TransientError
 from integration.util import clock
 from integration.util.concurrency import CancelToken
 
@@ -46,6 +46,12 @@ class RetryPolicy:
         self._tuning = tuning
         self._cancel = cancel
         self._jitter = Random(clock.now().timestamp())
+        # A run reports only its first error, and none for a failure that only rejects records.
+        self.met_outage = self.met_refused_credentials = False
+        cancel.on_reset(self._forget_run)
+
+    def _forget_run(self) -> None:
+        self.met_outage = self.met_refused_credentials = False
 
     def run(self, attempt: Callable[[], T], retry_on: tuple[type[ServiceError], ...]) -> T:
         """Call `attempt` until it succeeds. Raises its last error when the retries are used up."""
@@ -75,7 +81,14 @@ class RetryPolicy:
         try:
             # Errors are the outer loop, so that a 429 does not reset their count.
             return retry_errors(lambda: retry_rate_limits(attempt))
+        except SignInError:
+            self.met_refused_credentials = True
+            raise
+        except (TransientError, InconsistentListingError):
+            self.met_outage = True
+            raise
         except RateLimitError as error:
+            self.met_outage = True
             hint = f"The wait would exceed {limit:g} s (http.rate_limit_wait_seconds). Raise that, or run again later."
             raise ServiceError(f"{error} {hint}", error.status) from None
 

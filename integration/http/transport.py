@@ -84,16 +84,28 @@ class Transport:
         self._authenticated = False
         # After this error no request can succeed, so none is sent.
         self._fatal_error: SyncError | None = None
+        self._is_first_call = True
+        cancel.on_reset(self._forget_run)
+
+    def _forget_run(self) -> None:
+        self.requests.clear()
+        self._fatal_error = None
+        self._is_first_call = True
 
     def close(self) -> None:
         self._session.close()
 
     def send(self, call: Call) -> Any:
-        """Return the reply's JSON. The first call is sent alone, so that a wrong password is tried only once."""
-        if not self._authenticated:
+        """Return the reply's JSON. A run's first call is sent alone, so that a wrong password is tried only once."""
+        if self._is_first_call:
             with self._first_call_lock:
-                if not self._authenticated:
-                    return self._send_first(call)
+                if self._is_first_call:
+                    try:
+                        if self._authenticated:
+                            return self._with_retries(call, self._send_authenticated)
+                        return self._send_first(call)
+                    finally:
+                        self._is_first_call = False
         return self._with_retries(call, self._send_authenticated)
 
     def _post_form(self, path: str, form: Mapping[str, str]) -> Any:

@@ -36,7 +36,9 @@ _PART_NAMES = {
 
 def resolve(collibra: CollibraClient, config: Config, retires: bool) -> ResolvedConfig:
     """`retires` says whether the run needs the retired and active statuses."""
-    resolved = resolve_config(config, read_configured_metamodel(collibra, config, retires), retires)
+    resolved = collibra.resolved_configs.get(
+        retires, lambda: resolve_config(config, read_configured_metamodel(collibra, config, retires), retires)
+    )
     require_types(resolved, config)
     return resolved
 

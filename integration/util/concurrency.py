@@ -18,11 +18,27 @@ _POLL_SECONDS = 0.2
 class CancelToken:
     """Asks all threads to start no new request. It takes no lock, so a signal handler may set it."""
 
-    def __init__(self) -> None:
-        self.reason: str | None = None
+    def __init__(self, parent: "CancelToken | None" = None) -> None:
+        self._parent = parent
+        self._reason: str | None = None
+        self._on_reset: list[Callable[[], None]] = []
+
+    @property
+    def reason(self) -> str | None:
+        return self._reason or (self._parent.reason if self._parent else None)
+
+    def on_reset(self, forget: Callable[[], None]) -> None:
+        """Register how to drop state that belongs to one run."""
+        self._on_reset.append(forget)
+
+    def reset(self) -> None:
+        """Prepare the token, and the clients that hold it, for another run. No run may be in progress."""
+        self._reason = None
+        for forget in self._on_reset:
+            forget()
 
     def cancel(self, reason: str) -> None:
-        self.reason = self.reason or reason
+        self._reason = self.reason or reason
 
     def raise_if_cancelled(self) -> None:
         if self.reason:
