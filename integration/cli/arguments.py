@@ -3,13 +3,17 @@
 import argparse
 import os
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from integration import __version__
 from integration.storage import Location, Url, file_location
 from integration.sync.options import Options, invalid_options
+from integration.util import clock
+from integration.util.durations import parse_duration, parse_since
 
-_TESTS = ("test_soda", "test_collibra", "test_write")
+_FULL_EVERY = timedelta(hours=1)
+_TESTS = ("test_soda", "test_collibra", "test_write", "test_notify")
 _COMMANDS = ("demo", "init", *_TESTS, "receive_samples", "draft_contracts", "validate", "print_schema")
 _OUTPUT_FILES = ("report_json", "report_html", "metrics_file")
 _RUN_FLAGS = (
@@ -17,17 +21,22 @@ _RUN_FLAGS = (
     "explain",
     "dataset",
     "datasource",
+    "since",
+    "watch",
     "allow_removals",
     "allow_owner_changes",
     "retire_leftovers",
     "metrics_pushgateway",
 )
+_CLOUD_SYNC_FLAGS = ("since", "watch", "allow_owner_changes")
+# Given to a loop, these would override a guard for ever.
+_ONE_OFF_FLAGS = ("allow_removals", "allow_owner_changes", "retire_leftovers")
 # The runs other than a sync from Soda Cloud, each with the flags that do not apply to it.
 _NOT_ALLOWED_WITH = {
-    "uninstall": ("explain", "dataset", "datasource", "allow_owner_changes"),
-    "restore_soda": ("explain", "dataset", "datasource", "allow_removals", "allow_owner_changes", "retire_leftovers"),
-    "scan_results": ("allow_owner_changes",),
-    "expire_stale": ("allow_owner_changes",),
+    "uninstall": ("explain", "dataset", "datasource", *_CLOUD_SYNC_FLAGS),
+    "restore_soda": ("explain", "dataset", "datasource", "allow_removals", *_CLOUD_SYNC_FLAGS, "retire_leftovers"),
+    "scan_results": _CLOUD_SYNC_FLAGS,
+    "expire_stale": _CLOUD_SYNC_FLAGS,
 }
 _EXIT_CODES = (
     "Exit codes: 0 in sync; 1 failed; 2 bad usage or config; 3 finished, with records rejected or changes held."
@@ -46,11 +55,19 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"soda-collibra-sync {__version__}")
     _add_commands(parser)
     _add_run_flags(parser)
+    _add_watch_flags(parser)
     _add_output_flags(parser)
     flags = parser.parse_args(arguments)
-    for validate in (_conflicting_flags_error, _invalid_option_error, _unused_flag_error, _overwritten_file_error):
+    for validate in (
+        _conflicting_flags_error,
+        _watch_error,
+        _invalid_option_error,
+        _unused_flag_error,
+        _overwritten_file_error,
+    ):
         if error := validate(flags):
             parser.error(error)
+    flags.full_every = flags.full_every or _FULL_EVERY
     return flags
 
 
@@ -59,6 +76,7 @@ def options_of(flags: argparse.Namespace) -> Options:
         dry_run=flags.dry_run,
         datasets=tuple(flags.dataset or ()),
         datasources=tuple(flags.datasource or ()),
+        since=flags.since,
         allow_removals=flags.allow_removals,
         allow_owner_changes=flags.allow_owner_changes,
         retire_leftovers=flags.retire_leftovers,
@@ -88,6 +106,7 @@ def _add_commands(parser: argparse.ArgumentParser) -> None:
     add("--test-soda", action="store_true", help="sign in to Soda and count what would sync")
     add("--test-collibra", action="store_true", help="sign in to Collibra and check each configured id")
     add("--test-write", action="store_true", help="write to a temporary asset in Collibra, then delete it")
+    add("--test-notify", action="store_true", help="send a test message to each notify URL, but not to role holders")
 
 
 def _add_run_flags(parser: argparse.ArgumentParser) -> None:
@@ -97,10 +116,18 @@ def _add_run_flags(parser: argparse.ArgumentParser) -> None:
     add("--explain", type=_text, metavar="NAME", help="print each decision about a check or dataset; writes nothing")
     add("--dataset", action="append", metavar="GLOB", help="only these datasets; removes no asset")
     add("--datasource", action="append", metavar="NAME", help="only these data sources; removes no asset")
+    add("--since", type=_since, metavar="TIME", help="only datasets updated since 10m ago or an ISO 8601 time")
     add("--allow-removals", type=_count, metavar="N", help="override the removal guard for up to N assets")
     add("--allow-owner-changes", type=_count, metavar="N", help="override owners.max_changes for up to N datasets")
     add("--retire-leftovers", action="store_true", help="also remove the leftovers of Soda's script")
     add("--prune", action="store_true", help="with --scan-results: remove checks that the scan no longer has")
+
+
+def _add_watch_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("keep running").add_argument
+    add("--watch", type=_duration, metavar="INTERVAL", help="sync what changed at this interval, such as 60s")
+    add("--full-every", type=_duration, metavar="INTERVAL", help="the interval of its full syncs; default: 1h")
+    add("--heartbeat-file", type=_path, metavar="FILE", help="a file that it keeps touching, for a liveness probe")
 
 
 def _add_output_flags(parser: argparse.ArgumentParser) -> None:
@@ -119,6 +146,20 @@ def _add_output_flags(parser: argparse.ArgumentParser) -> None:
 def _count(text: str) -> int | str:
     """Other text is passed on, so that `invalid_options` refuses it."""
     return int(text) if text.strip().isdecimal() else text
+
+
+def _duration(text: str) -> timedelta:
+    try:
+        return parse_duration(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _since(text: str) -> datetime:
+    try:
+        return parse_since(text, clock.now())
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _text(text: str) -> str:
@@ -176,6 +217,21 @@ def _conflicting_flags_error(flags: argparse.Namespace) -> str | None:
         return "--retire-leftovers is for a sync from Soda Cloud, not for --scan-results"
     if (flags.dataset or flags.datasource) and flags.prune:
         return "a run filtered by --dataset or --datasource removes no asset: drop --prune"
+    return None
+
+
+def _watch_error(flags: argparse.Namespace) -> str | None:
+    if not flags.watch:
+        unused = [name for name in ("full_every", "heartbeat_file") if _is_given(flags, name)]
+        return f"{_flag(unused[0])} needs --watch" if unused else None
+    for name in _ONE_OFF_FLAGS:
+        if _is_given(flags, name):
+            return f"{_flag(name)} is not allowed with --watch, which would repeat it for ever: use it in a single run"
+    for name in ("dry_run", "explain", "since", "dataset", "datasource"):
+        if _is_given(flags, name):
+            return f"{_flag(name)} is not allowed with --watch"
+    if flags.watch > (flags.full_every or _FULL_EVERY):
+        return "--watch must not be longer than --full-every, which is 1h by default"
     return None
 
 

@@ -23,6 +23,8 @@ from integration.commands.explain.command import run_explain
 from integration.commands.init import write_config
 from integration.commands.restore import read_report, restore_soda
 from integration.commands.uninstall import uninstall_cloud, uninstall_core
+from integration.commands.watch.loop import watch
+from integration.commands.watch.schedule import Intervals
 from integration.commands.write_test.command import run_write_test
 from integration.config import Config, Purpose, load_config
 from integration.config.json_schema import schema_text
@@ -31,6 +33,7 @@ from integration.errors import ConfigError
 from integration.report.delivery import Destinations, deliver, usable_destinations
 from integration.soda.core.source import CoreSource, read_scan_files
 from integration.sync.execute import as_sync_error
+from integration.sync.notify import send_test_messages
 from integration.sync.result import ExitCode, RunResult
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress
@@ -100,7 +103,7 @@ class _Command:
 
             serve(self._config(Purpose.SAMPLES), self.terminal.say)
             return ExitCode.IN_SYNC
-        if self.flags.test_soda or self.flags.test_collibra or self.flags.test_write:
+        if self.flags.test_soda or self.flags.test_collibra or self.flags.test_write or self.flags.test_notify:
             return self._run_tests()
         with _cancel_on_signals(self.cancel):
             if self.flags.demo:
@@ -146,7 +149,12 @@ class _Command:
     def _run_tests(self) -> ExitCode:
         """Run every selected test, whatever the earlier ones found."""
         # --test-collibra runs last, so that its verdict ends the output.
-        tests = {"test_soda": self._test_soda, "test_write": self._test_write, "test_collibra": self._test_collibra}
+        tests = {
+            "test_soda": self._test_soda,
+            "test_write": self._test_write,
+            "test_notify": self._test_notify,
+            "test_collibra": self._test_collibra,
+        }
         # A failed read cancels its token, so each test needs its own.
         tokens = {name: CancelToken() for name in tests if getattr(self.flags, name)}
         codes = []
@@ -167,6 +175,13 @@ class _Command:
 
     def _test_write(self, cancel: CancelToken) -> ExitCode:
         return run_write_test(self._config(Purpose.TEST_COLLIBRA), cancel, self.terminal.say)
+
+    def _test_notify(self, _cancel: CancelToken) -> ExitCode:
+        sent = send_test_messages(self._config(Purpose.TEST_NOTIFY))
+        self.terminal.say(f"Recipients of the test message: {', '.join(sent.recipients) or 'none'}.")
+        for failure in sent.failures:
+            log.error("%s", failure)
+        return ExitCode.FAILED if sent.failures else ExitCode.IN_SYNC
 
     def _show(self, report: ConnectionReport) -> ExitCode:
         for warning in map(str, group_warnings(report.warnings)):
@@ -211,6 +226,9 @@ class _Command:
             destinations, url_errors = usable_destinations(destinations)
             if url_errors:
                 raise ConfigError(url_errors)
+            if flags.watch:
+                every = Intervals(flags.watch.total_seconds(), flags.full_every.total_seconds())
+                return watch(config, every, flags.heartbeat_file, self.terminal, destinations, self.cancel)
             with self.terminal.progress() as progress:
                 result = self._run(config, progress)
         except ConfigError as error:

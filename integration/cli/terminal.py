@@ -25,6 +25,7 @@ from integration.util.progress import Progress
 log = logging.getLogger("integration")
 progress_log = logging.getLogger("integration.progress")
 
+_AUDIT_LOGGER = "integration.audit"
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SECONDS_BETWEEN_LINES = 15
 
@@ -33,13 +34,14 @@ class Terminal:
     def __init__(self, debug: bool = False, verbose: bool = False, as_json: bool = False) -> None:
         self._as_json = as_json
         self._bars = sys.stderr.isatty() and os.environ.get("TERM") != "dumb" and not (debug or as_json)
-        handler = _Handler()
+        self._debug = debug
+        self._handler = handler = _Handler()
         stamp = "%(asctime)s " if debug or verbose else ""
         handler.setFormatter(_JsonFormat() if as_json else _TextFormat(f"{stamp}%(levelname)s %(message)s"))
         # Only this package's level is lowered, because the HTTP libraries' debug lines may hold secrets.
         logging.basicConfig(handlers=[handler])
         log.setLevel(logging.DEBUG if debug else logging.INFO if verbose else logging.WARNING)
-        for always in (progress_log, logging.getLogger("integration.audit")):
+        for always in (progress_log, logging.getLogger(_AUDIT_LOGGER)):
             always.setLevel(logging.INFO)
 
     def say(self, text: str, **fields: Any) -> None:
@@ -57,6 +59,16 @@ class Terminal:
             self.say(text)
         if result.error:
             log.error("%s", result.error)
+
+    @contextmanager
+    def deferred_logs(self) -> Iterator[list[logging.LogRecord]]:
+        """Collect routine log records, and write those that the caller leaves in the list."""
+        records: list[logging.LogRecord] = []
+        self._handler.deferred = None if self._debug else records
+        try:
+            yield records
+        finally:
+            self._handler.write_deferred()
 
     @contextmanager
     def progress(self) -> Iterator[Progress]:
@@ -94,7 +106,21 @@ class _ProgressLines:
 class _Handler(logging.Handler):
     """Writes to whatever standard error is now, so that progress bars can keep lines above themselves."""
 
+    deferred: list[logging.LogRecord] | None = None
+
     def emit(self, record: logging.LogRecord) -> None:
+        if self.deferred is not None and record.levelno < logging.WARNING and record.name != _AUDIT_LOGGER:
+            self.deferred.append(record)
+            return
+        self.write_deferred()
+        self._write(record)
+
+    def write_deferred(self) -> None:
+        records, self.deferred = self.deferred or [], None
+        for record in records:
+            self._write(record)
+
+    def _write(self, record: logging.LogRecord) -> None:
         try:
             sys.stderr.write(self.format(record) + "\n")
         except OSError:
