@@ -5,12 +5,15 @@ kind: Kustomization
 resources:
   - cronjob.yaml
 
+# Uncomment this to replace the CronJob with a Deployment that syncs changes every minute.
+# components: [watch]
+
 configMapGenerator:
   - name: soda-collibra-integration-config
     files:
       - config.yaml
     options:
-      disableNameSuffixHash: true  # Each run starts a new pod, which reads the current config.
+      disableNameSuffixHash: true  # Each new pod reads the current config.
 
 images:
   - name: soda-collibra-sync

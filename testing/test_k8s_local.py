@@ -5,6 +5,7 @@ It starts etcd and kube-apiserver on loopback, unless --context names a cluster.
 
 import argparse
 import copy
+import os
 import signal
 import sys
 import tempfile
@@ -17,7 +18,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from testing.deploy import CheckFailed
 from testing.deploy.cluster import Kubectl, local_cluster, named_cluster, restricted_namespace
-from testing.deploy.manifests import BASE, CRONJOB, Json, Pod, example_secrets
+from testing.deploy.manifests import BASE, CRONJOB, WATCH_COMPONENT, Json, Pod, example_secrets
 from testing.deploy.rules import find_problems, retry_problems
 
 _DRY_RUN = ("apply", "--dry-run=server", "--warnings-as-errors", "-f", "-")
@@ -29,26 +30,38 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument("folder", nargs="?", type=Path, default=BASE, help="a kustomize folder; default: k8s/")
     about = "use this context of your kubeconfig; a namespace is made in it, and deleted"
     parser.add_argument("--context", metavar="NAME", help=about)
+    parser.add_argument("--watch", action="store_true", help="with the folder's watch component enabled")
     flags = parser.parse_args(arguments)
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            _check(flags.folder.resolve(), flags.context, Path(scratch))
+            _check(flags.folder.resolve(), flags.context, flags.watch, Path(scratch))
     except CheckFailed as error:
         print(f"FAILED: {error}", file=sys.stderr)
         return 1
     return 0
 
 
-def _check(folder: Path, context: str | None, scratch: Path) -> None:
+def _check(folder: Path, context: str | None, watch: bool, scratch: Path) -> None:
     examples = example_secrets(folder)
     server = nullcontext(named_cluster(context)) if context else local_cluster(scratch)
     with server as cluster, restricted_namespace(cluster) as kubectl:
-        documents = _render(kubectl, folder)
+        documents = _render(kubectl, _with_watch(folder, scratch) if watch else folder)
         _admit(kubectl, [*examples, *documents])
-        _patch_an_old_cronjob(kubectl, documents)
+        if Pod(documents).kind == "CronJob":
+            _patch_an_old_cronjob(kubectl, documents)
     if problems := find_problems(documents, examples):
         raise CheckFailed("\n".join(problems))
     print("OK: what kustomize renders agrees with the product, and overwrites no Secret with the example.")
+
+
+def _with_watch(folder: Path, scratch: Path) -> Path:
+    overlay = scratch.resolve() / "overlay"
+    overlay.mkdir()
+    # kustomize takes no absolute path.
+    base = os.path.relpath(folder, overlay)
+    kustomization = {"resources": [base], "components": [f"{base}/{WATCH_COMPONENT}"]}
+    (overlay / "kustomization.yaml").write_text(yaml.safe_dump(kustomization), encoding="utf-8")
+    return overlay
 
 
 def _render(kubectl: Kubectl, folder: Path) -> list[Json]:

@@ -18,9 +18,11 @@ def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     about = "a kustomize folder, or a file that `kubectl kustomize` wrote; default: k8s/"
     parser.add_argument("source", nargs="?", type=Path, default=BASE, help=about)
-    source = parser.parse_args(arguments).source
+    parser.add_argument("--watch", action="store_true", help="with the folder's watch component enabled")
+    flags = parser.parse_args(arguments)
+    source = flags.source
     try:
-        problems = find_problems(read_manifests(source), example_secrets(source))
+        problems = find_problems(read_manifests(source, flags.watch), example_secrets(source))
     except CheckFailed as error:
         problems = [str(error)]
     except KeyError as error:

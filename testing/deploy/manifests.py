@@ -1,4 +1,4 @@
-"""Reads the manifests, and works out what the CronJob's container would be given."""
+"""Reads the manifests, and works out what the sync's container would be given."""
 
 import base64
 import posixpath
@@ -16,10 +16,11 @@ Json = dict[str, Any]
 BASE = ROOT / "k8s"
 EXAMPLE_SECRET = "examples/secret.yaml"
 CRONJOB = "soda-collibra-integration"
+WATCH_COMPONENT = "watch"
 WORKDIR = "/app"
 
 # The others change what would be applied, in ways that only kustomize knows.
-_PLAIN_KEYS = {"apiVersion", "kind", "resources", "configMapGenerator", "images", "namespace", "labels"}
+_PLAIN_KEYS = {"apiVersion", "kind", "resources", "configMapGenerator", "images", "namespace", "labels", "components"}
 _READ_ONLY_VOLUMES = {"configMap", "secret", "projected", "downwardAPI"}
 
 
@@ -43,16 +44,37 @@ def read_documents(path: Path) -> list[Json]:
     return documents
 
 
-def read_manifests(source: Path) -> list[Json]:
-    """What applying a kustomize folder, or a file that `kubectl kustomize` wrote, would send."""
+def read_manifests(source: Path, watch: bool = False) -> list[Json]:
+    """What applying a kustomize folder, or a file that `kubectl kustomize` wrote, would send.
+
+    `watch` enables the folder's watch component.
+    """
     if not source.is_dir():
         return read_documents(source)
     kustomization = read_documents(source / "kustomization.yaml")[0]
     resources = [source / each for each in kustomization.get("resources", ())]
-    if kustomization.keys() - _PLAIN_KEYS or any(each.is_dir() for each in resources):
+    components = set(kustomization.get("components", ()))
+    if kustomization.keys() - _PLAIN_KEYS or components - {WATCH_COMPONENT} or any(map(Path.is_dir, resources)):
         raise CheckFailed(f"{source} needs kustomize. Check the file from: kubectl kustomize {source} > FILE")
     generated = [_config_map(source, each) for each in kustomization.get("configMapGenerator", ())]
-    return [*(document for each in resources for document in read_documents(each)), *generated]
+    documents = [*(document for each in resources for document in read_documents(each)), *generated]
+    return _with_component(documents, source / WATCH_COMPONENT) if watch or components else documents
+
+
+def _with_component(documents: list[Json], folder: Path) -> list[Json]:
+    """Only a component that adds and deletes whole objects can be applied without kustomize."""
+    component = read_documents(folder / "kustomization.yaml")[0]
+    patches = [patch for each in component.get("patches", ()) for patch in read_documents(folder / each["path"])]
+    is_plain = component.keys() <= {"apiVersion", "kind", "resources", "patches"}
+    if not is_plain or any(each.get("$patch") != "delete" for each in patches):
+        raise CheckFailed(f"{folder} needs kustomize. Check the file from: kubectl kustomize {folder.parent} > FILE")
+    deleted = set(map(_identity, patches))
+    added = [document for each in component.get("resources", ()) for document in read_documents(folder / each)]
+    return [each for each in (*documents, *added) if _identity(each) not in deleted]
+
+
+def _identity(document: Json) -> tuple[str, str]:
+    return document["kind"], dig(document, "metadata.name")
 
 
 def example_secrets(source: Path) -> list[Json]:
@@ -78,18 +100,19 @@ def entries(holder: Json) -> dict[str, str]:
 
 
 class Pod:
-    """The CronJob's pod. `problems` lists the references to missing objects and keys."""
+    """The Deployment's pod, or else the CronJob's. `problems` lists the references to missing objects and keys."""
 
     def __init__(self, documents: list[Json]) -> None:
         self.problems: list[str] = []
-        self.objects = {(each["kind"], dig(each, "metadata.name")): each for each in documents}
-        if ("CronJob", CRONJOB) not in self.objects:
+        self.objects = {_identity(each): each for each in documents}
+        self.kind = "Deployment" if ("Deployment", CRONJOB) in self.objects else "CronJob"
+        if (self.kind, CRONJOB) not in self.objects:
             raise CheckFailed(f"There is no CronJob named {CRONJOB}.")
-        self.schedule: Json = self.objects["CronJob", CRONJOB].get("spec") or {}
+        self.schedule: Json = self.objects[self.kind, CRONJOB].get("spec") or {}
         self.job: Json = dig(self.schedule, "jobTemplate.spec") or {}
-        self.spec: Json = dig(self.job, "template.spec") or {}
+        self.spec: Json = dig(self.job or self.schedule, "template.spec") or {}
         if not self.spec.get("containers"):
-            raise CheckFailed("The CronJob has no container.")
+            raise CheckFailed(f"The {self.kind} has no container.")
         self.container: Json = self.spec["containers"][0]
         self.environment = dict(self._variables())
         self.args = [self._expanded(str(each)) for each in self.container.get("args") or ()]

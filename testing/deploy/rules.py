@@ -13,7 +13,7 @@ from integration.sync.result import ExitCode
 from testing.deploy import ROOT, CheckFailed
 from testing.deploy.launch import config_document, config_path, flags_of, take
 from testing.deploy.literal_secrets import SECRET_KEYS, literal_secrets
-from testing.deploy.manifests import Json, Pod, absolute, dig, entries
+from testing.deploy.manifests import CRONJOB, Json, Pod, absolute, dig, entries
 
 # After SIGTERM, a run waits for its writes, writes its reports and waits for the Pushgateway.
 _MIN_GRACE_SECONDS = 30
@@ -35,7 +35,8 @@ def find_problems(documents: list[Json], examples: list[Json]) -> list[str]:
     """`examples` are the Secrets to assume in place of those that are created by hand."""
     pod = Pod([*examples, *documents])
     problems = [*pod.problems, *_placeholders(documents, examples)]
-    for rule in (_command, _variables, _mounts, _config, _schedule, retry_problems, _memory_limit):
+    own_rules = (_deployment,) if pod.kind == "Deployment" else (_schedule, retry_problems)
+    for rule in (_command, _variables, _mounts, _config, *own_rules, _memory_limit):
         try:
             problems.extend(rule(pod))
         except CheckFailed as error:
@@ -55,10 +56,12 @@ def _command(pod: Pod) -> Iterator[str]:
         if field in pod.container:
             yield f"The container sets {field}. The image's is right: give only flags, in args."
     flags = flags_of(pod)
-    for name in ("demo", "init", "test_soda", "test_collibra", "receive_samples"):
+    for name in ("demo", "init", "test_soda", "test_collibra", "test_notify", "receive_samples"):
         if getattr(flags, name):
-            yield f"args: with --{name.replace('_', '-')} the CronJob would never sync."
-    for name in ("report_json", "report_html", "metrics_file"):
+            yield f"args: with --{name.replace('_', '-')} the {pod.kind} would never sync."
+    if bool(flags.watch) != (pod.kind == "Deployment"):
+        yield "args: a Deployment needs --watch, and a CronJob must not have it."
+    for name in ("report_json", "report_html", "metrics_file", "heartbeat_file"):
         if (path := getattr(flags, name)) and not pod.can_write(str(path)) and path.parent.name != "dev":
             yield f"args: {path} is on no writable volume."
 
@@ -66,7 +69,7 @@ def _command(pod: Pod) -> Iterator[str]:
 def _variables(pod: Pod) -> Iterator[str]:
     for variable in pod.container.get("env") or ():
         if variable["name"] in _SECRET_VARIABLES and variable.get("value"):
-            yield f"{variable['name']} is written out in the CronJob. Move it to the Secret."
+            yield f"{variable['name']} is written out in the {pod.kind}. Move it to the Secret."
     texts = [*pod.files.values(), *map(str, pod.container.get("args") or ())]
     named = {name for text in texts for name in re.findall(r"\$[{(](\w+)[})]", text)}
     for name in sorted(pod.environment.keys() - _VARIABLES - named):
@@ -128,6 +131,16 @@ def _schedule(pod: Pod) -> Iterator[str]:
     for holder, field in ((pod.schedule, "timeZone"), (pod.job, "activeDeadlineSeconds")):
         if not holder.get(field):
             yield f"{field} is not set."
+
+
+def _deployment(pod: Pod) -> Iterator[str]:
+    if pod.schedule.get("replicas", 1) > 1 or dig(pod.schedule, "strategy.type") != "Recreate":
+        yield "The Deployment needs one replica and the strategy Recreate, or runs overlap."
+    if ("CronJob", CRONJOB) in pod.objects:
+        yield "The CronJob would run beside the Deployment. Remove it."
+    heartbeat = flags_of(pod).heartbeat_file
+    if not heartbeat or str(heartbeat) not in " ".join(dig(pod.container, "livenessProbe.exec.command") or ()).split():
+        yield "The livenessProbe must read the file of --heartbeat-file."
 
 
 def retry_problems(pod: Pod) -> Iterator[str]:
