@@ -118,9 +118,10 @@ def _backoff(first: float, failures: int, limit: float) -> float:
 
 
 def _advanced(old: Window | None, run: Outcome) -> Window:
-    # A timestamp in the future must not hide the updates before it.
-    newest, seen = min(max(run.listed.values(), default=run.started_at), run.started_at), run.ended
-    if old and (not run.listed or newest <= old.newest):
+    # A timestamp in the future would hide the updates before it, and so could this machine's clock in its place.
+    past = [time for time in run.listed.values() if time <= run.started_at]
+    newest, seen = max(past, default=run.started_at), run.ended
+    if old and (not past or newest <= old.newest):
         newest, seen = old.newest, old.seen
 
     kept = None if run.is_full else old

@@ -71,6 +71,17 @@ def test_a_cycle_writes_a_new_failure_once_with_cached_types(watch, scan, tool):
     assert reads_types == [True, False, False, False, True]
 
 
+def test_a_full_syncs_result_is_freed_before_the_next(watch):
+    kept = []
+
+    def count_results():
+        kept.append(sum(type(each) is loop.RunResult for each in gc.get_objects()))
+
+    gc.collect()
+    watch(2, "--full-every", "60s", before={0: count_results, 1: count_results})
+    assert kept[0] == kept[1]
+
+
 def test_an_idle_cycle_logs_nothing(watch):
     marks = []
     mark = lambda: marks.append(len(sys.stdout.getvalue() + sys.stderr.getvalue()))  # noqa: E731
