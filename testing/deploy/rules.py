@@ -24,7 +24,7 @@ _LIBRARY_VARIABLES = re.compile(
     r"(?i:(https?|no|all)_proxy)|TZ|TMPDIR|LANG|REQUESTS_CA_BUNDLE|(PYTHON|AWS_|AZURE_|GOOGLE_|FSSPEC_)\w+"
 )
 _PROGRAM_FILES = ("/app/main.py", "/app/integration", "/opt/venv")
-_REQUIREMENTS = ROOT / "requirements.txt"
+_EXTRAS = ROOT / "requirements-extras"
 _NOT_RETRIED = {int(ExitCode.BAD_USAGE), int(ExitCode.NEEDS_ATTENTION)}
 # The ceiling of the benchmark at 10,000 checks.
 _LEAST_MEMORY = 200 * 10**6
@@ -119,10 +119,16 @@ def _location(pod: Pod, key: str, location: str, writes: bool) -> Iterator[str]:
         package = known_implementations.get(protocol, {}).get("class", "fsspec").partition(".")[0]
         if package == "fsspec":
             yield f"{key}: {protocol}:// is neither a folder nor a bucket."
-        elif not re.search(rf"(?im)^\s*{package}\b", _REQUIREMENTS.read_text(encoding="utf-8-sig")):
-            yield f"{key}: the image cannot open {protocol}:// URLs. Add {package} to requirements.txt."
+        elif not _is_in_an_extra(package):
+            yield f"{key}: the image cannot open {protocol}:// URLs, because none of its EXTRAS installs {package}."
     elif path and not (pod.can_write(path) if writes else pod.mount_of(path)):
         yield f"{key}: {path} is on no {'writable ' if writes else ''}volume."
+
+
+def _is_in_an_extra(package: str) -> bool:
+    """Whether EXTRAS can install the package. The manifests do not show which extras an image was built with."""
+    pins = (file.read_text(encoding="utf-8-sig") for file in _EXTRAS.glob("*.txt"))
+    return any(re.search(rf"(?im)^\s*{package}==", each) for each in pins)
 
 
 def _schedule(pod: Pod) -> Iterator[str]:

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import time
+
 import pytest
 import yaml
 
@@ -56,8 +60,7 @@ def from_secret(key):
         (CONFIG, "collibra_sync\n", "${MARK}\n", "The variable MARK is not set"),
         (CONFIG, "\nsoda:", "\nrejects: {location: rejects}\nsoda:", "rejects is on no writable volume"),
         (CONFIG, "\nsoda:", "\nrejects: {location: 'file:///data'}\nsoda:", "/data is on no writable volume"),
-        (CONFIG, "\nsoda:", "\nrejects: {location: 's3://bucket'}\nsoda:", "Add s3fs to requirements.txt"),
-        (CONFIG, "\nsoda:", "\nfailed_rows: {location: 'gs://bucket'}\nsoda:", "Add gcsfs"),
+        (CONFIG, "\nsoda:", "\nrejects: {location: 'oci://bucket'}\nsoda:", "none of its EXTRAS installs ocifs"),
         (CONFIG, "\nsoda:", "\nfailed_rows: {location: 's4://bucket'}\nsoda:", "neither a folder nor a bucket"),
         (CONFIG, "\nsoda:", "\nfailed_rows: {location: /samples}\nsoda:", "/samples is on no volume"),
         (CONFIG, "\nsoda:", "\nhttp: {ca_bundle: /etc/ca.pem}\nsoda:", "nothing is mounted at /etc/ca.pem"),
@@ -94,10 +97,9 @@ def test_a_valid_change_passes(k8s, name, old, new):
     assert main([str(k8s.folder)]) == 0
 
 
-def test_a_bucket_passes_once_its_package_is_pinned(k8s, monkeypatch, tmp_path):
-    (tmp_path / "pins.txt").write_text("fsspec==1\ns3fs==1\n")
-    monkeypatch.setattr("testing.deploy.rules._REQUIREMENTS", tmp_path / "pins.txt")
-    k8s.edit(CONFIG, "\nsoda:", "\nrejects: {location: 's3://bucket/rejects'}\nsoda:")
+@pytest.mark.parametrize("protocol", ["s3", "gs", "az"])
+def test_a_bucket_passes_if_an_extra_installs_its_package(k8s, protocol):
+    k8s.edit(CONFIG, "\nsoda:", f"\nrejects: {{location: '{protocol}://bucket/rejects'}}\nsoda:")
     assert main([str(k8s.folder)]) == 0
 
 
@@ -119,3 +121,14 @@ def test_the_base_has_room_for_the_benchmarks_ceilings():
     pod = Pod([*example_secrets(BASE), *read_manifests(BASE)])
     assert memory(pod, "requests") >= 200e6
     assert pod.job["activeDeadlineSeconds"] >= (pod.job["backoffLimit"] + 1) * 7 * 60
+
+
+@pytest.mark.parametrize(("minutes_old", "is_alive"), [(0, True), (14, True), (16, False), (None, False)])
+def test_the_liveness_probe_needs_a_recent_heartbeat(tmp_path, minutes_old, is_alive):
+    heartbeat = tmp_path / "heartbeat"
+    if minutes_old is not None:
+        heartbeat.touch()
+        os.utime(heartbeat, (time.time() - minutes_old * 60,) * 2)
+    probe = Pod(read_manifests(BASE, watch=True)).container["livenessProbe"]["exec"]["command"]
+    command = [each.replace("/tmp/heartbeat", heartbeat.name) for each in probe]
+    assert (subprocess.run(command, cwd=tmp_path, check=False).returncode == 0) == is_alive
