@@ -24,6 +24,14 @@ class Options:
     def narrowed(self) -> bool:
         return bool(self.datasets or self.datasources or self.since)
 
+    @property
+    def defers_guarded_changes(self) -> bool:
+        """Whether changes of owners and guarded removals are left to the next full sync.
+
+        Runs of recent changes would otherwise apply, a few datasets at a time, what a guard holds as a whole.
+        """
+        return self.since is not None
+
     def is_changed(self, dataset_id: str, last_updated: datetime | None) -> bool:
         """Whether `since` covers the dataset. Soda may ignore its filter, or not say when it updated a dataset."""
         if self.since is None or last_updated is None:
@@ -42,7 +50,10 @@ class InvalidOption:
 def invalid_options(options: Options) -> Iterator[InvalidOption]:
     for name in ("allow_removals", "allow_owner_changes"):
         allowed: object = getattr(options, name)
-        if allowed is not None and not _is_count(allowed):
+        if allowed is not None and options.defers_guarded_changes:
+            reason = "a run filtered by time leaves removals and changes of owners to the full sync"
+            yield InvalidOption(name=name, reason=reason, safe_value=None)
+        elif allowed is not None and not _is_count(allowed):
             # A number such as 10.0 or infinity has always been accepted as a limit.
             limit = allowed if isinstance(allowed, int | float) and allowed >= 0 else None
             yield InvalidOption(name=name, reason="give a whole number, 0 or more", safe_value=limit)

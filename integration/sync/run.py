@@ -17,7 +17,7 @@ from integration.sync.plan.copies import add_copies, without_unconfirmed
 from integration.sync.plan.describe import describe_checks, setting_warnings
 from integration.sync.plan.diff import diff
 from integration.sync.plan.future import state_after
-from integration.sync.plan.guards import guard, guard_config, guard_owners
+from integration.sync.plan.guards import guard_owners, guard_sync
 from integration.sync.plan.relations import datasets_to_unlink, datasets_with_kept_links
 from integration.sync.plan.removals import plan_unused_assets
 from integration.sync.plan.summaries import plan_summaries
@@ -61,12 +61,12 @@ def plan_sync(source: Source, services: Services, config: Config, options: Optio
         plan = without_unconfirmed(plan, evidence.listed_again)
         successions = plan_successions(plan, inputs.matches.table_of, catalog, config.collibra.general.naming_delimiter)
         evidence = read_additions(evidence, successions, catalog, services.collibra)
-        plan = guard_config(add_copies(plan, evidence, catalog), config)
-        plan = guard(plan, evidence, inputs, catalog, config.removal)
+        plan = guard_sync(add_copies(plan, evidence, catalog), evidence, inputs, catalog, config)
 
         summaries = plan_summaries(plan, catalog, None if inputs.covers_source else inputs.table_ids())
         plan += summaries + plan_write_back(inputs, state_after(catalog, summaries.changes), config)
-        plan = guard_owners(plan, config, options.allow_owner_changes)
+        if not options.defers_guarded_changes:
+            plan = guard_owners(plan, config, options.allow_owner_changes)
         return Planned(plan + _findings(plan, inputs, catalog, config), catalog, inputs)
 
 

@@ -171,7 +171,7 @@ def only_current_additions_are_copied(run):
 
 @after_every_run
 def removals_stay_within_the_limit(run):
-    limit = run.world.setting("removal.max_assets")
+    limit = 0 if "since" in run.options else run.world.setting("removal.max_assets")
     if limit is None or run.options.get("allow_removals"):
         return
     pairs = [(before, run.after.assets.get(asset_id)) for asset_id, before in run.before.assets.items()]
@@ -189,14 +189,14 @@ def removals_stay_within_the_limit(run):
 
 @after_every_run
 def changes_of_owners_stay_within_the_limit(run):
-    limit = run.world.setting("owners.max_changes")
+    limit = 0 if "since" in run.options else run.world.setting("owners.max_changes")
     changed = [name for name in DATASETS if run.after.dataset_owners[name] != run.before.dataset_owners[name]]
     assert limit is None or len(changed) <= max(limit, run.options.get("allow_owner_changes") or 0), run
 
 
 @after_every_run
 def a_dataset_mapped_to_no_table_has_no_links_of_the_sync(run):
-    for row in run.report["checks"] if run.is_clean else ():
+    for row in run.report["checks"] if run.is_clean and "since" not in run.options else ():
         if row["dataset"].rpartition(".")[2] in run.after.without_table:
             asset = run.after.assets[row["asset_id"]]
             own = [link for link in run.after.links_of(asset) if link.author == run.world.collibra.account]

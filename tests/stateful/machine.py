@@ -131,10 +131,26 @@ def assert_full_run_agrees(narrowed, full):
         row["id"]: row["asset_id"] for row in rows
     }
     own_assets = {row["asset_id"] for row in rows} - {change["successor"] for change in report["changes"]}
-    assert [change for change in report["changes"] if change["asset_id"] in own_assets] == [], narrowed
+    changes = [change for change in report["changes"] if change["asset_id"] in own_assets]
+    updates = report["dataset_updates"]
+    if "since" in narrowed.options:
+        # It leaves guarded removals and changes of owners to the full run.
+        changes = [change for change in changes if not _only_removes(change)]
+        updates = [update for update in updates if update["attributes"]]
+    assert changes == [], narrowed
     if not any(change["action"] == "summarise" for change in report["changes"]):
         own_datasets = {row["dataset_id"] for row in rows}
-        assert [each for each in report["dataset_updates"] if each["dataset_id"] in own_datasets] == [], narrowed
+        assert [each for each in updates if each["dataset_id"] in own_datasets] == [], narrowed
+
+
+def _only_removes(change):
+    values = [each for each in change["attributes"] if each["name"] != "Last Sync Date"]
+    relations = change["relations"]
+    return (
+        bool(values or relations)
+        and all(each["new"] is None for each in values)
+        and all(each["action"] == "remove" for each in relations)
+    )
 
 
 def _unordered(value):

@@ -45,11 +45,22 @@ def guard(plan: Plan, evidence: RemovalEvidence, inputs: Inputs, catalog: Catalo
     return _guard_copies(plan, evidence, allowed)
 
 
+def guard_sync(plan: Plan, evidence: RemovalEvidence, inputs: Inputs, catalog: Catalog, config: Config) -> Plan:
+    """A deferred removal is no hold: the next full sync plans it again, and counts it among all the others."""
+    if inputs.options.defers_guarded_changes:
+        plan = replace(_hold_all_removals(plan, reason=""), holds=plan.holds)
+    else:
+        plan = guard_config(plan, config)
+    return guard(plan, evidence, inputs, catalog, config.removal)
+
+
 def guard_config(plan: Plan, config: Config) -> Plan:
     """With a mistaken key, the defaults apply where the operator meant to restrict them. No option overrides this."""
     reason = _mistaken_keys_reason(config)
-    if reason is None:
-        return plan
+    return plan if reason is None else _hold_all_removals(plan, reason)
+
+
+def _hold_all_removals(plan: Plan, reason: str) -> Plan:
     return _hold_parts(hold(plan, reason, _is_removal), reason, _guarded_part)
 
 

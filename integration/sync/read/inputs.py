@@ -53,8 +53,11 @@ def read(
 
     @Once
     def read_source_side() -> tuple[Selection, Matches, WriteBackInputs]:
-        selection = selected()
-        return _read_matches(read_snapshot(), selection, collibra, soda, read_rules().resolved, config)
+        selection, resolved = selected(), read_rules().resolved
+        if options.defers_guarded_changes:
+            # Without the role, no owners are read and no change of them is planned.
+            resolved = replace(resolved, owner_role="")
+        return _read_matches(read_snapshot(), selection, collibra, soda, resolved, config)
 
     def read_check_assets() -> tuple[CheckAssetReader, CurrentState | None]:
         """The state is None if all check assets were read."""

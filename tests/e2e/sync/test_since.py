@@ -10,6 +10,7 @@ from integration.config import Purpose, load_config
 from integration.sandbox import ids
 from integration.sync.options import Options
 from integration.util.concurrency import CancelToken
+from tests.support import CUSTOM_MAPPING
 
 
 @pytest.fixture
@@ -129,6 +130,30 @@ def test_a_shared_check_stays_with_its_unchanged_first_dataset(tool, sandbox, so
 
     assert (result.ok, result.counts["checks"]) == (True, 1)
     tool.assert_in_sync()
+
+
+@pytest.mark.parametrize("settings", [{}, {"removal.max_assets": 0}, {"removal.max_asset": 0}])
+def test_guarded_removals_wait_for_the_full_sync(tool, soda, checks, fake_time, settings):
+    tool.set(CUSTOM_MAPPING, {"note": ids.DESCRIPTION})
+    checks[0]["attributes"] = {"note": "Kept"}
+    assert tool.sync().ok
+    for key, value in settings.items():
+        tool.set(key, value)
+    checks[0]["attributes"] = {}
+    soda.set_result(checks[0], "fail")
+
+    result = tool.sync(since="10m")
+
+    assert (result.exit_code, result.counts["held"]) == (0, 0)
+    assert [tool.values("Check 0", each) for each in (ids.RESULT, ids.DESCRIPTION)] == [[False], ["Kept"]]
+    assert tool.sync().exit_code == (3 if settings else 0)
+    assert tool.values("Check 0", ids.DESCRIPTION) == (["Kept"] if settings else [])
+
+
+@pytest.mark.parametrize("flag", ["--allow-removals", "--allow-owner-changes"])
+def test_overriding_a_guard_is_a_usage_error(tool, flag):
+    ran = tool.command("--since", "10m", flag, "5")
+    assert (ran.code, "full sync" in ran.err) == (2, True)
 
 
 def test_a_bad_value_raises_before_any_request(tool, sandbox):

@@ -69,3 +69,16 @@ def test_owners_that_stay_for_lack_of_others_are_reported(tool, collibra, estate
     result = tool.sync()
     assert cases(result, "no enabled owner") == ["shop.public.orders: sales@shop.example"]
     assert (result.exit_code, result.counts["ownership_sync_failures"]) == (0, 0)
+
+
+@pytest.mark.parametrize("limit", [2, 3])
+def test_a_run_of_recent_changes_leaves_owners_to_the_full_sync(tool, sandbox, soda, estate, pairs, limit):
+    soda.define_attribute("data_domain", "text")
+    tool.set("dataset_attributes", {"domain": "data_domain"})
+    tool.set("owners.max_changes", limit)
+
+    result = tool.sync(since="2000-01-01T00:00:00Z", datasets="orders")
+
+    assert (result.exit_code, estate.owners(pairs[0])) == (0, {"former"})
+    assert pairs[0].dataset["attributes"]["data_domain"]
+    assert [each.path for each in sandbox.requests if each.path.endswith(("/responsibilities", "/users"))] == []
