@@ -186,6 +186,13 @@ class Snapshot:
     rejects: tuple[Reject, ...] = ()
     warnings: tuple[RunWarning, ...] = ()
 
+    @property
+    def updated_at(self) -> dict[str, datetime]:
+        """By dataset id, the update that these checks are from. That is unknown if checks may be missing."""
+        return {
+            each.id: each.last_updated for each in self.datasets if each.last_updated and not self.incomplete_reason
+        }
+
 
 @dataclass(frozen=True, slots=True)
 class Capabilities:

@@ -102,7 +102,6 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
     notifications = _notify(transitions, services.collibra, config, options.dry_run)
     plan = planned.plan if planned else Plan()
     selection = planned.inputs.selection if planned and planned.inputs else Selection()
-    listed = planned.inputs.snapshot.datasets if planned and planned.inputs else ()
     rejects = handle_rejects(plan, applied.rejected, config.rejects, options.dry_run, run_id, started)
     return RunResult(
         dry_run=options.dry_run,
@@ -116,7 +115,7 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
         started=started,
         seconds=clock.monotonic() - start_time,
         datasets_processed=len(selection.datasets),
-        dataset_updated_at={each.id: each.last_updated for each in listed if each.last_updated},
+        dataset_updated_at=planned.inputs.snapshot.updated_at if planned and planned.inputs else {},
         skipped=selection.skipped,
         plan=plan,
         coverage=coverage,

@@ -43,8 +43,7 @@ def run(source: Source, services: Services, config: Config, options: Options) ->
 
     result = execute(make_plan, services, config, options)
     if not result.error and is_idle():
-        updated_at = {each.id: each.last_updated for each in source.read().datasets if each.last_updated}
-        result = replace(result, skipped=selection().skipped, dataset_updated_at=updated_at)
+        result = replace(result, skipped=selection().skipped, dataset_updated_at=source.read().updated_at)
     return replace(result, source=source.name, lists_all_checks=source.capabilities.lists_all_checks)
 
 

@@ -12,6 +12,7 @@ import pytest
 
 from integration.commands.watch import loop
 from integration.sandbox import ids
+from integration.soda.cloud.source import _Entry
 from integration.util import clock
 
 RESULT = "00000000-0000-0000-0000-000000000238"
@@ -272,3 +273,15 @@ def test_test_notify_sends_one_message(tool, sandbox, status, code):
         ran = tool.command("--test-notify")
     assert (ran.code, len(received), sandbox.requests) == (code, 1, [])
     assert "secret-path" not in ran.text
+
+
+def test_a_dataset_whose_listing_was_incomplete_is_synced_again(watch, scan, tool, monkeypatch):
+    def lose_a_page():
+        scan()
+        incomplete.setattr("integration.soda.cloud.source._incomplete_reason", lambda *_: "A page was lost")
+        incomplete.setattr("integration.soda.cloud.source.CloudSource._check_entry", lambda *_: _Entry(None, None))
+
+    with monkeypatch.context() as incomplete:
+        assert watch(3, before={1: lose_a_page, 2: incomplete.undo}).code == 0
+
+    assert tool.values("No gaps", RESULT) == [False]
