@@ -29,7 +29,7 @@ def narrowing_note(result: RunResult) -> str:
     scope = " in ".join(parts)
     if result.since:
         updated = f"Soda updated since {result.since.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
-        scope = f"{scope}, and to those that {updated}" if scope else f"the datasets that {updated}"
+        scope = f"{scope}, among those that {updated}" if scope else f"the datasets that {updated}"
     return f"This run was narrowed to {scope}. It did not compare any other check."
 
 

@@ -11,6 +11,7 @@ from integration.sync.match.selection import Selection, select, with_domains, wi
 from integration.sync.match.successors import plan_successions
 from integration.sync.match.suggestions import suggest
 from integration.sync.match.tables import shared_tables, unused_settings
+from integration.sync.notify.recipients import unused_patterns
 from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.copies import add_copies, without_unconfirmed
@@ -91,6 +92,7 @@ def _findings(plan: Plan, inputs: Inputs, catalog: Catalog, config: Config) -> P
         *setting_warnings(inputs, catalog, config),
         *shared_tables(inputs.selection.with_checks(), inputs.matches.tables),
         *(unused_settings(inputs.snapshot.datasets, config) if inputs.covers_source else ()),
+        *(unused_patterns(inputs.selection.datasets, config.notify) if inputs.covers_source else ()),
     )
     rejects = inputs.snapshot.rejects + inputs.write_back.rejects
     suggestions = suggest(inputs, plan.checks, config)

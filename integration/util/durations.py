@@ -13,6 +13,8 @@ _TIME_FORM = "an ISO 8601 time such as 2026-03-01T06:00:00Z"
 def parse_duration(text: str) -> timedelta:
     """A positive duration in seconds, minutes, hours and days."""
     folded = text.strip().lower()
+    if "M" in text and _DURATION.fullmatch(folded):
+        raise ValueError(f"In {text!r}, M could mean months. Write m for minutes, or d for days")
     if not _DURATION.fullmatch(folded):
         raise ValueError(f"{text!r} is not {_DURATION_FORM}")
     try:

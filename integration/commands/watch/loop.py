@@ -106,7 +106,8 @@ class _Runner:
     def _cycle(self, options: Options) -> RunResult:
         with self._output.deferred_logs() as logs:
             result = sync_cloud_with(self._services, self._config, options)
-            if result.exit_code is ExitCode.IN_SYNC and not (result.changes or result.updates or result.rejects):
+            is_expected = result.exit_code is ExitCode.IN_SYNC or self._cancel.stop.reason
+            if is_expected and not (result.changes or result.updates or result.rejects):
                 logs.clear()
                 return result
         self._output.show(result)

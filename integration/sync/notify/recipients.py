@@ -7,8 +7,10 @@ from pydantic import SecretStr
 
 from integration.collibra.model import Group, Person
 from integration.config.schema import NotifyEntry
+from integration.model import Dataset
 from integration.sync.plan.transitions import Transition
 from integration.util.text import matches_glob, printable
+from integration.util.warnings import RunWarning
 
 # By the role as the config gives it, and then by table id.
 Holders = Mapping[str, Mapping[str, Collection[Person | Group]]]
@@ -42,9 +44,18 @@ def route(
 
 
 def is_selected(transition: Transition, entry: NotifyEntry) -> bool:
+    return not entry.datasets or any(_matches(transition.dataset, pattern) for pattern in entry.datasets)
+
+
+def unused_patterns(datasets: Collection[Dataset], entries: Iterable[NotifyEntry]) -> Iterator[RunWarning]:
+    for pattern in (pattern for entry in entries for pattern in entry.datasets):
+        if not any(_matches(dataset.qualified_name, pattern) for dataset in datasets):
+            yield RunWarning("Patterns in notify that match no dataset of this run, so that nobody is told", pattern)
+
+
+def _matches(qualified_name: str, pattern: str) -> bool:
     """As with --dataset, a glob may match the name or the qualified name."""
-    names = (transition.dataset, transition.dataset.rpartition(".")[2])
-    return not entry.datasets or any(matches_glob(name, pattern) for name in names for pattern in entry.datasets)
+    return matches_glob(qualified_name, pattern) or matches_glob(qualified_name.rpartition(".")[2], pattern)
 
 
 def _addresses(transition: Transition, roles: Iterable[str], holders: Holders) -> Iterator[str]:

@@ -12,7 +12,6 @@ import pytest
 
 from integration.commands.watch import loop
 from integration.sandbox import ids
-from integration.soda.cloud.source import _Entry
 from integration.util import clock
 
 RESULT = "00000000-0000-0000-0000-000000000238"
@@ -275,13 +274,25 @@ def test_test_notify_sends_one_message(tool, sandbox, status, code):
     assert "secret-path" not in ran.text
 
 
-def test_a_dataset_whose_listing_was_incomplete_is_synced_again(watch, scan, tool, monkeypatch):
-    def lose_a_page():
+def test_a_dataset_whose_listing_was_incomplete_is_synced_again(watch, scan, check, tool):
+    identity = {key: check[key] for key in ("id", "cloudUrl")}
+
+    def list_without_id():
         scan()
-        incomplete.setattr("integration.soda.cloud.source._incomplete_reason", lambda *_: "A page was lost")
-        incomplete.setattr("integration.soda.cloud.source.CloudSource._check_entry", lambda *_: _Entry(None, None))
+        del check["id"], check["cloudUrl"]
 
-    with monkeypatch.context() as incomplete:
-        assert watch(3, before={1: lose_a_page, 2: incomplete.undo}).code == 0
-
+    assert watch(3, before={1: list_without_id, 2: lambda: check.update(identity)}).code == 0
     assert tool.values("No gaps", RESULT) == [False]
+
+
+def test_a_stop_before_a_cycle_has_written_is_no_failure(watch, scan, sandbox):
+    def stop_in_cycle():
+        scan()
+        sandbox.faults.add("call", "soda", callback=stop)
+        sandbox.faults.add("hang", "collibra", seconds=30)
+
+    ran = watch(9, before={1: stop_in_cycle})
+
+    assert ran.code == 0
+    assert "FAILED" not in ran.out
+    assert "ERROR" not in ran.err

@@ -47,3 +47,8 @@ def test_a_wrong_entry_stops_the_run_before_it_writes(tool, sandbox, entry):
 
     assert (ran.code, sandbox.writes()) == (2, [])
     assert "hunter2" not in ran.text
+
+
+def test_a_mistyped_pattern_is_reported(tool, mailbox):
+    tool.set("notify", [{"url": mailbox.url, "datasets": ["orders", "ordrs"]}])
+    assert "nobody is told (1):\n  ordrs" in tool.command("--dry-run").err

@@ -8,7 +8,7 @@ NOW = datetime(2026, 3, 1, 6, 10, tzinfo=UTC)
 SIX = NOW.replace(minute=0)
 
 
-@pytest.mark.parametrize(("text", "seconds"), [("90s", 90), (" 10 M ", 600), ("1h30m", 5400), ("0.5d", 43200)])
+@pytest.mark.parametrize(("text", "seconds"), [("90s", 90), (" 10 H ", 36000), ("1h30m", 5400), ("0.5d", 43200)])
 def test_durations(text, seconds):
     assert parse_duration(text) == timedelta(seconds=seconds)
 
@@ -25,6 +25,7 @@ def test_each_form_gives_the_same_time(value):
         ("in the future", ["2026-03-01T06:11Z"]),
         ("more than zero", ["0m", timedelta(minutes=-1)]),
         ("out of range|too long", ["999999d", "9" * 400 + "d", "0001-01-01T00:00+01:00"]),
+        ("could mean months", ["1M"]),
         ("neither a duration", ["", "10", "-5m", "10ms", "yesterday", "1701011200000", 600, False, date(2026, 3, 1)]),
     ],
 )
