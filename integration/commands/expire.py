@@ -16,10 +16,10 @@ from integration.sync.execute import Planned, Services, execute
 from integration.sync.match.classify import Catalog
 from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
+from integration.sync.plan.checks.values import stale_values
 from integration.sync.plan.desired import as_it_is
 from integration.sync.plan.diff import diff
 from integration.sync.plan.summaries import plan_summaries
-from integration.sync.plan.values import stale_values
 from integration.sync.result import RunResult
 from integration.util.concurrency import CancelToken
 from integration.util.optional_reads import read_optional

@@ -14,12 +14,12 @@ from integration.sync.match.tables import shared_tables, unused_settings
 from integration.sync.notify.recipients import unused_patterns
 from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
+from integration.sync.plan.checks.describe import describe_checks, setting_warnings
+from integration.sync.plan.checks.relations import datasets_to_unlink, datasets_with_kept_links
 from integration.sync.plan.copies import add_copies, without_unconfirmed
-from integration.sync.plan.describe import describe_checks, setting_warnings
 from integration.sync.plan.diff import diff
 from integration.sync.plan.future import state_after
 from integration.sync.plan.guards import guard_owners, guard_sync
-from integration.sync.plan.relations import datasets_to_unlink, datasets_with_kept_links
 from integration.sync.plan.removals import plan_unused_assets
 from integration.sync.plan.summaries import plan_summaries
 from integration.sync.plan.write_back import plan_write_back

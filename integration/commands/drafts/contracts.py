@@ -21,7 +21,7 @@ from integration.soda.cloud.client import SodaClient
 from integration.sync.match.selection import select, split_at_commas
 from integration.sync.match.tables import TableMatch
 from integration.sync.options import Options
-from integration.sync.plan.relations import why_no_table
+from integration.sync.plan.checks.relations import why_no_table
 from integration.sync.read.inputs import read_tables
 from integration.sync.resolve import require_types
 from integration.util.concurrency import CancelToken

@@ -10,10 +10,10 @@ from integration.config.builtin_attributes import STATUS
 from integration.sync.inputs import Inputs
 from integration.sync.match.classify import Catalog, CheckAsset, Origin
 from integration.sync.plan.changes import FieldName, Leftover, Plan, Removal
+from integration.sync.plan.checks.results import is_superseded
+from integration.sync.plan.checks.values import no_results, retired_values, stale_values
 from integration.sync.plan.desired import DesiredAsset, as_it_is
 from integration.sync.plan.diff import diff
-from integration.sync.plan.results import is_superseded
-from integration.sync.plan.values import no_results, retired_values, stale_values
 from integration.util.warnings import RunWarning
 
 _SURPLUS = "Surplus assets of checks that have another asset show no result. Publish with --prune to remove them"

@@ -27,7 +27,7 @@ from integration.sync.match.near_tables import near_name_searches
 from integration.sync.match.selection import Selection, select, without_empty
 from integration.sync.match.tables import mapped_tables, match_tables
 from integration.sync.options import Options
-from integration.sync.plan.named_relations import names_to_match
+from integration.sync.plan.checks.named_relations import names_to_match
 from integration.sync.read.assets import read_all_assets, read_assets_by_dataset
 from integration.sync.read.coverage import read_critical_columns
 from integration.sync.read.narrowed import complete_state, read_tables_of_assets

@@ -29,7 +29,7 @@ from integration.sync.match.classify import Rules, classify
 from integration.sync.match.selection import Selection
 from integration.sync.match.tables import match_tables
 from integration.sync.options import Options
-from integration.sync.plan.named_relations import names_to_match
+from integration.sync.plan.checks.named_relations import names_to_match
 from integration.sync.read import removals
 
 NOW = datetime(2026, 3, 1, 9, tzinfo=UTC)

@@ -1,6 +1,6 @@
 import pytest
 
-from integration.sync.plan.relations import datasets_with_kept_links
+from integration.sync.plan.checks.relations import datasets_with_kept_links
 from tests.unit.sync.catalog import SYNC, Catalog, check
 
 

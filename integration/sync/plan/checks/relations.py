@@ -14,8 +14,8 @@ from integration.sync.match.asset_names import column_in_name
 from integration.sync.match.classify import Catalog
 from integration.sync.match.tables import TableMatch, only
 from integration.sync.plan.changes import RelationKind, Unlinked
+from integration.sync.plan.checks.named_relations import describe_named
 from integration.sync.plan.desired import DesiredRelations
-from integration.sync.plan.named_relations import describe_named
 from integration.util.warnings import RunWarning
 
 _SETTINGS = "table_mapping or collibra.general.datasource_prefixes"

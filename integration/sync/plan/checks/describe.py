@@ -14,11 +14,11 @@ from integration.sync.match.former_ids import derives
 from integration.sync.match.selection import dimensions_of
 from integration.sync.match.stored_results import DEFAULT_STALE_DAYS
 from integration.sync.plan.changes import CheckRow, FieldName
+from integration.sync.plan.checks.named_relations import unused_attribute_warnings
+from integration.sync.plan.checks.relations import describe_relations
+from integration.sync.plan.checks.results import current_result
+from integration.sync.plan.checks.values import ValueDescriber, value_settings
 from integration.sync.plan.desired import DesiredAsset
-from integration.sync.plan.named_relations import unused_attribute_warnings
-from integration.sync.plan.relations import describe_relations
-from integration.sync.plan.results import current_result
-from integration.sync.plan.values import ValueDescriber, value_settings
 from integration.util.warnings import RunWarning
 
 _NAME_TAKEN = "Adopted assets stay in their old domain while their full name is taken in the new one"
