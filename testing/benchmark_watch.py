@@ -38,7 +38,7 @@ def _smtp_server():
 def measure_delays(runner, estate):
     """The seconds until the e-mail, for a failure during a full sync and for one between full syncs.
 
-    Each failure comes at the worst moment: just after the run in progress has read from Soda what would show it.
+    Each failure comes just too late for the run in progress: after it has finished Soda's listing.
     """
     sandbox = runner.sandbox
 
