@@ -87,11 +87,14 @@ class Dataset:
     scan_definition: str | None = None
     # Soda Cloud's `lastUpdated`, which moves when the dataset's checks run.
     last_updated: datetime | None = None
+    # Soda Cloud's `datasetQualifiedName`, by which a contract names the dataset, and `datasource.version`.
+    contract_name: str = ""
+    datasource_version: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class DatasetAttribute:
-    """The definition of a dataset attribute in Soda Cloud."""
+    """The definition of a dataset attribute or a check attribute in Soda Cloud."""
 
     name: str
     label: str

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from integration.collibra.model import CatalogAsset
 from integration.model import unquoted
@@ -33,13 +33,9 @@ def _column_segment(segment: str) -> str:
     return _plain(_COLUMN_SUFFIX.sub("", segment))
 
 
-def without_cast(column: str) -> str:
-    return _CAST.sub("", column.strip())
-
-
 def column_paths(column: str, delimiter: str) -> list[Path]:
     """What Soda's column may be called below its table, deepest first: `a.b` is `a.b`, or `a>b`, or else `a`."""
-    text = without_cast(column)
+    text = _CAST.sub("", column.strip())
     paths = [split_name(unquoted(text), delimiter)]
     if _FIELD_PATH.fullmatch(text):
         fields = tuple(map(unquoted, _FIELD.findall(text)))[:_MAX_NESTING]
@@ -93,3 +89,37 @@ class TablesByName:
         prefixes = (path[:length] for length in range(len(path) - 1, 0, -1))
         tables = next((self._by_path[prefix] for prefix in prefixes if prefix in self._by_path), [])
         return [table for table in tables if table.domain == column.domain] or tables
+
+
+class ColumnsByName:
+    """Decides which of a table's columns a name refers to. Several candidates are an ambiguous match."""
+
+    def __init__(self, columns: Iterable[CatalogAsset], tables: TablesByName) -> None:
+        self._tables = tables
+        self._by_path: defaultdict[Path, list[CatalogAsset]] = defaultdict(list)
+        for column in columns:
+            self._by_path[lower_case(split_column_name(column.name, tables.delimiter))].append(column)
+
+    def named(self, table: CatalogAsset, column: str) -> list[CatalogAsset]:
+        """`column` is spelt as in a check."""
+        paths = full_column_paths(table, column, self._tables.delimiter)
+        return next(filter(None, (self.at(table, path) for path in paths)), [])
+
+    def at(self, table: CatalogAsset, path: Path) -> list[CatalogAsset]:
+        return _preferring(
+            [column for column in self._by_path.get(lower_case(path), ()) if table in self._tables.of(column)],
+            lambda each: each.domain == table.domain,
+            lambda each: split_column_name(each.name, self._tables.delimiter) == path,
+            in_source,
+        )
+
+
+def full_column_paths(table: CatalogAsset, column: str, delimiter: str) -> list[Path]:
+    return [split_name(table.name, delimiter) + each for each in column_paths(column, delimiter)]
+
+
+def _preferring(candidates: list[CatalogAsset], *preferences: Callable[[CatalogAsset], bool]) -> list[CatalogAsset]:
+    for preferred in preferences:
+        if len(candidates) > 1:
+            candidates = list(filter(preferred, candidates)) or candidates
+    return candidates

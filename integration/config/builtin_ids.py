@@ -38,6 +38,7 @@ RESULT_LINK = BuiltinId(id="", name="Link to Data Quality Result Page", public_i
 DESCRIPTION = _builtin(3114, "Description", "Description")
 IS_NULLABLE = BuiltinId(id="", name="Is Nullable", public_id="IsNullable")
 IS_PRIMARY_KEY = BuiltinId(id="", name="Is Primary Key", public_id="IsPrimaryKey")
+TECHNICAL_DATA_TYPE = BuiltinId(id="", name="Technical Data Type", public_id="TechnicalDataType")
 
 COMPLIES_TO = _builtin(7018, "complies to", "AssetCompliesToGovernanceAsset")
 # A relation type has no name, so these are named by their source, role and target.

@@ -56,6 +56,7 @@ QUALITY_SCORE = _custom(251)
 RESULT_PAGE_LINK = _custom(252)
 IS_NULLABLE = _custom(253)
 IS_PRIMARY_KEY = _custom(254)
+TECHNICAL_DATA_TYPE = _custom(259)
 
 # Relation types
 COMPLIES_TO = _builtin(7018)

@@ -53,6 +53,7 @@ def stock(sandbox: Sandbox) -> None:
 def add_governance(sandbox: Sandbox) -> None:
     """Add business rules, critical columns, keys and allowed values to a stocked shop."""
     collibra = sandbox.collibra
+    sandbox.soda.define_attribute("dimension", "text", resource_type="check")
     rules = collibra.add_domain("Business Rules")
     glossary = collibra.add_domain("Glossary", ids.GOVERNANCE_DOMAIN_TYPE)
     checks = {check["name"]: check for check in sandbox.soda.checks.values()}

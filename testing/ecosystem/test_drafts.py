@@ -53,6 +53,7 @@ def tool(sandbox, tmp_path):
     with duckdb.connect("shop.duckdb") as database:
         database.execute(TABLES)
     write_examples("soda-core.md")
+    sandbox.soda.define_attribute("dimension", "text", resource_type="check")
     collibra = sandbox.collibra
     codes_domain = collibra.add_domain("Reference Data", ids.GOVERNANCE_DOMAIN_TYPE)
     for name, columns in COLUMNS.items():
@@ -116,6 +117,8 @@ def test_drafts_find_exactly_the_planted_errors_and_raise_the_coverage(tool):
         "status has only allowed values": (True, 0, f"{orders}>status(column)", "Validity"),
         "priority has only allowed values": (True, 0, f"{orders}>priority(column)", "Validity"),
         "The key (line, order_id) is unique": (False, 2, lines, "Uniqueness"),
+        "line is never missing": (True, 0, f"{lines}>line(column)", "Completeness"),
+        "order_id is never missing": (True, 0, f"{lines}>order_id(column)", "Completeness"),
         "unit has only allowed values": (False, 5, f"{lines}>unit(column)", "Validity"),
     }
     assert coverage(tool) == (4, 6, ["dwh>shop>main>notes>body(column)", f"{orders}>total(column)"])
@@ -136,9 +139,59 @@ def test_a_draft_merges_into_a_contract_with_a_check_of_the_same_type(tool):
     assert len(catalog(tool)) == 7
 
 
+def outcomes(tool, rows, columns):
+    """Drafts and verifies a table `t`. `columns` has the type, whether it is in the key, and the codes of each."""
+    collibra = tool.sandbox.collibra
+    with duckdb.connect("shop.duckdb") as database:
+        database.execute(f"create table t ({', '.join(f'{name} {each[0]}' for name, each in columns.items())})")
+        database.execute(f"insert into t values {rows}")
+    tool.sandbox.soda.add_dataset("t", "main", "shop", datasetQualifiedName="shop/main/t")
+    table = collibra.add_table("dwh>shop>main>t")
+    domain = collibra.add_domain("Codes", ids.GOVERNANCE_DOMAIN_TYPE)
+    for name, (data_type, is_key, codes) in columns.items():
+        column = collibra.add_column(table, name)
+        collibra.add_attribute(column, ids.TECHNICAL_DATA_TYPE, data_type)
+        collibra.add_attribute(column, ids.IS_PRIMARY_KEY, is_key)
+        for code in codes:
+            value = collibra.add_asset(f"{name} {code}", ids.CODE_VALUE, domain, display_name=code)
+            collibra.add_relation(ids.ALLOWED_VALUE, column, value)
+    (result,) = verify(draft(tool, "drafts")[-1]).contract_verification_results
+    return {each.check.name: each.outcome.name for each in result.check_results}
+
+
+def test_a_key_with_nulls_fails(tool):
+    found = outcomes(tool, "(1), (2), (null), (null)", {"id": ("int", True, ())})
+
+    assert found == {"id is never missing": "FAILED", "id is unique": "PASSED"}
+
+
+def test_a_valid_composite_key_passes(tool):
+    found = outcomes(tool, "(1, 1), (1, 2), (2, 1)", dict.fromkeys(("order_id", "line_no"), ("int", True, ())))
+
+    assert list(found.values()) == ["PASSED"] * 3
+
+
+@pytest.mark.parametrize(
+    ("row", "outcome"), [("(1, 1.5, true, '2026-01-31')", "PASSED"), ("(2, 1.51, false, '2026-02-01')", "FAILED")]
+)
+def test_codes_of_each_type_run(tool, row, outcome):
+    columns = {
+        "flag": ("bigint", False, ("0", "1", "N/A")),
+        "rate": ("decimal(9,5)", False, ("1.50", "0.00001", "2", "N/A")),
+        "paid": ("boolean", False, ("TRUE", "N/A")),
+        "due": ("date", False, ("2026-01-31", "N/A")),
+    }
+
+    assert list(outcomes(tool, row, columns).values()) == [outcome] * 4
+
+
 def test_a_draft_with_only_a_composite_key_is_a_valid_contract(tool, collibra):
+    soda = tool.sandbox.soda
     collibra.remove_relation_type(ids.ALLOWED_VALUE)
     tool.set("critical_columns", {})
+    dataset = next(each for each in soda.datasets.values() if each["name"] == "lines")
+    for name in ("order_id", "line"):
+        soda.add_check(dataset, name, column=name, definition=f"checks for lines:\n  - missing_count({name}) = 0")
     lines, _ = draft(tool, "drafts")
 
     assert "columns: []" in lines.read_text(encoding="utf-8")

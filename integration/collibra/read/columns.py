@@ -7,13 +7,12 @@ from collections.abc import Callable, Collection, Iterable
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import CatalogAsset, RelationEnd, StoredRelation
 from integration.collibra.names import (
-    Path,
+    ColumnsByName,
     TablesByName,
-    column_paths,
+    full_column_paths,
     in_source,
     lower_case,
     split_column_name,
-    split_name,
 )
 from integration.collibra.read.catalog import catalog_asset, read_assets_among, read_tables_among
 from integration.collibra.read.contents import read_relations
@@ -29,41 +28,30 @@ def match_columns(
 ) -> dict[tuple[str, str], list[CatalogAsset]]:
     """The candidates by the table's id and the column as Soda spells it. Several are an ambiguous match."""
     delimiter = known.delimiter
-    paths = {
-        (table, column): [split_name(table.name, delimiter) + each for each in column_paths(column, delimiter)]
-        for table, column in wanted
-    }
-    lower_paths = {lower_case(path) for options in paths.values() for path in options}
+    pairs = dict.fromkeys(wanted)
+    paths = {lower_case(path) for table, column in pairs for path in full_column_paths(table, column, delimiter)}
 
-    def lower_path(name: str) -> Path:
-        return lower_case(split_column_name(name, delimiter))
+    def is_wanted(name: str) -> bool:
+        return lower_case(split_column_name(name, delimiter)) in paths
 
-    found: defaultdict[Path, list[CatalogAsset]] = defaultdict(list)
-    tables = {table for table, _ in paths}
-    for column in _read_columns(client, resolved, tables, lambda name: lower_path(name) in lower_paths):
-        found[lower_path(column.name)].append(column)
+    found = ColumnsByName(_read_columns(client, resolved, {table for table, _ in pairs}, is_wanted), known)
+    return {(table.id, column): found.named(table, column) for table, column in pairs}
 
-    def best(table: CatalogAsset, path: Path) -> list[CatalogAsset]:
-        return _preferring(
-            [column for column in found.get(lower_case(path), ()) if table in known.of(column)],
-            lambda each: each.domain == table.domain,
-            lambda each: split_column_name(each.name, delimiter) == path,
-            in_source,
-        )
 
-    return {
-        (table.id, column): next(filter(None, (best(table, path) for path in options)), [])
-        for (table, column), options in paths.items()
-    }
+def read_columns_below(
+    client: CollibraClient, resolved: ResolvedConfig, tables: Collection[CatalogAsset], delimiter: str
+) -> list[CatalogAsset]:
+    """Every column whose full name is below that of one of the tables, whatever its domain and status."""
+    wanted = TablesByName(tables, delimiter)
+    return _read_columns(client, resolved, tables, lambda name: bool(wanted.of(CatalogAsset("", name))))
 
 
 def read_columns_of(
     client: CollibraClient, resolved: ResolvedConfig, tables: Collection[CatalogAsset], known: TablesByName
 ) -> dict[str, list[CatalogAsset]]:
     """The columns that still exist in the source, by table id and sorted by name."""
-    wanted = TablesByName(tables, known.delimiter)
     found: defaultdict[str, list[CatalogAsset]] = defaultdict(list)
-    for column in _read_columns(client, resolved, tables, lambda name: bool(wanted.of(CatalogAsset("", name)))):
+    for column in read_columns_below(client, resolved, tables, known.delimiter):
         for table in known.of(column):
             if in_source(column, table):
                 found[table.id].append(column)
@@ -78,9 +66,9 @@ def read_possible_columns(
     client: CollibraClient, resolved: ResolvedConfig, tables: Collection[CatalogAsset], delimiter: str
 ) -> set[str]:
     """The ids of the columns that `read_table_of_each` may assign to these tables, by name or by relation."""
-    wanted = TablesByName(tables, delimiter)
-    named = _read_columns(client, resolved, tables, lambda name: bool(wanted.of(CatalogAsset("", name))))
-    return {column.id for column in named} | {each.other for each in _read_parts(client, wanted.by_id, "target")}
+    named = read_columns_below(client, resolved, tables, delimiter)
+    parts = _read_parts(client, {table.id for table in tables}, "target")
+    return {column.id for column in named} | {each.other for each in parts}
 
 
 def read_table_of_each(
@@ -132,10 +120,3 @@ def _read_columns(
     targets = [{"name": name, "nameMatchMode": "START"} for name in names]
     columns = look_up(client, "/assets", {"typeIds": list(resolved.column_types)}, targets, keep, row_type=AssetRow)
     return sorted(set(columns), key=lambda each: (each.name, each.id))
-
-
-def _preferring(candidates: list[CatalogAsset], *preferences: Callable[[CatalogAsset], bool]) -> list[CatalogAsset]:
-    for preferred in preferences:
-        if len(candidates) > 1:
-            candidates = list(filter(preferred, candidates)) or candidates
-    return candidates

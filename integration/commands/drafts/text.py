@@ -1,14 +1,14 @@
-"""A draft's file name and YAML text. Both depend on nothing but the dataset and the catalog."""
+"""A draft's file name and YAML text. Both depend on nothing but the dataset, the catalog and the check attributes."""
 
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from integration.collibra.client import asset_url
 from integration.collibra.model import CatalogAsset
 from integration.commands.drafts.rules import Column, Draft, DraftCheck
-from integration.model import Dataset
+from integration.model import Dataset, DatasetAttribute, named
 from integration.report.text import one_line
 from integration.util.text import yaml_quoted
 
@@ -27,6 +27,21 @@ def dataset_parts(dataset: Dataset) -> tuple[str, ...]:
     return (dataset.datasource, *dataset.path)
 
 
+def contract_name(dataset: Dataset) -> str:
+    return dataset.contract_name or "/".join(dataset_parts(dataset))
+
+
+def _dimension_attributes(attribute: DatasetAttribute) -> dict[str, str]:
+    """By check type: the attribute as YAML, where Soda accepts the value. Any other value may stop a whole scan."""
+    lines = {}
+    for kind, (_, dimension) in _CHECKS.items():
+        value = dimension if attribute.type == "text" else named({each: each for each in attribute.allowed}, dimension)
+        if value:
+            text = f"[{yaml_quoted(value)}]" if attribute.type == "multi_select" else yaml_quoted(value)
+            lines[kind] = f"{yaml_quoted(attribute.name)}: {text}"
+    return lines
+
+
 def file_name(dataset: Dataset) -> str:
     """A name that had to be changed gets a hash, so that it still belongs to one dataset."""
     parts = dataset_parts(dataset)
@@ -38,11 +53,11 @@ def file_name(dataset: Dataset) -> str:
 
 
 class ContractWriter:
-    def __init__(self, collibra_url: str, dimension_attribute: str) -> None:
+    def __init__(self, collibra_url: str, attribute: DatasetAttribute | None) -> None:
         self._collibra_url = collibra_url
-        self._dimension_attribute = dimension_attribute
+        self._dimensions = _dimension_attributes(attribute) if attribute else {}
 
-    def text(self, dataset: Dataset, table: CatalogAsset, draft: Draft) -> str:
+    def text(self, dataset: Dataset, table: CatalogAsset, draft: Draft, warnings: Iterable[str]) -> str:
         by_column: defaultdict[Column, list[DraftCheck]] = defaultdict(list)
         on_dataset = []
         for check in draft.checks:
@@ -52,9 +67,11 @@ class ContractWriter:
                 on_dataset.append(check)
         lines = [
             "# A draft for review, with only the checks that the dataset lacks. Merge it into any existing contract.",
+            "# Do not verify it with --publish: Soda Cloud may take it for the dataset's whole set of checks.",
+            *(f"# Warning: {warning}." for warning in warnings),
             self._comment(f"Table {table.name}", table.id),
             *(f"# Left out: {one_line(reason, width=None)}." for reason in draft.left_out),
-            f"dataset: {yaml_quoted('/'.join(dataset_parts(dataset)))}",
+            f"dataset: {yaml_quoted(contract_name(dataset))}",
             "columns:" if by_column else "columns: []",
         ]
         for column in sorted(by_column, key=lambda each: (each.name, each.id)):
@@ -75,7 +92,7 @@ class ContractWriter:
                 yield from comments
 
     def _options(self, kind: str, columns: Sequence[Column]) -> Iterator[str]:
-        ending, dimension = _CHECKS[kind]
+        ending, _ = _CHECKS[kind]
         names = [column.name for column in columns]
         subject = names[0] if len(names) == 1 else f"The key ({', '.join(names)})"
         yield f"name: {yaml_quoted(f'{subject} {ending}')}"
@@ -83,10 +100,19 @@ class ContractWriter:
         if len(names) > 1:
             yield f"columns: [{', '.join(map(yaml_quoted, names))}]"
         if kind == "invalid":
-            yield "valid_values:"
-            yield from (f"  - {yaml_quoted(code)}" for code in columns[0].codes)
-        yield "attributes:"
-        yield f"  {yaml_quoted(self._dimension_attribute)}: {dimension}"
+            yield from _valid_values(columns[0])
+        if kind in self._dimensions:
+            yield "attributes:"
+            yield f"  {self._dimensions[kind]}"
 
     def _comment(self, text: str, asset_id: str) -> str:
         return "# " + one_line(f"{text}: {asset_url(self._collibra_url, asset_id)}", width=None)
+
+
+def _valid_values(column: Column) -> Iterator[str]:
+    literals, invalid_codes = column.valid_values
+    for codes, reason in ((column.obsolete_codes, "is obsolete"), (invalid_codes, f"does not fit {column.data_type}")):
+        for code in codes:
+            yield "# " + one_line(f"Left out: the code {yaml_quoted(code)} {reason}.", width=None)
+    yield "valid_values:"
+    yield from (f"  - {literal}" for literal in literals)

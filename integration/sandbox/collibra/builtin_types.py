@@ -58,6 +58,7 @@ def attribute_types() -> list[AttributeType]:
         # The kinds of these are assumed from their names.
         AttributeType(ids.IS_NULLABLE, "Is Nullable", "Boolean", maximum=1, public_id="IsNullable"),
         AttributeType(ids.IS_PRIMARY_KEY, "Is Primary Key", "Boolean", maximum=1, public_id="IsPrimaryKey"),
+        AttributeType(ids.TECHNICAL_DATA_TYPE, "Technical Data Type", maximum=1, public_id="TechnicalDataType"),
         AttributeType(ids.QUALITY_SCORE, "Data Quality Score", "Numeric", maximum=1, public_id="DataQualityScore"),
         AttributeType(
             ids.RESULT_PAGE_LINK,
@@ -119,7 +120,7 @@ def assignments() -> dict[str, Assignment]:
             ids.REPRESENTS,
             ids.ALLOWED_VALUE,
             ids.ALLOWED_VALUE_SET,
-            single=(ids.DESCRIPTION, ids.IS_NULLABLE, ids.IS_PRIMARY_KEY),
+            single=(ids.DESCRIPTION, ids.IS_NULLABLE, ids.IS_PRIMARY_KEY, ids.TECHNICAL_DATA_TYPE),
         ),
         ids.DIMENSION: _assignment(single=(ids.DESCRIPTION,)),
         ids.METRIC: _assignment(

@@ -43,11 +43,12 @@ class Listings:
 
     def attributes(self, query: Query) -> Reply:
         query.allow_only(("page", "size", "resourceType"))
-        if query.text("resourceType") != "dataset":
-            raise invalid("The sandbox has only the attributes of resourceType=dataset.")
+        resource_type = query.text("resourceType") or ""
+        if resource_type not in ("dataset", "check"):
+            raise invalid("The sandbox has only the attributes of resourceType=dataset and resourceType=check.")
         definitions = {
             name: each | {"type": _TYPES_SINCE_2026.get(each["type"], each["type"])}
-            for name, each in self._soda.attribute_definitions.items()
+            for name, each in self._soda.definitions_of(resource_type).items()
         }
         return _page(definitions, sorted(definitions), query, default_size=_MAX_PAGE_SIZE)
 

@@ -40,6 +40,7 @@ class Soda:
         self.users: dict[str, Json] = {}
         self.groups: dict[str, Json] = {}
         self.attribute_definitions: dict[str, Json] = {}
+        self.check_attribute_definitions: dict[str, Json] = {}
         self.refusals: list[tuple[UpdatePredicate, Refusal]] = []
         self._statuses: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
@@ -159,14 +160,20 @@ class Soda:
             self.groups[group["userGroupId"]] = group
             return group
 
-    def define_attribute(self, name: str, type: str, allowed: Iterable[str] | None = None) -> Json:
-        """Define or redefine a dataset attribute."""
+    def define_attribute(
+        self, name: str, type: str, allowed: Iterable[str] | None = None, resource_type: str = "dataset"
+    ) -> Json:
+        """Define or redefine an attribute of datasets or of checks."""
         if type not in attribute_rules.TYPES:
             raise ValueError(f"Unknown attribute type {type!r}. Use one of: {', '.join(attribute_rules.TYPES)}.")
         with self.lock:
             definition = {"id": self._new_id(), "name": name, "label": name.replace("_", " ").title(), "type": type}
-            self.attribute_definitions[name] = definition | _present(allowedValues=allowed and list(allowed))
-            return self.attribute_definitions[name]
+            definition |= _present(allowedValues=allowed and list(allowed))
+            self.definitions_of(resource_type)[name] = definition
+            return definition
+
+    def definitions_of(self, resource_type: str) -> dict[str, Json]:
+        return {"dataset": self.attribute_definitions, "check": self.check_attribute_definitions}[resource_type]
 
     def set_owners(self, dataset: Json, owners: Iterable[Json]) -> None:
         """Make these users and groups the owners."""

@@ -1,4 +1,4 @@
-"""The users, groups and dataset attributes of a Soda organisation."""
+"""The users, groups and attribute definitions of a Soda organisation."""
 
 from typing import Literal
 
@@ -28,9 +28,17 @@ def _read_owners(client: SodaClient, route: str, kind: Literal["user", "userGrou
 
 
 def read_dataset_attributes(client: SodaClient) -> list[DatasetAttribute]:
+    return _attributes(_attribute_definitions(client))
+
+
+def read_check_attributes(client: SodaClient) -> list[DatasetAttribute]:
+    return _attributes(client.directory("/attributes", "id", {"resourceType": "check"}))
+
+
+def _attributes(items: list[Json]) -> list[DatasetAttribute]:
     return [
         DatasetAttribute(name, as_text(item.get("label")) or name, _type(item), _allowed(item))
-        for item in _attribute_definitions(client)
+        for item in items
         if (name := as_text(item.get("name")))
     ]
 

@@ -50,6 +50,8 @@ def read_dataset(item: Json) -> ParsedDataset:
         attributes=_optional(item, "attributes", dict) or {},
         owners=read_owners(_optional(item, "owners", list)),
         last_updated=as_moment(item.get("lastUpdated")),
+        contract_name=as_text(item.get("datasetQualifiedName")) or "",
+        datasource_version=str(datasource.get("version") or ""),
     )
     return ParsedDataset(dataset, *organisation_url)
 

@@ -58,13 +58,15 @@ def test_each_kind_of_metadata_becomes_its_check(tool, sandbox, collibra, table,
     add_column("of_another_table", nullable=False, of_table=collibra.add_table("dwh>shop>public>orders_old"))
     tool.set("critical_columns.tag", "critical")
     tool.set("soda.attributes.soda_dimension_attribute_name", "dq_dimension")
+    sandbox.soda.define_attribute("dq_dimension", "text", resource_type="check")
 
     ran = draft(tool)
 
     url = f"{sandbox.collibra_url}/asset"
     assert "(checks: 3, critical columns that still need one: 1)" in ran.out
     assert DRAFT.read_text(encoding="utf-8").split("\n", 1)[1] == (
-        f"""# Table dwh>shop>public>orders: {url}/{table}
+        f"""# Do not verify it with --publish: Soda Cloud may take it for the dataset's whole set of checks.
+# Table dwh>shop>public>orders: {url}/{table}
 dataset: "warehouse/shop/public/orders"
 columns:
   - name: "id"
@@ -74,13 +76,13 @@ columns:
           name: "id is never missing"
           qualifier: collibra
           attributes:
-            "dq_dimension": Completeness
+            "dq_dimension": "Completeness"
       - duplicate:
           # The column id is in the primary key: {url}/{key}
           name: "id is unique"
           qualifier: collibra
           attributes:
-            "dq_dimension": Uniqueness
+            "dq_dimension": "Uniqueness"
   - name: "status"
     checks:
       - invalid:
@@ -92,7 +94,7 @@ columns:
             - "lost"
             - "paid"
           attributes:
-            "dq_dimension": Validity
+            "dq_dimension": "Validity"
   - name: "total"
     # This column is critical, but has no check. Add one: {url}/{total}
 """
@@ -106,7 +108,10 @@ def test_a_composite_key_is_checked_on_the_dataset(tool, orders, add_column):
     draft(tool)
 
     contract = yaml.safe_load(DRAFT.read_bytes())
-    assert contract["columns"] == []
+    assert {name: list(each) for name, each in checks_by_column().items()} == {
+        "line": ["missing"],
+        "order_id": ["missing"],
+    }
     assert [each["duplicate"]["columns"] for each in contract["checks"]] == [["line", "order_id"]]
 
 
@@ -121,11 +126,117 @@ def test_a_dataset_gets_only_the_checks_that_it_lacks(tool, soda, orders, add_co
     assert files("later") == {}
 
 
-def test_a_cast_does_not_hide_an_existing_check(tool, soda, orders, add_column):
-    add_column("id", nullable=False)
-    soda.add_check(orders, "set", column="id::text", definition="checks for orders:\n  - missing_count(id::text) = 0")
+def test_drafts_coverage_and_links_agree(tool, soda, collibra, table, orders, add_column):
+    spellings = {"cast": "cast::text", "Order ID": '"Order ID"', "upper": "UPPER", "Twin": "Twin", "moved": "moved"}
+    columns = {name: add_column(name, nullable=False) for name in (*spellings, "twin", "unchecked", "dropped")}
+    collibra.change_asset(columns["dropped"], status_id=ids.MISSING_FROM_SOURCE)
+    old = collibra.add_asset("dwh>shop>public>orders>moved", ids.COLUMN, collibra.store.assets[table].domain_id)
+    collibra.change_asset(old, status_id=ids.MISSING_FROM_SOURCE)
+    other_domain = collibra.add_domain("Other", ids.PHYSICAL_DOMAIN_TYPE)
+    elsewhere = collibra.add_asset("dwh>shop>public>orders>elsewhere(column)", ids.COLUMN, other_domain)
+    soda.add_dataset("gone")
+    gone = add_column(
+        "id", key=True, of_table=collibra.add_table("dwh>shop>public>gone", status_id=ids.MISSING_FROM_SOURCE)
+    )
+    for column in (*columns.values(), old, elsewhere, gone):
+        collibra.add_tags(column, "critical")
+    for name, spelling in spellings.items():
+        definition = f"checks for orders:\n  - missing_count({spelling}) = 0"
+        soda.add_check(orders, f"{name} is set", column=spelling, definition=definition)
+    tool.set("critical_columns.tag", "critical")
 
-    assert "Datasets with nothing to draft: 1." in draft(tool).out
+    draft(tool)
+    uncovered = tool.sync().to_dict()["coverage"]["uncovered"]
+
+    full_name = "dwh>shop>public>orders>{}(column)".format
+    assert list(files()) == [DRAFT.name]
+    assert list(checks_by_column()) == ["elsewhere", "twin", "unchecked"]
+    assert sorted(each["column"] for each in uncovered) == list(map(full_name, checks_by_column()))
+    for name in spellings:
+        assert list(tool.related(f"{name} is set")) == [full_name(name)]
+
+
+def test_two_assets_of_one_column_are_one_column(tool, soda, collibra, table, orders, add_column):
+    add_column("id", key=True, codes=["a"])
+    twin = collibra.add_asset("dwh>shop>public>orders>id", ids.COLUMN, collibra.store.assets[table].domain_id)
+    collibra.add_attribute(twin, ids.IS_PRIMARY_KEY, True)
+    soda.add_check(orders, "set", column="ID", definition="checks for orders:\n  - missing_count(ID) = 0")
+
+    draft(tool)
+
+    contract = yaml.safe_load(DRAFT.read_bytes())
+    assert (len(contract["columns"]), "checks" in contract) == (1, False)
+    assert list(checks_by_column()["id"]) == ["invalid", "duplicate"]
+
+
+def test_a_key_that_lost_a_column_is_left_out(tool, collibra, orders, add_column):
+    add_column("order_id", key=True)
+    collibra.change_asset(add_column("line_no", key=True), status_id=ids.MISSING_FROM_SOURCE)
+
+    assert "line_no is missing from the source" in draft(tool, code=3).err
+    assert "duplicate:" not in DRAFT.read_text(encoding="utf-8")
+
+
+def test_codes_that_are_obsolete_or_of_another_type_are_comments(tool, collibra, orders, add_column):
+    collibra.add_attribute(add_column("flag", codes=["0", "1", "2", "N/A"]), ids.TECHNICAL_DATA_TYPE, "bigint")
+    old = next(each for each in collibra.assets_of(ids.CODE_VALUE) if each.display_name == "2")
+    collibra.change_asset(old.id, status_id=ids.OBSOLETE)
+
+    draft(tool)
+
+    assert checks_by_column()["flag"]["invalid"]["valid_values"] == [0, 1]
+    assert '# Left out: the code "2" is obsolete.' in DRAFT.read_text(encoding="utf-8")
+    assert '# Left out: the code "N/A" does not fit bigint.' in DRAFT.read_text(encoding="utf-8")
+
+
+def test_the_dataset_has_the_name_that_soda_gives_it(tool, soda, collibra, add_column):
+    soda.add_dataset("orders", "my.schema", "wh", datasetQualifiedName="wh/my.schema/orders")
+    table = collibra.add_table("dwh>my.schema>orders")
+    add_column("id", key=True, of_table=table)
+    tool.set("table_mapping", [{"dataset": "*orders", "table": table}])
+
+    draft(tool)
+
+    assert [yaml.safe_load(each)["dataset"] for each in files().values()] == ["wh/my.schema/orders"]
+
+
+@pytest.mark.parametrize(
+    ("prefix", "version", "warning"), [("shop.public", "3", "is on Soda v3"), (None, "4", "no database or schema")]
+)
+def test_a_draft_that_cannot_run_as_it_is_has_a_warning(tool, soda, add_column, prefix, version, warning):
+    soda.add_dataset("orders", prefix)["datasource"]["version"] = version
+    add_column("id", key=True)
+
+    assert warning in draft(tool, code=3).err
+    assert [warning in each.decode() for each in files().values()] == [True]
+
+
+@pytest.mark.parametrize(
+    ("definition", "attributes"),
+    [
+        (("Dimension", "single_select", ["completeness"], "check"), {"Dimension": "completeness"}),
+        (("dimension", "multi_select", ["COMPLETENESS"], "check"), {"dimension": ["COMPLETENESS"]}),
+        (("dimension", "single_select", ["Accuracy"], "check"), None),
+        (("dimension", "number", None, "check"), None),
+        (("dimension", "text", None, "dataset"), None),
+    ],
+)
+def test_a_dimension_is_spelt_as_in_soda_or_left_out(tool, soda, orders, add_column, definition, attributes):
+    soda.define_attribute(*definition)
+    add_column("id", nullable=False)
+
+    draft(tool)
+
+    assert checks_by_column()["id"]["missing"].get("attributes") == attributes
+
+
+def test_no_attribute_is_drafted_if_the_definitions_cannot_be_read(tool, soda, orders, add_column):
+    soda.define_attribute("dimension", "text", resource_type="check")
+    soda.old_attributes_route = True
+    add_column("id", nullable=False)
+
+    assert "check attributes cannot be read" in draft(tool).err
+    assert "attributes" not in checks_by_column()["id"]["missing"]
 
 
 @pytest.mark.parametrize("field", ["address>city", "address.city"])
@@ -219,7 +330,7 @@ def test_no_name_steers_a_path(tool, soda, collibra, add_column):
 
     written = list(Path().rglob("*.yml"))
     assert [path.parent for path in written] == [Path("deep/drafts")] * 4
-    assert "would split at a slash" in ran.err
+    assert "would split the dataset's name at a slash" in ran.err
 
 
 @pytest.mark.parametrize(
@@ -240,7 +351,7 @@ def test_a_type_that_the_tenant_lacks_is_a_warning(tool, collibra, orders, add_c
     collibra.remove_attribute_type(ids.IS_NULLABLE)
 
     assert "Is Nullable" in draft(tool).err
-    assert list(checks_by_column()["id"]) == ["duplicate"]
+    assert list(checks_by_column()["id"]) == ["missing", "duplicate"]
 
 
 def test_the_recorded_tenant_has_every_type(tool, sandbox, reference):
