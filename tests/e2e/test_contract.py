@@ -25,7 +25,7 @@ def specifications(reference):
     soda["components"]["schemas"]["_object"] = {}
     # The file is from 2025. The 2026 reference adds this route, with other names for the select types.
     route = soda["paths"]["/api/v1/attributes"] = deepcopy(soda["paths"]["/api/v1/datasets/attributes"])
-    route["get"]["parameters"].append({"name": "resourceType", "in": "query", "schema": {"enum": ["dataset"]}})
+    route["get"]["parameters"].append({"name": "resourceType", "in": "query", "schema": {"enum": ["dataset", "check"]}})
     soda["components"]["schemas"]["DatasetAttributeTypeDTO"]["enum"] += ["singleSelect", "multiSelect"]
     return {"soda": Specification(soda), "collibra": as_of_today(Specification(collibra, "/rest/2.0"))}
 
