@@ -31,6 +31,8 @@ log = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 10
 _REASON_LENGTH = 400
+_TRACE_HEADER = "X-Soda-Trace-Id"
+_TRACE_LENGTH = 100
 # A longer error body is not searched for a message.
 _MAX_ERROR_BYTES = 2**20
 # How long a cancelled run waits for a write's reply, so that it can report the write.
@@ -232,17 +234,23 @@ class Transport:
         if status < 300:
             return
         location = reply.headers.get("Location", "")
+        trace = self._trace(reply)
         if status == 401 or (status < 400 and "signin" in _without_query(location)):
-            raise SignInError(f"{self._service} refused the credentials ({status}). {self._credentials.hint}")
+            raise SignInError(f"{self._service} refused the credentials ({status}){trace}. {self._credentials.hint}")
         if status < 400:
             place = _without_query(self._redact(location)) or "nowhere"
-            raise ServiceError(f"{label} was redirected to {place}. Redirects are not followed: check base_url.")
+            raise ServiceError(f"{label} was redirected to {place}{trace}. Redirects are not followed: check base_url.")
         if status == 429:
-            raise RateLimitError(f"{label} is rate limited (429).", reply.headers.get("Retry-After"))
-        reason = f"{status} {self._redact(_server_reason(reply))}".strip()
+            raise RateLimitError(f"{label} is rate limited (429){trace}.", reply.headers.get("Retry-After"))
+        reason = f"{status} {self._redact(_server_reason(reply))}".strip() + trace
         if status < 500:
             raise ClientError(f"{label} answered {reason}", status, reason)
         raise TransientError(f"{label} answered {reason}", status, reason)
+
+    def _trace(self, reply: Reply) -> str:
+        """The id under which Soda logged the request, as a suffix for an error."""
+        trace_id = "".join(filter(str.isprintable, self._redact(reply.headers.get(_TRACE_HEADER, ""))))
+        return f" ({_TRACE_HEADER}: {trace_id[:_TRACE_LENGTH]})" if trace_id else ""
 
     def _redact(self, text: str) -> str:
         return " ".join(redact(text, self._credentials.secrets).split())[:_REASON_LENGTH]

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import count
 
 from integration.sandbox.soda.listings import Listings
 from integration.sandbox.soda.organisation import Soda
@@ -35,6 +36,7 @@ class SodaApi:
     def __init__(self, soda: Soda, clock: Callable[[], float]) -> None:
         self._soda = soda
         self._clock = clock
+        self._trace_ids = count(1)
         listings = Listings(soda)
         self._reads = {
             f"{PREFIX}/checks": _Route(lambda call: listings.checks(call.query), 60),
@@ -57,7 +59,8 @@ class SodaApi:
             return route.handle(call)
 
     def error(self, refusal: Refusal) -> Reply:
-        return Reply(refusal.status, {"code": refusal.code, "message": refusal.message})
+        headers = {"X-Soda-Trace-Id": f"{next(self._trace_ids):016x}"}
+        return Reply(refusal.status, {"code": refusal.code, "message": refusal.message}, headers)
 
     def assets_written(self, call: Call) -> set[str]:
         return set()
