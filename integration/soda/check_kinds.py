@@ -3,9 +3,8 @@
 import re
 from typing import Literal, NamedTuple, get_args
 
-import yaml
-
 from integration.model import unquoted
+from integration.soda.definitions import parse_definition
 from integration.util.json_values import as_map
 
 Kind = Literal["missing", "duplicate", "invalid"]
@@ -45,10 +44,7 @@ def check_kind(definition: str | None) -> CheckKind:
 
 def _key_columns(definition: str) -> tuple[str, ...]:
     """The columns of a duplicate check on a dataset. Soda gives its options with or without the check's type."""
-    try:
-        checks = as_map(yaml.load(definition, yaml.BaseLoader)).get("checks")
-    except (yaml.YAMLError, RecursionError):
-        return ()
+    checks = as_map(parse_definition(definition)).get("checks")
     options = as_map(checks[0]) if isinstance(checks, list) and checks else {}
     columns = as_map(options.get("duplicate", options)).get("columns")
     return tuple(unquoted(each) for each in columns if isinstance(each, str)) if isinstance(columns, list) else ()

@@ -1,8 +1,13 @@
-"""Extracts options and thresholds from a check's definition, line by line because it is not always valid YAML."""
+"""Extracts options and thresholds from a check's definition. SodaCL is read by line: it is not always valid YAML."""
 
 import re
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from integration.soda.definitions import parse_definition
+from integration.util.json_values import Json, NotANumberError, as_map, as_number, parsed_number
 
 _HEADER = re.compile(r"checks for [^\[]+?(?P<filter>\[.*\])?\s*:")
 _PERCENT_METRIC = re.compile(r"(?:missing|invalid|duplicate)_percent\s*\([^()]*\)(.*)")
@@ -13,9 +18,9 @@ _PASSES_AT_ZERO = re.compile(f"={_ZERO}")
 _PASSES_BELOW = re.compile(f"<=?{_NUMBER}")
 _ALERTS_ABOVE = re.compile(rf"when\s*>=?{_NUMBER}")
 _CONTRACT = re.compile(r"^(?:checks|columns):", re.MULTILINE)
-_CONTRACT_PERCENT = re.compile(r"^[ \t]*metric:[ \t]*percent[ \t]*$", re.MULTILINE)
-_CONTRACT_LIMIT = re.compile(r"^[ \t]*(must_be\w*):[ \t]*(.*)$", re.MULTILINE)
-_CONTRACT_UPPER_LIMITS = {"must_be_less_than": _NUMBER, "must_be_less_than_or_equal": _NUMBER, "must_be": _ZERO}
+# The keys below these are names that the user chose.
+_USER_KEYED = ("attributes", "check_attributes", "variables")
+_CONTRACT_UPPER_LIMITS = ("must_be_less_than", "must_be_less_than_or_equal")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +54,7 @@ def threshold(definition: str | None) -> float | None:
         return None
     rule = parse_rule(definition)
     limit = _sodacl_limit(rule) if rule else _contract_limit(definition)
-    return float(Decimal(limit[1]) / 100) if limit else None
+    return None if limit is None else float(Decimal(limit) / 100)
 
 
 def with_check_type(definition: str | None, check_type: str | None) -> str | None:
@@ -72,24 +77,51 @@ def _options(body: list[str]) -> dict[str, str]:
     return options
 
 
-def _sodacl_limit(rule: Rule) -> re.Match[str] | None:
+def _sodacl_limit(rule: Rule) -> str | None:
     metric = _PERCENT_METRIC.fullmatch(rule.line)
     if not metric:
         return None
     alerts = [rule.options[level] for level in ("warn", "fail") if level in rule.options]
     if alerts:
-        return _ALERTS_ABOVE.fullmatch(alerts[0]) if len(alerts) == 1 else None
-    return _PASSES_BELOW.fullmatch(metric[1].strip()) or _PASSES_AT_ZERO.fullmatch(metric[1].strip())
+        limit = _ALERTS_ABOVE.fullmatch(alerts[0]) if len(alerts) == 1 else None
+    else:
+        limit = _PASSES_BELOW.fullmatch(metric[1].strip()) or _PASSES_AT_ZERO.fullmatch(metric[1].strip())
+    return limit[1] if limit else None
 
 
-def _contract_limit(definition: str) -> re.Match[str] | None:
-    limits = _CONTRACT_LIMIT.findall(definition)
-    if len(limits) != 1 or not _CONTRACT_PERCENT.search(definition):
+@lru_cache(maxsize=4096)
+def _contract_limit(definition: str) -> str | None:
+    thresholds = _thresholds(parse_definition(definition)) if "must_be" in definition else []
+    if len(thresholds) != 1 or thresholds[0].get("metric") != "percent" or "additional" in thresholds[0]:
+        return None
+    limits = [(key, value) for key, value in thresholds[0].items() if str(key).startswith("must_")]
+    if len(limits) != 1:
         return None
     keyword, value = limits[0]
-    if keyword not in _CONTRACT_UPPER_LIMITS:
+    try:
+        limit = as_number(parsed_number(value.removesuffix("%") if isinstance(value, str) else value))
+    except NotANumberError:
         return None
-    return re.fullmatch(_CONTRACT_UPPER_LIMITS[keyword], _without_comment(value))
+    is_upper_limit = keyword in _CONTRACT_UPPER_LIMITS or (keyword == "must_be" and limit == 0)
+    return str(limit) if is_upper_limit and limit is not None and limit >= 0 else None
+
+
+def _thresholds(document: Any) -> list[Json]:
+    """Search at any depth, because a check may be under a column or a section, with or without its type."""
+    found, pending, seen = [], [document], set()
+    while pending:
+        node = pending.pop()
+        # An alias may refer to its own parent.
+        if id(node) in seen:
+            continue
+        seen.add(id(node))
+        if isinstance(node, list):
+            pending += node
+        elif "threshold" in as_map(node):
+            found.append(as_map(node["threshold"]))
+        else:
+            pending += [value for key, value in as_map(node).items() if key not in _USER_KEYED]
+    return found
 
 
 def _indent(line: str) -> int:

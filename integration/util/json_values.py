@@ -15,6 +15,10 @@ _NUMBERS = (int, float)
 _INVALID_BYTE = re.compile("[\udc80-\udcff]")
 
 
+class NotANumberError(ValueError):
+    """Text stands where a number is expected, and does not spell one."""
+
+
 def as_text(value: Any) -> str | None:
     if not isinstance(value, str) or not value.strip():
         return None
@@ -29,6 +33,16 @@ def as_number(value: Any) -> float | None:
         return float(value) if math.isfinite(value) else None
     except OverflowError:
         return None
+
+
+def parsed_number(value: Any) -> Any:
+    """Convert a number that was saved as text, as `json.dumps(default=str)` saves a Decimal. Keep any other type."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return int(value) if value.isdecimal() and len(value) < sys.float_info.max_10_exp else float(value)
+    except ValueError:
+        raise NotANumberError from None
 
 
 def as_count(value: Any) -> int | None:
