@@ -1,5 +1,6 @@
 """Real Soda Core 4 contracts verified on DuckDB, and published into the sandbox."""
 
+import logging
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from soda_core.contracts import verify_contract_locally
 
 from integration.api import publish_scan
 from integration.sandbox import ids
+from integration.soda.core.source import CoreSource
 from testing.ecosystem.examples import catalog, open_shop, run
 from tests.support import CUSTOM_MAPPING, warnings_of
 
@@ -150,6 +152,33 @@ def test_two_contracts_that_share_an_asset_get_a_warning(tool, qualifier, assets
 
     assert len(tool.assets()) == assets
     assert ("`qualifier`" in warnings_of(result)) is (assets == 1)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_failure_is_published_when_two_checks_have_one_identity(tool, order):
+    checks = ["failed_rows: {name: bad, expression: amount < 0}", "failed_rows: {name: good, expression: id < 0}"]
+    # Soda finds its errors in its own log, so it misses the duplicate identity when logging is off.
+    logging.disable(logging.CRITICAL)
+    try:
+        session = verified(f"dataset: shop/main/orders\ncolumns: []\nchecks: [{', '.join(checks[::order])}]")
+    finally:
+        logging.disable(logging.NOTSET)
+
+    result = publish_scan(session, tool.config)
+
+    assert catalog(tool) == {"bad": (False, 1000, 3, 997, 0.997)}
+    assert "shop.main.orders: bad, good" in warnings_of(result)
+
+
+@pytest.mark.parametrize(
+    "threshold",
+    ["{metric: percent, must_be_less_than: 5}", '\n    metric: "percent" # a\n    must_be_less_than: 5 # b'],
+)
+def test_a_threshold_is_read_in_any_yaml_style(threshold):
+    check = f"- failed_rows:\n   expression: id < 0\n   threshold: {threshold}"
+    session = verified(f"dataset: shop/main/orders\ncolumns: []\nchecks:\n{check}")
+
+    assert [each.threshold for each in CoreSource([session], False).read().checks] == [0.05]
 
 
 @pytest.mark.parametrize("unit", ["minute", "hour", "day"])

@@ -2,12 +2,13 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from integration.identity import Scope, asset_id, scope_prefix
-from integration.model import Check, Dataset, Reject
+from integration.model import VERDICTS, Check, Dataset, Reject, RowMetrics
+from integration.util.json_values import NotANumberError
 
 # Soda Cloud uses this status too, so the catalog shows one term for both sources.
 NOT_EVALUATED = "notEvaluated"
@@ -25,6 +26,8 @@ class Entry:
     file: str
     # The more specific id to use if the stable id collides.
     exact_id: str
+    # The result has other text in place of one of the check's numbers.
+    has_invalid_number: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +65,16 @@ def scan_definition_of(name: str | None) -> str:
 
 def composite_id(*parts: str) -> str:
     return json.dumps(parts, ensure_ascii=False, separators=(",", ":"))
+
+
+def measured(status: str, read: Callable[[], tuple[RowMetrics, float | None]]) -> tuple[RowMetrics, float | None, bool]:
+    """Return a check's row metrics and value, and whether they were omitted because one of them is not a number."""
+    if status not in VERDICTS:
+        return RowMetrics(), None, False
+    try:
+        return *read(), False
+    except NotANumberError:
+        return RowMetrics(), None, True
 
 
 def disambiguated(entries: Sequence[Entry]) -> list[Check]:

@@ -12,7 +12,7 @@ from integration.errors import ConfigError
 from integration.identity import Scope
 from integration.model import Capabilities, Check, Snapshot
 from integration.soda.core import v3, v4
-from integration.soda.core.scan import Scan, disambiguated
+from integration.soda.core.scan import NOT_EVALUATED, Scan, disambiguated
 from integration.soda.sodacl import threshold
 from integration.util.warnings import RunWarning
 
@@ -25,6 +25,14 @@ _INCOMPLETE_SCAN = (
     "Incomplete scans are published as far as they go, and a check that is not in the result keeps"
     " its earlier values. Soda's log says what went wrong"
 )
+_SHARED_ASSET = (
+    "Checks that Soda gives the same identity share one asset, which shows the worst result. Give each its own"
+    " `qualifier` in Core 4, or its own `name` in Core 3"
+)
+_INVALID_NUMBER = (
+    "Checks whose result has text in place of a number are published without row counts or a measured value"
+)
+_WORST_FIRST = ("fail", "warn", NOT_EVALUATED, "pass")
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 
 
@@ -35,7 +43,8 @@ class CoreSource:
         if not scans:
             raise ConfigError("There is no scan result to publish: the list is empty.")
         self._scans = [scan for result in scans for scan in _read(result)]
-        self._checks = _newest(self._scans)
+        self._checks_per_asset = _newest(self._scans)
+        self._checks = [min(checks, key=_worst_first) for checks in self._checks_per_asset]
         self._incomplete = [
             f"The {each.label} {each.incomplete_reason}" for each in self._scans if each.incomplete_reason
         ]
@@ -78,6 +87,18 @@ class CoreSource:
         for scan in self._scans:
             if not scan.entries and not scan.incomplete_reason:
                 yield RunWarning("Scans that ran no check publish nothing", f"The {scan.label}")
+            for entry in scan.entries:
+                if entry.has_invalid_number:
+                    yield _warning(_INVALID_NUMBER, [entry.check])
+        for checks in self._checks_per_asset:
+            if len({(check.name, check.definition, check.status) for check in checks}) > 1:
+                yield _warning(_SHARED_ASSET, checks)
+
+
+def _warning(message: str, checks: list[Check]) -> RunWarning:
+    dataset = checks[0].dataset
+    names = ", ".join(sorted({check.name for check in checks}))
+    return RunWarning(message, f"{dataset.qualified_name}: {names}", about=(dataset.id,))
 
 
 def read_scan_files(paths: Sequence[Path]) -> list[Any]:
@@ -146,14 +167,26 @@ def _read(result: Any) -> list[Scan]:
     )
 
 
-def _newest(scans: list[Scan]) -> list[Check]:
-    """Of results that are equally new, the later one given wins."""
+def _newest(scans: list[Scan]) -> list[list[Check]]:
+    """Return the latest runs, grouped by asset. Of results that are equally new, the later one given wins."""
     dated = [(entry, scan) for scan in scans for entry in scan.entries]
     dated.sort(key=lambda pair: (pair[0].check.last_run or _UNDATED, pair[1].ended or _UNDATED))
     # Earlier runs go first, or an edited check would be ambiguous with its own earlier version.
     latest = {(entry.check.key, entry.file): scan for entry, scan in dated}
-    current = [entry for entry, scan in dated if latest[entry.check.key, entry.file] is scan]
-    return list({check.key: check for check in disambiguated(current)}.values())
+    current = [(entry, scan) for entry, scan in dated if latest[entry.check.key, entry.file] is scan]
+    checks = list(zip(disambiguated([entry for entry, _ in current]), (scan for _, scan in current), strict=True))
+    # Copies of one contract under several paths give runs of the same check too.
+    latest_copy = {(check.key, check.definition): scan for check, scan in checks}
+    groups = defaultdict(list)
+    for check, scan in checks:
+        if latest_copy[check.key, check.definition] is scan:
+            groups[check.key].append(check)
+    return list(groups.values())
+
+
+def _worst_first(check: Check) -> tuple[int, int, str, str]:
+    """The name and the definition break ties, so that the order of the checks does not matter."""
+    return _WORST_FIRST.index(check.status), -(check.rows.failed or 0), check.name, check.definition or ""
 
 
 def _with_dataset_attributes(checks: list[Check]) -> list[Check]:

@@ -8,13 +8,14 @@ from dataclasses import replace
 from typing import Any
 
 from integration.identity import asset_id
-from integration.model import VERDICTS, Check, Dataset, Reject, RowMetrics, unquoted
+from integration.model import VERDICTS, Check, Dataset, Reject, unquoted
 from integration.soda.core.scan import (
     NOT_EVALUATED,
     Entry,
     Scan,
     dataset_of,
     disambiguated,
+    measured,
     scan_definition_of,
 )
 from integration.soda.core.scan_errors import causes_of
@@ -162,11 +163,15 @@ def _entry(item: Json, result: Json, measurements: Measurements, schemas: dict[s
         # Only matching uses the schema. The scope and the qualified name are stored, so they do not get it.
         dataset = replace(dataset, path=(schemas[datasource], *path))
     check = _check(item, asset_id(scope, check_id), check_id, dataset, result, measurements)
+    rows, value, invalid = measured(
+        check.status, lambda: (measurements.rows(item), as_number(measurements.value(item)))
+    )
     return Entry(
-        check=replace(check, former_ids=ids),
+        check=replace(check, former_ids=ids, rows=rows, value=value),
         scope=scope,
         file=_text(as_map(item.get("location")), "filePath"),
         exact_id=exact_id,
+        has_invalid_number=invalid,
     )
 
 
@@ -185,7 +190,6 @@ def _has_generic_name(item: Json) -> bool:
 
 
 def _check(item: Json, key: str, check_id: str, dataset: Dataset, result: Json, measurements: Measurements) -> Check:
-    evaluated = item["outcome"] is not None
     attributes = as_maps(item.get("resourceAttributes"))
     return Check(
         key=key,
@@ -197,8 +201,6 @@ def _check(item: Json, key: str, check_id: str, dataset: Dataset, result: Json, 
         last_run=as_moment(result.get("dataTimestamp")) or as_moment(result.get("scanStartTimestamp")),
         definition=as_text(item.get("definition")),
         attributes={name: each.get("value") for each in attributes if (name := _text(each, "name"))},
-        rows=measurements.rows(item) if evaluated else RowMetrics(),
-        value=as_number(measurements.value(item)) if evaluated else None,
         failed_rows_query=measurements.failed_rows_query(item),
     )
 

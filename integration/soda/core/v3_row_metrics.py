@@ -7,13 +7,15 @@ from functools import lru_cache
 import yaml
 
 from integration.model import RowMetrics
-from integration.util.json_values import Json, as_count, as_map, as_maps, as_text
+from integration.util.json_values import Json, as_count, as_map, as_maps, as_text, parsed_number
 
 # Matches the start of the line below the header. YAML may have quoted that line, or marked it as a long key (`?`).
 _KIND = re.compile(
     r""".*\n\s*(?:- )?(?:\? )?['"]?"""
     r"((?:missing|invalid|duplicate)_(?:count|percent)(?=\s*\()|row_count\b|failed rows\b|values in\b)"
 )
+# The metric of a freshness check is a timestamp, not the check's value.
+_FRESHNESS = re.compile(r".*\n\W*freshness\b")
 _MUST_NOT_EXIST = re.compile(r"\)\s+must\s+not\s+exist\s+in\s")
 
 
@@ -31,6 +33,8 @@ def options_of(definition: str) -> Json | None:
 
 
 class Measurements:
+    """`value` and `rows` raise NotANumberError if a number that they need is other text."""
+
     def __init__(self, result: Json) -> None:
         self._metrics = {as_text(metric.get("identity")): metric for metric in as_maps(result.get("metrics"))}
         self._values = {identity: metric.get("value") for identity, metric in self._metrics.items()}
@@ -42,10 +46,12 @@ class Measurements:
 
     def value(self, item: Json) -> object:
         if item.get("diagnostics") is not None:
-            return as_map(item["diagnostics"]).get("value")
+            return parsed_number(as_map(item["diagnostics"]).get("value"))
         # Core 3.0 has no diagnostics. The value of a check with several metrics is none of theirs.
         metric = _first_metric(item)
-        return self._values.get(metric) if item.get("metrics") == [metric] else None
+        if item.get("metrics") != [metric] or _FRESHNESS.match(item.get("definition") or ""):
+            return None
+        return parsed_number(self._values.get(metric))
 
     def rows(self, item: Json) -> RowMetrics:
         definition = item.get("definition") or ""
@@ -77,7 +83,7 @@ class Measurements:
         return None
 
     def _count(self, metric: str) -> int | None:
-        return as_count(self._metrics.get(metric, {}).get("value"))
+        return as_count(parsed_number(self._metrics.get(metric, {}).get("value")))
 
     def _count_for_percentage(self, metric: str, kind: str) -> int | None:
         """Return the count that a rounded percentage came from. It is a metric even if `totalFailingRows` is absent."""

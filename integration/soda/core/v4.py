@@ -2,18 +2,29 @@
 
 import hashlib
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import yaml
 
 from integration.identity import Scope, asset_id
-from integration.model import VERDICTS, Check, Dataset, Reject, RowMetrics, unquoted
-from integration.soda.core.scan import NOT_EVALUATED, Entry, Scan, composite_id, dataset_of
+from integration.model import Check, Dataset, Reject, RowMetrics, unquoted
+from integration.soda.core.scan import NOT_EVALUATED, Entry, Scan, composite_id, dataset_of, measured
 from integration.soda.core.scan_errors import causes_of
 from integration.soda.sodacl import with_check_type
-from integration.util.json_values import Json, as_count, as_map, as_number, as_text, record_error, writable
+from integration.util.json_values import (
+    Json,
+    as_count,
+    as_map,
+    as_number,
+    as_text,
+    parsed_number,
+    record_error,
+    writable,
+)
 
 _EXCLUDED = "excluded"
 _STATUSES = {"PASSED": "pass", "WARN": "warn", "FAILED": "fail", "EXCLUDED": _EXCLUDED}
@@ -133,11 +144,14 @@ def _entries(
         identity = check_result.check.identity
         condition = _filter_of(check_result.check, contract)
         check_id = composite_id(identity, condition) if condition else identity
+        check = _check(check_result, check_id, scope, dataset, last_run)
+        rows, value, invalid = measured(check.status, partial(_measurements, check_result))
         entry = Entry(
-            check=_check(check_result, check_id, scope, dataset, last_run),
+            check=replace(check, rows=rows, value=value),
             scope=scope,
             file=source.local_file_path or digest,
             exact_id=composite_id(identity, condition, digest),
+            has_invalid_number=invalid,
         )
         entries.append(entry)
     return entries
@@ -161,7 +175,6 @@ def _parse_contract(contract: str) -> Json:
 def _check(result: Any, check_id: str, scope: Scope, dataset: Dataset, last_run: datetime | None) -> Check:
     check = result.check
     status = _STATUSES.get(result.outcome.name, NOT_EVALUATED)
-    evaluated = status in VERDICTS
     return Check(
         key=asset_id(scope, check_id),
         id=check_id,
@@ -172,29 +185,34 @@ def _check(result: Any, check_id: str, scope: Scope, dataset: Dataset, last_run:
         last_run=last_run,
         definition=with_check_type(as_text(check.definition), check.type),
         attributes=_to_json_value(check.attributes or {}),
-        rows=_rows(check.type, result.diagnostic_metric_values) if evaluated else RowMetrics(),
-        value=_value(result) if evaluated else None,
         may_share_key=True,
     )
+
+
+def _measurements(result: Any) -> tuple[RowMetrics, float | None]:
+    return _rows(result.check.type, result.diagnostic_metric_values), _value(result)
+
+
+def _number(value: Any) -> Any:
+    return parsed_number(_to_json_value(value))
 
 
 def _value(result: Any) -> float | None:
     """Core 4 gives freshness in the check's own unit. Soda Cloud and Core 3 give it in milliseconds."""
     metrics = as_map(result.diagnostic_metric_values)
     for name, milliseconds in _MILLISECONDS.items():
-        age = as_number(_to_json_value(metrics.get(name)))
+        age = as_number(_number(metrics.get(name)))
         if age is not None:
             return round(age * milliseconds, 0)
-    return as_number(_to_json_value(result.threshold_value))
+    return as_number(_number(result.threshold_value))
 
 
 def _rows(check_type: str, metrics: Any) -> RowMetrics:
     if not isinstance(metrics, Mapping):
         return RowMetrics()
-    counts = {name: as_count(_to_json_value(value)) for name, value in metrics.items()}
     # dataset_rows_tested is not a fallback, because a check with its own query or filter reads different rows.
-    loaded = counts.get("check_rows_tested")
-    failed = counts.get(_FAILED_ROWS_METRICS.get(check_type, ""))
+    loaded = as_count(_number(metrics.get("check_rows_tested")))
+    failed = as_count(_number(metrics.get(_FAILED_ROWS_METRICS.get(check_type, ""))))
     return RowMetrics.of(loaded, failed)
 
 
