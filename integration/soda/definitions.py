@@ -17,14 +17,20 @@ class _TextLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignor
 
 
 _TextLoader.yaml_implicit_resolvers = {"<": yaml.SafeLoader.yaml_implicit_resolvers["<"]}
+# Any other !!tag is ignored, because PyYAML raises arbitrary errors for a value that does not match its tag.
+_TextLoader.yaml_constructors = {
+    None: yaml.SafeLoader.construct_yaml_str,
+    "tag:yaml.org,2002:seq": yaml.SafeLoader.construct_yaml_seq,
+    "tag:yaml.org,2002:map": yaml.SafeLoader.construct_yaml_map,
+}
 
 
 def parse_definition(definition: str) -> Any:
     """Return None for a definition that is not valid YAML or exceeds a limit."""
     try:
         return yaml.load(definition, _TextLoader) if _is_within_limits(definition) else None
-    # PyYAML raises the built-in errors for a value that does not match its !!tag.
-    except (yaml.YAMLError, RecursionError, ValueError, LookupError, AttributeError):
+    # PyYAML raises the built-in errors for an invalid character or escape sequence.
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
         return None
 
 

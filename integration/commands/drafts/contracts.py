@@ -88,7 +88,10 @@ def draft_contracts(
             problems.append(RunWarning(_LEFT_OUT, f"{dataset.qualified_name}: Soda would read its name as a variable"))
             continue
         dataset_warnings = list(_dataset_warnings(dataset))
-        problems += [RunWarning(each, dataset.qualified_name) for each in dataset_warnings]
+        warnings += [RunWarning(each, dataset.qualified_name) for each in dataset_warnings]
+        if any("/" in part for part in dataset_parts(dataset)):
+            problems.append(RunWarning(_UNUSABLE_NAME, dataset.qualified_name))
+            dataset_warnings.append(_UNUSABLE_NAME)
         count = sum(check.kind is not None for check in draft.checks)
         text = writer.text(dataset, table, draft, dataset_warnings)
         drafts.append(Contract(file_name(dataset), text, count, len(draft.checks) - count))
@@ -102,8 +105,6 @@ def _dataset_warnings(dataset: Dataset) -> Iterator[str]:
         yield _V3_SOURCE
     if len(dataset.path) < 2:
         yield _NO_PREFIX
-    if any("/" in part for part in dataset_parts(dataset)):
-        yield _UNUSABLE_NAME
 
 
 def _read_dimension_attribute(soda: SodaClient, config: Config) -> tuple[DatasetAttribute | None, list[RunWarning]]:

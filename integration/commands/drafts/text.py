@@ -31,15 +31,14 @@ def contract_name(dataset: Dataset) -> str:
     return dataset.contract_name or "/".join(dataset_parts(dataset))
 
 
-def _dimension_attributes(attribute: DatasetAttribute) -> dict[str, str]:
-    """By check type: the attribute as YAML, where Soda accepts the value. Any other value may stop a whole scan."""
-    lines = {}
-    for kind, (_, dimension) in _CHECKS.items():
-        value = dimension if attribute.type == "text" else named({each: each for each in attribute.allowed}, dimension)
-        if value:
-            text = f"[{yaml_quoted(value)}]" if attribute.type == "multi_select" else yaml_quoted(value)
-            lines[kind] = f"{yaml_quoted(attribute.name)}: {text}"
-    return lines
+def _dimension_lines(attribute: DatasetAttribute, dimension: str) -> list[str]:
+    """A value that Soda does not allow may stop a whole scan, so it becomes a comment."""
+    name = yaml_quoted(attribute.name)
+    value = dimension if attribute.type == "text" else named({each: each for each in attribute.allowed}, dimension)
+    if not value:
+        return [f"# Left out: the dimension {dimension} is not an allowed value of Soda's check attribute {name}."]
+    text = f"[{yaml_quoted(value)}]" if attribute.type == "multi_select" else yaml_quoted(value)
+    return ["attributes:", f"  {name}: {text}"]
 
 
 def file_name(dataset: Dataset) -> str:
@@ -53,9 +52,9 @@ def file_name(dataset: Dataset) -> str:
 
 
 class ContractWriter:
-    def __init__(self, collibra_url: str, attribute: DatasetAttribute | None) -> None:
+    def __init__(self, collibra_url: str, dimension_attribute: DatasetAttribute | None) -> None:
         self._collibra_url = collibra_url
-        self._dimensions = _dimension_attributes(attribute) if attribute else {}
+        self._dimension_attribute = dimension_attribute
 
     def text(self, dataset: Dataset, table: CatalogAsset, draft: Draft, warnings: Iterable[str]) -> str:
         by_column: defaultdict[Column, list[DraftCheck]] = defaultdict(list)
@@ -92,7 +91,7 @@ class ContractWriter:
                 yield from comments
 
     def _options(self, kind: str, columns: Sequence[Column]) -> Iterator[str]:
-        ending, _ = _CHECKS[kind]
+        ending, dimension = _CHECKS[kind]
         names = [column.name for column in columns]
         subject = names[0] if len(names) == 1 else f"The key ({', '.join(names)})"
         yield f"name: {yaml_quoted(f'{subject} {ending}')}"
@@ -101,9 +100,8 @@ class ContractWriter:
             yield f"columns: [{', '.join(map(yaml_quoted, names))}]"
         if kind == "invalid":
             yield from _valid_values(columns[0])
-        if kind in self._dimensions:
-            yield "attributes:"
-            yield f"  {self._dimensions[kind]}"
+        if self._dimension_attribute:
+            yield from _dimension_lines(self._dimension_attribute, dimension)
 
     def _comment(self, text: str, asset_id: str) -> str:
         return "# " + one_line(f"{text}: {asset_url(self._collibra_url, asset_id)}", width=None)

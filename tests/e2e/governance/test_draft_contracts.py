@@ -207,7 +207,7 @@ def test_a_draft_that_cannot_run_as_it_is_has_a_warning(tool, soda, add_column, 
     soda.add_dataset("orders", prefix)["datasource"]["version"] = version
     add_column("id", key=True)
 
-    assert warning in draft(tool, code=3).err
+    assert warning in draft(tool).err
     assert [warning in each.decode() for each in files().values()] == [True]
 
 
@@ -228,6 +228,8 @@ def test_a_dimension_is_spelt_as_in_soda_or_left_out(tool, soda, orders, add_col
     draft(tool)
 
     assert checks_by_column()["id"]["missing"].get("attributes") == attributes
+    is_refused = attributes is None and definition[-1] == "check"
+    assert ("# Left out: the dimension Completeness" in DRAFT.read_text(encoding="utf-8")) == is_refused
 
 
 def test_no_attribute_is_drafted_if_the_definitions_cannot_be_read(tool, soda, orders, add_column):

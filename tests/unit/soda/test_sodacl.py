@@ -73,3 +73,12 @@ def test_a_threshold_is_given_only_where_the_definition_has_one_upper_limit(defi
 )
 def test_a_definition_beyond_the_limits_has_no_threshold(rest):
     assert threshold(flow(FIVE, rest)) is None
+
+
+@pytest.mark.parametrize(
+    "option", ["name: !!timestamp {!!value a: b}", "name: !!float " + "1:" * 200 + "1", "? !!int 0x" + "f" * 4000]
+)
+def test_a_yaml_tag_does_not_hide_the_threshold(option):
+    definition = f"checks:\n  - threshold:\n      metric: percent\n      must_be_less_than: 5\n      {option}\n"
+
+    assert threshold(definition) == threshold(definition.replace(option, "")) is not None
