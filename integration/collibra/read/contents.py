@@ -90,7 +90,9 @@ def stream_relations(
         look_up_pages(client, "/relations", query, [{f"{own_end}Id": asset} for asset in assets], keep, RelationRow)
 
     if len(uses) > 1 and is_always_targeted(assets):
-        stream_relations_of_each(client, assets, uses, take)
+        # One query for both ends would lose rows if the server ignored a filter, and a sync would then add duplicates.
+        by_end = [[use for use in uses if use.own_end == end] for end in ("source", "target")]
+        client.tasks.map(lambda of_end: stream_relations_of_each(client, assets, of_end, take), by_end)
     else:
         client.tasks.map(lambda use: read(use.own_end, {"relationTypeId": use.type}), uses)
 

@@ -57,7 +57,7 @@ class CatalogReader:
         }
         ids = column_ids.keys()
         nullable = self._flags(ids, builtin_ids.IS_NULLABLE)
-        keys = self._flags(ids, builtin_ids.IS_PRIMARY_KEY)
+        keys = self._key_assets(found)
         # Not Data Type, which need not be the database's own type.
         data_types = self._values(ids, self._model.find_attribute_type(builtin_ids.TECHNICAL_DATA_TYPE))
         critical = self._critical()
@@ -76,7 +76,7 @@ class CatalogReader:
                 column,
                 data_type=next((str(data_types[asset]) for asset in assets if asset in data_types), ""),
                 is_required={nullable[asset] for asset in assets if asset in nullable} == {False},
-                is_key=any(map(keys.get, assets)),
+                is_key=not keys.isdisjoint(assets),
                 is_critical=not critical.isdisjoint(assets),
                 codes=tuple(sorted(codes)),
                 obsolete_codes=tuple(sorted(set(texts.values()) - codes)),
@@ -104,6 +104,13 @@ class CatalogReader:
             is_nested = path[:-1] in paths or (bool(dot) and (parent,) in paths)
             name = ("." if is_nested else self._delimiter.strip()).join(path)
             yield Column(assets[0].id, name, is_nested, in_source(assets[0], table)), [each.id for each in assets]
+
+    def _key_assets(self, assets: Collection[CatalogAsset]) -> set[str]:
+        """A column is in the key even if only its asset that is missing from the source says so."""
+        flags = self._flags([asset.id for asset in assets], builtin_ids.IS_PRIMARY_KEY)
+        columns = {asset.id: (asset.domain, split_column_name(asset.name, self._delimiter)) for asset in assets}
+        in_key = {columns[asset_id] for asset_id, is_key in flags.items() if is_key}
+        return {asset_id for asset_id, column in columns.items() if column in in_key}
 
     def _values(self, assets: Collection[str], type_id: str | None) -> dict[str, Any]:
         if not type_id:

@@ -12,7 +12,7 @@ from integration.util.text import yaml_quoted
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?", re.ASCII | re.IGNORECASE)
 # These do not change which kind of value a type holds.
-_TYPE_MODIFIERS = re.compile(r"\([\d\s,*]*\)|\b(unsigned|signed|zerofill|identity|not null)\b")
+_TYPE_MODIFIERS = re.compile(r"\([\d\s,*]*\)|\b(unsigned|signed|zerofill|identity|not null|nullable)\b|[()]")
 
 
 class ValidValues(NamedTuple):

@@ -177,6 +177,16 @@ def test_a_key_that_lost_a_column_is_left_out(tool, collibra, orders, add_column
     assert "duplicate:" not in DRAFT.read_text(encoding="utf-8")
 
 
+def test_a_key_column_stays_in_the_key_when_it_gets_a_new_asset(tool, collibra, orders, table, add_column):
+    add_column("order_id", key=True)
+    collibra.change_asset(add_column("line_no", key=True), status_id=ids.MISSING_FROM_SOURCE)
+    collibra.add_asset("dwh>shop>public>orders>line_no", ids.COLUMN, collibra.store.assets[table].domain_id)
+
+    draft(tool)
+
+    assert yaml.safe_load(DRAFT.read_bytes())["checks"][0]["duplicate"]["columns"] == ["line_no", "order_id"]
+
+
 def test_codes_that_are_obsolete_or_of_another_type_are_comments(tool, collibra, orders, add_column):
     collibra.add_attribute(add_column("flag", codes=["0", "1", "2", "N/A"]), ids.TECHNICAL_DATA_TYPE, "bigint")
     old = next(each for each in collibra.assets_of(ids.CODE_VALUE) if each.display_name == "2")

@@ -65,7 +65,7 @@ def test_a_failed_run_reports_what_it_did(tool, sandbox, fault):
 
 
 def test_an_unexpected_exception_shows_its_traceback_only_with_debug(tool, sandbox, monkeypatch):
-    monkeypatch.setattr("integration.sync.run.guard", lambda *_: 1 / 0)
+    monkeypatch.setattr("integration.sync.run.add_copies", lambda *_: 1 / 0)
 
     plain, debug = tool.command(), tool.command("--debug")
 
