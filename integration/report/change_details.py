@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from integration.collibra.values import AttributeType, to_text
-from integration.report.json_report import FIELD_LABELS, update_entry
+from integration.report.json_report import FIELD_LABELS
 from integration.report.text import from_to, one_line
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan
 
@@ -67,11 +67,24 @@ class ChangeDetails:
             yield Detail(value.type.name, old_text, _readable(value.type, value.new))
 
 
+class OwnerChanges(NamedTuple):
+    """Sorted labels of users and groups."""
+
+    added: list[str]
+    removed: list[str]
+
+
+def owner_changes(update: DatasetUpdate) -> OwnerChanges:
+    if update.owners is None:
+        return OwnerChanges([], [])
+    old, new = ({(each.kind, each.id): each.label for each in side} for side in (update.dataset.owners, update.owners))
+    return OwnerChanges(sorted(new[key] for key in new.keys() - old), sorted(old[key] for key in old.keys() - new))
+
+
 def owner_details(update: DatasetUpdate) -> Iterator[Detail]:
-    if owners := update_entry(update)["owners"]:
-        # Unlike a long text, a list of people is never shortened.
-        old, new = (to_text(owners[each]) or "(none)" for each in ("old", "new"))
-        yield Detail("Owners in Soda", new=f"{old} → {new}")
+    for verb, labels in zip(("added", "removed"), owner_changes(update), strict=True):
+        if labels:
+            yield Detail(f"Owners {verb} in Soda", new=", ".join(labels))
 
 
 def attribute_details(update: DatasetUpdate) -> Iterator[Detail]:
