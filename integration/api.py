@@ -14,6 +14,7 @@ from integration.config import Config, Purpose, load_config
 from integration.config.loading import find_config
 from integration.errors import ConfigError
 from integration.report.console import report_text
+from integration.report.csv_report import csv_text
 from integration.report.html.render import render
 from integration.report.json_report import document
 from integration.soda.cloud.client import SodaClient
@@ -68,6 +69,10 @@ class SyncResult:
         """The page that --report-html writes."""
         # A lone surrogate in a name would otherwise fail when the caller saves the page.
         return render(self._result).encode(errors="replace").decode()
+
+    def to_csv(self) -> str:
+        """The text that --report-csv writes. Save it as UTF-8, with `newline=""`."""
+        return csv_text(self._result)
 
     def __str__(self) -> str:
         return "\n".join(filter(None, (report_text(self._result), self.error)))

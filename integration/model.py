@@ -134,6 +134,8 @@ class Check:
     attributes: Mapping[str, Any] = field(default_factory=dict)
     rows: RowMetrics = field(default_factory=RowMetrics)
     value: float | None = None
+    # Whether the value is a duration in milliseconds, as that of a freshness check is.
+    is_duration: bool = False
     # The upper limit on the share of failing rows, as a fraction, where the definition states one.
     threshold: float | None = None
     incidents: tuple[Link, ...] = ()

@@ -15,7 +15,7 @@ from integration.util.durations import parse_duration, parse_since
 _FULL_EVERY = timedelta(hours=1)
 _TESTS = ("test_soda", "test_collibra", "test_write", "test_notify")
 _COMMANDS = ("demo", "init", *_TESTS, "receive_samples", "draft_contracts", "validate", "print_schema")
-_OUTPUT_FILES = ("report_json", "report_html", "metrics_file")
+_OUTPUT_FILES = ("report_json", "report_html", "report_csv", "metrics_file")
 _RUN_FLAGS = (
     "dry_run",
     "explain",
@@ -139,6 +139,7 @@ def _add_output_flags(parser: argparse.ArgumentParser) -> None:
     add("--log-format", type=str.lower, choices=("text", "json"), default="text", help="default: text")
     add("--report-json", type=_location, metavar="FILE", help="write the result, or a dry run's plan, as JSON")
     add("--report-html", type=_location, metavar="FILE", help="write the result as one page for stewards")
+    add("--report-csv", type=_location, metavar="FILE", help="write one row for each check, for spreadsheets")
     add("--metrics-file", type=_location, metavar="FILE", help="write Prometheus metrics to a text file")
     add("--metrics-pushgateway", type=_text, metavar="URL", help="push Prometheus metrics to a Pushgateway")
 
@@ -247,7 +248,7 @@ def _unused_flag_error(flags: argparse.Namespace) -> str | None:
     command = next((name for name in _COMMANDS if getattr(flags, name)), None)
     if command is None:
         return None
-    unused_files = ("config", "report_json", "metrics_file") if flags.demo else _OUTPUT_FILES
+    unused_files = ("config", "report_json", "report_csv", "metrics_file") if flags.demo else _OUTPUT_FILES
     for name in (*_RUN_FLAGS, *unused_files):
         if flags.draft_contracts and name in ("dataset", "datasource"):
             continue

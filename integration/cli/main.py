@@ -217,6 +217,7 @@ class _Command:
         destinations = Destinations(
             json_file=flags.report_json,
             html_file=flags.report_html,
+            csv_file=flags.report_csv,
             metrics_file=flags.metrics_file,
             pushgateway=flags.metrics_pushgateway,
         )

@@ -23,11 +23,14 @@ def to_csv(columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> bytes:
     return text.getvalue().encode(errors="replace")
 
 
+def escape_formulas(text: str) -> str:
+    text = _INNER_FORMULA.sub("'", text)
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
 def _cell(value: Any) -> str:
-    text = _INNER_FORMULA.sub("'", _text(value))
-    if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
-        return f"'{text}"
-    return text
+    text = _text(value)
+    return text if _NEGATIVE_NUMBER.fullmatch(text) else escape_formulas(text)
 
 
 def _text(value: Any) -> str:

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from integration.errors import SyncError
 from integration.report import metrics
+from integration.report.csv_report import csv_text
 from integration.report.html.render import render
 from integration.report.json_report import document
 from integration.storage import Location, StorageError, Url, check_protocol, write_file
@@ -24,6 +25,7 @@ T = TypeVar("T")
 class Destinations:
     json_file: Location | None = None
     html_file: Location | None = None
+    csv_file: Location | None = None
     metrics_file: Location | None = None
     pushgateway: str | None = None
     ca_bundle: str = ""
@@ -46,6 +48,7 @@ def usable_destinations(to: Destinations) -> tuple[Destinations, list[str]]:
         to,
         json_file=usable("--report-json", to.json_file),
         html_file=usable("--report-html", to.html_file),
+        csv_file=usable("--report-csv", to.csv_file),
         metrics_file=usable("--metrics-file", to.metrics_file),
     )
     return remaining, errors
@@ -56,6 +59,7 @@ def deliver(result: RunResult, to: Destinations, cancel: CancelToken | None = No
     delivered = [
         _try_deliver("--report-json", _write_json, result, to.json_file),
         _try_deliver("--report-html", _write_html, result, to.html_file),
+        _try_deliver("--report-csv", _write_csv, result, to.csv_file),
     ]
     # A dry run exports no metrics, because they could silence an alert about the real sync.
     if (to.metrics_file or to.pushgateway) and not result.dry_run:
@@ -88,3 +92,7 @@ def _write_json(result: RunResult, location: Location) -> None:
 
 def _write_html(result: RunResult, location: Location) -> None:
     write_file(location, render(result).encode(errors="replace"), "text/html")
+
+
+def _write_csv(result: RunResult, location: Location) -> None:
+    write_file(location, csv_text(result).encode(), "text/csv")

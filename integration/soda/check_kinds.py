@@ -1,4 +1,4 @@
-"""Tells from a check's definition whether it tests for missing values, duplicates or a list of valid values."""
+"""Tells from a check's definition whether it tests for missing values, duplicates, valid values or freshness."""
 
 import re
 from typing import Literal, NamedTuple, get_args
@@ -17,6 +17,8 @@ _SODACL_METRIC = re.compile(
 )
 _SODACL_REFERENCE = re.compile(rf"{_START}values in[ \t]*\(([^(),\n]*)\)[ \t]*must exist in", re.MULTILINE)
 _CONTRACT_TYPE = re.compile(r"^(?:# Check type: (\w+)$|[ \t]*- (missing|duplicate|invalid):)", re.MULTILINE)
+# Only the line after the header counts, because Soda's definition can end with the comments of the next check.
+_SODACL_FRESHNESS = re.compile(r".*\n\W*freshness(?:\s*\(|\s+using\s)")
 _VALUE_LIST = re.compile(r"(?<!\w)valid[ _](?:values|reference_data)[ \t]*:")
 
 
@@ -40,6 +42,10 @@ def check_kind(definition: str | None) -> CheckKind:
     if found.kind == "invalid" and not _VALUE_LIST.search(text):
         return found._replace(kind=None)
     return found
+
+
+def is_sodacl_freshness(definition: str | None) -> bool:
+    return bool(_SODACL_FRESHNESS.match(definition or ""))
 
 
 def _key_columns(definition: str) -> tuple[str, ...]:

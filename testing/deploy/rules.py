@@ -61,7 +61,7 @@ def _command(pod: Pod) -> Iterator[str]:
             yield f"args: with --{name.replace('_', '-')} the {pod.kind} would never sync."
     if bool(flags.watch) != (pod.kind == "Deployment"):
         yield "args: a Deployment needs --watch, and a CronJob must not have it."
-    for name in ("report_json", "report_html", "metrics_file", "heartbeat_file"):
+    for name in ("report_json", "report_html", "report_csv", "metrics_file", "heartbeat_file"):
         if (path := getattr(flags, name)) and not pod.can_write(str(path)) and path.parent.name != "dev":
             yield f"args: {path} is on no writable volume."
 

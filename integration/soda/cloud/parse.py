@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from integration.identity import Scope, asset_id, cloud_home, linked_checks
 from integration.model import VERDICTS, Check, Dataset, Link, Owner, RowMetrics, unquoted
+from integration.soda.check_kinds import is_sodacl_freshness
 from integration.soda.cloud import diagnostics
 from integration.soda.sodacl import threshold, with_check_type
 from integration.soda.table_names import with_project_joined
@@ -75,6 +76,7 @@ def read_check(item: Json, parsed: ParsedDataset) -> Check:
     result = _optional(item, "lastCheckResultValue", dict) or {}
     figures = _optional(result, "diagnostics", dict) or {}
     definition = as_text(_optional(item, "definition", str))
+    check_type = as_text(item.get("checkType"))
     # A check that did not run may still carry the figures of an earlier run.
     evaluated = status in VERDICTS
     url = (as_text(item.get("cloudUrl")) or "").strip()
@@ -87,13 +89,14 @@ def read_check(item: Json, parsed: ParsedDataset) -> Check:
         status=status,
         column=as_text(_optional(item, "column", str)),
         last_run=as_moment(result.get("dataTimestamp")) or as_moment(item.get("lastCheckRunTime")),
-        definition=with_check_type(definition, as_text(item.get("checkType"))),
+        definition=with_check_type(definition, check_type),
         # An adopted asset is known by its link alone, so the link must name the check.
         url=url if _names(url, parsed.scope, check_id) else usual_url,
         description=as_text(item.get("description")),
         attributes=_optional(item, "attributes", dict) or {},
         rows=diagnostics.row_metrics(figures, name) if evaluated else RowMetrics(),
         value=as_number(result.get("value")) if evaluated else None,
+        is_duration=result.get("measure") == "time" or check_type == "freshness" or is_sodacl_freshness(definition),
         threshold=threshold(definition),
         incidents=tuple(_open_incidents(item)),
         failed_rows_query=diagnostics.failed_rows_query(figures),

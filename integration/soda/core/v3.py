@@ -9,6 +9,7 @@ from typing import Any
 
 from integration.identity import asset_id
 from integration.model import VERDICTS, Check, Dataset, Reject, unquoted
+from integration.soda.check_kinds import is_sodacl_freshness
 from integration.soda.core.scan import (
     NOT_EVALUATED,
     Entry,
@@ -201,6 +202,7 @@ def _check(item: Json, key: str, check_id: str, dataset: Dataset, result: Json, 
         last_run=as_moment(result.get("dataTimestamp")) or as_moment(result.get("scanStartTimestamp")),
         definition=as_text(item.get("definition")),
         attributes={name: each.get("value") for each in attributes if (name := _text(each, "name"))},
+        is_duration=is_sodacl_freshness(item.get("definition")),
         failed_rows_query=measurements.failed_rows_query(item),
     )
 

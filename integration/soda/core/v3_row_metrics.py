@@ -7,6 +7,7 @@ from functools import lru_cache
 import yaml
 
 from integration.model import RowMetrics
+from integration.soda.check_kinds import is_sodacl_freshness
 from integration.util.json_values import Json, as_count, as_map, as_maps, as_text, parsed_number
 
 # Matches the start of the line below the header. YAML may have quoted that line, or marked it as a long key (`?`).
@@ -14,8 +15,6 @@ _KIND = re.compile(
     r""".*\n\s*(?:- )?(?:\? )?['"]?"""
     r"((?:missing|invalid|duplicate)_(?:count|percent)(?=\s*\()|row_count\b|failed rows\b|values in\b)"
 )
-# The metric of a freshness check is a timestamp, not the check's value.
-_FRESHNESS = re.compile(r".*\n\W*freshness\b")
 _MUST_NOT_EXIST = re.compile(r"\)\s+must\s+not\s+exist\s+in\s")
 
 
@@ -49,7 +48,8 @@ class Measurements:
             return parsed_number(as_map(item["diagnostics"]).get("value"))
         # Core 3.0 has no diagnostics. The value of a check with several metrics is none of theirs.
         metric = _first_metric(item)
-        if item.get("metrics") != [metric] or _FRESHNESS.match(item.get("definition") or ""):
+        # The metric of a freshness check is a timestamp, not the check's value.
+        if item.get("metrics") != [metric] or is_sodacl_freshness(item.get("definition")):
             return None
         return parsed_number(self._values.get(metric))
 

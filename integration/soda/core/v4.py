@@ -185,6 +185,7 @@ def _check(result: Any, check_id: str, scope: Scope, dataset: Dataset, last_run:
         last_run=last_run,
         definition=with_check_type(as_text(check.definition), check.type),
         attributes=_to_json_value(check.attributes or {}),
+        is_duration=not _MILLISECONDS.keys().isdisjoint(as_map(result.diagnostic_metric_values)),
         may_share_key=True,
     )
 
