@@ -16,7 +16,8 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, TaskID
 from rich.progress import Progress as Bars
 
-from integration.report.console import report_text
+from integration.report.console import report_body
+from integration.report.exit_reason import log_exit_reason, log_warnings
 from integration.report.json_report import summary
 from integration.sync.result import RunResult
 from integration.util import clock
@@ -35,6 +36,7 @@ class Terminal:
         self._as_json = as_json
         self._bars = sys.stderr.isatty() and os.environ.get("TERM") != "dumb" and not (debug or as_json)
         self._debug = debug
+        self._verbose = verbose or debug
         self._handler = handler = _Handler()
         stamp = "%(asctime)s " if debug or verbose else ""
         handler.setFormatter(_JsonFormat() if as_json else _TextFormat(f"{stamp}%(levelname)s %(message)s"))
@@ -50,15 +52,13 @@ class Terminal:
         print(line.encode(encoding, "replace").decode(encoding), flush=True)
 
     def show(self, result: RunResult, is_summary: bool = False) -> None:
-        for warning in result.warnings:
-            log.warning("%s", warning)
-        text = report_text(result, is_summary)
+        log_warnings(result, log)
+        text = report_body(result, is_summary, self._verbose)
         if self._as_json:
             self.say(text or "The run did not finish.", result=summary(result))
         elif text:
             self.say(text)
-        if result.error:
-            log.error("%s", result.error)
+        log_exit_reason(result, log)
 
     @contextmanager
     def deferred_logs(self) -> Iterator[list[logging.LogRecord]]:

@@ -126,6 +126,5 @@ def _reason_to_hold(plan: Plan, config: Config, read_failure: str | None, allowe
         return None
     return (
         f"--uninstall would delete {count:,} assets and change {len(plan.changes) - count:,} table summaries."
-        " Nothing is written. See the assets, and what others added to them, with --dry-run."
-        f" If this is right, run with --allow-removals {count}."
+        f" Nothing is written. If this is right, run with --allow-removals {count}."
     )

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from integration.collibra.values import AttributeType, to_text
 from integration.report.json_report import FIELD_LABELS
 from integration.report.text import from_to, one_line
-from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan
+from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan, RelationChange, ValueChange
 
 
 class Detail(NamedTuple):
@@ -24,7 +24,9 @@ class Detail(NamedTuple):
 
 
 class ChangeDetails:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, limit: int | None = None) -> None:
+        """`limit` applies to each list that other people can make long: what they added, and its copies."""
+        self._limit = limit
         self._names = plan.names
         self._checks = {row.asset_id: row.check for row in plan.checks}
         self._assets_by_name = {
@@ -32,13 +34,17 @@ class ChangeDetails:
         }
 
     def of(self, change: AssetChange, is_applied: bool = False) -> Iterator[Detail]:
-        yield from self._values(change)
-        for relation in change.relations:
-            noun = "asset" if relation.kind == "other" else relation.kind
-            verb = "unlink from" if relation.id else f"link to {noun}"
-            yield Detail(f"{verb} {relation.other_name}")
-        for tag in change.tags:
-            yield Detail(f"Add tag {tag}")
+        yield from self._fields(change)
+        yield from (_value(change, each) for each in change.values if not each.is_copy)
+        yield from (_relation(each) for each in change.relations if each.kind != "asset")
+        yield from self._limited(
+            [
+                *(_value(change, each) for each in change.values if each.is_copy),
+                *(_relation(each) for each in change.relations if each.kind == "asset"),
+                *(Detail(f"Add tag {tag}") for tag in change.tags),
+            ],
+            "copies",
+        )
         yield from self.of_removal(change, is_applied)
 
     def of_removal(self, change: AssetChange, is_applied: bool = False) -> Iterator[Detail]:
@@ -52,19 +58,34 @@ class ChangeDetails:
             yield Detail(
                 f"Another check with this name stays, in the asset {staying}. This is the asset {change.asset_id}."
             )
-        for addition in change.removal.additions:
-            yield Detail("Added by others", new=addition.describe(is_applied))
+        # Each group has its own limit, so that copies cannot hide what would be lost.
+        for is_copied, noun in ((True, "additions that the successor gets"), (False, "additions that are not copied")):
+            texts = (each.describe(is_applied) for each in change.removal.additions if each.copied == is_copied)
+            yield from self._limited([Detail("Added by others", new=text) for text in texts], noun)
 
-    def _values(self, change: AssetChange) -> Iterator[Detail]:
+    def _limited(self, details: list[Detail], noun: str) -> Iterator[Detail]:
+        yield from details[: self._limit]
+        if self._limit is not None and len(details) > self._limit:
+            yield Detail(f"and {len(details) - self._limit:,} more {noun}, which --verbose lists")
+
+    def _fields(self, change: AssetChange) -> Iterator[Detail]:
         is_new = change.action == "create"
         for name, old, new in change.fields:
             if not is_new:
                 yield Detail(FIELD_LABELS[name], self._names.get(old or "", old or ""), self._names.get(new, new))
             elif name != "displayName":
                 yield Detail(FIELD_LABELS[name], new=self._names.get(new, new))
-        for value in change.values:
-            old_text = None if is_new else _readable(value.type, value.old)
-            yield Detail(value.type.name, old_text, _readable(value.type, value.new))
+
+
+def _value(change: AssetChange, value: ValueChange) -> Detail:
+    old_text = None if change.action == "create" else _readable(value.type, value.old)
+    return Detail(value.type.name, old_text, _readable(value.type, value.new))
+
+
+def _relation(relation: RelationChange) -> Detail:
+    noun = "asset" if relation.kind == "other" else relation.kind
+    verb = "unlink from" if relation.id else f"link to {noun}"
+    return Detail(f"{verb} {relation.other_name}")
 
 
 class OwnerChanges(NamedTuple):

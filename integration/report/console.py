@@ -1,21 +1,20 @@
 """The completion report, in the same format as Soda's own script prints."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from integration.model import Reject
+from integration.report.exit_reason import attention_text, reject_totals
 from integration.report.preview import preview_lines
 from integration.report.scope import coverage_lines, scope_lines
 from integration.report.suggestions import suggestion_lines
-from integration.report.text import one_line
+from integration.report.text import limited, one_line
 from integration.report.transitions import notification_lines, transition_section
-from integration.sync.apply.collibra import UNASSIGNED_WARNING
 from integration.sync.result import ExitCode, RunResult
 
 RULE = "=" * 60
 
 _MAX_REJECTS_SHOWN = 50
-_MAX_REASONS_SHOWN = 5
+# Most of a sync's counts do not apply to these commands.
+_SOURCES_WITHOUT_ZEROS = ("restore", "uninstall")
 _BANNERS = {
     ExitCode.IN_SYNC: "🎉 INTEGRATION COMPLETED SUCCESSFULLY 🎉",
     ExitCode.FAILED: "🛑 INTEGRATION FAILED",
@@ -54,26 +53,36 @@ _LINES_IF_NONZERO = {
 }
 
 
-def report_text(result: RunResult, is_summary: bool = False) -> str:
-    """Return the report, or an empty string if the run stopped before it had anything to report."""
+def report_text(result: RunResult) -> str:
+    """The report, and then what needs attention."""
+    return "\n\n".join(filter(None, (report_body(result), attention_text(result))))
+
+
+def report_body(result: RunResult, is_summary: bool = False, is_verbose: bool = False) -> str:
+    """The report without the reason for its exit code. It is empty if the run had nothing to report."""
     if result.exit_code is ExitCode.BAD_USAGE or (result.dry_run and result.error):
         return ""
-    lines = preview_lines(result, is_summary) if result.dry_run else _completion_lines(result)
-    suggestions = () if is_summary else suggestion_lines(result.plan.suggestions)
-    return "\n".join([*lines, *_held_and_rejected_lines(result), *suggestions])
+    lines = preview_lines(result, is_summary, is_verbose) if result.dry_run else _completion_lines(result)
+    suggestions = suggestion_lines(result.plan.suggestions) if result.dry_run and not is_summary else ()
+    return "\n".join([*lines, *suggestions, *_rejected_lines(result)])
 
 
 def _completion_lines(result: RunResult) -> Iterator[str]:
     counts, requests = result.counts(), result.requests
+    shows_zeros = result.source not in _SOURCES_WITHOUT_ZEROS
     yield from (RULE, _BANNERS[result.exit_code], RULE)
     yield from scope_lines(result)
-    yield from (f"{label}: {counts[name]}" for name, label in _LINES.items())
+    yield from (f"{label}: {counts[name]}" for name, label in _LINES.items() if shows_zeros or counts[name])
     shown = {**counts, "checks_failing": _failing_in_soda(result, counts["checks_failing_stale"])}
     yield from (f"{label}: {shown[name]}" for name, label in _LINES_IF_NONZERO.items() if shown[name])
     yield from (f"🔑 {line}" for line in coverage_lines(result))
+    if suggested := len(result.plan.suggestions):
+        yield f"💡 Suggested table_mapping entries: {suggested} (--dry-run, --explain and the reports list them)"
     sent = requests["soda"] + requests["collibra"]
     yield f"🌐 Requests: {sent} ({requests['writes']} writes) in {result.seconds:.1f} s"
-    yield from ("", f"🎯 Total operations performed: {counts['total_operations']}", RULE)
+    if shows_zeros:
+        yield from ("", f"🎯 Total operations performed: {counts['total_operations']}")
+    yield RULE
     yield from transition_section(result)
     yield from notification_lines(result)
 
@@ -84,28 +93,15 @@ def _failing_in_soda(result: RunResult, stale: int) -> int | str:
     return f"{total} ({stale} stale)" if stale else total
 
 
-def _held_and_rejected_lines(result: RunResult) -> Iterator[str]:
-    for hold in result.plan.holds:
-        yield from ("", f"Held: {hold.reason}")
-    if result.rejects:
-        within = ", within rejects.reject_value" if result.rejects_tolerated else ""
-        yield from ("", f"Rejected records ({len(result.rejects):,}{within}):", *_record_lines(result.rejects))
-    is_explained = any(each.message == UNASSIGNED_WARNING for each in result.warnings)
-    if not is_explained and any(each.kind in ("asset", "value", "relation") for each in result.rejects):
-        yield "If Collibra refuses every record of one type, --test-collibra and --test-write show why."
+def _rejected_lines(result: RunResult) -> Iterator[str]:
+    if not result.rejects:
+        return
+    within = ", within rejects.reject_value" if result.rejects_tolerated else ""
+    yield from ("", f"Rejected records ({len(result.rejects):,}{within}):")
+    lines = [": ".join(filter(None, (each.dataset, each.check, each.reason))) for each in result.rejects]
+    yield from ("  " + one_line(line, width=None) for line in limited(lines, _MAX_REJECTS_SHOWN))
+    # The totals of rejects that are not tolerated are part of the reason for the exit code.
+    if result.rejects_tolerated and len(lines) > _MAX_REJECTS_SHOWN:
+        yield from reject_totals(result)
     if result.rejects_file:
         yield f"They are kept under rejects.location, in {result.rejects_file}"
-    if result.not_attempted:
-        heading = f"Records not attempted ({len(result.not_attempted):,}), which the next run tries again:"
-        yield from ("", heading, *_record_lines(result.not_attempted))
-
-
-def _record_lines(records: Sequence[Reject]) -> Iterator[str]:
-    for record in records[:_MAX_REJECTS_SHOWN]:
-        parts = [part for part in (record.dataset, record.check, record.reason) if part]
-        yield "  " + one_line(": ".join(parts), width=None)
-    if len(records) > _MAX_REJECTS_SHOWN:
-        yield f"  and {len(records) - _MAX_REJECTS_SHOWN:,} more, which --report-json lists"
-        for reason, count in Counter(record.reason for record in records).most_common(_MAX_REASONS_SHOWN):
-            if count > 1:
-                yield f"  {count:,} in all: {one_line(reason, width=None)}"

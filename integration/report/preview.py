@@ -8,15 +8,16 @@ from integration.report.scope import coverage_lines, scope_lines
 from integration.report.text import one_line
 from integration.report.transitions import notification_lines, transition_section
 from integration.report.write_status import WriteStatus
-from integration.sync.plan.changes import AssetChange
+from integration.sync.plan.changes import AssetChange, CheckRow
 from integration.sync.result import RunResult
 
 _MARKS = {"create": "+", "update": "~", "retire": "-", "delete": "-"}
+_MAX_ADDITIONS_SHOWN = 5
 _NO_DATASET = "Assets whose dataset is not known"
 
 
-def preview_lines(result: RunResult, is_summary: bool = False) -> Iterator[str]:
-    """A summary lists only the removals and the changes of owners."""
+def preview_lines(result: RunResult, is_summary: bool = False, is_verbose: bool = False) -> Iterator[str]:
+    """A summary lists only the removals and the changes of owners. A verbose preview leaves nothing out."""
     yield "Dry run: nothing was written."
     yield from scope_lines(result)
     yield _counts_line(result.counts())
@@ -24,7 +25,7 @@ def preview_lines(result: RunResult, is_summary: bool = False) -> Iterator[str]:
     if not is_summary:
         yield from transition_section(result)
     yield from notification_lines(result)
-    lines_by_dataset = _lines_by_dataset(result, is_summary)
+    lines_by_dataset = _lines_by_dataset(result, is_summary, is_verbose)
     # Changes without a dataset come last.
     for dataset in sorted(lines_by_dataset, key=lambda name: (not name, name)):
         if lines := lines_by_dataset[dataset]:
@@ -52,10 +53,10 @@ def _counts_line(counts: dict[str, int]) -> str:
     return line
 
 
-def _lines_by_dataset(result: RunResult, is_summary: bool) -> dict[str, list[str]]:
+def _lines_by_dataset(result: RunResult, is_summary: bool, is_verbose: bool) -> dict[str, list[str]]:
     status = WriteStatus(result)
     lines: defaultdict[str, list[str]] = defaultdict(list)
-    for change, title, details in _asset_changes(result, is_summary):
+    for change, title, details in _asset_changes(result, is_summary, is_verbose):
         lines[status.dataset_of(change)] += [f"  {title}", *(f"      {detail}" for detail in details)]
     for update in result.updates:
         shown = [*owner_details(update), *(() if is_summary else attribute_details(update))]
@@ -65,10 +66,19 @@ def _lines_by_dataset(result: RunResult, is_summary: bool) -> dict[str, list[str
     return lines
 
 
-def _asset_changes(result: RunResult, is_summary: bool) -> Iterator[tuple[AssetChange, str, Iterable[Detail]]]:
+def _result_and_link(row: CheckRow) -> str:
+    status = "stale" if row.is_stale else row.check.status
+    link = f"linked to {row.subject}" if row.subject else "not linked"
+    return one_line(f"{status}, {link}", width=None)
+
+
+def _asset_changes(
+    result: RunResult, is_summary: bool, is_verbose: bool
+) -> Iterator[tuple[AssetChange, str, Iterable[Detail]]]:
     """Each change to show, with its title and details."""
     plan = result.plan
-    details = ChangeDetails(plan)
+    details = ChangeDetails(plan, None if is_verbose else _MAX_ADDITIONS_SHOWN)
+    rows = {row.asset_id: row for row in plan.checks}
     adopted = {row.asset_id for row in plan.checks if row.adopted}
     held = plan.held_changes
     names = {change.asset_id: change.check for change in (*result.changes, *held)}
@@ -85,7 +95,15 @@ def _asset_changes(result: RunResult, is_summary: bool) -> Iterator[tuple[AssetC
         if change.removal:
             shown = details.of_removal(change) if is_summary else details.of(change)
             yield change, f"{title} ({change.action}): {change.removal.reason}", shown
-        elif not (is_summary or (change.action == "update" and change.dates_only)):
+        elif is_summary:
+            continue
+        elif change.action == "create":
+            yield (
+                change,
+                f"{title}: {_result_and_link(rows[change.asset_id])}",
+                details.of(change) if is_verbose else (),
+            )
+        elif not change.dates_only:
             yield change, f"{title} (adopted)" if change.asset_id in adopted else title, details.of(change)
     for change in held:
         title = f"! {name_of(change)}"

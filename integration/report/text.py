@@ -1,7 +1,7 @@
 """Formats users' text for the reports: on one line, or as the differences between two values."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -28,6 +28,13 @@ def one_line(value: Any, width: int | None = WIDTH) -> str:
     if width is None or len(text) <= width:
         return text
     return text[: width - 1] + "…"
+
+
+def limited(lines: Sequence[str], limit: int | None) -> Iterator[str]:
+    """The first lines, and then how many were left out."""
+    yield from lines[:limit]
+    if limit is not None and len(lines) > limit:
+        yield f"and {len(lines) - limit:,} more, which --report-json lists"
 
 
 def segments(old: str, new: str) -> list[Segment]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from integration.report.text import one_line
+from integration.report.text import limited, one_line
 from integration.sync.plan.transitions import transition_lines
 from integration.sync.result import RunResult
 
@@ -18,11 +18,7 @@ def transition_section(result: RunResult) -> Iterator[str]:
 
 
 def notification_lines(result: RunResult) -> Iterator[str]:
-    recipients, failures = result.notifications.recipients, result.notifications.failures
-    verb = "would go" if result.dry_run else "addressed"
-    for heading, lines in ((f"Notifications {verb} to", recipients), ("Failed notifications", failures)):
-        if lines:
-            yield from ("", f"{heading} ({len(lines):,}):")
-            yield from ("  " + one_line(line, width=None) for line in lines[:_MAX_SHOWN])
-        if len(lines) > _MAX_SHOWN:
-            yield f"  and {len(lines) - _MAX_SHOWN:,} more, which --report-json lists"
+    if recipients := result.notifications.recipients:
+        verb = "would go" if result.dry_run else "addressed"
+        yield from ("", f"Notifications {verb} to ({len(recipients):,}):")
+        yield from ("  " + one_line(line, width=None) for line in limited(recipients, _MAX_SHOWN))

@@ -9,6 +9,7 @@ from enum import IntEnum
 
 from integration.errors import ConfigError
 from integration.model import Reject
+from integration.sync.apply.result import NotAttempted
 from integration.sync.coverage import Coverage
 from integration.sync.match.selection import SkippedDataset
 from integration.sync.match.stored_results import DEFAULT_STALE_DAYS
@@ -89,7 +90,7 @@ class RunResult:
     rejects_tolerated: bool = False
     rejects_file: str | None = None
     # Records that were not sent, because the failures before them had used up a limit.
-    not_attempted: tuple[Reject, ...] = ()
+    not_attempted: tuple[NotAttempted, ...] = ()
     ownership_failures: int = 0
     warnings: tuple[WarningGroup, ...] = ()
     requests: Counter[str] = field(default_factory=Counter)

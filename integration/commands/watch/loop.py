@@ -99,8 +99,8 @@ class _Runner:
         with self._output.progress() as self._progress:
             result = sync_cloud_with(self._services, self._config, options)
         self._progress = no_progress
-        self._output.show(result)
         deliver(result, self._destinations, self._cancel.stop)
+        self._output.show(result)
         return result
 
     def _cycle(self, options: Options) -> RunResult:

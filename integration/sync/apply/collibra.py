@@ -22,7 +22,7 @@ from integration.collibra.write.verification import are_applied, duplicate_delet
 from integration.errors import ClientError, ServiceError
 from integration.model import Reject
 from integration.sync.apply.batches import into_batches
-from integration.sync.apply.result import WriteResult
+from integration.sync.apply.result import NotAttempted, WriteResult
 from integration.sync.plan.changes import AssetChange, FieldChange, RelationChange, ValueChange
 
 log = logging.getLogger(__name__)
@@ -124,15 +124,9 @@ def _split_removals(
     return ready, postponed
 
 
-def _postponed_removal(change: AssetChange) -> Reject:
-    return Reject(
-        kind="asset",
-        dataset=change.dataset,
-        check=change.check,
-        reason=f"Not attempted ({change.action}), because not all of its additions were copied to its successor.",
-        record=change.asset_id,
-        tolerable=False,
-    )
+def _postponed_removal(change: AssetChange) -> NotAttempted:
+    record = Reject("asset", change.dataset, change.check, f"Not attempted ({change.action})", change.asset_id)
+    return NotAttempted.of(record, "not all of its additions were copied to its successor.")
 
 
 def _write_steps(batch: list[AssetChange], writer: BulkWriter, outcome: BulkResult) -> None:
@@ -324,7 +318,9 @@ def _failures(outcome: BulkResult, accepted: set[Category], names: Mapping[str, 
         name = _part_name(write) or "the asset"
         if is_unassigned and write.other:
             name = names.get(write.type, write.type)
-        not_attempted.append(_reject(write, f"Not attempted ({name}), because {cause}", tolerable=False))
+        not_attempted.append(
+            NotAttempted.of(_reject(write, f"Not attempted ({name})", tolerable=False), cause, warnings[-1])
+        )
     distinct_warnings = tuple(dict.fromkeys(warnings))
     return WriteResult(rejected=tuple(rejected), not_attempted=tuple(not_attempted), warnings=distinct_warnings)
 

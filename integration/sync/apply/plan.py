@@ -8,7 +8,7 @@ from integration.collibra.write.limits import MissingAssignment
 from integration.model import Reject
 from integration.soda.cloud.client import SodaClient
 from integration.sync.apply.collibra import write_assets
-from integration.sync.apply.result import WriteResult
+from integration.sync.apply.result import NotAttempted, WriteResult
 from integration.sync.apply.soda import write_datasets
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan
 from integration.util import clock
@@ -21,7 +21,7 @@ class Applied:
     changes: tuple[AssetChange, ...] = ()
     updates: tuple[DatasetUpdate, ...] = ()
     rejected: tuple[Reject, ...] = ()
-    not_attempted: tuple[Reject, ...] = ()
+    not_attempted: tuple[NotAttempted, ...] = ()
     failed_owner_updates: int = 0
     warnings: tuple[RunWarning, ...] = ()
     error: Exception | None = None

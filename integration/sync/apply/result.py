@@ -9,12 +9,27 @@ from integration.model import Reject
 T = TypeVar("T")
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NotAttempted(Reject):
+    # What follows "because" in the reason. Many records share it.
+    cause: str
+    # The run's warning about this cause, if it has one.
+    warning: str | None = None
+
+    @classmethod
+    def of(cls, record: Reject, cause: str, warning: str | None = None) -> "NotAttempted":
+        reason = f"{record.reason}, because {cause}"
+        return cls(
+            record.kind, record.dataset, record.check, reason, record.record, False, cause=cause, warning=warning
+        )
+
+
 @dataclass(frozen=True)
 class WriteResult(Generic[T]):
     applied: tuple[T, ...] = ()
     rejected: tuple[Reject, ...] = ()
     # The records that a limit left out. Those that `error` kept from being sent are not listed.
-    not_attempted: tuple[Reject, ...] = ()
+    not_attempted: tuple[NotAttempted, ...] = ()
     warnings: tuple[str, ...] = ()
     error: Exception | None = None
 

@@ -10,7 +10,7 @@ from integration.errors import Cancelled, ClientError, ServiceError, TransientEr
 from integration.model import Owner, Reject
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.parse import read_owners
-from integration.sync.apply.result import WriteResult, merge
+from integration.sync.apply.result import NotAttempted, WriteResult, merge
 from integration.sync.plan.changes import AttributeUpdate, DatasetUpdate
 from integration.sync.plan.dataset_attributes import is_empty, same
 from integration.util.json_values import Json
@@ -33,9 +33,9 @@ def write_datasets(
 
     def write(update: DatasetUpdate) -> None:
         if cause := counts.reason_to_stop():
-            reject = _reject(update, f"Not attempted, because {cause}", tolerable=False)
             warning = f"Some dataset updates were not attempted, because {cause}"
-            results.append(WriteResult(not_attempted=(reject,), warnings=(warning,)))
+            record = NotAttempted.of(_reject(update, "Not attempted", tolerable=False), cause, warning)
+            results.append(WriteResult(not_attempted=(record,), warnings=(warning,)))
         else:
             writer = _DatasetWriter(update, client)
             try:

@@ -90,7 +90,7 @@ def _owner_limit_reason(count: int, limit: int | None, allowed: int | None) -> s
     too_few = "" if allowed is None else f" --allow-owner-changes {allowed} does not cover that."
     return (
         f"The owners of {count:,} datasets would change, which is more than {limit:,} (owners.max_changes).{too_few}"
-        f" None is changed. See them with --dry-run. If this is right, run once with --allow-owner-changes {count}."
+        f" None is changed. If this is right, run once with --allow-owner-changes {count}."
     )
 
 
@@ -149,10 +149,7 @@ def _is_removal(change: AssetChange) -> bool:
 
 def _reason(exceeded: str, count: int, allowed: int | None) -> str:
     too_few = "" if allowed is None else f" --allow-removals {allowed} does not cover that."
-    return (
-        f"{exceeded}.{too_few} None is removed."
-        f" See them with --dry-run. If this is right, run once with --allow-removals {count}."
-    )
+    return f"{exceeded}.{too_few} None is removed. If this is right, run once with --allow-removals {count}."
 
 
 def _guard_relations(

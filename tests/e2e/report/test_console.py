@@ -79,14 +79,37 @@ def test_only_a_run_in_sync_prints_the_success_banner(shop_tool, arrange, code, 
     assert "Traceback" not in ran.text
 
 
-def test_a_hold_is_reported_with_how_to_proceed(next_day):
+def test_a_hold_is_counted(next_day):
     failures.hold_removals(next_day)
 
     out = next_day.command().out
 
     assert "NEEDS ATTENTION" in out
     assert "Changes held: 1" in out
-    assert "--allow-removals 1" in out
+
+
+@pytest.mark.parametrize("flags", [[], ["--dry-run"], ["--dry-run", "--summary"], ["--uninstall"]])
+@pytest.mark.parametrize("log_format", ["text", "json"])
+def test_the_reason_for_a_hold_is_the_last_record_and_appears_once(next_day, flags, log_format):
+    failures.hold_removals(next_day)
+
+    ran = next_day.command("--log-format", log_format, *flags)
+
+    if log_format == "json":
+        record = json.loads(ran.err.splitlines()[-1])
+        last = f"{record['level']} {record['message']}"
+    else:
+        last = re.split(r"\n(?=\S)", ran.err)[-1]
+    assert last.startswith("WARNING Held: ")
+    assert (last.count("--allow-removals"), ran.text.count("--allow-removals")) == (1, 1)
+    assert ("--dry-run" in ran.text) == ("--dry-run" not in flags)
+
+
+def test_an_uninstall_prints_no_counts_of_zero(next_day):
+    out = next_day.command("--uninstall", "--allow-removals", 19).out
+
+    assert "Checks deleted: 19" in out
+    assert not re.search(r"(?m): 0$", out)
 
 
 def test_a_bad_config_prints_an_error_and_no_report(tool):
@@ -106,11 +129,11 @@ def test_a_long_list_of_rejects_is_cut_and_says_where_the_rest_is(tool, soda):
     for number in range(53):
         soda.add_check(orders, f"check {number}", attributes={"limit": "low"})
 
-    out = tool.command().out
+    _, out, err = tool.command()
 
     assert "Rejected records (53):" in out
     assert out.count("  shop.public.orders: check ") == 50
-    assert "53 in all: Threshold: 'low' is not a number." in out
+    assert "53 in all: Threshold: 'low' is not a number." in err[err.rindex("WARNING Records rejected: 53.") :]
     assert "and 3 more, which --report-json lists" in out
 
 

@@ -24,10 +24,11 @@ def test_the_counts_come_first_and_then_each_change_under_its_dataset(next_day):
     ]
     assert customers[:2] == ["shop.public.customers", "  ~ E-mail address is well formed"]
     assert "      Name: E-mail is valid → E-mail address is well formed" in customers
-    assert orders[:2] == ["shop.public.orders", "  + Currency is known"]
+    assert orders[:2] == [
+        "shop.public.orders",
+        "  + Currency is known: pass, linked to dwh>shop>public>orders>currency(column)",
+    ]
     assert {
-        "      Domain: Sales",
-        "      link to dimension Validity",
         "  ~ Every order has a customer",
         "      Result: false → true",
         "      Open Incidents: #42 Guest checkout drops the customer id (investigating) → (none)",
@@ -35,11 +36,34 @@ def test_the_counts_come_first_and_then_each_change_under_its_dataset(next_day):
     assert products == ["shop.public.products", "  - Legacy code is filled (delete): its check is no longer in Soda"]
 
 
+def test_only_a_verbose_preview_has_the_values_of_a_new_asset(next_day):
+    values = {"      Domain: Sales", "      link to dimension Validity"}
+
+    assert not values & set(preview(next_day).splitlines())
+    assert values <= set(preview(next_day, "--verbose").splitlines())
+
+
+def test_a_long_list_of_additions_is_cut(tool, soda, collibra):
+    orders = soda.add_dataset("orders")
+    soda.add_check(orders, "stays")
+    check = soda.add_check(orders, "goes")
+    tool.sync()
+    for number in range(30):
+        collibra.add_attribute(tool.asset("goes").id, ids.DESCRIPTION, f"Note {number}")
+    soda.remove_check(check)
+
+    out = preview(tool, "--summary")
+
+    assert out.count("Added by others") == 5
+    assert "and 25 more additions that are not copied, which --verbose lists" in out
+    assert preview(tool, "--summary", "--verbose").count("Added by others") == 30
+
+
 def test_changes_in_soda_show_old_and_new(shop_tool):
     out = preview(shop_tool)
 
     assert "owners changed: 4" in out
-    assert "@ Owners in Soda: data.engineering@shop.example → Finance, data.engineering@shop.example," in out
+    assert "@ Owners added in Soda: Finance, " in out
     assert "@ criticality in Soda: (none) → High" in out
 
 
@@ -61,7 +85,6 @@ def test_holds_and_leftovers_are_named(next_day):
 
     assert "leftovers: 1, removed: 0" in out
     assert "  ! Legacy code is filled (delete is held)" in out
-    assert "--allow-removals 1" in out
     assert "  ? old___orders: it has no link to a Soda check" in out
 
 
@@ -118,7 +141,7 @@ def test_a_summary_has_only_the_counts_the_removals_and_the_owners(next_day, sod
     assert summary[2:-2] == [
         "",
         "shop.public.orders",
-        "  @ Owners in Soda: (none) → sales.steward@shop.example, warehouse.owner@shop.example",
+        "  @ Owners added in Soda: sales.steward@shop.example, warehouse.owner@shop.example",
         "",
         "shop.public.products",
         "  - Legacy code is filled (delete): its check is no longer in Soda",
@@ -142,7 +165,10 @@ def test_the_column_is_named_where_checks_share_a_name(tool, soda):
 
     titles = [line for line in preview(tool).splitlines() if line.startswith(("  -", "  +"))]
 
-    assert titles == ["  - Is filled [column code] (delete): its check is no longer in Soda", "  + Is unique"]
+    assert titles == [
+        "  - Is filled [column code] (delete): its check is no longer in Soda",
+        "  + Is unique: pass, not linked",
+    ]
 
 
 def test_a_removal_names_the_check_of_the_same_name_that_stays(tool, soda):

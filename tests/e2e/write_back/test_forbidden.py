@@ -23,6 +23,13 @@ def test_a_403_for_every_dataset_stops_the_sending_and_names_the_permission(tool
     assert "Some dataset updates were not attempted" in warnings_of(result)
 
 
+def test_records_not_attempted_get_one_total_for_their_cause(tool, soda, pairs):
+    soda.refuse(lambda *_: True, 403)
+    ran = tool.command()
+    assert ran.err.splitlines()[-1].startswith("  3 because 20 other datasets failed and none succeeded")
+    assert ran.text.count("20 other datasets failed") == 1
+
+
 def test_one_forbidden_dataset_costs_one_record(tool, soda, estate, pairs):
     soda.refuse(lambda dataset, _: dataset["name"] == "table00", 403)
     assert tool.sync().counts["rejected"] == 1

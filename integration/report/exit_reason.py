@@ -1,0 +1,77 @@
+"""Says why a run's exit code is not 0, and how to proceed. This ends the output."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator
+
+from integration.errors import ServiceError, SignInError
+from integration.report.text import limited, one_line
+from integration.sync.apply.collibra import UNASSIGNED_WARNING
+from integration.sync.result import RunResult
+
+_MAX_REASONS_SHOWN = 5
+_MAX_FAILURES_SHOWN = 50
+
+
+def log_warnings(result: RunResult, log: logging.Logger) -> None:
+    """Leaves out the warnings that `log_exit_reason` repeats."""
+    repeated = {record.warning for record in result.not_attempted}
+    for warning in result.warnings:
+        if warning.message not in repeated:
+            log.warning("%s", warning)
+
+
+def log_exit_reason(result: RunResult, log: logging.Logger) -> None:
+    if text := attention_text(result):
+        log.warning("%s", text)
+    if isinstance(result.error, ServiceError) and not isinstance(result.error, SignInError):
+        log.error("%s\nWhen that is resolved, run again. --debug logs each request.", result.error)
+    elif result.error:
+        log.error("%s", result.error)
+
+
+def attention_text(result: RunResult) -> str:
+    """Every cause of exit code 3, or an empty string."""
+    parts = (_rejected, _not_attempted, _failed_notifications, _held)
+    return "\n".join(line for part in parts for line in part(result))
+
+
+def reject_totals(result: RunResult) -> Iterator[str]:
+    counts = Counter(record.reason for record in result.rejects)
+    lines = [f"{count:,} in all: {one_line(reason, width=None)}" for reason, count in counts.most_common()]
+    return (f"  {line}" for line in limited(lines, _MAX_REASONS_SHOWN))
+
+
+def _rejected(result: RunResult) -> Iterator[str]:
+    if not result.rejects or result.rejects_tolerated:
+        return
+    yield f"Records rejected: {len(result.rejects):,}. The report names them. Correct these causes, and run again:"
+    yield from reject_totals(result)
+    is_explained = any(record.warning == UNASSIGNED_WARNING for record in result.not_attempted)
+    if not is_explained and any(record.kind in ("asset", "value", "relation") for record in result.rejects):
+        yield "If Collibra refuses every record of one type, --test-collibra and --test-write show why."
+
+
+def _not_attempted(result: RunResult) -> Iterator[str]:
+    records = result.not_attempted
+    if not records:
+        return
+    yield f"Records not attempted: {len(records):,}. --report-json lists them, and the next run tries them again."
+    for cause, count in Counter(record.cause for record in records).most_common():
+        yield f"  {count:,} because {one_line(cause, width=None)}"
+    if any(record.warning == UNASSIGNED_WARNING for record in records):
+        yield UNASSIGNED_WARNING
+
+
+def _failed_notifications(result: RunResult) -> Iterator[str]:
+    if failures := result.notifications.failures:
+        yield f"Failed notifications ({len(failures):,}):"
+        yield from (f"  {one_line(line, width=None)}" for line in limited(failures, _MAX_FAILURES_SHOWN))
+        yield "A notification is not sent again later. Check the entries under notify with --test-notify."
+
+
+def _held(result: RunResult) -> Iterator[str]:
+    plan = result.plan
+    yield from (f"Held: {hold.reason}" for hold in plan.holds)
+    if not result.dry_run and (plan.held_changes or plan.held_updates):
+        yield "To review the held changes first, run with --dry-run."
