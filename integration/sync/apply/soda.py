@@ -14,6 +14,7 @@ from integration.sync.apply.result import NotAttempted, WriteResult, merge
 from integration.sync.plan.changes import AttributeUpdate, DatasetUpdate
 from integration.sync.plan.dataset_attributes import is_empty, same
 from integration.util.json_values import Json
+from integration.util.trace_ids import without_trace_ids
 
 log = logging.getLogger(__name__)
 audit = logging.getLogger("integration.audit")
@@ -109,7 +110,9 @@ class _DatasetWriter:
             update, owners=update.owners if applied.owners is None else None, attributes=self._missing_attributes()
         )
         parts_by_reason: dict[str, list[str]] = {}
-        for part, reason in self._reasons.items():
+        first_reasons: dict[str, str] = {}
+        for part, own_reason in self._reasons.items():
+            reason = first_reasons.setdefault(without_trace_ids(own_reason), own_reason)
             if part is None and missing.owners is not None:
                 parts_by_reason.setdefault(reason, []).append("owners")
             elif part and any(each.name == part for each in missing.attributes):

@@ -53,7 +53,7 @@ def test_an_owner_of_the_top_community_is_undone_by_one_command(sandbox, tool, r
         without_ids(report)
     preview = tool.command("--restore-soda", report, "--dry-run")
     assert (preview.code, sandbox.writes()) == (0, [])
-    assert preview.out.count("Owners in Soda: top@shop.example →") == 3
+    assert preview.out.count("Owners removed in Soda: top@shop.example") == 3
 
     assert tool.command("--restore-soda", report).code == 0
 

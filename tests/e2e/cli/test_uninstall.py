@@ -38,7 +38,7 @@ def test_nothing_is_written_unless_the_count_is_allowed(sandbox, tool, tables, f
     ran = tool.command("--uninstall", *flags)
 
     assert (ran.code, sandbox.writes()) == (3, [])
-    assert "--allow-removals 3." in ran.out
+    assert "--allow-removals 3." in ran.err
 
 
 @pytest.mark.parametrize(("flags", "code"), [((), 3), (("--allow-removals", 3), 0)])

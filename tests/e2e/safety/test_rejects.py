@@ -149,7 +149,7 @@ def test_a_systematic_failure_stops_the_splitting(tool, sandbox, collibra, route
     ran = tool.command()
 
     assert ran.code == code
-    assert "Some records were not attempted" in ran.err
+    assert "Records not attempted: " in ran.err
     assert ("Ask your Collibra admin" in ran.err) == (status == 403)
     assert len(sent(sandbox, "POST", route)) <= most_requests
     assert (len(tool.assets()), tally(tool, ids.RESULT)) == (0 if route == "/assets" else 120, {})

@@ -24,8 +24,8 @@ def test_a_hold_does_the_rest_and_names_how_to_proceed(tool, soda):
     ran = tool.process()
 
     assert ran.code == 3
-    assert "11 of 12 managed assets would be removed" in ran.out
-    assert "--allow-removals 11" in ran.out
+    assert "11 of 12 managed assets would be removed" in ran.err
+    assert "--allow-removals 11" in ran.err
     assert BANNER not in ran.out
     assert tally(tool, ids.RESULT) == {True: 11, False: 1}
     assert (tool.command("--allow-removals", 10).code, len(tool.assets())) == (3, 12)
@@ -99,7 +99,7 @@ def test_a_listing_that_keeps_shifting_removes_nothing(tool, sandbox, after, wor
     ran = tool.command("--allow-removals", 99, constants=SMALL_PAGES)
 
     assert (ran.code, len(tool.assets())) == (3, 16)
-    assert words in ran.out
+    assert words in ran.err
 
 
 def test_the_process_removes_nothing_while_a_check_has_no_id(tool):

@@ -32,12 +32,15 @@ def test_the_printed_entries_link_all_recorded_checks_and_change_no_other_link(t
     soda.load(reference / "recorded" / "soda-cloud-earlier.json")
     table_ids = collibra.catalog_tables(soda)
     names = {table.id: table.name for table in collibra.assets_of(ids.TABLE)}
+    preview, _ = run(tool, "--dry-run")
     out, report = run(tool)
+    assert f"Suggested table_mapping entries: {len(report['suggestions'])} (" in out
+    assert "table_mapping:\n" not in out
     before = {each["id"]: each["linked_to"] for each in report["checks"] if each["linked_to"]}
     assert 0 < len(before) < 745
 
     # The recording's datasets without a prefix are catalogued directly under the system.
-    paste(tool, choose(printed(out), lambda line: line.count(">") == 1))
+    paste(tool, choose(printed(preview), lambda line: line.count(">") == 1))
     out, report = run(tool)
 
     assert len(report["checks"]) == 745

@@ -4,6 +4,7 @@ import pytest
 
 from integration.api import ConfigError
 from integration.sandbox import ids
+from integration.util.trace_ids import without_trace_ids
 from tests.support import warnings_of
 
 DAY = 86_400_000
@@ -46,7 +47,7 @@ def mapped(tool, soda, collibra, orders):
 
 
 def reasons(result):
-    return [reject["reason"] for reject in result.to_dict()["rejects"]]
+    return [without_trace_ids(reject["reason"]) for reject in result.to_dict()["rejects"]]
 
 
 @pytest.mark.parametrize("replaces", [False, True], ids=["merges", "replaces"])
@@ -232,7 +233,8 @@ def test_a_dry_run_shows_it_all_and_writes_nothing(tool, sandbox, estate, orders
     assert (ran.code, sandbox.writes()) == (3, [])
     for line in (
         "owners changed: 1",
-        "Owners in Soda: former@shop.example → sales@shop.example",
+        "Owners added in Soda: sales@shop.example",
+        "Owners removed in Soda: former@shop.example",
         "team in Soda: Sales → Finance",
         "note in Soda: (none) → new",
         "gone in Soda: 5 → (none)",

@@ -28,6 +28,7 @@ def test_records_not_attempted_get_one_total_for_their_cause(tool, soda, pairs):
     ran = tool.command()
     assert ran.err.splitlines()[-1].startswith("  3 because 20 other datasets failed and none succeeded")
     assert ran.text.count("20 other datasets failed") == 1
+    assert "  20 in all: owners: 403" in ran.err
 
 
 def test_one_forbidden_dataset_costs_one_record(tool, soda, estate, pairs):

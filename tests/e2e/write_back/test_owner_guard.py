@@ -42,7 +42,7 @@ def test_changes_at_the_limit_go_ahead(tool, pairs):
 
 def test_every_report_shows_held_owners(tool, pairs, tmp_path):
     tool.set("owners.max_changes", 0)
-    change = "Owners in Soda: former@shop.example → chief@shop.example"
+    change = "Owners added in Soda: chief@shop.example"
     ran = tool.command("--dry-run", "--report-html", "page.html")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert (ran.code, f"! {change} (held)" in ran.out, "held: 3" in ran.out) == (3, True, True)
