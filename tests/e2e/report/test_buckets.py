@@ -10,7 +10,7 @@ from fsspec.registry import _registry, known_implementations
 
 from tests.support import command
 
-FLAGS = ("--report-json", "--report-html", "--metrics-file")
+FLAGS = ("--report-json", "--report-html", "--report-csv", "--metrics-file")
 LAST_SUCCESS = b"soda_collibra_last_success_timestamp_seconds{"
 
 
@@ -45,6 +45,7 @@ def test_every_report_is_written_to_a_bucket(shop_tool, bucket):
     assert ran.code == 0
     assert json.loads(bucket.cat_file("/bucket/soda/report-json"))["exit_code"] == 0
     assert b"Collibra is in sync with Soda" in bucket.cat_file("/bucket/soda/report-html")
+    assert b"Every order has a customer" in bucket.cat_file("/bucket/soda/report-csv")
     assert LAST_SUCCESS in bucket.cat_file("/bucket/soda/metrics-file")
     assert list(Path().glob("s3*")) == []
 

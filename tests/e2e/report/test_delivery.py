@@ -12,7 +12,7 @@ from tests.metrics import samples
 
 SUCCESS, ATTEMPT = "last_success_timestamp_seconds", "last_attempt_timestamp_seconds"
 GROUP = "/metrics/job/soda_collibra_sync/source/cloud"
-FILE_FLAGS = ("--report-json", "--report-html", "--metrics-file")
+FILE_FLAGS = ("--report-json", "--report-html", "--report-csv", "--metrics-file")
 
 
 class Push(BaseHTTPRequestHandler):

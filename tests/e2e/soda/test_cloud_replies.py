@@ -196,9 +196,9 @@ def test_a_v4_definition_names_the_type_and_a_v3_definition_is_unchanged(tool, s
 def test_freshness_is_in_milliseconds_from_every_source(tool, soda, orders):
     tool.set("collibra.attribute_types.check_measured_value_attribute", ids.MEASURED_VALUE)
     soda.add_check(orders, "Cloud", value=5_400_000)["lastCheckResultValue"]["measure"] = "time"
-    tool.sync()
-    publish_scan(scan(item("Core 3", diagnostics={"value": 5_400_000, "measure": "time"})), tool.config)
+    scanned = scan(item("Core 3", line="freshness(loaded) < 1d", diagnostics={"value": 5_400_000, "measure": "time"}))
     verified = contract("freshness", freshness_in_hours=1.5)
     verified.check_results[0].check.name = "Core 4"
-    publish_scan(verified, tool.config)
+    for result in (tool.sync(), publish_scan(scanned, tool.config), publish_scan(verified, tool.config)):
+        assert '"","0.0625"' in result.to_csv()  # No measured value, and the freshness in days.
     assert [tool.values(name, ids.MEASURED_VALUE) for name in ("Cloud", "Core 3", "Core 4")] == [[5_400_000]] * 3
