@@ -15,6 +15,7 @@ from integration.config.loading import find_config
 from integration.errors import ConfigError
 from integration.report.console import report_text
 from integration.report.csv_report import csv_text
+from integration.report.exit_reason import log_exit_reason, log_warnings
 from integration.report.html.render import render
 from integration.report.json_report import document
 from integration.soda.cloud.client import SodaClient
@@ -182,10 +183,8 @@ def _made_safe(options: Options) -> Options:
 def _public_result(result: RunResult) -> SyncResult:
     if isinstance(result.error, ConfigError):
         raise result.error
-    for warning in result.warnings:
-        log.warning("%s", warning)
-    if result.error:
-        log.error("%s", result.error)
+    log_warnings(result, log)
+    log_exit_reason(result, log)
     return SyncResult(result)
 
 

@@ -236,8 +236,9 @@ class _Command:
             # Monitoring must see this run too.
             source = next((name for flag, name in _SOURCES.items() if getattr(flags, flag)), "cloud")
             result = RunResult(source=source, dry_run=flags.dry_run, error=error)
-        self.terminal.show(result, flags.summary)
+        # Delivery may log errors, and the reason for the exit code must come last.
         deliver(result, destinations, self.cancel)
+        self.terminal.show(result, flags.summary)
         return result.exit_code
 
     def _run_config(self) -> Config:

@@ -261,3 +261,20 @@ def test_a_closed_pipe_costs_neither_the_exit_code_nor_the_reports(shop_tool, tm
     assert ran.code == 0
     assert "BrokenPipe" not in ran.err
     assert json.loads((tmp_path / "report.json").read_bytes())["ok"]
+
+
+def test_run_sync_logs_the_reason_last(next_day, caplog):
+    failures.hold_removals(next_day)
+
+    next_day.sync()
+
+    assert (caplog.records[-1].levelname, caplog.messages[-1][:6]) == ("WARNING", "Held: ")
+
+
+def test_the_reason_follows_a_failed_delivery(next_day, tmp_path):
+    failures.hold_removals(next_day)
+    (tmp_path / "file").touch()
+
+    err = next_day.command("--report-json", tmp_path / "file" / "report.json").err
+
+    assert err.index("was not delivered") < err.index("WARNING Held: ")
