@@ -43,7 +43,7 @@ def odd_names(folder):
             soda.add_check(soda.add_dataset(text), text, "fail", text, attributes=attributes, cloudUrl=url)
             sandbox.collibra.add_asset(text, ids.METRIC, ids.DEFAULT_DOMAIN, by=ids.SYNC_ACCOUNT)
             sandbox.collibra.add_tags(sandbox.collibra.add_column(table, text), "critical")
-        assert tool.command("--report-html", "odd.html").code == 3
+        assert tool.command("--report-html", "odd.html", "--report-csv", "odd.csv").code == 3
     return folder / "odd.html"
 
 
@@ -79,7 +79,12 @@ def preview(folder):
         rerun = soda.add_check(orders, "Ran again", lastCheckRunTime="2020-01-01T00:00:00Z")
         tables = collibra.catalog_tables(soda)
         del rerun["lastCheckResultValue"]
+        for email in ("former@shop.example", "staying@shop.example"):
+            soda.add_user(email)
+        collibra.add_responsibility(tables[orders["id"]], collibra.add_user("staying@shop.example"))
+        former = collibra.add_responsibility(tables[orders["id"]], collibra.add_user("former@shop.example"))
         assert tool.sync().ok
+        collibra.remove_responsibility(former)
         rerun["lastCheckRunTime"] = "2020-01-02T00:00:00Z"
         edited["definition"] = "\n".join(["SELECT second", *lines, "total > 99"])
         soda.remove_check(removed)
@@ -129,6 +134,38 @@ def problems(folder):
         soda.add_check(soda.add_dataset("returns"), "Old and without a table", tested=10, failed=0)
         assert tool.command("--report-html", "problems.html").code == 0
     return folder / "problems.html"
+
+
+@pytest.fixture(scope="session")
+def no_tables(folder):
+    """Collibra has no tables, and no check has row counts. One name is a formula, and one check is of freshness."""
+    with Sandbox() as sandbox:
+        soda, tool = sandbox.soda, Tool(sandbox, folder)
+        orders = soda.add_dataset("orders")
+        soda.add_check(orders, "Row count is usual", value=12)
+        soda.add_check(orders, '=1+1, "café"\nnext line', "fail", value=3)
+        soda.add_check(
+            orders, "Is fresh", definition="checks for orders:\n  - freshness(at) < 1d", value=18_536_323_873
+        )
+        assert tool.command("--report-html", "no-tables.html", "--report-csv", "no-tables.csv").code == 0
+    return folder / "no-tables.html"
+
+
+@pytest.fixture(scope="session")
+def new_failures(folder):
+    """A dry run of the shop in which every check fails, with table summaries and critical columns."""
+    with Sandbox() as sandbox:
+        shop.stock(sandbox)
+        tool = Tool(sandbox, folder)
+        tool.set("table_summary", {"score_attribute": ids.QUALITY_SCORE})
+        tool.set("critical_columns.tag", "critical")
+        for table in sandbox.collibra.assets_of(ids.TABLE):
+            sandbox.collibra.add_tags(sandbox.collibra.add_column(table.id, "unchecked"), "critical")
+        assert tool.sync().ok
+        for check in sandbox.soda.checks.values():
+            sandbox.soda.set_result(check, "fail", tested=100, failed=5)
+        assert tool.command("--dry-run", "--report-html", "new-failures.html").code == 0
+    return folder / "new-failures.html"
 
 
 @pytest.fixture(scope="session")

@@ -50,7 +50,7 @@ def test_a_shared_link_restores_the_filters_and_section_links_keep_them(problems
     seen = look(
         problems,
         NOTE
-        + """note("checks"); seen.chips = texts("#filters button");
+        + """note("checks"); seen.chips = texts("#filters [name]");
         one("nav a").click(); seen.fragment = location.hash; seen.focus = document.activeElement.id;""",
         fragment="#result=pass&stale=true&q=old",
     )
@@ -64,7 +64,7 @@ def test_a_shared_link_restores_the_filters_and_section_links_keep_them(problems
 
 
 def test_markup_in_a_link_stays_text(problems):
-    steps = 'seen.chips = texts("#filters button"); seen.foreign = all("img").length;'
+    steps = 'seen.chips = texts("#filters [name]"); seen.foreign = all("img").length;'
 
     assert look(problems, steps, fragment="#dataset=<img>&__proto__=x&x=%") == {
         "chips": ["Dataset: <img>"],
@@ -87,7 +87,7 @@ def test_10_000_checks_can_be_paged_searched_and_printed_in_a_small_dom(large):
         large,
         """seen.elements = [];
         function note(step) {
-          seen[step] = [texts("#checks .name")[0], range("checks")];
+          seen[step] = [texts("#checks .name")[0], one("#checks .count").textContent, range("checks")];
           seen.elements.push(all("*").length);
         }
         press("#totals", "Failing"); note("first");
@@ -100,12 +100,12 @@ def test_10_000_checks_can_be_paged_searched_and_printed_in_a_small_dom(large):
         dispatchEvent(new Event("afterprint")); note("after");""",
     )
 
-    assert seen["first"] == ["check 9999", "1-25 of 100 matching, out of 10,000."]
-    assert seen["next"] == ["check 7499", "26-50 of 100 matching, out of 10,000."]
-    assert seen["all"] == seen["after"] == ["check 9999", "1-25 of 10,000."]
-    assert seen["search"] == ["check 4321", "1 matching, out of 10,000."]
-    assert seen["dataset"] == ["check 9999", "20 matching, out of 10,000."]
-    assert seen["printed"] == 500
+    assert seen["first"] == ["check 9999", "100 of 10,000", "1-25 of 100."]
+    assert seen["next"] == ["check 7499", "100 of 10,000", "26-50 of 100."]
+    assert seen["all"] == seen["after"] == ["check 9999", "10,000", "1-25 of 10,000."]
+    assert seen["search"] == ["check 4321", "1 of 10,000", ""]
+    assert seen["dataset"] == ["check 9999", "20 of 10,000", ""]
+    assert seen["printed"] == 100
     assert max(seen["elements"]) < 2_500
 
 
@@ -136,13 +136,13 @@ def test_paging_by_keyboard_keeps_the_focus_and_the_first_row_on_screen(large, w
 def test_a_print_names_its_filters_and_has_only_the_sections_that_they_apply_to(problems):
     seen = look(
         problems,
-        """usePrintStyles(); seen.filters = one("#filters").innerText; seen.domains = range("domains");
+        """usePrintStyles(); seen.filters = one("#printed").innerText; seen.domains = range("domains");
         seen.sections = all("section, #totals").filter((each) => each.offsetHeight).map((each) => each.id);""",
         fragment="#result=fail&domain=Sales&q=s",
     )
 
-    assert seen["filters"] == "Filters: Result: Failing · Domain: Sales · Search: s"
-    assert seen["sections"] == ["domains", "datasets", "checks", "unlinked", "partly_linked"]
+    assert seen["filters"] == "Filters: Result: Failing · Domain: Sales · Search: s."
+    assert seen["sections"] == ["datasets", "domains", "checks", "unlinked", "partly_linked"]
     assert seen["domains"].endswith("Not filtered by: Result.")
 
 
@@ -174,3 +174,21 @@ def test_a_search_finds_a_dimensions_checks_and_hides_the_lists_without_a_match(
     assert {"dimensions", "checks"} <= set(seen["sections"])
     assert {"domains", "datasets", "unlinked"}.isdisjoint(seen["sections"])
     assert seen["focus"] == "unlinked-title"
+
+
+def test_a_datasets_filter_and_name_find_its_tables_summary_and_uncovered_columns(new_failures):
+    seen = look(
+        new_failures,
+        """const tables = () => texts("#changes .location").filter((each) => each.includes(">"));
+        const found = () => [tables(), texts("#uncovered .name")];
+        seen.filter = found(); one("#clear").click(); type("shop.public.products"); seen.search = found();""",
+        fragment="#dataset=shop.public.products",
+    )
+
+    table = "dwh>shop>public>products"
+    assert seen["filter"] == seen["search"] == [[table], [f"{table}>unchecked(column)"]]
+
+
+def test_a_search_ignores_the_pages_own_notes_and_finds_stale_checks(no_tables, problems):
+    assert look(no_tables, NOTE + 'type("row count"); note("found");')["found"] == ["Row count is usual"]
+    assert look(problems, NOTE + 'type("stale"); note("found");')["found"] == ["Old and without a table"]

@@ -56,7 +56,7 @@ def test_users_text_stays_text(odd_names):
     assert seen["coverage"] == MARKUP[:1]
     assert sorted(seen["uncovered"]) == sorted(f"other>{text}(column)" for text in MARKUP)
     assert seen["title"].startswith("Data quality report")
-    assert (seen["foreign"], seen["scripts"]) == (0, 3)
+    assert (seen["foreign"], seen["scripts"]) == (0, 4)
     assert set(seen["schemes"]) == {"http:", "https:"}
 
 
@@ -149,3 +149,20 @@ def test_scores_are_shown_by_domain_dimension_and_dataset(problems):
     assert seen["datasets"]["shop.public.équipe"] == "75% from 2 of 3 checks"
     assert seen["dimensions"] == {"Validity": "76.67%", "Timing": "100%", "(no dimension)": "100% from 2 of 4 checks"}
     assert seen["totals"] == ["2 Failing", "0 Warning", "1 No result", "4 Passing", "1 Stale", "1 Not linked"]
+
+
+def test_a_sync_that_links_nothing_is_amber_and_has_no_empty_scores_and_freshness_is_in_days(no_tables):
+    seen = look(
+        no_tables,
+        """seen.tone = one("#verdict").className; seen.headline = one("#verdict p").innerText;
+        seen.cards = all("#domains, #dimensions").length; seen.columns = one("#datasets thead").innerText;
+        type("fresh"); seen.check = cells("checks")[0][1];""",
+    )
+
+    assert (seen["tone"], seen["headline"]) == (
+        "warn",
+        "Collibra lacks current results. Of 3 checks, 3 are not linked.",
+    )
+    assert seen["cards"] == 0
+    assert seen["columns"].split() == ["Dataset", "Checks", "Status"]
+    assert seen["check"].endswith("Measured value: 215 days")

@@ -15,7 +15,9 @@ def test_changes_are_counted_by_kind_with_removals_and_owners_first(preview):
 
     assert seen["kinds"] == ["Removals: 1", "Owner changes: 1", "Changed checks: 1", "New checks: 1"]
     assert seen["order"] == ["To delete", "Owners", "To change", "To add"]
-    assert [row[2] for row in seen["owners"]] == ["Owners in Soda: (none) → steward@shop.example"]
+    assert [row[2] for row in seen["owners"]] == [
+        "Owners added in Soda: steward@shop.example\nOwners removed in Soda: former@shop.example"
+    ]
 
 
 def test_the_page_and_the_console_agree_on_the_recordings(recorded_preview):
@@ -28,7 +30,7 @@ def test_the_page_and_the_console_agree_on_the_recordings(recorded_preview):
 
     assert removed == "200"
     assert seen["kinds"][:2] == ["Removals: 200", f"Owner changes: {owners}"]
-    assert seen["n"].startswith("1-25 of 200 matching")
+    assert seen["n"].startswith("1-25 of 200.")
 
 
 def test_a_removal_has_its_reason_and_column_and_a_new_asset_its_values(preview):

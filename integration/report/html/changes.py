@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from integration.report.change_details import ChangeDetails, Detail, attribute_details, owner_details
-from integration.report.html.rows import detail_row, location, web_url
+from integration.report.html.rows import DatasetLabels, detail_row, location, web_url
 from integration.report.json_report import Json, action_of
 from integration.report.text import WIDTH, segments
 from integration.report.write_status import WriteStatus
@@ -32,13 +32,13 @@ _ACTIONS = {
 }
 
 
-def change_tables(result: RunResult, status: WriteStatus) -> dict[str, list[Json]]:
+def change_tables(result: RunResult, status: WriteStatus, datasets: DatasetLabels) -> dict[str, list[Json]]:
     details = ChangeDetails(result.plan)
 
     def rows(changes: Iterable[AssetChange], updates: Iterable[DatasetUpdate], is_applied: bool) -> list[Json]:
         by_action: dict[str, list[Json]] = {action: [] for action in _ACTIONS}
         for change in changes:
-            by_action[action_of(change)].append(_asset_row(change, details.of(change, is_applied), status))
+            by_action[action_of(change)].append(_asset_row(change, details.of(change, is_applied), status, datasets))
         for update in updates:
             by_action["owners"] += _dataset_rows(update, owner_details(update), status)
             by_action["attributes"] += _dataset_rows(update, attribute_details(update), status)
@@ -56,13 +56,13 @@ def change_tables(result: RunResult, status: WriteStatus) -> dict[str, list[Json
     }
 
 
-def _asset_row(change: AssetChange, details: Iterable[Detail], status: WriteStatus) -> Json:
+def _asset_row(change: AssetChange, details: Iterable[Detail], status: WriteStatus, datasets: DatasetLabels) -> Json:
     lines = list(map(_line, details))
     if change.removal:
         lines.insert(0, f"Reason: {change.removal.reason}")
     dataset = status.dataset_of(change)
     row = detail_row(change.check, location(dataset, change.column), lines, status.asset_url(change.asset_id))
-    return {**row, "dataset": status.labels_for(dataset)}
+    return {**row, "dataset": datasets.of(dataset)}
 
 
 def _dataset_rows(update: DatasetUpdate, details: Iterable[Detail], status: WriteStatus) -> Iterator[Json]:

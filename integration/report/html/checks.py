@@ -1,6 +1,9 @@
 """Builds the HTML report's rows for checks, for their scores by group, and for their missing links."""
 
+import gzip
+import json
 import re
+from base64 import b64encode
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -8,8 +11,10 @@ from statistics import fmean
 
 from integration.config.summary_attributes import CheckSummary, table_status
 from integration.model import STALE, Check
+from integration.report.csv_report import COLUMNS, cells, worst_first
 from integration.report.html.rows import detail_row, domain_labels, location, web_url
 from integration.report.json_report import Json
+from integration.report.measured_value import measured_value
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import CheckRow
 from integration.sync.result import RunResult
@@ -25,7 +30,7 @@ _WRITE_STATUS_LABELS = {
 
 
 def check_tables(result: RunResult, status: WriteStatus) -> dict[str, list[Json]]:
-    checks = sorted(result.plan.checks, key=_worst_first)
+    checks = sorted(result.plan.checks, key=worst_first)
     filters = _filter_values(checks, result.plan.names, status)
 
     def unlinked_rows(has_subject: bool) -> list[Json]:
@@ -57,12 +62,10 @@ def _summary(row: CheckRow) -> CheckSummary:
     )
 
 
-def _worst_first(row: CheckRow) -> tuple[int, int]:
-    """Sort by result, and checks that did not pass by their number of failed rows."""
-    failed_rows = 0
-    if row.check.passed is False:
-        failed_rows = row.check.rows.failed or 0
-    return _RESULTS.index(_result(row)), -failed_rows
+def compressed_csv(result: RunResult, status: WriteStatus) -> str:
+    """The CSV report's cells, in the order of the page's checks. Uncompressed, they would nearly double the page."""
+    rows = [cells(row, status, result.plan.names) for row in sorted(result.plan.checks, key=worst_first)]
+    return b64encode(gzip.compress(json.dumps([COLUMNS, *rows]).encode(), compresslevel=6, mtime=0)).decode()
 
 
 def _filter_values(checks: Sequence[CheckRow], names: Mapping[str, str], status: WriteStatus) -> dict[str, Json]:
@@ -104,6 +107,9 @@ def _group_rows(checks: Sequence[CheckRow], filters: Mapping[str, Json], key: st
         if key == "dataset":
             group["status"] = table_status([_summary(row) for row in members])
         rows.append(group)
+    if key != "dataset" and len(rows) == 1 and not rows[0]["scored"]:
+        # It would only repeat the totals.
+        return []
     return sorted(rows, key=lambda row: ([-row["counts"][each] for each in _RESULTS[:-1]], row["name"]))
 
 
@@ -142,6 +148,8 @@ def _percentage(percent: float, has_failed_rows: bool) -> str:
 def _row_count_note(check: Check) -> str | None:
     """Why a row count or the passing share is empty, and what the check measured instead."""
     rows = check.rows
+    if check.is_duration and check.value is not None:
+        return f"Measured value: {measured_value(check)}"
     if None not in (rows.loaded, rows.failed, rows.fraction):
         return None
     if check.status == STALE:
@@ -156,7 +164,7 @@ def _row_count_note(check: Check) -> str | None:
         note = "No passing share: the two counts are of different things."
     else:
         note = "No passing share: no row was tested."
-    return note if check.value is None else f"{note} Measured value: {check.value:,.15g}"
+    return note if check.value is None else f"{note} Measured value: {measured_value(check)}"
 
 
 def _age(last_run: datetime, now: datetime) -> str:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from integration.collibra.client import asset_url
-from integration.report.html.rows import detail_row, domain_labels
+from integration.report.html.rows import DatasetLabels, detail_row, domain_labels
 from integration.report.json_report import Json
 from integration.sync.coverage import CriticalColumn, Reason
 from integration.sync.result import RunResult
@@ -15,7 +15,7 @@ _EXPLANATIONS: dict[Reason | None, tuple[str, str]] = {
 }
 
 
-def coverage_tables(result: RunResult) -> dict[str, list[Json]]:
+def coverage_tables(result: RunResult, datasets: DatasetLabels) -> dict[str, list[Json]]:
     if result.coverage is None:
         return {}
     columns, uncovered = result.coverage.columns, result.coverage.uncovered
@@ -31,7 +31,13 @@ def coverage_tables(result: RunResult) -> dict[str, list[Json]]:
             }
             for name in sorted(critical, key=lambda name: (-lacking[name], name))
         ],
-        "uncovered": [_uncovered_row(each, labels[each.column.domain], result.collibra_url) for each in uncovered],
+        "uncovered": [
+            {
+                **_uncovered_row(each, labels[each.column.domain], result.collibra_url),
+                "dataset": datasets.of(each.table.name) if each.table else [],
+            }
+            for each in uncovered
+        ],
     }
 
 

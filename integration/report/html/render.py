@@ -8,9 +8,14 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
+from integration.report.html.checks import compressed_csv
 from integration.report.html.tables import table_rows
 from integration.report.scope import disabled_names, narrowing_note
+from integration.report.write_status import WriteStatus
 from integration.sync.result import RunResult
+
+# The headline is amber if more than this share of the checks is not linked, or is stale.
+_MANY = 0.2
 
 
 def render(result: RunResult) -> str:
@@ -19,16 +24,21 @@ def render(result: RunResult) -> str:
     environment.filters["number"] = "{:,}".format
     style = _read_page_file("page.css")
     script = "".join(map(_read_page_file, ("cells.js", "page.js")))
-    data = table_rows(result)
+    status = WriteStatus(result)
+    data = table_rows(result, status)
+    counts = result.counts()
+    lacking = {"not linked": counts["checks_unlinked"], "stale": counts["checks_stale"]}
     return environment.from_string(_read_page_file("page.html")).render(
         run=result,
         started=result.started.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC"),
-        counts=result.counts(),
+        counts=counts,
+        many={kind: count for kind, count in lacking.items() if count > _MANY * len(data["checks"]) > 0},
         results=Counter(check["result"] for check in data["checks"]),
         changes=Counter(change["change"] for change in data["changes"]),
         narrowing=narrowing_note(result) if result.narrowed else "",
         disabled=disabled_names(result),
         data=data,
+        csv=compressed_csv(result, status),
         style=style,
         script=script,
         policy=(

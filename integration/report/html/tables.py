@@ -6,7 +6,7 @@ A filter on the page applies to a table if its rows have a key with the filter's
 from integration.report.html.changes import change_tables
 from integration.report.html.checks import check_tables
 from integration.report.html.coverage import coverage_tables
-from integration.report.html.rows import detail_row, location, web_url
+from integration.report.html.rows import DatasetLabels, detail_row, location, web_url
 from integration.report.json_report import Json
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.transitions import Transition
@@ -15,16 +15,16 @@ from integration.sync.result import RunResult
 _TRANSITION_LABELS = {"failing": "Started failing", "recovered": "Recovered", "lost": "Lost its result"}
 
 
-def table_rows(result: RunResult) -> dict[str, list[Json]]:
+def table_rows(result: RunResult, status: WriteStatus) -> dict[str, list[Json]]:
     """Return the rows of each table, keyed by the id of its section on the page."""
-    status = WriteStatus(result)
+    datasets = DatasetLabels(result.plan.checks, status)
     return {
         "transitions": [_transition_row(each, status) for each in result.transitions],
         **check_tables(result, status),
-        **coverage_tables(result),
-        **change_tables(result, status),
+        **coverage_tables(result, datasets),
+        **change_tables(result, status, datasets),
         "rejects": [
-            {**detail_row(each.check, each.dataset, [each.reason]), "dataset": status.labels_for(each.dataset)}
+            {**detail_row(each.check, each.dataset, [each.reason]), "dataset": datasets.of(each.dataset)}
             for each in result.rejects
         ],
         "leftovers": [
@@ -37,11 +37,14 @@ def table_rows(result: RunResult) -> dict[str, list[Json]]:
 
 
 def _transition_row(transition: Transition, status: WriteStatus) -> Json:
-    lines = [f"Status: {transition.details}", *([f"Table: {transition.table.name}"] if transition.table else [])]
     place = location(transition.dataset, transition.column)
     return {
-        **detail_row(transition.check, place, lines, status.asset_url(transition.asset_id)),
+        **detail_row(transition.check, place, [], status.asset_url(transition.asset_id)),
         "action": "Started warning" if transition.status == "warn" else _TRANSITION_LABELS[transition.kind],
+        # The action already says what the status alone would.
+        "note": None if transition.details in ("fail", "warn", "pass") else f"Status: {transition.details}",
+        "table": transition.table.name if transition.table else None,
+        "outcome": "none" if transition.kind == "lost" else transition.status,
         "dataset": status.labels_for(transition.dataset),
         "soda": web_url(transition.soda_url),
     }

@@ -76,6 +76,7 @@ def test_an_owner_without_a_soda_account_makes_the_headline_amber(tool, soda, co
 
     assert '<div id="verdict" class="warn">' in page.html
     assert "Ownership sync failures: 1." in page.html
+    assert "invite any owner" in page.html
 
 
 def test_a_run_with_no_checks_says_so(tool):

@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -32,3 +33,23 @@ def test_the_passing_share_is_100_only_when_no_row_failed(tested, failed, shown)
 )
 def test_only_web_addresses_become_links(url, links):
     assert page_of(url).count("shop.example") == links
+
+
+def test_owners_that_soda_refused_need_no_invitation():
+    html = render(RunResult(ownership_failures=1))
+
+    assert "Ownership sync failures: 1." in html
+    assert "invite" not in html
+
+
+@pytest.mark.parametrize(("stale", "tone"), [(2, "pass"), (3, "warn")])
+def test_the_headline_is_amber_when_over_a_fifth_of_the_checks_are_stale(stale, tone):
+    dataset = Dataset(id="id", name="orders", qualified_name="orders", path=())
+    check = Check(key="key", id="id", name="loaded", dataset=dataset, status="pass")
+    row = CheckRow(check=check, asset_id="key", adopted=False, subject="orders", unlinked=())
+    rows = tuple(replace(row, asset_id=str(number), is_stale=number < stale) for number in range(10))
+
+    html = render(RunResult(plan=Plan(checks=rows)))
+
+    assert f'id="verdict" class="{tone}"' in html
+    assert (f"Of 10 checks, {stale} are stale." in html) == (tone == "warn")

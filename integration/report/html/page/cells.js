@@ -83,12 +83,8 @@ function tallyCell(counts, words) {
   return make("td", "tally", bar, counts.map(([result, count]) => `${number(count)} ${words(result)}`).join(", "));
 }
 
-/** A group's name, which sets the filter `key` and moves to the section `target`. */
-function groupNameCell(row, key, target, title) {
-  const name = Object.assign(filterButton("name", key, row.name), { title });
-  name.dataset.target = target;
-  return make("td", "subject", name);
-}
+/** A group's name, which sets the filter `key`. */
+const groupNameCell = (row, key, title) => make("td", "subject", Object.assign(filterButton("name", key, row.name), { title }));
 
 const nonZeroCounts = (row) => Object.entries(row.counts).filter(([, count]) => count);
 
@@ -98,8 +94,8 @@ const groupCells = (key) => (row) => {
   const total = counts.reduce((sum, [, count]) => sum + count, 0);
   const basis = row.score && row.scored < total && make("div", "location", `${number(row.scored)} of ${number(total)} checks`);
   return [
-    groupNameCell(row, key, "checks", "Show its checks"),
-    make("td", "score", row.score ?? "No score", basis),
+    groupNameCell(row, key, "Show its checks"),
+    make("td", "score", row.score, basis),
     tallyCell(counts, (result) => RESULTS[result].counted),
   ];
 };
@@ -108,7 +104,7 @@ function coverageCells(row) {
   const { pass: covered, fail: uncovered } = row.counts;
   return [
     uncovered
-      ? groupNameCell(row, "column_domain", "uncovered", "Show its uncovered columns")
+      ? groupNameCell(row, "column_domain", "Show its uncovered columns")
       : make("td", "subject", make("bdi", "name", row.name)),
     // Rounded down, so that 100% means every column.
     make("td", "score", `${Math.floor((100 * covered) / (covered + uncovered))}%`),
@@ -138,6 +134,7 @@ function warningCells(row, above) {
 }
 
 const CELLS = {
+  transitions: (row) => [resultCell(row.outcome, row.action), subjectCell(row), linksCell(row)],
   domains: groupCells("domain"),
   dimensions: groupCells("dimension"),
   datasets: (row) => [...groupCells("dataset")(row), resultCell(STATUS_RESULTS[row.status], row.status)],
