@@ -43,7 +43,7 @@ def odd_names(folder):
             soda.add_check(soda.add_dataset(text), text, "fail", text, attributes=attributes, cloudUrl=url)
             sandbox.collibra.add_asset(text, ids.METRIC, ids.DEFAULT_DOMAIN, by=ids.SYNC_ACCOUNT)
             sandbox.collibra.add_tags(sandbox.collibra.add_column(table, text), "critical")
-        assert tool.command("--report-html", "odd.html", "--report-csv", "odd.csv").code == 3
+        assert tool.command("--report-html", "odd.html").code == 3
     return folder / "odd.html"
 
 
