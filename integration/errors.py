@@ -32,12 +32,14 @@ class SignInError(SyncError):
 
 
 class ServiceError(SyncError):
-    """A request did not return the expected reply."""
+    """A request did not return the expected reply. `reason` has nothing that differs between two equal errors."""
 
-    def __init__(self, message: str, status: int | None = None, reason: str = "") -> None:
-        super().__init__(message)
+    def __init__(self, message: str, status: int | None = None, reason: str = "", trace: str = "") -> None:
+        super().__init__(message + trace)
         self.status = status
         self.reason = reason or message
+        # A suffix with the id under which Soda logged the request.
+        self.trace = trace
 
 
 class ClientError(ServiceError):

@@ -173,6 +173,12 @@ class Reject:
     tolerable: bool = True
     # Set for a value that was never planned, because nothing else connects it to its check.
     check_key: str | None = None
+    # See ServiceError.trace. It is kept apart from the reason, so that equal reasons can be counted.
+    trace: str = ""
+
+    @property
+    def message(self) -> str:
+        return self.reason + self.trace
 
     def sort_key(self) -> tuple[str, str, str]:
         return self.dataset, self.check, self.reason

@@ -242,10 +242,10 @@ class Transport:
             raise ServiceError(f"{label} was redirected to {place}{trace}. Redirects are not followed: check base_url.")
         if status == 429:
             raise RateLimitError(f"{label} is rate limited (429){trace}.", reply.headers.get("Retry-After"))
-        reason = f"{status} {self._redact(_server_reason(reply))}".strip() + trace
+        reason = f"{status} {self._redact(_server_reason(reply))}".strip()
         if status < 500:
-            raise ClientError(f"{label} answered {reason}", status, reason)
-        raise TransientError(f"{label} answered {reason}", status, reason)
+            raise ClientError(f"{label} answered {reason}", status, reason, trace)
+        raise TransientError(f"{label} answered {reason}", status, reason, trace)
 
     def _trace(self, reply: Reply) -> str:
         """The id under which Soda logged the request, as a suffix for an error."""

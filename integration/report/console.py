@@ -98,7 +98,7 @@ def _rejected_lines(result: RunResult) -> Iterator[str]:
         return
     within = ", within rejects.reject_value" if result.rejects_tolerated else ""
     yield from ("", f"Rejected records ({len(result.rejects):,}{within}):")
-    lines = [": ".join(filter(None, (each.dataset, each.check, each.reason))) for each in result.rejects]
+    lines = [": ".join(filter(None, (each.dataset, each.check, each.message))) for each in result.rejects]
     yield from ("  " + one_line(line, width=None) for line in limited(lines, _MAX_REJECTS_SHOWN))
     # The totals of rejects that are not tolerated are part of the reason for the exit code.
     if result.rejects_tolerated and len(lines) > _MAX_REJECTS_SHOWN:

@@ -8,7 +8,6 @@ from integration.errors import ServiceError, SignInError
 from integration.report.text import limited, one_line
 from integration.sync.apply.collibra import UNASSIGNED_WARNING
 from integration.sync.result import RunResult
-from integration.util.trace_ids import without_trace_ids
 
 _MAX_REASONS_SHOWN = 5
 _MAX_FAILURES_SHOWN = 50
@@ -38,7 +37,7 @@ def attention_text(result: RunResult) -> str:
 
 
 def reject_totals(result: RunResult) -> Iterator[str]:
-    counts = Counter(without_trace_ids(record.reason) for record in result.rejects)
+    counts = Counter(record.reason for record in result.rejects)
     lines = [f"{count:,} in all: {one_line(reason, width=None)}" for reason, count in counts.most_common()]
     return (f"  {line}" for line in limited(lines, _MAX_REASONS_SHOWN))
 

@@ -132,7 +132,7 @@ def _suggestion_entry(suggestion: Suggestion) -> Json:
 
 
 def _record(record: Reject) -> Json:
-    return {"kind": record.kind, "dataset": record.dataset, "check": record.check, "reason": record.reason}
+    return {"kind": record.kind, "dataset": record.dataset, "check": record.check, "reason": record.message}
 
 
 def action_of(change: AssetChange) -> str:

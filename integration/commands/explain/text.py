@@ -178,7 +178,7 @@ class _Explainer:
             yield self._score(row)
             for reject in self._plan.rejects:
                 if reject.check_key == check.key:
-                    yield _Step("Rejected", reject.reason)
+                    yield _Step("Rejected", reject.message)
             yield from self._change_steps(row.asset_id)
             return
         if skipped := self._skipped_checks.get(check.key):
@@ -301,7 +301,7 @@ class _Explainer:
             yield _Step("Sync", "Would update the dataset in Soda.", details=details)
         for reject in self._plan.rejects:
             if reject.kind == "dataset" and reject.dataset == dataset.qualified_name:
-                yield _Step("Rejected", reject.reason)
+                yield _Step("Rejected", reject.message)
 
     def _warnings(self, dataset: Dataset) -> Iterator[_Step]:
         about = {each.message: each.about for each in self._plan.warnings if dataset.id in each.about}

@@ -57,7 +57,7 @@ def _store(records: Sequence[Reject], location: str, run_id: str, started: datet
             "kind": each.kind,
             "dataset": each.dataset,
             "check": each.check,
-            "reason": each.reason,
+            "reason": each.message,
         }
         for each in records
     )

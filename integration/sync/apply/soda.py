@@ -14,7 +14,6 @@ from integration.sync.apply.result import NotAttempted, WriteResult, merge
 from integration.sync.plan.changes import AttributeUpdate, DatasetUpdate
 from integration.sync.plan.dataset_attributes import is_empty, same
 from integration.util.json_values import Json
-from integration.util.trace_ids import without_trace_ids
 
 log = logging.getLogger(__name__)
 audit = logging.getLogger("integration.audit")
@@ -110,9 +109,7 @@ class _DatasetWriter:
             update, owners=update.owners if applied.owners is None else None, attributes=self._missing_attributes()
         )
         parts_by_reason: dict[str, list[str]] = {}
-        first_reasons: dict[str, str] = {}
-        for part, own_reason in self._reasons.items():
-            reason = first_reasons.setdefault(without_trace_ids(own_reason), own_reason)
+        for part, reason in self._reasons.items():
             if part is None and missing.owners is not None:
                 parts_by_reason.setdefault(reason, []).append("owners")
             elif part and any(each.name == part for each in missing.attributes):
@@ -121,7 +118,8 @@ class _DatasetWriter:
             return result
         reason = " ".join(f"{', '.join(parts)}: {reason}" for reason, parts in parts_by_reason.items())
         tolerable = not isinstance(self.error, TransientError)
-        return replace(result, rejected=(_reject(missing, reason, tolerable),))
+        trace = self.error.trace if self.error else ""
+        return replace(result, rejected=(replace(_reject(missing, reason, tolerable), trace=trace),))
 
     def _error_is_in(self, statuses: tuple[int, ...]) -> bool:
         return self.error is not None and self.error.status in statuses
@@ -208,7 +206,10 @@ class _FailureCounts:
         with self._lock:
             if self.any_accepted or len(self._errors) < _REFUSALS_BEFORE_STOPPING:
                 return None
-            return f"{_REFUSALS_BEFORE_STOPPING} other datasets failed and none succeeded: {_reason(self._errors[0])}"
+            first = self._errors[0]
+            return (
+                f"{_REFUSALS_BEFORE_STOPPING} other datasets failed and none succeeded: {_reason(first)}{first.trace}"
+            )
 
     def raise_if_outage(self, is_finished: bool) -> None:
         with self._lock:
@@ -217,7 +218,7 @@ class _FailureCounts:
         is_significant = [error.status for error in server_errors] not in ([], [500])
         all_failed = is_finished and is_significant and not self.any_accepted
         if all_failed or len(server_errors) >= _SERVER_ERRORS_BEFORE_FAILING:
-            reason = server_errors[-1].reason
+            reason = server_errors[-1].reason + server_errors[-1].trace
             if self.any_accepted:
                 raise ServiceError(f"Soda failed on {len(server_errors)} dataset updates in a row: {reason}")
             raise ServiceError(f"Soda fails on every dataset update: {reason}")

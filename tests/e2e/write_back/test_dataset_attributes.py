@@ -4,7 +4,6 @@ import pytest
 
 from integration.api import ConfigError
 from integration.sandbox import ids
-from integration.util.trace_ids import without_trace_ids
 from tests.support import warnings_of
 
 DAY = 86_400_000
@@ -47,7 +46,7 @@ def mapped(tool, soda, collibra, orders):
 
 
 def reasons(result):
-    return [without_trace_ids(reject["reason"]) for reject in result.to_dict()["rejects"]]
+    return [reject["reason"].partition(" (X-Soda-Trace-Id")[0] for reject in result.to_dict()["rejects"]]
 
 
 @pytest.mark.parametrize("replaces", [False, True], ids=["merges", "replaces"])

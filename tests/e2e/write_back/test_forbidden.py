@@ -1,5 +1,7 @@
 """An API key that may not configure some datasets, or any."""
 
+import re
+
 import pytest
 
 from integration.sandbox import ids
@@ -29,6 +31,11 @@ def test_records_not_attempted_get_one_total_for_their_cause(tool, soda, pairs):
     assert ran.err.splitlines()[-1].startswith("  3 because 20 other datasets failed and none succeeded")
     assert ran.text.count("20 other datasets failed") == 1
     assert "  20 in all: owners: 403" in ran.err
+
+
+def test_each_rejected_dataset_is_listed_with_its_own_trace_id(tool, soda, pairs):
+    soda.refuse(lambda *_: True, 403)
+    assert len(set(re.findall(r"X-Soda-Trace-Id: (\w+)", tool.command().out))) == 20
 
 
 def test_one_forbidden_dataset_costs_one_record(tool, soda, estate, pairs):
