@@ -62,7 +62,8 @@ def _asset_row(change: AssetChange, details: Iterable[Detail], status: WriteStat
         lines.insert(0, f"Reason: {change.removal.reason}")
     dataset = status.dataset_of(change)
     row = detail_row(change.check, location(dataset, change.column), lines, status.asset_url(change.asset_id))
-    return {**row, "dataset": datasets.of(dataset)}
+    labels = datasets.of_table(change.asset_id) if change.kind == "table" else status.labels_for(dataset)
+    return {**row, "dataset": labels}
 
 
 def _dataset_rows(update: DatasetUpdate, details: Iterable[Detail], status: WriteStatus) -> Iterator[Json]:

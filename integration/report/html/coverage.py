@@ -34,7 +34,7 @@ def coverage_tables(result: RunResult, datasets: DatasetLabels) -> dict[str, lis
         "uncovered": [
             {
                 **_uncovered_row(each, labels[each.column.domain], result.collibra_url),
-                "dataset": datasets.of(each.table.name) if each.table else [],
+                "dataset": datasets.of_table(each.table.id) if each.table else [],
             }
             for each in uncovered
         ],

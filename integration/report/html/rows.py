@@ -1,6 +1,5 @@
 """The parts that rows of different tables in the HTML report share."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -9,23 +8,26 @@ from integration.report.json_report import Json
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import CheckRow
 
-# Punctuation that can separate a table's full name from its column's name.
-_DELIMITER = re.compile(r"\s*[^\w\s$#-]|$")
-
 
 class DatasetLabels:
-    """Finds the values of the dataset filter for a name, which is a dataset's in Soda or its table's in Collibra."""
+    """Finds the values of the dataset filter for rows that are about a table."""
 
     def __init__(self, checks: Iterable[CheckRow], status: WriteStatus) -> None:
         self._status = status
-        self._by_table: defaultdict[str, set[str]] = defaultdict(set)
-        for subject, label in {(row.subject, status.label(row.check.dataset)) for row in checks if row.subject}:
-            # A check is linked to its table, or to a column whose full name starts with the table's.
-            for delimiter in _DELIMITER.finditer(subject):
-                self._by_table[subject[: delimiter.start()]].add(label)
+        self._by_id: defaultdict[str, set[str]] = defaultdict(set)
+        self._by_name: defaultdict[str, set[str]] = defaultdict(set)
+        for row in checks:
+            if row.table:
+                label = status.label(row.check.dataset)
+                self._by_id[row.table.id].add(label)
+                self._by_name[row.table.name].add(label)
 
-    def of(self, name: str) -> list[str]:
-        return sorted({*self._status.labels_for(name), *self._by_table.get(name, ())})
+    def of_table(self, table_id: str) -> list[str]:
+        return sorted(self._by_id.get(table_id, ()))
+
+    def of_name(self, name: str) -> list[str]:
+        """A reject has only a name, which is a dataset's or a table's."""
+        return sorted({*self._status.labels_for(name), *self._by_name.get(name, ())})
 
 
 def detail_row(name: str, place: str, lines: Sequence[str | Json], collibra_url: str | None = None) -> Json:

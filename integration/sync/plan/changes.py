@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, NamedTuple
 
-from integration.collibra.model import Kind, RelationEnd
+from integration.collibra.model import CatalogAsset, Kind, RelationEnd
 from integration.collibra.values import AttributeType
 from integration.model import Check, Dataset, Owner, Reject
 from integration.util.warnings import RunWarning
@@ -191,6 +191,8 @@ class CheckRow:
     # The full name of its column or table.
     subject: str | None
     unlinked: tuple[Unlinked, ...]
+    # Its dataset's table, by a mapping entry or a match by name.
+    table: CatalogAsset | None = None
     # A percentage.
     score: float | None = None
     is_stale: bool = False

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from integration.sandbox import ids
 from tests.e2e.report import failures
 
 IN_SYNC = "Collibra is in sync with Soda"
@@ -131,3 +132,26 @@ def test_no_report_holds_a_secret(shop_tool, soda, collibra):
     text = page_of(shop_tool, "--report-json", "report.json").html + Path("report.json").read_text(encoding="utf-8")
 
     assert [each for each in (soda.api_key_id, soda.api_key_secret, collibra.password) if each in text] == []
+
+
+def test_a_tables_rows_belong_to_the_datasets_that_are_matched_to_it(tool, soda, collibra):
+    other_domain = collibra.add_domain("Copies", ids.PHYSICAL_DOMAIN_TYPE)
+    tables = {
+        "first": collibra.add_table("dwh>orders"),
+        "same_name": collibra.add_table("dwh>orders", domain_id=other_domain),
+        "longer_name": collibra.add_table("dwh>orders.old"),
+    }
+    for name, table in tables.items():
+        soda.add_check(soda.add_dataset(name), "loaded", tested=10, failed=0)
+        collibra.add_tags(collibra.add_column(table, name), "critical")
+    tool.set("table_mapping", [{"dataset": f"*.{name}", "table": table} for name, table in tables.items()])
+    tool.set("table_summary", {"score_attribute": ids.QUALITY_SCORE})
+    tool.set("critical_columns.tag", "critical")
+
+    page = page_of(tool, "--dry-run")
+
+    summaries = {row["collibra"].split("/")[-1]: row["dataset"] for row in page.changes if row["change"] == "tables"}
+    assert summaries == {table: [f"shop.public.{name}"] for name, table in tables.items()}
+    assert {row["name"].split(">")[-1]: row["dataset"] for row in page.uncovered} == {
+        f"{name}(column)": [f"shop.public.{name}"] for name in tables
+    }

@@ -84,6 +84,7 @@ def _describe_asset(
         adopted=asset is not None and asset.origin is Origin.ADOPTED,
         subject=described.subject.name if described.subject else None,
         unlinked=described.unlinked,
+        table=inputs.matches.table_of(check.dataset),
         score=result.score,
         is_stale=result.is_stale,
         is_failing=(check if result.check.status == STALE else result.check).status == "fail",
