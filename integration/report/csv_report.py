@@ -2,10 +2,12 @@
 
 import csv
 import io
-from collections.abc import Mapping
-from datetime import UTC, timedelta
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC
 
 from integration.failed_rows.csv_file import escape_formulas
+from integration.model import Owner
+from integration.report.measured_value import MILLISECONDS
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import CheckRow
 from integration.sync.result import RunResult
@@ -31,34 +33,55 @@ COLUMNS = (
     "Soda URL",
     "Collibra URL",
 )
-# By status, worst first. None stands for every status that is not a result.
-_RESULTS = {"fail": "Fail", "warn": "Warn", None: "No result", "pass": "Pass"}
-_DAY_IN_MILLISECONDS = timedelta(days=1) / timedelta(milliseconds=1)
+# The label of each result, worst first.
+RESULTS = {"fail": "Fail", "warn": "Warn", "none": "No result", "pass": "Pass"}
 
 
 def csv_text(result: RunResult) -> str:
     """Starts with a byte order mark, without which Excel does not read the file as UTF-8."""
-    status = WriteStatus(result)
-    rows = (cells(row, status, result.plan.names) for row in sorted(result.plan.checks, key=worst_first))
     text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows((COLUMNS, *rows))
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(csv_rows(result, WriteStatus(result)))
     # A lone surrogate in a name cannot be saved as UTF-8.
     return "\ufeff" + text.getvalue().encode(errors="replace").decode()
 
 
-def cells(row: CheckRow, status: WriteStatus, names: Mapping[str, str]) -> list[str]:
-    """One check's cells in the order of COLUMNS, safe for spreadsheets but not quoted. `names` is the plan's."""
+def csv_rows(result: RunResult, status: WriteStatus) -> Iterator[Sequence[str]]:
+    """The header, and then the checks in the order of `worst_first`. Cells are safe for spreadsheets but not quoted."""
+    applied = () if result.dry_run else result.updates
+    new_owners = {update.dataset.id: update.owners for update in applied if update.owners is not None}
+    yield COLUMNS
+    for row in worst_first(result.plan.checks):
+        dataset = row.check.dataset
+        yield _cells(row, new_owners.get(dataset.id, dataset.owners), status, result.plan.names)
+
+
+def worst_first(rows: Iterable[CheckRow]) -> list[CheckRow]:
+    """Sort by result, and checks that did not pass by their number of failed rows."""
+
+    def rank(row: CheckRow) -> tuple[int, int]:
+        failed_rows = row.check.rows.failed if row.check.passed is False else None
+        return list(RESULTS).index(result_of(row)), -(failed_rows or 0)
+
+    return sorted(rows, key=rank)
+
+
+def result_of(row: CheckRow) -> str:
+    """A key of RESULTS."""
+    return "none" if row.check.passed is None else row.check.status
+
+
+def _cells(row: CheckRow, owners: Iterable[Owner], status: WriteStatus, names: Mapping[str, str]) -> list[str]:
     check = row.check
-    days = round(check.value / _DAY_IN_MILLISECONDS, 4) if check.is_duration and check.value is not None else None
+    days = round(check.value / MILLISECONDS["day"], 4) if check.is_duration and check.value is not None else None
     values = (
-        _RESULTS[_verdict(row)],
+        RESULTS[result_of(row)],
         check.name,
         status.label(check.dataset),
         check.column,
         check.dataset.datasource,
         names.get(row.domain, row.domain),
         ", ".join(row.dimensions),
-        ", ".join(sorted(owner.label for owner in check.dataset.owners)),
+        ", ".join(sorted(owner.label for owner in owners)),
         check.rows.failed,
         check.rows.loaded,
         row.score,
@@ -72,16 +95,6 @@ def cells(row: CheckRow, status: WriteStatus, names: Mapping[str, str]) -> list[
         status.asset_url(row.asset_id),
     )
     return list(map(_cell, values))
-
-
-def worst_first(row: CheckRow) -> tuple[int, int]:
-    """Sort by result, and checks that did not pass by their number of failed rows."""
-    failed_rows = row.check.rows.failed if row.check.passed is False else None
-    return list(_RESULTS).index(_verdict(row)), -(failed_rows or 0)
-
-
-def _verdict(row: CheckRow) -> str | None:
-    return None if row.check.passed is None else row.check.status
 
 
 def _cell(value: str | float | None) -> str:

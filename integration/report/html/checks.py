@@ -11,7 +11,7 @@ from statistics import fmean
 
 from integration.config.summary_attributes import CheckSummary, table_status
 from integration.model import STALE, Check
-from integration.report.csv_report import COLUMNS, cells, worst_first
+from integration.report.csv_report import RESULTS, csv_rows, result_of, worst_first
 from integration.report.html.rows import detail_row, domain_labels, location, web_url
 from integration.report.json_report import Json
 from integration.report.measured_value import measured_value
@@ -19,7 +19,6 @@ from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import CheckRow
 from integration.sync.result import RunResult
 
-_RESULTS = ("fail", "warn", "none", "pass")
 _NO_DIMENSION = "(no dimension)"
 _WRITE_STATUS_LABELS = {
     "planned": "Not written yet",
@@ -30,7 +29,7 @@ _WRITE_STATUS_LABELS = {
 
 
 def check_tables(result: RunResult, status: WriteStatus) -> dict[str, list[Json]]:
-    checks = sorted(result.plan.checks, key=worst_first)
+    checks = worst_first(result.plan.checks)
     filters = _filter_values(checks, result.plan.names, status)
 
     def unlinked_rows(has_subject: bool) -> list[Json]:
@@ -47,10 +46,6 @@ def check_tables(result: RunResult, status: WriteStatus) -> dict[str, list[Json]
     }
 
 
-def _result(row: CheckRow) -> str:
-    return "none" if row.check.passed is None else row.check.status
-
-
 def _summary(row: CheckRow) -> CheckSummary:
     check = row.check
     return CheckSummary(
@@ -64,8 +59,8 @@ def _summary(row: CheckRow) -> CheckSummary:
 
 def compressed_csv(result: RunResult, status: WriteStatus) -> str:
     """The CSV report's cells, in the order of the page's checks. Uncompressed, they would nearly double the page."""
-    rows = [cells(row, status, result.plan.names) for row in sorted(result.plan.checks, key=worst_first)]
-    return b64encode(gzip.compress(json.dumps([COLUMNS, *rows]).encode(), compresslevel=6, mtime=0)).decode()
+    rows = list(csv_rows(result, status))
+    return b64encode(gzip.compress(json.dumps(rows).encode(), compresslevel=6, mtime=0)).decode()
 
 
 def _filter_values(checks: Sequence[CheckRow], names: Mapping[str, str], status: WriteStatus) -> dict[str, Json]:
@@ -74,7 +69,7 @@ def _filter_values(checks: Sequence[CheckRow], names: Mapping[str, str], status:
     spellings = {name.casefold(): name for name in sorted({n for row in checks for n in row.dimensions}, reverse=True)}
     return {
         row.asset_id: {
-            "result": _result(row),
+            "result": result_of(row),
             "dataset": status.label(row.check.dataset),
             "domain": domains[row.domain],
             "dimension": sorted({spellings[name.casefold()] for name in row.dimensions}) or [_NO_DIMENSION],
@@ -94,14 +89,14 @@ def _group_rows(checks: Sequence[CheckRow], filters: Mapping[str, Json], key: st
             groups[name].append(row)
     rows = []
     for name, members in groups.items():
-        counts = Counter(map(_result, members))
+        counts = Counter(map(result_of, members))
         scores = [row.score for row in members if row.score is not None]
         has_failed_rows = any(row.check.rows.failed for row in members)
         group: Json = {
             "name": name,
             "score": _percentage(fmean(scores), has_failed_rows) if scores else None,
             "scored": len(scores),
-            "counts": {each: counts[each] for each in _RESULTS},
+            "counts": {each: counts[each] for each in RESULTS},
             key: name,
         }
         if key == "dataset":
@@ -110,7 +105,7 @@ def _group_rows(checks: Sequence[CheckRow], filters: Mapping[str, Json], key: st
     if key != "dataset" and len(rows) == 1 and not rows[0]["scored"]:
         # It would only repeat the totals.
         return []
-    return sorted(rows, key=lambda row: ([-row["counts"][each] for each in _RESULTS[:-1]], row["name"]))
+    return sorted(rows, key=lambda row: ([-row["counts"][each] for each in RESULTS if each != "pass"], row["name"]))
 
 
 def _check_row(row: CheckRow, status: WriteStatus, now: datetime) -> Json:

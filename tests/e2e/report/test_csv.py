@@ -43,6 +43,25 @@ def test_text_stays_text_and_numbers_stay_numbers(tool, sandbox):
     assert {(row["Measured value"], row["Collibra URL"]) for row in rows} == {("-2.5", "")}
 
 
+@pytest.mark.parametrize(("dry_run", "owners"), [(True, ""), (False, "steward@shop.example")])
+def test_the_owners_are_those_that_soda_has_after_the_run(tool, soda, collibra, dry_run, owners):
+    orders = soda.add_dataset("orders")
+    soda.add_check(orders, "loaded")
+    soda.add_user("steward@shop.example")
+    collibra.add_responsibility(collibra.catalog_tables(soda)[orders["id"]], collibra.add_user("steward@shop.example"))
+
+    assert [row["Owners in Soda"] for row in rows_of(tool.sync(dry_run=dry_run).to_csv())] == [owners]
+
+
+def test_freshness_has_its_own_column_in_days(tool, soda):
+    definition = "checks for orders:\n  - freshness(at) < 1d"
+    soda.add_check(soda.add_dataset("orders"), "fresh", definition=definition, value=36 * 3_600_000)
+
+    (row,) = rows_of(tool.sync(dry_run=True).to_csv())
+
+    assert (row["Measured value"], row["Freshness (days)"]) == ("", "1.5")
+
+
 def test_a_run_that_cannot_start_replaces_the_file_with_its_header():
     Path("checks.csv").write_text("an earlier run")
 

@@ -129,7 +129,9 @@ def test_datasets_of_one_name_have_a_bar_each(tool, soda):
 def test_no_report_holds_a_secret(shop_tool, soda, collibra):
     failures.refuse_a_value(shop_tool)
 
-    text = page_of(shop_tool, "--report-json", "report.json").html + Path("report.json").read_text(encoding="utf-8")
+    # The page holds the CSV report's cells too, but compressed.
+    page = page_of(shop_tool, "--report-json", "report.json", "--report-csv", "report.csv")
+    text = page.html + "".join(Path(name).read_text(encoding="utf-8") for name in ("report.json", "report.csv"))
 
     assert [each for each in (soda.api_key_id, soda.api_key_secret, collibra.password) if each in text] == []
 
