@@ -79,8 +79,8 @@ def test_a_print_without_filters_has_what_needs_attention_and_first_says_what_is
     )
 
     assert seen == {
-        "top": "This print has the summary and what needs attention. Rows left out: Checks in Soda: 4 of 7"
+        "top": "This print has the summary and what needs attention. Rows left out: Checks in Soda: 3 of 7"
         " · What changed: 7 of 7. Filter the page to print them.",
-        "checks": ["Total is valid", "Name is valid", "Did not run"],
+        "checks": ["Total is valid", "Name is valid", "Did not run", "Old and without a table"],
         "unlinked": 1,
     }

@@ -161,7 +161,7 @@ def test_a_sync_that_links_nothing_is_amber_and_has_no_empty_scores_and_freshnes
 
     assert (seen["tone"], seen["headline"]) == (
         "warn",
-        "Collibra lacks current results. Of 3 checks, 3 are not linked.",
+        "The run finished, but tables in Collibra lack current results. Of 3 checks, 3 are not linked.",
     )
     assert seen["cards"] == 0
     assert seen["columns"].split() == ["Dataset", "Checks", "Status"]

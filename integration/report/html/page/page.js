@@ -21,7 +21,7 @@ const ROWS = { transitions: innerWidth > 960 ? 5 : 2, datasets: 8, domains: 10, 
 // What a print without filters keeps of the lists in which not every row needs attention.
 const NEEDS_ATTENTION = {
   datasets: (row) => row.status !== "Passing",
-  checks: (row) => row.result !== "pass",
+  checks: (row) => row.result !== "pass" || row.stale,
   changes: (row) => ["removed", "owners"].includes(row.change),
 };
 // Unicode does not decompose these letters.
@@ -89,8 +89,7 @@ class List {
     this.size = ROWS[id] ?? 25;
     this.section = document.getElementById(id);
     this.section.classList.toggle("unscored", this.rows.every((row) => row.score === null));
-    // Some headings count something other than the rows.
-    this.count = this.part(".count").textContent === number(this.rows.length) ? this.part(".count") : null;
+    this.count = this.part(".count.of-rows");
     this.part(".reveal").addEventListener("click", () => this.revealMatches());
     this.part(".previous").addEventListener("click", () => this.movePage(-1));
     this.part(".next").addEventListener("click", () => this.movePage(1));
