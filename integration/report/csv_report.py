@@ -28,6 +28,7 @@ COLUMNS = (
     "Freshness (days)",
     "Last run (UTC)",
     "Stale",
+    "Failing in Soda",
     "Linked to",
     "Missing links",
     "Soda URL",
@@ -56,11 +57,11 @@ def csv_rows(result: RunResult, status: WriteStatus) -> Iterator[Sequence[str]]:
 
 
 def worst_first(rows: Iterable[CheckRow]) -> list[CheckRow]:
-    """Sort by result, and checks that did not pass by their number of failed rows."""
+    """Sort by result. Within one, cleared failures come first, and so do the most failed rows."""
 
-    def rank(row: CheckRow) -> tuple[int, int]:
+    def rank(row: CheckRow) -> tuple[int, bool, int]:
         failed_rows = row.check.rows.failed if row.check.passed is False else None
-        return list(RESULTS).index(result_of(row)), -(failed_rows or 0)
+        return list(RESULTS).index(result_of(row)), not row.is_failing, -(failed_rows or 0)
 
     return sorted(rows, key=rank)
 
@@ -89,6 +90,7 @@ def _cells(row: CheckRow, owners: Iterable[Owner], status: WriteStatus, names: M
         days,
         f"{check.last_run.astimezone(UTC):%Y-%m-%d %H:%M:%S}" if check.last_run else None,
         "Yes" if row.is_stale else "No",
+        "Yes" if row.is_failing else "No",
         row.subject,
         " ".join(each.reason for each in row.unlinked),
         check.url,

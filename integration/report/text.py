@@ -30,6 +30,11 @@ def one_line(value: Any, width: int | None = WIDTH) -> str:
     return text[: width - 1] + "…"
 
 
+def in_words(status: str) -> str:
+    """Soda's statuses are in camel case, such as notEvaluated."""
+    return re.sub("(?<=[a-z])(?=[A-Z])", " ", status).lower()
+
+
 def limited(lines: Sequence[str], limit: int | None) -> Iterator[str]:
     """The first lines, and then how many were left out."""
     yield from lines[:limit]

@@ -192,3 +192,15 @@ def test_a_datasets_filter_and_name_find_its_tables_summary_and_uncovered_column
 def test_a_search_ignores_the_pages_own_notes_and_finds_stale_checks(no_tables, problems):
     assert look(no_tables, NOTE + 'type("row count"); note("found");')["found"] == ["Row count is usual"]
     assert look(problems, NOTE + 'type("stale"); note("found");')["found"] == ["Old and without a table"]
+
+
+@pytest.mark.parametrize(
+    ("words", "checks"),
+    [
+        ("failing", ["Total is valid", "Name is valid"]),
+        ("no result", ["Did not run"]),
+        ("not linked", ["Old and without a table"]),
+    ],
+)
+def test_a_search_for_the_name_of_a_total_finds_its_checks(problems, words, checks):
+    assert look(problems, f'type("{words}"); seen.checks = texts("#checks .name");')["checks"] == checks

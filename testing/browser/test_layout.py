@@ -79,8 +79,33 @@ def test_a_print_without_filters_has_what_needs_attention_and_first_says_what_is
     )
 
     assert seen == {
-        "top": "This print has the summary and what needs attention. Rows left out: Checks in Soda: 3 of 7"
-        " · What changed: 7 of 7. Filter the page to print them.",
+        "top": "This print has the summary and what needs attention. Rows left out: 3 from “Checks in Soda”,"
+        " 7 from “What changed”. Filter the page to print them.",
         "checks": ["Total is valid", "Name is valid", "Did not run", "Old and without a table"],
         "unlinked": 1,
     }
+
+
+def test_a_print_has_every_dataset_that_needs_attention(large):
+    seen = look(large, 'usePrintStyles(); seen.datasets = cells("datasets").length;')
+
+    assert seen["datasets"] == 100
+
+
+def test_the_download_is_in_view_beside_any_list(problems):
+    steps = 'press("#totals", "Not linked"); seen.top = one("#download").getBoundingClientRect().top;'
+
+    assert 0 <= look(problems, steps, width=500)["top"] < 100
+
+
+def test_the_cases_of_one_warning_do_not_push_other_warnings_out_of_a_print(recorded_preview):
+    page, _ = recorded_preview
+    seen = look(
+        page,
+        """usePrintStyles(); seen.count = one("#warnings .count").textContent;
+        seen.printed = cells("warnings").map(([message]) => message);""",
+    )
+
+    warnings = list(filter(None, seen["printed"]))
+    assert len(warnings) == int(seen["count"]) > 1
+    assert len(seen["printed"]) <= 5 * len(warnings)

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import re
 from base64 import b64encode
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -15,6 +14,7 @@ from integration.report.csv_report import RESULTS, csv_rows, result_of, worst_fi
 from integration.report.html.rows import detail_row, domain_labels, location, web_url
 from integration.report.json_report import Json
 from integration.report.measured_value import measured_value
+from integration.report.text import in_words
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import CheckRow
 from integration.sync.result import RunResult
@@ -115,7 +115,7 @@ def _check_row(row: CheckRow, status: WriteStatus, now: datetime) -> Json:
     return {
         "name": check.name,
         "location": location(status.label(check.dataset), check.column),
-        "status": _in_words(check.status) if check.passed is None else None,
+        "status": _why_no_result(row) if check.passed is None else None,
         "failed": None if rows.failed is None else f"{rows.failed:,}",
         "loaded": None if rows.loaded is None else f"{rows.loaded:,}",
         "passing": None if rows.fraction is None else _percentage(rows.fraction * 100, bool(rows.failed)),
@@ -128,9 +128,8 @@ def _check_row(row: CheckRow, status: WriteStatus, now: datetime) -> Json:
     }
 
 
-def _in_words(status: str) -> str:
-    """Soda's statuses are in camel case, such as notEvaluated."""
-    return re.sub("(?<=[a-z])(?=[A-Z])", " ", status).capitalize()
+def _why_no_result(row: CheckRow) -> str:
+    return in_words(row.check.status).capitalize() + (", failing in Soda" if row.is_failing else "")
 
 
 def _percentage(percent: float, has_failed_rows: bool) -> str:

@@ -24,7 +24,7 @@ def table_rows(result: RunResult, status: WriteStatus) -> dict[str, list[Json]]:
         **coverage_tables(result, datasets),
         **change_tables(result, status, datasets),
         "rejects": [
-            {**detail_row(each.check, each.dataset, [each.reason]), "dataset": datasets.of_name(each.dataset)}
+            {**detail_row(each.check, each.dataset, [each.message]), "dataset": datasets.of_name(each.dataset)}
             for each in result.rejects
         ],
         "leftovers": [

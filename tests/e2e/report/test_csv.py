@@ -2,6 +2,7 @@
 
 import csv
 import io
+from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from pathlib import Path
 
@@ -78,3 +79,18 @@ def test_the_flag_conflicts_as_the_other_report_flags_do(flags, error):
 
     assert ran.code == 2
     assert f"--report-csv {error}" in ran.err
+
+
+def test_a_stale_failure_can_be_found_after_its_result_is_cleared(tool, soda):
+    tool.set("results.stale_after_days", 7)
+    soda.scan_time = datetime.now(UTC) - timedelta(days=40)
+    orders = soda.add_dataset("orders")
+    soda.add_check(orders, "A pass")
+    soda.add_check(orders, "B failure", "fail")
+
+    result = tool.sync()
+
+    cells = [(row["Check"], row["Result"], row["Failing in Soda"]) for row in rows_of(result.to_csv())]
+    assert cells == [("B failure", "No result", "Yes"), ("A pass", "No result", "No")]
+    assert result.to_html().count("Stale, failing in Soda") == 1
+    assert "Stale checks whose last run failed: 1." in result.to_html()

@@ -23,6 +23,8 @@ const NEEDS_ATTENTION = {
   datasets: (row) => row.status !== "Passing",
   checks: (row) => row.result !== "pass" || row.stale,
   changes: (row) => ["removed", "owners"].includes(row.change),
+  // The first five cases of each warning.
+  warnings: (row, index, rows) => rows[index - 5]?.message !== row.message,
 };
 // Unicode does not decompose these letters.
 const PLAIN_LETTERS = { ø: "o", ł: "l", đ: "d", ı: "i", ß: "ss" };
@@ -40,7 +42,8 @@ function folded(text) {
 
 function searchText(row) {
   const details = row.lines?.map((line) => line.segments?.flat().join("") ?? line);
-  return folded([details, row.stale ? "stale" : "", ...SEARCHED.map((key) => row[key])].flat().join("\n"));
+  const totals = [RESULTS[row.result]?.counted, row.stale ? "stale" : "", row.unlinked ? "not linked" : ""];
+  return folded([details, totals, ...SEARCHED.map((key) => row[key])].flat().join("\n"));
 }
 
 function readFilters() {
@@ -143,12 +146,12 @@ class List {
   /** Draws the rows to print, and says how many are left out. */
   print(isFiltered) {
     if (this.section.matches("[hidden], .unfiltered")) return null;
-    const limit = isFiltered ? 500 : this.id === "checks" ? 200 : 25;
+    const limit = isFiltered ? 500 : ["checks", "datasets", "warnings"].includes(this.id) ? 200 : 25;
     const wanted = (!isFiltered && NEEDS_ATTENTION[this.id]) || (() => true);
     const shown = this.found.filter(wanted).slice(0, limit);
     this.draw(0, shown);
-    const [omitted, total] = [this.found.length - shown.length, this.found.length];
-    return omitted && `${this.part("h2").firstChild.data.trim()}: ${number(omitted)} of ${number(total)}`;
+    const omitted = this.found.length - shown.length;
+    return omitted && `${number(omitted)} from “${this.part("h2").firstChild.data.trim()}”`;
   }
 
   draw(start = this.start, shown = this.found.slice(start, start + this.size)) {
@@ -207,7 +210,7 @@ function preparePrint() {
   const { filters } = bar.dataset;
   const omitted = lists.map((list) => list.print(Boolean(filters))).filter(Boolean);
   const scope = filters ? `Filters: ${filters}.` : "This print has the summary and what needs attention.";
-  const advice = ` Rows left out: ${omitted.join(" · ")}. Filter the page to print them.`;
+  const advice = ` Rows left out: ${omitted.join(", ")}. Filter the page to print them.`;
   printNote.textContent = scope + (omitted.length ? advice : "");
 }
 
