@@ -77,7 +77,7 @@ def _completion_lines(result: RunResult) -> Iterator[str]:
     yield from (f"{label}: {shown[name]}" for name, label in _LINES_IF_NONZERO.items() if shown[name])
     yield from (f"🔑 {line}" for line in coverage_lines(result))
     if suggested := len(result.plan.suggestions):
-        yield f"💡 Suggested table_mapping entries: {suggested} (--dry-run, --explain and the reports list them)"
+        yield f"💡 Suggested table_mapping entries: {suggested} (--dry-run, --explain and --report-json list them)"
     sent = requests["soda"] + requests["collibra"]
     yield f"🌐 Requests: {sent} ({requests['writes']} writes) in {result.seconds:.1f} s"
     if shows_zeros:

@@ -45,7 +45,7 @@ def reject_totals(result: RunResult) -> Iterator[str]:
 def _rejected(result: RunResult) -> Iterator[str]:
     if not result.rejects or result.rejects_tolerated:
         return
-    yield f"Records rejected: {len(result.rejects):,}. The report names them. Correct these causes, and run again:"
+    yield f"Records rejected: {len(result.rejects):,}. --report-json lists them. Correct these causes, and run again:"
     yield from reject_totals(result)
     is_explained = any(record.warning == UNASSIGNED_WARNING for record in result.not_attempted)
     if not is_explained and any(record.kind in ("asset", "value", "relation") for record in result.rejects):

@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
+from integration.model import STALE
 from integration.report.change_details import ChangeDetails, Detail, attribute_details, owner_details
 from integration.report.scope import coverage_lines, scope_lines
-from integration.report.text import one_line
+from integration.report.text import in_words, one_line
 from integration.report.transitions import notification_lines, transition_section
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import AssetChange, CheckRow
@@ -67,7 +68,9 @@ def _lines_by_dataset(result: RunResult, is_summary: bool, is_verbose: bool) -> 
 
 
 def _result_and_link(row: CheckRow) -> str:
-    status = "stale" if row.is_stale else row.check.status
+    status = in_words(row.check.status)
+    if row.is_stale and row.check.status != STALE:
+        status += " (stale)"
     link = f"linked to {row.subject}" if row.subject else "not linked"
     return one_line(f"{status}, {link}", width=None)
 

@@ -126,7 +126,7 @@ def _split_removals(
 
 def _postponed_removal(change: AssetChange) -> NotAttempted:
     record = Reject("asset", change.dataset, change.check, f"Not attempted ({change.action})", change.asset_id)
-    return NotAttempted.of(record, "not all of its additions were copied to its successor.")
+    return NotAttempted.of(record, "not all additions were copied to the successor.")
 
 
 def _write_steps(batch: list[AssetChange], writer: BulkWriter, outcome: BulkResult) -> None:
@@ -288,8 +288,9 @@ def _log_additions(change: AssetChange) -> None:
         return
     if change.removal.successor:
         audit.info("The successor of %s is %s", change.asset_id, change.removal.successor)
-    for addition in change.removal.additions:
-        audit.info("Others had added to %s: %s", change.asset_id, " ".join(addition.describe(is_applied=True).split()))
+    # The list is never shortened, because it may be the only record of what was deleted.
+    if additions := "; ".join(each.describe(is_applied=True) for each in change.removal.additions):
+        audit.info("Others had added to %s: %s", change.asset_id, " ".join(additions.split()))
 
 
 def _refusal_scope(write: Write, error: ServiceError) -> Category:
@@ -304,7 +305,7 @@ def _failures(outcome: BulkResult, accepted: set[Category], names: Mapping[str, 
     refusals = Counter(_refusal_scope(write, error) for write, error in outcome.rejected)
     rejected = []
     for write, error in outcome.rejected:
-        reason = error.reason
+        reason = _reason(error)
         if name := _part_name(write):
             reason = f"{name}: {reason}"
         scope = _refusal_scope(write, error)
@@ -340,10 +341,13 @@ def _limit_reached(write: Write, stopped_by: ServiceError | None, names: Mapping
         records += f" of the type {write.type}"
     domain = names.get(write.domain, write.domain)
     cause = f"{FAILURES_BEFORE_STOPPING} {write.step.method} requests in a row failed for {records}"
-    cause += f" in the domain {domain}: {stopped_by.reason}"
-    if stopped_by.status == 403:
-        cause = f"{cause.rstrip('.')}. Ask your Collibra admin for the permission to edit them in that domain."
-    return cause
+    return f"{cause} in the domain {domain}: {_reason(stopped_by)}"
+
+
+def _reason(error: ServiceError) -> str:
+    if error.status == 403:
+        return f"{error.reason.rstrip('.')}. Ask your Collibra admin for the permission to edit in the asset's domain."
+    return error.reason
 
 
 def _part_name(write: Write) -> str:

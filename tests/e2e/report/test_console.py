@@ -278,3 +278,13 @@ def test_the_reason_follows_a_failed_delivery(next_day, tmp_path):
     err = next_day.command("--report-json", tmp_path / "file" / "report.json").err
 
     assert err.index("was not delivered") < err.index("WARNING Held: ")
+
+
+def test_a_write_that_collibra_forbids_ends_with_the_permission_to_ask_for(tool, sandbox):
+    sandbox.soda.add_check(sandbox.soda.add_dataset("orders"), "Is loaded")
+    sandbox.faults.add("status", "collibra", method="POST", times=None, status=403)
+
+    ran = tool.command()
+
+    assert ran.code == 3
+    assert "Ask your Collibra admin for the permission" in ran.err[ran.err.rindex("WARNING Records rejected") :]

@@ -1,5 +1,9 @@
 """What --dry-run prints."""
 
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
 from integration.sandbox import ids
 from tests.e2e.report import failures
 from tests.support import BANNER
@@ -183,3 +187,15 @@ def test_a_removal_names_the_check_of_the_same_name_that_stays(tool, soda):
         soda.remove_check(check)
 
     assert f"Another check with this name stays, in the asset {staying}." in preview(tool, "--summary")
+
+
+@pytest.mark.parametrize(
+    ("status", "stale_after_days", "shown"),
+    [("fail", None, "fail (stale)"), ("fail", 7, "stale"), ("notEvaluated", 90, "not evaluated")],
+)
+def test_a_new_asset_is_listed_with_the_result_that_it_will_show(tool, soda, status, stale_after_days, shown):
+    tool.set("results.stale_after_days", stale_after_days)
+    soda.scan_time = datetime.now(UTC) - timedelta(days=40)
+    soda.add_check(soda.add_dataset("orders"), "Is loaded", status)
+
+    assert f"  + Is loaded: {shown}, not linked" in tool.command("--dry-run").out.splitlines()

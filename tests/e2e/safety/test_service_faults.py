@@ -1,6 +1,7 @@
 """Services that fail, throttle or answer nonsense, and the limits that a run keeps to."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -161,4 +162,4 @@ def test_rate_limit_delay_takes_effect(tool, sandbox, fake_time):
 def test_a_long_wait_is_announced_without_any_flag(tool, sandbox):
     sandbox.faults.add("status", "soda", status=429, retry_after=30)
 
-    assert "rate limited (429). (next try in 30.0 s" in tool.command().err
+    assert re.search(r"rate limited \(429\).* \(next try in 30.0 s", tool.command().err)

@@ -47,7 +47,8 @@ def test_a_migration_keeps_the_stewards_work(tool):
     ran = tool.command("--allow-removals", 12)
 
     assert (ran.code, len(tool.assets())) == (0, 12)
-    assert f"Others had added to {old[0]}: comment Agreed (not copied)" in ran.text
+    (logged,) = (line for line in ran.err.splitlines() if f"Others had added to {old[0]}: " in line)
+    assert "comment Agreed (not copied)" in logged
     assert "the log of the run that deletes them" in ran.err
     tool.assert_in_sync()
     assert sent(tool.sandbox, path="/tags") + sent(tool.sandbox, path="/comments") == []
