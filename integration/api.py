@@ -1,5 +1,6 @@
 """The Python interface. The names in `__all__` are public and stay; everything else in the package may change."""
 
+import json
 import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,10 +15,10 @@ from integration.config import Config, Purpose, load_config
 from integration.config.loading import find_config
 from integration.errors import ConfigError
 from integration.report.console import report_text
-from integration.report.csv_report import csv_text
+from integration.report.csv_report import csv_bytes
 from integration.report.exit_reason import log_exit_reason, log_warnings
 from integration.report.html.render import render
-from integration.report.json_report import document
+from integration.report.json_report import json_bytes
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.filters import Narrowing
 from integration.soda.cloud.source import CloudSource
@@ -64,16 +65,16 @@ class SyncResult:
 
     def to_dict(self) -> dict[str, Any]:
         """The document that --report-json writes."""
-        return document(self._result)
+        document: dict[str, Any] = json.loads(json_bytes(self._result))
+        return document
 
     def to_html(self) -> str:
         """The page that --report-html writes."""
-        # A lone surrogate in a name would otherwise fail when the caller saves the page.
-        return render(self._result).encode(errors="replace").decode()
+        return render(self._result).decode()
 
     def to_csv(self) -> str:
         """The text that --report-csv writes. Save it as UTF-8, with `newline=""`."""
-        return csv_text(self._result)
+        return csv_bytes(self._result).decode()
 
     def __str__(self) -> str:
         return "\n".join(filter(None, (report_text(self._result), self.error)))

@@ -38,12 +38,13 @@ COLUMNS = (
 RESULTS = {"fail": "Fail", "warn": "Warn", "none": "No result", "pass": "Pass"}
 
 
-def csv_text(result: RunResult) -> str:
+def csv_bytes(result: RunResult) -> bytes:
     """Starts with a byte order mark, without which Excel does not read the file as UTF-8."""
-    text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(csv_rows(result, WriteStatus(result)))
+    content = io.BytesIO()
     # A lone surrogate in a name cannot be saved as UTF-8.
-    return "\ufeff" + text.getvalue().encode(errors="replace").decode()
+    with io.TextIOWrapper(content, encoding="utf-8-sig", errors="replace", newline="", write_through=True) as text:
+        csv.writer(text, quoting=csv.QUOTE_ALL).writerows(csv_rows(result, WriteStatus(result)))
+        return content.getvalue()
 
 
 def csv_rows(result: RunResult, status: WriteStatus) -> Iterator[Sequence[str]]:

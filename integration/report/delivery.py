@@ -1,7 +1,5 @@
 """Writes the reports and metrics that the flags ask for. A failure is logged and does not change the exit code."""
 
-import io
-import json
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,9 +8,9 @@ from typing import TypeVar
 
 from integration.errors import SyncError
 from integration.report import metrics
-from integration.report.csv_report import csv_text
+from integration.report.csv_report import csv_bytes
 from integration.report.html.render import render
-from integration.report.json_report import document
+from integration.report.json_report import json_bytes
 from integration.storage import Location, StorageError, Url, check_protocol, write_file
 from integration.sync.result import RunResult
 from integration.util.concurrency import CancelToken
@@ -82,17 +80,12 @@ def _try_deliver(flag: str, send: Callable[[RunResult, T], None], result: RunRes
 
 
 def _write_json(result: RunResult, location: Location) -> None:
-    # json.dumps would hold every token of an indented document as a string of its own.
-    content = io.BytesIO()
-    for token in json.JSONEncoder(indent=1).iterencode(document(result)):
-        content.write(token.encode())
-    content.write(b"\n")
-    write_file(location, content.getvalue(), "application/json")
+    write_file(location, json_bytes(result), "application/json")
 
 
 def _write_html(result: RunResult, location: Location) -> None:
-    write_file(location, render(result).encode(errors="replace"), "text/html")
+    write_file(location, render(result), "text/html")
 
 
 def _write_csv(result: RunResult, location: Location) -> None:
-    write_file(location, csv_text(result).encode(), "text/csv")
+    write_file(location, csv_bytes(result), "text/csv")

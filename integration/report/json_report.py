@@ -1,5 +1,7 @@
 """The result as JSON. This is a stored format: docs/reports.md describes it."""
 
+import io
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
@@ -40,8 +42,23 @@ def summary(result: RunResult) -> Json:
     }
 
 
-def document(result: RunResult) -> Json:
-    plan, status = result.plan, WriteStatus(result)
+def json_bytes(result: RunResult) -> bytes:
+    """Each check and change gets its entry only while it is encoded, because all of them may not fit in memory."""
+    status = WriteStatus(result)
+
+    def entry(record: CheckRow | AssetChange) -> Json:
+        return _check_entry(record, status) if isinstance(record, CheckRow) else change_entry(record, result.plan.names)
+
+    # json.dumps would hold every token of an indented document as a string of its own.
+    content = io.BytesIO()
+    for token in json.JSONEncoder(indent=1, default=entry).iterencode(_document(result, status)):
+        content.write(token.encode())
+    content.write(b"\n")
+    return content.getvalue()
+
+
+def _document(result: RunResult, status: WriteStatus) -> Json:
+    plan = result.plan
     return {
         **summary(result),
         "selection": {"datasets": list(result.only_datasets), "datasources": list(result.only_datasources)},
@@ -53,17 +70,17 @@ def document(result: RunResult) -> Json:
         },
         "disabled": [asdict(each) for each in result.disabled],
         "warnings": [{"message": each.message, "cases": list(each.cases)} for each in result.warnings],
-        "checks": [_check_entry(row, status) for row in plan.checks],
+        "checks": plan.checks,
         "coverage": _coverage_entry(result),
         "skipped_datasets": list(map(_skipped_entry, result.skipped)),
-        "changes": [change_entry(change, plan.names) for change in result.changes],
+        "changes": result.changes,
         "dataset_updates": list(map(update_entry, result.updates)),
-        "unwritten": [change_entry(change, plan.names) for change in status.unwritten.values()],
+        "unwritten": list(status.unwritten.values()),
         "unwritten_dataset_updates": list(map(update_entry, status.unwritten_updates())),
         "held": [
             {
                 "reason": hold.reason,
-                "changes": [change_entry(change, plan.names) for change in hold.changes],
+                "changes": hold.changes,
                 "dataset_updates": list(map(update_entry, hold.updates)),
             }
             for hold in plan.holds

@@ -1,5 +1,6 @@
 """Renders the result as one HTML page. Table rows are embedded as JSON, and the page's script paginates them."""
 
+import io
 from base64 import b64encode
 from collections import Counter
 from datetime import UTC
@@ -18,7 +19,8 @@ from integration.sync.result import RunResult
 _MANY = 0.2
 
 
-def render(result: RunResult) -> str:
+def render(result: RunResult) -> bytes:
+    """The page in UTF-8. It is encoded piece by piece, because a large one does not fit in memory several times."""
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["number"] = "{:,}".format
@@ -28,7 +30,7 @@ def render(result: RunResult) -> str:
     data = table_rows(result, status)
     counts = result.counts()
     lacking = {"not linked": counts["checks_unlinked"], "stale": counts["checks_stale"]}
-    return environment.from_string(_read_page_file("page.html")).render(
+    pieces = environment.from_string(_read_page_file("page.html")).stream(
         run=result,
         started=result.started.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC"),
         counts=counts,
@@ -46,6 +48,10 @@ def render(result: RunResult) -> str:
             " base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
         ),
     )
+    content = io.BytesIO()
+    # A lone surrogate in a name cannot be saved as UTF-8.
+    pieces.dump(content, encoding="utf-8", errors="replace")
+    return content.getvalue()
 
 
 def _read_page_file(name: str) -> str:
