@@ -225,5 +225,7 @@ class Estate:
 
     def _expected_results(self, tested, failed):
         passed = tested - failed
-        share = round(100 * passed / tested, 2) if self._recommended else round(passed / tested, 4)
+        fraction = round(passed / tested, 4)
+        # Rounding the percentage directly can go the other way at an exact half, such as 98.565.
+        share = round(100 * fraction, 2) if self._recommended else fraction
         return [[not failed], [tested], [failed], [passed], [share]]
