@@ -19,13 +19,26 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
 from testing import benchmark_limits as limits  # noqa: E402
-from testing.benchmark_limits import ALL, DATASET, FIRST, IDLE, NEXT_DAY, SCAN, SINCE_ALL, SINCE_NONE, SINCE_ONE, TENTH  # noqa: E402
+from testing.benchmark_limits import (  # noqa: E402
+    ALL,
+    DATASET,
+    FIRST,
+    IDLE,
+    NEXT_DAY,
+    REPORTS,
+    SCAN,
+    SINCE_ALL,
+    SINCE_NONE,
+    SINCE_ONE,
+    TENTH,
+)
 from testing.benchmark_runner import Runner, median_cost  # noqa: E402
 from testing.benchmark_watch import measure_delays  # noqa: E402
 from testing.estate import DATASETS_WITH_OTHER_OWNERS, Estate  # noqa: E402
 
 REPEATS = 3
 _ONCE = 1
+_REPORT_KINDS = ("json", "html", "csv")
 
 
 class Case(NamedTuple):
@@ -43,7 +56,7 @@ CASES = {
     "crowded": Case(checks=100, runs={FIRST: _ONCE, IDLE: REPEATS, TENTH: REPEATS}),
     "10000": Case(checks=10_000, runs={FIRST: _ONCE, IDLE: REPEATS, TENTH: _ONCE, ALL: _ONCE, NEXT_DAY: _ONCE}),
     "100000": Case(checks=100_000, runs={FIRST: _ONCE, IDLE: _ONCE, DATASET: REPEATS, SCAN: REPEATS}),
-    "init-100000": Case(checks=100_000, runs={FIRST: _ONCE, IDLE: _ONCE, **_SINCE_RUNS}, watches=True),
+    "init-100000": Case(checks=100_000, runs={FIRST: _ONCE, IDLE: _ONCE, REPORTS: _ONCE, **_SINCE_RUNS}, watches=True),
     "baseline": Case(checks=1000, runs=dict.fromkeys((FIRST, IDLE, TENTH, ALL), _ONCE)),
 }
 DEFAULT_CASES = [name for name in CASES if name != "baseline"]
@@ -108,6 +121,9 @@ class Bench:
             self._record(run, [f"{self._sandbox.overlaps} calls were in flight on an asset that another was writing"])
         if any(record.status == 429 for record in self._sandbox.requests):
             self._record(run, ["it met a 429"])
+        if run == REPORTS:
+            missing = (kind for kind in _REPORT_KINDS if not (self._folder / f"report.{kind}").exists())
+            self._record(run, [f"it wrote no {kind} report" for kind in missing])
 
     def _prepare(self, run):
         """Make the changes that the run has to sync, and return its arguments."""
@@ -118,6 +134,9 @@ class Bench:
             self._estate.rescan(0.1)
         elif run == ALL:
             self._estate.rescan(1)
+        elif run == REPORTS:
+            self._estate.rescan(1)
+            return [f"--report-{kind}=report.{kind}" for kind in _REPORT_KINDS]
         elif run == NEXT_DAY:
             self._estate.age_sync_dates()
         elif run == DATASET:

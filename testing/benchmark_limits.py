@@ -9,6 +9,7 @@ FIRST = "first load"
 IDLE = "nothing changed"
 TENTH = "a tenth changed"
 ALL = "all changed"
+REPORTS = "all changed, three reports"
 NEXT_DAY = "next day"
 DATASET = "`--dataset`"
 SCAN = "`--scan-results`"
@@ -52,7 +53,10 @@ def ceiling_errors(case, run, cost):
         ceilings.update(_NARROWED_CEILINGS_WITH_SUMMARY if case in RECOMMENDED else _NARROWED_CEILINGS)
     if run == SINCE_NONE:
         ceilings["requests"] = 2
-    if case in _MEGABYTES:
+    if run == REPORTS:
+        # The run that needs the most memory of all may use the spare quarter.
+        ceilings["megabytes"] = _CRONJOB_LIMIT_BYTES / 1e6
+    elif case in _MEGABYTES:
         ceilings["megabytes"] = _MEGABYTES[case]
     for name, ceiling in ceilings.items():
         if getattr(cost, name) > ceiling:
