@@ -45,7 +45,7 @@ spec:
               cpu: 250m
               memory: 256Mi
             limits:
-              memory: 1Gi
+              memory: 1536Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
