@@ -11,12 +11,13 @@ def test_the_component_replaces_the_cronjob(k8s):
     assert validate_k8s.main([str(k8s.folder)]) == 0
 
 
-def test_the_two_pods_differ_only_in_how_they_run():
+def test_the_two_pods_differ_only_in_how_they_run_and_in_their_memory_limit():
     pods = [Pod(read_manifests(BASE, watch)) for watch in (False, True)]
     for pod in pods:
         pod.spec.pop("restartPolicy", None)
         pod.container.pop("livenessProbe", None)
         pod.container.pop("args")
+    assert [pod.container["resources"]["limits"].pop("memory") for pod in pods] == ["1Gi", "1536Mi"]
     assert pods[0].spec == pods[1].spec
 
 
