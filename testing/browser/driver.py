@@ -3,7 +3,6 @@
 A test appends a script to a copy of the page. It uses the page as a person would, and reports what it saw.
 """
 
-import html
 import json
 import os
 import re
@@ -14,6 +13,7 @@ import threading
 from base64 import b64encode
 from hashlib import sha256
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 
@@ -25,10 +25,13 @@ CHROMIUM_FLAGS = (
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    # No host name resolves, so no background service can make a request.
+    "--host-resolver-rules=MAP * ~NOTFOUND",
     *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
 )
+# Chromium logs errors and policy violations as console messages, so the report is one too.
 CHROMIUM_REPORTER = """
-const reportSeen = (json) => (document.body.appendChild(document.createElement("output")).textContent = json);
+const report = (text) => console.log(`PAGE:${text}`);
 """
 FIREFOX_PREFERENCES = {
     "browser.dom.window.dump.enabled": True,
@@ -47,10 +50,10 @@ FIREFOX_PREFERENCES = {
     "dom.ipc.processPrelaunch.enabled": False,
     "focusmanager.testmode": True,
 }
-# Firefox has no --dump-dom, so the page writes to standard output. The first line that it writes ends the test.
+# Firefox does not log its console, so the page writes its errors to standard output.
 FIREFOX_REPORTER = """
-const reportSeen = (json) => dump(`\\nPAGE:seen ${json}\\n`);
-const reportFailure = (text) => dump(`\\nPAGE:error ${text}\\n`);
+const report = (text) => dump(`\\nPAGE:${text}\\n`);
+const reportFailure = (text) => report(`error ${text}`);
 addEventListener("error", (event) => reportFailure(event.message));
 addEventListener("unhandledrejection", (event) => reportFailure(event.reason));
 addEventListener("securitypolicyviolation", (event) => reportFailure(`Content Security Policy: ${event.blockedURI}`));
@@ -76,7 +79,8 @@ function usePrintStyles() {
 addEventListener("pageshow", async () => {
   const seen = {};
   STEPS
-  reportSeen(JSON.stringify(seen));
+  // The browser reports a rejected promise in a later task, which must come first.
+  setTimeout(() => report(`seen ${encodeURIComponent(JSON.stringify(seen))}`), 50);
 });
 """
 MARKUP = [
@@ -104,7 +108,10 @@ def look(page, steps, width=1200, fragment=""):
         copy, profile = Path(folder, "page.html"), Path(folder, "profile")
         copy.write_text(f"{text}<script>{script}</script>", encoding="utf-8")
         profile.mkdir()
-        return json.loads(run(copy.as_uri() + fragment, profile, width))
+        message = run(copy.as_uri() + fragment, profile, width)
+    seen = re.search(r'PAGE:seen ([^"\s]+)', message)
+    assert seen, message
+    return json.loads(unquote(seen[1]))
 
 
 def _program(variable, default):
@@ -116,31 +123,30 @@ def _program(variable, default):
 
 def _run_chromium(url, profile, width):
     flags = (f"--user-data-dir={profile}", f"--window-size={width},900", "--enable-logging=stderr")
-    arguments = [_program("CHROMIUM", "chromium"), *CHROMIUM_FLAGS, *flags, "--virtual-time-budget=5000", "--dump-dom"]
-    ran = subprocess.run([*arguments, url], capture_output=True, encoding="utf-8", timeout=TIMEOUT_SECONDS, check=True)
-    assert ":CONSOLE" not in ran.stderr, ran.stderr
-    return html.unescape(re.search(r"<output>(.*)</output>", ran.stdout, re.DOTALL)[1])
+    return _first_message([_program("CHROMIUM", "chromium"), *CHROMIUM_FLAGS, *flags, url], profile, ":CONSOLE")
 
 
 def _run_firefox(url, profile, width):
     preferences = (f'user_pref("{name}", {json.dumps(value)});\n' for name, value in FIREFOX_PREFERENCES.items())
     (profile / "user.js").write_text("".join(preferences), encoding="utf-8")
     flags = ("--headless", "--no-remote", "--profile", profile, "--width", str(width), "--height", "900")
+    return _first_message([_program("FIREFOX", "firefox-esr"), *flags, url], profile, "PAGE:")
+
+
+def _first_message(arguments, profile, marker):
+    """Runs the browser until it prints a line that has `marker`, which is the page's report or its first error."""
+    # A killed browser leaves its temporary files, so they go where they are removed with the profile.
+    environment = {**os.environ, "HOME": str(profile), "TMPDIR": str(profile), "MOZ_CRASHREPORTER_DISABLE": "1"}
     with subprocess.Popen(
-        [_program("FIREFOX", "firefox-esr"), *flags, url],
-        stdout=subprocess.PIPE,
-        encoding="utf-8",
-        env={**os.environ, "HOME": str(profile), "MOZ_CRASHREPORTER_DISABLE": "1"},
+        arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", env=environment
     ) as browser:
         timer = threading.Timer(TIMEOUT_SECONDS, browser.kill)
         timer.start()
         try:
-            line = next((line for line in browser.stdout if line.startswith("PAGE:")), "Firefox reported nothing.")
+            return next((line for line in browser.stdout if marker in line), "The browser reported nothing.")
         finally:
             timer.cancel()
             browser.kill()
-    assert line.startswith("PAGE:seen "), line
-    return line.removeprefix("PAGE:seen ")
 
 
 BROWSERS = {"chromium": (_run_chromium, CHROMIUM_REPORTER), "firefox": (_run_firefox, FIREFOX_REPORTER)}
