@@ -1,2 +1,2 @@
 # The build reads the package's version from this line.
-__version__ = "0.3.0"
+__version__ = "0.4.0"

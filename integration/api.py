@@ -5,7 +5,6 @@ import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
@@ -106,7 +105,7 @@ def run_sync(
         allow_owner_changes=allow_owner_changes,
         retire_leftovers=retire_leftovers,
     )
-    return _public_result(sync_cloud(_load(config, Purpose.SYNC), _made_safe(options), CancelToken()))
+    return _public_result(sync_cloud(_load(config, Purpose.SYNC), _validated(options), CancelToken()))
 
 
 def publish_scan(
@@ -122,7 +121,7 @@ def publish_scan(
     Something that is not a scan result raises ConfigError, as a bad config does.
     """
     scans = results if isinstance(results, list | tuple) else [results]
-    options = _made_safe(Options(dry_run=dry_run, allow_removals=allow_removals))
+    options = _validated(Options(dry_run=dry_run, allow_removals=allow_removals))
     return _public_result(publish_core(scans, prune, _load(config, Purpose.PUBLISH), options, CancelToken()))
 
 
@@ -172,13 +171,10 @@ def _load(config: ConfigSource, purpose: Purpose) -> Config:
     return load_config(config if isinstance(config, Mapping) else find_config(config), purpose)
 
 
-def _made_safe(options: Options) -> Options:
-    """The command refuses these options. Existing callers may pass them, so the API only warns."""
-    safe = options
-    for invalid in invalid_options(options):
-        log.warning("The argument %s is invalid: %s. Using %r.", invalid.name, invalid.reason, invalid.safe_value)
-        safe = replace(safe, **{invalid.name: invalid.safe_value})
-    return safe
+def _validated(options: Options) -> Options:
+    if errors := [f"The argument {each.name} is invalid: {each.reason}." for each in invalid_options(options)]:
+        raise ConfigError(errors)
+    return options
 
 
 def _public_result(result: RunResult) -> SyncResult:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from integration.api import ConfigError, run_sync
+from integration.api import run_sync
+from integration.errors import ConfigError
 
 __all__ = ["handler"]
 
@@ -26,7 +27,7 @@ def handler(event: object, context: object = None) -> dict[str, Any]:
     # Lambda sends standard output to the function's log.
     print(result, flush=True)
     if not result.ok:
-        reason = result.error or "Records were rejected or not attempted, or changes were held. The log lists them."
+        reason = result.error or "It needs attention, and the log says why."
         raise RuntimeError(f"The sync ended with exit code {result.exit_code}. {reason[:_MAX_ERROR_LENGTH]}")
     # The full JSON report lists every check, so it can exceed Lambda's limit on a reply.
     return {"exit_code": result.exit_code, "dry_run": arguments.get("dry_run", False), "counts": result.counts}

@@ -44,13 +44,11 @@ def derived_prefix(asset: str) -> str | None:
     return asset[:_PREFIX_LENGTH] if uuid_version == "8" else None
 
 
-def spelled_scope(scope: Scope, full_name: str) -> Scope | None:
-    """Return a Core 3 scope with its table spelt as in an asset's full name, if that differs at most in case."""
-    if scope[0] != "core3":
-        return None
-    kind, datasource, scan_definition, table = scope
-    spelling = full_name.removeprefix(f"{datasource}.")[: len(table)]
-    return (kind, datasource, scan_definition, spelling) if spelling.lower() == table.lower() else None
+def is_in_scan(asset: str, dataset: str, scope: Scope) -> bool:
+    """Whether an asset id is in a Soda Core scope. One without a table covers every table, so it needs the dataset."""
+    table = dataset.removeprefix(f"{scope[1]}.")
+    scopes = [scope] if len(scope) > 3 else [(*scope, table), (*scope, table.lower())]
+    return derived_prefix(asset) in set(map(scope_prefix, scopes))
 
 
 def cloud_home(url: str) -> tuple[Scope, str] | None:

@@ -1,6 +1,6 @@
 """Checks and datasets in a form that does not depend on their source."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
@@ -45,7 +45,10 @@ class Links:
 class Ownership(Enum):
     """Which existing values of an attribute type the sync may change or remove."""
 
+    # One value, whoever wrote it, and all of them if there should be none.
     ALWAYS = auto()
+    # The value that the sync or the asset's creator added, even after someone edited it.
+    ORIGINAL = auto()
     # Only those that the sync's account wrote. If only other accounts' values exist, none is added.
     OWN_ACCOUNT = auto()
     # Those that the sync's account wrote, or that link to the same Soda check. Others stay beside the sync's.
@@ -69,7 +72,7 @@ class RowMetrics:
         passed = loaded - failed
         if loaded == 0:
             return cls(loaded, failed, passed)
-        return cls(loaded, failed, passed, fraction=round(passed / loaded, 4))
+        return cls(loaded, failed, passed, fraction=passing_fraction(passed / loaded, has_failed_rows=failed > 0))
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,20 +105,20 @@ class DatasetAttribute:
     allowed: tuple[str, ...]
 
 
-class FormerIds(Protocol):
-    """How to recognise the assets that an earlier derivation gave a check. `definition` is the asset's, or empty."""
+@dataclass(frozen=True, slots=True)
+class Core3Spelling:
+    """How a Core 3 check was written and run. Its id derives from some of these."""
 
-    @property
-    def scope(self) -> Scope:
-        """The scope, with the table as it is spelt now."""
-
-    @property
-    def ignores_case(self) -> bool: ...
-
-    def is_same_table(self, scope: Scope, definition: str) -> bool: ...
-
-    def keys(self, scope: Scope, name_text: str, definition: str) -> Iterator[str]:
-        """The ids that the check may have had in the scope, under a name that `name_text` ends with."""
+    # With the table in the letter case that the checks file has.
+    scope: Scope
+    ignores_case: bool
+    # The name with its variables unresolved.
+    written_name: str
+    dataset_filter: str
+    column: str
+    user_identity: str
+    group: str
+    soda_hash: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,7 +145,7 @@ class Check:
     failed_rows_query: str | None = None
     is_monitor: bool = False
     has_diagnostics: bool = False
-    former_ids: FormerIds | None = None
+    spelling: Core3Spelling | None = None
     # Whether a check of another name, published separately, may have the same key.
     may_share_key: bool = False
     created_at: datetime | None = None
@@ -190,6 +193,12 @@ class Snapshot:
     checks: tuple[Check, ...]
     # The key of every listed check, also of those that are unreadable or name an unlisted dataset.
     existing_keys: frozenset[str]
+    # Those of the keys whose check, or its dataset, could not be read.
+    unreadable_keys: frozenset[str] = frozenset()
+    # The scopes of the scans that left out checks. One without a table stands for every table of a Core 3 scan.
+    unfinished_scopes: frozenset[Scope] = frozenset()
+    # The time of the latest scan, if the source publishes scans.
+    scanned_at: datetime | None = None
     # Why checks may be missing from `existing_keys`, if any may.
     incomplete_reason: str | None = None
     # One message for each scan that had errors and gave no check.
@@ -231,6 +240,9 @@ class Source(Protocol):
 
     def read(self) -> Snapshot: ...
 
+    def namesakes(self, datasets: Collection[Dataset]) -> Sequence[Dataset]:
+        """At least every dataset that has the name of one of these, whether or not the run covers it."""
+
     def recheck_existing_keys(self) -> frozenset[str] | None:
         """The keys that a second, independent read finds, or None if that read was incomplete."""
 
@@ -242,6 +254,11 @@ def named(values: Mapping[str, Any], name: str) -> Any:
     folded = name.strip().casefold()
     matches = [value for key, value in values.items() if key.strip().casefold() == folded]
     return matches[0] if len(matches) == 1 else None
+
+
+def passing_fraction(share: float, has_failed_rows: bool) -> float:
+    """Rounded to four places, but never up to a perfect score."""
+    return min(round(share, 4), 0.9999 if has_failed_rows else 1.0)
 
 
 def as_percent(fraction: float | None) -> float | None:

@@ -132,7 +132,8 @@ class Store:
 
     def _write_file(self, relative: str, content: bytes) -> None:
         if getattr(self.fs, "local_file", False):
-            write_atomically(Path(self.path(relative)), content)
+            # Samples and rejected records can hold private data.
+            write_atomically(Path(self.path(relative)), content, mode=0o600)
         else:
             # An object appears in a bucket only when its upload is complete.
             self.fs.pipe_file(self.path(relative), content)

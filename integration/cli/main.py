@@ -236,8 +236,7 @@ class _Command:
             # Monitoring must see this run too.
             source = next((name for flag, name in _SOURCES.items() if getattr(flags, flag)), "cloud")
             result = RunResult(source=source, dry_run=flags.dry_run, error=error)
-        # Delivery may log errors, and the reason for the exit code must come last.
-        deliver(result, destinations, self.cancel)
+        result = deliver(result, destinations, self.cancel)
         self.terminal.show(result, flags.summary)
         return result.exit_code
 

@@ -15,6 +15,7 @@ from integration.config import Config, load_config
 from integration.errors import ConfigError
 from integration.report.console import report_text
 from integration.report.delivery import Destinations, deliver, usable_destinations
+from integration.report.exit_reason import log_exit_reason
 from integration.sandbox import Sandbox, ids, shop
 from integration.storage import Location
 from integration.sync.notify.digest import digest
@@ -83,9 +84,12 @@ class _Demo:
         contract = draft_contracts(self.config, Options(datasets=("customers",)), self.cancel).drafts[0]
         say(f"{_title('--draft-contracts proposes the checks that Collibra implies and Soda lacks')}\n{contract.text}")
         say(_title("Next"))
-        if deliver(second, Destinations(html_file=report)):
+        delivered = deliver(second, Destinations(html_file=report))
+        log_exit_reason(delivered, logging.getLogger(__name__))
+        if delivered.exit_code is ExitCode.IN_SYNC:
             say(f"Open {report}, the second sync's page for stewards. Its links are dummies.")
         say("To set up your own Soda and Collibra, run with --init.")
+        yield delivered
 
     def _sync(self, title: str, dry_run: bool = False, in_full: bool = False) -> RunResult:
         self.terminal.say(_title(title))

@@ -1,5 +1,6 @@
-"""--expire-stale: clears the old results of every source's assets, without reading Soda."""
+"""--expire-stale: clears old passes of every source, and retires dropped Soda Core checks, without reading Soda."""
 
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
 
@@ -10,15 +11,15 @@ from integration.collibra.read.columns import read_table_of_each
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.commands.whole_catalog import read_without_source
 from integration.config import Config
-from integration.config.builtin_attributes import LAST_RUN
+from integration.config.builtin_attributes import LAST_RUN, LAST_SYNC
 from integration.errors import ConfigError
 from integration.sync.execute import Planned, Services, execute
-from integration.sync.match.classify import Catalog
+from integration.sync.match.classify import Catalog, CheckAsset
 from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
-from integration.sync.plan.checks.values import stale_values
-from integration.sync.plan.desired import as_it_is
 from integration.sync.plan.diff import diff
+from integration.sync.plan.expiry import expired, unchanged_assets
+from integration.sync.plan.removals import plan_dropped_core_checks
 from integration.sync.plan.summaries import plan_summaries
 from integration.sync.result import RunResult
 from integration.util.concurrency import CancelToken
@@ -26,19 +27,22 @@ from integration.util.optional_reads import read_optional
 from integration.util.progress import Progress
 from integration.util.warnings import RunWarning
 
-_NO_DATE = "Assets with a result but no last-run date cannot expire. They get the date when their check is next synced"
+_NO_DATE = "Assets with a result but no date cannot expire. They get one when their check is next synced"
 
 
 def expire_results(config: Config, options: Options, cancel: CancelToken, progress: Progress) -> RunResult:
     with closing(CollibraClient(config, cancel)) as collibra:
-        result = execute(lambda: _plan(collibra, config), Services(collibra, None, cancel, progress), config, options)
+        result = execute(
+            lambda: _plan(collibra, config, options), Services(collibra, None, cancel, progress), config, options
+        )
     return replace(result, source="expiry", lists_all_checks=False)
 
 
-def _plan(collibra: CollibraClient, config: Config) -> Planned:
+def _plan(collibra: CollibraClient, config: Config, options: Options) -> Planned:
     catalog, findings = read_without_source(collibra, config)
     _require_settings(catalog.rules.resolved, config)
-    plan = _plan_expiry(catalog, config.collibra.general.naming_delimiter)
+    plan = plan_dropped_core_checks(catalog, config, options.allow_removals)
+    plan += _plan_expiry(unchanged_assets(plan, catalog), catalog, config.collibra.general.naming_delimiter)
     plan += plan_summaries(plan, catalog) + findings
     return Planned(plan, _with_tables(catalog, plan, collibra, config.collibra.general.naming_delimiter))
 
@@ -46,8 +50,8 @@ def _plan(collibra: CollibraClient, config: Config) -> Planned:
 def _with_tables(catalog: Catalog, plan: Plan, collibra: CollibraClient, delimiter: str) -> Catalog:
     """A transition names its table, and without table summaries no table has been read."""
     resolved = catalog.rules.resolved
-    expired = (catalog.assets[change.asset_id] for change in plan.changes if change.kind == "check")
-    subjects = {CatalogAsset(each.other, each.other_name) for asset in expired for each in catalog.subjects_of(asset)}
+    changed = (catalog.assets[change.asset_id] for change in plan.changes if change.kind == "check")
+    subjects = {CatalogAsset(each.other, each.other_name) for asset in changed for each in catalog.subjects_of(asset)}
     if resolved.table_summary or not subjects:
         return catalog
     no_tables = TablesByName((), delimiter)
@@ -55,25 +59,20 @@ def _with_tables(catalog: Catalog, plan: Plan, collibra: CollibraClient, delimit
     return replace(catalog, state=replace(catalog.state, table_of=table_of or {}))
 
 
-def _plan_expiry(catalog: Catalog, delimiter: str) -> Plan:
-    values = stale_values(catalog.rules.resolved)
-    expired, warnings = [], []
-    for asset in filter(catalog.is_in_domains, catalog.counted()):
+def _plan_expiry(assets: Iterable[CheckAsset], catalog: Catalog, delimiter: str) -> Plan:
+    stale, warnings = [], []
+    for asset in assets:
         result = catalog.result_of(asset)
         if result.is_stale:
-            expired.append(replace(as_it_is(asset, delimiter), values=values))
-        elif result.last_run is None and not result.is_empty:
+            stale.append(expired(asset, catalog, delimiter))
+        elif not (result.last_run or result.last_sync) and not result.is_empty:
             warnings.append(RunWarning(_NO_DATE, asset.name))
-    plan = diff(expired, catalog.assets, catalog.all_accounts)
-    return plan + Plan(expired_count=len(expired), warnings=tuple(warnings))
+    plan = diff(stale, catalog.assets, catalog.all_accounts)
+    return plan + Plan(expired_count=len(stale), warnings=tuple(warnings))
 
 
 def _require_settings(resolved: ResolvedConfig, config: Config) -> None:
-    errors = {}
-    if not config.results.stale_after_days:
-        errors["results.stale_after_days"] = "This is missing. --expire-stale needs the number of days."
-    if LAST_RUN not in resolved.attributes:
+    if resolved.attributes.keys().isdisjoint((LAST_RUN, LAST_SYNC)):
         key = f"collibra.attribute_types.{LAST_RUN}"
-        errors[key] = f"{resolved.errors.get(key, 'This is missing.')} --expire-stale goes by this date."
-    if errors:
-        raise ConfigError(config.error_message(key, message) for key, message in errors.items())
+        reason = resolved.errors.get(key, "This is missing.")
+        raise ConfigError(config.error_message(key, f"{reason} --expire-stale needs this date or the last-sync date."))

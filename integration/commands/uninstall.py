@@ -112,13 +112,11 @@ def _plan_deletions(
     plan = add_copies(plan, evidence, catalog)
     # An earlier run may have deleted a table's checks and failed on its summary.
     plan += plan_summaries(plan, catalog, [table.id for table in catalog.state.tables.values() if table.values])
-    reason = _reason_to_hold(plan, config, incomplete_reason or evidence.failure, options.allow_removals)
+    reason = _reason_to_hold(plan, incomplete_reason or evidence.failure, options.allow_removals)
     return hold(plan, reason, lambda _: True) if reason else plan
 
 
-def _reason_to_hold(plan: Plan, config: Config, read_failure: str | None, allowed: int | None) -> str | None:
-    if keys := config.mistaken_safety_keys:
-        return f"Nothing is written until these unknown keys are corrected: {', '.join(keys)}."
+def _reason_to_hold(plan: Plan, read_failure: str | None, allowed: int | None) -> str | None:
     if read_failure:
         return f"{read_failure}, so nothing is written. Run again."
     count = sum(change.is_removal for change in plan.changes)

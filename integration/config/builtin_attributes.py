@@ -21,8 +21,9 @@ class ValueSettings:
     """What a value may depend on besides its check."""
 
     now: datetime
-    # Whether Passing Fraction is written as a percentage.
+    # Whether the passing fraction and Collibra's built-in Threshold are written as percentages.
     percent: bool
+    threshold_in_percent: bool
     score_mode: ScoreMode
     # Collibra's built-in Threshold means the lowest passing score, and not the highest failing share.
     threshold_is_score: bool
@@ -71,7 +72,7 @@ def _threshold(check: Check, settings: ValueSettings) -> float | None:
     if check.threshold is None or not settings.threshold_is_score:
         return check.threshold
     lowest_passing = max(1 - check.threshold, 0)
-    return round(lowest_passing * 100 if settings.percent else lowest_passing, 10)
+    return round(lowest_passing * 100 if settings.threshold_in_percent else lowest_passing, 10)
 
 
 def _incident_links(check: Check, _settings: ValueSettings) -> Links | None:
@@ -128,6 +129,7 @@ _TABLE = (
         default=builtin_ids.PREDICATE,
         kinds=("String", "Script"),
         value=lambda check, _: _code(check.definition),
+        ownership=Ownership.ORIGINAL,
     ),
     BuiltinAttribute(
         key=LINK,
@@ -178,7 +180,6 @@ _TABLE = (
         default=_custom_type("Soda Status"),
         kinds=("String", "SingleValueList"),
         value=lambda check, _: check.status,
-        ownership=Ownership.OWN_ACCOUNT,
         is_result=True,
     ),
     BuiltinAttribute(
@@ -186,7 +187,6 @@ _TABLE = (
         default=_custom_type("Measured Value"),
         kinds=("Numeric",),
         value=lambda check, _: check.value,
-        ownership=Ownership.OWN_ACCOUNT,
         needs_decimals=True,
         is_result=True,
     ),

@@ -57,9 +57,23 @@ CODE_PART_OF_SET = BuiltinId("", "Code Value is part of Code Set", "CodeValueIsP
 
 COLUMN_PART_OF_TABLE = _builtin(7042, "is part of", "ColumnIsPartOfTable")
 OWNER = _builtin(5040, "Owner")
-ACCEPTED = _builtin(5009, "Accepted")
+CANDIDATE = _builtin(5008, "Candidate")
 OBSOLETE = _builtin(5011, "Obsolete")
 DIMENSIONS_DOMAIN = _builtin(6019, "Data Quality Dimensions")
+
+# The values in Soda's example config that mean nothing in other tenants. Its script made every key mandatory, so real
+# configs still have them.
+SODA_PLACEHOLDERS = frozenset(
+    (
+        "01975dd9-a7b0-79fb-bb74-2c1f76402663",
+        "f7e0a26b-eed6-4ba9-9152-4a1363226640",
+        "abc-123",
+        "0197377f-e595-7434-82c7-3ce1499ac620",
+        "01975b4a-0ace-79f6-b5ec-68656ca60b11",
+        "01975f7b-0c04-7b98-9fb8-6635261a7c7b",
+        MISPRINTED_COLUMN.id,
+    )
+)
 
 # The types that --init looks for, by the key under table_summary. Collibra has none, so an admin creates them. Each
 # name has "Soda" in it, because another tool may fill a general type such as Data Quality Score on the same table.

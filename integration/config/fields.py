@@ -11,8 +11,6 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     SecretStr,
-    ValidatorFunctionWrapHandler,
-    WrapValidator,
     model_validator,
 )
 
@@ -60,13 +58,9 @@ def _required(text: str) -> str:
     return text
 
 
-def _secret(value: Any, validate: ValidatorFunctionWrapHandler) -> SecretStr:
-    if hasattr(value, "get_secret_value"):
-        return SecretStr(value.get_secret_value())
-    # Pydantic 2.8 rejects a string from an environment variable that is not UTF-8.
-    text = value if isinstance(value, str) else validate(value).get_secret_value()
+def _without_line_ends(secret: SecretStr) -> SecretStr:
     # `echo` leaves a trailing newline in a Kubernetes Secret. Spaces are kept, since a password may contain them.
-    return SecretStr(text.strip("\r\n"))
+    return SecretStr(secret.get_secret_value().strip("\r\n"))
 
 
 def _http_url(text: str) -> str:
@@ -139,7 +133,7 @@ Flag = Annotated[bool, AnyCase]
 Integer = Annotated[int, AnyDigits]
 OptionalInteger = Annotated[int | None, AnyDigits]
 Number = Annotated[float, AnyDigits]
-Secret = Annotated[SecretStr, WrapValidator(_secret)]
+Secret = Annotated[SecretStr, AfterValidator(_without_line_ends)]
 CollibraUrl = Annotated[Text, AfterValidator(_http_url), AfterValidator(_collibra_root)]
 SodaUrl = Annotated[Text, AfterValidator(_http_url), AfterValidator(_soda_api)]
 IdMap = Annotated[dict[str, Id], BeforeValidator(_parse_map)]

@@ -49,7 +49,7 @@ def _key(canonical: Schema, definitions: Schema) -> Schema:
 
 def _value(canonical: Schema, definitions: Schema) -> Schema:
     # An optional value is an anyOf that ends with null, and every key may be empty anyway.
-    canonical = {**canonical, **(canonical.get("anyOf") or canonical.get("allOf") or [{}])[0]}
+    canonical = {**canonical, **canonical.get("anyOf", [{}])[0]}
     if "$ref" in canonical:
         canonical = definitions[canonical["$ref"].rpartition("/")[2]]
     kind = canonical.get("type")

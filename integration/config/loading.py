@@ -10,7 +10,7 @@ from typing import Any, get_args
 from pydantic import ValidationError
 
 from integration.config.fields import MISSING_OR_EMPTY, Section
-from integration.config.keys import is_mistaken_safety_key, nearest_key, subsection
+from integration.config.keys import nearest_key, subsection
 from integration.config.schema import Config, FailedRows, Tuning, error_message
 from integration.config.variables import VARIABLE, substitute
 from integration.config.yaml_file import MAX_CHARACTERS, read_yaml
@@ -155,8 +155,7 @@ class _Reader:
         self._errors: dict[str, str] = {}
         self._override_hints: dict[str, str] = {}
         self._unset: dict[str, str] = {}
-        # The dotted key as it may be shown, the name as it is written, and the value.
-        self._unknown: list[tuple[str, str, Any]] = []
+        self._unknown: list[str] = []
         self._characters = 0
         self._key_hints = 0
 
@@ -171,18 +170,15 @@ class _Reader:
             self._check_ca_bundle()
         self._check_required()
         self._check_write_back_targets()
-        if not self._only_validates:
-            self._ignore_invalid_tuning(origin)
         config = self._validate()
-        strict = self._only_validates or (self._flag("strict") is True)
+        strict = self._only_validates or self._flag("strict")
         label = "Unknown key." if strict else "Unknown key, ignored."
-        unknown = [error_message(origin, key, label + self._key_hint(key)) for key, _, _ in self._unknown]
-        # The warnings are about repeated keys and invalid tuning, which are ignored just as unknown keys are.
+        unknown = [error_message(origin, key, label + self._key_hint(key)) for key in self._unknown]
+        # The warnings are about repeated keys, whose first value is ignored just as an unknown key is.
         if self._errors or (strict and (unknown or self.warnings)):
             errors = [error_message(origin, key, text) for key, text in self._errors.items()]
             raise ConfigError(errors + self.warnings + unknown)
-        mistaken = [key for key, name, value in self._unknown if is_mistaken_safety_key(key, name, value, self._values)]
-        return config.with_origin(origin, self.warnings + unknown, mistaken)
+        return config.with_origin(origin, self.warnings + unknown)
 
     def _flag(self, key: str) -> bool | None:
         """Read a top-level flag even if other keys are invalid. None if it is invalid itself."""
@@ -200,7 +196,7 @@ class _Reader:
             if key in self._ignored:
                 continue
             if name not in section.model_fields:
-                self._record_unknown_key(prefix + _shown_key(name), name, value)
+                self._record_unknown_key(prefix + _shown_key(name))
             elif name in seen:
                 self._errors[key] = "This key is given twice, in different letter case. Keep one."
             elif (inner := subsection(section, name)) is None:
@@ -211,12 +207,12 @@ class _Reader:
                 self._errors[key] = "This is a section: put its keys on indented lines below it."
             seen.add(name)
 
-    def _record_unknown_key(self, key: str, name: str, value: Any) -> None:
+    def _record_unknown_key(self, key: str) -> None:
         # A misspelt or wrongly indented key may be the setting that keeps private rows out of storage.
         if self._purpose is Purpose.SAMPLES and (key.startswith("failed_rows.") or key in FailedRows.model_fields):
             self._errors[key] = f"Unknown key, so no sample is stored.{self._key_hint(key)}"
         else:
-            self._unknown.append((key, name, value))
+            self._unknown.append(key)
 
     def _key_hint(self, key: str) -> str:
         # Each hint takes milliseconds, and a file that is not a config can have tens of thousands of keys.
@@ -328,18 +324,6 @@ class _Reader:
                 )
             elif targets.count(target.casefold()) > 1:
                 self._errors[key] = f"Several entries write '{target}'. Keep one."
-
-    def _ignore_invalid_tuning(self, origin: str) -> None:
-        """Version 0.1.0 ignored a `tuning` key, whatever it held. Such a file must still load, so errors only warn."""
-        keys = [key for key in self._values if key.startswith("tuning.")]
-        try:
-            Config.model_validate(self._nested(keys))
-        except ValidationError as error:
-            self._errors.update(_messages(error))
-        for key in list(self._errors):
-            if key.partition(".")[0] == "tuning":
-                self._values.pop(key, None)
-                self.warnings.append(error_message(origin, key, f"Invalid, ignored. {self._errors.pop(key)}"))
 
     def _nested(self, keys: list[str]) -> dict[str, Any]:
         document: dict[str, Any] = {}

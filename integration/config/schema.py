@@ -1,6 +1,5 @@
 """Every config key, with its default. The `collibra` and `soda` sections are in service_sections.py."""
 
-from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -55,20 +54,20 @@ class Http(Section):
 
 
 class Results(Section):
-    stale_after_days: OptionalInteger = Field(
-        default=None,
+    stale_after_days: Integer = Field(
+        default=35,
         ge=1,
         le=36500,
-        description="The number of days after a check's last run when its result is cleared.",
+        description="The number of days after a check's last run when a pass is cleared and a failure is marked stale.",
     )
 
 
 class Removal(Section):
     on_removed: Annotated[Literal["delete", "retire", "keep"], AnyCase] = Field(
-        default="delete", description="What happens to the asset of a deleted check."
+        default="retire", description="What happens to the asset of a deleted check."
     )
     on_excluded: Annotated[Literal["delete", "retire", "keep"], AnyCase] = Field(
-        default="keep", description="What happens to the asset of a check that a filter excludes."
+        default="retire", description="What happens to the asset of a check that a filter excludes."
     )
     max_assets: Integer = Field(
         default=250, ge=0, description="All removals are held if more assets than this would be removed."
@@ -86,13 +85,9 @@ class Removal(Section):
         default=builtin_ids.OBSOLETE.id, description="The id or name of the status of a retired asset."
     )
     active_status_id: Id = Field(
-        default=builtin_ids.ACCEPTED.id,
+        default=builtin_ids.CANDIDATE.id,
         description="The id or name of the status that a retired asset gets when its check returns.",
     )
-
-    @property
-    def retires(self) -> bool:
-        return "retire" in (self.on_removed, self.on_excluded)
 
 
 class Rejects(Section):
@@ -105,7 +100,7 @@ class Rejects(Section):
 
 class Owners(Section):
     mode: Annotated[Literal["replace", "add"], AnyCase] = Field(
-        default="replace", description="Whether the owners from Collibra replace those in Soda or are added to them."
+        default="add", description="Whether the owners from Collibra replace those in Soda or are added to them."
     )
     inherited: Flag = Field(
         default=True, description="Whether to use inherited owners as well as those set on the table itself."
@@ -117,8 +112,8 @@ class Owners(Section):
         default=False,
         description="Whether to map a Collibra group to the Soda group of the same name, or else to its members.",
     )
-    max_changes: OptionalInteger = Field(
-        default=None, ge=0, description="All changes of owners are held if more datasets than this would change."
+    max_changes: Integer = Field(
+        default=20, ge=0, description="All changes of owners are held if more datasets than this would change."
     )
 
 
@@ -282,17 +277,15 @@ class Config(Section):
     environment_overrides: Flag = Field(
         default=True, description="Whether environment variables such as COLLIBRA_PASSWORD override the config's keys."
     )
-    strict: Flag = Field(default=False, description="Whether an unknown key is an error rather than a warning.")
+    strict: Flag = Field(default=True, description="Whether an unknown or repeated key is an error, not a warning.")
 
     _origin: str = "config"
-    _mistaken_safety_keys: tuple[str, ...] = ()
     _warnings: tuple[str, ...] = ()
 
-    def with_origin(self, origin: str, warnings: list[str], mistaken_safety_keys: Iterable[str] = ()) -> Self:
+    def with_origin(self, origin: str, warnings: list[str]) -> Self:
         config = self.model_copy()
         config._origin = origin
         config._warnings = tuple(warnings)
-        config._mistaken_safety_keys = tuple(mistaken_safety_keys)
         return config
 
     def with_tuning(self, constants: Tuning) -> Self:
@@ -304,10 +297,19 @@ class Config(Section):
     def warnings(self) -> tuple[str, ...]:
         return self._warnings
 
-    @property
-    def mistaken_safety_keys(self) -> tuple[str, ...]:
-        """The unknown keys that were probably meant as settings of `removal` or `owners`."""
-        return self._mistaken_safety_keys
+    def is_chosen(self, key: str) -> bool:
+        """Whether the user chose the value of a dotted key. A default or one of Soda's placeholders is no choice."""
+        value: object = self
+        while key and isinstance(value, Section):
+            name, _, key = key.partition(".")
+            if name not in value.model_fields_set:
+                return False
+            value = getattr(value, name)
+        if isinstance(value, dict):
+            value = value.get(key)
+        return not all(
+            each in builtin_ids.SODA_PLACEHOLDERS for each in (value if isinstance(value, tuple) else [value])
+        )
 
     def error_message(self, key: str, message: str) -> str:
         return error_message(self._origin, key, message)

@@ -30,10 +30,10 @@ class CollibraGeneral(Section):
     )
     passing_fraction_scale: Annotated[Literal["fraction", "percent"] | None, AnyCase] = Field(
         default=None,
-        description="Whether Passing Fraction is written as a fraction or a percentage, which is detected by default.",
+        description="The scale of the passing fraction: by default percent for the built-in type, else a fraction.",
     )
     score: Annotated[ScoreMode, AnyCase] = Field(
-        default="rows",
+        default="rows_or_result",
         description="Whether a check's score comes from its rows, its rows or else its result, or its result.",
     )
     datasource_prefixes: TextMap = Field(
@@ -153,7 +153,7 @@ class SodaGeneral(Section):
         default=(), description="Globs for the data sources to leave out, even if they are included."
     )
     sync_monitors: Flag = Field(default=True, description="Whether to sync metric monitors as well as checks.")
-    derive_row_metrics: Flag = Field(default=False, description="Whether to derive row counts for Soda v3 checks.")
+    derive_row_metrics: Flag = Field(default=True, description="Whether to derive row counts for Soda v3 checks.")
 
 
 class SodaAttributes(Section):
@@ -171,6 +171,8 @@ class SodaAttributes(Section):
         default={"description": builtin_ids.DESCRIPTION.id},
         description="Maps a check attribute in Soda to the id or name of an attribute type in Collibra.",
     )
+
+    sync_monitors: Any = Field(default=None, description="Ignored here, as by Soda's script. Set it under general.")
 
     @property
     def custom(self) -> dict[str, str]:

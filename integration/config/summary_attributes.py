@@ -45,9 +45,16 @@ def table_status(checks: Sequence[CheckSummary]) -> str:
     return min((check.status for check in checks), key=TABLE_STATUSES.index, default=INCOMPLETE)
 
 
-def _mean_score(checks: Sequence[CheckSummary]) -> float | None:
-    scores = [check.score for check in checks if check.score is not None]
-    return round(fsum(scores) / len(scores), 2) if scores else None
+def mean_score(checks: Sequence[CheckSummary]) -> float | None:
+    """A stale pass does not count, and only perfect scores give 100."""
+    scores = [check.score for check in checks if check.score is not None and check.status != INCOMPLETE]
+    if not scores:
+        return None
+    return min(round(fsum(scores) / len(scores), 2), 100 if min(scores) >= 100 else 99.99)
+
+
+def table_score(checks: Sequence[CheckSummary]) -> float | None:
+    return None if table_status(checks) == INCOMPLETE else mean_score(checks)
 
 
 def _result(checks: Sequence[CheckSummary]) -> bool | None:
@@ -71,7 +78,7 @@ def _last_run(checks: Sequence[CheckSummary]) -> datetime | None:
 SUMMARY_ATTRIBUTES = {
     "status_attribute": SummaryAttribute(("String", "SingleValueList"), table_status, needs=(RESULT,)),
     "score_attribute": SummaryAttribute(
-        ("Numeric",), _mean_score, needs=(QUALITY_SCORE, FRACTION), needs_decimals=True
+        ("Numeric",), table_score, needs=(QUALITY_SCORE, FRACTION), needs_decimals=True
     ),
     "result_attribute": SummaryAttribute(("Boolean",), _result, needs=(RESULT,)),
     "failing_checks_attribute": SummaryAttribute(("Numeric",), _failing, needs=(RESULT,)),

@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 import dagster as dg
 from pydantic import Field
 
-from integration.api import ConfigError, run_sync
+from integration.api import run_sync
 from integration.dagster.reporting import failure_message, report_metadata, warnings_of
+from integration.errors import ConfigError
 
 
 class SodaCollibraResource(dg.ConfigurableResource):

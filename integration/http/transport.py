@@ -7,7 +7,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from http.client import IncompleteRead
 from http.cookiejar import DefaultCookiePolicy
@@ -46,6 +46,8 @@ class Call:
     path: str
     params: Mapping[str, Any] | None = None
     body: Any = None
+    # Makes the body of each attempt after the wait for the rate limit, for a body that must be up to date.
+    make_body: Callable[[], Any] | None = None
     form: Mapping[str, str] | None = None
     rate_limiter: RateLimiter | None = None
     # Only an idempotent call is retried after a transient error. Otherwise the caller must read the state first.
@@ -158,14 +160,16 @@ class Transport:
     def _exchange(self, call: Call, authorization: str | None) -> Any:
         label = f"{self._service}: {call.method} {call.path}"
         rate_limit = call.rate_limiter.slot() if call.rate_limiter else nullcontext()
-        with rate_limit, self._connections:
-            self._cancel.raise_if_cancelled()
-            if self._fatal_error:
-                raise self._fatal_error
-            self._count(call)
-            started = clock.monotonic()
-            reply = self._request(label, call, authorization)
-            log.debug("%s -> %d in %.0f ms", label, reply.status, (clock.monotonic() - started) * 1000)
+        with rate_limit:
+            call = replace(call, body=call.make_body()) if call.make_body else call
+            with self._connections:
+                self._cancel.raise_if_cancelled()
+                if self._fatal_error:
+                    raise self._fatal_error
+                self._count(call)
+                started = clock.monotonic()
+                reply = self._request(label, call, authorization)
+                log.debug("%s -> %d in %.0f ms", label, reply.status, (clock.monotonic() - started) * 1000)
         self._raise_for_status(label, reply)
         if call.method == "DELETE" and not reply.body:
             return None

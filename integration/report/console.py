@@ -73,7 +73,11 @@ def _completion_lines(result: RunResult) -> Iterator[str]:
     yield from (RULE, _BANNERS[result.exit_code], RULE)
     yield from scope_lines(result)
     yield from (f"{label}: {counts[name]}" for name, label in _LINES.items() if shows_zeros or counts[name])
-    shown = {**counts, "checks_failing": _failing_in_soda(result, counts["checks_failing_stale"])}
+    shown = (
+        {**counts, "checks_failing": f"{counts['checks_failing']} ({stale} stale)"}
+        if (stale := counts["checks_failing_stale"])
+        else counts
+    )
     yield from (f"{label}: {shown[name]}" for name, label in _LINES_IF_NONZERO.items() if shown[name])
     yield from (f"🔑 {line}" for line in coverage_lines(result))
     if suggested := len(result.plan.suggestions):
@@ -85,12 +89,6 @@ def _completion_lines(result: RunResult) -> Iterator[str]:
     yield RULE
     yield from transition_section(result)
     yield from notification_lines(result)
-
-
-def _failing_in_soda(result: RunResult, stale: int) -> int | str:
-    """Unlike `checks_failing`, this includes the failures that were cleared as stale, because Soda still lists them."""
-    total = sum(row.is_failing for row in result.plan.checks)
-    return f"{total} ({stale} stale)" if stale else total
 
 
 def _rejected_lines(result: RunResult) -> Iterator[str]:

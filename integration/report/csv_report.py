@@ -58,11 +58,11 @@ def csv_rows(result: RunResult, status: WriteStatus) -> Iterator[Sequence[str]]:
 
 
 def worst_first(rows: Iterable[CheckRow]) -> list[CheckRow]:
-    """Sort by result. Within one, cleared failures come first, and so do the most failed rows."""
+    """Sort by result. Within one, the most failed rows come first."""
 
-    def rank(row: CheckRow) -> tuple[int, bool, int]:
+    def rank(row: CheckRow) -> tuple[int, int]:
         failed_rows = row.check.rows.failed if row.check.passed is False else None
-        return list(RESULTS).index(result_of(row)), not row.is_failing, -(failed_rows or 0)
+        return list(RESULTS).index(result_of(row)), -(failed_rows or 0)
 
     return sorted(rows, key=rank)
 

@@ -1,10 +1,10 @@
-"""Writes the reports and metrics that the flags ask for. A failure is logged and does not change the exit code."""
+"""Writes the reports and metrics that the flags ask for. A failure makes the exit code 3."""
 
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
+from typing import Any
 
 from integration.errors import SyncError
 from integration.report import metrics
@@ -14,9 +14,9 @@ from integration.report.json_report import json_bytes
 from integration.storage import Location, StorageError, Url, check_protocol, write_file
 from integration.sync.result import RunResult
 from integration.util.concurrency import CancelToken
+from integration.util.warnings import WarningGroup
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -52,31 +52,30 @@ def usable_destinations(to: Destinations) -> tuple[Destinations, list[str]]:
     return remaining, errors
 
 
-def deliver(result: RunResult, to: Destinations, cancel: CancelToken | None = None) -> bool:
-    """Return whether every requested report was delivered."""
-    delivered = [
-        _try_deliver("--report-json", _write_json, result, to.json_file),
-        _try_deliver("--report-html", _write_html, result, to.html_file),
-        _try_deliver("--report-csv", _write_csv, result, to.csv_file),
+def deliver(result: RunResult, to: Destinations, cancel: CancelToken | None = None) -> RunResult:
+    """Return the result with a warning for each failure. Those that show the exit code come last, to include it."""
+    writers: list[tuple[str, Callable[[RunResult, Any], None], object]] = [
+        ("--report-csv", _write_csv, to.csv_file),
+        ("--report-html", _write_html, to.html_file),
+        ("--report-json", _write_json, to.json_file),
     ]
     # A dry run exports no metrics, because they could silence an alert about the real sync.
-    if (to.metrics_file or to.pushgateway) and not result.dry_run:
-        delivered.append(_try_deliver("--metrics-file", metrics.write_metrics, result, to.metrics_file))
+    if not result.dry_run:
         push = partial(metrics.push_metrics, ca_bundle=to.ca_bundle, cancel=cancel or CancelToken())
-        delivered.append(_try_deliver("--metrics-pushgateway", push, result, to.pushgateway))
-    return all(delivered)
-
-
-def _try_deliver(flag: str, send: Callable[[RunResult, T], None], result: RunResult, destination: T | None) -> bool:
-    try:
-        if destination:
-            send(result, destination)
-    except Exception as error:
-        log.debug("%s failed", flag, exc_info=True)
-        cause = str(error) if isinstance(error, OSError | SyncError) else type(error).__name__
-        log.error("%s was not delivered: %s", flag, cause)
-        return False
-    return True
+        writers += [
+            ("--metrics-pushgateway", push, to.pushgateway),
+            ("--metrics-file", metrics.write_metrics, to.metrics_file),
+        ]
+    for flag, write, destination in writers:
+        try:
+            if destination:
+                write(result, destination)
+        except Exception as error:
+            log.debug("%s failed", flag, exc_info=True)
+            cause = str(error) if isinstance(error, OSError | SyncError) else type(error).__name__
+            warning = WarningGroup(f"{flag} was not delivered: {cause}", needs_attention=True)
+            result = replace(result, warnings=(*result.warnings, warning))
+    return result
 
 
 def _write_json(result: RunResult, location: Location) -> None:

@@ -17,7 +17,7 @@ def log_warnings(result: RunResult, log: logging.Logger) -> None:
     """Leaves out the warnings that `log_exit_reason` repeats."""
     repeated = {record.warning for record in result.not_attempted}
     for warning in result.warnings:
-        if warning.message not in repeated:
+        if warning.message not in repeated and not warning.needs_attention:
             log.warning("%s", warning)
 
 
@@ -32,7 +32,7 @@ def log_exit_reason(result: RunResult, log: logging.Logger) -> None:
 
 def attention_text(result: RunResult) -> str:
     """Every cause of exit code 3, or an empty string."""
-    parts = (_rejected, _not_attempted, _failed_notifications, _held)
+    parts = (_unmet_requests, _rejected, _not_attempted, _failed_notifications, _held)
     return "\n".join(line for part in parts for line in part(result))
 
 
@@ -40,6 +40,10 @@ def reject_totals(result: RunResult) -> Iterator[str]:
     counts = Counter(record.reason for record in result.rejects)
     lines = [f"{count:,} in all: {one_line(reason, width=None)}" for reason, count in counts.most_common()]
     return (f"  {line}" for line in limited(lines, _MAX_REASONS_SHOWN))
+
+
+def _unmet_requests(result: RunResult) -> Iterator[str]:
+    return (str(warning) for warning in result.warnings if warning.needs_attention)
 
 
 def _rejected(result: RunResult) -> Iterator[str]:

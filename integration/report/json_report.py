@@ -144,7 +144,7 @@ def _suggestion_entry(suggestion: Suggestion) -> Json:
         "dataset": suggestion.dataset,
         "candidates": [asdict(each) for each in suggestion.candidates],
         "datasets": list(suggestion.datasets),
-        "linked": suggestion.is_linked,
+        "linked": False,
     }
 
 

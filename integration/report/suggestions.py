@@ -14,23 +14,20 @@ def suggestion_lines(suggestions: Sequence[Suggestion]) -> Iterator[str]:
     if not suggestions:
         return
     yield ""
-    yield "# These entries would link or confirm tables for datasets. They are guesses from names, so check each"
+    yield "# These entries would link datasets to tables. They are guesses from names, so check each"
     yield "# table, or choose one that is commented out. Put them in the config before any existing entries."
     yield "table_mapping:"
-    # Entries for unlinked datasets matter most. Entries that overlap give the same table, so the order is free.
-    ordered = sorted(suggestions, key=lambda each: each.is_linked)
-    for suggestion in ordered[:_MAX_ENTRIES_SHOWN]:
+    for suggestion in suggestions[:_MAX_ENTRIES_SHOWN]:
         yield from _entry_lines(suggestion)
-    if len(ordered) > _MAX_ENTRIES_SHOWN:
-        yield f"  # and {len(ordered) - _MAX_ENTRIES_SHOWN:,} more, which --report-json lists"
+    if len(suggestions) > _MAX_ENTRIES_SHOWN:
+        yield f"  # and {len(suggestions) - _MAX_ENTRIES_SHOWN:,} more, which --report-json lists"
 
 
 def _entry_lines(suggestion: Suggestion) -> Iterator[str]:
     names = ", ".join(suggestion.datasets[:_MAX_DATASETS_SHOWN])
     if len(suggestion.datasets) > _MAX_DATASETS_SHOWN:
         names += f" and {len(suggestion.datasets) - _MAX_DATASETS_SHOWN:,} more"
-    effect = "Confirms" if suggestion.is_linked else "Links"
-    yield f"  # {effect} {one_line(names, width=None)}"
+    yield f"  # Links {one_line(names, width=None)}"
     yield f"  - datasource: {yaml_quoted(suggestion.datasource)}"
     yield f"    dataset: {yaml_quoted(suggestion.dataset)}"
     for position, candidate in enumerate(suggestion.candidates):

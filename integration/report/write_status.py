@@ -64,7 +64,9 @@ class WriteStatus:
         for update in self._result.plan.updates:
             done = applied.get(update.dataset.id) or DatasetUpdate(dataset=update.dataset)
             owners = update.owners if done.owners is None else None
-            attributes = tuple(each for each in update.attributes if each not in done.attributes)
+            attributes = tuple(
+                each for each in update.attributes if each.name not in {one.name for one in done.attributes}
+            )
             if owners is not None or attributes:
                 yield DatasetUpdate(dataset=update.dataset, owners=owners, attributes=attributes)
 

@@ -18,7 +18,6 @@ from integration.sync.coverage import measure_coverage
 from integration.sync.inputs import Inputs, Matches
 from integration.sync.match.classify import Catalog
 from integration.sync.match.selection import Selection
-from integration.sync.match.stored_results import DEFAULT_STALE_DAYS
 from integration.sync.notify import Notifications, check_notify, notify
 from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
@@ -109,7 +108,7 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
         only_datasources=options.datasources,
         since=options.since,
         disabled=disabled_parts(planned.catalog.rules.resolved, config) if planned and planned.catalog else (),
-        stale_after_days=config.results.stale_after_days or DEFAULT_STALE_DAYS,
+        stale_after_days=config.results.stale_after_days,
         collibra_url=config.collibra.base_url,
         run_id=run_id,
         started=started,

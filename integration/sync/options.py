@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from numbers import Integral
-from typing import Any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,8 +42,6 @@ class Options:
 class InvalidOption:
     name: str
     reason: str
-    # The value for a caller that goes on regardless. It never does more than the caller asked for.
-    safe_value: Any
 
 
 def invalid_options(options: Options) -> Iterator[InvalidOption]:
@@ -52,19 +49,15 @@ def invalid_options(options: Options) -> Iterator[InvalidOption]:
         allowed: object = getattr(options, name)
         if allowed is not None and options.defers_guarded_changes:
             reason = "a run filtered by time leaves removals and changes of owners to the full sync"
-            yield InvalidOption(name=name, reason=reason, safe_value=None)
+            yield InvalidOption(name=name, reason=reason)
         elif allowed is not None and not _is_count(allowed):
-            # A number such as 10.0 or infinity has always been accepted as a limit.
-            limit = allowed if isinstance(allowed, int | float) and allowed >= 0 else None
-            yield InvalidOption(name=name, reason="give a whole number, 0 or more", safe_value=limit)
+            yield InvalidOption(name=name, reason="give a whole number, 0 or more")
     for name, patterns in (("datasets", options.datasets), ("datasources", options.datasources)):
-        filled = tuple(pattern for pattern in patterns if str(pattern).strip())
-        if filled != patterns:
-            # Without any pattern, the run would select every dataset.
-            yield InvalidOption(name=name, reason="this is empty, or has an empty name", safe_value=filled or patterns)
+        if not all(str(pattern).strip() for pattern in patterns):
+            yield InvalidOption(name=name, reason="this is empty, or has an empty name")
     if options.narrowed and options.retire_leftovers:
         reason = "a run filtered by dataset, data source or time removes no asset"
-        yield InvalidOption(name="retire_leftovers", reason=reason, safe_value=False)
+        yield InvalidOption(name="retire_leftovers", reason=reason)
 
 
 def _is_count(value: object) -> bool:

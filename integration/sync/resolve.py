@@ -29,15 +29,14 @@ _PART_NAMES = {
     "collibra.responsibilities.": "Owners in Soda",
     "dataset_attributes.": "A dataset attribute in Soda",
     "table_summary.": "A value of the table summary",
-    "removal.retired_status_id": "Retiring assets",
-    "removal.active_status_id": "Restoring retired assets",
+    "removal.retired_status_id": "The status of retired assets",
+    "removal.active_status_id": "The status of restored assets",
 }
 
 
-def resolve(collibra: CollibraClient, config: Config, retires: bool) -> ResolvedConfig:
-    """`retires` says whether the run needs the retired and active statuses."""
+def resolve(collibra: CollibraClient, config: Config) -> ResolvedConfig:
     resolved = collibra.resolved_configs.get(
-        retires, lambda: resolve_config(config, read_configured_metamodel(collibra, config, retires), retires)
+        None, lambda: resolve_config(config, read_configured_metamodel(collibra, config))
     )
     require_types(resolved, config)
     return resolved
@@ -82,6 +81,6 @@ def config_warnings(resolved: ResolvedConfig, config: Config) -> Iterator[RunWar
     domains = domain_keys(config)
     for key, message in resolved.errors.items():
         effect = "This run does not need it." if key in domains else "That part of the sync is off."
-        yield RunWarning(config.error_message(key, f"{message} {effect}"))
+        yield RunWarning(config.error_message(key, f"{message} {effect}"), needs_attention=config.is_chosen(key))
     for key, message in resolved.warnings.items():
         yield RunWarning(config.error_message(key, message))

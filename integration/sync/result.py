@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
 
+from integration.config.schema import Results
 from integration.errors import ConfigError
 from integration.model import Reject
 from integration.sync.apply.result import NotAttempted
 from integration.sync.coverage import Coverage
 from integration.sync.match.selection import SkippedDataset
-from integration.sync.match.stored_results import DEFAULT_STALE_DAYS
 from integration.sync.notify import Notifications
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan, count_changes
 from integration.sync.plan.transitions import Transition
@@ -69,7 +69,7 @@ class RunResult:
     since: datetime | None = None
     disabled: tuple[DisabledPart, ...] = ()
     lists_all_checks: bool = True
-    stale_after_days: int = DEFAULT_STALE_DAYS
+    stale_after_days: int = Results().stale_after_days
     collibra_url: str = ""
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
     started: datetime = field(default_factory=lambda: clock.now())
@@ -115,7 +115,11 @@ class RunResult:
             return ExitCode.BAD_USAGE
         if self.error:
             return ExitCode.FAILED
-        if self.has_unwritten_changes or self.notifications.failures:
+        if (
+            self.has_unwritten_changes
+            or self.notifications.failures
+            or any(each.needs_attention for each in self.warnings)
+        ):
             return ExitCode.NEEDS_ATTENTION
         return ExitCode.IN_SYNC
 
@@ -139,7 +143,7 @@ class RunResult:
             "checks": len(plan.checks),
             "checks_unchanged": sum(row.asset_id not in changed for row in plan.checks),
             "checks_adopted": sum(row.adopted for row in plan.checks),
-            "checks_failing": sum(row.check.status == "fail" for row in plan.checks),
+            "checks_failing": sum(row.is_failing for row in plan.checks),
             "checks_failing_stale": sum(row.is_failing and row.is_stale for row in plan.checks),
             "checks_stale": sum(row.is_stale for row in plan.checks) + plan.expired_count,
             "checks_unlinked": sum(row.subject is None for row in plan.checks),

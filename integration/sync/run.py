@@ -10,17 +10,19 @@ from integration.sync.match.classify import Catalog, classify
 from integration.sync.match.selection import Selection, select, with_domains, without_unmatched
 from integration.sync.match.successors import plan_successions
 from integration.sync.match.suggestions import suggest
-from integration.sync.match.tables import shared_tables, unused_settings
+from integration.sync.match.tables import match_warnings, unused_settings
 from integration.sync.notify.recipients import unused_patterns
 from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
-from integration.sync.plan.checks.describe import describe_checks, setting_warnings
+from integration.sync.plan.checks.describe import describe_checks
+from integration.sync.plan.checks.named_relations import unused_attribute_warnings
 from integration.sync.plan.checks.relations import datasets_to_unlink, datasets_with_kept_links
 from integration.sync.plan.copies import add_copies, without_unconfirmed
 from integration.sync.plan.diff import diff
+from integration.sync.plan.expiry import plan_expiry
 from integration.sync.plan.future import state_after
 from integration.sync.plan.guards import guard_owners, guard_sync
-from integration.sync.plan.removals import plan_unused_assets
+from integration.sync.plan.removals import plan_dropped_core_checks, plan_unused_assets
 from integration.sync.plan.summaries import plan_summaries
 from integration.sync.plan.write_back import plan_write_back
 from integration.sync.read.inputs import read
@@ -63,6 +65,10 @@ def plan_sync(source: Source, services: Services, config: Config, options: Optio
         evidence = read_additions(evidence, successions, catalog, services.collibra)
         plan = guard_sync(add_copies(plan, evidence, catalog), evidence, inputs, catalog, config)
 
+        if inputs.covers_source:
+            plan += plan_dropped_core_checks(catalog, config, options.allow_removals)
+        plan += plan_expiry(plan, inputs, catalog, config.collibra.general.naming_delimiter)
+
         summaries = plan_summaries(plan, catalog, None if inputs.covers_source else inputs.table_ids())
         plan += summaries + plan_write_back(inputs, state_after(catalog, summaries.changes), config)
         if not options.defers_guarded_changes:
@@ -89,8 +95,8 @@ def _findings(plan: Plan, inputs: Inputs, catalog: Catalog, config: Config) -> P
         *inputs.snapshot.warnings,
         *inputs.selection.warnings,
         *catalog.warnings,
-        *setting_warnings(inputs, catalog, config),
-        *shared_tables(inputs.selection.with_checks(), inputs.matches.tables),
+        *unused_attribute_warnings(inputs),
+        *match_warnings(inputs.selection.with_checks(), inputs.matches.tables),
         *(unused_settings(inputs.snapshot.datasets, config) if inputs.covers_source else ()),
         *(unused_patterns(inputs.selection.datasets, config.notify) if inputs.covers_source else ()),
     )

@@ -6,6 +6,7 @@ import re
 import secrets
 import stat
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 _DESCRIPTOR_FOLDER = re.compile(r"/dev/fd|/proc/.+/fd")
@@ -13,13 +14,16 @@ _DESCRIPTOR_FOLDER = re.compile(r"/dev/fd|/proc/.+/fd")
 _CANNOT_REPLACE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.EBUSY)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """A symlink is followed. A pipe, a device or a file that cannot be replaced is written in place."""
+def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """A symlink is followed. A pipe, a device or a file that cannot be replaced is written in place.
+
+    A new file gets `mode`, less the umask.
+    """
     if path.exists() and (not path.is_file() or _is_descriptor(path)):
         path.write_bytes(content)
         return
     try:
-        _replace(Path(os.path.realpath(path)), content)
+        _replace(Path(os.path.realpath(path)), content, mode)
     except OSError as error:
         if error.errno not in _CANNOT_REPLACE:
             # The error would otherwise name the temporary file.
@@ -46,11 +50,11 @@ def _is_descriptor(path: Path) -> bool:
     return True
 
 
-def _replace(path: Path, content: bytes) -> None:
+def _replace(path: Path, content: bytes, mode: int) -> None:
     # Not from tempfile, whose files ignore the umask and are readable only by their owner.
     temporary = path.with_name(f".soda-collibra-{secrets.token_hex(8)}.tmp")
     try:
-        with temporary.open("xb") as file:
+        with open(temporary, "xb", opener=partial(os.open, mode=mode)) as file:
             _copy_permissions(path, temporary)
             file.write(content)
             file.flush()

@@ -13,12 +13,15 @@ class RunWarning:
     case: str | None = None
     # The ids of the datasets that it concerns, or the names of a record whose dataset is not listed.
     about: tuple[str, ...] = ()
+    # Whether something that the user asked for did not happen, so that the run must not exit 0.
+    needs_attention: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class WarningGroup:
     message: str
     cases: tuple[str, ...] = ()
+    needs_attention: bool = False
 
     def __str__(self) -> str:
         if not self.cases:
@@ -30,9 +33,12 @@ class WarningGroup:
 
 
 def group_warnings(warnings: Iterable[RunWarning]) -> tuple[WarningGroup, ...]:
-    cases_by_message: dict[str, set[str]] = {}
+    cases_by_message: dict[tuple[str, bool], set[str]] = {}
     for warning in warnings:
-        cases = cases_by_message.setdefault(warning.message, set())
+        cases = cases_by_message.setdefault((warning.message, warning.needs_attention), set())
         if warning.case is not None:
             cases.add(" ".join(warning.case.splitlines()))
-    return tuple(WarningGroup(message, tuple(sorted(cases))) for message, cases in sorted(cases_by_message.items()))
+    return tuple(
+        WarningGroup(message, tuple(sorted(cases)), needs_attention)
+        for (message, needs_attention), cases in sorted(cases_by_message.items())
+    )

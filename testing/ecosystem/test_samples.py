@@ -15,7 +15,8 @@ import yaml
 from soda.sampler.http_sampler import HTTPSampler
 from soda.scan import Scan
 
-from integration.api import ConfigError, publish_scan
+from integration.api import publish_scan
+from integration.errors import ConfigError
 from integration.failed_rows.sampler import FailedRowsSampler
 from integration.sandbox import ids
 from tests.support import ROOT, finish, warnings_of

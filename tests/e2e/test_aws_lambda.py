@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from integration.api import ConfigError
 from integration.aws_lambda import handler
+from integration.errors import ConfigError
 from integration.sandbox import shop
 from tests.support import BANNER, ROOT
 

@@ -155,6 +155,7 @@ def _read_accounts(
         users = client.rows("/users", {"name": account, "includeDisabled": "true"})
         found = {user["id"] for user in users if str(user.get("userName")).casefold() == account.casefold()}
         if not found:
-            warnings.append(RunWarning("collibra.previous_accounts names users that Collibra does not have", account))
+            message = "collibra.previous_accounts names users that Collibra does not have"
+            warnings.append(RunWarning(message, account, needs_attention=True))
         accounts |= found
     return frozenset(accounts - {""}), warnings

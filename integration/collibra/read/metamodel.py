@@ -24,16 +24,12 @@ from integration.errors import ClientError
 from integration.util.json_values import Json, as_map, as_text
 
 
-def read_configured_metamodel(client: CollibraClient, config: Config, retires: bool) -> Metamodel:
-    """Roles and statuses are listed only if the run needs them, because an account may be forbidden to."""
+def read_configured_metamodel(client: CollibraClient, config: Config) -> Metamodel:
+    """Roles are listed only if the run needs them, because an account may be forbidden to."""
     collibra = config.collibra
     domains = [*domain_keys(config).values(), collibra.domains.data_quality_dimensions_domain]
     domains += [entry.domain for entry in config.check_relations]
-    unneeded = []
-    if not collibra.responsibilities.owner_role_id:
-        unneeded.append("/roles")
-    if not retires and not is_name(config.removal.retired_status_id):
-        unneeded.append("/statuses")
+    unneeded = [] if collibra.responsibilities.owner_role_id else ["/roles"]
     model = read_metamodel(client, collibra.asset_types.soda_check_asset_type, domains, unneeded)
     return _with_configured_assignments(client, config, model)
 
@@ -69,9 +65,9 @@ def read_metamodel(
         listing("/attributeTypes"),
         listing("/relationTypes"),
         listing("/roles"),
-        listing("/statuses"),
+        partial(_unless_forbidden, listing("/statuses")),
         lambda: read_own_assignments(client, check_type),
-        *(partial(_domains, client, each) for each in searches if each),
+        *(partial(_unless_forbidden, partial(_domains, client, each)) for each in searches if each),
     ]
     assets, attributes, relations, roles, statuses, own, *domains = client.tasks.map(lambda read: read(), reads)
     asset_types = names_by_id(assets)
@@ -120,13 +116,16 @@ def _domain(row: Json) -> Domain:
 
 
 def _domains(client: CollibraClient, id_or_text: str) -> list[Json]:
-    """A domain that the account may not see counts as missing, which matters only to a run that needs it."""
+    if is_uuid(id_or_text):
+        return list(filter(None, [client.find(f"/domains/{id_or_text}")]))
+    # The match mode EXACT is case-sensitive. Built-in domains may count as meta domains.
+    return list(client.rows("/domains", {"name": id_or_text, "nameMatchMode": "ANYWHERE", "excludeMeta": "false"}))
+
+
+def _unless_forbidden(read: Callable[[], list[Json]]) -> list[Json]:
+    """A domain or status that the account may not see counts as missing, which need not stop a run."""
     try:
-        if is_uuid(id_or_text):
-            found = client.find(f"/domains/{id_or_text}")
-            return [found] if found else []
-        # The match mode EXACT is case-sensitive. Built-in domains may count as meta domains.
-        return list(client.rows("/domains", {"name": id_or_text, "nameMatchMode": "ANYWHERE", "excludeMeta": "false"}))
+        return read()
     except ClientError as error:
         if error.status == 403:
             return []

@@ -8,7 +8,6 @@ from integration.collibra.resolve.attribute_relations import AttributeRelation
 from integration.collibra.resolve.critical_criteria import CriticalCriteria
 from integration.collibra.resolve.relation_uses import FormerUse
 from integration.collibra.values import AttributeType
-from integration.config import builtin_ids
 from integration.config.schema import Config
 
 DEFAULT_DOMAIN_KEY = "collibra.domains.soda_collibra_default_domain"
@@ -34,8 +33,8 @@ class ResolvedConfig:
     owner_role: str = ""
     retired_status: str = ""
     active_status: str = ""
-    # The status by which a retired asset is recognised, even in a run that retires none.
-    recognised_retired_status: str = builtin_ids.OBSOLETE.id
+    # Whether the passing fraction is written as a percentage.
+    uses_percent: bool = True
     # The built-in attributes by config key, and the custom ones by Soda's attribute name.
     attributes: dict[str, AttributeType] = field(default_factory=dict)
     custom: dict[str, AttributeType] = field(default_factory=dict)

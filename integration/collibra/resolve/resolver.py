@@ -12,7 +12,8 @@ from integration.collibra.resolve.relation_uses import former_uses, use_between
 from integration.collibra.resolve.unassigned import unassigned_types
 from integration.collibra.values import AttributeType
 from integration.config import builtin_ids
-from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
+from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES, FRACTION
+from integration.config.fields import is_uuid
 from integration.config.schema import CUSTOM_KEY, Config
 from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
 from integration.errors import InvalidSettingError
@@ -23,9 +24,8 @@ _DIMENSION_KEY = "collibra.relation_types.check_to_dq_dimension_relation_type"
 _MAX_SUGGESTIONS = 3
 
 
-def resolve_config(config: Config, metamodel: Metamodel, retires: bool) -> ResolvedConfig:
-    """`retires` says whether the run needs the retired and active statuses."""
-    return _Resolver(config, metamodel).check(retires)
+def resolve_config(config: Config, metamodel: Metamodel) -> ResolvedConfig:
+    return _Resolver(config, metamodel).check()
 
 
 class _Resolver:
@@ -45,7 +45,7 @@ class _Resolver:
             },
         )
 
-    def check(self, retires: bool) -> ResolvedConfig:
+    def check(self) -> ResolvedConfig:
         self._check_asset_types()
         self._check_attribute_types()
         self._check_subject_relations()
@@ -61,12 +61,8 @@ class _Resolver:
         role = self._config.collibra.responsibilities.owner_role_id
         key = "collibra.responsibilities.owner_role_id"
         self._resolved.owner_role = self._known(key, role, "role", builtin_ids.OWNER.name)
-        retired = self._config.removal.retired_status_id
-        # The statuses may not have been listed if this is an id.
-        self._resolved.recognised_retired_status = look_up(self._model, "status", retired).id or retired
-        if retires:
-            self._resolved.retired_status = self._status("retired_status_id", builtin_ids.OBSOLETE)
-            self._resolved.active_status = self._status("active_status_id", builtin_ids.ACCEPTED)
+        self._resolved.retired_status = self._status("retired_status_id", builtin_ids.OBSOLETE)
+        self._resolved.active_status = self._status("active_status_id", builtin_ids.CANDIDATE)
         return self._resolved
 
     def _known(self, key: str, given: str, kind: ResourceKind, default: str = "") -> str:
@@ -86,6 +82,8 @@ class _Resolver:
 
     def _status(self, name: str, default: builtin_ids.BuiltinId) -> str:
         given = getattr(self._config.removal, name)
+        if not self._model.statuses and is_uuid(given):
+            return str(given)  # The account may not list statuses, but it may still set one.
         return self._known(f"removal.{name}", given, "status", default.name)
 
     def _asset_types(self, name: str, given: Iterable[str], default: builtin_ids.BuiltinId) -> tuple[str, ...]:
@@ -132,11 +130,20 @@ class _Resolver:
             if attribute:
                 self._resolved.attributes[name] = attribute
                 self._warn_if_unassigned(key, attribute)
+        self._resolved.uses_percent = self._uses_percent()
         for name, given in self._config.soda.attributes.custom.items():
             key = f"soda.attributes.{CUSTOM_KEY}.{name}"
             if attribute := self._attribute_type(key, given, name.replace("_", " ")):
                 self._resolved.custom[name] = attribute
                 self._warn_if_unassigned(key, attribute)
+
+    def _uses_percent(self) -> bool:
+        """Collibra shows its built-in Passing Fraction as a percentage."""
+        scale, fraction = self._config.collibra.general.passing_fraction_scale, self._resolved.attributes.get(FRACTION)
+        if scale or fraction is None:
+            return scale != "fraction"
+        builtin = builtin_ids.PASSING_FRACTION
+        return fraction.id == builtin.id or self._model.public_ids.get(fraction.id) == builtin.public_id
 
     def _attribute_type(
         self, key: str, given: str, default: str, kinds: tuple[str, ...] = (), decimals: bool = False

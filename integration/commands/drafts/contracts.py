@@ -60,8 +60,8 @@ def draft_contracts(
     config: Config, options: Options, cancel: CancelToken, progress: Progress = no_progress
 ) -> Contracts:
     with closing(SodaClient(config, cancel, progress)) as soda, closing(CollibraClient(config, cancel)) as collibra:
-        model = read_configured_metamodel(collibra, config, retires=False)
-        resolved = resolve_config(config, model, retires=False)
+        model = read_configured_metamodel(collibra, config)
+        resolved = resolve_config(config, model)
         _require_columns(resolved, config)
         source = cloud_source(soda, config, options)
         snapshot = source.read()

@@ -16,7 +16,7 @@ from integration.util.json_values import as_map, as_text
 from integration.util.text import matches_glob
 from integration.util.warnings import RunWarning
 
-_UNLISTED = "Soda lists this check, but not its dataset. The check is not synced, and its asset stays as it is"
+_UNLISTED = "Soda lists this check, but not its dataset. The check is not synced, and its asset shows no pass"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,15 +10,15 @@ from dataclasses import dataclass
 from integration.collibra.model import CatalogAsset
 from integration.commands.explain.search import find
 from integration.config import Config
-from integration.model import Check, Dataset
+from integration.model import STALE, Check, Dataset
 from integration.report.change_details import ChangeDetails, attribute_details, owner_details
 from integration.report.suggestions import suggestion_lines
 from integration.report.text import one_line
 from integration.sync.inputs import Inputs
 from integration.sync.match.classify import Catalog, CheckAsset
 from integration.sync.match.selection import attribute_texts
-from integration.sync.match.stored_results import DEFAULT_STALE_DAYS
 from integration.sync.plan.changes import AssetChange, CheckRow, Plan, Suggestion
+from integration.sync.plan.checks.relations import why_no_table
 from integration.util.text import matches_glob
 
 _MAX_DATASETS = 5
@@ -51,7 +51,7 @@ def explain(name: str, inputs: Inputs, catalog: Catalog, plan: Plan, config: Con
     blocks = [explainer.dataset_lines(dataset, checks) for dataset, checks in found.datasets[:_MAX_DATASETS]]
     blocks.append(_omitted("datasets", [each.qualified_name for each, _ in found.datasets[_MAX_DATASETS:]]))
     for reject in found.unreadable[:_MAX_ITEMS]:
-        text = f"{reject.reason} It is not synced, and nothing is removed for it."
+        text = f"{reject.reason} It is not synced, and its asset shows no pass."
         blocks.append(_block(f"Unreadable: {_joined(reject.dataset, reject.check)}", [_Step("Rejected", text)]))
     blocks.append(_omitted("unreadable records", [each.check for each in found.unreadable[_MAX_ITEMS:]]))
     for warning in found.left_out[:_MAX_ITEMS]:
@@ -153,8 +153,8 @@ class _Explainer:
         details = [f"Looked for a table {match.wanted}"] if match.wanted else []
         if match.table:
             text = f"{match.table.name}, {_TABLE_METHODS[match.method]}."
-            if not match.confirmed:
-                details.append("Not confirmed: the dataset has no database or schema to compare.")
+        elif match.is_partial:
+            text = f"None. {why_no_table(match)}"
         elif match.candidates:
             text = f"None: {len(match.candidates):,} tables fit, and the sync does not guess."
         else:
@@ -224,18 +224,17 @@ class _Explainer:
         return f"It is in {domain}."
 
     def _expiry(self, asset: CheckAsset) -> Iterator[_Step]:
-        if self._config.results.stale_after_days and asset.counts and self._catalog.result_of(asset).is_stale:
-            yield _Step("Result", "Its last result is stale, so the asset shows none.", "results.stale_after_days")
+        if asset.counts and self._catalog.result_of(asset).is_stale:
+            yield _Step("Result", "Its last result is stale, so the asset shows no pass.", "results.stale_after_days")
 
     def _result(self, check: Check, row: CheckRow) -> _Step:
         text = f"{check.status}, with no date of a last run."
         if check.last_run:
             text = f"{check.status}, last run on {check.last_run:%Y-%m-%d}."
         days = self._config.results.stale_after_days
-        if row.is_stale and days:
-            text += f" The latest result is stale after {days:g} days, so the asset shows none."
-        elif row.is_stale:
-            text += f" The result is over {DEFAULT_STALE_DAYS} days old, but is shown as current."
+        if row.is_stale:
+            effect = "shows none" if row.check.passed is None else "keeps the failure"
+            text += f" The latest result is stale after {days:g} days, so the asset {effect}."
         elif row.check != check:
             text += f" The asset keeps the result that it has: {row.check.status}."
         return _Step("Result", text, "results.stale_after_days" if row.is_stale else "")
@@ -250,7 +249,7 @@ class _Explainer:
             counts = f"{rows.passed:,} of {rows.loaded:,} rows pass."
         if row.score is not None:
             return _Step("Score", f"{row.score:g}%, from {_SCORE_SOURCES[mode]}. {counts}", "collibra.general.score")
-        if row.is_stale and self._config.results.stale_after_days:
+        if row.check.status == STALE:
             return _Step("Score", "None: the result is stale.", "results.stale_after_days")
         if row.check.passed is None:
             return _Step("Score", "None: the check has no result.")
@@ -283,7 +282,7 @@ class _Explainer:
         elif match is None or match.table is None:
             yield _Step("Owners", "Not synced: the dataset has no table.")
         elif not match.confirmed:
-            yield _Step("Owners", "Not synced until a prefix or a mapping confirms the table.", "table_mapping")
+            yield _Step("Owners", "Not synced: the table is missing from its source, or shared.", "table_mapping")
         elif inputs.write_back.soda_owners is None:
             details = [each.reason for each in inputs.write_back.rejects]
             yield _Step("Owners", "Not synced: they could not be read.", details=details)

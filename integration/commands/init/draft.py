@@ -9,9 +9,8 @@ from integration.commands.init.tenant import Tenant
 from integration.config import builtin_ids
 from integration.config.json_schema import SCHEMA_FILE
 from integration.config.schema import CUSTOM_KEY, Config
-from integration.model import Dataset
-from integration.sync.match.selection import attribute_texts, is_marked
-from integration.sync.match.stored_results import DEFAULT_STALE_DAYS
+from integration.model import Dataset, named
+from integration.sync.match.selection import attribute_texts
 from integration.util.text import yaml_quoted
 
 _SODA_IN_EUROPE = "https://cloud.soda.io/api/v1"
@@ -22,7 +21,6 @@ def draft_config(config: Config, tenant: Tenant, datasets: list[Dataset] | None)
     return [
         Line(f"# yaml-language-server: $schema=./{SCHEMA_FILE}"),
         Line("# Written by --init. Every key is described in docs/configuration.md."),
-        Line("strict: true  # An unknown key is an error"),
         Line(""),
         *_collibra(config),
         *type_sections.asset_types(tenant),
@@ -31,8 +29,6 @@ def draft_config(config: Config, tenant: Tenant, datasets: list[Dataset] | None)
         *_responsibilities(tenant),
         *_domains(tenant, datasets or []),
         *_soda(config, tenant, datasets or []),
-        *_results_and_removal(),
-        *_owners(),
         *type_sections.table_summary(tenant),
         *_governance(tenant),
     ]
@@ -43,10 +39,6 @@ def _collibra(config: Config) -> list[Line]:
         "collibra:",
         f"  base_url: {yaml_quoted(config.collibra.base_url)}",
         *(f"  {key}: ${{COLLIBRA_{key.upper()}}}" for key in _credential_keys(config)),
-        "  general:",
-        '    naming_delimiter: ">"',
-        "    passing_fraction_scale: percent  # Collibra's dashboards read a percentage",
-        "    score: rows_or_result  # Without row counts, a pass scores 100 and a warn or fail scores 0",
     )
 
 
@@ -105,7 +97,7 @@ def _soda(config: Config, tenant: Tenant, datasets: list[Dataset]) -> Iterator[L
     if not url:
         yield Line(choice="soda.base_url is Soda's EU region. In the US it is https://cloud.us.soda.io/api/v1.")
     # An empty listing may be a missing permission, and is no reason to sync all that appears later.
-    filtered = not datasets or any(is_marked(each, "collibra_sync") for each in datasets)
+    filtered = not datasets or any(named(each.attributes, "collibra_sync") is not None for each in datasets)
     if filtered:
         yield Line(choice="Only datasets whose attribute collibra_sync is set in Soda are synced.")
     else:
@@ -120,35 +112,12 @@ def _soda(config: Config, tenant: Tenant, datasets: list[Dataset]) -> Iterator[L
         "  api_key_secret: ${SODA_API_KEY_SECRET}",
         "  general:",
         f"    filter_datasets_to_sync_to_collibra: {str(filtered).lower()}  # true: only those with collibra_sync",
-        "    derive_row_metrics: true  # Row counts for Soda v3 checks, where their results determine them",
         "  attributes:",
         f"    {CUSTOM_KEY}:",
     )
     names = {each.id: each.name for each in tenant.model.attribute_types.values()}
     found = tenant.model.find(builtin_ids.DESCRIPTION, names)
     yield id_line("description", found, names, indent=6)
-
-
-def _results_and_removal() -> list[Line]:
-    return plain(
-        "",
-        "results:",
-        f"  stale_after_days: {DEFAULT_STALE_DAYS}  # An older result is cleared until its check runs again",
-        "",
-        "removal:  # retire clears an asset's result and keeps stewards' work. The other values are delete and keep",
-        "  on_removed: retire  # The check was deleted in Soda",
-        "  on_excluded: retire  # The check no longer passes the filters",
-    )
-
-
-def _owners() -> list[Line]:
-    return plain(
-        "",
-        "owners:",
-        "  # An owner of a Soda dataset gets the Manager role on it.",
-        "  mode: add  # replace also removes the Soda owners who do not own the table in Collibra",
-        "  max_changes: 20  # If more datasets would change owners, none does until --allow-owner-changes N",
-    )
 
 
 def _governance(tenant: Tenant) -> Iterator[Line]:

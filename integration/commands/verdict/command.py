@@ -10,8 +10,7 @@ from integration.config import Config
 
 
 def assess(client: CollibraClient, config: Config) -> tuple[ResolvedConfig, Verdict]:
-    retires = config.removal.retires
-    model = read_configured_metamodel(client, config, retires)
-    resolved = resolve_config(config, model, retires)
+    model = read_configured_metamodel(client, config)
+    resolved = resolve_config(config, model)
     setup = read_tenant_setup(client, model, resolved)
     return resolved, decide(resolved, model, setup, score_scale=config.collibra.general.passing_fraction_scale)

@@ -99,14 +99,15 @@ class _Runner:
         with self._output.progress() as self._progress:
             result = sync_cloud_with(self._services, self._config, options)
         self._progress = no_progress
-        deliver(result, self._destinations, self._cancel.stop)
+        result = deliver(result, self._destinations, self._cancel.stop)
         self._output.show(result)
         return result
 
     def _cycle(self, options: Options) -> RunResult:
         with self._output.deferred_logs() as logs:
             result = sync_cloud_with(self._services, self._config, options)
-            is_expected = result.exit_code is ExitCode.IN_SYNC or self._cancel.stop.reason
+            # Each full sync reports a setting that does not resolve, so a cycle need not.
+            is_expected = not (result.error or result.has_unwritten_changes) or self._cancel.stop.reason
             if is_expected and not (result.changes or result.updates or result.rejects):
                 logs.clear()
                 return result

@@ -65,9 +65,8 @@ class _Steps:
 
 def run_write_test(config: Config, cancel: CancelToken, say: Callable[[str], None]) -> ExitCode:
     steps = _Steps(say)
-    retires = config.removal.retires
     with closing(CollibraClient(config, cancel)) as client:
-        resolved = resolve_config(config, read_configured_metamodel(client, config, retires), retires)
+        resolved = resolve_config(config, read_configured_metamodel(client, config))
         say(f'Write test at {config.collibra.base_url} with the asset "{ASSET_NAME}", id {ASSET_ID}:')
         for key, message in resolved.errors.items():
             steps.report("FAILED", key, message)

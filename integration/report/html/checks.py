@@ -6,10 +6,9 @@ from base64 import b64encode
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from statistics import fmean
 
-from integration.config.summary_attributes import CheckSummary, table_status
-from integration.model import STALE, Check
+from integration.config.summary_attributes import CheckSummary, mean_score, table_score, table_status
+from integration.model import STALE, Check, as_percent
 from integration.report.csv_report import RESULTS, csv_rows, result_of, worst_first
 from integration.report.html.rows import detail_row, domain_labels, location, web_url
 from integration.report.json_report import Json
@@ -90,17 +89,16 @@ def _group_rows(checks: Sequence[CheckRow], filters: Mapping[str, Json], key: st
     rows = []
     for name, members in groups.items():
         counts = Counter(map(result_of, members))
-        scores = [row.score for row in members if row.score is not None]
-        has_failed_rows = any(row.check.rows.failed for row in members)
+        summaries = list(map(_summary, members))
         group: Json = {
             "name": name,
-            "score": _percentage(fmean(scores), has_failed_rows) if scores else None,
-            "scored": len(scores),
+            "score": _percentage((table_score if key == "dataset" else mean_score)(summaries)),
+            "scored": sum(row.score is not None for row in members),
             "counts": {each: counts[each] for each in RESULTS},
             key: name,
         }
         if key == "dataset":
-            group["status"] = table_status([_summary(row) for row in members])
+            group["status"] = table_status(summaries)
         rows.append(group)
     if key != "dataset" and len(rows) == 1 and not rows[0]["scored"]:
         # It would only repeat the totals.
@@ -115,10 +113,10 @@ def _check_row(row: CheckRow, status: WriteStatus, now: datetime) -> Json:
     return {
         "name": check.name,
         "location": location(status.label(check.dataset), check.column),
-        "status": _why_no_result(row) if check.passed is None else None,
+        "status": in_words(check.status).capitalize() if check.passed is None else None,
         "failed": None if rows.failed is None else f"{rows.failed:,}",
         "loaded": None if rows.loaded is None else f"{rows.loaded:,}",
-        "passing": None if rows.fraction is None else _percentage(rows.fraction * 100, bool(rows.failed)),
+        "passing": _percentage(as_percent(rows.fraction)),
         "note": _row_count_note(check),
         "ran": check.last_run.astimezone(UTC).date().isoformat() if check.last_run else None,
         "age": _age(check.last_run, now) if check.last_run else None,
@@ -128,15 +126,8 @@ def _check_row(row: CheckRow, status: WriteStatus, now: datetime) -> Json:
     }
 
 
-def _why_no_result(row: CheckRow) -> str:
-    return in_words(row.check.status).capitalize() + (", failing in Soda" if row.is_failing else "")
-
-
-def _percentage(percent: float, has_failed_rows: bool) -> str:
-    if round(percent, 2) == 100 and has_failed_rows:
-        # One failed row in a million rounds to 100%, which would look wrong next to "Fail".
-        return ">99.99%"
-    return f"{round(percent, 2):g}%"
+def _percentage(percent: float | None) -> str | None:
+    return None if percent is None else f"{round(percent, 2):g}%"
 
 
 def _row_count_note(check: Check) -> str | None:

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 MIN_PAGE_SIZE = 10
 
-_UPDATE = "/datasets/{id}"
+_DATASET, _UPDATE = "GET /datasets/{id}", "/datasets/{id}"
 _PER_MINUTE = {
     "/attributes": 60,
     "/checks": 60,
@@ -29,6 +29,7 @@ _PER_MINUTE = {
     "/users": 60,
     "/userGroups": 60,
     "/test-login": 60,
+    _DATASET: 1000,
     _UPDATE: 100,
 }
 # Pages are large: more of them at once would only cost memory.
@@ -112,12 +113,19 @@ class SodaClient:
 
         return self.retry.run(read, (InconsistentListingError,))
 
-    def update_dataset(self, dataset_id: str, body: Json) -> Json:
-        path = _UPDATE.format(id=quote(dataset_id, safe=""))
-        return as_map(self._transport.send(Call("POST", path, body=body, rate_limiter=self._rate_limiters[_UPDATE])))
+    def dataset(self, dataset_id: str) -> Json:
+        return as_map(self._transport.send(Call("GET", _path(dataset_id), rate_limiter=self._rate_limiters[_DATASET])))
+
+    def update_dataset(self, dataset_id: str, make_body: Callable[[], Json]) -> Json:
+        call = Call("POST", _path(dataset_id), make_body=make_body, rate_limiter=self._rate_limiters[_UPDATE])
+        return as_map(self._transport.send(call))
 
     def _get(self, route: str, params: Json | None = None) -> Any:
         return self._transport.send(Call("GET", route, params, rate_limiter=self._rate_limiters[route]))
+
+
+def _path(dataset_id: str) -> str:
+    return f"/datasets/{quote(dataset_id, safe='')}"
 
 
 def _matches(item: Json, filters: Json) -> bool:

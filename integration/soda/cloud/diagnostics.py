@@ -23,6 +23,7 @@ def row_metrics(diagnostics: Json, check_name: str) -> RowMetrics:
     rows = RowMetrics.of(loaded, failed)
     if rows.passed is not None:
         log.debug("Calculated check_rows_passed: %d - %d = %d", loaded, failed, rows.passed)
+        log.debug("Calculated check_passing_fraction: %s", rows.fraction)
     return rows
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from integration.model import Check, RowMetrics
+from integration.model import Check, RowMetrics, passing_fraction
 from integration.soda.sodacl import Rule, parse_rule
 from integration.util.json_values import as_count
 
@@ -73,6 +73,6 @@ def _rows(rule: Rule, value: float | None, dataset_rows: int | None) -> RowMetri
         return RowMetrics.of(loaded, failed)
     if _FAILED_PERCENT.fullmatch(rule.line) and value is not None and 0 <= value <= 100:
         # Soda rounds the percentage, so the number of failed rows cannot be derived. An empty dataset reports 0%.
-        fraction = None if dataset_rows == 0 else round(1 - value / 100, 4)
+        fraction = None if dataset_rows == 0 else passing_fraction(1 - value / 100, has_failed_rows=value > 0)
         return RowMetrics(loaded=loaded, fraction=fraction)
     return RowMetrics()

@@ -1,7 +1,7 @@
 """Soda Cloud as a source: its datasets and checks, read as complete listings."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -84,14 +84,22 @@ class CloudSource:
         if self._derives_row_metrics:
             checks = with_derived_rows(checks)
         unsynced_ids = (entry.id for entry in entries.entries if not isinstance(entry.value, Check))
+        unreadable_ids = (entry.id for entry in entries.entries if isinstance(entry.value, Reject | RunWarning))
         return Snapshot(
             datasets=tuple(self.datasets()),
             checks=tuple(checks),
             existing_keys=frozenset(check.key for check in checks) | self._keys(unsynced_ids),
+            unreadable_keys=self._keys(unreadable_ids),
             incomplete_reason=_incomplete_reason(datasets, entries),
             rejects=(*datasets.of(Reject), *entries.of(Reject)),
             warnings=tuple(entries.of(RunWarning)),
         )
+
+    def namesakes(self, datasets: Collection[Dataset]) -> Sequence[Dataset]:
+        if not (datasets and self._narrowing and self._narrowing.since):
+            return self.datasets()
+        found = self._search_datasets([each.name for each in datasets]) or self._all_datasets()
+        return [parsed.dataset for parsed in found.of(ParsedDataset)]
 
     def recheck_existing_keys(self) -> frozenset[str] | None:
         # With another page size, a check that was skipped at a page boundary is not skipped again.
@@ -117,19 +125,20 @@ class CloudSource:
             return None
         if narrowing.since:
             return self._read_filtered("/datasets", self._dataset_entry, [changed_filter(narrowing.since)])
-        texts = search_texts(narrowing.datasets)
-        if not texts:
-            return None
-        found = self._read_filtered("/datasets", self._dataset_entry, [{"search": text} for text in texts])
-        datasets = [parsed.dataset for parsed in found.of(ParsedDataset)] if found else []
-        if not all(found_any_case(text, (each.name for each in datasets)) for text in texts):
-            return None
+        found = self._search_datasets(narrowing.datasets)
         try:
-            narrowing.choose(datasets)
+            narrowing.choose([parsed.dataset for parsed in found.of(ParsedDataset)] if found else [])
         except ConfigError:
             # Soda may match more strictly than a pattern does, and the error names the nearest of all datasets.
             return None
         return found
+
+    def _search_datasets(self, patterns: Sequence[str]) -> _Entries | None:
+        """None if a search may miss a dataset that the patterns match."""
+        texts = search_texts(patterns)
+        found = texts and self._read_filtered("/datasets", self._dataset_entry, [{"search": text} for text in texts])
+        names = [parsed.dataset.name for parsed in found.of(ParsedDataset)] if found else []
+        return found if found and all(found_any_case(text, names) for text in texts) else None
 
     def _read_checks(self) -> _Entries:
         if self._narrowing is None:
@@ -224,7 +233,7 @@ class CloudSource:
             return _Entry(
                 check_id, Reject("source", dataset, name, f"Soda's check cannot be read: {error}.", writable(item))
             )
-        message = "Checks that name no dataset that Soda lists are not synced, and their assets stay as they are"
+        message = "Checks that name no dataset that Soda lists are not synced, and show no pass"
         labels = tuple(filter(None, _labels(fields, check_id)))
         return _Entry(check_id, RunWarning(message, ": ".join(labels), about=labels))
 

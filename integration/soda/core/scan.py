@@ -41,6 +41,8 @@ class Scan:
     incomplete_reason: str | None
     # The keys of checks that exist, but were excluded from this scan.
     excluded: frozenset[str] = frozenset()
+    # See Snapshot.unfinished_scopes.
+    unfinished: frozenset[Scope] = frozenset()
     rejects: tuple[Reject, ...] = ()
     # The known causes of its errors, or None if it had no errors.
     error_causes: tuple[str, ...] | None = None

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 
 from integration.errors import ConfigError
 from integration.identity import Scope
-from integration.model import Capabilities, Check, Snapshot
+from integration.model import Capabilities, Check, Dataset, Snapshot
 from integration.soda.core import v3, v4
 from integration.soda.core.scan import NOT_EVALUATED, Scan, disambiguated
 from integration.soda.sodacl import threshold
@@ -22,8 +22,8 @@ _MAX_VALUES = 4_000_000
 _MAX_CHECKS = 250_000
 
 _INCOMPLETE_SCAN = (
-    "Incomplete scans are published as far as they go, and a check that is not in the result keeps"
-    " its earlier values. Soda's log says what went wrong"
+    "Incomplete scans are published as far as they go, and a check that is not in the result loses"
+    " its earlier pass. Soda's log says what went wrong"
 )
 _SHARED_ASSET = (
     "Checks that Soda gives the same identity share one asset, which shows the worst result. Give each its own"
@@ -60,15 +60,21 @@ class CoreSource:
     def read(self) -> Snapshot:
         checks = [replace(check, threshold=threshold(check.definition)) for check in self._checks]
         checks = _with_dataset_attributes(checks)
+        times = [check.last_run for check in checks] or [scan.ended for scan in self._scans]
         return Snapshot(
             datasets=tuple({check.dataset.id: check.dataset for check in checks}.values()),
             checks=tuple(checks),
             existing_keys=self.recheck_existing_keys(),
+            unfinished_scopes=frozenset(scope for scan in self._scans for scope in scan.unfinished),
+            scanned_at=max(filter(None, times), default=None),
             incomplete_reason=next(iter(self._incomplete), None),
             failed_scans=tuple(self._failed_scans()),
             rejects=tuple(reject for scan in self._scans for reject in scan.rejects),
             warnings=tuple(self._warnings()),
         )
+
+    def namesakes(self, datasets: Collection[Dataset]) -> Sequence[Dataset]:
+        return self.read().datasets
 
     def recheck_existing_keys(self) -> frozenset[str]:
         """A scan result cannot change while it is read, so a second read finds the same keys."""

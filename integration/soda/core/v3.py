@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from integration.identity import asset_id
-from integration.model import VERDICTS, Check, Dataset, Reject, unquoted
+from integration.model import VERDICTS, Check, Core3Spelling, Dataset, Reject, unquoted
 from integration.soda.check_kinds import is_sodacl_freshness
 from integration.soda.core.scan import (
     NOT_EVALUATED,
@@ -22,7 +22,7 @@ from integration.soda.core.scan import (
 from integration.soda.core.scan_errors import causes_of
 from integration.soda.core.v3_row_metrics import Measurements, options_of
 from integration.soda.core.v3_schemas import scanned_schemas
-from integration.soda.core.v3_spelling import Core3FormerIds, check_ids, has_quoted_table, name_as_written
+from integration.soda.core.v3_spelling import check_ids, has_quoted_table, name_as_written
 from integration.soda.table_names import with_project_joined
 from integration.util.json_values import Json, as_map, as_maps, as_moment, as_number, as_text, record_error, writable
 
@@ -47,12 +47,21 @@ def read_scan(result: Json) -> Scan:
     for item in result["checks"]:
         if error := _validation_error(item):
             rejects.append(_reject(item, error))
+    scopes = frozenset(entry.scope for entry in entries)
+    incomplete_reason = "contains a check that cannot be read" if rejects else _incomplete_reason(result)
+    unfinished = set(scopes if incomplete_reason else ())
+    if rejects or result["hasErrors"]:
+        # An error can leave out a whole table, and the result then does not name it.
+        unfinished.add(
+            ("core3", _text(result, "defaultDataSource"), scan_definition_of(_text(result, "definitionName")))
+        )
     return Scan(
         label=_label(result),
         ended=as_moment(result.get("scanEndTimestamp")),
-        scopes=frozenset(entry.scope for entry in entries),
+        scopes=scopes,
         entries=entries,
-        incomplete_reason="contains a check that cannot be read" if rejects else _incomplete_reason(result),
+        incomplete_reason=incomplete_reason,
+        unfinished=frozenset(unfinished),
         rejects=tuple(rejects),
         error_causes=causes_of(_errors(result)) if result["hasErrors"] else None,
     )
@@ -141,10 +150,9 @@ def _entry(item: Json, result: Json, measurements: Measurements, schemas: dict[s
     dot_is_quoted = "." in table and f'"{table}"' in header
     path = (table,) if dot_is_quoted else table_path(table)
     scope = ("core3", datasource, scan_definition_of(_text(result, "definitionName")), ".".join(path))
-    ids = Core3FormerIds(
+    spelling = Core3Spelling(
         scope=scope,
         ignores_case=not has_quoted_table(header) and table == unquoted(table),
-        name=_text(item, "name"),
         written_name=name_as_written(item),
         dataset_filter=_dataset_filter(item, header),
         column=unquoted(_text(item, "column")),
@@ -152,11 +160,10 @@ def _entry(item: Json, result: Json, measurements: Measurements, schemas: dict[s
         group=_text(as_map(item.get("group")), "distinctLabel"),
         soda_hash=_text(item, "identity"),
     )
-    if ids.ignores_case:
+    if spelling.ignores_case:
         scope = (*scope[:-1], scope[-1].lower())
-    parts = (ids.dataset_filter, ids.column, ids.written_name)
-    check_id, exact_id = check_ids(parts, ids.user_identity, ids.group, ids.soda_hash)
-    if not ids.user_identity and _has_generic_name(item):
+    check_id, exact_id = check_ids(spelling, spelling.written_name)
+    if not spelling.user_identity and _has_generic_name(item):
         # Another call may publish a different check with this name, and that collision could not be detected.
         check_id = exact_id
     dataset = dataset_of(scope, datasource, path)
@@ -168,7 +175,7 @@ def _entry(item: Json, result: Json, measurements: Measurements, schemas: dict[s
         check.status, lambda: (measurements.rows(item), as_number(measurements.value(item)))
     )
     return Entry(
-        check=replace(check, former_ids=ids, rows=rows, value=value),
+        check=replace(check, spelling=spelling, rows=rows, value=value),
         scope=scope,
         file=_text(as_map(item.get("location")), "filePath"),
         exact_id=exact_id,

@@ -103,6 +103,7 @@ def _scan(result: Any) -> Scan:
         incomplete_reason=incomplete_reason,
         rejects=tuple(rejects),
         excluded=frozenset(excluded_keys),
+        unfinished=frozenset([scope] if incomplete_reason else []),
         error_causes=_error_causes(result),
     )
 

@@ -59,7 +59,7 @@ def write_assets(
     writer = BulkWriter(client, partial(are_applied, client, accounts), seed, missing_assignment)
     applied: list[AssetChange] = []
     accepted: set[Category] = set()
-    failures = BulkResult()
+    failures, warnings = BulkResult(), list[str]()
 
     # The outcome so far of each batch that has started, by the id of its first asset.
     started: dict[str, BulkResult] = {}
@@ -80,6 +80,7 @@ def write_assets(
         outcome = started.pop(batch[0].asset_id, BulkResult())
         try:
             _write_steps(batch, writer, outcome)
+            warnings.extend(_retire_without_status(writer, outcome))
         finally:
             record(outcome)
         progress(len(batch))
@@ -106,7 +107,13 @@ def write_assets(
         record(unfinished)
     result = _failures(failures, accepted, names)
     not_attempted = (*result.not_attempted, *map(_postponed_removal, postponed))
-    return replace(result, applied=tuple(applied), not_attempted=not_attempted, error=error)
+    return replace(
+        result,
+        applied=tuple(applied),
+        not_attempted=not_attempted,
+        warnings=(*result.warnings, *set(warnings)),
+        error=error,
+    )
 
 
 def _split_removals(
@@ -146,6 +153,21 @@ def _write_steps(batch: list[AssetChange], writer: BulkWriter, outcome: BulkResu
         if write.step is Step.CHANGE_VALUES and error.status in INVALID_STATUSES and value.remove_if_refused:
             outdated.append(_value_write(change, replace(value, new=None)))
     writer.write(outdated, outcome)
+
+
+def _retire_without_status(writer: BulkWriter, outcome: BulkResult) -> list[str]:
+    """The results are gone by now, which is what matters, so a refused status is only a warning."""
+    refused = [
+        (write, error)
+        for write, error in (*outcome.rejected, *outcome.not_attempted)
+        if write.step is Step.CHANGE_ASSETS and write.origin[0].is_removal and isinstance(error, ClientError)
+    ]
+    handled = {id(write) for write, _ in refused}
+    outcome.rejected = [each for each in outcome.rejected if id(each[0]) not in handled]
+    outcome.not_attempted = [each for each in outcome.not_attempted if id(each[0]) not in handled]
+    changes = [write.origin[0] for write, _ in refused]
+    writer.write([_value_write(each, value) for each in changes for value in each.removal.instead_of_status], outcome)
+    return [f"Retired assets show no result, but keep their status: {error.reason}" for _, error in refused]
 
 
 def _stage(write: Write) -> Step | str:
@@ -264,7 +286,8 @@ def _applied_changes(outcome: BulkResult) -> tuple[AssetChange, ...]:
             audit.info("Successfully %sd the asset '%s' (%s)", change.action, change.check, change.asset_id)
             _log_additions(change)
         _log_lost_values(change, parts)
-        if change.fields and not is_asset_written:
+        is_marked = change.removal and any(each in parts for each in change.removal.instead_of_status)
+        if change.fields and not (is_asset_written or is_marked):
             change = replace(change, action="update")
         rename = _late_rename(change)
         fields = tuple(each for each in change.fields if each in parts or (is_asset_written and each is not rename))

@@ -6,13 +6,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from random import Random
 
-from integration.errors import Cancelled, ClientError, ServiceError, TransientError
+from integration.errors import Cancelled, ClientError, ServiceError, SyncError, TransientError
 from integration.model import Owner, Reject
 from integration.soda.cloud.client import SodaClient
+from integration.soda.cloud.current import CurrentDatasets
 from integration.soda.cloud.parse import read_owners
 from integration.sync.apply.result import NotAttempted, WriteResult, merge
 from integration.sync.plan.changes import AttributeUpdate, DatasetUpdate
 from integration.sync.plan.dataset_attributes import is_empty, same
+from integration.sync.plan.write_back import rebased
 from integration.util.json_values import Json
 
 log = logging.getLogger(__name__)
@@ -28,7 +30,7 @@ def write_datasets(
     updates: Sequence[DatasetUpdate], client: SodaClient, *, seed: float, progress: Callable[[int], None]
 ) -> WriteResult[DatasetUpdate]:
     """Send the updates. An error is returned with what was applied before it."""
-    counts = _FailureCounts()
+    counts, current = _FailureCounts(), CurrentDatasets(client)
     results: list[WriteResult[DatasetUpdate]] = []
 
     def write(update: DatasetUpdate) -> None:
@@ -37,7 +39,7 @@ def write_datasets(
             record = NotAttempted.of(_reject(update, "Not attempted", tolerable=False), cause, warning)
             results.append(WriteResult(not_attempted=(record,), warnings=(warning,)))
         else:
-            writer = _DatasetWriter(update, client)
+            writer = _DatasetWriter(update, client, current)
             try:
                 writer.write()
             finally:
@@ -55,38 +57,47 @@ def write_datasets(
     return merge(results)
 
 
-class _DatasetWriter:
-    """Writes one update in at most two requests plus one per attribute."""
+class _NotReadError(SyncError):
+    """The read before an update failed. It has been retried, so the update must not retry it again."""
 
-    def __init__(self, update: DatasetUpdate, client: SodaClient) -> None:
+    def __init__(self, error: ServiceError) -> None:
+        self.error = error
+
+
+class _DatasetWriter:
+    """Writes one update in at most two requests plus one per attribute. Each follows a read of the dataset."""
+
+    def __init__(self, update: DatasetUpdate, client: SodaClient, current: CurrentDatasets) -> None:
         self.is_accepted = False
         # The last error, but a 5xx is kept: it has been retried already, so only the owners get another try.
         self.error: ServiceError | None = None
         self._update = update
         self._client = client
+        self._current = current
+        self._is_rebased = False
         self._requests_left = 2 + len(update.attributes)
         self._applied = DatasetUpdate(dataset=update.dataset)
         # Why each part was not applied, by the attribute's name. The owners are under None.
         self._reasons: dict[str | None, str] = {}
-        self._sent: list[Json] = []
-        # Every request has the whole map, which is right whether Soda merges or replaces it.
-        self._attributes = {name: value for name, value in update.dataset.attributes.items() if value is not None}
+        self._sent: list[object] = []
+        # The values that Soda has accepted, and the attributes that later requests leave out.
+        self._accepted: Json = {}
+        self._omitted: frozenset[str] = frozenset()
 
     def write(self) -> None:
         update = self._update
         planned = {each.name: each.new for each in update.attributes}
-        if self._send(update.owners, planned or None):
+        if self._send(update.owners is not None, planned or None):
             return
         if update.owners is not None and self._error_is_in((400, 422, *range(500, 600))):
-            self._send(update.owners, None)
+            self._send(True, None)
         if self._applied.owners is not None:
             # The owners were not the cause, so the same attributes would be refused again.
-            self._sent.append({"attributes": self._attributes | planned})
+            self._sent.append((False, planned))
         # Soda does not document how to clear a value: with its type's empty value, with null, or by leaving it out.
         to_clear = [each for each in update.attributes if is_empty(each.new)]
-        for each in to_clear:
-            self._attributes.pop(each.name, None)
-        attempts = [{each.name: each.new} for each in update.attributes if each not in to_clear]
+        self._omitted = frozenset(each.name for each in to_clear)
+        attempts = [{each.name: each.new} for each in update.attributes if each.name not in self._omitted]
         attempts += [{each.name: each.new} for each in to_clear]
         attempts += [{each.name: None} for each in to_clear]
         if to_clear:
@@ -94,10 +105,10 @@ class _DatasetWriter:
         for values in attempts:
             missing = {each.name for each in self._missing_attributes()}
             if missing and missing.issuperset(values) and self._error_is_in((400, 422)):
-                self._send(None, values)
+                self._send(False, values)
 
     def result(self) -> WriteResult[DatasetUpdate]:
-        update, applied = self._update, self._applied
+        update, applied = self._update, replace(self._applied, dataset=self._update.dataset)
         name = update.dataset.qualified_name
         result: WriteResult[DatasetUpdate] = WriteResult()
         if applied.owners is not None or applied.attributes:
@@ -127,25 +138,22 @@ class _DatasetWriter:
     def _missing_attributes(self) -> tuple[AttributeUpdate, ...]:
         return tuple(each for each in self._update.attributes if each not in self._applied.attributes)
 
-    def _send(self, owners: tuple[Owner, ...] | None, values: Json | None) -> bool:
+    def _send(self, has_owners: bool, values: Json | None) -> bool:
         """Send one request, unless it was sent before or none is left. Returns whether Soda accepted it."""
-        body: Json = {}
-        parts: list[str | None] = []
-        if owners is not None:
-            body["owners"] = _owner_items(owners)
-            parts.append(None)
-        if values is not None:
-            body["attributes"] = self._attributes | values
-            parts += values
-        if body in self._sent or not self._requests_left:
+        if (has_owners, values) in self._sent or not self._requests_left:
             return False
-        self._sent.append(body)
+        self._sent.append((has_owners, values))
         self._requests_left -= 1
+        parts: list[str | None] = [*([None] if has_owners else []), *(values or ())]
         dataset = self._update.dataset
         try:
-            reply = self._client.update_dataset(dataset.id, body)
+            reply = self._client.update_dataset(dataset.id, lambda: self._body(has_owners, values))
+        except _NotReadError as failed:
+            self.error, self._requests_left = failed.error, 0
+            self._reasons.update(dict.fromkeys(parts, f"Not sent without reading the dataset: {failed.error.reason}"))
+            return False
         except (ServiceError, Cancelled) as error:
-            if owners is not None and not isinstance(error, ClientError):
+            if has_owners and not isinstance(error, ClientError):
                 # If the update was applied after all, no later run knows the previous owners.
                 previous = _labels(dataset.owners)
                 audit.info("Owners of %s were: %s; they may have changed", dataset.qualified_name, previous)
@@ -157,11 +165,32 @@ class _DatasetWriter:
             return False
         self.is_accepted = True
         self._reasons.update(dict.fromkeys(parts, _IGNORED))
-        if owners is not None:
-            self._record_owners(owners, reply)
+        if has_owners:
+            self._record_owners(self._update.owners or (), reply)
         if values is not None:
             self._record_attributes(values, reply)
         return True
+
+    def _body(self, has_owners: bool, values: Json | None) -> Json:
+        """Only the planned difference is applied, so that what someone changed during the run stays."""
+        try:
+            current = self._current.read(self._update.dataset.id)
+        except ServiceError as error:
+            raise _NotReadError(error) from error
+        update = rebased(self._update, current)
+        # A later read may show what an earlier request wrote, so the first one has the old values.
+        if not self._is_rebased:
+            self._update, self._is_rebased = update, True
+        body: Json = {"owners": _owner_items(update.owners or ())} if has_owners else {}
+        if values is not None:
+            # Every request has the whole map, which is right whether Soda merges or replaces it.
+            kept = {
+                name: each
+                for name, each in current.attributes.items()
+                if each is not None and name not in self._omitted
+            }
+            body["attributes"] = kept | self._accepted | values
+        return body
 
     def _record_owners(self, owners: tuple[Owner, ...], reply: Json) -> None:
         """Soda answers with the dataset, which shows the owners that it stored. It may leave the list out."""
@@ -178,7 +207,7 @@ class _DatasetWriter:
 
     def _record_attributes(self, values: Json, reply: Json) -> None:
         """Soda answers with the dataset, which shows a value that it ignored. It may leave the map out."""
-        self._attributes |= values
+        self._accepted |= values
         stored = reply.get("attributes")
         for each in self._missing_attributes():
             is_stored = same(stored.get(each.name), each.new) if isinstance(stored, dict) else each.name in values

@@ -3,15 +3,15 @@
 A check's key is the id that a new asset of it would get, so the key also tells the check's scope.
 """
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from integration.collibra.model import ExistingAsset
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.config.builtin_attributes import LINK
-from integration.identity import CheckLink, Scope, asset_id, derived_prefix, linked_checks, scope_prefix, spelled_scope
+from integration.identity import CheckLink, Scope, asset_id, derived_prefix, linked_checks, scope_prefix
 from integration.model import Check
-from integration.sync.match.former_ids import find_former_ids
+from integration.sync.match.former_ids import find_former_ids, own_prefixes
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -25,14 +25,6 @@ class KnownChecks:
     # The keys of all checks that the source lists, and of those that the run syncs.
     existing_keys: frozenset[str] = frozenset()
     selected_keys: frozenset[str] = frozenset()
-
-
-def own_prefixes(assets: Iterable[ExistingAsset], scopes: Collection[Scope]) -> set[str]:
-    """The id prefixes of the scopes, also with a Core table spelt as in any of the assets' names."""
-    tables = tuple(f"{scope[1]}.{scope[-1]}".lower() for scope in scopes if scope[0] == "core3")
-    names = (asset.name for asset in assets if asset.name.lower().startswith(tables))
-    spellings = {spelled_scope(scope, name) for name in names for scope in scopes}
-    return {scope_prefix(scope) for scope in (*scopes, *spellings) if scope}
 
 
 def _links_of(asset: ExistingAsset, resolved: ResolvedConfig, accounts: Collection[str]) -> set[CheckLink]:
@@ -89,6 +81,18 @@ class CheckKeys:
             if derived_prefix(asset) and (scope := self._existing_scope(link))
         }
         self._scope_of.update((scope_prefix(scope), scope) for scope in known.scopes)
+
+        # Only Soda Cloud's assets get a link, so without links nothing tells its scopes from Soda Core's.
+        self._tells_sources = (
+            LINK in resolved.attributes and f"collibra.attribute_types.{LINK}" not in resolved.warnings
+        )
+        self._cloud_prefixes = {*map(derived_prefix, self._links), *map(scope_prefix, self._linked_scopes)}
+
+    def is_core(self, asset: ExistingAsset) -> bool:
+        prefix = derived_prefix(asset.id)
+        if not self._known.adopts and (prefix in self._prefixes or asset.id in self.former.keys):
+            return True
+        return self._tells_sources and prefix is not None and prefix not in self._cloud_prefixes
 
     def of(self, asset: ExistingAsset) -> set[str]:
         """Several keys are an ambiguous match. Those in other scopes count only if there is none in the run's."""

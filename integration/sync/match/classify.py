@@ -9,10 +9,10 @@ from typing import Self
 from integration.collibra.model import CurrentState, ExistingAsset, StoredRelation
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.config import Config
-from integration.config.builtin_attributes import FRACTION, LAST_SYNC
+from integration.config.builtin_attributes import LAST_SYNC
 from integration.identity import derived_prefix
 from integration.sync.match.check_keys import CheckKeys, KnownChecks
-from integration.sync.match.stored_results import Staleness, StoredResult, StoredValues, are_percentages
+from integration.sync.match.stored_results import Staleness, StoredResult, StoredValues
 from integration.util.warnings import RunWarning
 
 _SEVERAL_LINKS = "Assets that link to several Soda checks are not adopted, and are left alone"
@@ -44,6 +44,8 @@ class CheckAsset(ExistingAsset):
     counts: bool
     # Whether an earlier derivation of ids created it for a Soda Core check that has another asset.
     is_surplus: bool
+    # Whether it is known to be the asset of a Soda Core check.
+    is_core: bool
 
     @property
     def is_managed(self) -> bool:
@@ -55,26 +57,19 @@ class Rules:
     """The settings that a classification depends on."""
 
     resolved: ResolvedConfig
-    retired_status: str
     staleness: Staleness
-    # passing_fraction_scale, if it is set.
-    scale: str | None
 
     @classmethod
     def of(cls, config: Config, resolved: ResolvedConfig, now: datetime) -> Self:
-        return cls(
-            resolved=resolved,
-            retired_status=resolved.recognised_retired_status,
-            staleness=Staleness(now, config.results.stale_after_days),
-            scale=config.collibra.general.passing_fraction_scale,
-        )
+        return cls(resolved=resolved, staleness=Staleness(now, config.results.stale_after_days))
 
     def has_retired_status(self, asset: ExistingAsset) -> bool:
-        return asset.status == self.retired_status
+        return bool(asset.status) and asset.status == self.resolved.retired_status
 
     def is_retired(self, asset: ExistingAsset) -> bool:
         """Retiring removes the result. If it is there, a steward set the status on a check that still runs."""
-        return self.has_retired_status(asset) and not self.values_of(asset).has_result
+        values = self.values_of(asset)
+        return not values.has_result and (self.has_retired_status(asset) or values.has_lost_sync_date)
 
     def values_of(self, asset: ExistingAsset) -> StoredValues:
         return StoredValues(asset, self.resolved.attributes)
@@ -93,12 +88,10 @@ class Catalog:
     # The accounts that this source's sync has used, and those that any source's has.
     accounts: frozenset[str]
     all_accounts: frozenset[str]
-    # Whether this run writes Passing Fraction as a percentage.
-    uses_percent: bool
     warnings: tuple[RunWarning, ...]
 
     def result_of(self, asset: ExistingAsset) -> StoredResult:
-        return self.rules.values_of(asset).result(self.rules.staleness, self.uses_percent, self.all_accounts)
+        return self.rules.values_of(asset).result(self.rules.staleness, self.rules.resolved.uses_percent)
 
     def subjects_of(self, asset: ExistingAsset) -> list[StoredRelation]:
         """Its relations to the tables and columns that it is on. Until it is converted, its earlier ones count too."""
@@ -140,7 +133,6 @@ def classify(state: CurrentState, known: KnownChecks, rules: Rules) -> Catalog:
         by_key=by_key,
         accounts=classifier.accounts,
         all_accounts=classifier.all_accounts,
-        uses_percent=_uses_percent(assets.values(), rules, classifier.all_accounts),
         warnings=tuple(classifier.warnings(assets.values(), by_key)),
     )
 
@@ -176,6 +168,7 @@ class _Classifier:
             is_retired=is_retired,
             counts=is_synced and not is_retired,
             is_surplus=asset.id in self._keys.former.surplus,
+            is_core=self._keys.is_core(asset),
         )
 
     def warnings(self, assets: Iterable[CheckAsset], by_key: Collection[str]) -> Iterator[RunWarning]:
@@ -225,14 +218,3 @@ def _is_written_by(asset: ExistingAsset, accounts: frozenset[str]) -> bool:
     if derived_prefix(asset.id) or asset.creator in accounts:
         return True
     return any(value.author in accounts for value in asset.values)
-
-
-def _uses_percent(assets: Collection[CheckAsset], rules: Rules, accounts: frozenset[str]) -> bool:
-    """Without the setting, a sync keeps its assets' scale. A first one follows the other syncs in the tenant."""
-    if rules.scale or FRACTION not in rules.resolved.attributes:
-        return rules.scale != "fraction"
-    own = are_percentages(rules.values_of(asset) for asset in assets if asset.is_managed)
-    if own is not None:
-        return own
-    others = (asset for asset in assets if asset.origin is Origin.OTHER_SYNC or _is_written_by(asset, accounts))
-    return bool(are_percentages(map(rules.values_of, others)))

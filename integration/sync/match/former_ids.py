@@ -1,16 +1,28 @@
-"""Finds the assets that checks got under another spelling of their table, or another value of a variable."""
+"""Recognises the asset ids of version 1, which used a Core 3 table as written and a name with its variables resolved.
+
+No other module knows that derivation. The table's spelling and the variables' values are in an asset's full name.
+"""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from integration.collibra.model import ExistingAsset
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.config.builtin_attributes import DEFINITION, LAST_RUN
-from integration.identity import Scope, derived_prefix, scope_prefix, spelled_scope
-from integration.model import Check
+from integration.identity import Scope, asset_id, derived_prefix, scope_prefix
+from integration.model import Check, Core3Spelling
+from integration.soda.core.v3_spelling import VARIABLE, check_ids, has_quoted_table, resolves_to
 from integration.sync.match.asset_names import display_name, same_name, without_suffix
 from integration.sync.match.stored_results import StoredValues
+
+
+def own_prefixes(assets: Iterable[ExistingAsset], scopes: Collection[Scope]) -> set[str]:
+    """The id prefixes of the scopes, also with a Core 3 table spelt as in any of the assets' names."""
+    core3 = [scope for scope in scopes if scope[0] == "core3"]
+    tables = tuple(f"{scope[1]}.{scope[-1]}".lower() for scope in core3)
+    names = (asset.name for asset in assets if asset.name.lower().startswith(tables))
+    return set(map(scope_prefix, {*scopes, *(_as_spelt(scope, name) for name in names for scope in core3)}))
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +48,7 @@ def find_former_ids(
 
     tables = defaultdict(list)
     for check in checks:
-        if check.former_ids:
+        if check.spelling:
             tables[check.dataset.id].append(check)
     found = FormerAssets()
     with_asset = {asset.id for asset in assets}
@@ -60,22 +72,37 @@ def find_former_ids(
     return found
 
 
-def derives(check: Check, asset_id: str, full_name: str, definition: str = "") -> bool:
+def derives(check: Check, asset: str, full_name: str, definition: str = "") -> bool:
     """Whether the spelling and the values in the full name give the check this asset id."""
-    scope = _scope_of(check, asset_id, full_name)
-    if scope is None or check.former_ids is None:
+    scope = check.spelling and _scope_of(check.spelling, asset, full_name)
+    if not (check.spelling and scope):
         return False
-    return asset_id in check.former_ids.keys(scope, without_suffix(full_name), definition)
+    names = _possible_names(check.name, check.spelling.written_name, without_suffix(full_name), definition)
+    return any(asset_id(scope, each) == asset for name in names for each in check_ids(check.spelling, name))
 
 
-def _scope_of(check: Check, asset_id: str, full_name: str) -> Scope | None:
-    if check.former_ids is None:
-        return None
-    written = check.former_ids.scope
-    scopes = [written, spelled_scope(written, full_name)]
-    if check.former_ids.ignores_case:
-        scopes.append((*written[:-1], written[-1].lower()))
-    return next((scope for scope in scopes if scope and scope_prefix(scope) == derived_prefix(asset_id)), None)
+def _possible_names(name: str, written_name: str, full_name: str, definition: str) -> Iterator[str]:
+    yield name
+    variables = VARIABLE.findall(written_name)
+    # Without the variables, the stored definition is of another check that has a fixed value in their place.
+    if variables and (not definition or all(each.split()[0] in definition for each in variables)):
+        yield written_name
+        # The delimiter before the check's name may have been configured differently at the time.
+        endings = (full_name[start:] for start in range(len(full_name)))
+        yield from (ending for ending in endings if resolves_to(written_name, ending))
+
+
+def _as_spelt(scope: Scope, full_name: str) -> Scope:
+    """The scope with its table spelt as in an asset's full name, if that differs only in letter case."""
+    spelling = full_name.removeprefix(f"{scope[1]}.")[: len(scope[-1])]
+    return (*scope[:-1], spelling) if spelling.lower() == scope[-1].lower() else scope
+
+
+def _scope_of(spelling: Core3Spelling, asset: str, full_name: str) -> Scope | None:
+    scopes = [spelling.scope, _as_spelt(spelling.scope, full_name)]
+    if spelling.ignores_case:
+        scopes.append((*spelling.scope[:-1], spelling.scope[-1].lower()))
+    return next((scope for scope in scopes if scope_prefix(scope) == derived_prefix(asset)), None)
 
 
 def _of_same_table(checks: list[Check], asset: ExistingAsset, definition: str) -> list[Check]:
@@ -83,14 +110,16 @@ def _of_same_table(checks: list[Check], asset: ExistingAsset, definition: str) -
         return [check for check in checks if _has_current_spelling(asset, [check])]
     found = []
     for check in checks:
-        scope = _scope_of(check, asset.id, asset.name)
-        if scope and check.former_ids and check.former_ids.is_same_table(scope, definition):
+        spelling = check.spelling
+        if not (spelling and (scope := _scope_of(spelling, asset.id, asset.name))):
+            continue
+        if scope == spelling.scope or (spelling.ignores_case and not has_quoted_table(definition)):
             found.append(check)
     return found
 
 
 def _has_current_spelling(asset: ExistingAsset, checks: list[Check]) -> bool:
-    return derived_prefix(asset.id) in {scope_prefix(check.former_ids.scope) for check in checks if check.former_ids}
+    return derived_prefix(asset.id) in {scope_prefix(check.spelling.scope) for check in checks if check.spelling}
 
 
 def _is_identical(check: Check, asset: ExistingAsset, definition: str) -> bool:

@@ -1,7 +1,6 @@
 """The result that a check's asset shows, read from its attribute values."""
 
-import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -9,10 +8,12 @@ from typing import Any
 from integration.collibra.model import ExistingAsset
 from integration.collibra.values import AttributeType
 from integration.config.builtin_attributes import (
+    DEFINITION,
     FAILED,
     FRACTION,
     LAST_RUN,
     LAST_SYNC,
+    LINK,
     LOADED,
     QUALITY_SCORE,
     RESULT,
@@ -21,23 +22,16 @@ from integration.config.builtin_attributes import (
 from integration.model import RowMetrics, as_percent
 from integration.util.json_values import as_count, as_moment, as_number
 
-# Without results.stale_after_days, older results stay, but are reported.
-DEFAULT_STALE_DAYS = 35
-# The attributes that the scale of Passing Fraction is told from.
-SCALE_ATTRIBUTES = (FRACTION, LOADED, FAILED)
-# Assets are listed by id, so the first ones are a random sample.
-_ENOUGH_SCORES = 200
 _DAY = timedelta(days=1)
 
 
 @dataclass(frozen=True, slots=True)
 class Staleness:
     now: datetime
-    # results.stale_after_days. Only with it are stale results cleared.
-    days: int | None
+    days: int
 
     def of_run(self, last_run: datetime | None) -> bool:
-        return last_run is not None and self.now - last_run > _DAY * (self.days or DEFAULT_STALE_DAYS)
+        return last_run is not None and self.now - last_run > _DAY * self.days
 
     def of_day(self, day: datetime | None) -> bool:
         """Collibra stores only the day, so the run counts as having been at its end."""
@@ -54,8 +48,13 @@ class StoredResult:
     rows: RowMetrics
     # Midnight UTC of the day on which the check ran.
     last_run: datetime | None
-    # None if the asset has no date to tell by.
-    is_stale: bool | None
+    is_stale: bool
+    # Midnight UTC of the day on which the asset was last synced.
+    last_sync: datetime | None
+
+    @property
+    def status(self) -> str | None:
+        return {True: "pass", False: "warn" if self.is_warning else "fail", None: None}[self.passed]
 
     @property
     def is_empty(self) -> bool:
@@ -71,9 +70,9 @@ class StoredValues:
 
     def __init__(self, asset: ExistingAsset, attributes: Mapping[str, AttributeType]) -> None:
         self._attributes = attributes
-        self._values = asset.values
-        # Of duplicate values, the one with the lowest id counts.
-        self._by_type = {each.type: each.value for each in sorted(self._values, key=lambda each: each.id, reverse=True)}
+        # Of several values of a type, the one that the asset's creator added counts, or else the lowest id.
+        values = sorted(asset.values, key=lambda each: (each.creator != asset.creator, each.id), reverse=True)
+        self._by_type = {each.type: each.value for each in values}
 
     def __getitem__(self, key: str) -> Any:
         attribute = self._attributes.get(key)
@@ -84,65 +83,22 @@ class StoredValues:
         return any(self[key] is not None for key in (RESULT, FRACTION, QUALITY_SCORE))
 
     @property
-    def rows(self) -> RowMetrics:
-        return RowMetrics.of(as_count(self[LOADED]), as_count(self[FAILED]))
+    def has_lost_sync_date(self) -> bool:
+        """Retiring removes that date if it cannot set the status. A sync writes it with the link and the definition."""
+        return LAST_SYNC in self._attributes and self[LAST_SYNC] is None and bool(self[LINK] or self[DEFINITION])
 
-    @property
-    def is_percentage(self) -> bool | None:
-        """The scale that Passing Fraction was written in, or None if nothing on the asset tells."""
-        score = as_number(self[FRACTION])
-        if not score:
-            return None
-        if score > 1:
-            return True
-        # A score of at most 1 fits both scales, so the row counts that it was computed from decide.
-        fraction = self.rows.fraction or 0
-        if math.isclose(score, as_percent(fraction) or 0):
-            return True
-        # Without them, a score comes from the result, and is 0 or the highest possible.
-        return False if math.isclose(score, fraction) or score == 1 or self[RESULT] is True else None
-
-    def _has_warning_status(self, accounts: frozenset[str]) -> bool:
-        """The sync leaves a steward's status as it is, so that value says nothing about the latest result."""
-        status = self._attributes.get(STATUS)
-        return status is not None and any(
-            each.type == status.id
-            and each.author in accounts
-            and str(status.plain(each.value)).strip().casefold() == "warn"
-            for each in self._values
-        )
-
-    def result(self, staleness: Staleness, percent_by_default: bool, accounts: frozenset[str]) -> StoredResult:
-        """`accounts` has those that any source's sync has used."""
+    def result(self, staleness: Staleness, uses_percent: bool) -> StoredResult:
         score = as_number(self[QUALITY_SCORE])
         if score is None:
-            score = as_number(self[FRACTION])
-            is_percentage = self.is_percentage
-            if not (percent_by_default if is_percentage is None else is_percentage):
-                score = as_percent(score)
-        last_run = as_moment(self[LAST_RUN])
-        # The check cannot have run after it was last synced.
-        latest_day = last_run or as_moment(self[LAST_SYNC])
-        is_stale = staleness.of_day(latest_day) if latest_day else None
+            score = as_number(self[FRACTION]) if uses_percent else as_percent(as_number(self[FRACTION]))
+        last_run, last_sync = as_moment(self[LAST_RUN]), as_moment(self[LAST_SYNC])
         return StoredResult(
             passed=self[RESULT],
-            is_warning=self._has_warning_status(accounts),
+            is_warning=str(self[STATUS]).strip().casefold() == "warn",
             score=score,
-            rows=self.rows,
+            rows=RowMetrics.of(as_count(self[LOADED]), as_count(self[FAILED])),
             last_run=last_run,
-            is_stale=is_stale,
+            # The check cannot have run after it was last synced.
+            is_stale=staleness.of_day(last_run or last_sync),
+            last_sync=last_sync,
         )
-
-
-def are_percentages(assets: Iterable[StoredValues]) -> bool | None:
-    """The scale that these assets were written in. None if no score is above 0, which is the same in both."""
-    scales = []
-    for values in assets:
-        score = as_number(values[FRACTION]) or 0
-        if score > 1:
-            return True
-        if score:
-            scales.append(values.is_percentage)
-        if len(scales) >= _ENOUGH_SCORES:
-            break
-    return scales.count(True) > scales.count(False) if scales else None

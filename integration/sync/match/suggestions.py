@@ -1,4 +1,4 @@
-"""Suggests `table_mapping` entries for the datasets whose table is missing or unconfirmed."""
+"""Suggests `table_mapping` entries for the datasets that have no table."""
 
 import re
 from collections import Counter, defaultdict
@@ -52,7 +52,7 @@ def suggest(inputs: Inputs, rows: Iterable[CheckRow], config: Config) -> tuple[S
 
 
 def _is_settled(match: TableMatch) -> bool:
-    return match.is_mapped_to_none or (match.table is not None and match.confirmed)
+    return match.is_mapped_to_none or match.table is not None
 
 
 def _options(dataset: Dataset, needs_entry: bool, linked: set[str], inputs: Inputs, config: Config) -> _Options:
@@ -141,7 +141,6 @@ def _suggestion(pattern: str, tables: tuple[SuggestedTable, ...], datasets: Sequ
         dataset=pattern,
         candidates=tables,
         datasets=tuple(each.dataset.qualified_name for each in datasets),
-        is_linked=all(each.match.table for each in datasets),
     )
 
 

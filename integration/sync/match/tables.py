@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from integration.collibra.model import CatalogAsset
-from integration.collibra.names import Path, in_source, lower_case, split_name
+from integration.collibra.names import Path, TablesByName, in_source, lower_case, split_name
 from integration.config import Config
 from integration.config.fields import is_uuid
 from integration.config.schema import TableMappingEntry
@@ -19,6 +19,13 @@ PREFIXES_KEY = "collibra.general.datasource_prefixes"
 _PLACEHOLDER = re.compile(r"\{\s*(name|schema|database)\s*\}", re.IGNORECASE)
 _WILDCARD = re.compile(r"[*?\[]")
 _SEGMENTS_FROM_END = {"name": 1, "schema": 2, "database": 3}
+
+_SHARED = (
+    "Tables that datasets of several data sources match give them no owners or attributes. Leave out a development"
+    f" copy with soda.general.exclude_datasources, or confirm the right source in table_mapping or {PREFIXES_KEY}"
+)
+_DROPPED = 'Tables with the status "Missing from source" give their datasets no owners or attributes'
+_UNKNOWN_TABLE = "Entries of table_mapping name tables that Collibra does not have"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,12 +40,24 @@ class TableMatch:
     key: str = ""
     # What was looked for, to follow "Collibra has no table".
     wanted: str = ""
-    # False if nothing but a name without a database or schema points to the table.
-    confirmed: bool = True
+    # The data sources of all the datasets that match the table, if there are several and no setting chose it.
+    shared_by: tuple[str, ...] = ()
     # Every table whose name has the same last segment.
     same_name: Sequence[CatalogAsset] = ()
     # Whether `table: none` says that the dataset has no table.
     is_mapped_to_none: bool = False
+    # Whether the entry gives an id or a full name without placeholders, and Collibra has no such table.
+    names_missing_table: bool = False
+
+    @property
+    def confirmed(self) -> bool:
+        """Whether the table is certain enough to give the dataset its owners."""
+        return self.table is not None and in_source(self.table) and not self.shared_by
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether one table fits, but the dataset has too little of its full name to be sure."""
+        return self.table is None and len(self.candidates) == 1
 
 
 def only(candidates: Sequence[CatalogAsset]) -> CatalogAsset | None:
@@ -86,16 +105,41 @@ def match_tables(
             match = _by_mapping(index, *mapped[dataset.id], config)
         else:
             match = _by_name(index, dataset, path, config)
-        matches[dataset.id] = replace(match, table=only(match.candidates), same_name=index.ending_in(path[-1:]))
+        table = only(match.candidates)
+        # A full name starts with a system, which Soda does not know. MySQL has no level between database and table.
+        if table and not match.key and len(path) < min(len(_SEGMENTS_FROM_END), len(index.path(table.name)) - 1):
+            table = None
+        matches[dataset.id] = replace(match, table=table, same_name=index.ending_in(path[-1:]))
     return matches
+
+
+def with_shared_tables(
+    matches: Mapping[str, TableMatch], datasets: Sequence[Dataset], tables: TablesByName, config: Config
+) -> dict[str, TableMatch]:
+    """Two data sources on one table are often a development copy beside production, even if only one has checks."""
+    all_matches = _with_other_datasets(matches, datasets, tables.by_id.values(), config)
+    sources: defaultdict[CatalogAsset | None, set[str]] = defaultdict(set)
+    for dataset in datasets:
+        sources[all_matches.get(dataset.id, TableMatch()).table].add(dataset.datasource)
+    shared = {table: tuple(sorted(names)) for table, names in sources.items() if table and len(names) > 1}
+    return {
+        key: replace(match, shared_by=shared[match.table]) if match.table in shared and not match.key else match
+        for key, match in matches.items()
+    }
+
+
+def _with_other_datasets(
+    matches: Mapping[str, TableMatch], datasets: Iterable[Dataset], tables: Iterable[CatalogAsset], config: Config
+) -> Mapping[str, TableMatch]:
+    others = [dataset for dataset in datasets if dataset.id not in matches]
+    return {**matches, **match_tables(others, mapped_tables(others, config), tables, config)} if others else matches
 
 
 def tables_with_datasets(
     tables: Iterable[CatalogAsset], datasets: Iterable[Dataset], matches: Mapping[str, TableMatch], config: Config
 ) -> frozenset[str]:
     """The ids of the tables that fit any of the datasets, including those that have no match yet."""
-    others = [dataset for dataset in datasets if dataset.id not in matches]
-    all_matches = (*matches.values(), *match_tables(others, mapped_tables(others, config), tables, config).values())
+    all_matches = _with_other_datasets(matches, datasets, tables, config).values()
     return frozenset(table.id for match in all_matches for table in match.candidates)
 
 
@@ -112,25 +156,16 @@ def unused_settings(datasets: Sequence[Dataset], config: Config) -> Iterator[Run
             yield RunWarning(f"Keys of {PREFIXES_KEY} that name no data source in Soda Cloud", name)
 
 
-def shared_tables(datasets: Iterable[Dataset], matches: Mapping[str, TableMatch]) -> Iterator[RunWarning]:
-    """Two data sources on one table are often a development copy beside production."""
-    on_table: defaultdict[CatalogAsset, list[Dataset]] = defaultdict(list)
-    unmapped = set()
+def match_warnings(datasets: Iterable[Dataset], matches: Mapping[str, TableMatch]) -> Iterator[RunWarning]:
     for dataset in datasets:
-        match = matches.get(dataset.id)
-        if match and match.table:
-            on_table[match.table].append(dataset)
-            if match.method != "mapping":
-                unmapped.add(match.table)
-    message = (
-        "Tables that get checks from several data sources. Leave out a development copy with"
-        " soda.general.exclude_datasources, or confirm each source in table_mapping"
-    )
-    for table in unmapped:
-        sources = sorted({dataset.datasource for dataset in on_table[table]})
-        if len(sources) > 1:
-            about = tuple(dataset.id for dataset in on_table[table])
-            yield RunWarning(message, f"{table.name}: {', '.join(sources)}", about)
+        match = matches.get(dataset.id, TableMatch())
+        if match.table and match.shared_by:
+            yield RunWarning(_SHARED, f"{match.table.name}: {', '.join(match.shared_by)}", (dataset.id,))
+        elif match.table and not match.confirmed:
+            yield RunWarning(_DROPPED, match.table.name, (dataset.id,))
+        elif match.names_missing_table:
+            case = f"{match.key}: no table {match.wanted}"
+            yield RunWarning(_UNKNOWN_TABLE, case, (dataset.id,), needs_attention=True)
 
 
 class _TableIndex:
@@ -199,7 +234,8 @@ def _by_mapping(index: _TableIndex, position: int, table: str, config: Config) -
     else:
         candidates = index.best_named(index.path(table))
         wanted = f"named {table}"
-    return TableMatch(candidates=candidates, method="mapping", key=key, wanted=wanted)
+    is_missing = not candidates and not _PLACEHOLDER.search(config.table_mapping[position].table)
+    return TableMatch(candidates=candidates, method="mapping", key=key, wanted=wanted, names_missing_table=is_missing)
 
 
 def _by_name(index: _TableIndex, dataset: Dataset, path: Path, config: Config) -> TableMatch:
@@ -208,7 +244,7 @@ def _by_name(index: _TableIndex, dataset: Dataset, path: Path, config: Config) -
     prefix = named(general.datasource_prefixes, dataset.datasource)
     if not prefix:
         candidates = index.best_ending_in(path, ())
-        return TableMatch(candidates=candidates, wanted=f"whose name {ending}", confirmed=len(path) > 1)
+        return TableMatch(candidates=candidates, wanted=f"whose name {ending}")
     start = tuple(filter(None, lower_case(index.path(prefix))))
     return TableMatch(
         candidates=index.best_ending_in(path, start),

@@ -99,6 +99,8 @@ class Removal:
     successor: str | None = None
     # The assets whose copies must all be written first.
     depends_on: frozenset[str] = frozenset()
+    # What marks the asset as retired if Collibra refuses the status.
+    instead_of_status: tuple[ValueChange, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -196,12 +198,14 @@ class CheckRow:
     # A percentage.
     score: float | None = None
     is_stale: bool = False
-    # Whether it fails, or did before its stale result was cleared.
-    is_failing: bool = False
     # The id of its asset's domain.
     domain: str = ""
     # As they are spelt in Soda.
     dimensions: tuple[str, ...] = ()
+
+    @property
+    def is_failing(self) -> bool:
+        return self.check.status == "fail"
 
 
 @dataclass(frozen=True, slots=True)
@@ -228,8 +232,6 @@ class Suggestion:
     candidates: tuple[SuggestedTable, ...]
     # The qualified names of the datasets that the entry is for.
     datasets: tuple[str, ...]
-    # Whether they all have a table already, which the entry only confirms.
-    is_linked: bool
 
 
 @dataclass(frozen=True, slots=True)

@@ -36,7 +36,8 @@ def find_targets(
             found[target] = attribute
             taken.add(attribute.name.casefold())
             continue
-        warnings.append(RunWarning(config.error_message("dataset_attributes", f"{cause} That entry is off.")))
+        message = config.error_message("dataset_attributes", f"{cause} That entry is off.")
+        warnings.append(RunWarning(message, needs_attention=True))
     return found, warnings
 
 

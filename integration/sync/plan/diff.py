@@ -67,7 +67,7 @@ def diff_asset(
     conflicts = []
     for value in desired.values:
         of_type = [each for each in stored_values if each.type == value.type.id]
-        managed = _managed_values(value, sorted(of_type, key=attrgetter("id")), accounts)
+        managed = _managed_values(value, of_type, accounts, existing.creator if existing else "")
         if managed or not of_type or value.ownership is not Ownership.OWN_ACCOUNT:
             values += _diff_value(value, managed)
         elif value.value is not None and not any(value.type.matches(each.value, value.value) for each in of_type):
@@ -136,9 +136,18 @@ def _diff_fields(desired: DesiredAsset, existing: ExistingAsset | None) -> Itera
             yield FieldChange(name=name, old=old.get(name), new=new)
 
 
-def _managed_values(desired: DesiredValue, stored: list[StoredValue], accounts: frozenset[str]) -> list[StoredValue]:
-    if desired.ownership is Ownership.ALWAYS:
+def _managed_values(
+    desired: DesiredValue, stored: list[StoredValue], accounts: frozenset[str], asset_creator: str
+) -> list[StoredValue]:
+    """The value to keep up to date, and then the duplicates to remove."""
+    stored.sort(key=attrgetter("id"))
+    if desired.ownership is Ownership.ALWAYS and desired.value is None:
         return stored
+    if desired.ownership in (Ownership.ALWAYS, Ownership.ORIGINAL):
+        # An asset's creator may be Soda's script, under an account that the sync does not know.
+        own = [each for each in stored if each.author in accounts or each.author == asset_creator]
+        edited = [each for each in stored if each.creator in accounts or each.creator == asset_creator]
+        return own or edited[:1] or (stored[:1] if desired.ownership is Ownership.ALWAYS else [])
     if desired.ownership is Ownership.OWN_ACCOUNT:
         return [each for each in stored if each.author in accounts]
     return [each for each in stored if each.author in accounts or _linked_ids(each.value) & _linked_ids(desired.value)]

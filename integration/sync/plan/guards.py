@@ -38,9 +38,7 @@ def guard(plan: Plan, evidence: RemovalEvidence, inputs: Inputs, catalog: Catalo
         plan = hold(plan, message)
     if cause := (inputs.capabilities.removes and snapshot.incomplete_reason) or evidence.failure:
         return hold(plan, f"{cause}, so nothing is removed. Fix that, or wait for the next run.", _is_removal)
-    # An asset without a link is at stake only with --retire-leftovers.
-    at_stake = (asset for asset in active if asset.check_key or inputs.options.retire_leftovers)
-    managed_since = sorted(asset.created_on for asset in at_stake)
+    managed_since = sorted(asset.created_on for asset in active)
     plan = guard_removals(plan, managed_since, limits, allowed, bool(snapshot.existing_keys))
     return _guard_copies(plan, evidence, allowed)
 
@@ -48,50 +46,23 @@ def guard(plan: Plan, evidence: RemovalEvidence, inputs: Inputs, catalog: Catalo
 def guard_sync(plan: Plan, evidence: RemovalEvidence, inputs: Inputs, catalog: Catalog, config: Config) -> Plan:
     """A deferred removal is no hold: the next full sync plans it again, and counts it among all the others."""
     if inputs.options.defers_guarded_changes:
-        plan = replace(_hold_all_removals(plan, reason=""), holds=plan.holds)
-    else:
-        plan = guard_config(plan, config)
+        plan = replace(_hold_parts(hold(plan, "", _is_removal), "", _guarded_part), holds=plan.holds)
     return guard(plan, evidence, inputs, catalog, config.removal)
-
-
-def guard_config(plan: Plan, config: Config) -> Plan:
-    """With a mistaken key, the defaults apply where the operator meant to restrict them. No option overrides this."""
-    reason = _mistaken_keys_reason(config)
-    return plan if reason is None else _hold_all_removals(plan, reason)
-
-
-def _hold_all_removals(plan: Plan, reason: str) -> Plan:
-    return _hold_parts(hold(plan, reason, _is_removal), reason, _guarded_part)
 
 
 def guard_owners(plan: Plan, config: Config, allowed: int | None) -> Plan:
     """The datasets' attributes go ahead."""
     held = tuple(replace(update, attributes=()) for update in plan.updates if update.owners)
-    reason = _mistaken_keys_reason(config) or _owner_limit_reason(len(held), config.owners.max_changes, allowed)
-    if reason is None:
+    count, limit = len(held), config.owners.max_changes
+    if count <= max(limit, allowed or 0):
         return plan
-    rest = tuple(replace(update, owners=None) for update in plan.updates if update.attributes)
-    return _with_hold(replace(plan, updates=rest), Hold(reason, updates=held))
-
-
-def _mistaken_keys_reason(config: Config) -> str | None:
-    if not config.mistaken_safety_keys:
-        return None
-    return (
-        "The config has unknown keys that look like settings of removal or owners:"
-        f" {', '.join(config.mistaken_safety_keys)}. Nothing is removed and no owners are changed"
-        " until you correct or delete them. --validate checks the config."
-    )
-
-
-def _owner_limit_reason(count: int, limit: int | None, allowed: int | None) -> str | None:
-    if limit is None or count <= max(limit, allowed or 0):
-        return None
     too_few = "" if allowed is None else f" --allow-owner-changes {allowed} does not cover that."
-    return (
+    reason = (
         f"The owners of {count:,} datasets would change, which is more than {limit:,} (owners.max_changes).{too_few}"
         f" None is changed. If this is right, run once with --allow-owner-changes {count}."
     )
+    rest = tuple(replace(update, owners=None) for update in plan.updates if update.attributes)
+    return _with_hold(replace(plan, updates=rest), Hold(reason, updates=held))
 
 
 def _with_hold(plan: Plan, new: Hold) -> Plan:
@@ -244,7 +215,7 @@ def _guard_creates(plan: Plan, catalog: Catalog) -> Plan:
     leftovers = (asset for asset in catalog.assets.values() if asset.origin is Origin.LEFTOVER)
     unidentified = [asset for asset in leftovers if asset.check_key is None and not asset.is_retired]
     creates = {change.asset_id for change in plan.changes if change.kind == "check" and change.action == "create"}
-    if not creates or not unidentified or _links_work(catalog):
+    if not creates or not unidentified or links_work(catalog):
         return plan
     reason = (
         f"{len(creates):,} new assets are held: {len(unidentified):,} check assets of the sync's account may already"
@@ -255,7 +226,7 @@ def _guard_creates(plan: Plan, catalog: Catalog) -> Plan:
     return hold(plan + Plan(warnings=tuple(outside)), reason, lambda change: change.asset_id in creates)
 
 
-def _links_work(catalog: Catalog) -> bool:
+def links_work(catalog: Catalog) -> bool:
     resolved = catalog.rules.resolved
     link = resolved.attributes.get(LINK)
     if link is None:

@@ -3,25 +3,24 @@
 import math
 from dataclasses import replace
 from datetime import timedelta
-from typing import Literal
 
 from integration.config import Config
-from integration.config.builtin_attributes import STATUS
+from integration.config.builtin_attributes import LAST_SYNC, STATUS
+from integration.model import Ownership
 from integration.sync.inputs import Inputs
 from integration.sync.match.classify import Catalog, CheckAsset, Origin
-from integration.sync.plan.changes import FieldName, Leftover, Plan, Removal
+from integration.sync.plan.changes import Leftover, Plan, Removal, ValueChange
 from integration.sync.plan.checks.results import is_superseded
-from integration.sync.plan.checks.values import no_results, retired_values, stale_values
-from integration.sync.plan.desired import DesiredAsset, as_it_is
+from integration.sync.plan.checks.values import no_results, retired_values
+from integration.sync.plan.desired import DesiredAsset, DesiredValue, as_it_is
 from integration.sync.plan.diff import diff
+from integration.sync.plan.guards import guard_removals, links_work
 from integration.util.warnings import RunWarning
 
 _SURPLUS = "Surplus assets of checks that have another asset show no result. Publish with --prune to remove them"
 _LEFTOVER = "Leftover assets are left alone; --retire-leftovers clears them"
-_EXCLUDED = (
-    "Assets of checks that the config's filters exclude are no longer updated, and keep their last result"
-    " unless it expires. Set removal.on_excluded to retire or delete them"
-)
+_EXCLUDED = "Assets of checks that the config's filters exclude are no longer updated, as removal.on_excluded asks"
+_DROPPED = Removal("retire", "Soda Core has not published its check for longer than results.stale_after_days")
 _OUTSIDE_DOMAINS = (
     "Assets outside the configured domains keep their last result, although their checks are no longer in Soda and no"
     " sync has updated them for a week. Delete them in Collibra, or move them to a configured domain, where"
@@ -40,12 +39,44 @@ def plan_unused_assets(inputs: Inputs, catalog: Catalog, config: Config) -> Plan
     warnings = []
     if config.removal.on_excluded == "keep":
         warnings += [RunWarning(_EXCLUDED, asset.name, unused.dataset_ids(asset)) for asset in excluded]
-    if not inputs.options.retire_leftovers:
-        warnings += [RunWarning(_LEFTOVER, asset.name) for asset in leftovers]
+    warnings += [RunWarning(_LEFTOVER, asset.name) for asset in leftovers if not unused.removal(asset)]
     for asset in filter(unused.is_abandoned, catalog.assets.values()):
         warnings.append(RunWarning(_OUTSIDE_DOMAINS, f"{asset.name} (id {asset.id})"))
     listed = tuple(_leftover(asset, catalog) for asset in leftovers)
     return plan + Plan(leftovers=listed, excluded_count=len(excluded), warnings=tuple(warnings))
+
+
+def plan_dropped_core_checks(catalog: Catalog, config: Config, allowed: int | None) -> Plan:
+    """For a run that sees the assets of all scans. They have a guard of their own, so they dilute no other count."""
+    active = [asset for asset in catalog.counted() if asset.is_core and catalog.is_in_domains(asset)]
+    delimiter = config.collibra.general.naming_delimiter
+    desired = (_removed(each, _DROPPED, catalog, delimiter) for each in active if _is_dropped(each, catalog, config))
+    plan = diff(desired, catalog.assets, catalog.all_accounts)
+    return guard_removals(plan, sorted(each.created_on for each in active), config.removal, allowed, True)
+
+
+def _is_dropped(asset: CheckAsset, catalog: Catalog, config: Config) -> bool:
+    """A scan does not list the checks that were renamed or deleted, so only time tells."""
+    if not asset.is_core or config.removal.on_removed == "keep":
+        return False
+    result = catalog.result_of(asset)
+    return catalog.rules.staleness.of_day(result.last_sync or result.last_run)
+
+
+def _removed(asset: CheckAsset, removal: Removal, catalog: Catalog, delimiter: str) -> DesiredAsset:
+    resolved, desired = catalog.rules.resolved, as_it_is(asset, delimiter)
+    if removal.action == "delete":
+        return replace(desired, removal=removal)
+    values, dates = retired_values(resolved), [resolved.attributes[key] for key in {LAST_SYNC} & {*resolved.attributes}]
+    # Without the status, a retired asset is known by having no last-sync date.
+    if not resolved.retired_status or (asset.is_retired and not catalog.rules.has_retired_status(asset)):
+        no_date = (DesiredValue(date, None, Ownership.ALWAYS) for date in dates)
+        return replace(desired, removal=removal, values=(*values, *no_date))
+    stored = (
+        ValueChange(date, each.id, each.value, None) for date in dates for each in asset.values if each.type == date.id
+    )
+    removal = replace(removal, instead_of_status=tuple(stored))
+    return replace(desired, removal=removal, fields={"statusId": resolved.retired_status}, values=values)
 
 
 def _leftover(asset: CheckAsset, catalog: Catalog) -> Leftover:
@@ -65,9 +96,7 @@ class _UnusedAssets:
         ]
         checks = inputs.snapshot.checks
         self._excluded = {check.key: check for check in checks if check.key not in synced}
-        self._latest_scan = None
-        if not inputs.capabilities.lists_all_checks:
-            self._latest_scan = max((check.last_run for check in checks if check.last_run), default=None)
+        self._links_work = links_work(catalog)
 
     def is_leftover(self, asset: CheckAsset) -> bool:
         """The further assets of a deleted check are removed with it, like its first."""
@@ -89,23 +118,16 @@ class _UnusedAssets:
         return (self._excluded[asset.check_key or ""].dataset.id,)
 
     def describe(self, asset: CheckAsset) -> DesiredAsset | None:
-        resolved = self._inputs.resolved
-        desired = as_it_is(asset, self._config.collibra.general.naming_delimiter)
-        removal = self._removal(asset)
-        if removal and removal.action == "delete":
-            return replace(desired, removal=removal)
-        if removal and resolved.retired_status:
-            fields: dict[FieldName, str] = {"statusId": resolved.retired_status}
-            return replace(desired, removal=removal, fields=fields, values=retired_values(resolved))
+        delimiter = self._config.collibra.general.naming_delimiter
+        if removal := self.removal(asset):
+            return _removed(asset, removal, self._catalog, delimiter)
         if asset.is_surplus and not asset.is_retired:
-            return replace(desired, values=no_results(resolved), warnings=(RunWarning(_SURPLUS, asset.name),))
-        expires = self._config.results.stale_after_days and self._inputs.covers_source and asset.counts
-        if expires and self._catalog.result_of(asset).is_stale:
-            return replace(desired, values=stale_values(resolved))
+            warning = RunWarning(_SURPLUS, asset.name)
+            return replace(as_it_is(asset, delimiter), values=no_results(self._inputs.resolved), warnings=(warning,))
         return None
 
-    def _removal(self, asset: CheckAsset) -> Removal | None:
-        settings = self._config.removal
+    def removal(self, asset: CheckAsset) -> Removal | None:
+        settings, options = self._config.removal, self._inputs.options
         if settings.on_removed != "keep" and self._is_deleted(asset):
             return Removal(
                 settings.on_removed, "its check is no longer in Soda", asset.check_key, self._last_seen(asset)
@@ -113,9 +135,13 @@ class _UnusedAssets:
         if settings.on_excluded != "keep" and self.is_excluded(asset):
             reason = "the config's filters exclude its check"
             return Removal(settings.on_excluded, reason, last_seen=self._last_seen(asset))
-        if self._inputs.options.retire_leftovers and self.is_leftover(asset):
-            action: Literal["retire", "delete"] = "delete" if settings.on_removed == "delete" else "retire"
-            return Removal(action, "it is a leftover")
+        if self.is_leftover(asset) and options.retire_leftovers:
+            return Removal("delete" if settings.on_removed == "delete" else "retire", "it is a leftover")
+        # If links do not work, the assets that the script still used look like leftovers too.
+        if self.is_leftover(asset) and settings.on_removed != "keep" and self._links_work:
+            return Removal("retire", "it is a leftover")
+        if self._is_absent(asset) and not options.narrowed and _is_dropped(asset, self._catalog, self._config):
+            return _DROPPED
         return None
 
     def _is_absent(self, asset: CheckAsset) -> bool:
@@ -126,7 +152,7 @@ class _UnusedAssets:
             return False
         # A backfill does not know the checks that were added after it.
         last_run = self._catalog.result_of(asset).last_run
-        return not is_superseded(self._latest_scan, last_run, self._catalog.rules.staleness.now)
+        return not is_superseded(self._inputs.snapshot.scanned_at, last_run, self._catalog.rules.staleness.now)
 
     def _last_seen(self, asset: CheckAsset) -> float:
         """When the sync last wrote a value on the asset. With a last-sync date, that happens every day."""

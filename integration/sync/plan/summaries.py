@@ -37,7 +37,7 @@ def plan_summaries(plan: Plan, catalog: Catalog, own_tables: Iterable[str] | Non
             score=result.score,
             last_run=result.last_run,
             is_warning=result.is_warning,
-            is_stale=bool(result.is_stale),
+            is_stale=result.is_stale,
         )
         for table_id in tables:
             checks[table_id].append(summary)

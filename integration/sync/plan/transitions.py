@@ -87,9 +87,9 @@ def find_transitions(
             continue
         after = asset_after(before, change, resolved.account_id)
         result = catalog.result_of(after)
-        old_status = _status(catalog.result_of(before)) if before else None
+        old_status = catalog.result_of(before).status if before else None
         # Without the status attribute, only the check tells a warning from a failure.
-        new_status = check.status if check and check.passed is result.passed is False else _status(result)
+        new_status = check.status if check and check.passed is result.passed is False else result.status
         if kind := _kind(old_status, new_status):
             found.append(
                 Transition(
@@ -99,7 +99,7 @@ def find_transitions(
                     check=change.check,
                     column=change.column or None,
                     table=(table_of(check.dataset) if check else None) or _linked_table(after, catalog),
-                    status=new_status or _why_lost(check),
+                    status=new_status or _why_lost(check, result),
                     failed_rows=(check or result).rows.failed if new_status else None,
                     loaded_rows=(check or result).rows.loaded if new_status else None,
                     soda_url=check.url if check else _linked_url(after, catalog),
@@ -107,10 +107,6 @@ def find_transitions(
             )
     kinds = get_args(TransitionKind)
     return tuple(sorted(found, key=lambda each: (kinds.index(each.kind), each.dataset, each.check, each.asset_id)))
-
-
-def _status(result: StoredResult) -> str | None:
-    return {True: "pass", False: "warn" if result.is_warning else "fail", None: None}[result.passed]
 
 
 def _kind(old: str | None, new: str | None) -> TransitionKind | None:
@@ -133,9 +129,9 @@ def _is_result_attribute_new(catalog: Catalog) -> bool:
     return has_scores
 
 
-def _why_lost(check: Check | None) -> str:
+def _why_lost(check: Check | None, result: StoredResult) -> str:
     if check is None:
-        return STALE
+        return STALE if result.is_stale else "notEvaluated"
     # If Collibra refuses a new result, the outdated one is removed.
     return check.status if check.passed is None else "rejected"
 

@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from integration.collibra.model import CatalogAsset, Group, Person
@@ -12,7 +13,7 @@ from integration.config.schema import Owners
 from integration.model import Dataset, DatasetAttribute, Owner
 from integration.sync.inputs import Inputs, WriteBackInputs
 from integration.sync.match.classify import Catalog
-from integration.sync.plan.changes import Plan
+from integration.sync.plan.changes import DatasetUpdate, Plan
 from integration.sync.plan.dataset_attributes import describe_attributes, find_targets
 from integration.sync.plan.desired import DesiredDataset
 from integration.sync.plan.diff import diff_datasets
@@ -119,6 +120,19 @@ def describe_owners(
     if settings.mode == "add":
         owners.update((owner.id, owner) for owner in dataset.owners)
     return tuple(sorted(owners.values(), key=lambda owner: (owner.label, owner.id))), unmatched
+
+
+def rebased(update: DatasetUpdate, current: Dataset) -> DatasetUpdate:
+    """The same difference, applied to the dataset as it is now. The owners are not emptied unless that was planned."""
+    owners = update.owners
+    if owners is not None:
+        old, new, now = ({each.id: each for each in side} for side in (update.dataset.owners, owners, current.owners))
+        ids = (now.keys() | (new.keys() - old.keys())) - (old.keys() - new.keys())
+        merged = tuple(each for key, each in (new | now).items() if key in ids)
+        owners = merged if merged or not new else current.owners
+    attributes = tuple(each._replace(old=current.attributes.get(each.name)) for each in update.attributes)
+    dataset = replace(update.dataset, owners=current.owners, attributes=current.attributes)
+    return DatasetUpdate(dataset=dataset, owners=owners, attributes=attributes)
 
 
 def resolve_owners(

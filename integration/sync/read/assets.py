@@ -9,12 +9,11 @@ from integration.collibra.model import ExistingAsset
 from integration.collibra.read.assets import CheckAssetReader
 from integration.collibra.read.lookup import is_always_targeted
 from integration.config import Config
-from integration.config.builtin_attributes import FRACTION, LINK
+from integration.config.builtin_attributes import LINK
 from integration.identity import Scope, derived_prefix, linked_checks, scope_prefix
-from integration.model import Check, ScoreMode
-from integration.sync.match.check_keys import KnownChecks, own_prefixes
+from integration.sync.match.check_keys import KnownChecks
 from integration.sync.match.classify import Catalog, Rules, classify, sync_accounts
-from integration.sync.match.stored_results import SCALE_ATTRIBUTES, are_percentages
+from integration.sync.match.former_ids import own_prefixes
 
 # Each id takes one request, whereas the full listing reads many assets with each.
 MAX_ID_LOOK_UPS = 100
@@ -22,22 +21,10 @@ MAX_ID_LOOK_UPS = 100
 _LISTED_PER_CHECK = 10
 
 
-def read_all_assets(
-    reader: CheckAssetReader, rules: Rules, scopes: frozenset[Scope], adopts: bool, of_all_sources: bool
-) -> None:
+def read_all_assets(reader: CheckAssetReader, scopes: frozenset[Scope], adopts: bool, of_all_sources: bool) -> None:
     """With `of_all_sources`, the contents of other syncs' assets are read too."""
     reader.list_all()
-    assets = list(reader.assets.values())
-    _read_contents(reader, assets, scopes, adopts, of_all_sources)
-    if rules.scale or FRACTION not in rules.resolved.attributes:
-        return
-    if are_percentages(map(rules.values_of, assets)) is None:
-        # A first run follows the scale of the other syncs in the tenant.
-        types = [rules.resolved.attributes[key].id for key in SCALE_ATTRIBUTES if key in rules.resolved.attributes]
-        may_have_scores = (
-            each for each in assets if derived_prefix(each.id) or each.values or each.creator in reader.accounts
-        )
-        reader.read_values((asset.id for asset in may_have_scores), types)
+    _read_contents(reader, list(reader.assets.values()), scopes, adopts, of_all_sources)
 
 
 def read_assets_by_dataset(
@@ -61,7 +48,7 @@ def read_assets_by_dataset(
         reader.list_named((check.dataset.name for check in missing if check.key not in reader.assets), "ANYWHERE")
     relevant = list(reader.assets.values())
     # An asset under a check's former id may have a result to clear.
-    if narrowed and not any(check.former_ids for check in checks):
+    if narrowed and not any(check.spelling for check in checks):
         prefixes = set(map(scope_prefix, known.scopes))
         relevant = [asset for asset in relevant if asset.id in keys or derived_prefix(asset.id) not in prefixes]
     _read_contents(reader, relevant, known.scopes, known.adopts, of_all_sources=False)
@@ -69,9 +56,7 @@ def read_assets_by_dataset(
     catalog = classify(reader.state(), known, rules)
     # A retired asset may be a leftover, if its check has adopted one with a name that was not searched.
     adopted = (asset for key, asset in catalog.by_key.items() if key in keys and asset.id != key)
-    if any(map(rules.has_retired_status, adopted)) or not _scale_is_known(catalog, checks, general.score):
-        return None
-    return catalog
+    return None if any(map(rules.has_retired_status, adopted)) else catalog
 
 
 def _read_contents(
@@ -85,8 +70,10 @@ def _read_contents(
     resolved, prefixes = reader.resolved, own_prefixes(assets, scopes)
     wanted = [asset.id for asset in assets if derived_prefix(asset.id) in prefixes]
     others = [asset for asset in assets if derived_prefix(asset.id) not in prefixes]
+    wanted += [
+        each.id for each in others if derived_prefix(each.id) and (of_all_sources or each.domain in resolved.domains)
+    ]
     if of_all_sources:
-        wanted += [asset.id for asset in others if derived_prefix(asset.id)]
         others = [asset for asset in others if not derived_prefix(asset.id)]
     if adopts or of_all_sources:
         if LINK in resolved.attributes:
@@ -102,11 +89,3 @@ def _read_contents(
             if may_be_own or may_be_leftover or (links and of_all_sources):
                 wanted.append(asset.id)
     reader.read_contents(wanted)
-
-
-def _scale_is_known(catalog: Catalog, checks: Collection[Check], score_mode: ScoreMode) -> bool:
-    rules = catalog.rules
-    # A score of 0 is the same in both scales.
-    if rules.scale or FRACTION not in rules.resolved.attributes or not any(each.score(score_mode) for each in checks):
-        return True
-    return any(rules.values_of(asset).is_percentage is not None for asset in catalog.by_key.values())

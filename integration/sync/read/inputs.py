@@ -24,8 +24,8 @@ from integration.soda.cloud.client import SodaClient
 from integration.sync.inputs import Inputs, Matches, WriteBackInputs, known_checks
 from integration.sync.match.classify import Rules, sync_accounts
 from integration.sync.match.near_tables import near_name_searches
-from integration.sync.match.selection import Selection, select, without_empty
-from integration.sync.match.tables import mapped_tables, match_tables
+from integration.sync.match.selection import Selection, select, selected_datasets, without_empty
+from integration.sync.match.tables import mapped_tables, match_tables, with_shared_tables
 from integration.sync.options import Options
 from integration.sync.plan.checks.named_relations import names_to_match
 from integration.sync.read.assets import read_all_assets, read_assets_by_dataset
@@ -46,8 +46,7 @@ def read(
 ) -> Inputs:
     """`soda` is the client for the write-back, if the source has one. `reads_all` asks for every check asset."""
     now = clock.now()
-    retires = config.removal.retires or (options.retire_leftovers and config.removal.on_removed == "keep")
-    read_rules = Once(lambda: Rules.of(config, resolve(collibra, config, retires), now))
+    read_rules = Once(lambda: Rules.of(config, resolve(collibra, config), now))
     read_snapshot = Once(source.read)
     selected = Once(lambda: select(read_snapshot(), source.capabilities, config, options))
 
@@ -57,7 +56,7 @@ def read(
         if options.defers_guarded_changes:
             # Without the role, no owners are read and no change of them is planned.
             resolved = replace(resolved, owner_role="")
-        return _read_matches(read_snapshot(), selection, collibra, soda, resolved, config)
+        return _read_matches(source, selection, collibra, soda, resolved, config)
 
     def read_check_assets() -> tuple[CheckAssetReader, CurrentState | None]:
         """The state is None if all check assets were read."""
@@ -65,7 +64,7 @@ def read(
         new_reader = partial(CheckAssetReader, collibra, rules.resolved, config.collibra.previous_accounts)
         reader = new_reader()
         # An asset to remove may have any name.
-        if not (reads_all or (capabilities.removes and not options.narrowed)):
+        if not (reads_all or (capabilities.removes and not options.narrowed) or read_snapshot().unfinished_scopes):
             known = known_checks(read_snapshot(), selected(), source.scopes(), capabilities)
 
             def read_own() -> tuple[CheckAssetReader, CurrentState | None]:
@@ -78,7 +77,7 @@ def read(
                 return reader, state
             log.info("Reading all check assets, because that costs less or those of the datasets are not enough")
         has_summary = bool(rules.resolved.table_summary)
-        read_all_assets(reader, rules, source.scopes(), capabilities.adopts, of_all_sources=has_summary)
+        read_all_assets(reader, source.scopes(), capabilities.adopts, of_all_sources=has_summary)
         return reader, None
 
     (selection, matches, write_back), (reader, own) = collibra.tasks.together(read_source_side, read_check_assets)
@@ -130,7 +129,7 @@ def read_summarised_tables(reader: CheckAssetReader, matches: Matches) -> Curren
 
 
 def _read_matches(
-    snapshot: Snapshot,
+    source: Source,
     selection: Selection,
     collibra: CollibraClient,
     soda: SodaClient | None,
@@ -149,13 +148,16 @@ def _read_matches(
         lambda: read_tables(collibra, resolved, config, selection.datasets),
         lambda: dict(collibra.tasks.map(match_named, resolved.attribute_relations)),
     )
+    others = source.namesakes(selection.datasets) if has_write_back else selection.datasets
+    others = selected_datasets([*selection.datasets, *others], source.capabilities, config, Options())
+    matches = replace(matches, tables=with_shared_tables(matches.tables, others, matches.known_tables, config))
     near_tables = search_tables(collibra, resolved, near_name_searches(selection.with_checks(), matches.tables))
 
     def read_for_write_back() -> WriteBackInputs:
         if soda is None or not has_write_back:
             return WriteBackInputs()
         matched = set(filter(None, map(matches.confirmed_table_of, selection.datasets)))
-        return read_write_back(collibra, soda, resolved, config, matched, snapshot.datasets)
+        return read_write_back(collibra, soda, resolved, config, matched, source.read().datasets)
 
     def read_columns() -> dict[tuple[str, str], list[CatalogAsset]]:
         checks = (check for check in selection.all_checks() if resolved.column_relation)

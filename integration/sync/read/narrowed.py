@@ -31,7 +31,7 @@ def complete_state(reader: CheckAssetReader, catalog: Catalog, matches: Matches)
     if known.adopts and not _are_newer_than_script(new, reader, catalog):
         return None
     # An asset under a former id may have been renamed, and then only its link to the table leads to it.
-    with_former_ids = {check.dataset.id for check in new if check.former_ids}
+    with_former_ids = {check.dataset.id for check in new if check.spelling}
     if not (resolved.table_summary or with_former_ids):
         return catalog.state
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from integration.api import ConfigError, run_sync
+from integration.api import run_sync
 from integration.cli import main
+from integration.errors import ConfigError
 from integration.sandbox import ids
 from tests.support import CUSTOM_MAPPING, ROOT, command
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from integration.api import ConfigError, publish_scan
+from integration.api import publish_scan
+from integration.errors import ConfigError
 from integration.sandbox import ids, shop
 from tests.core_results import contract, item, scan
 from tests.support import CUSTOM_MAPPING, ROOT, warnings_of

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from integration.api import ConfigError, publish_scan
+from integration.api import publish_scan
+from integration.errors import ConfigError
 from integration.sandbox import ids
 from testing.estate import Estate
 from tests.core_results import item, scan

@@ -5,8 +5,9 @@ from datetime import timedelta
 
 import pytest
 
-from integration.api import ConfigError, sync_cloud
+from integration.api import sync_cloud
 from integration.config import Purpose, load_config
+from integration.errors import ConfigError
 from integration.sandbox import ids
 from integration.sync.options import Options
 from integration.util.concurrency import CancelToken

@@ -2,7 +2,7 @@
 
 import pytest
 
-from integration.api import ConfigError
+from integration.errors import ConfigError
 from integration.sandbox import ids
 from tests.support import warnings_of
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 
-from integration.api import ConfigError
 from integration.config import Purpose, load_config
+from integration.errors import ConfigError
 from integration.failed_rows.sample import Origin, Sample
 from tests.samples import (
     CHECK,

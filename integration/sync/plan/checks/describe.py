@@ -3,18 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from integration.config import Config, builtin_ids
-from integration.config.builtin_attributes import FRACTION
+from integration.config import Config
 from integration.identity import derived_prefix
-from integration.model import STALE, Check
+from integration.model import Check
 from integration.sync.inputs import Inputs
 from integration.sync.match.asset_names import display_name, full_name, same_name
 from integration.sync.match.classify import Catalog, CheckAsset, Origin
 from integration.sync.match.former_ids import derives
 from integration.sync.match.selection import dimensions_of
-from integration.sync.match.stored_results import DEFAULT_STALE_DAYS
 from integration.sync.plan.changes import CheckRow, FieldName
-from integration.sync.plan.checks.named_relations import unused_attribute_warnings
 from integration.sync.plan.checks.relations import describe_relations
 from integration.sync.plan.checks.results import current_result
 from integration.sync.plan.checks.values import ValueDescriber, value_settings
@@ -27,10 +24,6 @@ _OTHER_NAME = (
     " an asset: give each of the checks a `qualifier`"
 )
 _BACKFILL = "Results that are older than those in Collibra are not published"
-_FRACTION_SCALE = (
-    "Passing Fraction gets fractions such as 0.9879, but Collibra's dashboards read a percentage there."
-    " Set collibra.general.passing_fraction_scale to percent, or to fraction to keep it so."
-)
 
 
 def describe_checks(inputs: Inputs, catalog: Catalog, config: Config) -> Iterator[DesiredAsset]:
@@ -52,23 +45,6 @@ def describe_checks(inputs: Inputs, catalog: Catalog, config: Config) -> Iterato
         yield replace(desired, warnings=(*desired.warnings, *warnings))
 
 
-def setting_warnings(inputs: Inputs, catalog: Catalog, config: Config) -> Iterator[RunWarning]:
-    """Settings that are unset or mistyped, as the checks show."""
-    yield from unused_attribute_warnings(inputs)
-    checks, general = list(inputs.selection.all_checks()), config.collibra.general
-    stale_count = sum(catalog.rules.staleness.of_run(check.last_run) for check in checks)
-    if stale_count and not config.results.stale_after_days:
-        yield RunWarning(
-            f"Checks that last ran over {DEFAULT_STALE_DAYS} days ago: {stale_count:,}. Collibra shows their results as"
-            " current. Set results.stale_after_days to clear them."
-        )
-    fraction = inputs.resolved.attributes.get(FRACTION)
-    is_builtin = fraction is not None and fraction.id == builtin_ids.PASSING_FRACTION.id
-    writes_fractions = is_builtin and not general.passing_fraction_scale and not catalog.uses_percent
-    if writes_fractions and any(check.score(general.score) is not None for check in checks):
-        yield RunWarning(_FRACTION_SCALE)
-
-
 def _describe_asset(
     check: Check, domain: str, inputs: Inputs, catalog: Catalog, describer: ValueDescriber, config: Config
 ) -> DesiredAsset:
@@ -76,7 +52,7 @@ def _describe_asset(
     asset = catalog.by_key.get(check.key)
     asset_id = asset.id if asset else check.key
     result = current_result(check, catalog, general.score, is_latest=inputs.capabilities.lists_all_checks)
-    values, rejects = describer.describe(result.check, keeps_result=result.kept is not None)
+    values, rejects = describer.describe(result)
     described = describe_relations(check, inputs.matches, catalog, general.naming_delimiter)
     row = CheckRow(
         check=result.check,
@@ -87,7 +63,6 @@ def _describe_asset(
         table=inputs.matches.table_of(check.dataset),
         score=result.score,
         is_stale=result.is_stale,
-        is_failing=(check if result.check.status == STALE else result.check).status == "fail",
         domain=domain,
         dimensions=dimensions_of(check, config),
     )
@@ -125,12 +100,12 @@ def _fields(
     if derived_prefix(asset_id):
         name = full_name(check, asset_id, config.collibra.general.naming_delimiter)
         # An asset with a former id is found by the spelling and the values in its full name, so those must stay.
-        if asset_id == check.key or check.former_ids is None or derives(check, asset_id, name):
+        if asset_id == check.key or check.spelling is None or derives(check, asset_id, name):
             fields["name"] = name
     fields["displayName"] = display_name(check)
     fields["domainId"] = domain
     if asset:
         fields["typeId"] = resolved.check_type
-    if asset and config.removal.retires and resolved.active_status and catalog.rules.has_retired_status(asset):
+    if asset and asset.is_retired and resolved.active_status and catalog.rules.has_retired_status(asset):
         fields["statusId"] = resolved.active_status
     return fields

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from integration.collibra.model import CatalogAsset, ExistingAsset, RelationUse, StoredRelation
 from integration.collibra.names import listed
@@ -26,10 +26,7 @@ _KEPT = (
     f" nothing is written back to Soda. Check naming_delimiter, {_SETTINGS}"
 )
 _WRONG_DELIMITER = "Tables whose names do not contain collibra.general.naming_delimiter keep their links to columns"
-_UNCONFIRMED = (
-    "Datasets with no database or schema are linked by their name alone."
-    f" Nothing is written back to Soda for them until {_SETTINGS} confirms the table"
-)
+_PARTIAL = f"Datasets that have too little of their table's full name are not linked until {_SETTINGS} confirms it"
 _FIX_RELATION_TYPE = "Ask the sync's operator to correct collibra.relation_types. --test-collibra shows what is wrong."
 _NO_RELATION = Unlinked("The config names no valid relation type for tables or columns.", _FIX_RELATION_TYPE)
 _NO_TABLE_RELATION = Unlinked(
@@ -102,9 +99,7 @@ def _describe_subject(check: Check, matches: Matches, catalog: Catalog, delimite
         to_column = [each for each in to_column if each.other_name.startswith(match.table.name)]
         if any(each.other != match.table.id for each in to_column):
             return _keeping(to_column, dataset, match, resolved)
-    if match.confirmed:
-        return described
-    return replace(described, warnings=(RunWarning(_UNCONFIRMED, f"{_dataset_label(dataset)}: {match.table.name}"),))
+    return described
 
 
 def _link_to_table(check: Check, table: CatalogAsset, matches: Matches, catalog: Catalog) -> DescribedRelations:
@@ -177,6 +172,8 @@ def why_no_table(match: TableMatch) -> str:
     setting = f" ({match.key})" if match.key else ""
     if match.is_mapped_to_none:
         return f"The config says that the dataset has no table{setting}."
+    if match.is_partial:
+        return f"The dataset's name lacks the database or schema that would confirm {listed(match.candidates)}."
     if match.candidates:
         return f"Several tables fit{setting}: {listed(match.candidates)}."
     return f"Collibra has no table {match.wanted}{setting}."
@@ -185,7 +182,9 @@ def why_no_table(match: TableMatch) -> str:
 def _no_table(dataset: Dataset, match: TableMatch) -> Unlinked:
     reason = why_no_table(match)
     if match.candidates:
-        warning = RunWarning(_AMBIGUOUS, f"{_dataset_label(dataset)}: {listed(match.candidates)}")
+        warning = RunWarning(
+            _PARTIAL if match.is_partial else _AMBIGUOUS, f"{_dataset_label(dataset)}: {listed(match.candidates)}"
+        )
         return Unlinked(reason, f"Ask the sync's operator to name the right table in {_SETTINGS}.", warning)
     hint = (
         "Ask your Collibra admin to register the table. If it exists under another name, ask the sync's operator"

@@ -27,11 +27,9 @@ def current_result(check: Check, catalog: Catalog, score_mode: ScoreMode, is_lat
     if result is None:
         score = as_percent(check.score(score_mode))
         result = CurrentResult(check=check, score=score, is_stale=staleness.of_run(check.last_run))
-    if result.is_stale and staleness.days:
-        stale = replace(result.check, status=STALE, rows=RowMetrics(), value=None)
-        # An excluded check's result must now be cleared, but a backfill still changes nothing.
-        kept = result.kept if result.kept == "backfill" else None
-        return CurrentResult(check=stale, score=None, is_stale=True, kept=kept)
+    if result.is_stale and result.check.passed is not False:
+        cleared = replace(result.check, status=STALE, rows=RowMetrics(), value=None)
+        return replace(result, check=cleared, score=None)
     return result
 
 
@@ -44,14 +42,10 @@ def _kept_result(check: Check, asset: ExistingAsset, catalog: Catalog) -> Curren
     staleness, stored = catalog.rules.staleness, catalog.result_of(asset)
     if check.status != EXCLUDED and not is_superseded(check.last_run, stored.last_run, staleness.now):
         return None
-    statuses = {
-        True: "pass",
-        False: "warn" if stored.is_warning else "fail",
-        None: "notEvaluated" if check.status != EXCLUDED else EXCLUDED,
-    }
+    status = stored.status or (EXCLUDED if check.status == EXCLUDED else "notEvaluated")
     last_run = stored.last_run or check.last_run
     return CurrentResult(
-        check=replace(check, status=statuses[stored.passed], rows=stored.rows, value=None, last_run=last_run),
+        check=replace(check, status=status, rows=stored.rows, value=None, last_run=last_run),
         score=stored.score,
         is_stale=staleness.of_day(last_run),
         kept="excluded" if check.status == EXCLUDED else "backfill",

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -21,6 +22,7 @@ from integration.config.builtin_attributes import (
 from integration.model import STALE, Check, Ownership, Reject, named
 from integration.sync.inputs import Inputs
 from integration.sync.match.classify import Catalog
+from integration.sync.plan.checks.results import CurrentResult
 from integration.sync.plan.desired import DesiredValue
 
 log = logging.getLogger(__name__)
@@ -44,7 +46,8 @@ def value_settings(inputs: Inputs, catalog: Catalog, config: Config) -> ValueSet
     threshold = inputs.resolved.attributes.get(THRESHOLD)
     return ValueSettings(
         now=catalog.rules.staleness.now,
-        percent=catalog.uses_percent,
+        percent=inputs.resolved.uses_percent,
+        threshold_in_percent=config.collibra.general.passing_fraction_scale != "fraction",
         score_mode=config.collibra.general.score,
         threshold_is_score=threshold is not None and threshold.id == builtin_ids.THRESHOLD.id,
         samples=inputs.samples,
@@ -56,13 +59,17 @@ class ValueDescriber:
 
     def __init__(self, resolved: ResolvedConfig, settings: ValueSettings) -> None:
         self._settings = settings
+        self._resolved = resolved
         self._all = list(_sources(resolved))
-        self._without_result = [each for each in self._all if not each.is_of_a_run]
 
-    def describe(self, check: Check, keeps_result: bool) -> tuple[tuple[DesiredValue, ...], tuple[Reject, ...]]:
+    def describe(self, result: CurrentResult) -> tuple[tuple[DesiredValue, ...], tuple[Reject, ...]]:
         """The values, and a rejected record for each one that its attribute type cannot take."""
-        values, rejects = [], []
-        for source in self._without_result if keeps_result else self._all:
+        check, rejects = result.check, []
+        values = list(stale_values(check.status, self._resolved) if result.is_stale else ())
+        decided = {each.type.id for each in values}
+        for source in self._all:
+            if source.type.id in decided or (result.kept and source.is_of_a_run):
+                continue
             raw = source.value(check, self._settings)
             if raw is UNCHANGED:
                 continue
@@ -72,7 +79,8 @@ class ValueDescriber:
                 encoded = None
                 rejects.append(_invalid_value(check, source.type, raw, error))
             if encoded is not None:
-                log.debug("Added %s for '%s'", source.name, check.name)
+                message = "Successfully set custom attribute: %s for '%s'" if source.is_custom else "Added %s for '%s'"
+                log.debug(message, source.name, check.name)
             if encoded is not None or source.removes_when_empty:
                 values.append(
                     DesiredValue(source.type, encoded, source.ownership, source.is_sync_date, source.is_custom)
@@ -89,15 +97,13 @@ def retired_values(resolved: ResolvedConfig) -> tuple[DesiredValue, ...]:
     return _removed(resolved, lambda builtin: builtin.is_result or builtin.ends_with_check)
 
 
-def stale_values(resolved: ResolvedConfig) -> tuple[DesiredValue, ...]:
-    """What a sync gives a stale check, for an asset whose check the run does not have."""
-    status = resolved.attributes.get(STATUS)
-    try:
-        stale = status.encode(STALE) if status else None
-    except InvalidValue:
-        # A selection without this option gets no status, which is better than an outdated one.
-        stale = None
-    return tuple(replace(each, value=stale) if each.type == status else each for each in no_results(resolved))
+def stale_values(status: str | None, resolved: ResolvedConfig) -> tuple[DesiredValue, ...]:
+    """How a stale result changes. A failure stays and is marked, and a warning keeps the only sign that it is one."""
+    values = {} if status in ("fail", "warn") else {each.type.id: each for each in no_results(resolved)}
+    if status != "warn" and (attribute := resolved.attributes.get(STATUS)):
+        with suppress(InvalidValue):  # A selection may lack this option.
+            values[attribute.id] = DesiredValue(attribute, attribute.encode(STALE), Ownership.ALWAYS)
+    return tuple(values.values())
 
 
 def _removed(resolved: ResolvedConfig, is_removed: Callable[[BuiltinAttribute], bool]) -> tuple[DesiredValue, ...]:
@@ -124,10 +130,13 @@ def _sources(resolved: ResolvedConfig) -> Iterator[_Source]:
 
 
 def _custom_value(name: str, check: Check, _settings: ValueSettings) -> Any:
+    log.debug("Processing custom attribute: %s", name)
     value = named(check.attributes, name)
-    if value is not None:
-        return value
-    return {"description": check.description, "threshold": check.threshold}.get(name.casefold())
+    if value is None:
+        value = {"description": check.description, "threshold": check.threshold}.get(name.casefold())
+    if value is None:
+        log.debug("Skipping custom attribute (not found in check): %s", name)
+    return value
 
 
 def _invalid_value(check: Check, attribute: AttributeType, value: Any, error: InvalidValue) -> Reject:

@@ -6,7 +6,7 @@ from integration.collibra.names import column_paths, listed
 from integration.config import load_config
 from integration.errors import ConfigError
 from integration.sync.match import tables as table_matching
-from integration.sync.match.tables import mapped_tables, match_tables, shared_tables, unused_settings
+from integration.sync.match.tables import mapped_tables, match_tables, match_warnings, unused_settings
 from tests.unit.sync.catalog import config, dataset
 
 TABLE_ID = "0197c620-0000-7000-8000-00000000000a"
@@ -88,7 +88,7 @@ def test_settings_that_match_nothing_cause_a_warning():
 def test_two_sources_on_one_table_cause_a_warning_unless_both_are_mapped(entries):
     datasets = [named("db.orders", source) for source in ("prod", "dev")]
 
-    warnings = list(shared_tables(datasets, match(datasets, ["dwh>db>orders"], table_mapping=entries)))
+    warnings = list(match_warnings(datasets, match(datasets, ["dwh>db>orders"], table_mapping=entries)))
 
     assert [each.case for each in warnings] == ([] if entries else ["dwh>db>orders: dev, prod"])
     assert all("exclude_datasources" in each.message for each in warnings)

@@ -1,0 +1,49 @@
+"""Takes away the passes that have no current evidence, from assets whose check the run does not sync."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from integration.identity import is_in_scan
+from integration.model import Snapshot
+from integration.sync.inputs import Inputs
+from integration.sync.match.asset_names import dataset_in_name
+from integration.sync.match.classify import Catalog, CheckAsset
+from integration.sync.plan.changes import Plan
+from integration.sync.plan.checks.results import is_superseded
+from integration.sync.plan.checks.values import no_results, stale_values
+from integration.sync.plan.desired import DesiredAsset, as_it_is
+from integration.sync.plan.diff import diff
+
+
+def plan_expiry(plan: Plan, inputs: Inputs, catalog: Catalog, delimiter: str) -> Plan:
+    """`plan` has been guarded, so an asset whose removal is held can still lose an old pass."""
+    desired = []
+    for asset in unchanged_assets(plan, catalog):
+        is_covered = not inputs.options.narrowed and (asset.is_managed or (asset.is_core and inputs.covers_source))
+        if is_covered and catalog.result_of(asset).is_stale:
+            desired.append(expired(asset, catalog, delimiter))
+        elif _has_unconfirmed_pass(asset, inputs.snapshot, catalog, delimiter):
+            desired.append(replace(as_it_is(asset, delimiter), values=no_results(inputs.resolved)))
+    return diff(desired, catalog.assets, catalog.all_accounts)
+
+
+def unchanged_assets(plan: Plan, catalog: Catalog) -> Iterable[CheckAsset]:
+    """The active assets in the configured domains that the plan neither syncs nor changes."""
+    planned = {row.asset_id for row in plan.checks} | {change.asset_id for change in plan.changes}
+    return (asset for asset in catalog.counted() if asset.id not in planned and catalog.is_in_domains(asset))
+
+
+def expired(asset: CheckAsset, catalog: Catalog, delimiter: str) -> DesiredAsset:
+    return replace(
+        as_it_is(asset, delimiter), values=stale_values(catalog.result_of(asset).status, catalog.rules.resolved)
+    )
+
+
+def _has_unconfirmed_pass(asset: CheckAsset, snapshot: Snapshot, catalog: Catalog, delimiter: str) -> bool:
+    """Whether it shows a pass, although its check could not be read or a scan with errors left it out."""
+    result = catalog.result_of(asset)
+    if not result.passed or is_superseded(snapshot.scanned_at, result.last_run, catalog.rules.staleness.now):
+        return False
+    if asset.check_key in snapshot.existing_keys:
+        return asset.check_key in snapshot.unreadable_keys
+    return any(is_in_scan(asset.id, dataset_in_name(asset, delimiter), each) for each in snapshot.unfinished_scopes)
