@@ -96,7 +96,8 @@ def read_check(item: Json, parsed: ParsedDataset) -> Check:
         attributes=_optional(item, "attributes", dict) or {},
         rows=diagnostics.row_metrics(figures, name) if evaluated else RowMetrics(),
         value=as_number(result.get("value")) if evaluated else None,
-        is_duration=result.get("measure") == "time" or check_type == "freshness" or is_sodacl_freshness(definition),
+        # SodaCL freshness is always in milliseconds. A v4 value without the measure is in the check's own unit.
+        is_duration=result.get("measure") == "time" or is_sodacl_freshness(definition),
         threshold=threshold(definition),
         incidents=tuple(_open_incidents(item)),
         failed_rows_query=diagnostics.failed_rows_query(figures),

@@ -1,5 +1,6 @@
 """Reading Soda Cloud's datasets and checks as model values."""
 
+import json
 from dataclasses import astuple
 from datetime import UTC, datetime
 
@@ -93,3 +94,32 @@ def test_the_dataset_qualified_name_is_preferred_for_the_path_only(full_name, na
     item = DATASET | {"name": name, "datasource": {"name": "eu/dwh", "prefix": "old.sales"}}
     dataset = read_dataset(item | {"datasetQualifiedName": full_name}).dataset
     assert (dataset.path, dataset.qualified_name) == (path, f"old.sales.{name}")
+
+
+V4_FRESHNESS = {"checkType": "freshness", "definition": "checks:\n- freshness:\n    column: loaded\n"}
+V3_FRESHNESS = {"definition": "checks for orders:\n  - freshness(loaded) < 1d"}
+
+
+@pytest.mark.parametrize(
+    ("fields", "result", "is_duration"),
+    [
+        (V4_FRESHNESS, {"value": 5_400_000, "measure": "time"}, True),
+        (V4_FRESHNESS, {"value": 1.5}, False),
+        (V3_FRESHNESS, {"value": 5_400_000, "measure": "time"}, True),
+        (V3_FRESHNESS, {"value": 5_400_000}, True),
+    ],
+)
+def test_v4_freshness_is_in_milliseconds_only_with_the_measure_time(fields, result, is_duration):
+    check = check_of(**fields, lastCheckResultValue=result)
+
+    assert (check.value, check.is_duration) == (result["value"], is_duration)
+
+
+@pytest.mark.parametrize(("recording", "count"), [("earlier", 25), ("later", 13)])
+def test_the_recorded_durations_are_the_freshness_checks(reference, recording, count):
+    items = json.loads((reference / "recorded" / f"soda-cloud-{recording}.json").read_bytes())["checks"]
+
+    durations = [check for item in items if (check := check_of(**item)).is_duration]
+
+    assert len(durations) == count
+    assert all("freshness" in check.definition.splitlines()[1] for check in durations)
