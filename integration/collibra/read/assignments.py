@@ -57,13 +57,11 @@ def parse_assignments(rows: list[Json]) -> tuple[Assignment, ...]:
 def _assignment(row: Json) -> Assignment:
     inherited = as_maps(row.get("assignmentInheritances"))
     traits = [each for holder in (row, *inherited) for each in as_maps(holder.get("traitAssignmentInheritances"))]
-    fields = ("assignedCharacteristicTypeReferences", "characteristicTypes")
-    entries = [entry for holder in (row, *traits) for field in fields for entry in as_maps(holder.get(field))]
     # A relation type can be listed more than once. An empty id stands for an entry without a restriction.
     other_ends: defaultdict[str, set[str]] = defaultdict(set)
-    for entry in entries:
-        assigned = entry.get("assignedResourceId") or id_of(entry, "assignedResourceReference")
-        other_ends[assigned].add(str(as_map(entry.get("relationTypeRestriction")).get("id") or ""))
+    for holder in (row, *traits):
+        for assigned, restriction in _assigned_types(holder):
+            other_ends[assigned].add(restriction)
     return Assignment(
         characteristics=frozenset(other_ends),
         domain_types=_ids(row.get("domainTypes")),
@@ -71,6 +69,19 @@ def _assignment(row: Json) -> Assignment:
         scope=_scope(as_map(row.get("scope"))),
         restrictions={each: frozenset(ends) for each, ends in other_ends.items() if "" not in ends},
     )
+
+
+def _assigned_types(holder: Json) -> list[tuple[str, str]]:
+    """The id of each type that an assignment or a trait lists, with the id of its restriction if it has one."""
+    if references := as_maps(holder.get("assignedCharacteristicTypeReferences")):
+        return [(_id(each, "assignedResourceReference"), _id(each, "relationTypeRestriction")) for each in references]
+    # Older servers send only this deprecated list. Newer ones repeat the references in it.
+    entries = as_maps(holder.get("characteristicTypes"))
+    return [(str(each.get("assignedResourceId") or ""), _id(each, "restriction")) for each in entries]
+
+
+def _id(entry: Json, field: str) -> str:
+    return str(as_map(entry.get(field)).get("id") or "")
 
 
 def _scope(row: Json) -> Scope | None:

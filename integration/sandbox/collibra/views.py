@@ -162,10 +162,10 @@ class Views:
         if state.old_server:
             # An old server has no traits.
             assigned = state.assigned_types(row.id, assignment) or {}
-            return view | {"characteristicTypes": self._characteristics(assigned, {})}
+            return view | self._characteristic_lists(assigned, assignment.restrictions)
         inherited_traits = [traits for each in lineage[1:] if (traits := self._traits(state.assignments.get(each)))]
         return view | {
-            "assignedCharacteristicTypeReferences": self._characteristics(assignment.direct, assignment.restrictions),
+            **self._characteristic_lists(assignment.direct, assignment.restrictions),
             "traitAssignmentInheritances": self._traits(assignment),
             "assignmentInheritances": [{"traitAssignmentInheritances": traits} for traits in inherited_traits],
         }
@@ -180,32 +180,43 @@ class Views:
     def _traits(self, assignment: Assignment | None) -> list[Json]:
         if assignment is None or not assignment.via_trait:
             return []
-        references = self._characteristics(assignment.via_trait, assignment.restrictions)
-        return [{"assignedCharacteristicTypeReferences": references}]
+        return [self._characteristic_lists(assignment.via_trait, assignment.restrictions)]
 
-    def _characteristics(self, maximums: dict[str, int | None], restrictions: dict[str, str]) -> list[Json]:
-        views = []
+    def _characteristic_lists(self, maximums: dict[str, int | None], restrictions: dict[str, str]) -> Json:
+        """Collibra lists the assigned types twice, in two formats. An old server has only the deprecated list."""
+        state, deprecated, references = self._state, [], []
         for type_id, maximum in maximums.items():
-            if attribute_type := self._state.attribute_types.get(type_id):
-                views.append(self._characteristic(attribute_type, attribute_type.kind + "AttributeType", maximum))
-            elif relation_type := self._state.relation_types.get(type_id):
-                views.append(self._characteristic(relation_type, "RelationType", maximum))
-                if type_id in restrictions:
-                    views[-1]["relationTypeRestriction"] = self._asset_type_reference(restrictions[type_id])
-        return views
+            row = state.attribute_types.get(type_id) or state.relation_types.get(type_id)
+            if row is None:
+                continue
+            shared: Json = {"id": _assignment_id(row), "minimumOccurrences": 0}
+            if maximum is not None:
+                shared["maximumOccurrences"] = maximum
+            restriction = self._asset_type_reference(restrictions[type_id]) if type_id in restrictions else None
+            deprecated.append(shared | self._deprecated_characteristic(row, restriction))
+            references.append(shared | self._characteristic_reference(row, restriction))
+        if state.old_server:
+            return {"characteristicTypes": deprecated}
+        return {"characteristicTypes": deprecated, "assignedCharacteristicTypeReferences": references}
+
+    def _deprecated_characteristic(self, row: Type, restriction: Json | None) -> Json:
+        kind = "AttributeType" if isinstance(row, AttributeType) else "RelationType"
+        view: Json = {"assignedResourceId": row.id, "assignedResourceType": kind}
+        if restriction:
+            view["restriction"] = restriction
+        return view
+
+    def _characteristic_reference(self, row: Type, restriction: Json | None) -> Json:
+        kind = row.kind + "AttributeType" if isinstance(row, AttributeType) else "RelationType"
+        view = {"assignedResourceReference": self.reference(row, kind)}
+        if restriction:
+            view["relationTypeRestriction"] = restriction
+        return view
 
     def _public_id(self, row: Type) -> Json:
         if row.public_id is None or self._state.old_server:
             return {}
         return {"publicId": row.public_id}
-
-    def _characteristic(self, row: Named, kind: str, maximum: int | None) -> Json:
-        view: Json = {"id": _assignment_id(row), "assignedResourceId": row.id, "minimumOccurrences": 0}
-        if maximum is not None:
-            view["maximumOccurrences"] = maximum
-        if not self._state.old_server:
-            view["assignedResourceReference"] = self.reference(row, kind)
-        return view
 
     def _asset_type_reference(self, type_id: str) -> Json:
         return self.reference(self._state.asset_types[type_id], "AssetType")

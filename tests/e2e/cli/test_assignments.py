@@ -44,8 +44,12 @@ def test_a_type_that_one_domain_lacks_is_named_with_it_and_still_sent(tool, coll
     assert unassigned(tool) == set()
 
 
+@pytest.mark.parametrize("old_server", [False, True])
 @pytest.mark.parametrize(("other_end", "usable"), [(ids.VIEW, True), (ids.DIMENSION, False)])
-def test_a_relation_is_unassigned_if_its_restriction_excludes_every_linked_type(tool, collibra, other_end, usable):
+def test_a_relation_is_unassigned_if_its_restriction_excludes_every_linked_type(
+    tool, collibra, other_end, usable, old_server
+):
+    collibra.old_server = old_server
     collibra.restrict(ids.METRIC, ids.COMPLIES_TO, other_end)
     assert unassigned(tool) == (set() if usable else {(ids.METRIC, ids.COMPLIES_TO)})
 

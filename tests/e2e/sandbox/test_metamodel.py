@@ -24,7 +24,7 @@ def add_rule(collibra, name, column, values):
 
 
 def listed_ids(holder):
-    return [each["assignedResourceId"] for each in holder[REFERENCES]]
+    return [each["assignedResourceReference"]["id"] for each in holder[REFERENCES]]
 
 
 def test_the_built_in_assignments_agree_with_the_recording(recorded):
@@ -50,6 +50,23 @@ def test_an_old_server_has_no_public_ids(collibra, call):
 
     for route in ("/assetTypes", "/attributeTypes", "/relationTypes"):
         assert {"publicId" in each for each in call("GET", route).json()["results"]} == {False}
+
+
+@pytest.mark.parametrize("old_server", [False, True])
+def test_an_assignment_has_both_lists_unless_the_server_is_old(collibra, call, old_server):
+    collibra.old_server = old_server
+    collibra.restrict(ids.COLUMN, ids.COLUMN_PART_OF_TABLE, ids.VIEW)
+
+    [assignment] = call("GET", f"/assignments/assetType/{ids.COLUMN}").json()
+
+    deprecated = {each["assignedResourceId"]: each for each in assignment["characteristicTypes"]}
+    references = {each["assignedResourceReference"]["id"]: each for each in assignment.get(REFERENCES, ())}
+    assert deprecated[ids.COLUMN_PART_OF_TABLE]["restriction"]["id"] == ids.VIEW
+    if old_server:
+        assert REFERENCES not in assignment
+    else:
+        assert references.keys() == deprecated.keys()
+        assert references[ids.COLUMN_PART_OF_TABLE]["relationTypeRestriction"]["id"] == ids.VIEW
 
 
 @pytest.mark.parametrize("enforced, status", [(False, 201), (True, 400)])

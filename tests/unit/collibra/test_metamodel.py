@@ -40,14 +40,40 @@ def test_exactly_one_assignment_applies(domain, communities, expected):
     )
 
 
+def references(*restrictions):
+    entries = [
+        {"assignedResourceReference": {"id": "governs"}, "relationTypeRestriction": each and {"id": each}}
+        for each in restrictions
+    ]
+    return {"assignedCharacteristicTypeReferences": entries}
+
+
+def deprecated_list(restriction):
+    entry = {"assignedResourceId": "governs", "restriction": restriction and {"id": restriction}}
+    return {"characteristicTypes": [entry]}
+
+
+@pytest.mark.parametrize("in_trait", [False, True])
+@pytest.mark.parametrize(
+    "lists",
+    [
+        references("table"),
+        deprecated_list("table"),
+        references("table") | deprecated_list("table"),
+        references("table") | deprecated_list(None),
+        references() | deprecated_list("table"),
+    ],
+)
+def test_a_restriction_is_read_from_the_references_or_else_from_the_deprecated_list(lists, in_trait):
+    [assignment] = parse_assignments([{"traitAssignmentInheritances": [lists]} if in_trait else lists])
+    assert (assignment.characteristics, assignment.restrictions) == ({"governs"}, {"governs": {"table"}})
+
+
 @pytest.mark.parametrize(
     ("restrictions", "allowed"), [(["table"], ["table", "view"]), (["view", None], ["table", "view", "column"])]
 )
 def test_a_restriction_narrows_the_other_end_unless_another_entry_has_none(restrictions, allowed):
-    entries = [
-        {"assignedResourceId": "governs", "relationTypeRestriction": each and {"id": each}} for each in restrictions
-    ]
-    [assignment] = parse_assignments([{"assignedCharacteristicTypeReferences": entries}])
+    [assignment] = parse_assignments([references(*restrictions)])
     model = Metamodel(parents={"view": "table"})
     assert [each for each in ("table", "view", "column") if model.assigns(assignment, "governs", each)] == allowed
 
