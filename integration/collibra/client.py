@@ -21,11 +21,11 @@ from integration.util.json_values import Json, as_count, as_map
 R = TypeVar("R", bound=Row)
 
 _API = "/rest/2.0"
-_BY_CURSOR = {
+_BY_CURSOR = ("/assets", "/attributes", "/relations", "/domains")
+# These are sent with every listing and count. Both routes require a sort field, and only the id is unique.
+_FIXED_PARAMETERS = {
     "/assets": {"sortField": "ID"},
     "/attributes": {"sortField": "ID"},
-    "/relations": {},
-    "/domains": {},
 }
 # A domain and its place among the communities rarely change.
 _CACHED_ROUTES = re.compile(r"/domains/[^/]+(/breadcrumb)?")
@@ -142,7 +142,7 @@ class CollibraClient:
         cursor, used, received = "", set(), 0
         progress = _Progress(route, _MAX_ROWS_BY_CURSOR)
         while True:
-            page = self._page(route, {**query, **_BY_CURSOR[route], "cursor": cursor}, row_type)
+            page = self._page(route, {**query, "cursor": cursor}, row_type)
             total = as_count(page.total)
             received += len(page.results)
             yield self._matching(route, query, progress.new_rows(page.results, total))
@@ -182,7 +182,8 @@ class CollibraClient:
 
     def _page(self, route: str, params: Json, row_type: type[Row] | None = None) -> Page[Any]:
         decoder = partial(decode_page, row_type) if row_type else None
-        reply = self._transport.send(Call("GET", _API + route, params, decoder=decoder))
+        query = {**params, **_FIXED_PARAMETERS.get(route, {})}
+        reply = self._transport.send(Call("GET", _API + route, query, decoder=decoder))
         if isinstance(reply, Page):
             return reply
         page = as_map(reply)

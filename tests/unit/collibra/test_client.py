@@ -62,6 +62,14 @@ def test_a_cursor_listing_follows_the_cursor_past_empty_pages_and_drops_repeated
     assert {(call.request.params["limit"], call.request.params["sortField"]) for call in http.calls} == {("10", "ID")}
 
 
+@pytest.mark.parametrize("route", ["/assets", "/attributes"])
+def test_a_count_and_a_single_page_have_the_required_sort_field(http, client, route):
+    http.get(COLLIBRA + route, json=page([1], total=1))
+
+    assert (client.count(route, {}, cap=5), numbers_of(client.first_rows(route, {}, limit=5))) == (1, [1])
+    assert [call.request.params["sortField"] for call in http.calls] == ["ID", "ID"]
+
+
 def test_an_offset_listing_is_read_up_to_its_total(http, client):
     for numbers in (range(10), range(10, 20), [20]):
         http.get(f"{COLLIBRA}/users", json=page(numbers, total=21))
