@@ -2,7 +2,7 @@
 
 import re
 
-from jsonschema import Draft4Validator, FormatChecker
+from jsonschema import Draft7Validator, FormatChecker
 
 
 class Specification:
@@ -12,14 +12,9 @@ class Specification:
         self._prefix = prefix
         for name in self.schemas:
             self._close(name)
-
-    def allow_fields(self, schema, **fields):
-        self.schemas[schema]["properties"].update(fields)
-
-    def allow_parameters(self, path, **parameters):
-        listed = self.paths[path]["get"]["parameters"]
-        listed[:] = [each for each in listed if each["name"] not in parameters]
-        listed += [{"name": name, "in": "query", "schema": schema} for name, schema in parameters.items()]
+        # This comes second, because the subtypes first copy their base type's fields.
+        for name in [name for name, schema in self.schemas.items() if "mapping" in schema.get("discriminator", {})]:
+            self._choose_subtype(name)
 
     def faults(self, record):
         operation = self._operation(record)
@@ -42,7 +37,11 @@ class Specification:
         return next(filter(None, (self.paths[each].get(record.method.lower()) for each in templates)), None)
 
     def _query_faults(self, operation, query):
-        known = {each["name"]: each["schema"] for each in operation.get("parameters", ()) if each["in"] == "query"}
+        parameters = [each for each in operation.get("parameters", ()) if each["in"] == "query"]
+        for each in parameters:
+            if each.get("required") and each["name"] not in query:
+                yield f"the required parameter {each['name']} is missing"
+        known = {each["name"]: each["schema"] for each in parameters}
         for name, texts in query.items():
             if name not in known:
                 yield f"the parameter {name} is not in the specification"
@@ -51,17 +50,27 @@ class Specification:
             yield from self._faults(values if "items" in known[name] or len(values) > 1 else values[0], known[name])
 
     def _faults(self, value, schema):
-        validator = Draft4Validator({**schema, "components": {"schemas": self.schemas}}, format_checker=FormatChecker())
+        validator = Draft7Validator({**schema, "components": {"schemas": self.schemas}}, format_checker=FormatChecker())
         return [f"{error.json_path}: {error.message[:200]}" for error in validator.iter_errors(value)]
 
     def _close(self, name):
         schema = self.schemas[name]
-        for part in schema.pop("allOf", ()):
+        # In reverse, so that a subtype's own field replaces the one that it inherits.
+        for part in reversed(schema.pop("allOf", ())):
             part = self._close(part["$ref"].rpartition("/")[2]) if "$ref" in part else part
             schema["properties"] = {**part.get("properties", {}), **schema.get("properties", {})}
         if schema.get("properties"):
             schema.setdefault("additionalProperties", False)
         return schema
+
+    def _choose_subtype(self, name):
+        """JSON Schema ignores OpenAPI's discriminator, so it is rewritten as one condition for each subtype."""
+        schema = self.schemas[name]
+        field, subtypes = schema["discriminator"]["propertyName"], schema["discriminator"]["mapping"]
+        for kind, subtype in subtypes.items():
+            is_of_kind = {"required": [field], "properties": {field: {"const": kind}}}
+            schema = {"if": is_of_kind, "then": {"$ref": subtype}, "else": schema}
+        self.schemas[name] = schema
 
 
 def _json_schema(body):

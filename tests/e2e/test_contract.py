@@ -20,53 +20,17 @@ VALUE = {"anyOf": [{"type": ["string", "number", "boolean"]}, {"type": "array", 
 @pytest.fixture(scope="module")
 def specifications(reference):
     soda = yaml.load((reference / "vendor" / "soda-cloud-openapi.yaml").read_bytes(), yaml.CSafeLoader)
-    collibra = json.loads((reference / "vendor" / "collibra-core-openapi.json").read_bytes())
+    collibra = json.loads((reference / "vendor" / "collibra-core-openapi-2026.json").read_bytes())
     # The file's name for Java's Object, which is any value: the recordings show text and booleans there.
     soda["components"]["schemas"]["_object"] = {}
     # The file is from 2025. The 2026 reference adds this route, with other names for the select types.
     route = soda["paths"]["/api/v1/attributes"] = deepcopy(soda["paths"]["/api/v1/datasets/attributes"])
     route["get"]["parameters"].append({"name": "resourceType", "in": "query", "schema": {"enum": ["dataset", "check"]}})
     soda["components"]["schemas"]["DatasetAttributeTypeDTO"]["enum"] += ["singleSelect", "multiSelect"]
-    return {"soda": Specification(soda), "collibra": as_of_today(Specification(collibra, "/rest/2.0"))}
-
-
-def as_of_today(collibra):
-    """Collibra's file is from 2021. These are the differences that its later material documents."""
-    for path, operations in collibra.paths.items():
-        if any(each["name"] == "limit" for each in operations.get("get", {}).get("parameters", ())):
-            collibra.allow_parameters(path, limit={"type": "integer", "maximum": 1000}, countLimit={"type": "integer"})
-    for path in ("/assets", "/attributes", "/relations", "/domains"):
-        collibra.allow_parameters(path, cursor=TEXT)
-    for path in ("/assets", "/attributes"):
-        collibra.allow_parameters(path, sortField={"enum": ["ID"]})
-    collibra.allow_parameters("/assets", typeIds={"type": "array", "items": {"type": "string", "format": "uuid"}})
-    for schema in ("Asset", "Attribute", "Relation", "Domain"):
-        collibra.allow_fields(f"{schema}PagedResponse", nextCursor=TEXT)
-    for schema in ("ChangeAssetRequest", "ChangeAttributeRequest"):
-        collibra.allow_fields(schema, id={"type": "string", "format": "uuid"})
-    for schema in ("Attribute", "AddAttributeRequest", "ChangeAttributeRequest"):
-        collibra.allow_fields(schema, value=VALUE)
-    for schema in ("ResourceReference", "NamedResourceReference", "NamedDescribedResourceReference"):
-        collibra.allow_fields(schema, resourceDiscriminator=TEXT)
-    collibra.allow_fields("Assignment", assignedCharacteristicTypeReferences={"type": "array"})
-    collibra.allow_fields(
-        "Assignment", traitAssignmentInheritances={"type": "array"}, assignmentInheritances={"type": "array"}
-    )
-    for schema in ("AssetType", "AttributeType", "RelationType"):
-        collibra.allow_fields(schema, publicId=TEXT)
-    collibra.allow_fields("AssetType", product=TEXT)
-    permissions = {"type": "object", "properties": {"globalPermissions": {"type": "array", "items": TEXT}}}
-    for path in ("/users/current/globalPermissions", "/users/current/permissions"):
-        collibra.paths[path] = {
-            "get": {"responses": {"200": {"content": {"application/json": {"schema": permissions}}}}}
-        }
-    # The file gives only the base type in replies; what each kind adds is in its requests.
-    added = collibra.schemas["AddAttributeTypeRequest"]["properties"]
-    collibra.allow_fields(
-        "AttributeType", **{name: added[name] for name in ("stringType", "isInteger", "allowedValues")}
-    )
-    collibra.allow_fields("AttributeType", attributeTypeDiscriminator=TEXT)
-    return collibra
+    # Collibra's file types a written value as an object, but its description lists scalars and lists of strings.
+    for request in ("AddAttributeRequest", "ChangeAttributeRequest"):
+        collibra["components"]["schemas"][request]["properties"]["value"] = VALUE
+    return {"soda": Specification(soda), "collibra": Specification(collibra, "/rest/2.0")}
 
 
 def use_every_route(tool, sandbox, monkeypatch):
@@ -123,6 +87,9 @@ def test_every_request_and_reply_agrees_with_its_specification(tool, sandbox, sp
         {"body": [{"assetId": ids.TABLE, "typeId": ids.URL, "value": "x", "id": ids.URL}]},
         {"body": [{"assetId": "not-an-id", "typeId": ids.URL, "value": "x"}]},
         {"reply": [{"id": ids.URL, "resourceType": "Attribute", "invented": 1}]},
+        {"reply": [{"id": ids.URL, "resourceType": "StringAttribute", "invented": 1}]},
+        {"reply": [{"id": ids.URL, "resourceType": "BooleanAttribute", "value": "x"}]},
+        {"method": "GET", "path": "/rest/2.0/attributes", "status": 200, "reply": None},
     ],
 )
 def test_the_check_detects_what_the_specification_lacks(tool, sandbox, specifications, change):
@@ -134,14 +101,19 @@ def test_the_check_detects_what_the_specification_lacks(tool, sandbox, specifica
     assert specifications["collibra"].faults(replace(record, **change)) != []
 
 
-def test_aggregations_traits_and_permissions_agree_with_the_specification(sandbox, specifications):
+@pytest.mark.parametrize(("old_server", "permissions"), [(False, "globalPermissions"), (True, "permissions")])
+def test_aggregations_assignments_and_permissions_agree_with_the_specification(
+    sandbox, specifications, old_server, permissions
+):
     collibra = sandbox.collibra
+    collibra.old_server = old_server
     collibra.builtin_aggregations_listed = True
     collibra.assign(ids.TABLE, ids.RESULT, via_trait=True)
+    collibra.restrict(ids.VIEW, ids.COMPLIES_TO, ids.METRIC)
     collibra.add_scoped_assignment(ids.VIEW, domains=[ids.PHYSICAL_DOMAIN], communities=[ids.COMPANY_COMMUNITY])
     view = collibra.add_table("dwh>scoped", type_id=ids.VIEW)
     assignments = (f"/assignments/assetType/{ids.VIEW}", f"/assignments/asset/{view}")
-    for route in ("/dataQualityRules", *assignments, "/users/current/globalPermissions"):
+    for route in ("/dataQualityRules", *assignments, f"/users/current/{permissions}"):
         url = f"{sandbox.collibra_url}/rest/2.0{route}"
         assert requests.get(url, auth=(collibra.username, collibra.password), timeout=10).ok
 

@@ -80,8 +80,8 @@ class Writes:
         stamp = self._store.stamp(tenant.account)
         for row, value in checked:
             self._store.change_attribute(row, value, stamp)
-        # The specification gives this route one attribute as its reply, not a list.
-        return Reply(200, Views(tenant).attribute(checked[-1][0]) if checked else {})
+        views = Views(tenant)
+        return Reply(200, [views.attribute(row) for row, _ in checked])
 
     def remove_attributes(self, items: list[Any]) -> Reply:
         for attribute in _listed(self._store.attributes, items):

@@ -103,6 +103,15 @@ def test_a_second_post_adds_a_second_value_except_to_the_result(call, collibra):
     assert (collibra.values(asset, ids.ROWS_FAILED), collibra.values(asset, ids.RESULT)) == ([3.0, 3.0], [True])
 
 
+def test_a_bulk_change_answers_with_every_attribute(call, collibra):
+    asset = collibra.add_asset("check", ids.METRIC, ids.DEFAULT_DOMAIN)
+    values = {collibra.add_attribute(asset, type_id, 1): 7 for type_id in (ids.ROWS_FAILED, ids.ROWS_PASSED)}
+
+    reply = call("PATCH", "/attributes/bulk", [{"id": key, "value": value} for key, value in values.items()])
+
+    assert {row["id"]: row["value"] for row in reply.json()} == values
+
+
 def test_a_relation_needs_the_right_types_at_its_ends(call, collibra):
     table, other = collibra.add_table("dwh>a"), collibra.add_table("dwh>b")
 
