@@ -24,7 +24,8 @@ _API = "/rest/2.0"
 _BY_CURSOR = ("/assets", "/attributes", "/relations", "/domains")
 # These are sent with every listing and count. Both routes require a sort field, and only the id is unique.
 _FIXED_PARAMETERS = {
-    "/assets": {"sortField": "ID"},
+    # By default Collibra omits domains that no user created, which may include those of the dimensions and tables.
+    "/assets": {"sortField": "ID", "excludeMeta": "false"},
     "/attributes": {"sortField": "ID"},
 }
 # A domain and its place among the communities rarely change.

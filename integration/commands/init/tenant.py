@@ -33,7 +33,9 @@ def read_tenant(client: CollibraClient) -> Tenant:
     rulebooks = names_by_id(row for each in domain_types for row in client.rows("/domains", {"typeId": each}))
     dimensions = {domain_id: domain.name for domain_id, domain in model.domains.items()}
     if not dimensions:
-        dimensions = names_by_id(client.rows("/domains", {"name": builtin_ids.DIMENSIONS_DOMAIN.name}))
+        # A built-in domain may count as a meta domain, which Collibra omits by default.
+        query = {"name": builtin_ids.DIMENSIONS_DOMAIN.name, "excludeMeta": "false"}
+        dimensions = names_by_id(client.rows("/domains", query))
     return Tenant(
         model=model,
         check_type=check_type,

@@ -21,7 +21,7 @@ from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
 from integration.errors import ServiceError, SyncError
 from integration.sync.result import ExitCode
 from integration.util.concurrency import CancelToken
-from integration.util.json_values import Json, as_map, as_maps
+from integration.util.json_values import Json
 
 _CHECK_TYPE_KEY = "collibra.asset_types.soda_check_asset_type"
 # The built-in attributes that a sync writes as something other than plain text.
@@ -128,8 +128,8 @@ class _WriteTest:
     def _test_relation(self, relation: _Relation) -> None:
         key, noun = relation.key, relation.noun
         with self._steps.attempt(key, f"create and delete a relation to a {noun}"):
-            page = self._client.get("/assets", {**relation.query, "limit": 1, "sortField": "ID", "cursor": ""})
-            others = as_maps(as_map(page).get("results"))
+            # With a cursor, Collibra does not count the matching assets, of which there may be millions.
+            others = self._client.first_rows("/assets", {**relation.query, "cursor": ""}, limit=1)
             if not others:
                 self._steps.report("skipped", key, f"not tested, because the account can see no {noun}")
                 return

@@ -57,6 +57,8 @@ class ContentReads:
         if community_id := query.uuid("communityId"):
             domains = self._domains_under(community_id)
             rows = (row for row in rows if row.domain_id in domains)
+        if query.flag("excludeMeta", True) and self._state.meta_domains:
+            rows = (row for row in rows if row.domain_id not in self._state.meta_domains)
         if statuses := query.uuids("statusId"):
             rows = (row for row in rows if row.status_id in statuses)
         if tags := set(query.get("tagNames", ())):

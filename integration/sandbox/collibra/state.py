@@ -75,6 +75,8 @@ class State(Metamodel):
         self.incompatible_relations: Literal["keep", "drop", "refuse"] = "keep"
         self.breadcrumb_root_first = True
         self.largest_bulk = 1000
+        # The ids of the domains that `excludeMeta` omits. Built-in and ingested domains may be among them.
+        self.meta_domains: set[str] = set()
 
     def communities_from(self, community_id: str | None) -> list[Community]:
         """Return a community and its ancestors."""

@@ -34,6 +34,8 @@ class StructureReads:
     def domains(self, query: Query) -> Reply:
         query.allow_only((*BY_CURSOR, *BY_NAME, "typeId", "communityId", "includeSubCommunities", "excludeMeta"))
         state, rows = self._state, list(self._state.domains.values())
+        if query.flag("excludeMeta", True):
+            rows = [row for row in rows if row.id not in state.meta_domains]
         if type_id := query.uuid("typeId"):
             state.domain_types.need(type_id)
             rows = [row for row in rows if row.type_id == type_id]

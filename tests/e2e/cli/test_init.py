@@ -296,9 +296,11 @@ def test_a_check_type_of_the_tenants_own_is_found_with_its_assignment(collibra):
     assert_syncs(collibra, check_type=own)
 
 
-def test_a_dimensions_domain_of_the_tenants_own_is_found(collibra):
+@pytest.mark.parametrize("is_meta", [False, True])
+def test_a_dimensions_domain_of_the_tenants_own_is_found(collibra, is_meta):
     collibra.remove_domain(ids.DIMENSIONS_DOMAIN)
     own = collibra.add_domain("Data Quality Dimensions", ids.GOVERNANCE_DOMAIN_TYPE)
+    collibra.meta_domains = {own} if is_meta else set()
     init()
     assert setting("domains.data_quality_dimensions_domain") == own
 

@@ -36,6 +36,15 @@ def test_every_configured_key_is_written_and_nothing_remains(tool, shop_sandbox,
     assert collibra.password not in ran.out + ran.err
 
 
+@pytest.mark.parametrize("meta_domains", [set(), {ids.DIMENSIONS_DOMAIN, ids.PHYSICAL_DOMAIN}], ids=["plain", "meta"])
+def test_relations_to_assets_in_built_in_and_ingested_domains_are_tested(tool, shop_sandbox, collibra, meta_domains):
+    collibra.meta_domains = meta_domains
+
+    ran = tool.command("--test-write")
+
+    assert sum("created and deleted a relation" in line for line in lines(ran, "ok")) == 3
+
+
 def test_relations_are_gone_before_the_first_value_is_written(tool, shop_sandbox):
     tool.command("--test-write")
     calls = [(each.method, each.path.split("/")[-2]) for each in shop_sandbox.writes()]

@@ -56,6 +56,16 @@ def test_collibra_pages_by_cursor_with_no_total(call):
 
 
 @pytest.mark.parametrize(
+    ("is_meta", "params", "listed"), [(False, {}, True), (True, {}, False), (True, {"excludeMeta": "false"}, True)]
+)
+def test_a_meta_domain_and_its_assets_are_listed_only_on_request(call, collibra, is_meta, params, listed):
+    collibra.meta_domains = {ids.DIMENSIONS_DOMAIN} if is_meta else set()
+
+    for route, row_id in (("/domains", ids.DIMENSIONS_DOMAIN), ("/assets", ids.DIMENSIONS["Validity"])):
+        assert (row_id in [row["id"] for row in call("GET", route, **params).json()["results"]]) == listed
+
+
+@pytest.mark.parametrize(
     "params",
     [
         {"limit": 1001},

@@ -162,6 +162,18 @@ def test_what_is_missing_is_one_warning_and_the_check_still_syncs(tool, soda, co
     ]
 
 
+@pytest.mark.parametrize("meta_domains", [set(), {ids.DIMENSIONS_DOMAIN, ids.PHYSICAL_DOMAIN}], ids=["plain", "meta"])
+def test_built_in_and_ingested_domains_are_searched(mode, tool, soda, collibra, orders, meta_domains):
+    collibra.meta_domains = meta_domains
+    soda.add_check(orders, "A", column="id", attributes={"dimension": "Validity"})
+    soda.add_check(orders, "B")
+
+    sync_and_verify(tool)
+
+    assert [tool.related(name, ids.COMPLIES_TO) for name in "AB"] == [[f"{ORDERS}>id(column)"], [ORDERS]]
+    assert tool.related("A", ids.METRIC_TO_DIMENSION) == ["Validity"]
+
+
 def test_a_check_is_related_to_each_of_its_dimensions(tool, soda, collibra, orders):
     collibra.add_asset("DQ>Freshness", ids.DIMENSION, ids.DIMENSIONS_DOMAIN, display_name="Freshness")
     collibra.add_asset("Validity", ids.DIMENSION, ids.SALES_DOMAIN)

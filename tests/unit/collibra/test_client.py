@@ -8,6 +8,7 @@ import pytest
 import responses
 
 from integration.collibra.client import CollibraClient
+from integration.collibra.rows import AssetRow
 from integration.errors import ClientError, InconsistentListingError, ServiceError, SignInError, TransientError
 from integration.util.concurrency import CancelToken
 from tests.unit.client_config import COLLIBRA, COLLIBRA_HOST, client_config
@@ -68,6 +69,17 @@ def test_a_count_and_a_single_page_have_the_required_sort_field(http, client, ro
 
     assert (client.count(route, {}, cap=5), numbers_of(client.first_rows(route, {}, limit=5))) == (1, [1])
     assert [call.request.params["sortField"] for call in http.calls] == ["ID", "ID"]
+
+
+def test_every_listing_and_count_of_assets_includes_the_meta_domains(http, client):
+    http.get(f"{COLLIBRA}/assets", json=page([1], total=1))
+
+    list(client.rows("/assets"))
+    list(client.pages("/assets", {}, AssetRow))
+    client.first_rows("/assets", {}, limit=5)
+    client.count("/assets", {}, cap=5)
+
+    assert [call.request.params["excludeMeta"] for call in http.calls] == ["false"] * 4
 
 
 def test_an_offset_listing_is_read_up_to_its_total(http, client):
