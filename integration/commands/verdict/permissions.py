@@ -18,6 +18,8 @@ _PRODUCTS = (
 )
 # The product that is assumed to own the check type on a server that does not name a known one.
 _DEFAULT_PRODUCT = "POLICY_MANAGER"
+# The sync reads an asset's tags before it removes the asset, and listing tags probably needs this global permission.
+_TO_READ_TAGS = "TAGS_VIEW"
 _ON_ATTRIBUTES = ("ASSET_ATTRIBUTE_ADD", "ASSET_ATTRIBUTE_CHANGE", "ASSET_ATTRIBUTE_REMOVE")
 _ON_ASSETS = (
     "ASSET_ADD",
@@ -33,7 +35,7 @@ def permission_steps(resolved: ResolvedConfig, model: Metamodel, granted: frozen
     """`granted` has the account's global permissions, or is None if they could not be read."""
     give = f'Give the account "{resolved.account_name or resolved.account_id}"'
     products = {asset_type: name for asset_type, name in model.products.items() if name in _PRODUCTS}
-    needed = {products.get(resolved.check_type, _DEFAULT_PRODUCT)}
+    needed = {products.get(resolved.check_type, _DEFAULT_PRODUCT), _TO_READ_TAGS}
     needed.update(products[each] for each in resolved.table_types if each in products)
     for permission in sorted(needed - (granted or frozenset())):
         yield Step(f"{give} a global role with the permission {permission}.", is_verified=granted is not None)

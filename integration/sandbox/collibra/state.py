@@ -53,7 +53,7 @@ class State(Metamodel):
 
     def _set_credentials(self) -> None:
         self.account = ids.SYNC_ACCOUNT  # Every credential authenticates as this user.
-        self.global_permissions = {"CATALOG", "POLICY_MANAGER"}
+        self.global_permissions = {"CATALOG", "POLICY_MANAGER", "TAGS_VIEW"}
         self.username = "soda-sync"
         self.password = "sandbox-collibra-password"
         self.client_id = "sandbox-client"

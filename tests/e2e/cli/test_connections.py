@@ -131,12 +131,14 @@ def test_a_negative_verdict_has_a_step_and_is_not_an_error(tool):
 
 
 @pytest.mark.parametrize("old_server", [False, True])
-def test_a_missing_global_permission_is_on_the_admins_list(tool, sandbox, collibra, old_server):
+@pytest.mark.parametrize("permission", ["POLICY_MANAGER", "TAGS_VIEW"])
+def test_a_missing_global_permission_is_on_the_admins_list(tool, sandbox, collibra, old_server, permission):
     tool.config = sandbox.rule_config()
     collibra.old_server = old_server
-    assert "POLICY_MANAGER" not in tool.command("--test-collibra").out
-    collibra.global_permissions.remove("POLICY_MANAGER")
-    assert '. Give the account "soda-sync" a global role' in tool.command("--test-collibra").out
+    assert permission not in tool.command("--test-collibra").out
+    collibra.global_permissions.remove(permission)
+    step = f'. Give the account "soda-sync" a global role with the permission {permission}.'
+    assert step in tool.command("--test-collibra").out
 
 
 @pytest.mark.parametrize("status", [403, 500])

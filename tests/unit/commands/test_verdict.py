@@ -40,7 +40,7 @@ def assignment(ids, defined_on=""):
 def verdict(
     resolved=RESOLVED,
     model=MODEL,
-    permissions=("POLICY_MANAGER",),
+    permissions=("POLICY_MANAGER", "TAGS_VIEW"),
     aggregated=(),
     scale="percent",
     scoped=None,
@@ -143,16 +143,25 @@ def test_another_relation_needs_a_custom_aggregation():
     [(None, "POLICY_MANAGER"), ("Data Governance", "POLICY_MANAGER"), ("DATA_HELPDESK", "DATA_HELPDESK")],
 )
 def test_the_global_permission_is_the_check_types_product_if_that_is_a_known_one(product, permission):
-    found = verdict(model=replace(MODEL, products={"rule": product} if product else {}), permissions=["CATALOG"])
+    found = verdict(model=replace(MODEL, products={"rule": product} if product else {}), permissions=["TAGS_VIEW"])
     (step,) = steps(found, "global role")
     assert step.text == f'Give the account "sync" a global role with the permission {permission}.'
+
+
+def test_the_permission_to_view_tags_is_listed_until_it_is_granted():
+    (step,) = steps(verdict(permissions=["POLICY_MANAGER"]), "global role")
+    assert (step.text, step.is_verified) == (
+        'Give the account "sync" a global role with the permission TAGS_VIEW.',
+        True,
+    )
+    assert steps(verdict(), "global role") == []
 
 
 def test_what_could_not_be_read_is_unknown_and_its_steps_are_marked():
     found = verdict(permissions=None, rule=None, column=None)
     assert (found.quality_tab.shows, found.column_page.shows) == ("unknown", "unknown")
     assert '"Rule", "Column"' in found.unknowns[0]
-    for text in ("global role", 'assignment of the asset type "Rule"'):
+    for text in ("POLICY_MANAGER", "TAGS_VIEW", 'assignment of the asset type "Rule"'):
         assert [step.is_verified for step in steps(found, text)] == [False]
 
 
