@@ -27,6 +27,9 @@ def specifications(reference):
     route = soda["paths"]["/api/v1/attributes"] = deepcopy(soda["paths"]["/api/v1/datasets/attributes"])
     route["get"]["parameters"].append({"name": "resourceType", "in": "query", "schema": {"enum": ["dataset", "check"]}})
     soda["components"]["schemas"]["DatasetAttributeTypeDTO"]["enum"] += ["singleSelect", "multiSelect"]
+    # The 2026 reference also adds a read of one dataset. Its reply is taken to be an item of the listing.
+    dataset = soda["paths"]["/api/v1/datasets/{datasetId}"]
+    dataset["get"] = {"responses": dataset["post"]["responses"]}
     # Collibra's file types a written value as an object, but its description lists scalars and lists of strings.
     for request in ("AddAttributeRequest", "ChangeAttributeRequest"):
         collibra["components"]["schemas"][request]["properties"]["value"] = VALUE
@@ -118,3 +121,10 @@ def test_aggregations_assignments_and_permissions_agree_with_the_specification(
         assert requests.get(url, auth=(collibra.username, collibra.password), timeout=10).ok
 
     assert [fault for record in sandbox.requests for fault in specifications["collibra"].faults(record)] == []
+
+
+def test_the_read_of_one_dataset_agrees_with_the_specification(sandbox, soda, specifications):
+    url = f"{sandbox.soda_url}/datasets/{soda.add_dataset('orders')['id']}"
+    assert requests.get(url, auth=(soda.api_key_id, soda.api_key_secret), timeout=10).ok
+
+    assert [specifications["soda"].faults(record) for record in sandbox.requests] == [[]]

@@ -7,7 +7,7 @@ from itertools import count
 
 from integration.sandbox.soda.listings import Listings
 from integration.sandbox.soda.organisation import Soda
-from integration.sandbox.soda.updates import update_dataset
+from integration.sandbox.soda.updates import find_dataset, update_dataset
 from integration.sandbox.web import Call, Refusal, Reply
 
 PREFIX = "/api/v1"
@@ -47,6 +47,7 @@ class SodaApi:
             f"{PREFIX}/userGroups": _Route(lambda call: listings.groups(call.query), 60),
             f"{PREFIX}/test-login": _Route(self._test_login, 10, seconds=10),
         }
+        self._read_one = _Route(self._read_dataset, 1000)
         self._update = _Route(self._update_dataset, 100)
 
     def answer(self, call: Call) -> Reply:
@@ -69,13 +70,20 @@ class SodaApi:
         absent = _ATTRIBUTES if self._soda.old_attributes_route else _OLD_ATTRIBUTES
         if call.method == "GET" and call.path in self._reads and call.path != absent:
             return self._reads[call.path]
-        if call.method == "POST" and call.path.rpartition("/")[0] == f"{PREFIX}/datasets":
-            return self._update
+        if call.path.rpartition("/")[0] == f"{PREFIX}/datasets":
+            if call.method == "POST":
+                return self._update
+            if call.method == "GET" and self._soda.has_dataset_route and call.path != _OLD_ATTRIBUTES:
+                return self._read_one
         raise Refusal(404, "not_found", f"The sandbox has no route {call.method} {call.path}.")
 
     def _test_login(self, call: Call) -> Reply:
         call.query.allow_only(())
         return Reply(200, {"organisationName": self._soda.organisation_name})
+
+    def _read_dataset(self, call: Call) -> Reply:
+        call.query.allow_only(())
+        return Reply(200, find_dataset(self._soda, call.path.rpartition("/")[2]), items_read=1)
 
     def _update_dataset(self, call: Call) -> Reply:
         call.query.allow_only(())

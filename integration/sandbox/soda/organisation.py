@@ -27,6 +27,8 @@ class Soda:
         self.null_clears = False  # Soda does not say whether a null attribute is rejected or clears the value.
         # True serves GET /datasets/attributes, as Soda did until 2026, instead of GET /attributes.
         self.old_attributes_route = False
+        # False answers GET /datasets/{id} with 404. Only Soda's 2026 reference has that route.
+        self.has_dataset_route = True
         self.ignored_fields: set[str] = set()  # A dataset update answers 200, but leaves these fields unchanged.
         self.case_sensitive_search = False  # Soda does not say whether `search` ignores letter case.
         self.ignores_from = False  # True lists every dataset, whatever `from` says.

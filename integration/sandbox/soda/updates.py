@@ -11,10 +11,15 @@ _IGNORED = {"diagnosticsWarehouse": dict, "metricMonitoring": dict, "partitionCo
 _FIELDS = _MODELLED | _IGNORED
 
 
-def update_dataset(soda: Soda, dataset_id: str, body: Any) -> Json:
+def find_dataset(soda: Soda, dataset_id: str) -> Json:
     dataset = soda.datasets.get(dataset_id)
     if dataset is None:
         raise Refusal(404, "dataset_not_found", f"There is no dataset {dataset_id}.")
+    return dataset
+
+
+def update_dataset(soda: Soda, dataset_id: str, body: Any) -> Json:
+    dataset = find_dataset(soda, dataset_id)
     _check_shape(body)
     for predicate, refusal in soda.refusals:
         if predicate(dataset, body):

@@ -46,6 +46,24 @@ def test_soda_limits_each_route_over_a_sliding_minute(soda, get_soda, fake_time)
     assert get_soda("/datasets").status_code == 200
 
 
+def test_soda_serves_one_dataset_as_it_is_listed(soda, get_soda):
+    soda.add_dataset("customers")
+    orders = soda.add_dataset("orders", attributes={"tier": "gold"})
+
+    assert get_soda(f"/datasets/{orders['id']}").json() == get_soda("/datasets").json()["content"][1]
+    assert get_soda(f"/datasets/{NEW_ID}").status_code == 404
+    soda.has_dataset_route = False
+    assert get_soda(f"/datasets/{orders['id']}").status_code == 404
+
+
+def test_soda_serves_a_thousand_single_datasets_a_minute(soda, get_soda):
+    soda.rate_limits = True
+    route = f"/datasets/{soda.add_dataset('orders')['id']}"
+
+    assert [get_soda(route).status_code for _ in range(1001)] == [200] * 1000 + [429]
+    assert get_soda("/datasets").status_code == 200
+
+
 def test_collibra_pages_by_cursor_with_no_total(call):
     first = call("GET", "/assets", limit=4, cursor="", sortField="ID").json()
     second = call("GET", "/assets", limit=4, cursor=first["nextCursor"], sortField="ID").json()
