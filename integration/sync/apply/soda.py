@@ -75,6 +75,7 @@ class _DatasetWriter:
         self._client = client
         self._current = current
         self._is_rebased = False
+        self._sent_owners: tuple[Owner, ...] = ()
         self._requests_left = 2 + len(update.attributes)
         self._applied = DatasetUpdate(dataset=update.dataset)
         # Why each part was not applied, by the attribute's name. The owners are under None.
@@ -166,7 +167,7 @@ class _DatasetWriter:
         self.is_accepted = True
         self._reasons.update(dict.fromkeys(parts, _IGNORED))
         if has_owners:
-            self._record_owners(self._update.owners or (), reply)
+            self._record_owners(self._sent_owners, reply)
         if values is not None:
             self._record_attributes(values, reply)
         return True
@@ -178,10 +179,11 @@ class _DatasetWriter:
         except ServiceError as error:
             raise _NotReadError(error) from error
         update = rebased(self._update, current)
-        # A later read may show what an earlier request wrote, so the first one has the old values.
-        if not self._is_rebased:
+        self._sent_owners = update.owners or ()
+        # A later read may show what an earlier request wrote, and then it does not have the old values.
+        if not self._is_rebased or (has_owners and _ids(self._sent_owners) != _ids(current.owners)):
             self._update, self._is_rebased = update, True
-        body: Json = {"owners": _owner_items(update.owners or ())} if has_owners else {}
+        body: Json = {"owners": _owner_items(self._sent_owners)} if has_owners else {}
         if values is not None:
             # Every request has the whole map, which is right whether Soda merges or replaces it.
             kept = {

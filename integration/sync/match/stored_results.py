@@ -88,15 +88,20 @@ class StoredValues:
         return LAST_SYNC in self._attributes and self[LAST_SYNC] is None and bool(self[LINK] or self[DEFINITION])
 
     def result(self, staleness: Staleness, uses_percent: bool) -> StoredResult:
+        rows = RowMetrics.of(as_count(self[LOADED]), as_count(self[FAILED]))
         score = as_number(self[QUALITY_SCORE])
-        if score is None:
-            score = as_number(self[FRACTION]) if uses_percent else as_percent(as_number(self[FRACTION]))
+        if score is None and (score := as_number(self[FRACTION])) is not None:
+            # After a change of scale, an asset keeps the earlier one until its check is synced again.
+            is_fraction = score == rows.fraction or not (
+                uses_percent or score > 1 or score == as_percent(rows.fraction)
+            )
+            score = as_percent(score) if is_fraction else score
         last_run, last_sync = as_moment(self[LAST_RUN]), as_moment(self[LAST_SYNC])
         return StoredResult(
             passed=self[RESULT],
             is_warning=str(self[STATUS]).strip().casefold() == "warn",
             score=score,
-            rows=RowMetrics.of(as_count(self[LOADED]), as_count(self[FAILED])),
+            rows=rows,
             last_run=last_run,
             # The check cannot have run after it was last synced.
             is_stale=staleness.of_day(last_run or last_sync),
