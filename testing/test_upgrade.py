@@ -8,6 +8,7 @@ import os
 import pickle
 import subprocess
 import sys
+from functools import reduce
 from pathlib import Path
 
 import pytest
@@ -15,9 +16,20 @@ import pytest
 from integration.api import publish_scan
 from integration.sandbox import Sandbox, ids, shop
 from tests.core_results import contract, item, scan, unnamed
-from tests.support import ROOT, Tool
+from tests.support import ROOT, Tool, command
 
-RELEASES = {"0.1.0": "b2117e5", "0.2.0": "d6b04d5"}
+RELEASES = {"0.1.0": "b2117e5", "0.2.0": "d6b04d5", "0.3.0": "1d2e16f"}
+# What the changelog gives for restoring the defaults of the releases before 0.4.0.
+EARLIER_DEFAULTS = {
+    "removal.on_removed": "delete",
+    "removal.on_excluded": "keep",
+    "owners.mode": "replace",
+    "owners.max_changes": 1_000_000,
+    "results.stale_after_days": 36500,
+    "collibra.general.passing_fraction_scale": "fraction",
+    "collibra.general.score": "rows",
+    "soda.general.derive_row_metrics": False,
+}
 # Each test changes its working directory, so a relative path is resolved first.
 REFERENCE_DIR = Path(os.environ["REFERENCE_DIR"]).resolve() if os.environ.get("REFERENCE_DIR") else None
 
@@ -62,6 +74,11 @@ class Released:
 
     def publish_scan(self, results, config, **options):
         return self._call("publish_scan", [results, config], options)
+
+    def command(self, *arguments, env):
+        self._sandbox.soda.old_attributes_route = self.version == "0.1.0"
+        process = [sys.executable, self._source / "main.py", *arguments]
+        return subprocess.run(process, env=os.environ | env, capture_output=True, timeout=300).returncode
 
     def _call(self, function, arguments, options):
         # 0.1.0 knows only Soda's old route for dataset attributes.
@@ -122,6 +139,13 @@ def tool(sandbox, tmp_path):
     return Tool(sandbox, tmp_path)
 
 
+def keep_earlier_defaults(tool):
+    for key, value in EARLIER_DEFAULTS.items():
+        *sections, name = key.split(".")
+        if name not in reduce(lambda section, each: section.get(each, {}), sections, tool.config):
+            tool.set(key, value)
+
+
 def add_steward_content(tool):
     """Gives every check asset a tag, a relation, an owner and a status, all written by a steward."""
     collibra = tool.sandbox.collibra
@@ -165,6 +189,7 @@ def assert_upgrade_keeps_catalog(tool, released_report, run_current):
     """After a steward's edits, the current code finds the same assets and creates, deletes and changes nothing."""
     sandbox, collibra = tool.sandbox, tool.sandbox.collibra
     assert released_report["exit_code"] == 0
+    keep_earlier_defaults(tool)
     add_steward_content(tool)
     ids_before = row_ids(collibra)
     steward_before = steward_content(collibra)
@@ -229,6 +254,7 @@ def test_a_released_catalog_converts_to_rules(sandbox, tool, released):
     metrics, steward_before = {asset.id for asset in tool.assets()}, steward_content(collibra)
     linked = len(collibra.store.relations_by_type[ids.COMPLIES_TO])
     tool.config = sandbox.rule_config()
+    keep_earlier_defaults(tool)
 
     result = tool.sync()
 
@@ -243,6 +269,49 @@ def test_a_released_catalog_converts_to_rules(sandbox, tool, released):
     assert relations[ids.METRIC_TO_DIMENSION] == {}
     assert steward_content(collibra) == steward_before
     tool.assert_in_sync()
+
+
+@pytest.mark.parametrize("content", ["shop", "soda-cloud-earlier.json"])
+def test_a_catalog_of_the_earlier_defaults_keeps_every_asset_link_and_note(sandbox, tool, released, content):
+    collibra = sandbox.collibra
+    if content == "shop":
+        shop.stock(sandbox)
+    elif REFERENCE_DIR:
+        sandbox.soda.load(REFERENCE_DIR / "recorded" / content)
+        collibra.catalog_tables(sandbox.soda)
+    else:
+        pytest.skip("REFERENCE_DIR is not set")
+    report = released.run_sync(tool.config)
+    add_steward_content(tool)
+    ids_before, steward_before = row_ids(collibra), steward_content(collibra)
+
+    result = tool.sync()
+
+    assert result.ok, str(result)
+    assert asset_ids(result.to_dict()) == asset_ids(report)
+    assert row_ids(collibra)["assets"] == ids_before["assets"]
+    assert row_ids(collibra)["relations"] == ids_before["relations"]
+    assert steward_content(collibra) == steward_before
+    tool.assert_in_sync()
+
+
+@pytest.mark.parametrize("tenant", ["sandbox", "recorded"])
+def test_the_config_that_a_release_wrote_still_gives_exit_0(sandbox, tool, released, tenant, monkeypatch):
+    if tenant == "recorded" and not REFERENCE_DIR:
+        pytest.skip("REFERENCE_DIR is not set")
+    if tenant == "recorded":
+        sandbox.collibra.load_metamodel(REFERENCE_DIR / "recorded" / "collibra-metamodel.json")
+    sandbox.soda.add_check(sandbox.soda.add_dataset("orders"), "A", column="id")
+    sandbox.collibra.catalog_tables(sandbox.soda)
+    keys = {"collibra": ("base_url", "username", "password"), "soda": ("base_url", "api_key_id", "api_key_secret")}
+    variables = {f"{name}_{key}".upper(): tool.config[name][key] for name in keys for key in keys[name]}
+    assert released.command("--init", "--config", "written.yaml", env=variables) == 0
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+
+    ran = command("--config", "written.yaml")
+
+    assert (ran.code, "Checks created: 1" in ran.out) == (0, True), ran.text
 
 
 def test_a_released_report_restores_soda(sandbox, tool, released, tmp_path):
@@ -271,6 +340,12 @@ def test_a_released_report_restores_soda(sandbox, tool, released, tmp_path):
     assert (tool.command("--restore-soda", report).code, sandbox.writes()) == (0, [])
 
 
+@pytest.fixture
+def old_scans(tool):
+    """The scans below have fixed dates, and these tests are not about their age."""
+    keep_earlier_defaults(tool)
+
+
 def floor_scan(floor, table="orders", day=1, outcome="fail"):
     check = item(f"row_count >= {floor}", table, line="row_count >= ${floor}", column=None, outcome=outcome)
     return scan(check, day=day)
@@ -279,6 +354,7 @@ def floor_scan(floor, table="orders", day=1, outcome="fail"):
 @pytest.mark.parametrize("prune", [False, True])
 @pytest.mark.parametrize("has_definition", [False, True])
 @pytest.mark.parametrize("table", ["orders", "Orders"])
+@pytest.mark.usefixtures("old_scans")
 def test_a_released_asset_is_kept_under_any_later_value_and_spelling(tool, released, table, has_definition, prune):
     if not has_definition:
         tool.set("collibra.attribute_types.check_definition_attribute", "")
@@ -293,11 +369,12 @@ def test_a_released_asset_is_kept_under_any_later_value_and_spelling(tool, relea
 
 
 @pytest.mark.parametrize("prune", [False, True])
+@pytest.mark.usefixtures("old_scans")
 def test_surplus_released_assets_lose_their_results_or_are_pruned(sandbox, tool, released, prune):
     released.publish_scan([floor_scan(1), floor_scan(2), floor_scan(3, "ORDERS")], tool.config)
     before = {asset.id for asset in tool.assets()}
     # Version 1 of the asset ids, which 0.1.0 wrote, depends on a variable's value and the table's letter case.
-    surplus = {"0.1.0": 2, "0.2.0": 0}[released.version]
+    surplus = 2 if released.version == "0.1.0" else 0
     assert len(before) == 1 + surplus
 
     for floor in (4, 5):
@@ -308,6 +385,7 @@ def test_surplus_released_assets_lose_their_results_or_are_pruned(sandbox, tool,
     assert {asset.id for asset in tool.assets()} <= before
 
 
+@pytest.mark.usefixtures("old_scans")
 def test_assets_of_the_first_release_are_kept_through_every_later_one(sandbox, tool, releases):
     first, *later = releases.values()
     shop.stock(sandbox)
@@ -328,6 +406,7 @@ def test_assets_of_the_first_release_are_kept_through_every_later_one(sandbox, t
     assert tool.values("row_count >= 3", ids.RESULT) == [True]
 
 
+@pytest.mark.usefixtures("old_scans")
 def test_assets_of_a_quoted_table_or_a_fixed_value_are_not_taken(tool, released):
     fixed = item("row_count >= 1", line="row_count >= 1", column=None)
     released.publish_scan(scan(fixed, item(table="ORDERS", header='checks for "ORDERS"')), tool.config)

@@ -5,7 +5,7 @@ from hypothesis.strategies import booleans
 
 from integration.sandbox import ids
 from tests.stateful.choices import datasets, one_of
-from tests.stateful.world import NOTE, RELATION_TYPES, STALE_AFTER_DAYS, SUMMARY_TYPES
+from tests.stateful.world import NOTE, RELATION_TYPES, SUMMARY_TYPES
 from tests.support import CUSTOM_MAPPING
 
 CHECK_TYPES = {"Metric": ids.METRIC, "Rule": ids.RULE}
@@ -78,6 +78,6 @@ class ConfigSteps:
         types = {f"{name}_attribute": type_id for name, type_id in SUMMARY_TYPES.items()}
         self.world.tool.set("table_summary", types if on else {})
 
-    @rule(on=booleans())
-    def set_expiry(self, on):
-        self.world.tool.set("results", {"stale_after_days": STALE_AFTER_DAYS} if on else {})
+    @rule(mode=one_of("add", "replace"))
+    def set_owner_mode(self, mode):
+        self.world.tool.set("owners.mode", mode)

@@ -14,9 +14,9 @@ def summary(state, table):
     assets = [asset for asset in state.counted_assets() if table in state.tables_of(asset)]
     if not assets:
         return dict.fromkeys(SUMMARY_TYPES)
-    scores = _present(_percentage(state, asset) for asset in assets)
     not_passing = [asset for asset in assets if asset.value(ids.RESULT) is False]
     passing = [asset for asset in assets if asset.value(ids.RESULT) and not _is_stale(asset)]
+    scores = _present(_percentage(state, asset) for asset in (*not_passing, *passing))
     if not_passing:
         only_warnings = all(asset.value(ids.SODA_STATUS) == "warn" for asset in not_passing)
         status, result = "Warning" if only_warnings else "Failing", False
@@ -25,7 +25,7 @@ def summary(state, table):
     return {
         "status": status,
         "checks_without_result": len(assets) - len(not_passing) - len(passing),
-        "score": fmean(scores) if scores else None,
+        "score": fmean(scores) if scores and status != "Incomplete" else None,
         "result": result,
         "failing_checks": len(not_passing),
         "total_checks": len(assets),
@@ -52,7 +52,10 @@ def transition(before, after):
     """The kind of transition between two states of an asset, if any. `before` is None for a new asset."""
     old, new = before.value(ids.RESULT) if before else None, after.value(ids.RESULT)
     if old is False and new is False:
-        is_worse = (before.value(ids.SODA_STATUS), after.value(ids.SODA_STATUS)) == ("warn", "fail")
+        is_worse = (before.value(ids.SODA_STATUS), after.value(ids.SODA_STATUS)) in (
+            ("warn", "fail"),
+            ("warn", "stale"),
+        )
         return "failing" if is_worse else None
     if new is False:
         return "failing"
@@ -70,14 +73,14 @@ def _is_stale(asset):
 
 
 def _percentage(state, asset):
-    """The scale of Passing Fraction is not needed: a score follows from the row counts, or else from the result."""
     if state.has_quality_score and asset.all_of(ids.QUALITY_SCORE):
         return asset.value(ids.QUALITY_SCORE)
     if not asset.all_of(ids.PASSING_FRACTION):
         return None
     if asset.all_of(ids.ROWS_PASSED):
         return 100 * asset.value(ids.ROWS_PASSED) / asset.value(ids.LOADED_ROWS)
-    return 100 if asset.value(ids.RESULT) else 0
+    # Without row counts, nothing tells which scale a score of 1 was written in.
+    return min(100, asset.value(ids.PASSING_FRACTION) * (1 if state.uses_percent else 100))
 
 
 def _has_current_result(state, asset):

@@ -74,7 +74,8 @@ def a_dataset_gets_only_the_owners_and_attributes_of_its_own_table(run):
         table = run.after.table_named.get(name)
         owners_before, owners = run.before.dataset_owners[name], run.after.dataset_owners[name]
         if table and name in run.datasets and run.kind != "core":
-            assert owners in (owners_before, run.after.table_owners[table]), f"{name} after the {run}"
+            kept = set() if run.world.setting("owners.mode") == "replace" else owners_before
+            assert owners in (owners_before, run.after.table_owners[table] | kept), f"{name} after the {run}"
         else:
             assert owners == owners_before, f"{name} after the {run}"
             assert run.after.dataset_attributes[name] == run.before.dataset_attributes[name], f"{name} after the {run}"
@@ -96,11 +97,17 @@ def a_check_gets_no_second_asset(run):
 
 
 @after_every_run
-def a_full_run_leaves_no_stale_result_of_a_cloud_check(run):
-    if run.kind == "full" and run.is_clean and run.world.setting("results.stale_after_days"):
+def a_full_run_leaves_no_stale_pass(run):
+    if run.kind == "full" and not run.report["rejects"]:
         for asset in run.after.counted_assets():
-            if asset.check and asset.all_of(ids.RESULT):
+            if asset.value(ids.RESULT):
                 assert expected.age_in_days(asset) <= STALE_AFTER_DAYS, f"{asset.label} after the {run}"
+
+
+@after_every_run
+def nothing_is_deleted_unless_the_config_asks_for_it(run):
+    if "delete" not in (run.world.setting("removal.on_removed"), run.world.setting("removal.on_excluded")):
+        assert run.before.assets.keys() <= run.after.assets.keys(), run
 
 
 @after_every_run

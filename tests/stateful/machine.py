@@ -29,16 +29,18 @@ class SyncMachine(SodaSteps, CollibraSteps, ConfigSteps, RuleBasedStateMachine):
         on_removed=one_of(*REMOVAL_MODES),
         options_on=booleans(),
         from_script=booleans(),
+        on_defaults=booleans(),
     )
-    def start(self, check_type, scale, on_removed, options_on, from_script):
+    def start(self, check_type, scale, on_removed, options_on, from_script, on_defaults):
         """Starts from a synced catalog with a steward's notes, so that the first steps already have an effect."""
-        self.set_check_type(check_type)
-        self.set_scale(scale)
-        self.set_removal_modes(on_removed, "keep")
         self.set_summaries(True)
-        self.set_expiry(True)
-        for set_option in (self.set_quality_score, self.set_check_relations, self.set_dataset_attributes):
-            set_option(options_on)
+        if not on_defaults:
+            self.set_check_type(check_type)
+            self.set_scale(scale)
+            self.set_removal_modes(on_removed, "keep")
+            self.set_owner_mode("replace")
+            for set_option in (self.set_quality_score, self.set_check_relations, self.set_dataset_attributes):
+                set_option(options_on)
         self.add_check("orders", "A", "id", "fail at 95%", ATTRIBUTES[1])
         self.add_check("orders", "B", None, "pass", {})
         self.add_check("customers", "A", "id", "fail at 95%", ATTRIBUTES[1])
@@ -83,7 +85,6 @@ class SyncMachine(SodaSteps, CollibraSteps, ConfigSteps, RuleBasedStateMachine):
     def publish(self, preview, prune):
         self._run("core", preview, prune=prune)
 
-    @precondition(lambda self: self.world.setting("results.stale_after_days"))
     @rule(preview=booleans())
     def expire(self, preview):
         self._run("expiry", preview)
@@ -91,9 +92,9 @@ class SyncMachine(SodaSteps, CollibraSteps, ConfigSteps, RuleBasedStateMachine):
     def converge(self, dataset):
         """Once Core's results and the expiry are up to date, no kind of run writes after a clean full run."""
         others = ["core"] if self.world.core_checks else []
-        others += ["expiry"] if self.world.setting("results.stale_after_days") else []
+        others.append("expiry")
         # Only a run that holds nothing promises to be in sync.
-        first = [self._run(kind, **({} if kind == "expiry" else {"allow_removals": 100})) for kind in (*others, "full")]
+        first = [self._run(kind, allow_removals=100) for kind in (*others, "full")]
         if all(each.is_clean for each in first):
             for kind in others:
                 assert_writes_nothing(self._run(kind))

@@ -56,12 +56,13 @@ def _datasets(world, datasets=DATASETS, since=None, **_):
     return tuple(name for name in datasets if since is None or updated[name] >= since)
 
 
-def _expire(world, dry_run=False):
+def _expire(world, dry_run=False, allow_removals=None):
     config, report = Path("config.yaml"), Path("report.json")
     # JSON is YAML too, and much quicker to write.
     config.write_text(json.dumps(world.tool.config), encoding="utf-8")
     report.unlink(missing_ok=True)
-    command("--config", config, "--expire-stale", "--report-json", report, *(["--dry-run"] if dry_run else []))
+    allowed = ["--allow-removals", allow_removals] if allow_removals else []
+    command("--config", config, "--expire-stale", "--report-json", report, *["--dry-run"] * dry_run, *allowed)
     return json.loads(report.read_text(encoding="utf-8"))
 
 

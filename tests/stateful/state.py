@@ -59,6 +59,7 @@ class State:
         collibra = world.collibra
         self.check_type = world.check_type
         self.has_quality_score = bool(world.setting("collibra.attribute_types.check_quality_score_attribute"))
+        self.uses_percent = world.setting("collibra.general.passing_fraction_scale") != "fraction"
         self.maps_mentions = bool(world.setting("check_relations"))
         self.assets = {row.id: _copy(world, label, row) for label, row in world.check_assets().items()}
         self.accounts = {collibra.account, *(world.setting("collibra.previous_accounts") or ())}

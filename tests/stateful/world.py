@@ -91,7 +91,8 @@ class World:
     def _configure(self):
         for key, value in {
             "http.max_workers": 1,
-            "collibra.general.score": "rows_or_result",
+            # Soda Core 3 names a table without its database.
+            "collibra.general.datasource_prefixes": {"shop": "dwh"},
             "collibra.attribute_types.check_status_attribute": ids.SODA_STATUS,
             "collibra.attribute_types.check_incidents_attribute": ids.OPEN_INCIDENTS,
             "soda.general.filter_datasets_to_sync_to_collibra": True,
