@@ -172,7 +172,7 @@ def _load(config: ConfigSource, purpose: Purpose) -> Config:
 
 
 def _validated(options: Options) -> Options:
-    if errors := [f"The argument {each.name} is invalid: {each.reason}." for each in invalid_options(options)]:
+    if errors := [f"The argument {name} is invalid: {reason}." for name, reason in invalid_options(options)]:
         raise ConfigError(errors)
     return options
 

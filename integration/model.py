@@ -160,7 +160,7 @@ class Check:
             return self.rows.fraction
         if self.passed is None:
             return None
-        return float(self.passed)
+        return passing_fraction(float(self.passed), has_failed_rows=mode != "result" and bool(self.rows.failed))
 
 
 @dataclass(frozen=True, slots=True)
@@ -216,18 +216,11 @@ class Snapshot:
 
 @dataclass(frozen=True, slots=True)
 class Capabilities:
-    """What a source supports. The sync decides by these, never by the source's name."""
-
-    # Assets that Soda's own script created can be recognised by their links to this source's checks.
-    adopts: bool
-    # Datasets can carry the sync attribute.
-    filters: bool
+    # The source lists a whole organisation of Soda Cloud, and not just the checks of a scan. Only then can assets
+    # come from Soda's script, datasets carry the sync attribute, and owners be written back.
+    lists_all_checks: bool
     # A check that is absent has been deleted.
     removes: bool
-    # Owners and dataset attributes can be written back.
-    writes_back: bool
-    # The source lists a whole organisation, and not just the checks of one scan.
-    lists_all_checks: bool
 
 
 class Source(Protocol):

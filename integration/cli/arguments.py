@@ -237,10 +237,10 @@ def _watch_error(flags: argparse.Namespace) -> str | None:
 
 
 def _invalid_option_error(flags: argparse.Namespace) -> str | None:
-    for invalid in invalid_options(options_of(flags)):
+    for option, reason in invalid_options(options_of(flags)):
         # The repeatable flags are singular.
-        name = {"datasets": "dataset", "datasources": "datasource"}.get(invalid.name, invalid.name)
-        return f"argument {_flag(name)}: {invalid.reason}"
+        name = {"datasets": "dataset", "datasources": "datasource"}.get(option, option)
+        return f"argument {_flag(name)}: {reason}"
     return None
 
 

@@ -86,8 +86,7 @@ class CollibraClient:
         self.requests = self._transport.requests
         # Known once the metamodel is read. A filter by asset type includes the subtypes.
         self.asset_type_parents: Mapping[str, str] = {}
-        # The resolved config, with and without the statuses for retiring.
-        self.resolved_configs = Cache(2)
+        self.resolved_configs = Cache(1)
         self._replies = Cache(config.tuning.cache_max_size)
 
     def clear_caches(self) -> None:

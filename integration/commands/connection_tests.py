@@ -4,8 +4,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from integration.collibra.client import CollibraClient
-from integration.commands.verdict.command import assess
-from integration.commands.verdict.text import format_verdict
+from integration.commands.verdict.command import assess, format_verdict
 from integration.config import Config
 from integration.report.text import one_line
 from integration.soda.cloud.client import SodaClient

@@ -18,7 +18,7 @@ from integration.sync.match.classify import Catalog, CheckAsset
 from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.diff import diff
-from integration.sync.plan.expiry import expired, unchanged_assets
+from integration.sync.plan.expiry import expirable_assets, expired
 from integration.sync.plan.removals import plan_dropped_core_checks
 from integration.sync.plan.summaries import plan_summaries
 from integration.sync.result import RunResult
@@ -42,7 +42,7 @@ def _plan(collibra: CollibraClient, config: Config, options: Options) -> Planned
     catalog, findings = read_without_source(collibra, config)
     _require_settings(catalog.rules.resolved, config)
     plan = plan_dropped_core_checks(catalog, config, options.allow_removals)
-    plan += _plan_expiry(unchanged_assets(plan, catalog), catalog, config.collibra.general.naming_delimiter)
+    plan += _plan_expiry(expirable_assets(plan, catalog), catalog, config.collibra.general.naming_delimiter)
     plan += plan_summaries(plan, catalog) + findings
     return Planned(plan, _with_tables(catalog, plan, collibra, config.collibra.general.naming_delimiter))
 

@@ -20,7 +20,7 @@ def read_without_source(collibra: CollibraClient, config: Config) -> tuple[Catal
     with phase("Reading Collibra"):
         rules = Rules.of(config, resolve(collibra, config), clock.now())
         reader = CheckAssetReader(collibra, rules.resolved, config.collibra.previous_accounts)
-        read_all_assets(reader, scopes=frozenset(), adopts=False, of_all_sources=True)
+        read_all_assets(reader, reads_links=True)
         no_tables = TablesByName((), config.collibra.general.naming_delimiter)
         state = read_summarised_tables(reader, Matches(known_tables=no_tables))
     warnings = (*config_warnings(rules.resolved, config), *reader.warnings)

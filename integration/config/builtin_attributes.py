@@ -21,12 +21,11 @@ class ValueSettings:
     """What a value may depend on besides its check."""
 
     now: datetime
-    # Whether the passing fraction and Collibra's built-in Threshold are written as percentages.
+    # Whether the passing fraction is written as a percentage.
     percent: bool
-    threshold_in_percent: bool
     score_mode: ScoreMode
-    # Collibra's built-in Threshold means the lowest passing score, and not the highest failing share.
-    threshold_is_score: bool
+    # Set for Collibra's built-in Threshold, which means the lowest passing score: 100 or 1 is a perfect one.
+    perfect_score: int | None
     # Links to failed-row samples by check key, or None if they could not be read.
     samples: Mapping[str, Link] | None
 
@@ -69,10 +68,9 @@ def _passing_fraction(check: Check, settings: ValueSettings) -> float | None:
 
 
 def _threshold(check: Check, settings: ValueSettings) -> float | None:
-    if check.threshold is None or not settings.threshold_is_score:
+    if check.threshold is None or settings.perfect_score is None:
         return check.threshold
-    lowest_passing = max(1 - check.threshold, 0)
-    return round(lowest_passing * 100 if settings.threshold_in_percent else lowest_passing, 10)
+    return round(max(1 - check.threshold, 0) * settings.perfect_score, 10)
 
 
 def _incident_links(check: Check, _settings: ValueSettings) -> Links | None:
@@ -100,6 +98,7 @@ THRESHOLD = "check_threshold_attribute"
 LOADED = "check_loaded_rows_attribute"
 FAILED = "check_rows_failed_attribute"
 STATUS = "check_status_attribute"
+MEASURED = "check_measured_value_attribute"
 SAMPLE = "check_failed_rows_sample_attribute"
 
 _TABLE = (
@@ -183,7 +182,7 @@ _TABLE = (
         is_result=True,
     ),
     BuiltinAttribute(
-        key="check_measured_value_attribute",
+        key=MEASURED,
         default=_custom_type("Measured Value"),
         kinds=("Numeric",),
         value=lambda check, _: check.value,

@@ -14,8 +14,7 @@ _SCALARS = ["string", "number", "boolean", "null"]
 _VARIABLE = r"\$\{\w+(:-[^}]*)?\}"
 _BOOLEANS = ("true", "false", "yes", "no", "on", "off", "t", "f", "y", "n", "1", "0")
 _NUMBERS = {"integer": r"\+?\d[\d_]*(\.0+)?", "number": r"\+?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?"}
-# Some versions of pydantic emit its own name for a limit that follows a validator.
-_LIMITS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum"}
+_LIMITS = ("minimum", "maximum", "exclusiveMinimum")
 
 
 def schema_text() -> str:
@@ -60,8 +59,7 @@ def _value(canonical: Schema, definitions: Schema) -> Schema:
     if kind == "boolean":
         return _or_text({"enum": [True, False, 1, 0]}, _any_case(*_BOOLEANS))
     if kind in _NUMBERS:
-        given = {_LIMITS.get(name, name): limit for name, limit in canonical.items()}
-        limits = {name: int(given[name]) for name in _LIMITS.values() if name in given}
+        limits = {name: int(canonical[name]) for name in _LIMITS if name in canonical}
         return _or_text({"type": kind, **limits}, _NUMBERS[kind])
     if kind == "object":
         values = _value(canonical["additionalProperties"], definitions)

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from integration.config.fields import MISSING_OR_EMPTY, Section
 from integration.config.keys import nearest_key, subsection
-from integration.config.schema import Config, FailedRows, Tuning, error_message
+from integration.config.schema import Config, Tuning, error_message
 from integration.config.variables import VARIABLE, substitute
 from integration.config.yaml_file import MAX_CHARACTERS, read_yaml
 from integration.errors import ConfigError
@@ -171,7 +171,8 @@ class _Reader:
         self._check_required()
         self._check_write_back_targets()
         config = self._validate()
-        strict = self._only_validates or self._flag("strict")
+        # A misspelt key may be the setting that keeps private rows out of storage, so samples are always strict.
+        strict = self._purpose in (Purpose.VALIDATE, Purpose.SAMPLES) or self._flag("strict")
         label = "Unknown key." if strict else "Unknown key, ignored."
         unknown = [error_message(origin, key, label + self._key_hint(key)) for key in self._unknown]
         # The warnings are about repeated keys, whose first value is ignored just as an unknown key is.
@@ -196,7 +197,7 @@ class _Reader:
             if key in self._ignored:
                 continue
             if name not in section.model_fields:
-                self._record_unknown_key(prefix + _shown_key(name))
+                self._unknown.append(prefix + _shown_key(name))
             elif name in seen:
                 self._errors[key] = "This key is given twice, in different letter case. Keep one."
             elif (inner := subsection(section, name)) is None:
@@ -206,13 +207,6 @@ class _Reader:
             elif value not in (None, ""):
                 self._errors[key] = "This is a section: put its keys on indented lines below it."
             seen.add(name)
-
-    def _record_unknown_key(self, key: str) -> None:
-        # A misspelt or wrongly indented key may be the setting that keeps private rows out of storage.
-        if self._purpose is Purpose.SAMPLES and (key.startswith("failed_rows.") or key in FailedRows.model_fields):
-            self._errors[key] = f"Unknown key, so no sample is stored.{self._key_hint(key)}"
-        else:
-            self._unknown.append(key)
 
     def _key_hint(self, key: str) -> str:
         # Each hint takes milliseconds, and a file that is not a config can have tens of thousands of keys.

@@ -3,8 +3,10 @@
 import hashlib
 import hmac
 import logging
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any
 from wsgiref.types import StartResponse
 
@@ -21,7 +23,6 @@ from werkzeug.exceptions import (
 )
 
 from integration.config.schema import FailedRows
-from integration.failed_rows.byte_budget import ByteBudget
 from integration.failed_rows.payload import BadPayload, read_payload
 from integration.failed_rows.sample import Sample
 from integration.failed_rows.store import SampleStore
@@ -132,3 +133,22 @@ def _too_large(settings: FailedRows) -> RequestEntityTooLarge:
     return RequestEntityTooLarge(
         f"The body is larger than {settings.max_body_mb} MB. Sample fewer rows, or raise failed_rows.max_body_mb."
     )
+
+
+class ByteBudget:
+    def __init__(self, total: int) -> None:
+        self._available = total
+        self._released = threading.Condition()
+
+    @contextmanager
+    def reserve(self, size: int) -> Iterator[None]:
+        """Wait until `size` bytes are available. A small request does not queue behind a large one that waits."""
+        with self._released:
+            self._released.wait_for(lambda: self._available >= size)
+            self._available -= size
+        try:
+            yield
+        finally:
+            with self._released:
+                self._available += size
+                self._released.notify_all()

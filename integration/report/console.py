@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from integration.report.exit_reason import attention_text, reject_totals
 from integration.report.preview import preview_lines
-from integration.report.scope import coverage_lines, scope_lines
+from integration.report.sections import coverage_lines, notification_lines, scope_lines, transition_section
 from integration.report.suggestions import suggestion_lines
 from integration.report.text import limited, one_line
-from integration.report.transitions import notification_lines, transition_section
 from integration.sync.result import ExitCode, RunResult
 
 RULE = "=" * 60

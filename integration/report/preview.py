@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from integration.model import STALE
 from integration.report.change_details import ChangeDetails, Detail, attribute_details, owner_details
-from integration.report.scope import coverage_lines, scope_lines
+from integration.report.sections import coverage_lines, notification_lines, scope_lines, transition_section
 from integration.report.text import in_words, one_line
-from integration.report.transitions import notification_lines, transition_section
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import AssetChange, CheckRow
 from integration.sync.result import RunResult

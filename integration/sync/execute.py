@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from integration.collibra.client import CollibraClient
 from integration.config import Config
 from integration.errors import SyncError
+from integration.identity import derived_prefix
 from integration.soda.cloud.client import SodaClient
-from integration.sync.apply.plan import Applied, apply, preview
+from integration.sync.apply.plan import Applied, UnassignedTypes, apply, preview
 from integration.sync.apply.rejects import handle_rejects
-from integration.sync.apply.unassigned import UnassignedTypes
 from integration.sync.coverage import measure_coverage
 from integration.sync.inputs import Inputs, Matches
 from integration.sync.match.classify import Catalog
@@ -23,16 +23,18 @@ from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.future import state_after
 from integration.sync.plan.transitions import Transition, adds_failing_check, find_transitions, transition_lines
-from integration.sync.read.first_load import is_first_load
 from integration.sync.resolve import disabled_parts
 from integration.sync.result import RunResult
 from integration.util import clock
 from integration.util.concurrency import CancelToken
+from integration.util.json_values import as_map
+from integration.util.optional_reads import read_optional
 from integration.util.progress import Progress
 from integration.util.warnings import RunWarning, group_warnings
 
 log = logging.getLogger(__name__)
 audit = logging.getLogger("integration.audit")
+_SAMPLE_SIZE = 100
 
 
 @dataclass(frozen=True)
@@ -135,13 +137,6 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
     )
 
 
-def _is_first_load(planned: Planned, collibra: CollibraClient) -> bool:
-    catalog, inputs = planned.catalog, planned.inputs
-    if not (catalog and inputs and adds_failing_check(planned.plan, catalog)):
-        return False
-    return is_first_load(catalog, inputs.covers_source, collibra)
-
-
 def _transitions(planned: Planned, applied: Applied, first_load: bool) -> tuple[Transition, ...]:
     if planned.catalog is None:
         return ()
@@ -175,3 +170,21 @@ def phase(name: str) -> Iterator[None]:
         yield
     finally:
         log.debug("Phase '%s' took %.2f s", name, clock.monotonic() - started)
+
+
+def _is_first_load(planned: Planned, client: CollibraClient) -> bool:
+    """Call this before the write. If in doubt, the answer is no, so that no failure goes unreported."""
+    catalog, inputs = planned.catalog, planned.inputs
+    if not (catalog and inputs and adds_failing_check(planned.plan, catalog)):
+        return False
+    if catalog.by_key or inputs.covers_source:
+        return not catalog.by_key
+    if any(map(derived_prefix, catalog.assets)):
+        return False
+    # The run may have read only its own datasets' assets, and a new dataset has none.
+    resolved = catalog.rules.resolved
+    query = {"typeIds": [resolved.check_type], "typeInheritance": "false"}
+    rows = read_optional(lambda: client.first_rows("/assets", query, _SAMPLE_SIZE), None)
+    if rows is None or len(rows) >= _SAMPLE_SIZE:
+        return False
+    return not any(derived_prefix(row["id"]) or as_map(row.get("domain")).get("id") in resolved.domains for row in rows)

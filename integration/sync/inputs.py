@@ -103,7 +103,7 @@ def known_checks(
 ) -> KnownChecks:
     return KnownChecks(
         scopes=scopes,
-        adopts=capabilities.adopts,
+        adopts=capabilities.lists_all_checks,
         checks=snapshot.checks,
         existing_keys=snapshot.existing_keys,
         selected_keys=frozenset(check.key for check in selection.all_checks()),

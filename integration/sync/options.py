@@ -38,26 +38,19 @@ class Options:
         return last_updated > self.since and last_updated != self.already_synced.get(dataset_id)
 
 
-@dataclass(frozen=True, slots=True)
-class InvalidOption:
-    name: str
-    reason: str
-
-
-def invalid_options(options: Options) -> Iterator[InvalidOption]:
+def invalid_options(options: Options) -> Iterator[tuple[str, str]]:
+    """The name of each, and the reason."""
     for name in ("allow_removals", "allow_owner_changes"):
         allowed: object = getattr(options, name)
         if allowed is not None and options.defers_guarded_changes:
-            reason = "a run filtered by time leaves removals and changes of owners to the full sync"
-            yield InvalidOption(name=name, reason=reason)
+            yield name, "a run filtered by time leaves removals and changes of owners to the full sync"
         elif allowed is not None and not _is_count(allowed):
-            yield InvalidOption(name=name, reason="give a whole number, 0 or more")
+            yield name, "give a whole number, 0 or more"
     for name, patterns in (("datasets", options.datasets), ("datasources", options.datasources)):
         if not all(str(pattern).strip() for pattern in patterns):
-            yield InvalidOption(name=name, reason="this is empty, or has an empty name")
+            yield name, "this is empty, or has an empty name"
     if options.narrowed and options.retire_leftovers:
-        reason = "a run filtered by dataset, data source or time removes no asset"
-        yield InvalidOption(name="retire_leftovers", reason=reason)
+        yield "retire_leftovers", "a run filtered by dataset, data source or time removes no asset"
 
 
 def _is_count(value: object) -> bool:

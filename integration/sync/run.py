@@ -21,7 +21,7 @@ from integration.sync.plan.copies import add_copies, without_unconfirmed
 from integration.sync.plan.diff import diff
 from integration.sync.plan.expiry import plan_expiry
 from integration.sync.plan.future import state_after
-from integration.sync.plan.guards import guard_owners, guard_sync
+from integration.sync.plan.guards import guard, guard_owners
 from integration.sync.plan.removals import plan_dropped_core_checks, plan_unused_assets
 from integration.sync.plan.summaries import plan_summaries
 from integration.sync.plan.write_back import plan_write_back
@@ -63,7 +63,7 @@ def plan_sync(source: Source, services: Services, config: Config, options: Optio
         plan = without_unconfirmed(plan, evidence.listed_again)
         successions = plan_successions(plan, inputs.matches.table_of, catalog, config.collibra.general.naming_delimiter)
         evidence = read_additions(evidence, successions, catalog, services.collibra)
-        plan = guard_sync(add_copies(plan, evidence, catalog), evidence, inputs, catalog, config)
+        plan = guard(add_copies(plan, evidence, catalog), evidence, inputs, catalog, config.removal)
 
         if inputs.covers_source:
             plan += plan_dropped_core_checks(catalog, config, options.allow_removals)

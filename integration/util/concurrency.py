@@ -3,14 +3,13 @@
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, Generic, TypeVar, overload
+from typing import Any, Generic, TypeVar
 
 from integration.errors import Cancelled
 from integration.util import clock
 
 A = TypeVar("A")
 B = TypeVar("B")
-C = TypeVar("C")
 
 _POLL_SECONDS = 0.2
 
@@ -94,11 +93,7 @@ class Tasks:
             self._cancel.cancel("Interrupted.")
             raise
 
-    @overload
-    def together(self, a: Callable[[], A], b: Callable[[], B], /) -> tuple[A, B]: ...
-    @overload
-    def together(self, a: Callable[[], A], b: Callable[[], B], c: Callable[[], C], /) -> tuple[A, B, C]: ...
-    def together(self, *calls: Callable[[], Any]) -> tuple[Any, ...]:
+    def together(self, first: Callable[[], A], second: Callable[[], B]) -> tuple[A, B]:
         """Run calls that are all required, so the failure of one cancels the others."""
 
         def required(call: Callable[[], Any]) -> Any:
@@ -108,7 +103,8 @@ class Tasks:
                 self._cancel.cancel(str(error) or type(error).__name__)
                 raise
 
-        return tuple(self.map(required, calls))
+        first_result, second_result = self.map(required, (first, second))
+        return first_result, second_result
 
 
 class Once(Generic[A]):

@@ -25,10 +25,6 @@ _MAX_DATASETS = 5
 _MAX_ITEMS = 10
 _LABEL_WIDTH = 9
 _MAX_LINE = 500
-_TABLE_METHODS = {
-    "name": "matched by name",
-    "mapping": "mapped",
-}
 _SCORE_SOURCES = {
     "rows": "the share of passing rows",
     "rows_or_result": "the share of passing rows, or else the result",
@@ -120,7 +116,7 @@ class _Explainer:
         soda = self._config.soda
         if skipped := self._skipped.get(dataset.id):
             yield _Step("Filters", f"Skipped. {skipped.reason}", skipped.key)
-        elif self._inputs.capabilities.filters and soda.general.filter_datasets_to_sync_to_collibra:
+        elif self._inputs.capabilities.lists_all_checks and soda.general.filter_datasets_to_sync_to_collibra:
             text = f"Selected: its attribute '{soda.attributes.soda_collibra_sync_dataset_attribute}' is set."
             yield _Step("Filters", text, "soda.general.filter_datasets_to_sync_to_collibra")
         else:
@@ -152,7 +148,7 @@ class _Explainer:
             return
         details = [f"Looked for a table {match.wanted}"] if match.wanted else []
         if match.table:
-            text = f"{match.table.name}, {_TABLE_METHODS[match.method]}."
+            text = f"{match.table.name}, {'mapped' if match.key.startswith('table_mapping') else 'matched by name'}."
         elif match.is_partial:
             text = f"None. {why_no_table(match)}"
         elif match.candidates:
@@ -271,7 +267,7 @@ class _Explainer:
 
     def _write_back(self, dataset: Dataset) -> Iterator[_Step]:
         inputs = self._inputs
-        if not inputs.capabilities.writes_back or dataset.id in self._skipped:
+        if not inputs.capabilities.lists_all_checks or dataset.id in self._skipped:
             return
         match = inputs.matches.tables.get(dataset.id)
         update = next((each for each in self._plan.updates if each.dataset.id == dataset.id), None)

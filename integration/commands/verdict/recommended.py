@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from integration.collibra.model import Metamodel
 from integration.config import builtin_ids
-from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES, QUALITY_SCORE, STATUS
+from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES, MEASURED, QUALITY_SCORE, STATUS
 from integration.config.builtin_ids import BuiltinId
 from integration.config.summary_attributes import SUMMARY_ATTRIBUTES, TABLE_STATUSES
 from integration.model import EXCLUDED, STALE, VERDICTS, Ownership
@@ -58,4 +58,4 @@ def is_recommended(key: str, checks_are_rules: bool) -> bool:
     """Whether --init enables a check attribute. The status is the only marker that a stale asset has."""
     if key == QUALITY_SCORE:
         return checks_are_rules
-    return key == STATUS or BUILTIN_ATTRIBUTES[key].ownership is not Ownership.OWN_ACCOUNT
+    return key != MEASURED and BUILTIN_ATTRIBUTES[key].ownership is not Ownership.OWN_ACCOUNT

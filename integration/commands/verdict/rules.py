@@ -10,6 +10,7 @@ from integration.commands.verdict.admin_list import admin_list, is_aggregated, i
 from integration.commands.verdict.steps import Step, quoted
 from integration.commands.verdict.tenant_setup import TenantSetup, with_subtypes
 from integration.config import builtin_ids
+from integration.config.builtin_attributes import FRACTION
 
 _COLUMN_RELATION_KEY = "table_column_to_check_relation_type"
 _ALWAYS_UNKNOWN = (
@@ -35,7 +36,7 @@ class Verdict:
     unknowns: list[str]
 
 
-def decide(resolved: ResolvedConfig, model: Metamodel, setup: TenantSetup, score_scale: str | None) -> Verdict:
+def decide(resolved: ResolvedConfig, model: Metamodel, setup: TenantSetup) -> Verdict:
     steps = admin_list(resolved, model, setup)
     if not resolved.check_type:
         no = Answer("no", "soda_check_asset_type is not valid.")
@@ -43,8 +44,8 @@ def decide(resolved: ResolvedConfig, model: Metamodel, setup: TenantSetup, score
             quality_tab=no, quality_tab_for_tables=no, table_page=no, column_page=no, admin_steps=steps, unknowns=[]
         )
     return Verdict(
-        quality_tab=_column_checks_on_tab(resolved, model, setup, score_scale),
-        quality_tab_for_tables=_table_checks_on_tab(resolved, model, setup, score_scale),
+        quality_tab=_column_checks_on_tab(resolved, model, setup),
+        quality_tab_for_tables=_table_checks_on_tab(resolved, model, setup),
         table_page=_page(resolved.table_types, resolved.table_relation, resolved.check_type, model, setup),
         column_page=_page(resolved.column_types, resolved.column_relation, resolved.check_type, model, setup),
         admin_steps=steps,
@@ -62,15 +63,13 @@ def _is_assigned(
     return None if None in assignments else True
 
 
-def _column_checks_on_tab(
-    resolved: ResolvedConfig, model: Metamodel, setup: TenantSetup, score_scale: str | None
-) -> Answer:
+def _column_checks_on_tab(resolved: ResolvedConfig, model: Metamodel, setup: TenantSetup) -> Answer:
     use = resolved.column_relation
     if not use or not resolved.column_types:
         return Answer("no", f"Checks are not related to columns. Set column_asset_type and {_COLUMN_RELATION_KEY}.")
     governs = model.find_relation_type(builtin_ids.RULE_GOVERNS_COLUMN)
     if is_aggregated(use, model, setup):
-        return _score_on_tab(resolved, model, setup, score_scale, is_custom=not is_builtin(use, model))
+        return _score_on_tab(resolved, model, setup, is_custom=not is_builtin(use, model))
     if setup.aggregated_relations is None:
         return Answer("unknown", "The aggregations could not be read.")
     reason = f'No aggregation was found that follows "{model.relation_types[use.type].name}".'
@@ -82,17 +81,13 @@ def _column_checks_on_tab(
     return Answer("no", reason)
 
 
-def _table_checks_on_tab(
-    resolved: ResolvedConfig, model: Metamodel, setup: TenantSetup, score_scale: str | None
-) -> Answer:
+def _table_checks_on_tab(resolved: ResolvedConfig, model: Metamodel, setup: TenantSetup) -> Answer:
     if resolved.table_relation and resolved.table_relation.type in (setup.aggregated_relations or ()):
-        return _score_on_tab(resolved, model, setup, score_scale, is_custom=True)
+        return _score_on_tab(resolved, model, setup, is_custom=True)
     return Answer("no", "The built-in aggregations only follow columns. table_summary includes these checks.")
 
 
-def _score_on_tab(
-    resolved: ResolvedConfig, model: Metamodel, setup: TenantSetup, score_scale: str | None, is_custom: bool
-) -> Answer:
+def _score_on_tab(resolved: ResolvedConfig, model: Metamodel, setup: TenantSetup, is_custom: bool) -> Answer:
     """The answer for checks that an aggregation reaches."""
     scores = {model.find_attribute_type(each) for each in (builtin_ids.PASSING_FRACTION, builtin_ids.QUALITY_SCORE)}
     written = [each for each in resolved.attributes.values() if each.id in scores]
@@ -107,7 +102,7 @@ def _score_on_tab(
     if unassigned:
         reason = f'"{check_type}" does not have {quoted(unassigned)} assigned, which the tab may read.'
         return Answer("no" if len(unassigned) == len(written) else "unknown", reason)
-    if score_scale != "percent":
+    if not resolved.uses_percent and resolved.attributes.get(FRACTION) in written:
         return Answer("partly", "The tab reads scores as percentages. Set passing_fraction_scale to percent.")
     if is_custom:
         return Answer("unknown", "A custom aggregation follows the relation. Ask whether it is assigned to tables.")

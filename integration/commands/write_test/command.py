@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 from integration.collibra.client import CollibraClient, asset_url
@@ -12,13 +13,13 @@ from integration.collibra.read.metamodel import read_configured_metamodel
 from integration.collibra.resolve.config import ResolvedConfig, domain_keys
 from integration.collibra.resolve.resolver import resolve_config
 from integration.collibra.values import AttributeType, InvalidValue
-from integration.commands.write_test.sample_values import compare, sample_values
 from integration.commands.write_test.temporary_asset import ASSET_ID, ASSET_NAME, TemporaryAsset
 from integration.config import Config
 from integration.config.builtin_attributes import LINK, SAMPLE
 from integration.config.schema import CUSTOM_KEY
 from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
 from integration.errors import ServiceError, SyncError
+from integration.model import Code, Link, Links
 from integration.sync.result import ExitCode
 from integration.util.concurrency import CancelToken
 from integration.util.json_values import Json
@@ -32,6 +33,9 @@ _TEXT_FORMS: dict[str, Literal["code", "link"]] = {
     LINK: "link",
     SAMPLE: "link",
 }
+_TEXT = "Test: a < b && c > 'd' \"e\" <b>not bold</b> &amp; café"
+_CODE = "checks for test:\n  - failed rows:\n      fail condition: a <b && c > 'd' -- &amp; café"
+_URL = "https://example.com/test-write?a=1&b=2"
 
 
 @dataclass(frozen=True, slots=True)
@@ -202,3 +206,39 @@ def _configured_attributes(
         yield f"collibra.attribute_types.{name}", attribute, _TEXT_FORMS.get(name, "text")
     for name, attribute in resolved.custom.items():
         yield f"soda.attributes.{CUSTOM_KEY}.{name}", attribute, "text"
+
+
+def sample_values(attribute: AttributeType, form: Literal["text", "code", "link"] = "text") -> tuple[Any, Any]:
+    """A value to create and one to update it to, both encoded. They are equal if the type allows only one value."""
+    first: Any
+    second: Any
+    if attribute.allowed:
+        first, second = attribute.allowed[0], attribute.allowed[-1]
+        if attribute.kind == "MultiValueList":
+            first = list(attribute.allowed[:2])
+    elif attribute.kind == "Boolean":
+        first, second = True, False
+    elif attribute.kind == "Date":
+        first, second = datetime(2025, 1, 31, tzinfo=UTC), datetime(2025, 7, 1, tzinfo=UTC)
+    elif attribute.kind == "Numeric" and attribute.integer:
+        first, second = 1, 0
+    elif attribute.kind == "Numeric":
+        # A score above 1 would make a concurrent first sync conclude that the tenant uses percentages.
+        first, second = 0.9875, 0.25
+    elif form == "link":
+        first, second = Links((Link(text=_URL, url=_URL),)), "Updated"
+    elif form == "code" or attribute.kind == "Script":
+        first, second = Code(_CODE), "Updated"
+    else:
+        first, second = f"{_TEXT}\nSecond line", "Updated"
+    return attribute.encode(first), attribute.encode(second)
+
+
+def compare(attribute: AttributeType, sent: Any, stored: Any) -> tuple[bool, str]:
+    """Whether a sync would accept the stored value as the one it sent, and a description of any difference."""
+    if stored == sent:
+        return True, "read back unchanged"
+    difference = f"sent {sent!r}, stored {stored!r}"
+    if attribute.matches(stored, sent):
+        return True, f"normalised but equivalent: {difference}"
+    return False, f"changed by Collibra, so every sync would write it again: {difference}"

@@ -100,9 +100,6 @@ def _group_rows(checks: Sequence[CheckRow], filters: Mapping[str, Json], key: st
         if key == "dataset":
             group["status"] = table_status(summaries)
         rows.append(group)
-    if key != "dataset" and len(rows) == 1 and not rows[0]["scored"]:
-        # It would only repeat the totals.
-        return []
     return sorted(rows, key=lambda row: ([-row["counts"][each] for each in RESULTS if each != "pass"], row["name"]))
 
 

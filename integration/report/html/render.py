@@ -11,7 +11,7 @@ from jinja2 import Environment, StrictUndefined
 
 from integration.report.html.checks import compressed_csv
 from integration.report.html.tables import table_rows
-from integration.report.scope import disabled_names, narrowing_note
+from integration.report.sections import disabled_names, narrowing_note
 from integration.report.write_status import WriteStatus
 from integration.sync.result import RunResult
 

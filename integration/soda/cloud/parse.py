@@ -1,5 +1,6 @@
 """Soda Cloud's datasets and checks as model values. Unknown fields are ignored."""
 
+import logging
 import re
 import sys
 from collections.abc import Iterator
@@ -10,12 +11,25 @@ from urllib.parse import quote
 from integration.identity import Scope, asset_id, cloud_home, linked_checks
 from integration.model import VERDICTS, Check, Dataset, Link, Owner, RowMetrics, unquoted
 from integration.soda.check_kinds import is_sodacl_freshness
-from integration.soda.cloud import diagnostics
 from integration.soda.sodacl import threshold, with_check_type
 from integration.soda.table_names import with_project_joined
-from integration.util.json_values import Json, as_map, as_maps, as_moment, as_number, as_text, record_error, value_error
+from integration.util.json_values import (
+    Json,
+    as_count,
+    as_map,
+    as_maps,
+    as_moment,
+    as_number,
+    as_text,
+    record_error,
+    value_error,
+)
 
 _NAME_PART = re.compile(r'(?:"[^"]*"|`[^`]*`|\[[^\]]*\]|[^.])+')
+log = logging.getLogger(__name__)
+
+# The source query runs on the user's own table; the others read Soda's diagnostics warehouse.
+_QUERIES = ("failedRowsSourceQuery", "failedRowsDataQuery", "failedRowsKeysQuery")
 
 
 class InvalidItem(ValueError):
@@ -94,13 +108,13 @@ def read_check(item: Json, parsed: ParsedDataset) -> Check:
         url=url if _names(url, parsed.scope, check_id) else usual_url,
         description=as_text(item.get("description")),
         attributes=_optional(item, "attributes", dict) or {},
-        rows=diagnostics.row_metrics(figures, name) if evaluated else RowMetrics(),
+        rows=row_metrics(figures, name) if evaluated else RowMetrics(),
         value=as_number(result.get("value")) if evaluated else None,
         # SodaCL freshness is always in milliseconds. A v4 value without the measure is in the check's own unit.
         is_duration=result.get("measure") == "time" or is_sodacl_freshness(definition),
         threshold=threshold(definition),
         incidents=tuple(_open_incidents(item)),
-        failed_rows_query=diagnostics.failed_rows_query(figures),
+        failed_rows_query=failed_rows_query(figures),
         is_monitor=bool(item.get("metricType")),
         has_diagnostics=bool(figures),
         created_at=as_moment(item.get("createdAt")),
@@ -164,3 +178,35 @@ def _open_incidents(item: Json) -> Iterator[Link]:
         number, status = incident.get("number"), as_text(incident.get("status"))
         words = (f"#{number}" if number is not None else "", as_text(incident.get("name")), status and f"({status})")
         yield Link(" ".join(filter(None, words)) or "Incident", as_text(incident.get("cloudUrl")))
+
+
+def row_metrics(diagnostics: Json, check_name: str) -> RowMetrics:
+    if not diagnostics:
+        log.debug("No diagnostics found in check result of '%s'", check_name)
+        return RowMetrics()
+    log.debug("Processing diagnostics of '%s': %s", check_name, list(diagnostics))
+    failed = _find_count(diagnostics, "failedRowsCount", "Found failedRowsCount in '%s': %d")
+    loaded = _find_count(diagnostics, "checkRowsTested", "Found checkRowsTested in '%s': %d")
+    if loaded is None:
+        loaded = _find_count(diagnostics, "datasetRowsTested", "Using datasetRowsTested from '%s' as fallback: %d")
+    rows = RowMetrics.of(loaded, failed)
+    if rows.passed is not None:
+        log.debug("Calculated check_rows_passed: %d - %d = %d", loaded, failed, rows.passed)
+        log.debug("Calculated check_passing_fraction: %s", rows.fraction)
+    return rows
+
+
+def failed_rows_query(diagnostics: Json) -> str | None:
+    for name in _QUERIES:
+        for fields in diagnostics.values():
+            if isinstance(fields, dict) and name in fields and (query := as_text(fields[name])):
+                return query
+    return None
+
+
+def _find_count(diagnostics: Json, name: str, message: str) -> int | None:
+    for kind, fields in diagnostics.items():
+        if isinstance(fields, dict) and (count := as_count(fields.get(name))) is not None:
+            log.debug(message, kind, count)
+            return count
+    return None

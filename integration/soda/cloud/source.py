@@ -55,7 +55,7 @@ class _Entries:
 
 class CloudSource:
     name = "cloud"
-    capabilities = Capabilities(adopts=True, filters=True, removes=True, writes_back=True, lists_all_checks=True)
+    capabilities = Capabilities(lists_all_checks=True, removes=True)
 
     def __init__(
         self, client: SodaClient, derives_row_metrics: bool = False, narrowing: Narrowing | None = None

@@ -50,9 +50,7 @@ class CoreSource:
         ]
         # A scan of no table that had no errors has nothing to remove, and no removal to hold.
         removes = prune and bool(self._incomplete or self.scopes())
-        self.capabilities = Capabilities(
-            adopts=False, filters=False, removes=removes, writes_back=False, lists_all_checks=False
-        )
+        self.capabilities = Capabilities(lists_all_checks=False, removes=removes)
 
     def scopes(self) -> frozenset[Scope]:
         return frozenset(scope for scan in self._scans for scope in scan.scopes)

@@ -4,6 +4,7 @@ Scopes and check ids are a stored format: see docs/stored-formats.md.
 """
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +22,6 @@ from integration.soda.core.scan import (
 )
 from integration.soda.core.scan_errors import causes_of
 from integration.soda.core.v3_row_metrics import Measurements, options_of
-from integration.soda.core.v3_schemas import scanned_schemas
 from integration.soda.core.v3_spelling import check_ids, has_quoted_table, name_as_written
 from integration.soda.table_names import with_project_joined
 from integration.util.json_values import Json, as_map, as_maps, as_moment, as_number, as_text, record_error, writable
@@ -34,6 +34,10 @@ _FIELD_TYPES = {"table": str, "column": str, "definition": str, "resourceAttribu
 # These options either appear in the name that Soda generates, or do not change what a check tests.
 _NEUTRAL_OPTIONS = {"warn", "fail", "attributes", "samples limit", "samples columns", "collect failed rows"}
 _FIXED_NAMES = ("Schema Check", "Group Evolution Check")
+# The queries that Soda builds on a check's table. A query that a user wrote may read any table.
+_GENERATED_QUERY = re.compile(r"\.(aggregation\[\d+\]|duplicate_count|reference\[.*\])$")
+_IDENTIFIER = r'"[^"]+"|`[^`]+`|\[[^\]]+\]|[\w$#:-]+'
+_FROM = re.compile(rf"\bFROM\s+((?:{_IDENTIFIER})(?:\.(?:{_IDENTIFIER}))*)")
 
 
 def is_result(result: Any) -> bool:
@@ -216,3 +220,28 @@ def _check(item: Json, key: str, check_id: str, dataset: Dataset, result: Json, 
 
 def _text(fields: Json, name: str) -> str:
     return as_text(fields.get(name)) or ""
+
+
+def scanned_schemas(result: Json) -> dict[str, str]:
+    """By data source, the schema that Soda put before unqualified table names, if all its queries agree."""
+    found: defaultdict[str, set[str]] = defaultdict(set)
+    for query in as_maps(result.get("queries")):
+        name, datasource, table, sql = (as_text(query.get(key)) or "" for key in ("name", "dataSource", "table", "sql"))
+        if not _GENERATED_QUERY.search(name) or "." in table:
+            continue
+        for qualified_name in _FROM.findall(sql):
+            parts = _parts(qualified_name)
+            if parts[-1].casefold() == unquoted(table).casefold():
+                found[datasource].add(parts[-2] if len(parts) > 1 else "")
+    return {datasource: schemas.pop() for datasource, schemas in found.items() if len(schemas) == 1 and any(schemas)}
+
+
+def _parts(qualified_name: str) -> list[str]:
+    parts = []
+    for identifier in re.findall(_IDENTIFIER, qualified_name):
+        # BigQuery's backticks may enclose several parts.
+        if identifier.startswith("`"):
+            parts += unquoted(identifier).split(".")
+        else:
+            parts.append(unquoted(identifier))
+    return parts

@@ -94,7 +94,7 @@ class _DatasetWriter:
             self._send(True, None)
         if self._applied.owners is not None:
             # The owners were not the cause, so the same attributes would be refused again.
-            self._sent.append((False, planned))
+            self._sent.append(self._signature(False, planned))
         # Soda does not document how to clear a value: with its type's empty value, with null, or by leaving it out.
         to_clear = [each for each in update.attributes if is_empty(each.new)]
         self._omitted = frozenset(each.name for each in to_clear)
@@ -139,11 +139,15 @@ class _DatasetWriter:
     def _missing_attributes(self) -> tuple[AttributeUpdate, ...]:
         return tuple(each for each in self._update.attributes if each not in self._applied.attributes)
 
+    def _signature(self, has_owners: bool, values: Json | None) -> object:
+        """What a request changes, whatever the dataset holds by then."""
+        return has_owners, values is not None and (self._accepted | values, self._omitted - {*self._accepted, *values})
+
     def _send(self, has_owners: bool, values: Json | None) -> bool:
         """Send one request, unless it was sent before or none is left. Returns whether Soda accepted it."""
-        if (has_owners, values) in self._sent or not self._requests_left:
+        if self._signature(has_owners, values) in self._sent or not self._requests_left:
             return False
-        self._sent.append((has_owners, values))
+        self._sent.append(self._signature(has_owners, values))
         self._requests_left -= 1
         parts: list[str | None] = [*([None] if has_owners else []), *(values or ())]
         dataset = self._update.dataset

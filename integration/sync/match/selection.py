@@ -219,7 +219,11 @@ def _filtered(dataset: Dataset, capabilities: Capabilities, config: Config) -> S
     if any(matches_glob(source, each) for each in general.exclude_datasources):
         return SkippedDataset(dataset=dataset, reason=f"Its data source '{source}' is excluded.", key=_EXCLUDE_KEY)
     attribute = config.soda.attributes.soda_collibra_sync_dataset_attribute
-    if capabilities.filters and general.filter_datasets_to_sync_to_collibra and not is_marked(dataset, attribute):
+    if (
+        capabilities.lists_all_checks
+        and general.filter_datasets_to_sync_to_collibra
+        and not is_marked(dataset, attribute)
+    ):
         return SkippedDataset(dataset=dataset, reason=f"Its attribute '{attribute}' is not set.", key=_ATTRIBUTE_KEY)
     return None
 

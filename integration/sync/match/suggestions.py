@@ -34,7 +34,9 @@ class _Options:
 def suggest(inputs: Inputs, rows: Iterable[CheckRow], config: Config) -> tuple[Suggestion, ...]:
     matches = inputs.matches.tables
     checked = {check.dataset.id for check in inputs.snapshot.checks}
-    unsettled = {key for key, match in matches.items() if key in checked and not _is_settled(match)}
+    unsettled = {
+        key for key, match in matches.items() if key in checked and not (match.table or match.is_mapped_to_none)
+    }
     if not unsettled:
         return ()
     linked: defaultdict[str, set[str]] = defaultdict(set)
@@ -49,10 +51,6 @@ def suggest(inputs: Inputs, rows: Iterable[CheckRow], config: Config) -> tuple[S
     # A narrowed run does not know the tables of the other datasets that a glob would match.
     use_globs = not inputs.options.narrowed
     return tuple(each for source in sorted(by_source) for each in _suggest_for_source(by_source[source], use_globs))
-
-
-def _is_settled(match: TableMatch) -> bool:
-    return match.is_mapped_to_none or match.table is not None
 
 
 def _options(dataset: Dataset, needs_entry: bool, linked: set[str], inputs: Inputs, config: Config) -> _Options:

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from integration.collibra.model import CatalogAsset
 from integration.collibra.names import Path, TablesByName, in_source, lower_case, split_name
@@ -35,7 +34,6 @@ class TableMatch:
     # The tables that fit. Several are an ambiguous match.
     candidates: Sequence[CatalogAsset] = ()
     table: CatalogAsset | None = None
-    method: Literal["name", "mapping"] = "name"
     # The config key that chose or narrowed the candidates, if any did.
     key: str = ""
     # What was looked for, to follow "Collibra has no table".
@@ -227,7 +225,7 @@ def _by_mapping(index: _TableIndex, position: int, table: str, config: Config) -
     key = f"table_mapping[{position}]"
     # The entry decides, because {name} can also give "none".
     if config.table_mapping[position].table.casefold() == "none":
-        return TableMatch(method="mapping", key=key, is_mapped_to_none=True)
+        return TableMatch(key=key, is_mapped_to_none=True)
     if is_uuid(table):
         candidates = [index.by_id[table]] if table in index.by_id else []
         wanted = f"with the id {table}"
@@ -235,7 +233,7 @@ def _by_mapping(index: _TableIndex, position: int, table: str, config: Config) -
         candidates = index.best_named(index.path(table))
         wanted = f"named {table}"
     is_missing = not candidates and not _PLACEHOLDER.search(config.table_mapping[position].table)
-    return TableMatch(candidates=candidates, method="mapping", key=key, wanted=wanted, names_missing_table=is_missing)
+    return TableMatch(candidates=candidates, key=key, wanted=wanted, names_missing_table=is_missing)
 
 
 def _by_name(index: _TableIndex, dataset: Dataset, path: Path, config: Config) -> TableMatch:

@@ -1,6 +1,6 @@
 """Takes away the passes that have no current evidence, from assets whose check the run does not sync."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import replace
 
 from integration.identity import is_in_scan
@@ -18,7 +18,7 @@ from integration.sync.plan.diff import diff
 def plan_expiry(plan: Plan, inputs: Inputs, catalog: Catalog, delimiter: str) -> Plan:
     """`plan` has been guarded, so an asset whose removal is held can still lose an old pass."""
     desired = []
-    for asset in unchanged_assets(plan, catalog):
+    for asset in expirable_assets(plan, catalog):
         is_covered = not inputs.options.narrowed and (asset.is_managed or (asset.is_core and inputs.covers_source))
         if is_covered and catalog.result_of(asset).is_stale:
             desired.append(expired(asset, catalog, delimiter))
@@ -27,10 +27,14 @@ def plan_expiry(plan: Plan, inputs: Inputs, catalog: Catalog, delimiter: str) ->
     return diff(desired, catalog.assets, catalog.all_accounts)
 
 
-def unchanged_assets(plan: Plan, catalog: Catalog) -> Iterable[CheckAsset]:
-    """The active assets in the configured domains that the plan neither syncs nor changes."""
+def expirable_assets(plan: Plan, catalog: Catalog) -> Iterator[CheckAsset]:
+    """The active assets that the plan neither syncs nor changes, unless another deployment may still sync them."""
     planned = {row.asset_id for row in plan.checks} | {change.asset_id for change in plan.changes}
-    return (asset for asset in catalog.counted() if asset.id not in planned and catalog.is_in_domains(asset))
+    for asset in (each for each in catalog.counted() if each.id not in planned):
+        if catalog.is_in_domains(asset) or (
+            asset.is_managed and catalog.rules.staleness.of_day(catalog.result_of(asset).last_sync)
+        ):
+            yield asset
 
 
 def expired(asset: CheckAsset, catalog: Catalog, delimiter: str) -> DesiredAsset:

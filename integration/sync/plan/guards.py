@@ -28,6 +28,9 @@ _COPIES_HELD = "Assets stay until their successors are created, because they hav
 
 def guard(plan: Plan, evidence: RemovalEvidence, inputs: Inputs, catalog: Catalog, limits: Removal) -> Plan:
     snapshot, allowed = inputs.snapshot, inputs.options.allow_removals
+    if inputs.options.defers_guarded_changes:
+        # This is no hold: the next full sync plans these again, and counts them among all the others.
+        plan = replace(_hold_parts(hold(plan, "", _is_removal), "", _guarded_part), holds=plan.holds)
     active = [asset for asset in catalog.managed() if not asset.is_retired]
     plan = _guard_creates(plan, catalog)
     if inputs.covers_source and _may_have_lost_access(catalog):
@@ -41,13 +44,6 @@ def guard(plan: Plan, evidence: RemovalEvidence, inputs: Inputs, catalog: Catalo
     managed_since = sorted(asset.created_on for asset in active)
     plan = guard_removals(plan, managed_since, limits, allowed, bool(snapshot.existing_keys))
     return _guard_copies(plan, evidence, allowed)
-
-
-def guard_sync(plan: Plan, evidence: RemovalEvidence, inputs: Inputs, catalog: Catalog, config: Config) -> Plan:
-    """A deferred removal is no hold: the next full sync plans it again, and counts it among all the others."""
-    if inputs.options.defers_guarded_changes:
-        plan = replace(_hold_parts(hold(plan, "", _is_removal), "", _guarded_part), holds=plan.holds)
-    return guard(plan, evidence, inputs, catalog, config.removal)
 
 
 def guard_owners(plan: Plan, config: Config, allowed: int | None) -> Plan:

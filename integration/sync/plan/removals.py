@@ -11,7 +11,7 @@ from integration.sync.inputs import Inputs
 from integration.sync.match.classify import Catalog, CheckAsset, Origin
 from integration.sync.plan.changes import Leftover, Plan, Removal, ValueChange
 from integration.sync.plan.checks.results import is_superseded
-from integration.sync.plan.checks.values import no_results, retired_values
+from integration.sync.plan.checks.values import no_results
 from integration.sync.plan.desired import DesiredAsset, DesiredValue, as_it_is
 from integration.sync.plan.diff import diff
 from integration.sync.plan.guards import guard_removals, links_work
@@ -19,10 +19,9 @@ from integration.util.warnings import RunWarning
 
 _SURPLUS = "Surplus assets of checks that have another asset show no result. Publish with --prune to remove them"
 _LEFTOVER = "Leftover assets are left alone; --retire-leftovers clears them"
-_EXCLUDED = "Assets of checks that the config's filters exclude are no longer updated, as removal.on_excluded asks"
 _DROPPED = Removal("retire", "Soda Core has not published its check for longer than results.stale_after_days")
 _OUTSIDE_DOMAINS = (
-    "Assets outside the configured domains keep their last result, although their checks are no longer in Soda and no"
+    "Assets outside the configured domains stay active, although their checks are no longer in Soda and no"
     " sync has updated them for a week. Delete them in Collibra, or move them to a configured domain, where"
     " removal.on_removed applies"
 )
@@ -36,13 +35,10 @@ def plan_unused_assets(inputs: Inputs, catalog: Catalog, config: Config) -> Plan
     active = [asset for asset in unused.assets if not asset.is_retired]
     leftovers = sorted(filter(unused.is_leftover, active), key=lambda asset: (asset.name, asset.id))
     excluded = list(filter(unused.is_excluded, active))
-    warnings = []
-    if config.removal.on_excluded == "keep":
-        warnings += [RunWarning(_EXCLUDED, asset.name, unused.dataset_ids(asset)) for asset in excluded]
-    warnings += [RunWarning(_LEFTOVER, asset.name) for asset in leftovers if not unused.removal(asset)]
+    warnings = [RunWarning(_LEFTOVER, asset.name) for asset in leftovers if not unused.removal(asset)]
     for asset in filter(unused.is_abandoned, catalog.assets.values()):
         warnings.append(RunWarning(_OUTSIDE_DOMAINS, f"{asset.name} (id {asset.id})"))
-    listed = tuple(_leftover(asset, catalog) for asset in leftovers)
+    listed = tuple(Leftover(asset.id, asset.name, _why_leftover(asset, catalog)) for asset in leftovers)
     return plan + Plan(leftovers=listed, excluded_count=len(excluded), warnings=tuple(warnings))
 
 
@@ -67,7 +63,8 @@ def _removed(asset: CheckAsset, removal: Removal, catalog: Catalog, delimiter: s
     resolved, desired = catalog.rules.resolved, as_it_is(asset, delimiter)
     if removal.action == "delete":
         return replace(desired, removal=removal)
-    values, dates = retired_values(resolved), [resolved.attributes[key] for key in {LAST_SYNC} & {*resolved.attributes}]
+    values = no_results(resolved, is_retired=True)
+    dates = [resolved.attributes[key] for key in {LAST_SYNC} & {*resolved.attributes}]
     # Without the status, a retired asset is known by having no last-sync date.
     if not resolved.retired_status or (asset.is_retired and not catalog.rules.has_retired_status(asset)):
         no_date = (DesiredValue(date, None, Ownership.ALWAYS) for date in dates)
@@ -79,10 +76,9 @@ def _removed(asset: CheckAsset, removal: Removal, catalog: Catalog, delimiter: s
     return replace(desired, removal=removal, fields={"statusId": resolved.retired_status}, values=values)
 
 
-def _leftover(asset: CheckAsset, catalog: Catalog) -> Leftover:
+def _why_leftover(asset: CheckAsset, catalog: Catalog) -> str:
     in_use = catalog.by_key.get(asset.check_key or "")
-    reason = f"its check has another asset, {in_use.name}" if in_use else "it has no link to a Soda check"
-    return Leftover(asset_id=asset.id, name=asset.name, reason=reason)
+    return f"its check has another asset, {in_use.name}" if in_use else "it has no link to a Soda check"
 
 
 class _UnusedAssets:
@@ -94,8 +90,7 @@ class _UnusedAssets:
         self.assets = [
             each for each in catalog.managed() if each.origin is Origin.LEFTOVER or each.check_key not in synced
         ]
-        checks = inputs.snapshot.checks
-        self._excluded = {check.key: check for check in checks if check.key not in synced}
+        self._excluded = {check.key for check in inputs.snapshot.checks} - synced
         self._links_work = links_work(catalog)
 
     def is_leftover(self, asset: CheckAsset) -> bool:
@@ -113,9 +108,6 @@ class _UnusedAssets:
         if self._inputs.snapshot.incomplete_reason or not self._is_deleted(asset):
             return False
         return self._last_seen(asset) < (self._catalog.rules.staleness.now - _ABANDONED_AFTER).timestamp() * 1000
-
-    def dataset_ids(self, asset: CheckAsset) -> tuple[str, ...]:
-        return (self._excluded[asset.check_key or ""].dataset.id,)
 
     def describe(self, asset: CheckAsset) -> DesiredAsset | None:
         delimiter = self._config.collibra.general.naming_delimiter

@@ -10,10 +10,9 @@ from integration.collibra.read.assets import CheckAssetReader
 from integration.collibra.read.lookup import is_always_targeted
 from integration.config import Config
 from integration.config.builtin_attributes import LINK
-from integration.identity import Scope, derived_prefix, linked_checks, scope_prefix
+from integration.identity import derived_prefix, linked_checks, scope_prefix
 from integration.sync.match.check_keys import KnownChecks
 from integration.sync.match.classify import Catalog, Rules, classify, sync_accounts
-from integration.sync.match.former_ids import own_prefixes
 
 # Each id takes one request, whereas the full listing reads many assets with each.
 MAX_ID_LOOK_UPS = 100
@@ -21,10 +20,9 @@ MAX_ID_LOOK_UPS = 100
 _LISTED_PER_CHECK = 10
 
 
-def read_all_assets(reader: CheckAssetReader, scopes: frozenset[Scope], adopts: bool, of_all_sources: bool) -> None:
-    """With `of_all_sources`, the contents of other syncs' assets are read too."""
+def read_all_assets(reader: CheckAssetReader, reads_links: bool) -> None:
     reader.list_all()
-    _read_contents(reader, list(reader.assets.values()), scopes, adopts, of_all_sources)
+    _read_contents(reader, list(reader.assets.values()), reads_links)
 
 
 def read_assets_by_dataset(
@@ -51,7 +49,7 @@ def read_assets_by_dataset(
     if narrowed and not any(check.spelling for check in checks):
         prefixes = set(map(scope_prefix, known.scopes))
         relevant = [asset for asset in relevant if asset.id in keys or derived_prefix(asset.id) not in prefixes]
-    _read_contents(reader, relevant, known.scopes, known.adopts, of_all_sources=False)
+    _read_contents(reader, relevant, reads_links=known.adopts)
 
     catalog = classify(reader.state(), known, rules)
     # A retired asset may be a leftover, if its check has adopted one with a name that was not searched.
@@ -59,33 +57,14 @@ def read_assets_by_dataset(
     return None if any(map(rules.has_retired_status, adopted)) else catalog
 
 
-def _read_contents(
-    reader: CheckAssetReader,
-    assets: Collection[ExistingAsset],
-    scopes: frozenset[Scope],
-    adopts: bool,
-    of_all_sources: bool,
-) -> None:
+def _read_contents(reader: CheckAssetReader, assets: Collection[ExistingAsset], reads_links: bool) -> None:
     """Links are read first, so that the other contents of stewards' assets need not be."""
-    resolved, prefixes = reader.resolved, own_prefixes(assets, scopes)
-    wanted = [asset.id for asset in assets if derived_prefix(asset.id) in prefixes]
-    others = [asset for asset in assets if derived_prefix(asset.id) not in prefixes]
-    wanted += [
-        each.id for each in others if derived_prefix(each.id) and (of_all_sources or each.domain in resolved.domains)
-    ]
-    if of_all_sources:
-        others = [asset for asset in others if not derived_prefix(asset.id)]
-    if adopts or of_all_sources:
-        if LINK in resolved.attributes:
-            may_link = (
-                asset.id for asset in others if asset.domain in resolved.domains or not derived_prefix(asset.id)
-            )
-            reader.read_values(may_link, [resolved.attributes[LINK].id])
-        accounts = sync_accounts(reader.state())
-        for asset in others:
-            links = {link for value in asset.values for link in linked_checks(str(value.value))}
-            may_be_own = adopts and any(link.may_be_in(scope) for link in links for scope in scopes)
-            may_be_leftover = adopts and not links and not derived_prefix(asset.id) and asset.creator in accounts
-            if may_be_own or may_be_leftover or (links and of_all_sources):
-                wanted.append(asset.id)
+    resolved, accounts = reader.resolved, sync_accounts(reader.state())
+    others = [asset for asset in assets if not derived_prefix(asset.id)]
+    if reads_links and LINK in resolved.attributes:
+        reader.read_values((asset.id for asset in others), [resolved.attributes[LINK].id])
+    wanted = [asset.id for asset in assets if derived_prefix(asset.id)]
+    for asset in others if reads_links else ():
+        if asset.creator in accounts or any(linked_checks(str(each.value)) for each in asset.values):
+            wanted.append(asset.id)
     reader.read_contents(wanted)

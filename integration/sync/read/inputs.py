@@ -76,8 +76,7 @@ def read(
             if state:
                 return reader, state
             log.info("Reading all check assets, because that costs less or those of the datasets are not enough")
-        has_summary = bool(rules.resolved.table_summary)
-        read_all_assets(reader, source.scopes(), capabilities.adopts, of_all_sources=has_summary)
+        read_all_assets(reader, reads_links=capabilities.lists_all_checks or bool(rules.resolved.table_summary))
         return reader, None
 
     (selection, matches, write_back), (reader, own) = collibra.tasks.together(read_source_side, read_check_assets)

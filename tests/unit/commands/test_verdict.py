@@ -5,9 +5,9 @@ import pytest
 from integration.collibra.model import Assignment, Metamodel, RelationType, RelationUse, Scope
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.values import AttributeType
+from integration.commands.verdict.command import format_verdict
 from integration.commands.verdict.rules import decide
 from integration.commands.verdict.tenant_setup import TenantSetup
-from integration.commands.verdict.text import format_verdict
 
 GOVERNS = RelationType(id="governs", name="Rule governs Column", source="rule", target="column")
 COMPLIES = RelationType(id="complies", name="Asset complies to Rule", source="asset", target="rule")

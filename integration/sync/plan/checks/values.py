@@ -16,7 +16,6 @@ from integration.config.builtin_attributes import (
     STATUS,
     THRESHOLD,
     UNCHANGED,
-    BuiltinAttribute,
     ValueSettings,
 )
 from integration.model import STALE, Check, Ownership, Reject, named
@@ -44,12 +43,12 @@ class _Source:
 
 def value_settings(inputs: Inputs, catalog: Catalog, config: Config) -> ValueSettings:
     threshold = inputs.resolved.attributes.get(THRESHOLD)
+    perfect_score = 1 if config.collibra.general.passing_fraction_scale == "fraction" else 100
     return ValueSettings(
         now=catalog.rules.staleness.now,
         percent=inputs.resolved.uses_percent,
-        threshold_in_percent=config.collibra.general.passing_fraction_scale != "fraction",
         score_mode=config.collibra.general.score,
-        threshold_is_score=threshold is not None and threshold.id == builtin_ids.THRESHOLD.id,
+        perfect_score=perfect_score if threshold and threshold.id == builtin_ids.THRESHOLD.id else None,
         samples=inputs.samples,
     )
 
@@ -88,13 +87,15 @@ class ValueDescriber:
         return tuple(values), tuple(rejects)
 
 
-def no_results(resolved: ResolvedConfig) -> tuple[DesiredValue, ...]:
+def no_results(resolved: ResolvedConfig, is_retired: bool = False) -> tuple[DesiredValue, ...]:
     """The values of an asset that should show no result."""
-    return _removed(resolved, lambda builtin: builtin.is_result)
-
-
-def retired_values(resolved: ResolvedConfig) -> tuple[DesiredValue, ...]:
-    return _removed(resolved, lambda builtin: builtin.is_result or builtin.ends_with_check)
+    builtins = ((BUILTIN_ATTRIBUTES[key], attribute) for key, attribute in resolved.attributes.items())
+    removed = (
+        DesiredValue(attribute, None, builtin.ownership)
+        for builtin, attribute in builtins
+        if builtin.is_result or (is_retired and builtin.ends_with_check)
+    )
+    return tuple(sorted(removed, key=lambda value: value.type.name))
 
 
 def stale_values(status: str | None, resolved: ResolvedConfig) -> tuple[DesiredValue, ...]:
@@ -104,15 +105,6 @@ def stale_values(status: str | None, resolved: ResolvedConfig) -> tuple[DesiredV
         with suppress(InvalidValue):  # A selection may lack this option.
             values[attribute.id] = DesiredValue(attribute, attribute.encode(STALE), Ownership.ALWAYS)
     return tuple(values.values())
-
-
-def _removed(resolved: ResolvedConfig, is_removed: Callable[[BuiltinAttribute], bool]) -> tuple[DesiredValue, ...]:
-    values = [
-        DesiredValue(type=attribute, value=None, ownership=BUILTIN_ATTRIBUTES[key].ownership)
-        for key, attribute in resolved.attributes.items()
-        if is_removed(BUILTIN_ATTRIBUTES[key])
-    ]
-    return tuple(sorted(values, key=lambda value: value.type.name))
 
 
 def _sources(resolved: ResolvedConfig) -> Iterator[_Source]:

@@ -1,11 +1,14 @@
-"""Says what a run left out and what has no check, so that no report passes for that of a complete sync."""
+"""The sections that the completion report and the preview share."""
 
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC
 
-from integration.report.text import one_line
+from integration.report.text import limited, one_line
+from integration.sync.plan.transitions import transition_lines
 from integration.sync.result import RunResult
+
+_MAX_SHOWN = 50
 
 
 def scope_lines(result: RunResult) -> Iterator[str]:
@@ -35,3 +38,17 @@ def narrowing_note(result: RunResult) -> str:
 
 def disabled_names(result: RunResult) -> str:
     return "; ".join(dict.fromkeys(part.name for part in result.disabled))
+
+
+def transition_section(result: RunResult) -> Iterator[str]:
+    if result.transitions:
+        counts = Counter(each.kind for each in result.transitions)
+        yield from ("", f"Transitions ({', '.join(f'{count:,} {kind}' for kind, count in counts.items())}):")
+        yield from ("  " + one_line(line, width=None) for line in transition_lines(result.transitions))
+
+
+def notification_lines(result: RunResult) -> Iterator[str]:
+    if recipients := result.notifications.recipients:
+        verb = "would go" if result.dry_run else "addressed"
+        yield from ("", f"Notifications {verb} to ({len(recipients):,}):")
+        yield from ("  " + one_line(line, width=None) for line in limited(recipients, _MAX_SHOWN))
