@@ -1,14 +1,13 @@
 # yaml-language-server: $schema=../integration/config/soda-collibra.schema.json
 # New users: run `python main.py --init`, and use the config that it writes instead of this one.
-# This one behaves as Soda's script does: it syncs Metrics, which Collibra's built-in Quality tab does not show,
-# and it deletes the assets of deleted checks.
+# This one has the keys of Soda's script. Like the script, it syncs Metrics, which Collibra's built-in Quality tab
+# does not show.
 collibra:
   base_url: ${COLLIBRA_BASE_URL}
   username: ${COLLIBRA_USERNAME}
   password: ${COLLIBRA_PASSWORD}
   general:
     naming_delimiter: ">"
-    passing_fraction_scale: percent  # percent (98.79), which Collibra's dashboards expect, or fraction (0.9879)
   asset_types:
     table_asset_type: 00000000-0000-0000-0000-000000031007  # Table
     column_asset_type: 00000000-0000-0000-0000-000000031008  # Column

@@ -18,7 +18,7 @@ spec:
       backoffLimit: 1
       podFailurePolicy:
         rules:
-          # An immediate retry does not fix an invalid config (2), or rejected records or held changes (3).
+          # An immediate retry does not fix an invalid config (2), or a finished run that needs a person (3).
           - action: FailJob
             onExitCodes:
               operator: In

@@ -18,4 +18,4 @@ configMapGenerator:
 images:
   - name: soda-collibra-sync
     newName: soda-collibra-sync  # The repository that you pushed the image to
-    newTag: 0.3.0
+    newTag: 0.4.0

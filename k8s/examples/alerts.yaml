@@ -13,7 +13,8 @@ groups:
           severity: warning
         annotations:
           summary: The Soda to Collibra sync has had no success lately.
-      # soda_collibra_checks_failing and soda_collibra_checks_unlinked can be used in the same way.
+      # soda_collibra_checks_failing, which includes stale failures, and soda_collibra_checks_unlinked can be used in
+      # the same way.
       - alert: SodaCollibraManyStaleChecks
         expr: |
           soda_collibra_checks_stale{source="cloud"}
@@ -22,7 +23,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: Over 5% of the Soda checks in Collibra have a stale result. The HTML report lists them.
+          summary: Over 5% of the Soda checks have not run within results.stale_after_days. The HTML report lists them.
 
   # Needs only kube-state-metrics.
   - name: soda-collibra-cronjob
