@@ -18,6 +18,11 @@ def names(tool):
     return sorted(asset.display_name for asset in tool.assets())
 
 
+def active_names(tool):
+    """The names of the assets that are neither deleted nor retired."""
+    return sorted(asset.display_name for asset in tool.assets() if asset.status_id != ids.OBSOLETE)
+
+
 def one(values):
     assert len(values) <= 1
     return values[0] if values else None

@@ -129,7 +129,7 @@ def test_a_fixed_check_shows_no_failed_rows_and_only_differences_are_written(too
 
     tool.sync()
 
-    assert figures(tool, "fixed") == (True, 274_577, 0, 274_577, 1)
+    assert figures(tool, "fixed") == (True, 274_577, 0, 274_577, 100)
     assert [(each.method, len(each.body)) for each in sandbox.writes()] == [("PATCH", 4)]
     tool.assert_in_sync()
 
@@ -175,25 +175,25 @@ def test_a_part_without_a_usable_id_is_off_and_its_old_values_stay(tool, soda, o
 
     result = sync_and_verify(tool)
 
-    assert figures(tool, "old") == (True, 4, 1, 3, 0.75)
+    assert figures(tool, "old") == (True, 4, 1, 3, 75)
     assert tool.related("old", ids.METRIC_TO_DIMENSION) == ["Validity"]
     assert (tool.asset("new").attributes, tool.related("new", ids.METRIC_TO_DIMENSION)) == ([], [])
     assert [key in warnings_of(result) for key in keys] == [warns] * len(keys)
 
 
-def test_results_are_managed_whoever_wrote_them_and_the_lowest_id_stays(tool, soda, collibra, orders):
+def test_results_are_managed_whoever_edited_them_and_the_lowest_id_stays(tool, soda, collibra, orders):
     soda.add_check(orders, "edited", "fail", tested=4, failed=1)
     tool.sync()
     asset = tool.asset("edited")
     first = attribute_of(asset, ids.ROWS_FAILED)
-    collibra.add_attribute(asset.id, ids.ROWS_FAILED, 1)
-    collibra.change_attribute(first.id, 0)
+    collibra.add_attribute(asset.id, ids.ROWS_FAILED, 1, by=ids.SYNC_ACCOUNT)
+    collibra.change_attribute(first.id, 0, by=ids.SYNC_ACCOUNT)
     collibra.change_attribute(attribute_of(asset, ids.RESULT).id, True)
     collibra.remove_attribute(attribute_of(asset, ids.LOADED_ROWS).id)
 
     sync_and_verify(tool)
 
-    assert figures(tool, "edited") == (False, 4, 1, 3, 0.75)
+    assert figures(tool, "edited") == (False, 4, 1, 3, 75)
     assert attribute_of(asset, ids.ROWS_FAILED) is first
 
 
@@ -221,16 +221,12 @@ def test_a_mapped_threshold_is_filled_from_the_definition_and_never_removed(tool
 
 
 @pytest.mark.parametrize(
-    ("scale", "stored", "score", "warns"),
-    [
-        (None, None, 0.9879, True),
-        (None, 1, 0.9879, True),
-        (None, 97.5, 98.79, False),
-        ("fraction", 97.5, 0.9879, False),
-        ("percent", 0.5, 98.79, False),
-    ],
+    ("scale", "stored", "score"),
+    [(None, None, 98.79), (None, 0.5, 98.79), (None, 97.5, 98.79), ("fraction", 97.5, 0.9879), ("percent", 0.5, 98.79)],
 )
-def test_the_scale_is_the_setting_or_else_the_stored_one(tool, soda, collibra, orders, scale, stored, score, warns):
+def test_the_scale_is_the_setting_or_else_percent_whatever_is_stored(
+    tool, soda, collibra, orders, scale, stored, score
+):
     tool.set(SCALE, scale)
     old, _ = (soda.add_check(orders, name, tested=274_577, failed=3_331) for name in ("old", "new"))
     script_asset(collibra, "old___orders", old["cloudUrl"], score=stored)
@@ -238,10 +234,10 @@ def test_the_scale_is_the_setting_or_else_the_stored_one(tool, soda, collibra, o
     result = sync_and_verify(tool)
 
     assert [tool.values(name, ids.PASSING_FRACTION) for name in ("old", "new")] == [[score], [score]]
-    assert (SCALE in warnings_of(result)) == warns
+    assert SCALE not in warnings_of(result)
 
 
-def test_fractions_in_a_type_of_the_tenants_own_bring_no_warning(tool, soda, collibra, orders):
+def test_a_type_of_the_tenants_own_gets_fractions(tool, soda, collibra, orders):
     own = collibra.add_attribute_type("Share Passed", "Numeric")
     tool.set("collibra.attribute_types.check_passing_fraction_attribute", own)
     soda.add_check(orders, "scored", tested=4, failed=1)

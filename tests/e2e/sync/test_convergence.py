@@ -84,7 +84,8 @@ def tool_on(sandbox, folder, quirks):
     for name in TABLES:
         sandbox.collibra.add_table(f"dwh>shop>public>{name}", ["id", "total"])
     tool = Tool(sandbox, folder)
-    tool.set("removal.max_percent", 100)
+    # A new tenant has no retired assets to compare with.
+    tool.set("removal", {"on_removed": "delete", "max_percent": 100})
     return tool
 
 

@@ -11,22 +11,25 @@ from tests.core_results import item, scan
 from tests.e2e.sync.helpers import cases, figures, names, sync_and_verify
 
 LAST_RUN = "collibra.attribute_types.check_last_run_date_attribute"
+LAST_SYNC = "collibra.attribute_types.check_last_sync_date_attribute"
 
 
-def publish(tool, fake_time, name, days_ago):
+def publish(tool, fake_time, name, days_ago, outcome="pass"):
     time = (fake_time.now() - timedelta(days=days_ago)).isoformat()
-    assert publish_scan(scan(item(name), dataTimestamp=time), tool.config).ok
+    assert publish_scan(scan(item(name, outcome=outcome), dataTimestamp=time), tool.config).ok
 
 
-def test_expire_stale_clears_old_core_results_in_the_configured_domains(tool, sandbox, collibra, orders, fake_time):
+def test_expire_stale_clears_old_core_passes_in_the_configured_domains(tool, sandbox, collibra, orders, fake_time):
     tool.set("collibra.attribute_types.check_status_attribute", ids.SODA_STATUS)
     tool.set("table_summary.result_attribute", ids.RESULT)
+    # Under the default limit, an old pass would be cleared as it is published.
+    tool.set("results.stale_after_days", 36500)
     for name, days_ago in (("stopped", 36), ("running", 35), ("elsewhere", 36)):
         publish(tool, fake_time, name, days_ago)
     collibra.change_asset(tool.asset("elsewhere").id, domain_id=collibra.add_domain("Archive"))
-    tool.set("results.stale_after_days", 35)
+    del tool.config["results"]
     del tool.config["soda"]["api_key_secret"]
-    assert "Result: false → (none)" in tool.command("--expire-stale", "--dry-run").out
+    assert "Result: true → (none)" in tool.command("--expire-stale", "--dry-run").out
 
     ran = tool.command("--expire-stale", "--report-html", "page.html")
 
@@ -35,19 +38,21 @@ def test_expire_stale_clears_old_core_results_in_the_configured_domains(tool, sa
     assert {each.service for each in sandbox.requests} == {"collibra"}
     assert (figures(tool, "stopped"), tool.values("stopped", ids.SODA_STATUS)) == ((None,) * 5, ["stale"])
     assert tool.values("stopped", ids.LAST_RUN_DATE) == tool.values("elsewhere", ids.LAST_RUN_DATE)
-    assert [tool.values(name, ids.RESULT) for name in ("running", "elsewhere")] == [[False], [False]]
+    assert [tool.values(name, ids.RESULT) for name in ("running", "elsewhere")] == [[True], [True]]
     assert (tool.command("--expire-stale").code, sandbox.writes()) == (0, [])
     publish(tool, fake_time, "stopped", 0)
-    assert tool.values("stopped", ids.SODA_STATUS) == ["fail"]
+    assert tool.values("stopped", ids.SODA_STATUS) == ["pass"]
 
 
-def test_expire_stale_names_the_settings_that_it_lacks(tool):
+def test_expire_stale_needs_one_of_the_two_dates(tool):
     tool.set(LAST_RUN, "")
+    assert tool.command("--expire-stale").code == 0
+    tool.set(LAST_SYNC, "")
 
     ran = tool.command("--expire-stale")
 
     assert ran.code == 2
-    assert all(key in ran.err for key in (LAST_RUN, "results.stale_after_days"))
+    assert all(words in ran.err for words in (LAST_RUN, "or the last-sync date"))
 
 
 def test_a_check_that_soda_lists_as_excluded_keeps_its_result(tool, soda, orders):
@@ -56,7 +61,7 @@ def test_a_check_that_soda_lists_as_excluded_keeps_its_result(tool, soda, orders
     soda.set_result(check, "excluded")
 
     tool.assert_in_sync()
-    assert figures(tool, "check") == (False, 4, 1, 3, 0.75)
+    assert figures(tool, "check") == (False, 4, 1, 3, 75)
 
 
 @pytest.mark.parametrize(
@@ -69,28 +74,29 @@ def test_every_filter_withdraws_a_check_and_it_can_return(tool, soda, orders, ke
     tool.sync()
     key, setting = f"soda.general.{key}", tool.config["soda"]["general"][key]
     tool.set(key, not setting)
+    tool.set("removal.on_excluded", "keep")
 
     result = sync_and_verify(tool)
     assert (result.counts["checks_excluded"], len(cases(result, "removal.on_excluded"))) == (1, 1)
 
-    tool.set("removal", {"on_excluded": "retire", "max_assets": 0})
+    tool.set("removal", {"max_assets": 0})
     assert tool.sync().exit_code == 3
     sync_and_verify(tool, allow_removals=1)
     assert (tool.asset("withdrawn").status_id, tool.values("withdrawn", ids.RESULT)) == (ids.OBSOLETE, [])
 
     tool.set(key, setting)
     sync_and_verify(tool)
-    assert (tool.asset("withdrawn").status_id, tool.values("withdrawn", ids.RESULT)) == (ids.ACCEPTED, [True])
+    assert (tool.asset("withdrawn").status_id, tool.values("withdrawn", ids.RESULT)) == (ids.CANDIDATE, [True])
     assert names(tool) == ["stays", "withdrawn"]
 
 
 @pytest.fixture(params=["deleted", "excluded"])
 def table_result(request, tool, soda, collibra, orders, fake_time):
-    """Leaves a failing asset that is kept for its check, and a passing one. Returns their table's result."""
+    """Leaves a passing asset that is kept for its check, and a newer one. Returns their table's result."""
     tool.set("removal", {"on_removed": "keep", "on_excluded": "keep"})
     tool.set("table_summary.result_attribute", ids.RESULT)
     soda.scan_time = fake_time.now()
-    kept = soda.add_check(orders, "kept", "fail", tested=4, failed=1, metricType="rowCount")
+    kept = soda.add_check(orders, "kept", "pass", tested=4, failed=1, metricType="rowCount")
     soda.scan_time += timedelta(days=30)
     soda.add_check(orders, "running")
     assert tool.sync().ok
@@ -101,11 +107,10 @@ def table_result(request, tool, soda, collibra, orders, fake_time):
     return lambda: collibra.values(collibra.assets_of(ids.TABLE)[0].id, ids.RESULT)
 
 
-def test_a_full_run_clears_the_old_result_of_a_kept_asset(tool, sandbox, fake_time, table_result):
-    tool.set("results.stale_after_days", 35)
+def test_a_full_run_clears_the_old_pass_of_a_kept_asset(tool, sandbox, fake_time, table_result):
     fake_time.advance(days=35)
     sync_and_verify(tool)
-    assert (figures(tool, "kept"), table_result()) == ((False, 4, 1, 3, 0.75), [False])
+    assert (figures(tool, "kept"), table_result()) == ((True, 4, 1, 3, 75), [True])
     fake_time.advance(days=5)
 
     sync_and_verify(tool)
@@ -115,22 +120,31 @@ def test_a_full_run_clears_the_old_result_of_a_kept_asset(tool, sandbox, fake_ti
     assert (tool.command("--expire-stale").code, sandbox.writes()) == (0, [])
 
 
-@pytest.mark.parametrize(("days", "options"), [(None, {}), (35, {"datasets": "orders"})], ids=["unset", "narrowed"])
-def test_a_kept_asset_keeps_its_old_result_in_other_runs(tool, fake_time, table_result, days, options):
-    tool.set("results.stale_after_days", days)
+def test_a_kept_asset_keeps_its_pass_under_a_longer_limit(tool, fake_time, table_result):
+    tool.set("results.stale_after_days", 60)
     fake_time.advance(days=40)
-
-    assert tool.sync(**options).ok
-
-    assert (figures(tool, "kept"), table_result()) == ((False, 4, 1, 3, 0.75), [False])
-
-
-def test_a_cloud_run_leaves_an_old_core_result(tool, soda, orders, fake_time):
-    tool.set("table_summary.result_attribute", ids.RESULT)
-    soda.add_check(orders, "cloud")
-    publish(tool, fake_time, "core", 40)
-    tool.set("results.stale_after_days", 35)
 
     sync_and_verify(tool)
 
-    assert tool.values("core", ids.RESULT) == [False]
+    assert (figures(tool, "kept"), table_result()) == ((True, 4, 1, 3, 75), [True])
+
+
+def test_a_narrowed_run_leaves_the_old_pass_of_a_kept_asset_but_does_not_count_it(tool, fake_time, table_result):
+    fake_time.advance(days=40)
+
+    assert tool.sync(datasets="orders").ok
+
+    assert (figures(tool, "kept"), table_result()) == ((True, 4, 1, 3, 75), [])
+
+
+@pytest.mark.parametrize(("outcome", "expected"), [("pass", []), ("fail", [False])])
+def test_a_cloud_run_clears_an_old_core_result_only_if_it_is_a_pass(tool, soda, orders, fake_time, outcome, expected):
+    tool.set("table_summary.result_attribute", ids.RESULT)
+    soda.add_check(orders, "cloud")
+    publish(tool, fake_time, "core", 30, outcome)
+    assert tool.values("core", ids.RESULT) == [outcome == "pass"]
+    fake_time.advance(days=10)
+
+    sync_and_verify(tool)
+
+    assert tool.values("core", ids.RESULT) == expected

@@ -3,13 +3,12 @@
 import pytest
 
 from integration.sandbox import ids
-from tests.e2e.sync.helpers import names
+from tests.e2e.sync.helpers import active_names
 
 
 @pytest.fixture(autouse=True)
 def _expiry_settings(tool):
     tool.set("collibra.attribute_types.check_status_attribute", ids.SODA_STATUS)
-    tool.set("results.stale_after_days", 35)
 
 
 def add_check(soda, dataset, name, fake_time):
@@ -29,7 +28,7 @@ def test_expiry_does_not_end_a_hold(tool, soda, orders, fake_time):
 
     assert "Checks stale: 42" in tool.command("--expire-stale").out
 
-    assert (tool.sync().exit_code, len(tool.assets())) == (3, 42)
+    assert (tool.sync().exit_code, len(active_names(tool))) == (3, 42)
 
 
 def test_expiry_leaves_a_stewards_copy_alone(tool, soda, collibra, orders, fake_time):
@@ -47,7 +46,7 @@ def test_expiry_leaves_a_stewards_copy_alone(tool, soda, collibra, orders, fake_
     assert tool.command("--expire-stale").code == 0
     tool.sync()
 
-    assert names(tool) == ["Copy", "stays"]
+    assert active_names(tool) == ["Copy", "stays"]
     assert collibra.dump()["Soda Checks/Copy"] == before
 
 
@@ -89,7 +88,6 @@ def test_a_stale_check_keeps_its_incident_in_syncs_and_in_expiry(tool, sandbox, 
 
 
 def test_a_retired_asset_loses_its_incident(tool, soda, orders, fake_time, with_incident):
-    tool.set("removal.on_removed", "retire")
     add_check(soda, orders, "stays", fake_time)
     soda.remove_check(with_incident)
 

@@ -5,7 +5,7 @@ import pytest
 from integration.api import publish_scan
 from integration.sandbox import ids
 from tests.core_results import item, scan
-from tests.e2e.sync.helpers import ORDERS, attribute_of, cases, link, names, script_asset, sync_and_verify
+from tests.e2e.sync.helpers import ORDERS, active_names, attribute_of, cases, link, names, script_asset, sync_and_verify
 
 
 def test_new_ids_for_many_checks_stay_held_until_allowed(tool, soda, orders):
@@ -15,8 +15,8 @@ def test_new_ids_for_many_checks_stay_held_until_allowed(tool, soda, orders):
         soda.remove_check(check)
         soda.add_check(orders, check["name"])
 
-    assert [(tool.sync().exit_code, len(tool.assets())) for _ in range(2)] == [(3, 140)] * 2
-    assert (tool.sync(allow_removals=40).exit_code, len(tool.assets())) == (0, 100)
+    assert [(tool.sync().exit_code, len(active_names(tool))) for _ in range(2)] == [(3, 140)] * 2
+    assert (tool.sync(allow_removals=40).exit_code, len(active_names(tool))) == (0, 100)
 
 
 def set_url(soda, kind, item, with_organisation):
@@ -32,6 +32,7 @@ def set_url_form(soda, with_organisation):
 
 @pytest.mark.parametrize("at_first", [True, False])
 def test_assets_are_kept_when_the_url_gains_or_loses_its_organisation(tool, soda, orders, at_first):
+    tool.set("removal.on_removed", "delete")
     kept, deleted_later, deleted_meanwhile = (soda.add_check(orders, name) for name in ("kept", "later", "meanwhile"))
     set_url_form(soda, at_first)
     tool.sync()
@@ -71,7 +72,7 @@ def test_a_stewards_metric_that_links_to_a_check_is_never_adopted(tool, soda, co
 @pytest.mark.parametrize("adopted", [False, True])
 @pytest.mark.parametrize("cause", ["deleted", "excluded"])
 def test_a_stewards_copy_of_an_asset_is_never_deleted(tool, soda, collibra, orders, adopted, cause):
-    tool.set("removal.on_excluded", "delete")
+    tool.set("removal", {"on_removed": "delete", "on_excluded": "delete"})
     soda.add_check(orders, "stays")
     check = soda.add_check(orders, "check", metricType="rowCount")
     if adopted:
@@ -146,15 +147,7 @@ def test_a_steward_who_published_a_scan_keeps_their_own_assets(tool, soda, colli
 
     sync_and_verify(tool)
 
-    assert names(tool) == ["A", "Gone", "Live", "check"]
-
-
-def test_a_first_scan_follows_the_scale_of_the_scripts_assets(tool, soda, collibra, orders):
-    script_asset(collibra, "check___orders", soda.add_check(orders, "check")["cloudUrl"], score=97.5)
-
-    assert publish_scan(scan(item()), tool.config).ok
-
-    assert tool.values("A", ids.PASSING_FRACTION) == [95]
+    assert active_names(tool) == ["A", "Gone", "Live", "check"]
 
 
 def test_a_link_that_an_unlisted_account_rewrote_still_identifies_its_asset(tool, soda, collibra, orders):
@@ -178,4 +171,4 @@ def test_the_scripts_asset_of_a_deleted_check_goes_when_the_url_has_lost_its_org
 
     sync_and_verify(tool)
 
-    assert names(tool) == ["stays"]
+    assert active_names(tool) == ["stays"]

@@ -7,6 +7,7 @@ from tests.e2e.sync.helpers import ORDERS, cases, script_asset, sync_and_verify
 
 PREFIXES = "collibra.general.datasource_prefixes"
 KEPT = "keep their existing links"
+PARTIAL = "too little of their table's full name"
 
 
 def give_owner(soda, collibra, table):
@@ -37,7 +38,7 @@ def test_a_mapping_links_to_a_table_of_another_name_by_id_or_template(tool, soda
     ]
     assert f"Collibra has no table with the id {column} (table_mapping[1])" in ran.err
     assert "table_mapping[3]: dataset other.*" in ran.err
-    tool.assert_in_sync()
+    assert (ran.code, tool.sync().exit_code, tool.sandbox.writes()) == (3, 3, [])
 
 
 def rename_database(tool, collibra):
@@ -102,17 +103,17 @@ def test_a_check_that_moves_to_an_ambiguous_dataset_loses_its_link(tool, soda, c
     ("key", "value"),
     [(PREFIXES, {"marketing": "Oracle HR"}), ("table_mapping", [{"dataset": "*", "table": "Oracle HR>APP>{name}"}])],
 )
-def test_a_bare_name_links_but_writes_nothing_back_until_it_is_confirmed(tool, soda, collibra, key, value):
+def test_a_bare_name_gets_no_link_and_no_owner_until_it_is_confirmed(tool, soda, collibra, key, value):
     dataset = soda.add_dataset("customers", prefix=None, datasource="marketing")
     soda.add_check(dataset, "check")
     give_owner(soda, collibra, collibra.add_table("Oracle HR>APP>CUSTOMERS"))
 
-    assert len(cases(sync_and_verify(tool), "by their name alone")) == 1
-    assert (tool.related("check"), soda.owners(dataset)) == (["Oracle HR>APP>CUSTOMERS"], set())
+    assert len(cases(sync_and_verify(tool), PARTIAL)) == 1
+    assert (tool.related("check"), soda.owners(dataset)) == ([], set())
 
     tool.set(key, value)
-    assert cases(sync_and_verify(tool), "by their name alone") == []
-    assert soda.owners(dataset) == {"owner@shop.example"}
+    assert cases(sync_and_verify(tool), PARTIAL) == []
+    assert (tool.related("check"), soda.owners(dataset)) == (["Oracle HR>APP>CUSTOMERS"], {"owner@shop.example"})
 
 
 def test_two_sources_on_one_table_are_named_in_a_warning(tool, soda, orders):
@@ -140,8 +141,11 @@ def test_a_nested_field_links_to_the_deepest_column_that_exists(tool, soda, coll
 def test_a_setting_that_names_another_table_does_not_confirm_a_bare_name(tool, soda, collibra, key, value):
     dataset = soda.add_dataset("customers", prefix=None, datasource="marketing")
     soda.add_check(dataset, "check")
-    give_owner(soda, collibra, collibra.add_table("Oracle HR>APP>CUSTOMERS"))
+    table = collibra.add_table("Oracle HR>APP>CUSTOMERS")
     tool.sync()
+    # Earlier releases linked a dataset by its bare name.
+    collibra.add_relation(ids.COMPLIES_TO, table, tool.asset("check").id, by=ids.SYNC_ACCOUNT)
+    give_owner(soda, collibra, table)
     tool.set(key, value)
 
     assert len(cases(sync_and_verify(tool), KEPT)) == 1
@@ -262,6 +266,5 @@ def test_a_link_that_a_conversion_would_drop_does_not_keep_its_dataset_selected(
     rename_database(tool, collibra)
     tool.config = sandbox.rule_config()
     tool.set("soda.general.soda_no_collibra_dataset_skip_checks", True)
-    tool.set("removal.on_excluded", "retire")
 
     assert sync_and_verify(tool).counts["checks_retired"] == 1

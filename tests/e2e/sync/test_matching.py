@@ -29,7 +29,7 @@ def test_a_table_is_matched_by_the_end_of_its_name(mode, tool, soda, collibra):
         ("dwh.raw", "quoted there", 'sys>[dwh]>`raw`>"quoted there"', []),
         ("dwh.raw", "spaced", "sys > dwh > raw > spaced", []),
         ("dwh.raw", "a.b%_&ü", "sys>dwh>raw>a.b%_&ü", ["sys>dwh>raw>a>b%_&ü"]),
-        (None, "bare", "sys>dwh>raw>bare", ["sys>dwh>raw>threadbare"]),
+        (None, "bare", "sys>bare", ["sys>threadbare"]),
         ("dwh.raw", "Twin", "sys>dwh>raw>Twin", []),
         ("dwh.raw", "TWIN", "sys>dwh>raw>TWIN", []),
         ("dwh.raw", "Maße", "sys>dwh>raw>maße", []),

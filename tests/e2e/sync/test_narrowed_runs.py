@@ -9,7 +9,7 @@ from integration.errors import ConfigError
 from integration.sandbox import ids
 from testing.estate import Estate
 from tests.core_results import item, scan
-from tests.e2e.sync.helpers import script_asset
+from tests.e2e.sync.helpers import active_names, script_asset, sync_and_verify
 
 DATASET = "table_00003"
 
@@ -84,20 +84,7 @@ def test_pruning_finds_an_asset_that_was_renamed(tool, collibra):
 
     publish(tool, scan(kept, day=2), prune=True)
 
-    assert [asset.display_name for asset in tool.assets()] == ["Kept"]
-
-
-def test_a_first_score_follows_the_scale_of_other_datasets(tool, soda):
-    soda.add_check(soda.add_dataset("items"), "Scored", tested=100, failed=1)
-    check = soda.add_check(soda.add_dataset("orders"), "Not scored yet")
-    tool.set("collibra.general.passing_fraction_scale", "percent")
-    assert tool.sync().ok
-    del tool.config["collibra"]["general"]["passing_fraction_scale"]
-    soda.set_result(check, "fail", 100, 5)
-
-    assert tool.sync(datasets="orders").ok
-
-    assert tool.values("Not scored yet", ids.PASSING_FRACTION) == [95]
+    assert active_names(tool) == ["Kept"]
 
 
 def test_a_check_on_two_datasets_stays_with_its_first(tool, soda):
@@ -123,22 +110,20 @@ def test_a_data_source_in_another_letter_case_is_found_and_a_typo_is_named(tool,
 
 
 def test_a_leftover_is_not_adopted_in_place_of_a_renamed_asset(tool, soda, collibra):
-    tool.set("collibra.general.passing_fraction_scale", "percent")
     check = soda.add_check(soda.add_dataset("orders"), "A", tested=100, failed=1)
     assert tool.sync().ok
     own = tool.asset("A").id
-    script_asset(collibra, "SHOP-ORDERS A", check["cloudUrl"])
+    leftover = script_asset(collibra, "SHOP-ORDERS A", check["cloudUrl"])
     collibra.change_asset(own, name="Renamed")
 
     assert tool.sync(datasets="orders").ok
 
     assert [asset.id for asset in tool.assets() if asset.display_name == "A"] == [own]
-    tool.assert_in_sync()
+    (change,) = sync_and_verify(tool).to_dict()["changes"]
+    assert (change["action"], change["asset_id"]) == ("retire", leftover)
 
 
 def test_a_retired_leftover_is_not_adopted_in_place_of_a_renamed_asset(tool, soda, collibra):
-    tool.set("removal.on_removed", "retire")
-    tool.set("collibra.general.passing_fraction_scale", "percent")
     check = soda.add_check(soda.add_dataset("orders"), "A", tested=100, failed=1)
     script_asset(collibra, "SHOP-ORDERS old", check["cloudUrl"])
     script_asset(collibra, "SHOP-ORDERS new", check["cloudUrl"])
@@ -152,7 +137,6 @@ def test_a_retired_leftover_is_not_adopted_in_place_of_a_renamed_asset(tool, sod
 
 @pytest.mark.parametrize("flags", [(), ("--dataset", "orders")], ids=["whole scan", "one dataset"])
 def test_a_result_is_cleared_from_an_asset_with_a_former_id(tool, tmp_path, flags):
-    tool.set("collibra.general.passing_fraction_scale", "percent")
     check = item("row_count >= 2", line="row_count >= ${floor}")
     publish(tool, scan(check))
     # This name does not follow from its definition, so it gets the id that the check had with the value 1.

@@ -3,12 +3,13 @@
 import pytest
 
 from integration.sandbox import ids
-from tests.e2e.sync.helpers import ORDERS, cases, figures, link, names, script_asset, sync_and_verify
+from tests.e2e.sync.helpers import ORDERS, active_names, cases, figures, link, names, script_asset, sync_and_verify
 
 POLICY = "removal.on_removed"
 
 
 def test_a_deleted_check_loses_its_asset_also_as_the_last_of_its_dataset_or_with_it(tool, soda, collibra, orders):
+    tool.set(POLICY, "delete")
     soda.add_check(orders, "stays")
     tool.sync()
     before = collibra.dump()
@@ -26,7 +27,6 @@ def test_a_deleted_check_loses_its_asset_also_as_the_last_of_its_dataset_or_with
 
 
 def test_a_retired_asset_loses_its_results_and_returns_with_its_check(tool, soda, orders):
-    tool.set(POLICY, "retire")
     soda.add_check(orders, "stays")
     check = soda.add_check(orders, "returns", tested=4, failed=1)
     tool.sync()
@@ -39,7 +39,7 @@ def test_a_retired_asset_loses_its_results_and_returns_with_its_check(tool, soda
 
     soda.add_check(orders, "returns", tested=4, failed=1, id=check["id"])
     sync_and_verify(tool)
-    assert (asset.status_id, figures(tool, "returns")) == (ids.ACCEPTED, (True, 4, 1, 3, 0.75))
+    assert (asset.status_id, figures(tool, "returns")) == (ids.CANDIDATE, (True, 4, 1, 3, 75))
 
 
 def test_an_asset_outside_the_configured_domains_is_not_removed(tool, soda, collibra, orders):
@@ -54,6 +54,7 @@ def test_an_asset_outside_the_configured_domains_is_not_removed(tool, soda, coll
 
 
 def test_stewards_assets_stay_even_when_they_link_to_a_soda_check(tool, soda, collibra, orders):
+    tool.set(POLICY, "delete")
     live, doomed = soda.add_check(orders, "live"), soda.add_check(orders, "doomed")
     tool.sync()
     urls = {
@@ -101,6 +102,8 @@ def test_what_stewards_added_to_a_live_checks_asset_stays(tool, soda, collibra, 
 
 
 def test_two_organisations_share_a_domain_and_each_removes_only_its_own(tool, soda, collibra):
+    tool.set(POLICY, "delete")
+
     def become(organisation, *checks):
         for dataset in list(soda.datasets.values()):
             soda.remove_dataset(dataset)
@@ -136,9 +139,10 @@ def test_two_deployments_on_one_organisation_leave_each_other_alone(tool, soda):
 
     run_as("ops", teams["ops"])
     assert {asset.display_name: asset.domain_id for asset in tool.assets()} == teams
+    assert active_names(tool) == ["ops", "sales"]
 
     run_as("sales", teams["sales"])
-    assert names(tool) == ["ops"]
+    assert active_names(tool) == ["ops"]
 
 
 @pytest.mark.parametrize("listed_as", ["name", "id"])
@@ -155,10 +159,12 @@ def test_an_earlier_accounts_work_is_managed_once_it_is_listed(tool, soda, colli
     assert tool.related("handed over", ids.METRIC_TO_DIMENSION) == ["Accuracy", "Validity"]
 
     tool.set("collibra.previous_accounts", ["nobody", {"name": "Soda-Sync", "id": ids.SYNC_ACCOUNT.upper()}[listed_as]])
-    result = sync_and_verify(tool)
+    result = tool.sync()
     assert tool.values("handed over", ids.DESCRIPTION) == ["New"]
     assert tool.related("handed over", ids.METRIC_TO_DIMENSION) == ["Accuracy"]
-    assert cases(result, "previous_accounts") == ["nobody"]
+    assert (result.exit_code, cases(result, "previous_accounts")) == (3, ["nobody"])
+    tool.config["collibra"]["previous_accounts"].remove("nobody")
+    tool.assert_in_sync()
 
 
 def test_a_stewards_asset_in_another_domain_only_refers_to_a_check(tool, soda, collibra, orders):
@@ -171,7 +177,7 @@ def test_a_stewards_asset_in_another_domain_only_refers_to_a_check(tool, soda, c
     sync_and_verify(tool)
 
     assert names(tool) == ["Revenue KPI", "check"]
-    assert (figures(tool, "Revenue KPI")[:4], figures(tool, "check")[4]) == ((None,) * 4, 0.98)
+    assert (figures(tool, "Revenue KPI")[:4], figures(tool, "check")[4]) == ((None,) * 4, 98)
 
 
 def test_a_stray_404_does_not_make_an_adopted_asset_a_leftover(tool, sandbox, soda, collibra, orders):

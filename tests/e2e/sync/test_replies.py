@@ -14,6 +14,15 @@ def result_of(**fields):
     return {"lastCheckResultValue": fields}
 
 
+def without_results(catalog):
+    """What a dump of the catalog becomes when every result in it is cleared."""
+    cleared = {"Result", "Loaded Rows", "Rows Failed", "Rows Passed", "Passing Fraction"}
+    return {
+        label: asset | {"attributes": {name: each for name, each in asset["attributes"].items() if name not in cleared}}
+        for label, asset in catalog.items()
+    }
+
+
 def test_the_result_follows_the_status_and_only_an_evaluated_check_has_figures(tool, soda, orders):
     verdicts = {"pass": True, "warn": False, "fail": False, "notEvaluated": None, "excluded": None, "novel": None}
     for status in verdicts:
@@ -22,23 +31,24 @@ def test_the_result_follows_the_status_and_only_an_evaluated_check_has_figures(t
     sync_and_verify(tool)
 
     for status, verdict in verdicts.items():
-        assert figures(tool, status) == (verdict, *(NOTHING if verdict is None else (10, 1, 9, 0.9)))
+        assert figures(tool, status) == (verdict, *(NOTHING if verdict is None else (10, 1, 9, 90)))
 
 
 def test_row_metrics_come_from_any_kind_of_diagnostics(tool, soda, orders):
+    tool.set("collibra.general.score", "rows")
     table = {
         "the example": (
             {"missing": {"checkRowsTested": 274577, "failedRowsCount": 3331}},
-            (274577, 3331, 271246, 0.9879),
+            (274577, 3331, 271246, 98.79),
         ),
-        "unknown kind": ({"novel": {"checkRowsTested": 8, "failedRowsCount": 2, "more": [1]}}, (8, 2, 6, 0.75)),
-        "dataset rows": ({"failed_rows": {"datasetRowsTested": 4, "failedRowsCount": 1}}, (4, 1, 3, 0.75)),
+        "unknown kind": ({"novel": {"checkRowsTested": 8, "failedRowsCount": 2, "more": [1]}}, (8, 2, 6, 75)),
+        "dataset rows": ({"failed_rows": {"datasetRowsTested": 4, "failedRowsCount": 1}}, (4, 1, 3, 75)),
         "check rows first": ({"a": {"datasetRowsTested": 9}, "b": {"checkRowsTested": 5}}, (5, None, None, None)),
         "no rows": ({"a": {"checkRowsTested": 0, "datasetRowsTested": 9, "failedRowsCount": 0}}, (0, 0, 0, None)),
         "all fail": ({"invalid": {"checkRowsTested": 3, "failedRowsCount": 3}}, (3, 3, 0, 0)),
         "only failed": ({"duplicate": {"failedRowsCount": 7}}, (None, 7, None, None)),
         "more failed than tested": ({"a": {"checkRowsTested": 2, "failedRowsCount": 5}}, (2, 5, None, None)),
-        "past 32 bits": ({"a": {"checkRowsTested": 2**40, "failedRowsCount": 0.0}}, (2**40, 0, 2**40, 1)),
+        "past 32 bits": ({"a": {"checkRowsTested": 2**40, "failedRowsCount": 0.0}}, (2**40, 0, 2**40, 100)),
         "null kinds": ({"aggregate": None, "schema": {"actual": []}, "note": "text"}, NOTHING),
         "no counts": ({"a": {"checkRowsTested": -1, "datasetRowsTested": 1.5, "failedRowsCount": True}}, NOTHING),
         "empty": ({}, NOTHING),
@@ -50,6 +60,16 @@ def test_row_metrics_come_from_any_kind_of_diagnostics(tool, soda, orders):
     sync_and_verify(tool)
 
     assert {name: figures(tool, name)[1:] for name in table} == {name: rows for name, (_, rows) in table.items()}
+
+
+@pytest.mark.parametrize("tested", [{}, {"checkRowsTested": 2}], ids=["only failed", "more failed than tested"])
+def test_a_pass_with_failed_rows_but_no_usable_total_has_no_perfect_score(tool, soda, orders, tested):
+    soda.add_check(orders, "check", **result_of(diagnostics={"duplicate": {"failedRowsCount": 7, **tested}}))
+
+    sync_and_verify(tool)
+
+    assert tool.values("check", ids.ROWS_FAILED) == [7]
+    assert tool.values("check", ids.PASSING_FRACTION) != [100]
 
 
 def test_the_last_run_is_the_utc_day_of_any_form_of_timestamp(tool, soda, orders):
@@ -73,6 +93,8 @@ def test_the_last_run_is_the_utc_day_of_any_form_of_timestamp(tool, soda, orders
 
 @pytest.mark.parametrize("as_null", [False, True], ids=["absent", "null"])
 def test_only_the_required_fields_are_needed(tool, soda, orders, as_null):
+    # A dataset without its qualified name is linked only by a setting.
+    tool.set("table_mapping", [{"dataset": "*", "table": "dwh>shop>public>{name}"}])
     check = soda.add_check(orders, "bare", "fail", column="id", tested=5, failed=1)
     url = check["cloudUrl"]
     for item, required in (
@@ -85,7 +107,7 @@ def test_only_the_required_fields_are_needed(tool, soda, orders, as_null):
 
     sync_and_verify(tool)
 
-    assert figures(tool, "bare") == (False, *NOTHING)
+    assert figures(tool, "bare") == (False, None, None, None, 0)
     assert tool.values("bare", ids.URL) == [link(url)]
     assert tool.related("bare") == [ORDERS]
 
@@ -148,7 +170,7 @@ def test_a_check_belongs_to_the_first_of_its_datasets_that_soda_lists(tool, soda
 
 
 @pytest.mark.parametrize("datasets", [[], [{"id": "unlisted", "name": "hidden"}]], ids=["none", "unlisted"])
-def test_a_check_without_a_listed_dataset_keeps_its_asset_as_it_is(tool, soda, collibra, orders, datasets):
+def test_a_check_without_a_listed_dataset_loses_only_its_pass(tool, soda, collibra, orders, datasets):
     check = soda.add_check(orders, "adrift")
     tool.sync()
     before = collibra.dump()
@@ -156,11 +178,11 @@ def test_a_check_without_a_listed_dataset_keeps_its_asset_as_it_is(tool, soda, c
 
     result = sync_and_verify(tool)
 
-    assert collibra.dump() == before
+    assert collibra.dump() == without_results(before)
     assert "adrift" in one(cases(result, "name no dataset"))
 
 
-def test_an_unreadable_check_is_rejected_and_keeps_its_asset_as_it_is(tool, soda, collibra, orders):
+def test_an_unreadable_check_is_rejected_and_loses_only_its_pass(tool, soda, collibra, orders):
     damage = {"evaluationStatus": None, "attributes": [], "lastCheckResultValue": "x", "definition": 1, "column": {}}
     checks = [soda.add_check(orders, field, column="id", tested=5, failed=1) for field in damage]
     tool.sync()
@@ -174,4 +196,5 @@ def test_an_unreadable_check_is_rejected_and_keeps_its_asset_as_it_is(tool, soda
     assert result.exit_code == 3
     assert sorted(each["check"] for each in result.to_dict()["rejects"]) == sorted(damage)
     assert names(tool) == sorted([*damage, "sound"])
-    assert all(collibra.dump()[f"Soda Checks/{tool.asset(name).name}"] in before.values() for name in damage)
+    labels = [f"Soda Checks/{tool.asset(name).name}" for name in damage]
+    assert [collibra.dump()[each] for each in labels] == [without_results(before)[each] for each in labels]

@@ -58,7 +58,8 @@ def test_a_monitor_is_an_item_with_a_metric_type(tool, soda, orders):
         ("soda.general.soda_no_collibra_dataset_skip_checks", True),
     ],
 )
-def test_a_check_that_is_filtered_out_keeps_its_asset_until_it_is_deleted(tool, soda, collibra, orders, key, value):
+def test_keep_leaves_a_filtered_checks_asset_until_the_check_is_deleted(tool, soda, collibra, orders, key, value):
+    tool.set("removal", {"on_excluded": "keep", "on_removed": "delete"})
     soda.add_check(orders, "stays")
     monitor = soda.add_check(soda.add_dataset("no table"), "monitor", metricType="rowCount")
     tool.sync()

@@ -11,6 +11,7 @@ from integration.errors import ConfigError
 from integration.sandbox import ids
 from integration.sync.options import Options
 from integration.util.concurrency import CancelToken
+from tests.e2e.sync.helpers import active_names
 from tests.support import CUSTOM_MAPPING
 
 
@@ -50,7 +51,7 @@ def test_only_changed_datasets_are_synced_and_nothing_is_removed(tool, sandbox, 
 
     assert (result.ok, result.counts["datasets_processed"], len(listings(sandbox, "/checks"))) == (True, 2, 2)
     assert [tool.values(name, ids.RESULT) for name in ("Check 0", "Check 2", "New")] == [[False], [True], [True]]
-    assert len(tool.assets()) == 13
+    assert len(active_names(tool)) == 13
 
 
 @pytest.mark.parametrize("change", ["none", "excluded", "already synced", "not matched"])
@@ -133,7 +134,7 @@ def test_a_shared_check_stays_with_its_unchanged_first_dataset(tool, sandbox, so
     tool.assert_in_sync()
 
 
-@pytest.mark.parametrize("settings", [{}, {"removal.max_assets": 0}, {"removal.max_asset": 0}])
+@pytest.mark.parametrize("settings", [{}, {"removal.max_assets": 0}])
 def test_guarded_removals_wait_for_the_full_sync(tool, soda, checks, fake_time, settings):
     tool.set(CUSTOM_MAPPING, {"note": ids.DESCRIPTION})
     checks[0]["attributes"] = {"note": "Kept"}

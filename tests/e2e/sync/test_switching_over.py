@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pytest
 
 from integration.sandbox import ids
-from tests.e2e.sync.helpers import ORDERS, cases, link, names, script_asset, sync_and_verify
+from tests.e2e.sync.helpers import ORDERS, active_names, cases, link, names, script_asset, sync_and_verify
 from tests.support import CUSTOM_MAPPING, warnings_of
 
 LINK_KEY = "collibra.attribute_types.check_cloud_url_attribute"
@@ -106,14 +106,18 @@ def preview_and_run(tool, **options):
 
 @pytest.mark.parametrize("left", ["small", "recorded"], indirect=True)
 def test_the_first_run_adopts_and_does_what_its_preview_said(tool, soda, collibra, left):
+    # The recorded results are old, and every one of them should arrive.
+    tool.set("results.stale_after_days", 36500)
     before = stored(tool)
 
     result = preview_and_run(tool)
 
     assert result.ok
     after, document = stored(tool), result.to_dict()
-    assert {key: name for key, name in before.items() if key not in left.of_deleted_checks}.items() <= after.items()
-    assert before.keys() - after.keys() == left.of_deleted_checks
+    assert before.items() <= after.items()
+    retired = {asset.id for asset in tool.assets() if asset.status_id == ids.OBSOLETE}
+    assert retired == left.of_deleted_checks | left.leftovers
+    assert not any(collibra.values(each, ids.RESULT) for each in retired)
     assert len(after.keys() - before.keys()) == len(soda.checks) - len(left.current) > 1
     assert {each["id"]: each["asset_id"] for each in document["checks"] if each["adopted"]} == left.current
     ambiguous = {case.split()[0] for case in cases(result, "keep their existing links")}
@@ -126,7 +130,6 @@ def test_the_first_run_adopts_and_does_what_its_preview_said(tool, soda, collibr
         (subject,) = collibra.related(asset, ids.COMPLIES_TO)
         assert subject.endswith("(column)") == (placed and "column" in check)
     assert {each["asset_id"] for each in document["leftovers"]} == left.leftovers
-    assert not left.leftovers & {each["asset_id"] for each in document["changes"]}
     assert collibra.values(left.annotated, ids.DESCRIPTION) == ["A steward's note"]
     assert collibra.related(left.annotated, ids.METRIC_TO_DIMENSION) == ["Accuracy"]
     assert tool.values("New", ids.PASSING_FRACTION) == [98.79]
@@ -138,12 +141,12 @@ def test_the_printed_preview_names_each_asset_and_its_fate(tool, left):
     ran = tool.command("--dry-run")
 
     for line in (
-        "New: 2, changed: 3, adopted: 3, leftovers: 2, removed: 1,",
+        "New: 2, changed: 3, adopted: 3, leftovers: 2, removed: 3,",
         "~ Has rows (adopted)",
         "Name: SHOP-PUBLIC-ORDERS Has rows → Has rows",
         "Passing Fraction: 97.5 → 87.5",
         f"unlink from {ORDERS}",
-        "- Deleted: Filled___orders (delete)",
+        "- Deleted: Filled___orders (retire)",
         "? Before the rename: Filled___orders: its check has another asset, Filled___orders",
         "? Filled___orders 2: it has no link to a Soda check",
     ):
@@ -185,13 +188,15 @@ def test_creates_are_held_while_no_link_attribute_is_usable(tool, soda, left, li
     assert sync_and_verify(tool).counts["checks_adopted"] == len(left.current)
 
 
-def test_clearing_the_old_assets_frees_the_held_creates(tool, soda, collibra, left):
+@pytest.mark.parametrize("policy", ["retire", "delete"])
+def test_clearing_the_old_assets_frees_the_held_creates(tool, soda, collibra, left, policy):
+    tool.set("removal.on_removed", policy)
     tool.set(LINK_KEY, "")
     astray = script_asset(collibra, "Astray", domain=collibra.add_domain("Former"))
     tool.sync(retire_leftovers=True)
 
     result = tool.sync()
-    assert (result.exit_code, names(tool)) == (3, ["A steward's metric", "Astray"])
+    assert (result.exit_code, active_names(tool)) == (3, ["A steward's metric", "Astray"])
     assert cases(result, "outside the configured domains") == ["Astray"]
 
     collibra.remove_asset(astray)
@@ -214,6 +219,7 @@ def test_the_derived_id_wins_and_else_the_newest_of_the_syncs_account(tool, soda
     assert (tool.asset("derived").id, tool.asset("newest").id) == (ours, last)
     assert {each["asset_id"] for each in result.to_dict()["leftovers"]} == leftovers
     assert names(tool) == ["a", "b", "c", "d", "derived", "newest"]
+    assert active_names(tool) == ["c", "d", "derived", "newest"]
     assert cases(result, "previous_accounts") == ["c", "d"]
 
 

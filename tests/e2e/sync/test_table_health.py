@@ -96,6 +96,7 @@ def test_a_new_summary_covers_a_table_whose_only_check_is_excluded(tool, soda, o
     if excluded_by == "soda":
         soda.set_result(check, "excluded")
     else:
+        tool.set("removal.on_excluded", "keep")
         tool.set("soda.general.exclude_datasources", ["*"])
     health = enable()
 
@@ -105,10 +106,8 @@ def test_a_new_summary_covers_a_table_whose_only_check_is_excluded(tool, soda, o
     tool.assert_in_sync()
 
 
-@pytest.mark.parametrize("limit", [None, 35])
-def test_a_pass_that_goes_stale_makes_the_table_incomplete(tool, soda, orders, enable, fake_time, limit):
+def test_a_pass_that_goes_stale_makes_the_table_incomplete(tool, soda, orders, enable, fake_time):
     health = enable()
-    tool.set("results.stale_after_days", limit)
     soda.add_check(orders, "check")
     tool.sync()
     fake_time.advance(seconds=timedelta(days=40).total_seconds())
@@ -118,17 +117,15 @@ def test_a_pass_that_goes_stale_makes_the_table_incomplete(tool, soda, orders, e
     assert (health(), dataset["status"]) == (("Incomplete", None, 1), "Incomplete")
 
 
-@pytest.mark.parametrize(("limit", "failing"), [(None, 119), (35, 50)])
-def test_stale_failures_are_counted_on_the_recording(tool, soda, reference, fake_time, limit, failing):
+def test_stale_failures_are_counted_on_the_recording(tool, soda, reference, fake_time):
     recording = reference / "recorded" / "soda-cloud-earlier.json"
     soda.load(recording)
     runs = filter(None, (each.get("lastCheckRunTime") for each in json.loads(recording.read_bytes())["checks"]))
     fake_time.advance(seconds=(max(map(datetime.fromisoformat, runs)) - fake_time.now()).total_seconds())
-    tool.set("results.stale_after_days", limit)
 
     ran = tool.command("--report-json", "report.json", "--metrics-file", "metrics.prom")
 
     counts = json.loads(Path("report.json").read_bytes())["counts"]
     assert "Checks failing in Soda: 119 (69 stale)\n" in ran.out
-    assert (counts["checks_failing"], counts["checks_failing_stale"]) == (failing, 69)
+    assert (counts["checks_failing"], counts["checks_failing_stale"]) == (119, 69)
     assert 'soda_collibra_checks_failing_stale{source="cloud"} 69.0' in Path("metrics.prom").read_text("utf-8")

@@ -24,7 +24,8 @@ def summary(tool, soda, collibra, orders, fake_time):
     types = {"score": ids.QUALITY_SCORE, "result": ids.RESULT, "failing_checks": failing, "total_checks": total}
     types["last_run"] = ids.LAST_RUN_DATE
     tool.set("table_summary", {f"{name}_attribute": type_id for name, type_id in types.items()})
-    tool.set("collibra.general.score", "rows_or_result")
+    # A Core scan names no database or schema, so only a prefix links it to the table.
+    tool.set("collibra.general.datasource_prefixes", {"shop": "dwh"})
     first = collibra.assets_of(ids.TABLE)[0].id
     return lambda table=first: tuple(one(collibra.values(table, type_id)) for type_id in types.values())
 
@@ -41,7 +42,7 @@ def test_it_covers_the_table_and_its_columns_and_only_differences_are_written(to
 
     soda.set_result(failing, "pass", 100, 0)
     (change,) = [each for each in tool.sync().to_dict()["changes"] if each["action"] == "summarise"]
-    assert summary() == (100, None, 0, 3, MARCH[0])
+    assert summary() == (None, None, 0, 3, MARCH[0])
     assert len(change["attributes"]) == 3
 
 
@@ -160,20 +161,16 @@ def test_a_narrowed_run_in_a_new_scale_leaves_the_scores_right(tool, soda, order
 
 
 @BOTH_CHANGES_OF_SCALE
-@pytest.mark.parametrize("first", ["cloud", "core"])
-@pytest.mark.parametrize(("failed", "score"), [(50, 95), (995, 47.75)], ids=["95%", "0.5%"])
-def test_the_score_is_right_in_a_mix_of_scales(tool, soda, orders, summary, old, new, first, failed, score):
-    soda.add_check(orders, "cloud", tested=1000, failed=failed)
-    # The Core check scores 95%.
+@pytest.mark.parametrize("order", [("cloud", "core"), ("core", "cloud")], ids="-".join)
+def test_the_score_is_right_once_every_source_has_run_in_a_new_scale(tool, soda, orders, summary, old, new, order):
+    # The Cloud check scores 0.5%, and the Core check 95%.
+    soda.add_check(orders, "cloud", tested=1000, failed=995)
     runs = {"cloud": tool.sync, "core": lambda: publish_scan(scan(item()), tool.config)}
-    tool.set(SCALE, old)
-    assert all(run().ok for run in runs.values())
-    assert summary()[0] == score
-    tool.set(SCALE, new)
 
-    assert runs[first]().ok
-
-    assert summary()[0] == score
+    for scale in (old, new):
+        tool.set(SCALE, scale)
+        assert all(runs[source]().ok for source in order)
+        assert summary()[0] == 47.75
 
 
 @pytest.mark.parametrize("kind", ["narrowed", "core"])
@@ -206,7 +203,6 @@ def test_a_narrowed_run_updates_the_table_that_its_check_has_left(tool, soda, or
 def test_any_run_updates_a_summary_that_an_earlier_account_wrote(
     tool, soda, collibra, orders, summary, fake_time, kind, expected
 ):
-    tool.set("results.stale_after_days", 35)
     soda.scan_time = fake_time.now()
     soda.add_check(orders, "cloud")
     tool.sync()
@@ -248,10 +244,12 @@ def test_every_source_agrees_on_an_obsolete_asset_without_a_result(tool, soda, c
 def test_only_the_older_of_two_script_assets_counts_once_the_newer_is_obsolete(
     tool, soda, collibra, orders, summary, policy
 ):
-    tool.set("removal.on_removed", policy)
+    # With any other policy, the first sync would retire the older asset as a leftover.
+    tool.set("removal.on_removed", "keep")
     check = soda.add_check(orders, "cloud", "fail")
     older, newer = (script_asset(collibra, name, check["cloudUrl"]) for name in ("older", "newer"))
     tool.sync()
+    tool.set("removal.on_removed", policy)
     collibra.change_asset(newer, status_id=ids.OBSOLETE)
     soda.set_result(check, "pass")
 
@@ -261,12 +259,9 @@ def test_only_the_older_of_two_script_assets_counts_once_the_newer_is_obsolete(
     assert summaries_of_alternate_runs(tool, summary) == {(True, 0, 2)}
 
 
-def test_the_result_of_an_asset_that_a_steward_marked_obsolete_expires(
-    tool, soda, collibra, orders, summary, fake_time
-):
-    tool.set("results.stale_after_days", 35)
+def test_the_pass_of_an_asset_that_a_steward_marked_obsolete_expires(tool, soda, collibra, orders, summary, fake_time):
     soda.scan_time = fake_time.now()
-    soda.add_check(orders, "cloud", "fail")
+    soda.add_check(orders, "cloud")
     tool.sync()
     collibra.change_asset(tool.asset("cloud").id, status_id=ids.OBSOLETE)
     fake_time.advance(days=40)
