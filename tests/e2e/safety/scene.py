@@ -1,13 +1,15 @@
 """Organisations to sync, and what the two services must hold afterwards."""
 
 from collections import Counter
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
 
 from integration.sandbox import Sandbox, ids
 from tests.support import Tool
 
+# The results must not be stale, and a sandbox and its twin must show the same time.
+SCAN_TIME = datetime.now(UTC) - timedelta(days=1)
 # Every kind of write that the day after `change_everything` needs.
 WRITES = [
     ("POST", "/assets/bulk"),
@@ -29,7 +31,7 @@ def constants(**values):
 def add_checks(sandbox, count, table="orders", **attributes):
     """Checks named "orders 000" and so on, on a dataset whose table Collibra has."""
     soda = sandbox.soda
-    soda.scan_time = datetime(2026, 3, 1, tzinfo=UTC)
+    soda.scan_time = SCAN_TIME
     dataset = soda.add_dataset(table)
     attributes = {"dimension": "Completeness", "description": "Fine", **attributes}
     checks = [
@@ -59,15 +61,19 @@ def spoil(checks, text="Bad"):
 
 
 def change_everything(tool):
-    """Sync six checks, then change both sides so that the next run needs each of WRITES."""
+    """Sync seven checks, then change both sides so that the next run needs each of WRITES."""
     sandbox, soda = tool.sandbox, tool.sandbox.soda
-    renamed, failing, undescribed, moved, removed, _ = add_checks(sandbox, 6)
+    renamed, failing, undescribed, moved, removed, excluded, _ = add_checks(sandbox, 7)
+    # The removed check's asset is deleted, and the excluded check's asset is retired.
+    tool.set("removal.on_removed", "delete")
+    tool.set("soda.general.sync_monitors", False)
     assert tool.sync().ok
     renamed["name"] = "renamed"
     soda.set_result(failing, "fail", tested=100, failed=7)
     del undescribed["attributes"]["description"]
     moved["attributes"]["dimension"] = "Validity"
     soda.remove_check(removed)
+    excluded["metricType"] = "rowCount"
     add_checks(sandbox, 5, "payments")
     give_owner(sandbox, "sales.steward@shop.example")
 

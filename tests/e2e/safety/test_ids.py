@@ -51,12 +51,12 @@ def test_an_invalid_required_id_stops_the_run_and_all_errors_are_listed(tool, sa
         ("collibra.responsibilities.owner_role_id", UNKNOWN, ids.OWNER),
     ],
 )
-def test_an_invalid_optional_id_disables_its_feature(tool, sandbox, key, value, words):
+def test_an_invalid_optional_id_disables_its_feature_and_exits_3(tool, sandbox, key, value, words):
     tool.set(key, value)
 
     result = tool.sync()
 
-    assert result.ok
+    assert result.exit_code == 3
     assert all(each in warnings_of(result) for each in (key, words, "That part of the sync is off"))
     assert warnings_of(result).count("is off") == 1
     assert (tally(tool, ids.RESULT), tally(tool, ids.LOADED_ROWS)) == ({True: 2}, {100: 2})
@@ -78,7 +78,7 @@ def test_a_domain_out_of_reach_stops_only_a_run_that_needs_it(tool, sandbox, sod
     sandbox.faults.add("status", "collibra", "GET", f"/domains/{ids.SALES_DOMAIN}", times=None, status=status)
 
     ran = tool.command()
-    assert (ran.code, len(tool.assets())) == (0, 2)
+    assert (ran.code, len(tool.assets())) == (3, 2)
     assert "This run does not need it" in ran.err
 
     next(iter(soda.datasets.values()))["attributes"] = {"rulebook": "Sales"}
@@ -87,13 +87,16 @@ def test_a_domain_out_of_reach_stops_only_a_run_that_needs_it(tool, sandbox, sod
     assert f"{MAPPING}.Sales" in ran.err
 
 
-def test_an_unknown_retired_status_retires_nothing(tool, soda):
+def test_an_unknown_retired_status_exits_3_and_the_result_is_still_cleared(tool, soda):
     tool.sync()
-    tool.set("removal", {"on_removed": "retire", "retired_status_id": UNKNOWN})
+    tool.set("removal.retired_status_id", UNKNOWN)
     soda.remove_check(next(iter(soda.checks.values())))
 
-    assert f'"Obsolete" is {ids.OBSOLETE}' in warnings_of(tool.sync())
-    assert tally(tool, ids.RESULT) == {True: 2}
+    result = tool.sync()
+
+    assert f'"Obsolete" is {ids.OBSOLETE}' in warnings_of(result)
+    assert (result.exit_code, tally(tool, ids.RESULT)) == (3, {True: 1})
+    assert [asset.status_id for asset in tool.assets()] == [ids.CANDIDATE] * 2
 
 
 @pytest.mark.parametrize("old_server", [False, True])
@@ -109,7 +112,7 @@ def test_an_unassigned_type_is_written_with_a_hint_for_the_admin(tool, collibra,
 
 
 @pytest.mark.parametrize("route", ["/roles", "/statuses"])
-def test_a_listing_that_no_part_needs_may_be_forbidden(tool, sandbox, route):
+def test_a_listing_that_a_run_can_do_without_may_be_forbidden(tool, sandbox, route):
     tool.set("collibra.responsibilities.owner_role_id", "")
     sandbox.faults.add("status", "collibra", "GET", route, times=None, status=403)
 

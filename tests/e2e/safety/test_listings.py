@@ -98,6 +98,7 @@ def test_an_endless_listing_exits_1_and_names_the_cause(tool, sandbox, datasets,
 
 
 def test_over_1000_responsibilities_in_unstable_order(tool, sandbox, soda, collibra, pages):
+    tool.set("owners.max_changes", 70)
     tool.set("owners.all_datasets", True)
     emails = [f"owner{number}@shop.example" for number in range(16)]
     users = [collibra.add_user(email) for email in emails]
@@ -136,13 +137,3 @@ def test_a_normalised_name_is_not_rewritten(tool, soda, datasets, form):
         asset.name = " ".join(unicodedata.normalize(form, asset.name).split())
         asset.display_name = " ".join(unicodedata.normalize(form, asset.display_name).split())
     tool.assert_in_sync()
-
-
-@pytest.mark.parametrize(("scale", "score"), [("percent", 0.5), ("fraction", 0.005)])
-def test_row_counts_settle_the_scale_of_low_scores(tool, soda, scale, score):
-    soda.add_check(soda.add_dataset("orders"), "low", "fail", tested=1000, failed=995)
-    tool.set("collibra.general.passing_fraction_scale", scale)
-    assert tool.sync().ok
-    del tool.config["collibra"]["general"]["passing_fraction_scale"]
-    tool.assert_in_sync()
-    assert tool.values("low", ids.PASSING_FRACTION) == [score]

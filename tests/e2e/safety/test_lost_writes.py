@@ -30,7 +30,7 @@ def test_a_write_with_no_reply_ends_in_sync_in_the_same_run(tool, sandbox, chang
 
     assert (result.exit_code, fault.struck) == (0, 1)
     assert holdings(sandbox) == fault_free()
-    assert [result.counts[name] for name in ("checks_created", "checks_updated", "checks_deleted")] == [5, 4, 1]
+    assert [result.counts[f"checks_{each}"] for each in ("created", "updated", "deleted", "retired")] == [5, 4, 1, 1]
 
 
 @pytest.mark.parametrize(("kind", "status"), [("lose_reply", 500), ("drop", None)])

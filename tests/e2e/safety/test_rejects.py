@@ -15,6 +15,7 @@ from tests.e2e.safety.scene import (
     spoil,
     tally,
 )
+from tests.e2e.sync.helpers import active_names
 from tests.support import BANNER, CUSTOM_MAPPING, warnings_of
 
 STOPPED = "requests in a row failed"
@@ -59,6 +60,7 @@ def test_a_refused_relation_costs_that_relation(tool, sandbox, collibra):
 
 
 def test_a_refused_removal_costs_that_removal(tool, sandbox, soda, collibra):
+    tool.set("removal.on_removed", "delete")
     checks = add_checks(sandbox, 5)
     tool.sync()
     locked = tool.asset("orders 001").id
@@ -115,7 +117,7 @@ def test_a_refused_new_value_removes_the_old_one(tool, sandbox, collibra, count)
 
 
 @pytest.mark.parametrize("damage", [{"evaluationStatus": None}, {"attributes": "text"}, {"datasets": 7}, {"name": []}])
-def test_an_unreadable_check_is_rejected_alone_and_keeps_its_asset(tool, sandbox, soda, damage):
+def test_an_unreadable_check_is_rejected_alone_and_loses_its_pass(tool, sandbox, soda, damage):
     damaged, other = add_checks(sandbox, 2)
     tool.sync()
     soda.set_result(other, "fail")
@@ -124,17 +126,19 @@ def test_an_unreadable_check_is_rejected_alone_and_keeps_its_asset(tool, sandbox
     result = tool.sync()
 
     assert (result.exit_code, [kind for kind, _ in rejects_of(result)]) == (3, ["source"])
-    assert [tool.values(name, ids.RESULT) for name in names(tool)] == [[True], [False]]
+    assert [tool.values(name, ids.RESULT) for name in names(tool)] == [[], [False]]
+    assert active_names(tool) == ["orders 000", "orders 001"]
 
 
-def test_an_unreadable_dataset_keeps_the_assets_of_its_checks(tool, sandbox, soda):
+def test_an_unreadable_dataset_keeps_the_assets_of_its_checks_but_not_their_passes(tool, sandbox, soda):
     add_checks(sandbox, 2)
     add_checks(sandbox, 1, "payments")
     tool.sync()
     next(iter(soda.datasets.values()))["owners"] = "nobody"
 
     assert tool.command().code == 3
-    assert tally(tool, ids.RESULT) == {True: 3}
+    assert active_names(tool) == ["orders 000", "orders 001", "payments 000"]
+    assert [tool.values(name, ids.RESULT) for name in names(tool)] == [[], [], [True]]
 
 
 @pytest.mark.parametrize(
@@ -199,6 +203,7 @@ def test_a_value_that_always_causes_a_502_is_the_only_one_missing(tool, sandbox,
 
 
 def test_a_500_on_every_soda_update_fails_the_run_early(tool, sandbox):
+    tool.set("owners.max_changes", 40)
     for number in range(40):
         add_checks(sandbox, 1, f"table_{number}")
     give_owner(sandbox, "sales.steward@shop.example")

@@ -2,8 +2,10 @@
 
 import pytest
 
+from integration.errors import ConfigError
 from integration.sandbox import ids
-from tests.e2e.safety.scene import add_checks, change_everything, constants, holdings, names, sent, tally
+from tests.e2e.safety.scene import add_checks, change_everything, constants, holdings, sent, tally
+from tests.e2e.sync.helpers import active_names
 from tests.support import BANNER, CUSTOM_MAPPING
 
 SMALL_PAGES = constants(DEFAULT_PAGE_SIZE=10)
@@ -18,7 +20,9 @@ def lose(tool, going, of):
     return checks
 
 
-def test_a_hold_does_the_rest_and_names_how_to_proceed(tool, soda):
+@pytest.mark.parametrize(("policy", "left"), [("retire", 12), ("delete", 1)])
+def test_a_hold_does_the_rest_and_names_how_to_proceed(tool, soda, policy, left):
+    tool.set("removal.on_removed", policy)
     soda.set_result(lose(tool, 11, 12)[-1], "fail")
 
     ran = tool.process()
@@ -28,21 +32,22 @@ def test_a_hold_does_the_rest_and_names_how_to_proceed(tool, soda):
     assert "--allow-removals 11" in ran.err
     assert BANNER not in ran.out
     assert tally(tool, ids.RESULT) == {True: 11, False: 1}
-    assert (tool.command("--allow-removals", 10).code, len(tool.assets())) == (3, 12)
-    assert (tool.command("--allow-removals", 11).code, names(tool)) == (0, ["orders 011"])
+    assert (tool.command("--allow-removals", 10).code, len(active_names(tool))) == (3, 12)
+    assert (tool.command("--allow-removals", 11).code, active_names(tool)) == (0, ["orders 011"])
+    assert len(tool.assets()) == left
 
 
 def test_allow_removals_clears_an_organisation_with_no_checks(tool):
     lose(tool, 2, 2)
 
-    assert (tool.sync(allow_removals=2).exit_code, names(tool)) == (0, [])
+    assert (tool.sync(allow_removals=2).exit_code, active_names(tool)) == (0, [])
 
 
 def test_a_key_that_sees_no_dataset_removes_nothing(tool, soda):
     lose(tool, 2, 2)
     soda.datasets.clear()
 
-    assert (tool.sync(allow_removals=2).exit_code, len(tool.assets())) == (3, 2)
+    assert (tool.sync(allow_removals=2).exit_code, len(active_names(tool))) == (3, 2)
 
 
 def test_a_dry_run_sends_no_write(tool, sandbox):
@@ -67,12 +72,13 @@ def test_a_dry_run_exits_as_the_real_run_would(tool, sandbox):
 @pytest.mark.parametrize("narrowing", [("--dataset", "*orders"), ("--datasource", "warehouse")])
 def test_a_narrowed_run_removes_nothing(tool, collibra, soda, narrowing):
     soda.set_result(lose(tool, 1, 2)[-1], "fail")
-    leftover = collibra.add_asset("old", ids.METRIC, ids.DEFAULT_DOMAIN, by=ids.SYNC_ACCOUNT)
+    collibra.add_asset("old", ids.METRIC, ids.DEFAULT_DOMAIN, by=ids.SYNC_ACCOUNT)
 
     assert tool.command(*narrowing, "--allow-removals", 9).code == 0
-    assert tool.sync(datasets="*", retire_leftovers=True).ok
+    with pytest.raises(ConfigError, match="retire_leftovers is invalid"):
+        tool.sync(datasets="*", retire_leftovers=True)
     assert tally(tool, ids.RESULT) == {True: 1, False: 1}
-    assert collibra.asset(leftover)
+    assert active_names(tool) == ["old", "orders 000", "orders 001"]
 
 
 def shift_pages(sandbox, check, **when):
@@ -89,7 +95,7 @@ def test_a_listing_that_shifts_once_is_read_again(tool, sandbox):
     shift_pages(sandbox, lose(tool, 1, 16)[1], times=2)
 
     assert tool.command(constants=SMALL_PAGES).code == 0
-    assert len(tool.assets()) == 15
+    assert len(active_names(tool)) == 15
 
 
 @pytest.mark.parametrize(("after", "words"), [(0, "listing of checks was incomplete"), (2, "second listing")])
@@ -98,14 +104,14 @@ def test_a_listing_that_keeps_shifting_removes_nothing(tool, sandbox, after, wor
 
     ran = tool.command("--allow-removals", 99, constants=SMALL_PAGES)
 
-    assert (ran.code, len(tool.assets())) == (3, 16)
+    assert (ran.code, len(active_names(tool))) == (3, 16)
     assert words in ran.err
 
 
 def test_the_process_removes_nothing_while_a_check_has_no_id(tool):
     lose(tool, 1, 3)[-1].update(id=None, cloudUrl=None)
 
-    assert (tool.process().code, len(tool.assets())) == (3, 3)
+    assert (tool.process().code, len(active_names(tool))) == (3, 3)
 
 
 @pytest.mark.parametrize("after", [1, 2])
@@ -113,7 +119,7 @@ def test_a_page_that_fails_removes_nothing(tool, sandbox, after):
     lose(tool, 1, 16)
     sandbox.faults.add("status", "soda", "GET", "/checks", after=after, times=None)
 
-    assert (tool.command(constants=SMALL_PAGES).code, len(tool.assets())) == (1, 16)
+    assert (tool.command(constants=SMALL_PAGES).code, len(active_names(tool))) == (1, 16)
 
 
 def test_a_check_that_the_second_listing_shows_is_kept(tool, sandbox, soda):
@@ -122,7 +128,7 @@ def test_a_check_that_the_second_listing_shows_is_kept(tool, sandbox, soda):
         "call", "soda", "GET", "/checks", after=1, callback=lambda: soda.checks.update({check["id"]: check})
     )
 
-    assert (tool.sync().exit_code, len(tool.assets())) == (0, 3)
+    assert (tool.sync().exit_code, len(active_names(tool))) == (0, 3)
 
 
 def test_keep_leaves_the_asset_as_it_is(tool, sandbox):
@@ -134,7 +140,6 @@ def test_keep_leaves_the_asset_as_it_is(tool, sandbox):
 
 
 def test_retire_clears_the_results_and_a_returning_check_brings_them_back(tool, soda):
-    tool.set("removal.on_removed", "retire")
     check = lose(tool, 1, 2)[0]
 
     def state():
@@ -147,11 +152,10 @@ def test_retire_clears_the_results_and_a_returning_check_brings_them_back(tool, 
 
     soda.checks[check["id"]] = check
     assert tool.sync().ok
-    assert state() == (ids.ACCEPTED, [True], [100], [1])
+    assert state() == (ids.CANDIDATE, [True], [100], [100])
 
 
 def test_retired_assets_do_not_count_for_the_guard(tool, soda):
-    tool.set("removal.on_removed", "retire")
     checks = lose(tool, 28, 40)
     assert tool.sync(allow_removals=28).ok
     for check in checks[28:39]:
@@ -194,10 +198,11 @@ def test_the_share_of_removed_custom_values_is_that_of_their_attribute_type(tool
 
 
 def test_removed_custom_values_are_counted_apart_from_assets_and_changed_values(tool):
+    tool.set("removal.on_removed", "delete")
     tool.set("removal.max_assets", 2)
     checks = lose(tool, 2, 8)
     drop_attribute(checks[2:4], "description")
     for check in checks[4:]:
         check["attributes"]["description"] = "Reworded"
 
-    assert (tool.sync().exit_code, len(tool.assets()), tally(tool, ids.DESCRIPTION)) == (0, 6, {"Reworded": 4})
+    assert (tool.sync().exit_code, len(active_names(tool)), tally(tool, ids.DESCRIPTION)) == (0, 6, {"Reworded": 4})

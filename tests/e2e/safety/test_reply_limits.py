@@ -133,8 +133,8 @@ def test_sigterm_does_not_wait_for_a_trickling_reply(tool, trickle, part, servic
             process.terminate()
             _, err = process.communicate(timeout=9)
 
-    # A failed delivery does not change the exit code.
-    assert process.returncode == (0 if service == "gateway" else 1)
+    # The sync has finished by the time of the push, so only its metrics are lost.
+    assert process.returncode == (3 if service == "gateway" else 1)
     assert "Stopped by SIGTERM" in err
 
 

@@ -88,10 +88,12 @@ def test_a_single_run_gets_no_429(fake_time, tmp_path):
             add_checks(sandbox, 1, f"table_{number}")
         give_owner(sandbox, "sales.steward@shop.example")
 
-        ran = Tool(sandbox, tmp_path).command(constants=constants(DEFAULT_PAGE_SIZE=10))
+        ran = Tool(sandbox, tmp_path).command("--allow-owner-changes", 105, constants=constants(DEFAULT_PAGE_SIZE=10))
 
         assert ran.code == 0
-        assert (len(sent(sandbox, "GET", "/v1/datasets")), len(sent(sandbox, *WRITES[-1]))) == (11, 105)
+        reads = [each.path.endswith("/datasets") for each in sent(sandbox, "GET", "/v1/datasets")]
+        # The listing has 11 pages, and each dataset is read again before its update.
+        assert (reads.count(True), reads.count(False), len(sent(sandbox, *WRITES[-1]))) == (11, 105, 105)
         assert [each.path for each in sandbox.requests if each.status == 429] == []
 
 

@@ -25,6 +25,7 @@ def migrate(tool, count):
 
 
 def test_a_migration_keeps_the_stewards_work(tool):
+    tool.set("removal.on_removed", "delete")
     collibra = tool.sandbox.collibra
     note = collibra.add_attribute_type("Note")
     follows = collibra.add_relation_type("follows", ids.METRIC, ids.METRIC)
@@ -58,6 +59,7 @@ def test_a_migration_keeps_the_stewards_work(tool):
 
 
 def test_the_old_asset_stays_until_every_copy_is_written(tool):
+    tool.set("removal.on_removed", "delete")
     collibra = tool.sandbox.collibra
     note = collibra.add_attribute_type("Note")
     old = migrate(tool, 2)
@@ -78,6 +80,7 @@ def test_the_old_asset_stays_until_every_copy_is_written(tool):
 
 @pytest.mark.parametrize(("route", "status", "left"), [("/comments", 403, 2), ("/tags", 403, 4), ("/comments", 503, 4)])
 def test_unreadable_additions(tool, route, status, left):
+    tool.set("removal.on_removed", "delete")
     migrate(tool, 2)
     tool.sandbox.faults.add("status", "collibra", "GET", route, status=status, times=None)
 
@@ -90,7 +93,6 @@ def test_unreadable_additions(tool, route, status, left):
 
 
 def test_a_retirement_copies_once_and_keeps_the_originals(tool):
-    tool.set("removal.on_removed", "retire")
     collibra = tool.sandbox.collibra
     note = collibra.add_attribute_type("Note")
     follows = collibra.add_relation_type("follows", ids.METRIC, ids.METRIC)
@@ -139,6 +141,7 @@ def html_lines_by_action(tool, section, *flags):
 
 
 def test_the_html_rows_list_the_additions(tool):
+    tool.set("removal.on_removed", "delete")
     collibra = tool.sandbox.collibra
     old = migrate(tool, 2)
     collibra.add_tags(old[0], "audited")
@@ -162,6 +165,7 @@ def test_the_html_rows_list_the_additions(tool):
 
 
 def test_copied_notes_are_held_when_their_type_joins_the_custom_mapping(tool, collibra):
+    tool.set("removal.on_removed", "delete")
     note = collibra.add_attribute_type("Note")
     for old in migrate(tool, 39):
         collibra.add_attribute(old, note, "By a steward")
@@ -202,6 +206,7 @@ def test_an_adopted_asset_has_a_successor_in_the_run_that_switches_to_rules(
 
 @pytest.mark.parametrize("maximum", [None, 1], ids=["several values", "one value"])
 def test_a_value_that_was_edited_after_its_copy_replaces_the_copy(tool, collibra, maximum):
+    tool.set("removal.on_removed", "delete")
     note = collibra.add_attribute_type("Note", maximum=maximum)
     (old,) = migrate(tool, 1)
     value = collibra.add_attribute(old, note, "First")
@@ -250,6 +255,7 @@ def test_copies_that_a_steward_removed_stay_removed_when_the_retired_asset_is_de
     ],
 )
 def test_a_result_whose_key_was_dropped_is_not_copied(tool, collibra, key, type_id):
+    tool.set("removal.on_removed", "delete")
     tool.set(f"collibra.attribute_types.{key}", type_id)
     note = collibra.add_attribute_type("Note")
     (old,) = migrate(tool, 1)
@@ -264,6 +270,7 @@ def test_a_result_whose_key_was_dropped_is_not_copied(tool, collibra, key, type_
 
 
 def test_a_leftovers_note_does_not_replace_an_earlier_copy(tool, soda, collibra):
+    tool.set("removal.on_removed", "delete")
     note = collibra.add_attribute_type("Note")
     collibra.add_attribute(migrate(tool, 1)[0], note, "First")
     assert tool.sync().ok
