@@ -221,6 +221,7 @@ def test_a_forbidden_read_clears_nothing_and_blocks_nothing_else(tool, sandbox, 
 
 
 def test_a_dry_run_shows_it_all_and_writes_nothing(tool, sandbox, estate, orders, mapped):
+    tool.set("owners.mode", "replace")
     mapped("team", "Finance")
     mapped("note", "new")
     mapped("gone", soda_type="number")
@@ -250,7 +251,8 @@ def test_a_table_summary_arrives_in_the_run_that_writes_it(tool, soda, orders, o
     tool.set("dataset_attributes", {ids.QUALITY_SCORE: "score", ids.RESULT: "passes"})
     check = soda.add_check(orders.dataset, "scored")
 
-    for status, failed, score in (("pass", 5, 95), ("fail", 20, 80)):
+    # The dataset's other check passes without row counts, so it scores 100.
+    for status, failed, score in (("pass", 5, 97.5), ("fail", 20, 90)):
         soda.set_result(check, status, 100, failed)
         preview = tool.sync(dry_run=True, **options).to_dict()
         done = tool.sync(**options).to_dict()

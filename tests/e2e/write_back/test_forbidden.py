@@ -11,6 +11,7 @@ from tests.support import warnings_of
 @pytest.fixture
 def pairs(tool, estate):
     tool.set("owners.all_datasets", True)
+    tool.set("owners.max_changes", 23)
     tool.set("http.max_workers", 1)
     estate.own(ids.PHYSICAL_DOMAIN, "domain")
     return [estate.pair(f"table{number:02}", checked=not number) for number in range(23)]

@@ -15,6 +15,7 @@ TABLES = 150
 def owned(tool, collibra, estate):
     """Each dataset with the owners that it should get."""
     tool.set("owners.all_datasets", True)
+    tool.set("owners.max_changes", TABLES)
     domains, groups = [], [collibra.add_group(f"Team {n}", [estate.person(f"member{n}")]) for n in range(4)]
     for n in range(3):
         community = collibra.add_community(f"Unit {n}", ids.COMPANY_COMMUNITY)

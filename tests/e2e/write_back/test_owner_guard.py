@@ -10,7 +10,7 @@ from tests.e2e.sync.helpers import cases
 
 @pytest.fixture
 def pairs(estate):
-    """Three datasets, whose owner is about to be replaced by the owner of the top community."""
+    """Three datasets, which are about to get the owner of the top community."""
     pairs = [estate.pair(name) for name in ("orders", "items", "refunds")]
     estate.own_in_soda(pairs[0], "former")
     estate.own(ids.COMPANY_COMMUNITY, "chief")
@@ -27,11 +27,12 @@ def test_too_many_changes_are_held_until_they_are_allowed(tool, soda, estate, pa
     (hold,) = result.to_dict()["held"]
     assert (result.exit_code, result.counts["held"], result.counts["datasets_with_new_owners"]) == (3, 3, 0)
     assert "--allow-owner-changes 3" in hold["reason"]
-    assert [each["owners"]["new"] for each in hold["dataset_updates"]] == [["chief@shop.example"]] * 3
+    chief, former = "chief@shop.example", "former@shop.example"
+    assert [each["owners"]["new"] for each in hold["dataset_updates"]] == [[chief], [chief, former], [chief]]
     assert [estate.owners(each) for each in pairs] == [{"former"}, set(), set()]
     assert all(each.dataset["attributes"]["data_domain"] for each in pairs)
     assert tool.sync(allow_owner_changes=3).exit_code == 0
-    assert [estate.owners(each) for each in pairs] == [{"chief"}] * 3
+    assert [estate.owners(each) for each in pairs] == [{"chief", "former"}, {"chief"}, {"chief"}]
 
 
 def test_changes_at_the_limit_go_ahead(tool, pairs):
@@ -48,14 +49,6 @@ def test_every_report_shows_held_owners(tool, pairs, tmp_path):
     assert (ran.code, f"! {change} (held)" in ran.out, "held: 3" in ran.out) == (3, True, True)
     assert change in page or json.dumps(change) in page
     assert "The change of owners is held." in tool.command("--explain", "shop.public.orders").out
-
-
-def test_a_mistaken_key_holds_owners_whatever_the_options(tool, estate, pairs):
-    tool.set("owner.mode", "add")
-    result = tool.sync(allow_owner_changes=100)
-    (hold,) = result.to_dict()["held"]
-    assert (result.exit_code, len(hold["dataset_updates"]), estate.owners(pairs[0])) == (3, 3, {"former"})
-    assert "owners: owner" in hold["reason"]
 
 
 @pytest.mark.parametrize("mode", ["replace", "add"])

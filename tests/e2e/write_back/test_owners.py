@@ -6,7 +6,8 @@ from integration.sandbox import ids
 from tests.support import warnings_of
 
 
-def test_owners_arrive_change_and_are_never_emptied(tool, collibra, estate, orders):
+def test_mode_replace_changes_owners_but_never_empties_them(tool, collibra, estate, orders):
+    tool.set("owners.mode", "replace")
     estate.own_in_soda(orders, "former")
     sales, finance = estate.own(orders.table, "sales"), estate.own(orders.table, "finance")
     collibra.add_responsibility(orders.table, estate.person("steward"), ids.DATA_STEWARD_ROLE)
@@ -41,7 +42,7 @@ def test_owners_of_table_domain_and_communities_add_up(tool, collibra, estate, o
     assert (estate.owners(orders), estate.owners(events)) == ({"direct", "domain", "warehouse", "company"}, {"company"})
     tool.assert_in_sync()
 
-    tool.set("owners.inherited", False)
+    tool.set("owners", {"inherited": False, "mode": "replace"})
     tool.sync()
     assert (estate.owners(orders), estate.owners(events)) == ({"direct"}, {"company"})
 
@@ -55,6 +56,7 @@ def test_email_matches_in_any_case(tool, soda, collibra, estate, orders):
 
 
 def test_disabled_users_stop_being_owners(tool, collibra, estate, orders):
+    tool.set("owners.mode", "replace")
     direct, member = estate.person("direct"), estate.person("member")
     collibra.add_responsibility(orders.table, direct)
     collibra.add_responsibility(orders.table, collibra.add_group("Sales", [member, estate.person("stays")]))
@@ -77,12 +79,11 @@ def test_an_owner_without_a_soda_account_is_a_counted_failure_with_a_warning(too
 
     estate.own(orders.table, "sales")
     tool.sync()
-    assert estate.owners(orders) == {"sales"}
+    assert estate.owners(orders) == {"former", "sales"}
     tool.assert_in_sync()
 
 
-def test_mode_add_keeps_the_users_and_groups_that_soda_has(tool, soda, estate, orders):
-    tool.set("owners.mode", "add")
+def test_the_users_and_groups_that_soda_has_stay_by_default(tool, soda, estate, orders):
     soda.set_owners(orders.dataset, [soda.add_user("former@shop.example"), soda.add_group("On call")])
     estate.own(orders.table, "sales")
     tool.sync()
@@ -91,6 +92,7 @@ def test_mode_add_keeps_the_users_and_groups_that_soda_has(tool, soda, estate, o
 
 
 def test_a_group_goes_over_as_a_group_only_when_asked_and_soda_has_it(tool, soda, collibra, estate, orders):
+    tool.set("owners.mode", "replace")
     soda.add_group("sales TEAM")
     for name, member in (("Sales Team", "seller"), ("Finance", "clerk")):
         collibra.add_responsibility(orders.table, collibra.add_group(name, [estate.person(member)]))
@@ -154,6 +156,7 @@ def test_a_refused_read_leaves_the_owners_and_syncs_the_checks(tool, sandbox, es
 
 @pytest.mark.parametrize("status", [None, 500])
 def test_previous_owners_are_logged_even_when_no_reply_confirms_the_change(tool, sandbox, estate, orders, status):
+    tool.set("owners.mode", "replace")
     estate.own_in_soda(orders, "former")
     estate.own(orders.table, "sales")
     sandbox.faults.add("lose_reply", "soda", "POST", times=None, status=status)
