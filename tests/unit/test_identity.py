@@ -4,7 +4,7 @@ from uuid import RFC_4122, UUID
 
 import pytest
 
-from integration.identity import asset_id
+from integration.identity import asset_id, is_in_scan
 
 ORGANISATION = "11111111-2222-4333-8444-555555555555"
 
@@ -38,3 +38,29 @@ def test_the_scope_is_the_organisation_in_the_datasets_url_or_else_its_host(tool
     tool.sync()
 
     assert tool.asset("Any name").id == expected
+
+
+NIGHTLY = ("core3", "shop", "nightly")
+
+
+@pytest.mark.parametrize(
+    ("asset_scope", "dataset", "scope", "expected"),
+    [
+        ((*NIGHTLY, "orders"), "any name", (*NIGHTLY, "orders"), True),
+        ((*NIGHTLY, "orders"), "shop.orders", (*NIGHTLY, "customers"), False),
+        ((*NIGHTLY, "orders"), "shop.orders", NIGHTLY, True),
+        ((*NIGHTLY, "sales.orders"), "shop.sales.orders", NIGHTLY, True),
+        # A table's name is in lower case in its scope, unless the checks file quotes it.
+        ((*NIGHTLY, "orders"), "shop.ORDERS", NIGHTLY, True),
+        ((*NIGHTLY, "ORDERS"), "shop.ORDERS", NIGHTLY, True),
+        (("core3", "shop", "hourly", "orders"), "shop.orders", NIGHTLY, False),
+        (("core3", "dev", "nightly", "orders"), "dev.orders", NIGHTLY, False),
+        (("cloud", ORGANISATION), "shop.orders", NIGHTLY, False),
+    ],
+)
+def test_a_scope_without_a_table_covers_every_table_of_its_scan(asset_scope, dataset, scope, expected):
+    assert is_in_scan(asset_id(asset_scope, "check-1"), dataset, scope) is expected
+
+
+def test_an_asset_with_a_random_id_is_in_no_scan():
+    assert not is_in_scan(ORGANISATION, "shop.orders", NIGHTLY)

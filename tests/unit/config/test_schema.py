@@ -4,18 +4,20 @@ from functools import reduce
 import pytest
 from pydantic import SecretStr, ValidationError
 
-from integration.config import Config, Purpose, load_config
-from integration.config.schema import TableSummary
+from integration.config import Config, Purpose, builtin_ids, load_config
+from integration.config.schema import CUSTOM_KEY, TableSummary
 from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
 from integration.errors import ConfigError
 
 SODA = {"base_url": "https://soda.example", "api_key_id": "id", "api_key_secret": "secret"}
 
 
+def config_with(key, value):
+    return Config.model_validate(reduce(lambda inner, name: {name: inner}, reversed(key.split(".")), value))
+
+
 def validated(key, value):
-    names = key.split(".")
-    document = reduce(lambda inner, name: {name: inner}, reversed(names), value)
-    return reduce(getattr, names, Config.model_validate(document))
+    return reduce(getattr, key.split("."), config_with(key, value))
 
 
 def error_text(**sections):
@@ -42,7 +44,7 @@ def test_accepted_spellings(key, values, expected):
 
 @pytest.mark.parametrize(
     ("value", "expected"),
-    [(" a \r\n", " a "), (b"a\n", "a"), (12, "12"), (SecretStr("a\n"), "a\n"), ("a\udcff", "a\udcff")],
+    [(" a \r\n", " a "), (b"a\n", "a"), (12, "12"), (SecretStr("a\n"), "a"), ("a\udcff", "a\udcff")],
     ids=["text", "bytes", "number", "secret", "not UTF-8"],
 )
 def test_accepted_secrets(value, expected):
@@ -92,3 +94,38 @@ def test_every_field_has_a_description():
 
 def test_table_summary_has_a_key_for_each_summary_attribute():
     assert list(TableSummary.model_fields) == list(SUMMARY_ATTRIBUTES)
+
+
+RESULT = "collibra.attribute_types.check_evaluation_status_attribute"
+COLUMN = "collibra.asset_types.column_asset_type"
+CUSTOM = f"soda.attributes.{CUSTOM_KEY}"
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "is_chosen"),
+    [
+        (RESULT, "Reslt", True),
+        (RESULT, "01975dd9-a7b0-79fb-bb74-2c1f76402663", False),
+        (RESULT, "01975DD9-A7B0-79FB-BB74-2C1F76402663", False),
+        ("removal.retired_status_id", builtin_ids.OBSOLETE.id, True),
+        (COLUMN, builtin_ids.MISPRINTED_COLUMN.id, False),
+        (COLUMN, [builtin_ids.MISPRINTED_COLUMN.id, "Field"], True),
+        (f"{CUSTOM}.description", "Descripton", True),
+        (f"{CUSTOM}.description", "abc-123", False),
+    ],
+)
+def test_a_written_value_is_chosen_unless_it_is_one_of_sodas_placeholders(key, value, is_chosen):
+    assert config_with(key, value).is_chosen(key) is is_chosen
+
+
+def test_a_default_is_not_chosen_even_if_its_section_is_written():
+    config = config_with("removal.active_status_id", "Accepted")
+
+    assert not config.is_chosen("removal.retired_status_id")
+    assert not config.is_chosen(RESULT)
+
+
+def test_the_name_of_a_custom_attribute_may_contain_a_dot():
+    config = config_with(CUSTOM, {"team.name": "abc-123", "team.lead": "Lead"})
+
+    assert [config.is_chosen(f"{CUSTOM}.team.{name}") for name in ("name", "lead")] == [False, True]
