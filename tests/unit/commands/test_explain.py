@@ -108,9 +108,7 @@ def checks_of_two_sources():
 
 def test_suggestions_and_warnings_of_another_data_source_are_left_out():
     checks = checks_of_two_sources()
-    suggestion = Suggestion(
-        datasource="dev", dataset="*", candidates=(SuggestedTable("t"),), datasets=("shop.orders",), is_linked=False
-    )
+    suggestion = Suggestion(datasource="dev", dataset="*", candidates=(SuggestedTable("t"),), datasets=("shop.orders",))
     warning = RunWarning("Ambiguous", "shop.orders (data source dev): a, b", about=("dev",))
     plan = replace(Catalog().plan(checks), suggestions=(suggestion,), warnings=(warning,))
 
@@ -122,5 +120,5 @@ def test_suggestions_and_warnings_of_another_data_source_are_left_out():
 def test_a_table_with_two_data_sources_names_both():
     text = explained("prod", checks_of_two_sources())
 
-    assert "Tables that get checks from several data sources" in text
+    assert "Tables that datasets of several data sources match" in text
     assert "Data sources: dev, prod" in text

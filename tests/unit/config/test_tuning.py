@@ -1,6 +1,7 @@
 import pytest
 
 from integration.config import Purpose, Tuning, load_config
+from integration.errors import ConfigError
 
 SODA = {"base_url": "https://soda.example", "api_key_id": "id", "api_key_secret": "secret"}
 
@@ -20,16 +21,15 @@ def test_the_config_overrides_the_constants_key_by_key():
 @pytest.mark.parametrize(
     ("tuning", "words"),
     [
-        ("fast", "tuning:\n  Invalid, ignored. This is a section"),
-        ({"threads": 4}, "tuning.threads:\n  Unknown key, ignored."),
-        ({"batch_size": 0}, "tuning.batch_size:\n  Invalid, ignored. This should be greater than or equal to 1."),
-        ({"batch_size": {"checks": 5}}, "tuning.batch_size:\n  Invalid, ignored."),
-        ({"batch_size": "${UNSET}"}, "Invalid, ignored. The variable UNSET is not set."),
+        ("fast", "tuning:\n  This is a section"),
+        ({"threads": 4}, "tuning.threads:\n  Unknown key."),
+        ({"batch_size": 0}, "tuning.batch_size:\n  This should be greater than or equal to 1."),
+        ({"batch_size": {"checks": 5}}, "tuning.batch_size:\n  "),
+        ({"batch_size": "${UNSET}"}, "tuning.batch_size:\n  The variable UNSET is not set."),
     ],
 )
-def test_an_invalid_tuning_section_loads_with_a_warning(tuning, words):
-    config = load(tuning).with_tuning(Tuning(batch_size=7))
+def test_an_invalid_tuning_section_is_an_error(tuning, words):
+    with pytest.raises(ConfigError) as raised:
+        load(tuning)
 
-    (warning,) = config.warnings
-    assert words in warning
-    assert config.tuning.batch_size == 7
+    assert words in str(raised.value)

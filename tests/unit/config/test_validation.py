@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from integration.config import load_config
-from integration.config.keys import known_keys
 from integration.config.loading import check_config
 from integration.config.variables import substitute
 from integration.errors import ConfigError
@@ -43,26 +42,18 @@ def load(extra, **environment):
         ({"cleanup": {"on_removed": "retire"}}, "cleanup"),
     ],
 )
-def test_a_mistaken_safety_key_is_recognised(extra, key):
-    assert load(extra).mistaken_safety_keys == (key,)
+def test_a_misspelt_or_misplaced_key_is_an_error(extra, key):
+    with pytest.raises(ConfigError) as raised:
+        load(extra)
+
+    assert f"config: {key}:\n  Unknown key." in str(raised.value)
 
 
-def test_no_other_known_key_is_taken_for_one_when_it_is_misplaced():
-    others = [key for key in known_keys() if not key.startswith(("removal.", "owners."))]
-    names = {name for key in others for name in key.split(".")} - {"stale_after_days"}
-    config = load({"results": dict.fromkeys(names, "x")})
-    assert (len(config.warnings), config.mistaken_safety_keys) == (len(names), ())
-
-
-def test_a_section_of_anchors_only_warns():
-    shared = {"on_removed": "retire"}
-    assert load({"x-shared": shared, "removal": shared}).mistaken_safety_keys == ()
-
-
-def test_strict_makes_any_unknown_key_an_error():
+def test_an_unknown_key_is_only_a_warning_if_strict_is_off():
     assert "Unknown key, ignored" in load({"strict": "false", "colour": "red"}).warnings[0]
-    with pytest.raises(ConfigError, match=r"colour:\n  Unknown key\. The nearest"):
-        load({"strict": " Yes", "colour": "red"})
+    for strict in ({}, {"strict": None}, {"strict": " Yes"}):
+        with pytest.raises(ConfigError, match=r"colour:\n  Unknown key\. The nearest"):
+            load({**strict, "colour": "red"})
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ def page_of(url="", **fields):
 
 
 @pytest.mark.parametrize(
-    ("tested", "failed", "shown"), [(10**6, 1, ">99.99%"), (10, 0, "100%"), (10, 10, "0%"), (0, 0, None)]
+    ("tested", "failed", "shown"), [(10**6, 1, "99.99%"), (10, 0, "100%"), (10, 10, "0%"), (0, 0, None)]
 )
 def test_the_passing_share_is_100_only_when_no_row_failed(tested, failed, shown):
     html = page_of(rows=RowMetrics.of(tested, failed))

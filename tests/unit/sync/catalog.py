@@ -16,6 +16,7 @@ from integration.collibra.model import (
     StoredValue,
     TypeDetails,
 )
+from integration.collibra.names import TablesByName
 from integration.collibra.resolve.attribute_relations import AttributeRelation
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.values import AttributeType
@@ -27,7 +28,7 @@ from integration.sync import run
 from integration.sync.inputs import Inputs, Matches
 from integration.sync.match.classify import Rules, classify
 from integration.sync.match.selection import Selection
-from integration.sync.match.tables import match_tables
+from integration.sync.match.tables import match_tables, with_shared_tables
 from integration.sync.options import Options
 from integration.sync.plan.checks.named_relations import names_to_match
 from integration.sync.read import removals
@@ -57,7 +58,7 @@ RESOLVED = ResolvedConfig(
     table_relation=RelationUse("complies to", "target"),
     attribute_relations=[TO_DIMENSIONS],
     retired_status=builtin_ids.OBSOLETE.id,
-    active_status=builtin_ids.ACCEPTED.id,
+    active_status=builtin_ids.CANDIDATE.id,
     attributes={
         key: attribute_type(each.default.name, each.kinds[0], rich=each.kinds[0] == "String")
         for key, each in BUILTIN_ATTRIBUTES.items()
@@ -92,7 +93,9 @@ def matches(checks, settings):
         return [CatalogAsset(id=name, name=name)] if exists else []
 
     catalog = [CatalogAsset(id=name, name=f"shop>{name}") for name in TABLES]
-    tables = match_tables([each.dataset for each in checks], {}, catalog, settings)
+    datasets = [each.dataset for each in checks]
+    tables = match_tables(datasets, {}, catalog, settings)
+    tables = with_shared_tables(tables, datasets, TablesByName(catalog, ">"), settings)
     columns = {
         (each.dataset.name, each.column): found(
             f"{each.dataset.name}>{each.column}", each.column in TABLES.get(each.dataset.name, ())

@@ -107,12 +107,13 @@ def test_only_the_page_that_failed_is_requested_again(http, client, status):
 
 
 @pytest.mark.parametrize("status", [429, 503])
-def test_an_update_is_sent_again_with_the_same_body(http, client, status):
+def test_an_update_is_sent_again_with_a_new_body(http, client, status):
     http.post(f"{SODA}/datasets/a%2Fb", status=status)
     http.post(f"{SODA}/datasets/a%2Fb", json={"id": "a/b"})
+    bodies = [{"attributes": {"team": "Sales"}}, {"attributes": {"team": "Finance"}}]
 
-    assert client.update_dataset("a/b", {"owners": []}) == {"id": "a/b"}
-    assert [json.loads(call.request.body) for call in http.calls] == [{"owners": []}] * 2
+    assert client.update_dataset("a/b", iter(bodies).__next__) == {"id": "a/b"}
+    assert [json.loads(call.request.body) for call in http.calls] == bodies
 
 
 def test_a_retry_after_beyond_the_limit_fails_without_waiting(http, client, fake_time):

@@ -18,7 +18,11 @@ class FakeSoda:
         self.stored = stored
         self.bodies = []
 
-    def update_dataset(self, dataset_id, body):
+    def dataset(self, dataset_id):
+        return {"id": dataset_id, "name": dataset_id, "cloudUrl": f"https://cloud.soda.io/datasets/{dataset_id}"}
+
+    def update_dataset(self, dataset_id, make_body):
+        body = make_body()
         self.bodies.append(body)
         if error := self.fails(dataset_id, body):
             raise error

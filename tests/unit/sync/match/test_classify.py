@@ -65,7 +65,11 @@ CLASSIFIED = [
     ([asset(KEY)], (DERIVED, KEY, False, True)),
     ([asset(KEY, links="")], (DERIVED, KEY, False, True)),
     ([asset(KEY, creator="earlier account")], (DERIVED, KEY, False, True)),
-    ([asset(KEY, values=[])], (DERIVED, KEY, False, True)),
+    ([asset(KEY, values=["Last Sync Date"])], (DERIVED, KEY, False, True)),
+    ([asset(KEY, values=["Result"])], (DERIVED, KEY, False, True)),
+    ([asset(KEY, links="", values=[])], (DERIVED, KEY, False, True)),
+    # Retiring removes the last-sync date if it cannot set the status.
+    ([asset(KEY, values=[])], (DERIVED, KEY, True, False)),
     ([asset(KEY, status=OBSOLETE)], (DERIVED, KEY, False, True)),
     ([asset(KEY, status=OBSOLETE, values=[])], (DERIVED, KEY, True, False)),
     ([asset(DELETED, links="b")], (DERIVED, DELETED, False, True)),
@@ -129,27 +133,27 @@ def test_earlier_relation_types_give_subjects_only_until_the_conversion(asset_ty
     assert classified.tables_of(catalog.assets[KEY]) == tables
 
 
-@pytest.mark.parametrize("scale", ["fraction", "percent"])
 @pytest.mark.parametrize(
-    ("values", "scores"),
+    ("values", "uses_percent", "score"),
     [
-        ({}, (None, None)),
-        ({"Passing Fraction": 95}, (95, 95)),
-        ({"Passing Fraction": 0}, (0, 0)),
-        ({"Passing Fraction": 1}, (100, 100)),
-        ({"Passing Fraction": 0.95, "Result": True}, (95, 95)),
-        ({"Passing Fraction": 0.95, "Loaded Rows": 100, "Rows Failed": 5}, (95, 95)),
-        ({"Passing Fraction": 0.95, "Loaded Rows": 10000, "Rows Failed": 9905}, (0.95, 0.95)),
-        ({"Passing Fraction": 1, "Loaded Rows": 100, "Rows Failed": 99}, (1, 1)),
-        ({"Passing Fraction": 0.5, "Data Quality Score": 50}, (50, 50)),
-        # Only if nothing on the asset tells does the setting decide.
-        ({"Passing Fraction": 0.5}, (50, 0.5)),
+        ({}, True, None),
+        ({}, False, None),
+        ({"Passing Fraction": 0}, False, 0),
+        ({"Passing Fraction": 95}, True, 95),
+        ({"Passing Fraction": 0.95}, False, 95),
+        ({"Passing Fraction": 1}, True, 1),
+        ({"Passing Fraction": 1}, False, 100),
+        ({"Passing Fraction": 0.95, "Loaded Rows": 100, "Rows Failed": 5}, True, 0.95),
+        ({"Passing Fraction": 0.4, "Data Quality Score": 50}, True, 50),
+        ({"Passing Fraction": 0.4, "Data Quality Score": 50}, False, 50),
     ],
 )
-def test_a_stored_score_is_a_percentage_in_any_scale(values, scores, scale):
-    catalog = Catalog(collibra={"general": {"passing_fraction_scale": scale}})
+def test_a_stored_score_is_read_in_the_configured_scale(values, uses_percent, score):
+    catalog = Catalog()
     catalog.add_asset(KEY)
     for type_id, value in values.items():
         catalog.add_value(KEY, type_id, value, SYNC)
 
-    assert catalog.classified().result_of(catalog.assets[KEY]).score == scores[scale == "percent"]
+    classified = catalog.classified(resolved=replace(RESOLVED, uses_percent=uses_percent))
+
+    assert classified.result_of(catalog.assets[KEY]).score == score

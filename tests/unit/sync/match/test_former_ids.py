@@ -22,7 +22,7 @@ def outcomes(assets, current):
     (check,) = CoreSource([scan(current)], False).read().checks
     catalog = Catalog()
     for table, name, id_from, status, values in assets:
-        key = asset_id((*check.former_ids.scope[:-1], table), composite_id("", "customer_id", id_from))
+        key = asset_id((*check.spelling.scope[:-1], table), composite_id("", "customer_id", id_from))
         catalog.add_asset(key, name=f"shop.{table}>customer_id>{name} {key[-8:]}", display_name=name, status=status)
         for attribute, value in values.items():
             if value:

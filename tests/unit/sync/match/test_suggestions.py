@@ -32,7 +32,9 @@ def suggested(names, tables, kept=None, **fields):
     [
         (["db.a"], ["x>db>a"], []),
         (["db.a"], [], []),
-        (["a"], ["x>a"], [("a", ["x>a"])]),
+        (["a"], ["x>a"], []),
+        (["a"], ["x>db>a"], [("a", ["x>db>a"])]),
+        (["s.a"], ["x>db>s>a"], [("s.a", ["x>db>s>a"])]),
         (["a"], ["hr>a", "shop>dev>a", "shop>prod>a"], [("a", ["shop>prod>a", "shop>dev>a", "hr>a"])]),
         (["db.a"], ["x>a", "x>a"], [("db.a", ["id0", "id1"])]),
         (["db.a[*]?"], ["x>a[*]?"], [("db.a[[][*]][?]", ["x>a[*]?"])]),
@@ -41,8 +43,8 @@ def suggested(names, tables, kept=None, **fields):
         # A glob would take db.c, or db.s.c, from its table.
         (["db.a", "db.b", "db.c"], ["x>a", "x>b", "db>c"], [("db.a", ["x>a"]), ("db.b", ["x>b"])]),
         (["db.a", "db.b", "db.s.c"], ["x>a", "x>b", "db>s>c"], [("db.a", ["x>a"]), ("db.b", ["x>b"])]),
-        (["a", "b", "x.c"], ["x>a", "x>b", "x>c"], [("*", ["x>{name}"])]),
-        (["a", "b"], ["x>a", "x>b", "y>b"], [("a", ["x>a"]), ("b", ["x>b", "y>b"])]),
+        (["a", "b", "db.c"], ["x>db>a", "x>db>b", "x>db>c"], [("*", ["x>db>{name}"])]),
+        (["a", "b"], ["x>db>a", "x>db>b", "y>db>b"], [("a", ["x>db>a"]), ("b", ["x>db>b", "y>db>b"])]),
     ],
 )
 def test_entries(names, tables, expected):

@@ -2,11 +2,17 @@ import pytest
 
 from integration.collibra import names
 from integration.collibra.model import CatalogAsset
-from integration.collibra.names import column_paths, listed
+from integration.collibra.names import TablesByName, column_paths, listed
 from integration.config import load_config
 from integration.errors import ConfigError
 from integration.sync.match import tables as table_matching
-from integration.sync.match.tables import mapped_tables, match_tables, match_warnings, unused_settings
+from integration.sync.match.tables import (
+    mapped_tables,
+    match_tables,
+    match_warnings,
+    unused_settings,
+    with_shared_tables,
+)
 from tests.unit.sync.catalog import config, dataset
 
 TABLE_ID = "0197c620-0000-7000-8000-00000000000a"
@@ -21,23 +27,27 @@ def named(qualified_name, datasource="prod"):
 def match(datasets, names, **sections):
     settings = config(**sections)
     tables = [CatalogAsset(id=TABLE_ID if number == 0 else name, name=name) for number, name in enumerate(names)]
-    return match_tables(datasets, mapped_tables(datasets, settings), tables, settings)
+    matches = match_tables(datasets, mapped_tables(datasets, settings), tables, settings)
+    return with_shared_tables(matches, datasets, TablesByName(tables, ">"), settings)
 
 
 @pytest.mark.parametrize(
-    ("name", "tables", "chosen", "confirmed"),
+    ("name", "tables", "chosen"),
     [
-        ("orders", ["Snowflake Prod>DB>SALES>ORDERS", "Postgres Dev>app>public>orders"], None, False),
-        ("sales.orders", ["a>SALES>ORDERS", "b>sales>orders"], None, True),
-        ("sales.orders", ["a>SALES>ORDERS", "a>sales>orders"], "a>sales>orders", True),
-        ("sales.Orders", ["a>SALES>ORDERS", "a>sales>orders"], None, True),
-        ("customers", ["Oracle HR>PAYROLL>APP>CUSTOMERS"], "Oracle HR>PAYROLL>APP>CUSTOMERS", False),
+        ("orders", ["Snowflake Prod>DB>SALES>ORDERS", "Postgres Dev>app>public>orders"], None),
+        ("sales.orders", ["a>SALES>ORDERS", "b>sales>orders"], None),
+        ("sales.orders", ["a>SALES>ORDERS", "a>sales>orders"], "a>sales>orders"),
+        ("sales.Orders", ["a>SALES>ORDERS", "a>sales>orders"], None),
+        ("customers", ["Oracle HR>PAYROLL>APP>CUSTOMERS"], None),
+        ("app.customers", ["Oracle HR>PAYROLL>APP>CUSTOMERS"], None),
+        ("payroll.app.customers", ["Oracle HR>PAYROLL>APP>CUSTOMERS"], "Oracle HR>PAYROLL>APP>CUSTOMERS"),
+        ("payroll.app.customers", ["EU>HR>PAYROLL>APP>CUSTOMERS"], "EU>HR>PAYROLL>APP>CUSTOMERS"),
     ],
 )
-def test_matching_by_name(name, tables, chosen, confirmed):
+def test_matching_by_name(name, tables, chosen):
     (found,) = match([named(name)], tables).values()
 
-    assert (found.table and found.table.name, found.confirmed) == (chosen, confirmed)
+    assert (found.table and found.table.name, found.confirmed) == (chosen, chosen is not None)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +100,8 @@ def test_two_sources_on_one_table_cause_a_warning_unless_both_are_mapped(entries
 
     warnings = list(match_warnings(datasets, match(datasets, ["dwh>db>orders"], table_mapping=entries)))
 
-    assert [each.case for each in warnings] == ([] if entries else ["dwh>db>orders: dev, prod"])
+    expected = [("dwh>db>orders: dev, prod", (each.id,)) for each in datasets]
+    assert [(each.case, each.about) for each in warnings] == ([] if entries else expected)
     assert all("exclude_datasources" in each.message for each in warnings)
 
 

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from integration.model import RowMetrics
-from tests.unit.sync.catalog import Catalog, check
+from tests.unit.sync.catalog import RESOLVED, Catalog, check
 
 NAMES = ["Same", "same", " Same ", "a>b <i>", "x" * 2100]
 COUNTS = [None, 0, 3, 1000]
@@ -30,15 +30,17 @@ def random_check(dice, number):
 
 
 @pytest.mark.parametrize("first_seed", range(0, 300, 100))
-def test_one_run_converges_and_the_next_changes_nothing(first_seed):
+@pytest.mark.parametrize("on_removed", ["retire", "delete"])
+def test_one_run_converges_and_the_next_changes_nothing(on_removed, first_seed):
     for seed in range(first_seed, first_seed + 100):
         dice = Random(seed)
-        used, new = Catalog(), Catalog()
+        used, new = Catalog(removal={"on_removed": on_removed}), Catalog()
         for _ in range(3):
             checks = [random_check(dice, number) for number in dice.sample(range(4), dice.randint(1, 3))]
             used.sync(checks)
         new.sync(checks)
 
         assert used.plan(checks).changes == (), seed
-        assert used.dump() == new.dump(), seed
-        assert len(used.assets) == len(checks), seed
+        retired = {key for key, each in used.assets.items() if each.status == RESOLVED.retired_status}
+        assert {key: each for key, each in used.dump().items() if key not in retired} == new.dump(), seed
+        assert len(used.assets) == len(checks) + (len(retired) if on_removed == "retire" else 0), seed

@@ -49,7 +49,7 @@ def copy_count(plan):
     ],
 )
 def test_which_values_are_copied(on_old, on_new, writes, copied):
-    catalog = synced(OLD, NEW)
+    catalog = synced(OLD, NEW, on_removed="delete")
     for key, values in ((OLD.key, on_old), (NEW.key, on_new)):
         for value in values:
             catalog.add_value(key, *value)
@@ -88,7 +88,7 @@ def test_which_relations_are_copied(relation, is_on_new, writes, copied):
     [([NEW], 3, []), ([NEW, TWIN], 0, ["is ambiguous"]), ([check("other")], 0, ["are not copied"])],
 )
 def test_only_a_single_successor_gets_copies(live, copies, warnings):
-    plan = with_additions(OLD).plan(live)
+    plan = with_additions(OLD, on_removed="delete").plan(live)
 
     assert copy_count(plan) == copies
     assert all(words in each.message for words, each in zip(warnings, plan.warnings, strict=True))
@@ -110,8 +110,8 @@ def test_nothing_is_copied_again_from_a_retired_asset():
     [
         (False, None, ["create"], 0),
         (True, None, [], 0),
-        (False, 2, ["create", "delete", "delete"], 3),
-        (True, 2, ["delete", "delete", "update"], 3),
+        (False, 2, ["create", "retire", "retire"], 3),
+        (True, 2, ["retire", "retire", "update"], 3),
     ],
 )
 def test_holding_a_removal_holds_its_copies(successor_exists, allowed, actions, copies):

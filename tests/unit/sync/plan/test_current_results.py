@@ -36,35 +36,40 @@ def test_a_stale_check_loses_its_results_keeps_its_date_and_recovers(seconds, is
     assert (shown(catalog)["Soda Status"], shown(catalog)["Rows Failed"]) == ("fail", 2)
 
 
-def test_without_a_limit_old_results_stay_and_one_warning_counts_them():
+def test_by_default_a_pass_is_cleared_after_35_days():
     catalog = Catalog()
 
     plan = catalog.sync([ran("pass", name, days=days) for name, days in (("a", 36), ("b", 90), ("c", 35))])
 
-    (warning,) = plan.warnings
-    assert "35 days ago: 2." in warning.message
-    assert "results.stale_after_days" in warning.message
-    assert ([row.is_stale for row in plan.checks], shown(catalog)["Result"]) == ([True, True, False], True)
+    assert [row.is_stale for row in plan.checks] == [True, True, False]
+    assert ([shown(catalog, name).get("Result") for name in "abc"], plan.warnings) == ([None, None, True], ())
 
 
-def test_an_excluded_check_keeps_its_last_result_until_that_is_stale():
+@pytest.mark.parametrize(
+    ("status", "stale_status", "cleared"),
+    [("pass", "stale", RESULTS), ("fail", "stale", set()), ("warn", "warn", set())],
+)
+def test_an_excluded_check_keeps_its_last_result_unless_that_is_a_stale_pass(status, stale_status, cleared):
     catalog = Catalog(results={"stale_after_days": 7})
-    catalog.sync([ran("warn", days=3)])
+    catalog.sync([ran(status, days=3)])
     before = shown(catalog)
 
     (row,) = catalog.sync([ran("excluded")]).checks
-    assert (shown(catalog), row.check.passed, row.score) == (before, False, 80)
+    assert (shown(catalog), row.check.passed, row.score) == (before, status == "pass", 80)
 
     for _ in range(2):
         plan = catalog.sync([ran("excluded", days=-6)], now=NOW + timedelta(days=6))
-        assert RESULTS.isdisjoint(shown(catalog))
-        assert (shown(catalog)["Soda Status"], shown(catalog)["Last Run Date"]) == ("stale", before["Last Run Date"])
+        assert RESULTS - shown(catalog).keys() == cleared
+        assert (shown(catalog)["Soda Status"], shown(catalog)["Last Run Date"]) == (
+            stale_status,
+            before["Last Run Date"],
+        )
     assert plan.changes == ()
 
 
 @pytest.mark.parametrize(
     ("capabilities", "first", "second", "passes"),
-    [(CORE, 1, 200, False), (CORE, 1, 1, True), (CORE, 2, 1, True), (CORE, -400, 1, True), (CLOUD, 1, 200, True)],
+    [(CORE, 1, 200, False), (CORE, 1, 1, True), (CORE, 2, 1, True), (CORE, -400, 1, True), (CLOUD, 1, 20, True)],
 )
 def test_a_backfill_does_not_replace_a_newer_result(capabilities, first, second, passes):
     catalog = Catalog()
@@ -79,8 +84,10 @@ def test_a_backfill_does_not_replace_a_newer_result(capabilities, first, second,
 def test_a_backfill_removes_no_check_that_was_added_after_it():
     catalog = Catalog()
     catalog.sync([ran("pass", name, days=1) for name in "ab"], capabilities=CORE)
+    backfill = [ran("pass", days=20)]
+    snapshot = replace(catalog.inputs(backfill).snapshot, scanned_at=backfill[0].last_run)
 
-    assert catalog.plan([ran("pass", days=20)], capabilities=CORE).changes == ()
+    assert catalog.plan(backfill, capabilities=CORE, snapshot=snapshot).changes == ()
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ def test_planning_twice_gives_the_same_plan():
 
     plan = catalog.plan(checks)
 
-    assert sorted(change.action for change in plan.changes) == ["create", "delete", "update"]
+    assert sorted(change.action for change in plan.changes) == ["create", "retire", "update"]
     assert len(plan.warnings) == 2
     assert plan == catalog.plan(checks)
 

@@ -50,17 +50,17 @@ def actions(plan):
 def test_allow_removals_must_cover_every_removal_and_other_changes_go_ahead(catalog, allowed, held):
     plan = catalog.plan([check("a", status="fail")], options=Options(allow_removals=allowed))
 
-    assert actions(plan) == ((["update"], ["delete"] * 2) if held else (["update", "delete", "delete"], []))
+    assert actions(plan) == ((["update"], ["retire"] * 2) if held else (["update", "retire", "retire"], []))
 
 
 def test_an_incomplete_listing_holds_removals_whatever_is_allowed(catalog):
     checks = [check("a"), check("b")]
     snapshot = replace(catalog.inputs(checks).snapshot, incomplete_reason="A page was missing")
 
-    assert actions(catalog.plan(checks, snapshot=snapshot, options=Options(allow_removals=9))) == ([], ["delete"])
+    assert actions(catalog.plan(checks, snapshot=snapshot, options=Options(allow_removals=9))) == ([], ["retire"])
 
 
-@pytest.mark.parametrize(("found", "expected"), [("ab", (["delete"], [])), ("abc", ([], [])), (None, ([], ["delete"]))])
+@pytest.mark.parametrize(("found", "expected"), [("ab", (["retire"], [])), ("abc", ([], [])), (None, ([], ["retire"]))])
 def test_a_removal_needs_a_second_complete_listing_without_its_check(catalog, found, expected):
     keys = found and frozenset(check(name).key for name in found)
 
@@ -75,8 +75,8 @@ def test_only_changes_of_checks_are_counted_and_guarded_as_checks(catalog, kind,
 
     plan = guard(Plan(changes=changes), RemovalEvidence(), inputs, planned.catalog, catalog.config.removal)
 
-    assert count_changes(changes, ())["checks_deleted"] == counted
-    assert actions(plan) == (["delete"] * (2 - held), ["delete"] * held)
+    assert count_changes(changes, ())["checks_retired"] == counted
+    assert actions(plan) == (["retire"] * (2 - held), ["retire"] * held)
 
 
 def numbered(*ranges):

@@ -35,9 +35,11 @@ def summary(catalog, table="orders"):
     [
         ([PASSING], (1, 0, True, 100)),
         ([PASSING, FAILING], (2, 1, False, 87.5)),
-        ([PASSING, check("c", status="fail")], (2, 1, False, 100)),
+        ([PASSING, check("c", status="fail")], (2, 1, False, 50)),
         ([check("c", status="notEvaluated")], (1, 0, None, None)),
-        ([PASSING, replace(FAILING, last_run=NOW - timedelta(days=9))], (2, 0, None, 100)),
+        ([PASSING, replace(FAILING, last_run=NOW - timedelta(days=9))], (2, 1, False, 87.5)),
+        ([replace(PASSING, last_run=NOW - timedelta(days=9)), FAILING], (2, 1, False, 75)),
+        ([PASSING, check("c", last_run=NOW - timedelta(days=9))], (2, 0, None, None)),
         ([check("c", "customers")], NONE),
     ],
 )
@@ -85,20 +87,19 @@ WITH_STATUS = replace(
 
 
 @pytest.mark.parametrize(
-    ("status", "age", "limit", "expected"),
+    ("status", "age", "expected"),
     [
-        ("pass", 0, None, ("Passing", True, 0, 0)),
-        ("warn", 0, None, ("Warning", False, 1, 0)),
-        ("fail", 0, None, ("Failing", False, 1, 0)),
-        ("notEvaluated", 0, None, ("Incomplete", None, 0, 1)),
-        ("pass", 40, None, ("Incomplete", None, 0, 1)),
-        ("fail", 40, None, ("Failing", False, 1, 0)),
-        ("pass", 40, 35, ("Incomplete", None, 0, 1)),
-        ("fail", 40, 35, ("Incomplete", None, 0, 1)),
+        ("pass", 0, ("Passing", True, 0, 0)),
+        ("warn", 0, ("Warning", False, 1, 0)),
+        ("fail", 0, ("Failing", False, 1, 0)),
+        ("notEvaluated", 0, ("Incomplete", None, 0, 1)),
+        ("pass", 40, ("Incomplete", None, 0, 1)),
+        ("fail", 40, ("Failing", False, 1, 0)),
+        ("warn", 40, ("Warning", False, 1, 0)),
     ],
 )
-def test_the_health_of_a_table_with_a_passing_check_and_another(status, age, limit, expected):
-    catalog = synced([], results={"stale_after_days": limit})
+def test_the_health_of_a_table_with_a_passing_check_and_another(status, age, expected):
+    catalog = synced([])
 
     catalog.sync([PASSING, check("c", status=status, last_run=NOW - timedelta(days=age))], resolved=WITH_STATUS)
 
