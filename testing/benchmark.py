@@ -127,8 +127,8 @@ class Bench:
 
     def _prepare(self, run):
         """Make the changes that the run has to sync, and return its arguments."""
-        if run == FIRST and self._name in limits.RECOMMENDED:
-            # That config has a limit on owner changes, which a first load exceeds.
+        if run == FIRST:
+            # A first load exceeds the default limit on owner changes.
             return ["--allow-owner-changes", str(DATASETS_WITH_OTHER_OWNERS)]
         if run == TENTH:
             self._estate.rescan(0.1)

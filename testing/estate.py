@@ -60,9 +60,7 @@ class Estate:
         other = self._people[(number + 1) % _PEOPLE][0]
         owner = other if number < DATASETS_WITH_OTHER_OWNERS else in_soda
         soda.set_owners(dataset, [owner])
-        self._owners[dataset["id"]] = {in_soda["email"]}
-        if self._recommended:
-            self._owners[dataset["id"]].add(owner["email"])
+        self._owners[dataset["id"]] = {in_soda["email"], owner["email"]}
         for place in range(CHECKS_PER_DATASET):
             self._add_check(dataset, place)
 
@@ -118,7 +116,8 @@ class Estate:
 
     def core_scan(self):
         """A new Soda Core 3 result for ten checks on the first table. The catalog must have it from now on."""
-        table, tested = "table_00000", self._rows_tested()
+        # A table is linked by name only if its database and schema are given.
+        table, tested = "shop.schema_0.table_00000", self._rows_tested()
         prefix = f"metric-warehouse-{table}"
         metrics = [{"identity": f"{prefix}-row_count", "metricName": "row_count", "value": tested}]
         checks = []
@@ -138,7 +137,7 @@ class Estate:
                 "diagnostics": {"blocks": [], "value": failed},
             }
             checks.append(check)
-            subject = f"dwh>shop>schema_0>{table}>{column}(column)"
+            subject = f"dwh>{table.replace('.', '>')}>{column}(column)"
             self._core_checks[name] = [self._expected_results(tested, failed), [subject]]
         times = dict.fromkeys(("scanStartTimestamp", "scanEndTimestamp"), datetime.now(UTC).isoformat())
         return {"defaultDataSource": "warehouse", **times, "hasErrors": False, "metrics": metrics, "checks": checks}
@@ -225,7 +224,6 @@ class Estate:
 
     def _expected_results(self, tested, failed):
         passed = tested - failed
-        fraction = round(passed / tested, 4)
+        fraction = min(round(passed / tested, 4), 0.9999) if failed else 1
         # Rounding the percentage directly can go the other way at an exact half, such as 98.565.
-        share = round(100 * fraction, 2) if self._recommended else fraction
-        return [[not failed], [tested], [failed], [passed], [share]]
+        return [[not failed], [tested], [failed], [passed], [round(100 * fraction, 2)]]

@@ -63,6 +63,7 @@ def use_every_route(tool, sandbox, monkeypatch):
     sandbox.collibra.add_tags(old_asset, "audited")
     sandbox.collibra.add_comment(old_asset, "<p>Agreed</p>")
     sandbox.soda.checks[ids.STEWARD] = {**sandbox.soda.checks.pop(replaced["id"]), "id": ids.STEWARD}
+    tool.set("removal.on_removed", "delete")
     for flags in ((), ("--test-soda",), ("--test-collibra",), ("--draft-contracts", "drafts")):
         run(*flags)
     for name in ("base_url", "username", "password"):

@@ -9,8 +9,8 @@ from testing.estate import DATASETS_WITH_OTHER_OWNERS, Estate
 from tests.support import command
 
 
-def cost(tool, estate):
-    assert tool.sync().ok
+def cost(tool, estate, **options):
+    assert tool.sync(**options).ok
     assert list(estate.mismatches()) == []
     assert tool.sandbox.overlaps == 0
     return len(tool.sandbox.requests), len(tool.sandbox.writes())
@@ -19,7 +19,8 @@ def cost(tool, estate):
 def test_a_thousand_checks_stay_within_their_request_ceilings(tool, sandbox):
     estate = Estate(sandbox, 1000)
 
-    assert cost(tool, estate)[0] <= CEILINGS["1000", FIRST]["requests"]
+    requests, _ = cost(tool, estate, allow_owner_changes=DATASETS_WITH_OTHER_OWNERS)
+    assert requests <= CEILINGS["1000", FIRST]["requests"]
     requests, writes = cost(tool, estate)
     assert requests <= CEILINGS["1000", IDLE]["requests"]
     assert writes == 0

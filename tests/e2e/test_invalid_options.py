@@ -1,41 +1,34 @@
-"""The command refuses an invalid option. The API warns, and continues with a safe value."""
+"""The command and the API refuse the same invalid options, before any request."""
 
 import pytest
 
-from integration import api
-from integration.sandbox import shop
-from integration.sync.options import Options, invalid_options
+from integration.api import publish_scan
+from integration.errors import ConfigError
 from tests.core_results import item, scan
 
 
 @pytest.mark.parametrize(
-    ("flags", "options", "name", "safe_value"),
+    ("flags", "options", "name"),
     [
-        (["--allow-removals=-1"], {"allow_removals": -1}, "allow_removals", None),
-        (["--allow-removals=inf"], {"allow_removals": float("inf")}, "allow_removals", float("inf")),
-        (["--allow-removals=True"], {"allow_removals": True}, "allow_removals", 1),
-        (["--dataset=*", "--dataset= "], {"datasets": ["*", " "]}, "datasets", ("*",)),
-        (["--dataset=*", "--retire-leftovers"], {"datasets": "*", "retire_leftovers": True}, "retire_leftovers", False),
+        (["--allow-removals=-1"], {"allow_removals": -1}, "allow_removals"),
+        (["--allow-removals=inf"], {"allow_removals": float("inf")}, "allow_removals"),
+        (["--allow-removals=True"], {"allow_removals": True}, "allow_removals"),
+        (["--dataset=*", "--dataset= "], {"datasets": ["*", " "]}, "datasets"),
+        (["--datasource="], {"datasources": [""]}, "datasources"),
+        (["--dataset=*", "--retire-leftovers"], {"datasets": "*", "retire_leftovers": True}, "retire_leftovers"),
     ],
 )
-def test_what_the_command_refuses_is_a_warning_in_the_api(
-    tool, sandbox, caplog, monkeypatch, flags, options, name, safe_value
-):
-    shop.stock(sandbox)
-    assert tool.command(*flags).code == 2
-    used, real = [], api.sync_cloud
-    monkeypatch.setattr(api, "sync_cloud", lambda *arguments: used.append(arguments[1]) or real(*arguments))
+def test_what_the_command_refuses_is_a_config_error_in_the_api(tool, sandbox, flags, options, name):
+    assert (tool.command(*flags).code, sandbox.requests) == (2, [])
 
-    assert tool.sync(dry_run=True, **options).ok
+    with pytest.raises(ConfigError, match=f"The argument {name} is invalid"):
+        tool.sync(**options)
 
-    assert f"The argument {name} is invalid" in caplog.text
-    assert getattr(used[0], name) == safe_value
+    assert sandbox.requests == []
 
 
-def test_publish_scan_warns_too(tool, caplog):
-    assert api.publish_scan(scan(item()), tool.config, allow_removals=-1).ok
-    assert "The argument allow_removals is invalid" in caplog.text
+def test_publish_scan_raises_too(tool, sandbox):
+    with pytest.raises(ConfigError, match="The argument allow_removals is invalid"):
+        publish_scan(scan(item()), tool.config, allow_removals=-1)
 
-
-def test_an_empty_filter_never_selects_everything():
-    assert [each.safe_value for each in invalid_options(Options(datasources=("",)))] == [("",)]
+    assert sandbox.requests == []

@@ -17,7 +17,6 @@ TABLE = "dwh>shop>schema_0>table_00000"
 def estate(tool, sandbox):
     """Thirty checks as Rules, with every summary key."""
     tool.config = sandbox.rule_config()
-    tool.set("collibra.general.passing_fraction_scale", "percent")
     types = {key: each.default.name for key, each in SUMMARY_TYPES.items()}
     for each in SUMMARY_TYPES.values():
         sandbox.collibra.add_attribute_type(each.default.name, each.kinds[0])
@@ -96,7 +95,6 @@ def test_a_new_dataset_does_not_read_the_others(tool, sandbox, soda, estate):
 
 @pytest.mark.parametrize("minutes_later", [-60, 2], ids=["older", "within the clock tolerance"])
 def test_a_check_that_may_have_an_asset_from_the_script_gets_no_second_one(tool, soda, collibra, minutes_later):
-    tool.set("collibra.general.passing_fraction_scale", "percent")
     Estate(tool.sandbox, 20)
     assert tool.sync().ok
     check = add_check(soda, "table_00000", "New", minutes_later)
@@ -121,6 +119,8 @@ def test_a_check_that_moves_updates_the_summaries_of_both_tables(tool, sandbox, 
 def test_a_leftover_whose_check_has_an_asset_elsewhere_is_not_counted(
     tool, sandbox, soda, collibra, estate, is_adopted
 ):
+    # By default, the full sync would retire the leftover.
+    tool.set("removal.on_removed", "keep")
     check = add_check(soda, "table_00001", "Elsewhere", 0)
     if not is_adopted:
         assert tool.sync().ok

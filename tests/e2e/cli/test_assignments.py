@@ -18,7 +18,7 @@ MAPPING = "collibra.domains.soda_collibra_domain_mapping"
 def unassigned(tool):
     config = load_config(tool.config_file())
     with closing(CollibraClient(config, CancelToken())) as client:
-        return resolve(client, config, retires=False).unassigned
+        return resolve(client, config).unassigned
 
 
 @pytest.mark.parametrize(

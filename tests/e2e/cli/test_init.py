@@ -73,11 +73,11 @@ def test_from_init_to_a_finished_sync_with_no_edit(collibra):
     assert checks_in(collibra, ids.DEFAULT_DOMAIN) == 14
 
 
-def test_it_writes_the_recommended_settings():
-    assert "Manager role" in init().out
-    assert setting("general.score") == "rows_or_result"
-    assert setting("general.derive_row_metrics", "soda") is True
-    assert setting("mode", "owners") == "add"
+def test_it_repeats_no_default():
+    init()
+    assert " ".join(yaml.safe_load(written())) == "collibra soda table_summary"
+    assert "general" not in yaml.safe_load(written())["collibra"]
+    assert list(setting("general", "soda")) == ["filter_datasets_to_sync_to_collibra"]
 
 
 @pytest.mark.usefixtures("without_rules")
@@ -376,8 +376,7 @@ def test_names_stay_text(soda, collibra, name):
     name_rulebook(soda, name)
     collibra.roles[ids.OWNER] = replace(collibra.roles[ids.OWNER], name=name)
     init()
-    assert " ".join(yaml.safe_load(written())) == "strict collibra soda results removal owners table_summary"
-    assert yaml.safe_load(written())["removal"] == {"on_removed": "retire", "on_excluded": "retire"}
+    assert " ".join(yaml.safe_load(written())) == "collibra soda table_summary"
     assert setting("domains.soda_collibra_domain_mapping") == {name: domain}
     assert_syncs(collibra)
     assert checks_in(collibra, domain) == 5
@@ -395,8 +394,7 @@ def test_the_config_is_strict_and_fits_the_schema_beside_it():
     init()
     name = re.match(r"# yaml-language-server: \$schema=(.+)", written())[1]
     jsonschema.validate(yaml.safe_load(written()), json.loads(Path(name).read_text()))
-    assert setting("max_changes", "owners") == 20
 
-    CONFIG.write_text(written().replace("\nremoval:", "\nremovals:"), encoding="utf-8")
+    CONFIG.write_text(written().replace("\ntable_summary:", "\ntable_summaries:"), encoding="utf-8")
     ran = command()
-    assert (ran.code, "The nearest known one is removal." in ran.err) == (2, True)
+    assert (ran.code, "The nearest known one is table_summary." in ran.err) == (2, True)

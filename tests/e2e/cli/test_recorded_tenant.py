@@ -23,8 +23,8 @@ def checks(sandbox, credentials, reference):
 
 
 def keep_old_results():
-    config = Path("config.yaml")
-    config.write_text(config.read_text(encoding="utf-8").replace("stale_after_days: 35", "stale_after_days:"), "utf-8")
+    with Path("config.yaml").open("a", encoding="utf-8") as config:
+        config.write("results:\n  stale_after_days: 36500\n")
 
 
 def test_every_evaluated_check_has_a_score_and_those_on_columns_are_on_the_tab(collibra, checks):
@@ -53,7 +53,7 @@ def test_every_evaluated_check_has_a_score_and_those_on_columns_are_on_the_tab(c
     assert all(tab.score is not None and tab.score == tab.quality_score for tab in tabs if tab.result is not None)
 
 
-def test_no_result_older_than_35_days_is_shown(collibra, checks, fake_time):
+def test_no_pass_older_than_35_days_is_shown(collibra, checks, fake_time):
     runs = {
         each["id"]: datetime.fromisoformat(each["lastCheckRunTime"]) for each in checks if "lastCheckRunTime" in each
     }
@@ -66,8 +66,9 @@ def test_no_result_older_than_35_days_is_shown(collibra, checks, fake_time):
     results = (ids.RESULT, ids.PASSING_FRACTION, ids.QUALITY_SCORE, ids.LOADED_ROWS, ids.ROWS_FAILED, ids.ROWS_PASSED)
     with_result = {asset for asset in assets.values() if any(collibra.values(asset, each) for each in results)}
     evaluated = {assets[each["id"]] for each in checks if each["evaluationStatus"] != "notEvaluated"}
+    passes = {assets[each["id"]] for each in checks if each["evaluationStatus"] == "pass"}
     assert (ran.code, len(old), "Checks stale: 383" in ran.out) == (0, 383, True)
-    assert with_result == evaluated - old
+    assert with_result == evaluated - (old & passes)
 
 
 def test_the_printed_list_is_all_that_an_admin_needs(soda, collibra, checks, fake_time):
@@ -92,9 +93,13 @@ def test_the_printed_list_is_all_that_an_admin_needs(soda, collibra, checks, fak
     assert all(f"{place}: yes." in verdict for place in ("checks on columns", "Table page", "Column page"))
 
     assets = {each["id"]: each["asset_id"] for each in json.loads(Path("report.json").read_bytes())["checks"]}
-    stale = [admin.page(assets[key]) for key, run in runs.items() if fake_time.now() - run > timedelta(days=35)]
+    stale = {key: admin.page(assets[key]) for key, run in runs.items() if fake_time.now() - run > timedelta(days=35)}
     assert len(stale) == 383
-    assert all(page["Soda Status"] == "stale" and page["Last Run Date"] and "Result" not in page for page in stale)
+    assert all(page["Last Run Date"] for page in stale.values())
+    shown = {"fail": ("stale", False), "warn": ("warn", False)}
+    assert {key: (page["Soda Status"], page.get("Result")) for key, page in stale.items()} == {
+        each["id"]: shown.get(each["evaluationStatus"], ("stale", None)) for each in checks if each["id"] in stale
+    }
 
     tables = {table.name: table.id for table in collibra.assets_of(ids.TABLE)}
     linked = {

@@ -34,6 +34,7 @@ def before(owners):
 
 @pytest.fixture
 def report(tool, tmp_path, before, owners):
+    tool.set("owners.mode", "replace")
     path = tmp_path / "report.json"
     assert tool.command("--report-json", path).code == 0
     assert owners() == [{"top@shop.example"}] * 3

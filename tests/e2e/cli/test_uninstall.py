@@ -16,7 +16,7 @@ def tables(sandbox, tool, fake_time):
     found = collibra.catalog_tables(soda)
     collibra.assign(ids.TABLE, ids.RESULT)
     tool.set("table_summary", {"result_attribute": ids.RESULT})
-    tool.set("removal.on_removed", "retire")
+    tool.set("collibra.general.datasource_prefixes", {"shop": "dwh"})
     assert tool.sync().ok
     soda.remove_check(gone)
     assert tool.sync().counts["checks_retired"] == 1
@@ -115,10 +115,10 @@ def test_soda_cores_assets_cannot_be_told_apart_without_links(sandbox, tool, tab
 
 
 @pytest.mark.parametrize(
-    ("key", "value", "code"),
-    [("collibra.domains.soda_collibra_default_domain", "Soda Check", 2), ("removals", {"on_removed": "retire"}, 3)],
+    ("key", "value"),
+    [("collibra.domains.soda_collibra_default_domain", "Soda Check"), ("removals", {"on_removed": "retire"})],
 )
-def test_a_typo_in_the_config_stops_the_uninstall(sandbox, tool, tables, key, value, code):
+def test_a_typo_in_the_config_stops_the_uninstall(sandbox, tool, tables, key, value):
     tool.set(key, value)
 
-    assert (tool.command("--uninstall", "--allow-removals", 9).code, sandbox.writes()) == (code, [])
+    assert (tool.command("--uninstall", "--allow-removals", 9).code, sandbox.writes()) == (2, [])

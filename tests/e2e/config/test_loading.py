@@ -148,13 +148,15 @@ def test_all_errors_come_at_once_each_with_its_key_and_before_any_request(tool, 
         assert hint in ran.err.split(f"{key}:\n")[1].splitlines()[0]
 
 
-def test_an_unknown_key_is_a_warning_with_the_nearest_known_one(tool):
+@pytest.mark.parametrize(("strict", "code"), [(None, 2), (False, 0)])
+def test_an_unknown_key_is_named_with_the_nearest_known_one(tool, strict, code):
+    tool.set("strict", strict)
     tool.set("soda.general.sync_monitor", False)
     tool.set("collibra.attribute_types.collira_row_count_attribute", "anything")
 
     ran = tool.command()
 
-    assert ran.code == 0
+    assert (ran.code, bool(tool.sandbox.requests)) == (code, code == 0)
     assert ran.err.count("Unknown key") == 1
     assert "The nearest known one is soda.general.sync_monitors." in ran.err
 

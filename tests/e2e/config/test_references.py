@@ -84,12 +84,11 @@ def test_a_named_status_marks_retired_assets_in_a_run_that_retires_none(tool, co
     tool.sync()
     tool.set("removal.on_removed", "keep")
     by_id = tool.sync()
-    assert not [each for each in tool.sandbox.requests if each.path.endswith("/statuses")]
 
     tool.set("removal.retired_status_id", "obsolete")
 
     assert warnings_of(tool.sync()) == warnings_of(by_id)
-    assert [each for each in tool.sandbox.requests if each.path.endswith("/statuses")]
+    assert sum(each.path.endswith("/statuses") for each in tool.sandbox.requests) == 1
     assert tool.sandbox.writes() == []
 
 

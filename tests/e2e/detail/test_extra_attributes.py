@@ -42,7 +42,7 @@ def test_each_is_off_until_configured(tool, soda):
         tool.set(f"collibra.attribute_types.{key}", type_id)
 
     preview = tool.command("--dry-run").out
-    for line in ("Status: (none) → fail", "Value: (none) → 3", "(none) → 0.95", "#1 Late load", "SELECT * FROM orders"):
+    for line in ("Status: (none) → fail", "Value: (none) → 3", "(none) → 95", "#1 Late load", "SELECT * FROM orders"):
         assert line in preview
     tool.sync()
     assert [len(tool.values("check", type_id)) for type_id in EXTRAS.values()] == [1] * 5
@@ -63,9 +63,7 @@ def test_status_and_measured_value_follow_each_result(tool, soda, orders):
     tool.assert_in_sync()
 
 
-@pytest.mark.parametrize(
-    ("through_mapping", "values"), [(False, [[0.95], [0.98], []]), (True, [[0.05], [0.02], [0.02]])]
-)
+@pytest.mark.parametrize(("through_mapping", "values"), [(False, [[95], [98], []]), (True, [[0.05], [0.02], [0.02]])])
 def test_threshold_changes_and_goes_unless_it_is_the_custom_mappings(tool, soda, orders, through_mapping, values):
     if through_mapping:
         tool.set("collibra.attribute_types.check_threshold_attribute", "")

@@ -14,7 +14,8 @@ ONLY_FAILED = (None, 10, None, None)
 
 @pytest.fixture
 def add(soda, tool):
-    tool.set("soda.general.derive_row_metrics", True)
+    # With the default, a check without a share of passing rows would get a score from its result.
+    tool.set("collibra.general.score", "rows")
     orders = soda.add_dataset("orders")
 
     def add_check(name, rule, value, header="checks for orders:", dataset=orders, end="\n", **fields):
@@ -31,12 +32,12 @@ def rows(tool, name):
 def test_numbers_arrive_change_and_go(tool, soda, add):
     count, missing = add("count", "- row_count > 0", 274_577), add("missing", "- missing_count(email) = 0", 3_331)
     tool.sync()
-    assert rows(tool, "missing") == (274_577, 3_331, 271_246, 0.9879)
+    assert rows(tool, "missing") == (274_577, 3_331, 271_246, 98.79)
     tool.assert_in_sync()
 
     soda.set_result(missing, "pass", value=0)
     tool.sync()
-    assert rows(tool, "missing") == (274_577, 0, 274_577, 1)
+    assert rows(tool, "missing") == (274_577, 0, 274_577, 100)
 
     soda.remove_check(count)
     tool.sync()
@@ -48,11 +49,11 @@ def test_numbers_arrive_change_and_go(tool, soda, add):
     tool.assert_in_sync()
 
 
-def test_off_by_default_and_switching_off_removes_the_numbers(tool, add):
+def test_on_by_default_and_switching_off_removes_the_numbers(tool, add):
     add("missing", "- missing_count(email) = 0", 10)
     tool.sync()
     assert rows(tool, "missing") == ONLY_FAILED
-    del tool.config["soda"]["general"]["derive_row_metrics"]
+    tool.set("soda.general.derive_row_metrics", False)
     tool.sync()
     assert rows(tool, "missing") == NOTHING
 
@@ -61,7 +62,7 @@ def test_off_by_default_and_switching_off_removes_the_numbers(tool, add):
 def test_coverage_on_the_recordings_is_as_documented(tool, soda, reference, recording, expected):
     path = reference / "recorded" / f"soda-cloud-{recording}.json"
     soda.load(path)
-    tool.set("soda.general.derive_row_metrics", True)
+    tool.set("results.stale_after_days", 36500)
     found = {check["id"]: check["rows"] for check in tool.sync(dry_run=True).to_dict()["checks"]}
 
     scored = sum(each["fraction"] is not None for each in found.values())

@@ -15,6 +15,12 @@ def orders(soda, table):
 
 
 @pytest.fixture
+def core_prefix(tool):
+    """A Core 3 scan names only the table, so it takes a prefix to link its checks."""
+    tool.set("collibra.general.datasource_prefixes", {"shop": "dwh"})
+
+
+@pytest.fixture
 def glossary(collibra):
     return collibra.add_domain("Glossary", ids.GOVERNANCE_DOMAIN_TYPE)
 

@@ -120,7 +120,10 @@ def test_only_a_written_link_to_a_live_managed_check_covers(tool, soda, collibra
     assert reasons(tool.sync()) == dict.fromkeys(("by_steward", "deleted", "refused"), "no check")
 
 
+@pytest.mark.usefixtures("core_prefix")
 def test_a_check_from_soda_core_covers_until_it_is_stale(tool, add_critical, fake_time):
+    # By default, a check that is no longer published is retired.
+    tool.set("removal.on_removed", "keep")
     add_critical("customer_id")
     add_critical("total")
 
@@ -131,6 +134,7 @@ def test_a_check_from_soda_core_covers_until_it_is_stale(tool, add_critical, fak
     assert reasons(tool.sync()) == {"customer_id": "only stale checks", "total": "no check"}
 
 
+@pytest.mark.usefixtures("core_prefix")
 def test_a_table_is_in_soda_if_core_checks_another_of_its_columns(tool, collibra, table, add_critical, fake_time):
     collibra.add_column(table, "customer_id")
     add_critical("total")
@@ -243,6 +247,7 @@ def test_the_cost_does_not_grow_with_the_catalog(tool, soda, collibra, orders, g
 
 
 @pytest.mark.parametrize("to_rules", [True, False], ids=["to rules", "to metrics"])
+@pytest.mark.usefixtures("core_prefix")
 def test_a_core_check_covers_before_it_is_converted(tool, sandbox, soda, orders, add_critical, fake_time, to_rules):
     before, after = (sandbox.config(), sandbox.rule_config())[:: 1 if to_rules else -1]
     add_critical("customer_id")

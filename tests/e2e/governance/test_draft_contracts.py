@@ -214,6 +214,7 @@ def test_the_dataset_has_the_name_that_soda_gives_it(tool, soda, collibra, add_c
     ("prefix", "version", "warning"), [("shop.public", "3", "is on Soda v3"), (None, "4", "no database or schema")]
 )
 def test_a_draft_that_cannot_run_as_it_is_has_a_warning(tool, soda, add_column, prefix, version, warning):
+    tool.set("collibra.general.datasource_prefixes", {"warehouse": "dwh"})
     soda.add_dataset("orders", prefix)["datasource"]["version"] = version
     add_column("id", key=True)
 
@@ -268,6 +269,7 @@ def test_the_columns_of_another_table_with_the_same_name_are_not_used(tool, coll
     assert "Datasets with nothing to draft: 1." in draft(tool).out
 
 
+@pytest.mark.usefixtures("core_prefix")
 def test_a_check_from_soda_core_counts_while_its_result_is_current(tool, orders, add_column, fake_time):
     add_column("customer_id", nullable=False)
     assert publish_scan(scan(item(), dataTimestamp=fake_time.now().isoformat()), tool.config).ok

@@ -110,7 +110,7 @@ def test_credentials_in_a_url_are_in_no_output(shop_tool, bucket, url):
     refused = shop_tool.command("--debug", "--report-html", url)
 
     assert "Open s3://bucket/r.html," in demo.out
-    assert refused.code == 0
+    assert refused.code == 3
     assert "--report-html was not delivered" in refused.err
     assert "hunter2" not in demo.text + refused.text
 

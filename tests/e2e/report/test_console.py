@@ -33,7 +33,7 @@ def test_the_completion_report_has_the_known_lines_in_order(tool, soda, collibra
         "⏭️  Datasets skipped: 2",
         "✅ Checks created: 3",
         "🔄 Checks updated: 0",
-        "📝 Attributes created: 15",
+        "📝 Attributes created: 18",
         "🔄 Attributes updated: 0",
         "🔗 Dimension relations created: 1",
         "📋 Table relations created: 1",
@@ -42,7 +42,7 @@ def test_the_completion_report_has_the_known_lines_in_order(tool, soda, collibra
         "❌ Ownership sync failures: 1",
         f"🌐 Requests: {len(tool.sandbox.requests)} ({len(tool.sandbox.writes())} writes) in 0.0 s",
         "",
-        "🎯 Total operations performed: 22",
+        "🎯 Total operations performed: 25",
         RULE,
     ]
 
@@ -53,7 +53,7 @@ def test_further_lines_follow_the_owners_and_stay_out_of_the_total(next_day):
     figures = [int(each) for each in re.findall(r"(?m)^\S+ +\w+ (?:relations )?(?:created|updated): (\d+)$", out)]
     assert len(figures) == 7
     assert f"Total operations performed: {sum(figures)}\n" in out
-    assert "Ownership sync failures: 0\n🧹 Checks deleted: 1\n💤 Checks unchanged: 16\n" in out
+    assert "Ownership sync failures: 0\n📦 Checks retired: 1\n💤 Checks unchanged: 16\n" in out
 
 
 @pytest.mark.parametrize(
@@ -271,13 +271,13 @@ def test_run_sync_logs_the_reason_last(next_day, caplog):
     assert (caplog.records[-1].levelname, caplog.messages[-1][:6]) == ("WARNING", "Held: ")
 
 
-def test_the_reason_follows_a_failed_delivery(next_day, tmp_path):
+def test_a_failed_delivery_is_given_with_the_other_reasons(next_day, tmp_path):
     failures.hold_removals(next_day)
     (tmp_path / "file").touch()
 
     err = next_day.command("--report-json", tmp_path / "file" / "report.json").err
 
-    assert err.index("was not delivered") < err.index("WARNING Held: ")
+    assert err.index("WARNING --report-json was not delivered") < err.index("\n  Held: ")
 
 
 def test_a_write_that_collibra_forbids_ends_with_the_permission_to_ask_for(tool, sandbox):

@@ -81,7 +81,7 @@ def test_the_flag_conflicts_as_the_other_report_flags_do(flags, error):
     assert f"--report-csv {error}" in ran.err
 
 
-def test_a_stale_failure_can_be_found_after_its_result_is_cleared(tool, soda):
+def test_a_stale_failure_stays_and_a_stale_pass_has_no_result(tool, soda):
     tool.set("results.stale_after_days", 7)
     soda.scan_time = datetime.now(UTC) - timedelta(days=40)
     orders = soda.add_dataset("orders")
@@ -91,6 +91,5 @@ def test_a_stale_failure_can_be_found_after_its_result_is_cleared(tool, soda):
     result = tool.sync()
 
     cells = [(row["Check"], row["Result"], row["Failing in Soda"]) for row in rows_of(result.to_csv())]
-    assert cells == [("B failure", "No result", "Yes"), ("A pass", "No result", "No")]
-    assert result.to_html().count("Stale, failing in Soda") == 1
+    assert cells == [("B failure", "Fail", "Yes"), ("A pass", "No result", "No")]
     assert "Stale checks whose last run failed: 1." in result.to_html()

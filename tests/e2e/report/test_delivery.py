@@ -137,23 +137,19 @@ def test_a_failing_gateway_is_logged_without_its_password(tool, gateway, status,
 
     ran = tool.command("--debug", "--metrics-pushgateway", f"http://sync:hunter2@{gateway.address}")
 
-    assert ran.code == 0
-    assert f"ERROR --metrics-pushgateway was not delivered: the Pushgateway {words}" in ran.err
+    assert ran.code == 3
+    assert f"WARNING --metrics-pushgateway was not delivered: the Pushgateway {words}" in ran.err
     assert "hunter2" not in ran.text
     assert list(gateway.groups) == [GROUP]
 
 
-@pytest.mark.parametrize(
-    ("blocked", "arrange", "code"),
-    [*((flag, failures.add_leftover, 0) for flag in FILE_FLAGS), ("--report-json", failures.refuse_a_value, 3)],
-)
-def test_one_failed_delivery_changes_neither_the_exit_code_nor_the_others(shop_tool, blocked, arrange, code):
-    arrange(shop_tool)
+@pytest.mark.parametrize("blocked", FILE_FLAGS)
+def test_one_failed_delivery_needs_attention_and_does_not_stop_the_others(shop_tool, blocked):
     paths = {flag: Path("reports", flag) for flag in FILE_FLAGS}
     paths[blocked].mkdir(parents=True)
 
     ran = shop_tool.command(*(word for pair in paths.items() for word in pair))
 
-    assert ran.code == code
-    assert re.findall(r"ERROR (\S+) was not delivered", ran.err) == [blocked]
+    assert ran.code == 3
+    assert re.findall(r"WARNING (\S+) was not delivered", ran.err) == [blocked]
     assert {path.name for path in Path("reports").iterdir() if path.is_file()} == set(FILE_FLAGS) - {blocked}

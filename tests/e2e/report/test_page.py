@@ -84,12 +84,18 @@ def test_a_run_with_no_checks_says_so(tool):
     assert "had no checks to sync" in page_of(tool).html
 
 
-def test_changes_are_worded_as_planned_or_done_and_link_only_to_assets_that_exist(next_day):
+@pytest.mark.parametrize(
+    ("on_removed", "planned", "done"),
+    [("retire", "To retire", ("Retired", True)), ("delete", "To delete", ("Deleted", False))],
+)
+def test_changes_are_worded_as_planned_or_done_and_link_only_to_assets_that_exist(next_day, on_removed, planned, done):
     def changes(*flags):
         return [(each["action"], bool(each["collibra"])) for each in page_of(next_day, *flags).changes]
 
-    assert changes("--dry-run") == [("To delete", True), ("To change", True), ("To change", True), ("To add", False)]
-    assert changes() == [("Deleted", False), ("Changed", True), ("Changed", True), ("New", True)]
+    next_day.set("removal.on_removed", on_removed)
+
+    assert changes("--dry-run") == [(planned, True), ("To change", True), ("To change", True), ("To add", False)]
+    assert changes() == [done, ("Changed", True), ("Changed", True), ("New", True)]
 
 
 def test_changes_of_dates_alone_fold_into_one_line(shop_tool, fake_time):
@@ -108,8 +114,11 @@ def test_holds_leftovers_and_missing_links_are_listed(next_day):
 
     page = page_of(next_day)
 
-    assert "--allow-removals 1" in page.html
-    assert [(each["action"], each["name"]) for each in page.held] == [("To delete", "Legacy code is filled")]
+    assert "--allow-removals 2" in page.html
+    assert [(each["action"], each["name"]) for each in page.held] == [
+        ("To retire", "old___orders"),
+        ("To retire", "Legacy code is filled"),
+    ]
     assert [each["name"] for each in page.leftovers] == ["old___orders"]
     assert [each["lines"] for each in page.unlinked] == [
         ["Collibra has no table whose name ends in shop>public>returns."]

@@ -37,7 +37,12 @@ def test_the_counts_come_first_and_then_each_change_under_its_dataset(next_day):
         "      Result: false → true",
         "      Open Incidents: #42 Guest checkout drops the customer id (investigating) → (none)",
     } <= set(orders)
-    assert products == ["shop.public.products", "  - Legacy code is filled (delete): its check is no longer in Soda"]
+    assert products[:3] == [
+        "shop.public.products",
+        "  - Legacy code is filled (retire): its check is no longer in Soda",
+        "      Status: Candidate → Obsolete",
+    ]
+    assert all(line.endswith(" → (none)") for line in products[3:])
 
 
 def test_only_a_verbose_preview_has_the_values_of_a_new_asset(next_day):
@@ -88,7 +93,8 @@ def test_holds_and_leftovers_are_named(next_day):
     out = preview(next_day, code=3)
 
     assert "leftovers: 1, removed: 0" in out
-    assert "  ! Legacy code is filled (delete is held)" in out
+    assert "  ! Legacy code is filled (retire is held)" in out
+    assert "  ! old___orders (retire is held): it is a leftover" in out
     assert "  ? old___orders: it has no link to a Soda check" in out
 
 
@@ -148,7 +154,10 @@ def test_a_summary_has_only_the_counts_the_removals_and_the_owners(next_day, sod
         "  @ Owners added in Soda: sales.steward@shop.example, warehouse.owner@shop.example",
         "",
         "shop.public.products",
-        "  - Legacy code is filled (delete): its check is no longer in Soda",
+        "  - Legacy code is filled (retire): its check is no longer in Soda",
+        "",
+        "Assets whose dataset is not known",
+        "  - old___orders (retire): it is a leftover",
     ]
 
 
@@ -170,7 +179,7 @@ def test_the_column_is_named_where_checks_share_a_name(tool, soda):
     titles = [line for line in preview(tool).splitlines() if line.startswith(("  -", "  +"))]
 
     assert titles == [
-        "  - Is filled [column code] (delete): its check is no longer in Soda",
+        "  - Is filled [column code] (retire): its check is no longer in Soda",
         "  + Is unique: pass, not linked",
     ]
 
@@ -191,7 +200,12 @@ def test_a_removal_names_the_check_of_the_same_name_that_stays(tool, soda):
 
 @pytest.mark.parametrize(
     ("status", "stale_after_days", "shown"),
-    [("fail", None, "fail (stale)"), ("fail", 7, "stale"), ("notEvaluated", 90, "not evaluated")],
+    [
+        ("fail", None, "fail (stale)"),
+        ("pass", None, "stale"),
+        ("pass", 90, "pass"),
+        ("notEvaluated", 90, "not evaluated"),
+    ],
 )
 def test_a_new_asset_is_listed_with_the_result_that_it_will_show(tool, soda, status, stale_after_days, shown):
     tool.set("results.stale_after_days", stale_after_days)

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -15,13 +16,19 @@ from tests.support import CUSTOM_MAPPING, ROOT, warnings_of
 
 
 @pytest.fixture
-def publish(tool):
+def publish(tool, fake_time):
+    # The scans have fixed dates, and must not be stale.
+    fake_time.advance(seconds=(datetime(2026, 3, 9, 9, tzinfo=UTC) - fake_time.now()).total_seconds())
     config = {name: section for name, section in tool.config.items() if name != "soda"}
     return lambda results, **options: publish_scan(results, config, **options)
 
 
 def names(tool):
     return sorted(asset.display_name for asset in tool.assets())
+
+
+def retired_names(tool):
+    return sorted(asset.display_name for asset in tool.assets() if asset.status_id == ids.OBSOLETE)
 
 
 def published(result):
@@ -92,12 +99,12 @@ def test_a_tables_checks_name_its_domain(tool, collibra, publish, other, domain,
     assert ("names no single domain" in warnings_of(result)) is warns
 
 
-@pytest.mark.parametrize(("prune", "left"), [(False, "ABCDE"), (True, "ACDE")])
-def test_only_prune_removes_and_only_in_the_scans_scopes(tool, publish, prune, left):
+@pytest.mark.parametrize(("prune", "retired"), [(False, []), (True, ["B"])])
+def test_only_prune_removes_and_only_in_the_scans_scopes(tool, publish, prune, retired):
     publish([scan(item(), item("B"), item("C", "customers"), item("D", None)), scan(item("E"), definitionName="other")])
 
     assert publish(scan(item()), prune=prune).ok
-    assert names(tool) == list(left)
+    assert (names(tool), retired_names(tool)) == (list("ABCDE"), retired)
 
 
 @pytest.mark.parametrize(
@@ -114,6 +121,7 @@ def test_an_incomplete_scan_is_published_and_removes_nothing(tool, publish, inco
     result = publish(incomplete, prune=prune, allow_removals=9)
 
     assert (result.exit_code, names(tool), tool.values("A", ids.RESULT)) == (exit_code, ["A", "B"], [True])
+    assert (retired_names(tool), tool.values("B", ids.RESULT)) == ([], [False])
     assert why in warnings_of(result)
 
 
