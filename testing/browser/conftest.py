@@ -71,6 +71,7 @@ def preview(folder):
     """A dry run with one removal, one change of owners, one new check, one edited check and one new date."""
     with Sandbox() as sandbox:
         soda, collibra, tool = sandbox.soda, sandbox.collibra, Tool(sandbox, folder)
+        tool.set("owners.mode", "replace")
         orders = soda.add_dataset("orders")
         lines = [f"  column_{number} IS NOT NULL AND" for number in range(40)]
         edited = soda.add_check(orders, "Edited", definition="\n".join(["SELECT first", *lines, "total > 10"]))
@@ -110,7 +111,7 @@ def recorded_preview(folder):
                 steward = sandbox.collibra.add_user("steward@shop.example")
                 for table in tables.values():
                     sandbox.collibra.add_responsibility(table, steward)
-            ran = tool.command(*flags)
+            ran = tool.command("--allow-owner-changes", len(tables), *flags)
             assert ran.code == 0
     return folder / "recorded.html", ran.out
 
@@ -141,6 +142,7 @@ def no_tables(folder):
     """Collibra has no tables, and no check has row counts. One name is a formula, and one check is of freshness."""
     with Sandbox() as sandbox:
         soda, tool = sandbox.soda, Tool(sandbox, folder)
+        tool.set("collibra.general.score", "rows")
         orders = soda.add_dataset("orders")
         soda.add_check(orders, "Row count is usual", value=12)
         soda.add_check(orders, '=1+1, "café"\nnext line', "fail", value=3)
@@ -175,5 +177,5 @@ def partly_off(folder):
         tool = Tool(sandbox, folder)
         tool.set("collibra.attribute_types.check_evaluation_status_attribute", UNKNOWN_ID)
         tool.set("collibra.relation_types.table_column_to_check_relation_type", UNKNOWN_ID)
-        assert tool.command("--dataset", "orders", "--report-html", "partly-off.html").code == 0
+        assert tool.command("--dataset", "orders", "--report-html", "partly-off.html").code == 3
     return folder / "partly-off.html"

@@ -52,13 +52,13 @@ def test_a_shared_link_restores_the_filters_and_section_links_keep_them(problems
         NOTE
         + """note("checks"); seen.chips = texts("#filters [name]");
         one("nav a").click(); seen.fragment = location.hash; seen.focus = document.activeElement.id;""",
-        fragment="#result=pass&stale=true&q=old",
+        fragment="#result=none&stale=true&q=old",
     )
 
     assert seen == {
         "checks": ["Old and without a table"],
-        "chips": ["Result: Passing", "Age: Stale"],
-        "fragment": "#result=pass&stale=true&q=old",
+        "chips": ["Result: No result", "Age: Stale"],
+        "fragment": "#result=none&stale=true&q=old",
         "focus": "unlinked-title",
     }
 
@@ -198,7 +198,7 @@ def test_a_search_ignores_the_pages_own_notes_and_finds_stale_checks(no_tables, 
     ("words", "checks"),
     [
         ("failing", ["Total is valid", "Name is valid"]),
-        ("no result", ["Did not run"]),
+        ("no result", ["Old and without a table", "Did not run"]),
         ("not linked", ["Old and without a table"]),
     ],
 )

@@ -81,7 +81,7 @@ def test_a_print_without_filters_has_what_needs_attention_and_first_says_what_is
     assert seen == {
         "top": "This print has the summary and what needs attention. Rows left out: 3 from “Checks in Soda”,"
         " 7 from “What changed”. Filter the page to print them.",
-        "checks": ["Total is valid", "Name is valid", "Did not run", "Old and without a table"],
+        "checks": ["Total is valid", "Name is valid", "Old and without a table", "Did not run"],
         "unlinked": 1,
     }
 

@@ -31,7 +31,7 @@ def test_the_demo_page_shows_what_fails_what_changed_and_what_did_not_link(demo)
     assert seen["datasets"][0][3] == "✕Failing"
     assert [round(4 * width / sum(seen["bar"]), 1) for width in seen["bar"]] == [1, 1, 2]
     assert len(set(seen["patterns"])) == 4
-    assert [row[0] for row in seen["changes"]] == ["Deleted", "Changed", "Changed", "New", "On table", "On table"]
+    assert [row[0] for row in seen["changes"]] == ["Retired", "Changed", "Changed", "New", "On table", "On table"]
     assert "Rows Failed: 3331 → 0" in seen["changes"][2][2]
     assert "no table whose name ends in shop>public>returns" in seen["unlinked"][0][1]
 
@@ -49,8 +49,10 @@ def test_users_text_stays_text(odd_names):
         seen.schemes = all("section a").map((link) => link.protocol);""",
     )
 
-    for name in ("checks", "rejects", "unlinked", "leftovers", "changes"):
+    for name in ("checks", "rejects", "unlinked", "leftovers"):
         assert sorted(seen[name]) == sorted(MARKUP), name
+    # Each name is that of a new asset and of a retired leftover.
+    assert sorted(seen["changes"]) == sorted(MARKUP * 2)
     assert sorted(seen["datasets"]) == sorted(f"shop.public.{text}" for text in MARKUP)
     assert sorted(seen["dimensions"]) == sorted(MARKUP)
     assert seen["coverage"] == MARKUP[:1]
@@ -145,10 +147,10 @@ def test_scores_are_shown_by_domain_dimension_and_dataset(problems):
         seen.totals = all("#totals button").map((each) => each.innerText.replace("\\n", " "));""",
     )
 
-    assert seen["domains"]["Sales"] == seen["datasets"]["shop.public.orders"] == "90% from 2 of 3 checks"
+    assert seen["domains"]["Sales"] == seen["datasets"]["shop.public.orders"] == "93.33%"
     assert seen["datasets"]["shop.public.équipe"] == "75% from 2 of 3 checks"
     assert seen["dimensions"] == {"Validity": "76.67%", "Timing": "100%", "(no dimension)": "100% from 2 of 4 checks"}
-    assert seen["totals"] == ["2 Failing", "0 Warning", "1 No result", "4 Passing", "1 Stale", "1 Not linked"]
+    assert seen["totals"] == ["2 Failing", "0 Warning", "2 No result", "3 Passing", "1 Stale", "1 Not linked"]
 
 
 def test_a_sync_that_links_nothing_is_amber_and_has_no_empty_scores_and_freshness_is_in_days(no_tables):

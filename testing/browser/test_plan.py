@@ -14,7 +14,7 @@ def test_changes_are_counted_by_kind_with_removals_and_owners_first(preview):
     )
 
     assert seen["kinds"] == ["Removals: 1", "Owner changes: 1", "Changed checks: 1", "New checks: 1"]
-    assert seen["order"] == ["To delete", "Owners", "To change", "To add"]
+    assert seen["order"] == ["To retire", "Owners", "To change", "To add"]
     assert [row[2] for row in seen["owners"]] == [
         "Owners added in Soda: steward@shop.example\nOwners removed in Soda: former@shop.example"
     ]
@@ -36,7 +36,13 @@ def test_the_page_and_the_console_agree_on_the_recordings(recorded_preview):
 def test_a_removal_has_its_reason_and_column_and_a_new_asset_its_values(preview):
     removal, *_, new = look(preview, 'seen.rows = cells("changes");')["rows"]
 
-    assert removal[1:3] == ["Is filled\nshop.public.orders · legacy_code", "Reason: its check is no longer in Soda"]
+    assert removal[1] == "Is filled\nshop.public.orders · legacy_code"
+    assert removal[2].splitlines() == [
+        "Reason: its check is no longer in Soda",
+        "Status: Candidate → Obsolete",
+        "Passing Fraction: 100 → (none)",
+        "Result: true → (none)",
+    ]
     assert {"Result: false", "Rows Failed: 7", "Loaded Rows: 200"} <= set(new[2].splitlines())
 
 

@@ -31,6 +31,8 @@ def open_shop(tool, page):
         database.execute(_TABLES)
     tool.sandbox.collibra.add_table("dwh>shop>main>orders", ["id", "customer_id", "status", "amount", "Sales Region"])
     tool.sandbox.collibra.add_table("dwh>shop>main>customers", ["id"])
+    # The scans do not name the database, so it takes a prefix to link their checks.
+    tool.set("collibra.general.datasource_prefixes", {"shop": "dwh>shop"})
     save_config(tool)
     write_examples(page)
 
@@ -57,11 +59,16 @@ def run(program, *arguments):
 
 
 def catalog(tool):
-    """By check name: result, loaded, failed, passed and fraction."""
+    """The assets that are not retired, by check name: result, loaded, failed, passed and score."""
     values = tool.sandbox.collibra.values
+    active = [asset for asset in tool.assets() if asset.status_id != ids.OBSOLETE]
     found = {
         asset.display_name: tuple(next(iter(values(asset.id, kind)), None) for kind in (ids.RESULT, *_ROWS))
-        for asset in tool.assets()
+        for asset in active
     }
-    assert len(found) == len(tool.assets())
+    assert len(found) == len(active)
     return found
+
+
+def without_passes(checks):
+    return {name: (None,) * len(row) if row[0] else row for name, row in checks.items()}

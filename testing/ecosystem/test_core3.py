@@ -11,14 +11,14 @@ from soda.scan import Scan
 
 from integration.api import publish_scan
 from integration.sandbox import ids
-from testing.ecosystem.examples import blocks, catalog, open_shop, run
+from testing.ecosystem.examples import blocks, catalog, open_shop, run, without_passes
 from tests.support import warnings_of
 
 EXAMPLE = {
-    "row_count > 0": (True, 1000, None, None, None),
-    "Orders have a customer": (False, 1000, 50, 950, 0.95),
-    "Status is known": (True, 1000, 40, 960, 0.96),
-    "No negative amounts": (False, 1000, 3, 997, 0.997),
+    "row_count > 0": (True, 1000, None, None, 100),
+    "Orders have a customer": (False, 1000, 50, 950, 95),
+    "Status is known": (True, 1000, 40, 960, 96),
+    "No negative amounts": (False, 1000, 3, 997, 99.7),
 }
 EU = "\"Sales Region\" = 'EU'"
 LONG_LINE = "missing_count(customer_id) between 0.{0} and 1.{0}".format("0" * 60)
@@ -110,27 +110,27 @@ def test_row_metrics_of_every_kind_of_check(tool):
     assert not result["hasErrors"]
     assert publish_scan(result, tool.config).ok
     assert catalog(tool) == {
-        "dataset filter": (False, 400, 20, 380, 0.95),
-        "dataset filter with count": (False, 400, 16, 384, 0.96),
-        "check filter": (True, 200, 10, 190, 0.95),
-        "filter with no row count": (False, None, 5, None, None),
-        "filtered row count": (True, 7, None, None, None),
-        "no sample": (False, 1000, 40, 960, 0.96),
-        "none missing": (True, 1000, 0, 1000, 1),
-        "long line": (False, 1000, 50, 950, 0.95),
-        "duplicates": (False, 1000, None, None, None),
-        "duplicate pairs": (True, 1000, None, None, None),
-        "reference": (False, 1000, 190, 810, 0.81),
-        "reverse reference": (False, 1000, None, None, None),
-        "query": (False, None, 150, None, None),
-        "comparison": (False, 1000, None, None, None),
-        "average": (True, None, None, None, None),
-        "schema": (True, None, None, None, None),
-        "group [EU]": (False, None, None, None, None),
-        "group [US]": (True, None, None, None, None),
-        "no row count": (True, None, 0, None, None),
-        "empty returns": (True, 0, 0, 0, None),
-        "no table": (False, None, 3, None, None),
+        "dataset filter": (False, 400, 20, 380, 95),
+        "dataset filter with count": (False, 400, 16, 384, 96),
+        "check filter": (True, 200, 10, 190, 95),
+        "filter with no row count": (False, None, 5, None, 0),
+        "filtered row count": (True, 7, None, None, 100),
+        "no sample": (False, 1000, 40, 960, 96),
+        "none missing": (True, 1000, 0, 1000, 100),
+        "long line": (False, 1000, 50, 950, 95),
+        "duplicates": (False, 1000, None, None, 0),
+        "duplicate pairs": (True, 1000, None, None, 100),
+        "reference": (False, 1000, 190, 810, 81),
+        "reverse reference": (False, 1000, None, None, 0),
+        "query": (False, None, 150, None, 0),
+        "comparison": (False, 1000, None, None, 0),
+        "average": (True, None, None, None, 100),
+        "schema": (True, None, None, None, 100),
+        "group [EU]": (False, None, None, None, 0),
+        "group [US]": (True, None, None, None, 100),
+        "no row count": (True, None, 0, None, 100),
+        "empty returns": (True, 0, 0, 0, 100),
+        "no table": (False, None, 3, None, 0),
     }
     assert tool.related("none missing") == ["dwh>shop>main>orders>Sales Region(column)"]
     assert tool.related("no row count") == ["dwh>shop>main>customers>id(column)"]
@@ -142,7 +142,7 @@ def test_a_users_metric_called_row_count_is_nobodys_row_count(tool, sql):
 
     publish_scan(scanned(f"checks for orders:\n{own}  - missing_count(customer_id) = 0: {{name: other}}"), tool.config)
 
-    assert catalog(tool) == {"own": (False, None, None, None, None), "other": (False, None, 50, None, None)}
+    assert catalog(tool) == {"own": (False, None, None, None, 0), "other": (False, None, 50, None, 0)}
 
 
 @pytest.mark.parametrize("scan_definition", [None, "nightly"])
@@ -199,20 +199,21 @@ def test_a_check_that_did_not_run_is_not_pruned(tool, check, why):
     assert set(catalog(tool)) == {"Schema Check", "A"}
 
 
-def test_an_sql_error_that_empties_the_result_prunes_nothing(tool):
+def test_an_sql_error_that_empties_the_result_clears_the_passes_and_prunes_nothing(tool):
     publish_scan(scanned(Path("checks.yml").read_text()), tool.config)
     broken = scanned("checks for orders:\n  - row_count > 0\n  - min(nope) > 0")
 
     assert broken["checks"] == []
     assert publish_scan(broken, tool.config, prune=True).exit_code == 3
-    assert catalog(tool) == EXAMPLE
+    assert catalog(tool) == without_passes(EXAMPLE)
 
 
-def test_prune_removes_a_deleted_check(tool):
+def test_prune_retires_a_deleted_check(tool):
     publish_scan(scanned(Path("checks.yml").read_text()), tool.config)
 
     assert publish_scan(scanned("checks for orders:\n  - row_count > 0"), tool.config, prune=True).ok
     assert set(catalog(tool)) == {"row_count > 0"}
+    assert len(tool.assets()) == len(EXAMPLE)
 
 
 def test_a_check_keeps_one_asset_whatever_its_variables_hold(tool):
@@ -292,6 +293,8 @@ def test_a_check_is_linked_to_the_table_in_the_schema_that_was_scanned(tool, col
 
 
 def test_freshness_is_in_milliseconds(tool):
+    # The scan has a fixed date, and must not be stale.
+    tool.set("results.stale_after_days", 36500)
     tool.set("collibra.attribute_types.check_measured_value_attribute", ids.MEASURED_VALUE)
     with duckdb.connect("shop.duckdb") as connection:
         connection.execute("create table loads as select timestamp '2026-03-01 04:30:00' as loaded")

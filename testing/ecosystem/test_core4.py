@@ -9,13 +9,13 @@ from soda_core.contracts import verify_contract_locally
 from integration.api import publish_scan
 from integration.sandbox import ids
 from integration.soda.core.source import CoreSource
-from testing.ecosystem.examples import catalog, open_shop, run
+from testing.ecosystem.examples import catalog, open_shop, run, without_passes
 from tests.support import CUSTOM_MAPPING, warnings_of
 
 EXAMPLE = {
-    "Row count meets expected threshold": (True, 1000, None, None, None),
-    "Orders have a customer": (False, 1000, 50, 950, 0.95),
-    "Status is known": (True, 1000, 40, 960, 0.96),
+    "Row count meets expected threshold": (True, 1000, None, None, 100),
+    "Orders have a customer": (False, 1000, 50, 950, 95),
+    "Status is known": (True, 1000, 40, 960, 96),
 }
 EVERY_KIND = """
 dataset: shop/main/orders
@@ -67,13 +67,13 @@ def test_row_metrics_of_every_kind_of_check(tool):
 
     assert publish_scan(verified(EVERY_KIND), tool.config).ok
     assert catalog(tool) == {
-        "expression": (False, 1000, 3, 997, 0.997),
-        "query": (False, None, 150, None, None),
-        "metric": (True, None, None, None, None),
-        "schema": (True, None, None, None, None),
-        "filtered": (False, 200, 10, 190, 0.95),
-        "invalid": (False, 1000, 190, 810, 0.81),
-        "duplicate": (False, 1000, 900, 100, 0.1),
+        "expression": (False, 1000, 3, 997, 99.7),
+        "query": (False, None, 150, None, 0),
+        "metric": (True, None, None, None, 100),
+        "schema": (True, None, None, None, 100),
+        "filtered": (False, 200, 10, 190, 95),
+        "invalid": (False, 1000, 190, 810, 81),
+        "duplicate": (False, 1000, 900, 100, 10),
     }
     assert tool.values("metric", ids.MEASURED_VALUE) == [1500]
     assert "2020-01-31" in tool.values("invalid", ids.DESCRIPTION)[0]
@@ -110,7 +110,7 @@ def test_prune_spares_checks_that_a_selector_excludes(tool):
     session = verified(without_row_count, check_paths=["columns.status.checks.invalid"])
     result = publish_scan(session, tool.config, prune=True)
 
-    assert (result.ok, result.counts["checks"], result.counts["checks_deleted"]) == (True, 1, 1)
+    assert (result.ok, result.counts["checks"], result.counts["checks_retired"]) == (True, 1, 1)
     assert catalog(tool) == {name: EXAMPLE[name] for name in ("Orders have a customer", "Status is known")}
 
 
@@ -125,14 +125,14 @@ def test_a_check_that_was_not_evaluated_loses_its_result(tool):
     assert catalog(tool)["Orders have a customer"] == (None,) * 5
 
 
-def test_a_contract_with_a_mistake_changes_nothing(tool):
+def test_a_contract_with_a_mistake_only_clears_the_passes(tool):
     publish_scan(verified(), tool.config)
 
     result = publish_scan(verified(example_with("- missing:", "- mising:")), tool.config, prune=True)
 
     assert result.exit_code == 3
     assert "had errors" in warnings_of(result)
-    assert catalog(tool) == EXAMPLE
+    assert catalog(tool) == without_passes(EXAMPLE)
 
 
 def test_a_contract_with_errors_and_no_checks_exits_3_without_prune(tool):
@@ -166,7 +166,7 @@ def test_a_failure_is_published_when_two_checks_have_one_identity(tool, order):
 
     result = publish_scan(session, tool.config)
 
-    assert catalog(tool) == {"bad": (False, 1000, 3, 997, 0.997)}
+    assert catalog(tool) == {"bad": (False, 1000, 3, 997, 99.7)}
     assert "shop.main.orders: bad, good" in warnings_of(result)
 
 
@@ -183,6 +183,8 @@ def test_a_threshold_is_read_in_any_yaml_style(threshold):
 
 @pytest.mark.parametrize("unit", ["minute", "hour", "day"])
 def test_freshness_is_in_milliseconds_and_the_definition_names_the_type(tool, unit):
+    # The scan has a fixed date, and must not be stale.
+    tool.set("results.stale_after_days", 36500)
     tool.set("collibra.attribute_types.check_measured_value_attribute", ids.MEASURED_VALUE)
     contract = f"""
 dataset: shop/main/orders

@@ -255,15 +255,19 @@ def test_for_each_is_published_for_a_table_that_the_map_leaves_out(tool, load):
 
 
 @pytest.mark.parametrize(
-    ("settings", "words"), [({}, "failed_rows.location cannot be used"), ({"exclude": "id"}, "failed_rows.exclude")]
+    ("settings", "words", "published"),
+    [({}, "failed_rows.location cannot be used", EXAMPLE), ({"exclude": "id"}, "failed_rows.exclude", {})],
+    ids=["unusable location", "unknown key"],
 )
-def test_samples_that_are_not_stored_fail_the_step_and_hide_no_result(tool, load, tmp_path, settings, words):
+def test_samples_that_are_not_stored_fail_the_step_and_hide_no_outcome(
+    tool, load, tmp_path, settings, words, published
+):
     tool.set("failed_rows", {"location": str(tmp_path / "checks.yml"), **settings})
     save_config(tool)
 
     result = materialize(load())
 
-    assert (outcomes(result), catalog(tool)) == (EXAMPLE_OUTCOMES, EXAMPLE)
+    assert (outcomes(result), catalog(tool)) == (EXAMPLE_OUTCOMES, published)
     assert words in failure(result).description
 
 

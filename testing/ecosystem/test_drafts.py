@@ -76,6 +76,7 @@ def tool(sandbox, tmp_path):
                     collibra.add_relation(ids.ALLOWED_VALUE, column, value)
     tool = Tool(sandbox, tmp_path)
     tool.set("critical_columns.tag", "critical")
+    tool.set("collibra.general.datasource_prefixes", {"shop": "dwh>shop"})
     return tool
 
 
