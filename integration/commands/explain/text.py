@@ -17,6 +17,7 @@ from integration.report.text import one_line
 from integration.sync.inputs import Inputs
 from integration.sync.match.classify import Catalog, CheckAsset
 from integration.sync.match.selection import attribute_texts
+from integration.sync.match.tables import SHARED_TABLE, TableMatch
 from integration.sync.plan.changes import AssetChange, CheckRow, Plan, Suggestion
 from integration.sync.plan.checks.relations import why_no_table
 from integration.util.text import matches_glob
@@ -299,10 +300,9 @@ class _Explainer:
                 yield _Step("Rejected", reject.message)
 
     def _warnings(self, dataset: Dataset) -> Iterator[_Step]:
-        about = {each.message: each.about for each in self._plan.warnings if dataset.id in each.about}
-        for message, dataset_ids in sorted(about.items()):
-            sources = sorted({each.datasource for each in self._inputs.snapshot.datasets if each.id in dataset_ids})
-            details = [f"Data sources: {', '.join(sources)}"] if len(sources) > 1 else []
+        sources = self._inputs.matches.tables.get(dataset.id, TableMatch()).shared_by
+        for message in sorted({each.message for each in self._plan.warnings if dataset.id in each.about}):
+            details = [f"Data sources: {', '.join(sources)}"] if message == SHARED_TABLE else []
             yield _Step("Warning", f"{message.rstrip('.')}.", details=details)
 
 

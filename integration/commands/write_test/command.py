@@ -21,6 +21,7 @@ from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
 from integration.errors import ServiceError, SyncError
 from integration.model import Code, Link, Links
 from integration.sync.result import ExitCode
+from integration.util import clock
 from integration.util.concurrency import CancelToken
 from integration.util.json_values import Json
 
@@ -219,7 +220,7 @@ def sample_values(attribute: AttributeType, form: Literal["text", "code", "link"
     elif attribute.kind == "Boolean":
         first, second = True, False
     elif attribute.kind == "Date":
-        first, second = datetime(2025, 1, 31, tzinfo=UTC), datetime(2025, 7, 1, tzinfo=UTC)
+        first, second = clock.now(), datetime(2025, 7, 1, tzinfo=UTC)
     elif attribute.kind == "Numeric" and attribute.integer:
         first, second = 1, 0
     elif attribute.kind == "Numeric":

@@ -19,7 +19,7 @@ _PLACEHOLDER = re.compile(r"\{\s*(name|schema|database)\s*\}", re.IGNORECASE)
 _WILDCARD = re.compile(r"[*?\[]")
 _SEGMENTS_FROM_END = {"name": 1, "schema": 2, "database": 3}
 
-_SHARED = (
+SHARED_TABLE = (
     "Tables that datasets of several data sources match give them no owners or attributes. Leave out a development"
     f" copy with soda.general.exclude_datasources, or confirm the right source in table_mapping or {PREFIXES_KEY}"
 )
@@ -158,7 +158,7 @@ def match_warnings(datasets: Iterable[Dataset], matches: Mapping[str, TableMatch
     for dataset in datasets:
         match = matches.get(dataset.id, TableMatch())
         if match.table and match.shared_by:
-            yield RunWarning(_SHARED, f"{match.table.name}: {', '.join(match.shared_by)}", (dataset.id,))
+            yield RunWarning(SHARED_TABLE, f"{match.table.name}: {', '.join(match.shared_by)}", (dataset.id,))
         elif match.table and not match.confirmed:
             yield RunWarning(_DROPPED, match.table.name, (dataset.id,))
         elif match.names_missing_table:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import accumulate
 
 from integration.identity import is_in_scan
 from integration.model import Snapshot
 from integration.sync.inputs import Inputs
-from integration.sync.match.asset_names import dataset_in_name
 from integration.sync.match.classify import Catalog, CheckAsset
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.checks.results import is_superseded
@@ -50,4 +50,6 @@ def _has_unconfirmed_pass(asset: CheckAsset, snapshot: Snapshot, catalog: Catalo
         return False
     if asset.check_key in snapshot.existing_keys:
         return asset.check_key in snapshot.unreadable_keys
-    return any(is_in_scan(asset.id, dataset_in_name(asset, delimiter), each) for each in snapshot.unfinished_scopes)
+    # The dataset's name, with which the full name starts, may contain the delimiter.
+    datasets = list(accumulate(asset.name.split(delimiter), lambda start, part: start + delimiter + part))
+    return any(is_in_scan(asset.id, dataset, scope) for scope in snapshot.unfinished_scopes for dataset in datasets)

@@ -98,8 +98,9 @@ def test_a_check_that_cannot_be_parsed_shows_no_pass(tool, soda, orders, status,
     assert (results(tool), tool.asset("A").status_id) == ({"A": shown}, ids.CANDIDATE)
 
 
-@pytest.mark.parametrize("evaluated", [[], ["A"]])
-def test_a_core_3_scan_with_errors_clears_the_passes_that_it_leaves_out(tool, orders, publish, evaluated):
+@pytest.mark.parametrize(("evaluated", "delimiter"), [([], ">"), (["A"], ">"), ([], ".")])
+def test_a_core_3_scan_with_errors_clears_the_passes_that_it_leaves_out(tool, orders, publish, evaluated, delimiter):
+    tool.set("collibra.general.naming_delimiter", delimiter)
     publish(passing("A"), passing("B"), item("Fails"), passing("Other table", table="Customers"))
     publish(passing("Other scan"), definitionName="nightly")
     publish(*map(passing, evaluated), hasErrors=True)

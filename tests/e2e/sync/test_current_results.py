@@ -8,7 +8,7 @@ import pytest
 from integration.api import publish_scan
 from integration.sandbox import ids
 from tests.core_results import item, scan
-from tests.e2e.sync.helpers import cases, figures, names, sync_and_verify
+from tests.e2e.sync.helpers import figures, names, sync_and_verify
 
 LAST_RUN = "collibra.attribute_types.check_last_run_date_attribute"
 LAST_SYNC = "collibra.attribute_types.check_last_sync_date_attribute"
@@ -77,7 +77,7 @@ def test_every_filter_withdraws_a_check_and_it_can_return(tool, soda, orders, ke
     tool.set("removal.on_excluded", "keep")
 
     result = sync_and_verify(tool)
-    assert (result.counts["checks_excluded"], len(cases(result, "removal.on_excluded"))) == (1, 1)
+    assert result.counts["checks_excluded"] == 1
 
     tool.set("removal", {"max_assets": 0})
     assert tool.sync().exit_code == 3

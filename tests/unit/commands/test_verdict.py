@@ -53,7 +53,7 @@ def verdict(
         global_permissions=None if permissions is None else frozenset(permissions),
         aggregated_relations=None if aggregated is None else frozenset(aggregated),
     )
-    return decide(resolved, model, setup, score_scale=scale)
+    return decide(replace(resolved, uses_percent=scale == "percent"), model, setup)
 
 
 def steps(found, text):

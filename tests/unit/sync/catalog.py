@@ -36,7 +36,7 @@ from integration.sync.read import removals
 NOW = datetime(2026, 3, 1, 9, tzinfo=UTC)
 SCOPE = ("cloud", "shop")
 SYNC, STEWARD = "sync-account", "steward"
-CLOUD = Capabilities(adopts=True, filters=True, removes=True, writes_back=True, lists_all_checks=True)
+CLOUD = Capabilities(removes=True, lists_all_checks=True)
 TABLES = {"orders": ("id", "total"), "customers": ("id",)}
 DIMENSIONS = ("Validity", "Accuracy")
 FIELDS = {"name": "name", "displayName": "display_name", "domainId": "domain", "statusId": "status", "typeId": "type"}
