@@ -1,6 +1,6 @@
 """What has been read from Collibra, as plain values. Nothing here sends a request."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -73,6 +73,12 @@ class Person:
 class Group:
     name: str
     members: tuple[Person, ...]
+
+
+def labels_of(holders: Iterable[Person | Group]) -> list[str]:
+    """A group's name is read only with `owners.groups`. Otherwise its members stand for it."""
+    shown = (one for each in holders for one in (each.members if isinstance(each, Group) and not each.name else [each]))
+    return sorted({each.email if isinstance(each, Person) and each.email else each.name for each in shown})
 
 
 class Contents(Protocol):
@@ -219,11 +225,7 @@ class Metamodel:
         return types
 
     def is_a(self, asset_type: str, ancestor: str) -> bool:
-        for _ in range(len(self.parents) + 1):
-            if asset_type == ancestor:
-                return True
-            asset_type = self.parents.get(asset_type, "")
-        return False
+        return ancestor in self.lineage(asset_type)
 
     def assigns(self, assignment: Assignment, characteristic: str, other_end: str = "") -> bool:
         """Whether an assignment includes a type. For a relation type, `other_end` is the related asset's type."""

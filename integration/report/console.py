@@ -86,6 +86,8 @@ def _completion_lines(result: RunResult) -> Iterator[str]:
     if shows_zeros:
         yield from ("", f"🎯 Total operations performed: {counts['total_operations']}")
     yield RULE
+    if counts["checks_stale"]:
+        yield f"Collibra shows no pass that is over {result.stale_after_days} days old (results.stale_after_days)."
     yield from transition_section(result)
     yield from notification_lines(result)
 

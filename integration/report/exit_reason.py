@@ -32,18 +32,16 @@ def log_exit_reason(result: RunResult, log: logging.Logger) -> None:
 
 def attention_text(result: RunResult) -> str:
     """Every cause of exit code 3, or an empty string."""
-    parts = (_unmet_requests, _rejected, _not_attempted, _failed_notifications, _held)
-    return "\n".join(line for part in parts for line in part(result))
+    lines = [str(warning) for warning in result.warnings if warning.needs_attention]
+    return "\n".join(
+        [*lines, *_rejected(result), *_not_attempted(result), *_failed_notifications(result), *_held(result)]
+    )
 
 
 def reject_totals(result: RunResult) -> Iterator[str]:
     counts = Counter(record.reason for record in result.rejects)
     lines = [f"{count:,} in all: {one_line(reason, width=None)}" for reason, count in counts.most_common()]
     return (f"  {line}" for line in limited(lines, _MAX_REASONS_SHOWN))
-
-
-def _unmet_requests(result: RunResult) -> Iterator[str]:
-    return (str(warning) for warning in result.warnings if warning.needs_attention)
 
 
 def _rejected(result: RunResult) -> Iterator[str]:

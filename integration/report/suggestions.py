@@ -16,6 +16,7 @@ def suggestion_lines(suggestions: Sequence[Suggestion]) -> Iterator[str]:
     yield ""
     yield "# These entries would link datasets to tables. They are guesses from names, so check each"
     yield "# table, or choose one that is commented out. Put them in the config before any existing entries."
+    yield "# An entry also makes the table's owners Managers of the dataset, so leave out development copies."
     yield "table_mapping:"
     for suggestion in suggestions[:_MAX_ENTRIES_SHOWN]:
         yield from _entry_lines(suggestion)

@@ -1,10 +1,10 @@
 """Decides which critical columns have a check with a current result, and why the others have none."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from integration.collibra.model import CatalogAsset, Group, Person
+from integration.collibra.model import CatalogAsset, Group, Person, labels_of
 from integration.sync.match.classify import Catalog
 from integration.sync.plan.changes import CheckRow
 
@@ -61,7 +61,7 @@ def measure_coverage(found: CriticalColumns, catalog: Catalog, rows: Iterable[Ch
     for column in sorted(found.columns, key=lambda each: (each.domain_name, each.name, each.id)):
         table = catalog.state.table_of.get(column.id)
         table_id = table.id if table else ""
-        owners = sorted({name for owner in found.owners.get(table_id, ()) for name in _labels(owner)})
+        owners = labels_of(found.owners.get(table_id, ()))
         reason = _reason(results[column.id], table_id in in_soda)
         columns.append(CriticalColumn(column=column, table=table, owners=tuple(owners), reason=reason))
     return Coverage(tuple(columns))
@@ -73,13 +73,3 @@ def _reason(are_current: Sequence[bool], is_in_soda: bool) -> Reason | None:
     if are_current:
         return "only stale checks"
     return "no check" if is_in_soda else "table not in Soda"
-
-
-def _labels(owner: Person | Group) -> Iterator[str]:
-    """A group's name is read only with `owners.groups`. Otherwise its members are the owners."""
-    if isinstance(owner, Person):
-        yield owner.email or owner.name
-    elif owner.name:
-        yield owner.name
-    else:
-        yield from (member.email or member.name for member in owner.members)

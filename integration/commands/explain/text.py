@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from integration.collibra.model import CatalogAsset
+from integration.collibra.model import CatalogAsset, labels_of
 from integration.commands.explain.search import find
 from integration.config import Config
 from integration.model import STALE, Check, Dataset
@@ -284,7 +284,7 @@ class _Explainer:
             details = [each.reason for each in inputs.write_back.rejects]
             yield _Step("Owners", "Not synced: they could not be read.", details=details)
         else:
-            holders = sorted(each.name for each in inputs.write_back.table_owners.get(match.table.id, ()))
+            holders = labels_of(inputs.write_back.table_owners.get(match.table.id, ()))
             yield _Step("Owners", f"In Collibra: {', '.join(holders) or 'none'}.", role_key)
             in_soda = ", ".join(sorted(each.label for each in dataset.owners)) or "none"
             outcome = "would change" if held or (update and update.owners) else "would keep"

@@ -83,16 +83,14 @@ class CheckKeys:
         self._scope_of.update((scope_prefix(scope), scope) for scope in known.scopes)
 
         # Only Soda Cloud's assets get a link, so without links nothing tells its scopes from Soda Core's.
-        self._tells_sources = (
-            LINK in resolved.attributes and f"collibra.attribute_types.{LINK}" not in resolved.warnings
-        )
+        self._has_links = LINK in resolved.attributes and f"collibra.attribute_types.{LINK}" not in resolved.warnings
         self._cloud_prefixes = {*map(derived_prefix, self._links), *map(scope_prefix, self._linked_scopes)}
 
     def is_core(self, asset: ExistingAsset) -> bool:
         prefix = derived_prefix(asset.id)
         if not self._known.adopts and (prefix in self._prefixes or asset.id in self.former.keys):
             return True
-        return self._tells_sources and prefix is not None and prefix not in self._cloud_prefixes
+        return self._has_links and prefix is not None and prefix not in self._cloud_prefixes
 
     def of(self, asset: ExistingAsset) -> set[str]:
         """Several keys are an ambiguous match. Those in other scopes count only if there is none in the run's."""

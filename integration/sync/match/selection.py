@@ -1,6 +1,7 @@
 """Which datasets and checks a run covers, and the domain that each dataset's checks belong in."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -213,18 +214,21 @@ def _requested(datasets: Sequence[Dataset], options: Options) -> tuple[list[Data
 
 def _filtered(dataset: Dataset, capabilities: Capabilities, config: Config) -> SkippedDataset | None:
     """The first of the config's filters that excludes the dataset, if any does."""
+    if skipped := excluded_by_source(dataset, config):
+        return skipped
+    attribute = config.soda.attributes.soda_collibra_sync_dataset_attribute
+    is_filtered = capabilities.lists_all_checks and config.soda.general.filter_datasets_to_sync_to_collibra
+    if is_filtered and not is_marked(dataset, attribute):
+        return SkippedDataset(dataset=dataset, reason=f"Its attribute '{attribute}' is not set.", key=_ATTRIBUTE_KEY)
+    return None
+
+
+def excluded_by_source(dataset: Dataset, config: Config) -> SkippedDataset | None:
     general, source = config.soda.general, dataset.datasource
     if general.include_datasources and not any(matches_glob(source, each) for each in general.include_datasources):
         return SkippedDataset(dataset=dataset, reason=f"Its data source '{source}' is not included.", key=_INCLUDE_KEY)
     if any(matches_glob(source, each) for each in general.exclude_datasources):
         return SkippedDataset(dataset=dataset, reason=f"Its data source '{source}' is excluded.", key=_EXCLUDE_KEY)
-    attribute = config.soda.attributes.soda_collibra_sync_dataset_attribute
-    if (
-        capabilities.lists_all_checks
-        and general.filter_datasets_to_sync_to_collibra
-        and not is_marked(dataset, attribute)
-    ):
-        return SkippedDataset(dataset=dataset, reason=f"Its attribute '{attribute}' is not set.", key=_ATTRIBUTE_KEY)
     return None
 
 
@@ -255,8 +259,11 @@ def _unused_patterns(datasets: Sequence[Dataset], config: Config) -> list[RunWar
     for key, patterns in ((_INCLUDE_KEY, general.include_datasources), (_EXCLUDE_KEY, general.exclude_datasources)):
         for pattern in patterns:
             if not any(matches_glob(source, pattern) for source in sources):
+                is_name = not re.search(r"[*?[]", pattern)
                 case = f"{pattern} (the nearest names are: {_nearest(pattern, sources)})"
-                warnings.append(RunWarning(f"Patterns in {key} that match no data source", case))
+                warnings.append(
+                    RunWarning(f"Patterns in {key} that match no data source", case, needs_attention=is_name)
+                )
     return warnings
 
 

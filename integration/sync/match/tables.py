@@ -20,10 +20,10 @@ _WILDCARD = re.compile(r"[*?\[]")
 _SEGMENTS_FROM_END = {"name": 1, "schema": 2, "database": 3}
 
 SHARED_TABLE = (
-    "Tables that datasets of several data sources match give them no owners or attributes. Leave out a development"
+    "Datasets get no owners or attributes while several data sources match their table. Leave out a development"
     f" copy with soda.general.exclude_datasources, or confirm the right source in table_mapping or {PREFIXES_KEY}"
 )
-_DROPPED = 'Tables with the status "Missing from source" give their datasets no owners or attributes'
+_MISSING_FROM_SOURCE = 'Tables with the status "Missing from source" give their datasets no owners or attributes'
 _UNKNOWN_TABLE = "Entries of table_mapping name tables that Collibra does not have"
 
 
@@ -160,7 +160,7 @@ def match_warnings(datasets: Iterable[Dataset], matches: Mapping[str, TableMatch
         if match.table and match.shared_by:
             yield RunWarning(SHARED_TABLE, f"{match.table.name}: {', '.join(match.shared_by)}", (dataset.id,))
         elif match.table and not match.confirmed:
-            yield RunWarning(_DROPPED, match.table.name, (dataset.id,))
+            yield RunWarning(_MISSING_FROM_SOURCE, match.table.name, (dataset.id,))
         elif match.names_missing_table:
             case = f"{match.key}: no table {match.wanted}"
             yield RunWarning(_UNKNOWN_TABLE, case, (dataset.id,), needs_attention=True)

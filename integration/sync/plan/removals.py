@@ -91,7 +91,6 @@ class _UnusedAssets:
             each for each in catalog.managed() if each.origin is Origin.LEFTOVER or each.check_key not in synced
         ]
         self._excluded = {check.key for check in inputs.snapshot.checks} - synced
-        self._links_work = links_work(catalog)
 
     def is_leftover(self, asset: CheckAsset) -> bool:
         """The further assets of a deleted check are removed with it, like its first."""
@@ -130,8 +129,10 @@ class _UnusedAssets:
         if self.is_leftover(asset) and options.retire_leftovers:
             return Removal("delete" if settings.on_removed == "delete" else "retire", "it is a leftover")
         # If links do not work, the assets that the script still used look like leftovers too.
-        if self.is_leftover(asset) and settings.on_removed != "keep" and self._links_work:
-            return Removal("retire", "it is a leftover")
+        if self.is_leftover(asset) and settings.on_removed != "keep" and links_work(self._catalog):
+            # A person may have made an asset under the sync's account, but the script leaves a link or a date.
+            is_from_script = asset.check_key or self._catalog.result_of(asset).last_sync
+            return Removal("retire", "it is a leftover") if is_from_script else None
         if self._is_absent(asset) and not options.narrowed and _is_dropped(asset, self._catalog, self._config):
             return _DROPPED
         return None

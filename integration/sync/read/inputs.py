@@ -24,7 +24,7 @@ from integration.soda.cloud.client import SodaClient
 from integration.sync.inputs import Inputs, Matches, WriteBackInputs, known_checks
 from integration.sync.match.classify import Rules, sync_accounts
 from integration.sync.match.near_tables import near_name_searches
-from integration.sync.match.selection import Selection, select, selected_datasets, without_empty
+from integration.sync.match.selection import Selection, excluded_by_source, select, without_empty
 from integration.sync.match.tables import mapped_tables, match_tables, with_shared_tables
 from integration.sync.options import Options
 from integration.sync.plan.checks.named_relations import names_to_match
@@ -148,7 +148,7 @@ def _read_matches(
         lambda: dict(collibra.tasks.map(match_named, resolved.attribute_relations)),
     )
     others = source.namesakes(selection.datasets) if has_write_back else selection.datasets
-    others = selected_datasets([*selection.datasets, *others], source.capabilities, config, Options())
+    others = [each for each in (*selection.datasets, *others) if not excluded_by_source(each, config)]
     matches = replace(matches, tables=with_shared_tables(matches.tables, others, matches.known_tables, config))
     near_tables = search_tables(collibra, resolved, near_name_searches(selection.with_checks(), matches.tables))
 

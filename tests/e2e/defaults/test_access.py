@@ -140,7 +140,8 @@ def test_a_table_of_several_data_sources_gives_nothing_until_one_is_confirmed(
     soda.scan_time = fake_time.now() - timedelta(days=1)
     production = checked(soda, "orders") if production_has_checks else soda.add_dataset("orders")
     soda.scan_time = fake_time.now()
-    development = checked(soda, "orders", datasource="dev")
+    development = checked(soda, "orders", datasource="dev", attributes={"collibra_sync": True})
+    tool.set("soda.general.filter_datasets_to_sync_to_collibra", not production_has_checks)
 
     assert tool.sync(**options).to_dict()["dataset_updates"] == []
 

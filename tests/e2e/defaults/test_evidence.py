@@ -69,6 +69,18 @@ def test_an_old_pass_leaves_the_table_incomplete_and_without_a_score(tool, soda,
     assert '"status":"Incomplete"' in page
 
 
+def test_a_pass_ages_while_every_scan_leaves_its_check_out(tool, soda, orders, fake_time):
+    tool.set("collibra.attribute_types.check_last_run_date_attribute", "")
+    check = soda.add_check(orders, "A")
+    tool.sync()
+    for shown in ([True], []):
+        fake_time.advance(days=20)
+        soda.scan_time = fake_time.now()
+        soda.set_result(check, "excluded")
+        sync_and_verify(tool)
+        assert results(tool) == {"A": shown}
+
+
 def test_an_excluded_dataset_loses_its_pass(tool, soda, orders):
     tool.set("soda.general.filter_datasets_to_sync_to_collibra", True)
     orders["attributes"] = {"collibra_sync": True}

@@ -86,6 +86,22 @@ def test_the_sync_writes_the_status_after_a_steward_edited_it(tool, soda, collib
     assert tool.values("A", ids.SODA_STATUS) == ["fail"]
 
 
+def test_a_figure_that_a_steward_filled_in_stays_until_the_result_is_cleared(tool, soda, collibra, orders):
+    check = soda.add_check(orders, "A", "fail")
+    tool.sync()
+    collibra.add_attribute(tool.asset("A").id, ids.ROWS_FAILED, 7)
+    tool.assert_in_sync()
+    soda.set_result(check, "notEvaluated")
+    sync_and_verify(tool)
+    assert figures(tool, "A") == NO_FIGURES
+
+
+def test_an_asset_that_a_person_made_under_the_syncs_account_stays(tool, collibra, check):
+    asset = collibra.add_asset("By hand", ids.METRIC, ids.DEFAULT_DOMAIN, by=ids.SYNC_ACCOUNT)
+    collibra.add_attribute(asset, ids.RESULT, True)
+    tool.assert_in_sync()
+
+
 def test_other_users_cannot_read_a_sample():
     samples.post(samples.payload())
     assert [stat.S_IMODE(path.stat().st_mode) for path in samples.files()] == [0o600, 0o600]

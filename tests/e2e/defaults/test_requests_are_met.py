@@ -44,6 +44,7 @@ def test_a_repeated_section_stops_the_run_before_any_request(tool, sandbox):
         ("collibra.responsibilities.owner_role_id", "Reslt"),
         ("collibra.domains.soda_collibra_domain_mapping", {"Unused": "Reslt"}),
         ("collibra.previous_accounts", "Reslt"),
+        ("soda.general.exclude_datasources", "Reslt"),
         (CUSTOM_MAPPING, {"a.b": "Reslt"}),
         ("removal.retired_status_id", "Reslt"),
         ("check_relations", [{"attribute": "rule", "relation_type": "Reslt"}]),

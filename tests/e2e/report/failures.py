@@ -1,6 +1,6 @@
 """Each function makes the shop's next sync fail or need attention."""
 
-from integration.sandbox import ids
+from tests.e2e.sync.helpers import script_asset
 
 
 def break_config(tool):
@@ -27,4 +27,4 @@ def hold_removals(tool):
 
 
 def add_leftover(tool):
-    tool.sandbox.collibra.add_asset("old___orders", ids.METRIC, ids.DEFAULT_DOMAIN, by=ids.SYNC_ACCOUNT)
+    script_asset(tool.sandbox.collibra, "old___orders")

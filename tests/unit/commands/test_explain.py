@@ -120,5 +120,5 @@ def test_suggestions_and_warnings_of_another_data_source_are_left_out():
 def test_a_table_with_two_data_sources_names_both():
     text = explained("prod", checks_of_two_sources())
 
-    assert "Tables that datasets of several data sources match" in text
+    assert "while several data sources match their table" in text
     assert "Data sources: dev, prod" in text

@@ -5,8 +5,8 @@ from integration.model import RowMetrics
 from tests.unit.sync.catalog import NOW, check
 
 
-def value(key, of, percent=True, score_mode="rows", threshold_in_percent=True, threshold_is_score=True):
-    settings = ValueSettings(NOW, percent, threshold_in_percent, score_mode, threshold_is_score, samples=None)
+def value(key, of, percent=True, score_mode="rows", perfect_score=100):
+    settings = ValueSettings(NOW, percent, score_mode, perfect_score, samples=None)
     return BUILTIN_ATTRIBUTES[key].value(of, settings)
 
 
@@ -39,13 +39,13 @@ def test_only_passing_fraction_can_be_a_fraction():
     ("limit", "settings", "expected"),
     [
         (0.05, {}, 95),
-        (0.07, {"threshold_in_percent": False}, 0.93),
+        (0.07, {"perfect_score": 1}, 0.93),
         (0.07, {"percent": False}, 93),
         (0.00001, {}, 99.999),
         (0, {}, 100),
         (1.5, {}, 0),
         (None, {}, None),
-        (0.05, {"threshold_is_score": False}, 0.05),
+        (0.05, {"perfect_score": None}, 0.05),
     ],
 )
 def test_the_builtin_threshold_is_the_lowest_passing_score(limit, settings, expected):

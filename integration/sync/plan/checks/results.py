@@ -15,7 +15,7 @@ class CurrentResult:
     check: Check
     score: float | None
     is_stale: bool
-    # Why the asset keeps the result that it has, if it does.
+    # Why the source's result is not used, if it is not. The asset's own then stays until it is stale.
     kept: Literal["excluded", "backfill"] | None = None
 
 
@@ -43,10 +43,9 @@ def _kept_result(check: Check, asset: ExistingAsset, catalog: Catalog) -> Curren
     if check.status != EXCLUDED and not is_superseded(check.last_run, stored.last_run, staleness.now):
         return None
     status = stored.status or (EXCLUDED if check.status == EXCLUDED else "notEvaluated")
-    last_run = stored.last_run or check.last_run
     return CurrentResult(
-        check=replace(check, status=status, rows=stored.rows, value=None, last_run=last_run),
+        check=replace(check, status=status, rows=stored.rows, value=None, last_run=stored.last_run),
         score=stored.score,
-        is_stale=staleness.of_day(last_run),
+        is_stale=stored.is_stale,
         kept="excluded" if check.status == EXCLUDED else "backfill",
     )

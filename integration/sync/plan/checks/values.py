@@ -13,6 +13,7 @@ from integration.config import Config, builtin_ids
 from integration.config.builtin_attributes import (
     BUILTIN_ATTRIBUTES,
     LAST_RUN,
+    LAST_SYNC,
     STATUS,
     THRESHOLD,
     UNCHANGED,
@@ -81,9 +82,10 @@ class ValueDescriber:
                 message = "Successfully set custom attribute: %s for '%s'" if source.is_custom else "Added %s for '%s'"
                 log.debug(message, source.name, check.name)
             if encoded is not None or source.removes_when_empty:
-                values.append(
-                    DesiredValue(source.type, encoded, source.ownership, source.is_sync_date, source.is_custom)
-                )
+                # A steward may fill in a figure that Soda's result lacks.
+                is_gap = encoded is None and check.passed is not None and source.ownership is Ownership.ALWAYS
+                ownership = Ownership.ORIGINAL if is_gap else source.ownership
+                values.append(DesiredValue(source.type, encoded, ownership, source.is_sync_date, source.is_custom))
         return tuple(values), tuple(rejects)
 
 
@@ -110,7 +112,8 @@ def stale_values(status: str | None, resolved: ResolvedConfig) -> tuple[DesiredV
 def _sources(resolved: ResolvedConfig) -> Iterator[_Source]:
     for key, attribute in resolved.attributes.items():
         builtin = BUILTIN_ATTRIBUTES[key]
-        is_of_a_run = builtin.is_result or key == LAST_RUN
+        # Without a last-run date, the last-sync date tells how old the result is.
+        is_of_a_run = builtin.is_result or key == (LAST_RUN if LAST_RUN in resolved.attributes else LAST_SYNC)
         yield _Source(key, attribute, builtin.value, builtin.ownership, builtin.is_sync_date, is_of_a_run)
     for name, attribute in resolved.custom.items():
         # Soda's script fills this custom attribute in its own ways, so a missing value must not remove the stored one.

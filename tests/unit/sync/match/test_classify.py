@@ -143,7 +143,7 @@ def test_earlier_relation_types_give_subjects_only_until_the_conversion(asset_ty
         ({"Passing Fraction": 0.95}, False, 95),
         ({"Passing Fraction": 1}, True, 1),
         ({"Passing Fraction": 1}, False, 100),
-        ({"Passing Fraction": 0.95, "Loaded Rows": 100, "Rows Failed": 5}, True, 0.95),
+        ({"Passing Fraction": 0.95, "Loaded Rows": 100, "Rows Failed": 5}, True, 95),
         ({"Passing Fraction": 0.4, "Data Quality Score": 50}, True, 50),
         ({"Passing Fraction": 0.4, "Data Quality Score": 50}, False, 50),
     ],

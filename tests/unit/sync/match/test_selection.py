@@ -7,7 +7,7 @@ from integration.sync.match.selection import select, without_empty
 from integration.sync.options import Options
 from tests.unit.sync.catalog import CLOUD, check, config, dataset
 
-CORE = replace(CLOUD, filters=False, lists_all_checks=False)
+CORE = replace(CLOUD, lists_all_checks=False)
 MARKED = {"collibra_sync": True}
 DATASETS = (
     dataset("orders", datasource="Prod_EU", attributes=MARKED),

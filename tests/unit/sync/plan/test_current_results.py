@@ -7,7 +7,7 @@ from integration.model import RowMetrics
 from integration.sync.options import Options
 from tests.unit.sync.catalog import CLOUD, NOW, Catalog, check
 
-CORE = replace(CLOUD, adopts=False, filters=False, writes_back=False, lists_all_checks=False)
+CORE = replace(CLOUD, lists_all_checks=False)
 RESULTS = {"Result", "Passing Fraction", "Data Quality Score", "Loaded Rows", "Rows Passed", "Rows Failed"}
 
 
@@ -91,15 +91,15 @@ def test_a_backfill_removes_no_check_that_was_added_after_it():
 
 
 @pytest.mark.parametrize(
-    ("policy", "options", "actions", "warns"),
+    ("policy", "options", "actions"),
     [
-        ("keep", Options(), [], True),
-        ("retire", Options(), ["retire"], False),
-        ("delete", Options(), ["delete"], False),
-        ("delete", Options(datasets=("orders",)), [], False),
+        ("keep", Options(), []),
+        ("retire", Options(), ["retire"]),
+        ("delete", Options(), ["delete"]),
+        ("delete", Options(datasets=("orders",)), []),
     ],
 )
-def test_what_happens_to_the_asset_of_an_excluded_check(policy, options, actions, warns):
+def test_what_happens_to_the_asset_of_an_excluded_check(policy, options, actions):
     catalog = Catalog(removal={"on_excluded": policy})
     checks = [check("a"), check("b")]
     catalog.sync(checks)
@@ -107,7 +107,7 @@ def test_what_happens_to_the_asset_of_an_excluded_check(policy, options, actions
 
     plan = catalog.sync(checks[:1], snapshot=snapshot, options=options)
 
-    assert ([change.action for change in plan.changes], bool(plan.warnings)) == (actions, warns)
+    assert [change.action for change in plan.changes] == actions
     assert catalog.plan(checks[:1], snapshot=snapshot, options=options).changes == ()
 
 
