@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import unquote
 
-Scope = tuple[str, ...]
+IdScope = tuple[str, ...]
 
 _PREFIX_LENGTH = len("00000000-0000")
 _SODA_URL = re.compile(
@@ -24,13 +24,13 @@ def _digest(*parts: str) -> bytes:
 
 
 @lru_cache(maxsize=256)
-def scope_prefix(scope: Scope) -> str:
+def scope_prefix(scope: IdScope) -> str:
     """Return the prefix that all asset ids in the scope share."""
     start = _digest(*scope)[:6].hex()
     return f"{start[:8]}-{start[8:]}"
 
 
-def asset_id(scope: Scope, check_id: str) -> str:
+def asset_id(scope: IdScope, check_id: str) -> str:
     rest = bytearray(_digest(*scope, check_id)[:10])
     rest[0] = 0x80 | rest[0] & 0x0F  # UUID version 8
     rest[2] = 0x80 | rest[2] & 0x3F  # RFC 9562 variant
@@ -44,14 +44,14 @@ def derived_prefix(asset: str) -> str | None:
     return asset[:_PREFIX_LENGTH] if uuid_version == "8" else None
 
 
-def is_in_scan(asset: str, dataset: str, scope: Scope) -> bool:
+def is_in_scan(asset: str, dataset: str, scope: IdScope) -> bool:
     """Whether an asset id is in a Soda Core scope. One without a table covers every table, so it needs the dataset."""
     table = dataset.removeprefix(f"{scope[1]}.")
     scopes = [scope] if len(scope) > 3 else [(*scope, table), (*scope, table.lower())]
     return derived_prefix(asset) in set(map(scope_prefix, scopes))
 
 
-def cloud_home(url: str) -> tuple[Scope, str] | None:
+def cloud_home(url: str) -> tuple[IdScope, str] | None:
     """Return the scope of a Soda Cloud URL, and the base URL of that scope's checks."""
     found = _SODA_URL.match(url.strip())
     if not found:
@@ -66,12 +66,12 @@ def cloud_home(url: str) -> tuple[Scope, str] | None:
 class CheckLink:
     """A URL of a check in Soda Cloud."""
 
-    scope: Scope
+    scope: IdScope
     check_id: str
     # The scope that the URL would have without its organisation.
-    host_scope: Scope
+    host_scope: IdScope
 
-    def may_be_in(self, scope: Scope) -> bool:
+    def may_be_in(self, scope: IdScope) -> bool:
         """A URL can gain or lose its organisation, so only two different organisations rule a scope out."""
         return scope in (self.scope, self.host_scope) or self.scope == self.host_scope
 
@@ -84,5 +84,5 @@ def linked_checks(text: str) -> set[CheckLink]:
     }
 
 
-def _cloud_scope(found: re.Match[str]) -> Scope:
+def _cloud_scope(found: re.Match[str]) -> IdScope:
     return "cloud", (found["organisation"] or found["host"]).lower()

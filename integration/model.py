@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import Enum, auto
 from typing import Any, Literal, NamedTuple, Protocol
 
-from integration.identity import Scope
+from integration.identity import IdScope
 from integration.util.warnings import RunWarning
 
 ScoreMode = Literal["rows", "rows_or_result", "result"]
@@ -110,7 +110,7 @@ class Core3Spelling:
     """How a Core 3 check was written and run. Its id derives from some of these."""
 
     # With the table in the letter case that the checks file has.
-    scope: Scope
+    scope: IdScope
     ignores_case: bool
     # The name with its variables unresolved.
     written_name: str
@@ -196,7 +196,7 @@ class Snapshot:
     # Those of the keys whose check, or its dataset, could not be read.
     unreadable_keys: frozenset[str] = frozenset()
     # The scopes of the scans that left out checks. One without a table stands for every table of a Core 3 scan.
-    unfinished_scopes: frozenset[Scope] = frozenset()
+    unfinished_scopes: frozenset[IdScope] = frozenset()
     # The time of the latest scan, if the source publishes scans.
     scanned_at: datetime | None = None
     # Why checks may be missing from `existing_keys`, if any may.
@@ -228,7 +228,7 @@ class Source(Protocol):
     name: str
     capabilities: Capabilities
 
-    def scopes(self) -> frozenset[Scope]:
+    def scopes(self) -> frozenset[IdScope]:
         """The scopes of the source's checks. Available before `read` returns, so Collibra can be read meanwhile."""
 
     def read(self) -> Snapshot: ...

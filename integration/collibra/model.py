@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
+from integration.builtin_ids import BuiltinId
 from integration.collibra.values import AttributeType
-from integration.config.builtin_ids import BuiltinId
 
 RelationEnd = Literal["source", "target"]
 Kind = Literal["attribute", "relation", "tag", "responsibility", "comment"]
@@ -133,7 +133,7 @@ class RelationType:
 
 
 @dataclass(frozen=True, slots=True)
-class Scope:
+class AssignmentScope:
     name: str
     domains: frozenset[str] = frozenset()
     communities: frozenset[str] = frozenset()
@@ -148,7 +148,7 @@ class Assignment:
     # The type that the assignment is defined on. It is an ancestor if the assignment is inherited.
     asset_type: str = ""
     # None for the global assignment.
-    scope: Scope | None = None
+    scope: AssignmentScope | None = None
     # The asset types that the other end is narrowed to, for the relation types that have a restriction.
     restrictions: Mapping[str, frozenset[str]] = field(default_factory=dict, hash=False)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
 
+from integration.attributes.checks import LAST_RUN, LAST_SYNC
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import CatalogAsset
 from integration.collibra.names import TablesByName
@@ -11,7 +12,6 @@ from integration.collibra.read.columns import read_table_of_each
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.commands.whole_catalog import read_without_source
 from integration.config import Config
-from integration.config.builtin_attributes import LAST_RUN, LAST_SYNC
 from integration.errors import ConfigError
 from integration.sync.execute import Planned, Services, execute
 from integration.sync.match.classify import Catalog, CheckAsset

@@ -5,11 +5,11 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
+from integration.attributes.checks import LINK
 from integration.collibra.client import CollibraClient
 from integration.collibra.resolve.config import domain_keys
 from integration.commands.whole_catalog import read_without_source
 from integration.config import Config
-from integration.config.builtin_attributes import LINK
 from integration.errors import ConfigError
 from integration.identity import derived_prefix
 from integration.model import Source

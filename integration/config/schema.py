@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from integration.config import builtin_ids
+from integration import builtin_ids
 from integration.config.fields import (
     NO_SECRET,
     AnyCase,
@@ -62,7 +62,7 @@ class Results(Section):
     )
 
 
-class Removal(Section):
+class RemovalSettings(Section):
     on_removed: Annotated[Literal["delete", "retire", "keep"], AnyCase] = Field(
         default="retire", description="What happens to the asset of a deleted check."
     )
@@ -249,7 +249,9 @@ class Config(Section):
     soda: Soda = Field(default=Soda(), description="The connection to Soda Cloud, and what to read from Soda.")
     http: Http = Field(default=Http(), description="The concurrency, timeouts and certificates of requests.")
     results: Results = Field(default=Results(), description="When a check's result is stale.")
-    removal: Removal = Field(default=Removal(), description="What happens to assets whose checks are no longer synced.")
+    removal: RemovalSettings = Field(
+        default=RemovalSettings(), description="What happens to assets whose checks are no longer synced."
+    )
     rejects: Rejects = Field(default=Rejects(), description="Where rejected records are stored, and their tolerance.")
     owners: Owners = Field(default=Owners(), description="How owners are written back to Soda.")
     table_mapping: Annotated[tuple[TableMappingEntry, ...], ListOnly] = Field(

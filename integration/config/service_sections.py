@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, create_model
 
-from integration.config import builtin_ids
-from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
+from integration import builtin_ids
+from integration.attributes.checks import BUILTIN_ATTRIBUTES
 from integration.config.fields import (
     NO_SECRET,
     AnyCase,

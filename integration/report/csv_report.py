@@ -9,7 +9,7 @@ from integration.failed_rows.csv_file import escape_formulas
 from integration.model import Owner
 from integration.report.measured_value import MILLISECONDS
 from integration.report.write_status import WriteStatus
-from integration.sync.plan.changes import CheckRow
+from integration.sync.plan.changes import PlannedCheck
 from integration.sync.result import RunResult
 
 COLUMNS = (
@@ -57,22 +57,22 @@ def csv_rows(result: RunResult, status: WriteStatus) -> Iterator[Sequence[str]]:
         yield _cells(row, new_owners.get(dataset.id, dataset.owners), status, result.plan.names)
 
 
-def worst_first(rows: Iterable[CheckRow]) -> list[CheckRow]:
+def worst_first(rows: Iterable[PlannedCheck]) -> list[PlannedCheck]:
     """Sort by result. Within one, the most failed rows come first."""
 
-    def rank(row: CheckRow) -> tuple[int, int]:
+    def rank(row: PlannedCheck) -> tuple[int, int]:
         failed_rows = row.check.rows.failed if row.check.passed is False else None
         return list(RESULTS).index(result_of(row)), -(failed_rows or 0)
 
     return sorted(rows, key=rank)
 
 
-def result_of(row: CheckRow) -> str:
+def result_of(row: PlannedCheck) -> str:
     """A key of RESULTS."""
     return "none" if row.check.passed is None else row.check.status
 
 
-def _cells(row: CheckRow, owners: Iterable[Owner], status: WriteStatus, names: Mapping[str, str]) -> list[str]:
+def _cells(row: PlannedCheck, owners: Iterable[Owner], status: WriteStatus, names: Mapping[str, str]) -> list[str]:
     check = row.check
     days = round(check.value / MILLISECONDS["day"], 4) if check.is_duration and check.value is not None else None
     values = (

@@ -10,7 +10,7 @@ from integration.collibra.client import asset_url
 from integration.model import Owner, Reject
 from integration.report.write_status import WriteStatus
 from integration.sync.match.selection import SkippedDataset
-from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate, Suggestion
+from integration.sync.plan.changes import AssetChange, DatasetUpdate, PlannedCheck, Suggestion
 from integration.sync.plan.transitions import Transition
 from integration.sync.result import ExitCode, RunResult
 
@@ -46,8 +46,12 @@ def json_bytes(result: RunResult) -> bytes:
     """Each check and change gets its entry only while it is encoded, because all of them may not fit in memory."""
     status = WriteStatus(result)
 
-    def entry(record: CheckRow | AssetChange) -> Json:
-        return _check_entry(record, status) if isinstance(record, CheckRow) else change_entry(record, result.plan.names)
+    def entry(record: PlannedCheck | AssetChange) -> Json:
+        return (
+            _check_entry(record, status)
+            if isinstance(record, PlannedCheck)
+            else change_entry(record, result.plan.names)
+        )
 
     # json.dumps would hold every token of an indented document as a string of its own.
     content = io.BytesIO()
@@ -203,7 +207,7 @@ def _owners_entry(old: Iterable[Owner], new: Iterable[Owner]) -> Json:
     return entry
 
 
-def _check_entry(row: CheckRow, status: WriteStatus) -> Json:
+def _check_entry(row: PlannedCheck, status: WriteStatus) -> Json:
     check = row.check
     return {
         "id": check.id,

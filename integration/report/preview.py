@@ -8,7 +8,7 @@ from integration.report.change_details import ChangeDetails, Detail, attribute_d
 from integration.report.sections import coverage_lines, notification_lines, scope_lines, transition_section
 from integration.report.text import in_words, one_line
 from integration.report.write_status import WriteStatus
-from integration.sync.plan.changes import AssetChange, CheckRow
+from integration.sync.plan.changes import AssetChange, PlannedCheck
 from integration.sync.result import RunResult
 
 _MARKS = {"create": "+", "update": "~", "retire": "-", "delete": "-"}
@@ -66,7 +66,7 @@ def _lines_by_dataset(result: RunResult, is_summary: bool, is_verbose: bool) -> 
     return lines
 
 
-def _result_and_link(row: CheckRow) -> str:
+def _result_and_link(row: PlannedCheck) -> str:
     status = in_words(row.check.status)
     if row.is_stale and row.check.status != STALE:
         status += " (stale)"

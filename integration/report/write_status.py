@@ -6,7 +6,7 @@ from typing import Literal
 
 from integration.collibra.client import asset_url
 from integration.model import Dataset
-from integration.sync.plan.changes import AssetChange, CheckRow, DatasetUpdate
+from integration.sync.plan.changes import AssetChange, DatasetUpdate, PlannedCheck
 from integration.sync.result import RunResult
 
 State = Literal["unchanged", "written", "planned", "partial", "unwritten", "held"]
@@ -31,7 +31,7 @@ class WriteStatus:
         for dataset in datasets.values():
             self._labels_by_name.setdefault(dataset.qualified_name, []).append(self.label(dataset))
 
-    def state(self, row: CheckRow) -> State:
+    def state(self, row: PlannedCheck) -> State:
         applied = row.asset_id in self._applied
         if row.asset_id in self._held:
             return "partial" if applied and not self._result.dry_run else "held"
@@ -43,7 +43,7 @@ class WriteStatus:
             return "partial"
         return "written" if applied else "unchanged"
 
-    def changes_dates_only(self, row: CheckRow) -> bool:
+    def changes_dates_only(self, row: PlannedCheck) -> bool:
         change = self._applied.get(row.asset_id)
         return change is not None and change.dates_only
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from integration.collibra.model import CatalogAsset, Group, Person, labels_of
 from integration.sync.match.classify import Catalog
-from integration.sync.plan.changes import CheckRow
+from integration.sync.plan.changes import PlannedCheck
 
 Reason = Literal["table not in Soda", "no check", "only stale checks"]
 
@@ -47,7 +47,7 @@ class Coverage:
         return self.critical - len(self.uncovered)
 
 
-def measure_coverage(found: CriticalColumns, catalog: Catalog, rows: Iterable[CheckRow]) -> Coverage:
+def measure_coverage(found: CriticalColumns, catalog: Catalog, rows: Iterable[PlannedCheck]) -> Coverage:
     """`rows` has the run's own checks, whose age is known even where their assets have no last-run date."""
     stale = {row.asset_id for row in rows if row.is_stale}
     results: dict[str, list[bool]] = {column.id: [] for column in found.columns}

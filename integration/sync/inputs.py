@@ -7,7 +7,7 @@ from typing import Any
 from integration.collibra.model import CatalogAsset, CurrentState, Group, Person
 from integration.collibra.names import TablesByName
 from integration.collibra.resolve.config import ResolvedConfig
-from integration.identity import Scope
+from integration.identity import IdScope
 from integration.model import Capabilities, Dataset, DatasetAttribute, Link, Owner, Reject, Snapshot
 from integration.sync.coverage import CriticalColumns
 from integration.sync.match.check_keys import KnownChecks
@@ -69,7 +69,7 @@ class Inputs:
     capabilities: Capabilities
     rules: Rules
     snapshot: Snapshot
-    scopes: frozenset[Scope]
+    scopes: frozenset[IdScope]
     selection: Selection
     current: CurrentState
     matches: Matches
@@ -99,7 +99,7 @@ class Inputs:
 
 
 def known_checks(
-    snapshot: Snapshot, selection: Selection, scopes: frozenset[Scope], capabilities: Capabilities
+    snapshot: Snapshot, selection: Selection, scopes: frozenset[IdScope], capabilities: Capabilities
 ) -> KnownChecks:
     return KnownChecks(
         scopes=scopes,

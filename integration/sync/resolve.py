@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from integration.attributes.checks import BUILTIN_ATTRIBUTES
 from integration.collibra.client import CollibraClient
 from integration.collibra.read.metamodel import read_configured_metamodel
 from integration.collibra.resolve.config import DEFAULT_DOMAIN_KEY, ResolvedConfig, domain_keys
 from integration.collibra.resolve.resolver import resolve_config
 from integration.config import Config
-from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
 from integration.config.schema import CUSTOM_KEY
 from integration.errors import ConfigError
 from integration.sync.match.selection import Selection

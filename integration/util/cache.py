@@ -18,20 +18,20 @@ class Cache:
     def __init__(self, max_size: int) -> None:
         cache: cachetools.LRUCache[Hashable, Any] = cachetools.LRUCache(max_size)
         memoize = cachetools.cached(cache, key=lambda key, _: key, condition=threading.Condition())
-        self._get: Any = memoize(lambda _, look_up: look_up())
+        self._get: Any = memoize(lambda _, compute: compute())
 
-    def get(self, key: Hashable, look_up: Callable[[], T]) -> T:
-        return cast(T, self._get(key, look_up))
+    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+        return cast(T, self._get(key, compute))
 
     def clear(self) -> None:
         self._get.cache_clear()
 
 
 @contextmanager
-def cached(name: str, max_size: int, look_up: Callable[[str], T]) -> Iterator[Callable[[str], T]]:
+def cached(name: str, max_size: int, compute: Callable[[str], T]) -> Iterator[Callable[[str], T]]:
     """A cache for one step of a run, which logs its hits and misses."""
     cache: cachetools.LRUCache[Any, T] = cachetools.LRUCache(max_size)
-    wrapped: Any = cachetools.cached(cache, condition=threading.Condition(), info=True)(look_up)
+    wrapped: Any = cachetools.cached(cache, condition=threading.Condition(), info=True)(compute)
     yield wrapped
     info = wrapped.cache_info()
     log.debug("Cache of %s: %d hits, %d misses", name, info.hits, info.misses)

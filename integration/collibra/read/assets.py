@@ -10,7 +10,7 @@ from integration.collibra.client import CollibraClient
 from integration.collibra.model import CurrentState, ExistingAsset, StoredRelation
 from integration.collibra.packed_contents import PackedContents
 from integration.collibra.read.contents import stream_relations, stream_relations_of_each, stream_values
-from integration.collibra.read.lookup import LONGEST_SEARCH, has_fewer_rows, look_up
+from integration.collibra.read.sweep import LONGEST_SEARCH, has_fewer_rows, read_matching
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.resolve.relation_uses import FormerUse
 from integration.collibra.rows import AssetRow, AttributeRow
@@ -58,7 +58,7 @@ class CheckAssetReader:
     def list_named(self, texts: Iterable[str], mode: Literal["START", "ANYWHERE"]) -> None:
         """Add at least the assets whose name has one of the texts, in any letter case."""
         targets = [{"name": text[:LONGEST_SEARCH], "nameMatchMode": mode} for text in sorted(set(texts))]
-        found = look_up(self.client, "/assets", self._query, targets, self._asset, row_type=AssetRow)
+        found = read_matching(self.client, "/assets", self._query, targets, self._asset, row_type=AssetRow)
         self.assets.update((asset.id, asset) for asset in found)
 
     def read_by_id(self, asset_ids: Iterable[str]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from integration.collibra.client import CollibraClient, id_of
-from integration.collibra.model import Assignment, Metamodel, Scope, applying_assignment
+from integration.collibra.model import Assignment, AssignmentScope, Metamodel, applying_assignment
 from integration.config.fields import is_uuid
 from integration.errors import ServiceError
 from integration.util.json_values import Json, as_map, as_maps
@@ -84,10 +84,10 @@ def _id(entry: Json, field: str) -> str:
     return str(as_map(entry.get(field)).get("id") or "")
 
 
-def _scope(row: Json) -> Scope | None:
+def _scope(row: Json) -> AssignmentScope | None:
     if not row:
         return None
-    return Scope(str(row.get("name") or ""), _ids(row.get("domains")), _ids(row.get("communities")))
+    return AssignmentScope(str(row.get("name") or ""), _ids(row.get("domains")), _ids(row.get("communities")))
 
 
 def _ids(references: object) -> frozenset[str]:

@@ -14,7 +14,7 @@ from integration.collibra.model import (
     TypeDetails,
 )
 from integration.collibra.read.contents import read_tags, read_values, stored_relation
-from integration.collibra.read.lookup import has_fewer_rows, in_chunks, look_up
+from integration.collibra.read.sweep import has_fewer_rows, in_chunks, read_matching
 from integration.collibra.rows import RelationRow
 from integration.collibra.values import AttributeType
 from integration.errors import ClientError, ServiceError
@@ -63,7 +63,7 @@ def _read_relations(client: CollibraClient, contents: Mapping[str, FullContents]
 
     targets = [{"sourceId": asset, "targetId": asset, "sourceTargetLogicalOperator": "OR"} for asset in contents]
     # A relation between two of the assets is found twice.
-    found = look_up(client, "/relations", {}, targets, keep, row_type=RelationRow)
+    found = read_matching(client, "/relations", {}, targets, keep, row_type=RelationRow)
     distinct = {relation for relations in found for relation in relations}
     for relation in sorted(distinct):
         contents[relation.asset].relations.append(relation)
@@ -98,7 +98,7 @@ def _rows_by_asset(
         return row if id_of(row, "baseResource") in assets else None
 
     rows = defaultdict(list)
-    for row in look_up(client, route, sweep, targets, keep):
+    for row in read_matching(client, route, sweep, targets, keep):
         rows[id_of(row, "baseResource")].append(row)
     return rows
 

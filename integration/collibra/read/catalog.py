@@ -8,7 +8,7 @@ from integration.collibra.model import CatalogAsset
 from integration.collibra.names import (
     split_name,
 )
-from integration.collibra.read.lookup import LONGEST_SEARCH, look_up
+from integration.collibra.read.sweep import LONGEST_SEARCH, read_matching
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.util.json_values import Json
 from integration.util.optional_reads import read_optional
@@ -37,7 +37,7 @@ def read_tables_named(
 
     # Quotes or spaces may follow the last segment, which rules out a search by the end.
     targets = [{"name": each[:LONGEST_SEARCH], "nameMatchMode": "ANYWHERE"} for each in last_segments.values() if each]
-    return set(look_up(client, "/assets", _table_filter(resolved), targets, keep))
+    return set(read_matching(client, "/assets", _table_filter(resolved), targets, keep))
 
 
 def read_assets_among(client: CollibraClient, asset_types: Iterable[str], names: Mapping[str, str]) -> list[Json]:
@@ -47,7 +47,7 @@ def read_assets_among(client: CollibraClient, asset_types: Iterable[str], names:
         return row if row["id"] in names else None
 
     targets = [{"name": name[:LONGEST_SEARCH], "nameMatchMode": "START"} for name in sorted(set(names.values()))]
-    return look_up(client, "/assets", {"typeIds": list(asset_types)}, targets, keep)
+    return read_matching(client, "/assets", {"typeIds": list(asset_types)}, targets, keep)
 
 
 def read_tables_among(

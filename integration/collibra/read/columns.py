@@ -4,6 +4,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 
+from integration import builtin_ids
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import CatalogAsset, RelationEnd, StoredRelation
 from integration.collibra.names import (
@@ -16,10 +17,9 @@ from integration.collibra.names import (
 )
 from integration.collibra.read.catalog import catalog_asset, read_assets_among, read_tables_among
 from integration.collibra.read.contents import read_relations
-from integration.collibra.read.lookup import LONGEST_SEARCH, look_up
+from integration.collibra.read.sweep import LONGEST_SEARCH, read_matching
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.rows import AssetRow
-from integration.config import builtin_ids
 from integration.errors import ClientError
 
 
@@ -118,5 +118,7 @@ def _read_columns(
 
     names = sorted({table.name[:LONGEST_SEARCH] for table in tables})
     targets = [{"name": name, "nameMatchMode": "START"} for name in names]
-    columns = look_up(client, "/assets", {"typeIds": list(resolved.column_types)}, targets, keep, row_type=AssetRow)
+    columns = read_matching(
+        client, "/assets", {"typeIds": list(resolved.column_types)}, targets, keep, row_type=AssetRow
+    )
     return sorted(set(columns), key=lambda each: (each.name, each.id))

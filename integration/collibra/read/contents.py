@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import RelationEnd, RelationUse, StoredRelation, StoredValue
-from integration.collibra.read.lookup import is_always_targeted, look_up_pages
+from integration.collibra.read.sweep import is_always_targeted, read_matching_pages
 from integration.collibra.rows import AttributeRow, RelationRow
 from integration.errors import ClientError
 from integration.util.json_values import Json, as_count
@@ -53,9 +53,9 @@ def stream_values(
 
     targets = [{"assetId": asset} for asset in assets]
     if types is None:
-        look_up_pages(client, "/attributes", {}, targets, keep, AttributeRow)
+        read_matching_pages(client, "/attributes", {}, targets, keep, AttributeRow)
     elif types:
-        look_up_pages(client, "/attributes", {"typeIds": sorted(types)}, targets, keep, AttributeRow, "typeIds")
+        read_matching_pages(client, "/attributes", {"typeIds": sorted(types)}, targets, keep, AttributeRow, "typeIds")
 
 
 def read_last_write(client: CollibraClient, attribute_type: str) -> int | None:
@@ -87,7 +87,9 @@ def stream_relations(
             relations = (stored_relation(row, own_end) for row in rows)
             take([each for each in relations if each.asset in assets and each.use in uses])
 
-        look_up_pages(client, "/relations", query, [{f"{own_end}Id": asset} for asset in assets], keep, RelationRow)
+        read_matching_pages(
+            client, "/relations", query, [{f"{own_end}Id": asset} for asset in assets], keep, RelationRow
+        )
 
     if len(uses) > 1 and is_always_targeted(assets):
         # One query for both ends would lose rows if the server ignored a filter, and a sync would then add duplicates.
@@ -112,6 +114,6 @@ def stream_relations_of_each(
             relations = (stored_relation(row, end) for row in rows for end in ends)
             take([each for each in relations if each.asset == asset and each.use in uses])
 
-        look_up_pages(client, "/relations", either, [{f"{end}Id": asset for end in ends}], keep, RelationRow)
+        read_matching_pages(client, "/relations", either, [{f"{end}Id": asset for end in ends}], keep, RelationRow)
 
     client.tasks.map(read, assets if uses else ())

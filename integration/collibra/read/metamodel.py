@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from integration.attributes.tables import SUMMARY_ATTRIBUTES
 from integration.collibra.client import CollibraClient, id_of, name_of
 from integration.collibra.model import Assignment, Domain, Metamodel, RelationType, applying_assignment
 from integration.collibra.read.assignments import (
@@ -15,11 +16,10 @@ from integration.collibra.read.assignments import (
     read_own_assignments,
 )
 from integration.collibra.resolve.config import domain_keys
-from integration.collibra.resolve.references import domain_search_text, is_name, look_up
+from integration.collibra.resolve.references import domain_search_text, find_reference, is_name
 from integration.collibra.values import AttributeType
 from integration.config import Config
 from integration.config.fields import is_uuid
-from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
 from integration.errors import ClientError
 from integration.util.json_values import Json, as_map, as_text
 
@@ -37,15 +37,15 @@ def read_configured_metamodel(client: CollibraClient, config: Config) -> Metamod
 def _with_configured_assignments(client: CollibraClient, config: Config, model: Metamodel) -> Metamodel:
     asset_types = config.collibra.asset_types
     assignments = dict(model.assignments)
-    for_checks = assignments.get(look_up(model, "asset type", asset_types.soda_check_asset_type).id, ())
-    domains = dict.fromkeys(look_up(model, "domain", each).id for each in domain_keys(config).values())
+    for_checks = assignments.get(find_reference(model, "asset type", asset_types.soda_check_asset_type).id, ())
+    domains = dict.fromkeys(find_reference(model, "domain", each).id for each in domain_keys(config).values())
     by_domain = {domain: read_applying(client, for_checks, domain) for domain in domains if domain}
     by_domain = by_domain or {"": applying_assignment(for_checks)}
     others = [asset_types.dimension_asset_type]
     if any(getattr(config.table_summary, name) for name in SUMMARY_ATTRIBUTES):
         others += asset_types.table_asset_type
     # To keep this to one request for each type, an inherited assignment stays unknown.
-    for other in {look_up(model, "asset type", each).id for each in others if each}:
+    for other in {find_reference(model, "asset type", each).id for each in others if each}:
         assignments[other] = parse_assignments(read_own_assignments(client, other) or [])
     return replace(model, assignments=assignments, domain_assignments=by_domain)
 
@@ -86,7 +86,7 @@ def read_metamodel(
     )
     client.asset_type_parents = model.parents
     if is_name(check_type):
-        check_type = look_up(model, "asset type", check_type).id
+        check_type = find_reference(model, "asset type", check_type).id
         own = read_own_assignments(client, check_type)
     assignments = own_or_inherited(client, model, check_type, own)
     return replace(model, assignments={check_type: assignments})

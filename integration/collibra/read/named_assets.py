@@ -6,7 +6,7 @@ from itertools import chain
 from integration.collibra.client import CollibraClient, id_of
 from integration.collibra.model import CatalogAsset
 from integration.collibra.read.catalog import catalog_asset
-from integration.collibra.read.lookup import LONGEST_SEARCH, is_sweep_cheaper
+from integration.collibra.read.sweep import LONGEST_SEARCH, is_sweep_cheaper
 from integration.collibra.resolve.attribute_relations import AttributeRelation
 from integration.collibra.row_filters import matching_rows
 from integration.config.fields import is_uuid

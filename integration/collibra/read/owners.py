@@ -7,7 +7,7 @@ from functools import partial
 
 from integration.collibra.client import CollibraClient, id_of
 from integration.collibra.model import CatalogAsset, Group, Person
-from integration.collibra.read.lookup import in_chunks, look_up
+from integration.collibra.read.sweep import in_chunks, read_matching
 from integration.config import Config
 from integration.util.cache import cached
 from integration.util.json_values import Json, as_map, as_maps, as_text
@@ -91,7 +91,7 @@ def _read_responsibilities(
         "sortOrder": "ASC",
     }
     holders: defaultdict[str, set[_Responsibility]] = defaultdict(set)
-    for holder in look_up(client, "/responsibilities", query, in_chunks("resourceIds", table_ids), keep):
+    for holder in read_matching(client, "/responsibilities", query, in_chunks("resourceIds", table_ids), keep):
         holders[holder.resource].add(holder)
     return dict(holders)
 
@@ -109,7 +109,7 @@ def _read_people(client: CollibraClient, user_ids: set[str]) -> dict[str, Person
     def keep(row: Json) -> tuple[str, Person] | None:
         return (row["id"], _person(row)) if row["id"] in user_ids else None
 
-    return dict(look_up(client, "/users", _ENABLED, in_chunks("userId", user_ids), keep))
+    return dict(read_matching(client, "/users", _ENABLED, in_chunks("userId", user_ids), keep))
 
 
 def _read_group(client: CollibraClient, group_id: str, needs_name: bool) -> Group:

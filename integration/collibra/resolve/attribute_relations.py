@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from integration.collibra.model import Metamodel, RelationUse
-from integration.collibra.resolve.references import look_up
+from integration.collibra.resolve.references import find_reference
 from integration.config.schema import CheckRelationEntry
 from integration.errors import InvalidSettingError
 
@@ -43,7 +43,7 @@ def _resolve(
     entry: CheckRelationEntry, entry_key: str, model: Metamodel, check_type: str, subject_uses: Collection[RelationUse]
 ) -> AttributeRelation:
     key = f"{entry_key}.relation_type"
-    relation = model.relation_types[look_up(model, "relation type", entry.relation_type).require(key)]
+    relation = model.relation_types[find_reference(model, "relation type", entry.relation_type).require(key)]
     if model.is_a(check_type, relation.source):
         use, other_type = RelationUse(relation.id, "source"), relation.target
     elif model.is_a(check_type, relation.target):
@@ -52,7 +52,7 @@ def _resolve(
         raise InvalidSettingError(key, f'Neither end of "{relation.name}" takes a {model.asset_types[check_type]}.')
     if use in subject_uses:
         raise InvalidSettingError(key, f'"{relation.name}" already links checks to tables or columns.')
-    domain = entry.domain and look_up(model, "domain", entry.domain).require(f"{entry_key}.domain")
+    domain = entry.domain and find_reference(model, "domain", entry.domain).require(f"{entry_key}.domain")
     noun = model.asset_types.get(other_type, "asset")
     return AttributeRelation(
         key=key,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from integration.collibra.model import Metamodel, RelationEnd, RelationType
-from integration.collibra.resolve.references import look_up
+from integration.collibra.resolve.references import find_reference
 from integration.collibra.values import AttributeType, InvalidValue, to_text
 from integration.config.schema import CriticalColumns
 from integration.errors import InvalidSettingError
@@ -38,14 +38,14 @@ def resolve_criteria(settings: CriticalColumns, model: Metamodel, column_types: 
     """Raises InvalidSettingError. The other criteria alone would count too few columns, so one error is enough."""
     criteria = CriticalCriteria(tag=settings.tag)
     if settings.relation_type:
-        relation_type = look_up(model, "relation type", settings.relation_type).require(_key("relation_type"))
-        asset_type = settings.asset_type and look_up(model, "asset type", settings.asset_type).require(
+        relation_type = find_reference(model, "relation type", settings.relation_type).require(_key("relation_type"))
+        asset_type = settings.asset_type and find_reference(model, "asset type", settings.asset_type).require(
             _key("asset_type")
         )
         end = _column_end(model.relation_types[relation_type], asset_type, model, column_types)
         criteria = replace(criteria, relation_type=relation_type, column_end=end, asset_type=asset_type)
     if settings.attribute_type:
-        type_id = look_up(model, "attribute type", settings.attribute_type).require(_key("attribute_type"))
+        type_id = find_reference(model, "attribute type", settings.attribute_type).require(_key("attribute_type"))
         attribute = model.attribute_types[type_id]
         try:
             criteria = replace(criteria, attribute=attribute, value=attribute.encode(settings.value))

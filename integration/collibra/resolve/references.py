@@ -30,7 +30,7 @@ class Lookup:
         return self.id
 
 
-def look_up(model: Metamodel, kind: ResourceKind, reference: str) -> Lookup:
+def find_reference(model: Metamodel, kind: ResourceKind, reference: str) -> Lookup:
     """A public id has no priority over a name, because in any letter case the two cannot be told apart."""
     names = names_of(model, kind)
     if reference in names:

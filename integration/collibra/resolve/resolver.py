@@ -3,19 +3,19 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from integration import builtin_ids
+from integration.attributes.checks import BUILTIN_ATTRIBUTES, FRACTION
+from integration.attributes.tables import SUMMARY_ATTRIBUTES
 from integration.collibra.model import Metamodel, RelationEnd, RelationUse
 from integration.collibra.resolve.attribute_relations import AttributeRelation, resolve_check_relations
 from integration.collibra.resolve.config import ResolvedConfig, closest_relations, domain_keys, ids_named
 from integration.collibra.resolve.critical_criteria import found_names, resolve_criteria
-from integration.collibra.resolve.references import ResourceKind, look_up, names_of
+from integration.collibra.resolve.references import ResourceKind, find_reference, names_of
 from integration.collibra.resolve.relation_uses import former_uses, use_between
 from integration.collibra.resolve.unassigned import unassigned_types
 from integration.collibra.values import AttributeType
-from integration.config import builtin_ids
-from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES, FRACTION
 from integration.config.fields import is_uuid
 from integration.config.schema import CUSTOM_KEY, Config
-from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
 from integration.errors import InvalidSettingError
 
 TABLE_METADATA_FIELDS = ("domain", "community", "status")
@@ -69,7 +69,7 @@ class _Resolver:
         """The id that `given` refers to, or an empty one."""
         if not given:
             return ""
-        found, names = look_up(self._model, kind, given), names_of(self._model, kind)
+        found, names = find_reference(self._model, kind, given), names_of(self._model, kind)
         if found.id:
             self._resolved.found[key] = names[found.id]
         else:
@@ -181,7 +181,7 @@ class _Resolver:
         key, model, check_type = f"collibra.relation_types.{name}", self._model, self._resolved.check_type
         if not given or not check_type or not other_type:
             return None
-        found = look_up(model, "relation type", given)
+        found = find_reference(model, "relation type", given)
         relation = model.relation_types.get(found.id)
         if relation and (use := use_between(model, relation, check_type, other_type, preferred_end)):
             self._resolved.found[key] = relation.name
@@ -203,7 +203,7 @@ class _Resolver:
         """The use for the first of the types that the relation type fits."""
         if not asset_types:
             return None
-        relation_type = look_up(self._model, "relation type", given).id
+        relation_type = find_reference(self._model, "relation type", given).id
         fitting = (each for each in asset_types if self._use_for(relation_type, each, "target"))
         return self._relation_use(name, given, next(fitting, asset_types[0]), "target")
 
@@ -281,7 +281,7 @@ class _Resolver:
         if config.soda.attributes.soda_dimension_attribute_name:
             configured.append(config.collibra.relation_types.check_to_dq_dimension_relation_type)
         invalid = Counter(
-            each for given in configured for each in look_up(self._model, "relation type", given).candidates
+            each for given in configured for each in find_reference(self._model, "relation type", given).candidates
         )
         invalid -= Counter(each.use.type for each in valid)
         resolved.attribute_relations = [each for each in valid if each.use.type not in invalid]
@@ -296,7 +296,9 @@ class _Resolver:
         if other_type in self._model.asset_types:
             resolved.former_check_type = other_type
         subject_types = resolved.table_types + resolved.column_types
-        dimension_type = look_up(self._model, "asset type", self._config.collibra.asset_types.dimension_asset_type).id
+        dimension_type = find_reference(
+            self._model, "asset type", self._config.collibra.asset_types.dimension_asset_type
+        ).id
         uses = former_uses(self._model, resolved.check_type, other_type, subject_types, dimension_type)
         resolved.former_relations = [former for former in uses if former.use not in resolved.relation_uses()]
 

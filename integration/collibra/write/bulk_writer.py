@@ -9,7 +9,7 @@ from random import Random
 from typing import NamedTuple
 
 from integration.collibra.client import CollibraClient
-from integration.collibra.write.items import Step, Write, chunks, grouped
+from integration.collibra.write.items import BulkCall, Write, chunks, grouped
 from integration.collibra.write.limits import (
     INVALID_STATUSES,
     AssetLocks,
@@ -73,7 +73,7 @@ class BulkWriter:
 
     def write(self, writes: list[Write], result: BulkResult) -> None:
         """Send writes of one step, and add each to `result`, which stays valid if this raises."""
-        is_tags = bool(writes) and writes[0].step is Step.ADD_TAGS
+        is_tags = bool(writes) and writes[0].step is BulkCall.ADD_TAGS
         for chunk in chunks(writes, 1 if is_tags else MAX_ITEMS_PER_CALL):
             pending = self._without_stopped(chunk, result)
             is_concurrent = any(write.asset in result.concurrent_assets for write in pending)
@@ -191,7 +191,7 @@ class BulkWriter:
     def _call(self, writes: list[Write], result: BulkResult) -> None:
         step = writes[0].step
         with self._locks.hold(writes):
-            if step is Step.ADD_TAGS:
+            if step is BulkCall.ADD_TAGS:
                 self._client.write(step.method, f"/assets/{writes[0].asset}/tags", writes[0].item)
             else:
                 self._client.write(step.method, f"/{step.resource}/bulk", [write.item for write in writes])

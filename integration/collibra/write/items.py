@@ -11,7 +11,7 @@ from integration.collibra.values import AttributeType
 T = TypeVar("T")
 
 
-class Step(Enum):
+class BulkCall(Enum):
     """The bulk calls, in the order in which a batch makes them."""
 
     CREATE_ASSETS = "POST", "assets"
@@ -35,14 +35,14 @@ class Step(Enum):
 class Category:
     """Writes that one missing permission or one server error would affect together."""
 
-    step: Step
+    step: BulkCall
     domain: str
     type: str
 
 
 @dataclass(frozen=True, slots=True)
 class Write:
-    step: Step
+    step: BulkCall
     # What the request carries: an object, or an id to delete.
     item: Any
     asset: str

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 
-from integration.collibra.write.items import Category, Step, Write
+from integration.collibra.write.items import BulkCall, Category, Write
 from integration.errors import ServiceError, TransientError
 
 EXTRA_REQUESTS = 500
@@ -41,8 +41,8 @@ class FailureCounts:
         self.stopped: dict[Category, ServiceError] = {}
         # The categories with a failed call, each with the number of single records in a row that got a 403 or a 5xx.
         self._failing: dict[Category, int] = {}
-        self._accepted_steps: set[Step] = set()
-        self._server_errors: dict[Step, ServiceError] = {}
+        self._accepted_steps: set[BulkCall] = set()
+        self._server_errors: dict[BulkCall, ServiceError] = {}
         self._lock = threading.Lock()
 
     def is_failing(self, write: Write) -> bool:

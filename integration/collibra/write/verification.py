@@ -6,23 +6,23 @@ from dataclasses import replace
 from integration.collibra.client import CollibraClient, id_of
 from integration.collibra.model import StoredRelation, StoredValue
 from integration.collibra.read.contents import read_relations, read_tags, read_values
-from integration.collibra.write.items import Step, Write, grouped
+from integration.collibra.write.items import BulkCall, Write, grouped
 
-Row = StoredValue | StoredRelation
+Stored = StoredValue | StoredRelation
 
 
 def are_applied(client: CollibraClient, accounts: frozenset[str], writes: list[Write]) -> list[bool]:
     """For the POSTs or DELETEs of one step, whether Collibra is already as each would leave it."""
     if writes[0].step.resource == "assets":
         return client.tasks.map(lambda write: _is_asset_applied(client, write), writes)
-    if writes[0].step is Step.ADD_TAGS:
+    if writes[0].step is BulkCall.ADD_TAGS:
         return [set(write.item["tagNames"]) <= set(read_tags(client, write.asset)) for write in writes]
     return [_is_applied(write, rows, accounts) for write, rows in _with_rows(client, writes)]
 
 
 def duplicate_deletes(client: CollibraClient, accounts: frozenset[str], posts: list[Write]) -> list[Write]:
     """The deletes that remove what these POSTs of one step duplicated. The lowest id stays, so two runs agree."""
-    step = Step.DELETE_VALUES if posts[0].step is Step.CREATE_VALUES else Step.DELETE_RELATIONS
+    step = BulkCall.DELETE_VALUES if posts[0].step is BulkCall.CREATE_VALUES else BulkCall.DELETE_RELATIONS
     deletes = {}
     for write, rows in _with_rows(client, posts):
         managed_ids = sorted({row.id for row in rows if row.author in accounts})
@@ -33,12 +33,12 @@ def duplicate_deletes(client: CollibraClient, accounts: frozenset[str], posts: l
 
 def _is_asset_applied(client: CollibraClient, write: Write) -> bool:
     asset = client.find(f"/assets/{write.asset}")
-    if write.step is Step.DELETE_ASSETS:
+    if write.step is BulkCall.DELETE_ASSETS:
         return asset is None
     return asset is not None and id_of(asset, "type") == write.type
 
 
-def _is_applied(write: Write, rows: list[Row], accounts: frozenset[str]) -> bool:
+def _is_applied(write: Write, rows: list[Stored], accounts: frozenset[str]) -> bool:
     if write.step.method == "DELETE":
         return all(row.id != write.item for row in rows)
     for row in rows:
@@ -49,16 +49,16 @@ def _is_applied(write: Write, rows: list[Row], accounts: frozenset[str]) -> bool
     return False
 
 
-def _concerns(write: Write, row: Row) -> bool:
+def _concerns(write: Write, row: Stored) -> bool:
     """Another copied value of the same type is neither this copy nor a duplicate of it."""
     if write.is_copy and write.attribute_type and isinstance(row, StoredValue):
         return write.attribute_type.matches(row.value, write.item["value"])
     return True
 
 
-def _with_rows(client: CollibraClient, writes: list[Write]) -> list[tuple[Write, list[Row]]]:
+def _with_rows(client: CollibraClient, writes: list[Write]) -> list[tuple[Write, list[Stored]]]:
     """Each write with the stored values of its asset and type, or the stored relations between its two assets."""
-    rows: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+    rows: dict[tuple[str, ...], list[Stored]] = defaultdict(list)
     if writes[0].step.resource == "attributes":
         for value in read_values(client, {write.asset for write in writes}, {write.type for write in writes}):
             rows[value.asset, value.type].append(value)

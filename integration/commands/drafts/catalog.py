@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from integration import builtin_ids
+from integration.builtin_ids import BuiltinId
 from integration.collibra.client import CollibraClient, id_of, name_of
 from integration.collibra.model import CatalogAsset, Metamodel, RelationEnd
 from integration.collibra.names import ColumnsByName, TablesByName, in_source, split_column_name, split_name
@@ -16,8 +18,6 @@ from integration.collibra.read.critical_columns import read_marked_assets
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.values import InvalidValue, to_boolean
 from integration.commands.drafts.rules import Column
-from integration.config import builtin_ids
-from integration.config.builtin_ids import BuiltinId
 from integration.util.warnings import RunWarning
 
 _NO_TYPE = "Types that Collibra does not have: no check is drafted from them"

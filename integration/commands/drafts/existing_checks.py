@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
+from integration.attributes.checks import DEFINITION
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import CatalogAsset
 from integration.collibra.read.assets import CheckAssetReader
@@ -10,8 +11,7 @@ from integration.collibra.resolve.config import ResolvedConfig
 from integration.commands.drafts.catalog import CatalogColumns
 from integration.commands.drafts.rules import ExistingCheck
 from integration.config import Config
-from integration.config.builtin_attributes import DEFINITION
-from integration.identity import Scope, derived_prefix, scope_prefix
+from integration.identity import IdScope, derived_prefix, scope_prefix
 from integration.model import Check
 from integration.soda.check_kinds import check_kind
 from integration.sync.match.check_keys import KnownChecks
@@ -31,7 +31,7 @@ def read_published_checks(
     resolved: ResolvedConfig,
     tables: Collection[CatalogAsset],
     columns: CatalogColumns,
-    cloud_scopes: Collection[Scope],
+    cloud_scopes: Collection[IdScope],
     config: Config,
 ) -> defaultdict[str, set[ExistingCheck]]:
     """By table id. Without a current result, nothing shows that a check of another source still exists."""

@@ -18,7 +18,7 @@ from integration.sync.inputs import Inputs
 from integration.sync.match.classify import Catalog, CheckAsset
 from integration.sync.match.selection import attribute_texts
 from integration.sync.match.tables import SHARED_TABLE, TableMatch
-from integration.sync.plan.changes import AssetChange, CheckRow, Plan, Suggestion
+from integration.sync.plan.changes import AssetChange, Plan, PlannedCheck, Suggestion
 from integration.sync.plan.checks.relations import why_no_table
 from integration.util.text import matches_glob
 
@@ -34,7 +34,7 @@ _SCORE_SOURCES = {
 
 
 @dataclass(frozen=True, slots=True)
-class _Step:
+class _Decision:
     label: str
     text: str
     key: str = ""
@@ -49,10 +49,10 @@ def explain(name: str, inputs: Inputs, catalog: Catalog, plan: Plan, config: Con
     blocks.append(_omitted("datasets", [each.qualified_name for each, _ in found.datasets[_MAX_DATASETS:]]))
     for reject in found.unreadable[:_MAX_ITEMS]:
         text = f"{reject.reason} It is not synced, and its asset shows no pass."
-        blocks.append(_block(f"Unreadable: {_joined(reject.dataset, reject.check)}", [_Step("Rejected", text)]))
+        blocks.append(_block(f"Unreadable: {_joined(reject.dataset, reject.check)}", [_Decision("Rejected", text)]))
     blocks.append(_omitted("unreadable records", [each.check for each in found.unreadable[_MAX_ITEMS:]]))
     for warning in found.left_out[:_MAX_ITEMS]:
-        blocks.append(_block(f"In Soda: {warning.case}", [_Step("Warning", f"{warning.message}.")]))
+        blocks.append(_block(f"In Soda: {warning.case}", [_Decision("Warning", f"{warning.message}.")]))
     blocks.append(_omitted("warnings", [str(each.case) for each in found.left_out[_MAX_ITEMS:]]))
     for asset in found.assets[:_MAX_ITEMS]:
         blocks.append(_block(f"Asset {asset.name} (id {asset.id})", explainer.unused_asset_steps(asset)))
@@ -101,29 +101,29 @@ class _Explainer:
             lines += ["", *_indented(_step_lines(closing))]
         return lines
 
-    def unused_asset_steps(self, asset: CheckAsset) -> Iterator[_Step]:
+    def unused_asset_steps(self, asset: CheckAsset) -> Iterator[_Decision]:
         leftover = next((each for each in self._plan.leftovers if each.asset_id == asset.id), None)
         if leftover:
-            yield _Step("Check", f"The asset is a leftover: {leftover.reason}.", "--retire-leftovers")
+            yield _Decision("Check", f"The asset is a leftover: {leftover.reason}.", "--retire-leftovers")
         elif asset.check_key in self._inputs.snapshot.existing_keys:
-            yield _Step("Check", "Soda lists its check, but the check cannot be synced.")
+            yield _Decision("Check", "Soda lists its check, but the check cannot be synced.")
         else:
-            yield _Step("Check", "No check that was read from Soda uses this asset.", "removal.on_removed")
-        yield _Step("Asset", self._state(asset))
+            yield _Decision("Check", "No check that was read from Soda uses this asset.", "removal.on_removed")
+        yield _Decision("Asset", self._state(asset))
         yield from self._expiry(asset)
         yield from self._change_steps(asset.id)
 
-    def _filters(self, dataset: Dataset) -> Iterator[_Step]:
+    def _filters(self, dataset: Dataset) -> Iterator[_Decision]:
         soda = self._config.soda
         if skipped := self._skipped.get(dataset.id):
-            yield _Step("Filters", f"Skipped. {skipped.reason}", skipped.key)
+            yield _Decision("Filters", f"Skipped. {skipped.reason}", skipped.key)
         elif self._inputs.capabilities.lists_all_checks and soda.general.filter_datasets_to_sync_to_collibra:
             text = f"Selected: its attribute '{soda.attributes.soda_collibra_sync_dataset_attribute}' is set."
-            yield _Step("Filters", text, "soda.general.filter_datasets_to_sync_to_collibra")
+            yield _Decision("Filters", text, "soda.general.filter_datasets_to_sync_to_collibra")
         else:
-            yield _Step("Filters", "Selected: no filter excludes it.")
+            yield _Decision("Filters", "Selected: no filter excludes it.")
 
-    def _domain(self, dataset: Dataset) -> Iterator[_Step]:
+    def _domain(self, dataset: Dataset) -> Iterator[_Decision]:
         domain = self._inputs.selection.domains.get(dataset.id)
         if domain is None:
             return
@@ -133,19 +133,19 @@ class _Explainer:
         default = self._config.collibra.domains.soda_collibra_default_domain
         if domain == self._inputs.resolved.domain_ids.get(default):
             text = f"{name}, the default. The attribute '{attribute}' is {value}."
-            yield _Step("Domain", text, "collibra.domains.soda_collibra_default_domain")
+            yield _Decision("Domain", text, "collibra.domains.soda_collibra_default_domain")
         else:
             text = f"{name}, because the attribute '{attribute}' is {value}."
-            yield _Step("Domain", text, "collibra.domains.soda_collibra_domain_mapping")
+            yield _Decision("Domain", text, "collibra.domains.soda_collibra_domain_mapping")
 
-    def _table(self, dataset: Dataset) -> Iterator[_Step]:
+    def _table(self, dataset: Dataset) -> Iterator[_Decision]:
         match = self._inputs.matches.tables.get(dataset.id)
         if match is None:
             if not dataset.path:
-                yield _Step("Table", "None: Soda names no table.")
+                yield _Decision("Table", "None: Soda names no table.")
             return
         if match.is_mapped_to_none:
-            yield _Step("Table", "None: the config says that the dataset has no table.", match.key)
+            yield _Decision("Table", "None: the config says that the dataset has no table.", match.key)
             return
         details = [f"Looked for a table {match.wanted}"] if match.wanted else []
         if match.table:
@@ -159,9 +159,9 @@ class _Explainer:
         details += _candidates("Fits", [each for each in match.candidates if each != match.table])
         shown = {*match.candidates, match.table}
         details += _candidates("Same name", [each for each in match.same_name if each not in shown])
-        yield _Step("Table", text, match.key, details)
+        yield _Decision("Table", text, match.key, details)
 
-    def _check_steps(self, check: Check) -> Iterator[_Step]:
+    def _check_steps(self, check: Check) -> Iterator[_Decision]:
         row = self._rows.get(check.key)
         asset = self._asset_of.get(check.key)
         if row:
@@ -169,41 +169,41 @@ class _Explainer:
             reasons = [each.reason for each in row.unlinked]
             if row.subject and not self._inputs.matches.table_of(check.dataset):
                 reasons.append("The existing link stays while no table matches.")
-            yield _Step("Link", f"To {row.subject}." if row.subject else "No table or column.", details=reasons)
-            yield _Step("Asset", self._origin(row, asset))
+            yield _Decision("Link", f"To {row.subject}." if row.subject else "No table or column.", details=reasons)
+            yield _Decision("Asset", self._origin(row, asset))
             yield self._result(check, row)
             yield self._score(row)
             for reject in self._plan.rejects:
                 if reject.check_key == check.key:
-                    yield _Step("Rejected", reject.message)
+                    yield _Decision("Rejected", reject.message)
             yield from self._change_steps(row.asset_id)
             return
         if skipped := self._skipped_checks.get(check.key):
-            yield _Step("Filters", f"Skipped. {skipped.reason}", skipped.key)
+            yield _Decision("Filters", f"Skipped. {skipped.reason}", skipped.key)
         else:
-            yield _Step("Filters", "Skipped with its dataset.")
+            yield _Decision("Filters", "Skipped with its dataset.")
         if asset:
-            yield _Step("Asset", f"{asset.id}. {self._state(asset)}", "removal.on_excluded")
+            yield _Decision("Asset", f"{asset.id}. {self._state(asset)}", "removal.on_excluded")
             yield from self._expiry(asset)
             yield from self._change_steps(asset.id)
         else:
-            yield _Step("Asset", "None, and a sync creates none.")
+            yield _Decision("Asset", "None, and a sync creates none.")
 
-    def _column(self, check: Check) -> Iterator[_Step]:
+    def _column(self, check: Check) -> Iterator[_Decision]:
         table = self._inputs.matches.table_of(check.dataset)
         if not check.column:
-            yield _Step("Column", "None: the check is on the whole dataset.")
+            yield _Decision("Column", "None: the check is on the whole dataset.")
         elif not self._inputs.resolved.column_relation:
             text = f"{check.column} is not looked up: links to columns are disabled."
-            yield _Step("Column", text, "collibra.relation_types.table_column_to_check_relation_type")
+            yield _Decision("Column", text, "collibra.relation_types.table_column_to_check_relation_type")
         elif table is None:
-            yield _Step("Column", f"{check.column} is not looked up, because the dataset has no table.")
+            yield _Decision("Column", f"{check.column} is not looked up, because the dataset has no table.")
         else:
             candidates = self._inputs.matches.columns[table.id, check.column]
             text = f"{check.column} fits {len(candidates):,} of the table's columns."
-            yield _Step("Column", text, "collibra.asset_types.column_asset_type", _candidates("Fits", candidates))
+            yield _Decision("Column", text, "collibra.asset_types.column_asset_type", _candidates("Fits", candidates))
 
-    def _origin(self, row: CheckRow, asset: CheckAsset | None) -> str:
+    def _origin(self, row: PlannedCheck, asset: CheckAsset | None) -> str:
         if asset is None:
             return f"{row.asset_id}, to be created. The id is derived from the check's."
         if row.adopted:
@@ -220,11 +220,13 @@ class _Explainer:
             return f"It is retired, in {domain}."
         return f"It is in {domain}."
 
-    def _expiry(self, asset: CheckAsset) -> Iterator[_Step]:
+    def _expiry(self, asset: CheckAsset) -> Iterator[_Decision]:
         if asset.counts and self._catalog.result_of(asset).is_stale:
-            yield _Step("Result", "Its last result is stale, so the asset shows no pass.", "results.stale_after_days")
+            yield _Decision(
+                "Result", "Its last result is stale, so the asset shows no pass.", "results.stale_after_days"
+            )
 
-    def _result(self, check: Check, row: CheckRow) -> _Step:
+    def _result(self, check: Check, row: PlannedCheck) -> _Decision:
         text = f"{check.status}, with no date of a last run."
         if check.last_run:
             text = f"{check.status}, last run on {check.last_run:%Y-%m-%d}."
@@ -234,9 +236,9 @@ class _Explainer:
             text += f" The latest result is stale after {days:g} days, so the asset {effect}."
         elif row.check != check:
             text += f" The asset keeps the result that it has: {row.check.status}."
-        return _Step("Result", text, "results.stale_after_days" if row.is_stale else "")
+        return _Decision("Result", text, "results.stale_after_days" if row.is_stale else "")
 
-    def _score(self, row: CheckRow) -> _Step:
+    def _score(self, row: PlannedCheck) -> _Decision:
         mode = self._config.collibra.general.score
         rows = row.check.rows
         counts = "The check has no usable row counts."
@@ -245,16 +247,20 @@ class _Explainer:
         elif rows.fraction is not None:
             counts = f"{rows.passed:,} of {rows.loaded:,} rows pass."
         if row.score is not None:
-            return _Step("Score", f"{row.score:g}%, from {_SCORE_SOURCES[mode]}. {counts}", "collibra.general.score")
+            return _Decision(
+                "Score", f"{row.score:g}%, from {_SCORE_SOURCES[mode]}. {counts}", "collibra.general.score"
+            )
         if row.check.status == STALE:
-            return _Step("Score", "None: the result is stale.", "results.stale_after_days")
+            return _Decision("Score", "None: the result is stale.", "results.stale_after_days")
         if row.check.passed is None:
-            return _Step("Score", "None: the check has no result.")
-        return _Step("Score", f"None: a score comes from {_SCORE_SOURCES[mode]}. {counts}", "collibra.general.score")
+            return _Decision("Score", "None: the check has no result.")
+        return _Decision(
+            "Score", f"None: a score comes from {_SCORE_SOURCES[mode]}. {counts}", "collibra.general.score"
+        )
 
-    def _change_steps(self, asset_id: str) -> Iterator[_Step]:
+    def _change_steps(self, asset_id: str) -> Iterator[_Decision]:
         if asset_id not in self._changes:
-            yield _Step("Sync", "Would change nothing.")
+            yield _Decision("Sync", "Would change nothing.")
             return
         for change, held_reason in self._changes[asset_id]:
             details = list(map(str, self._details.of(change)))
@@ -262,11 +268,11 @@ class _Explainer:
             if change.removal:
                 text += f", because {change.removal.reason}"
             if held_reason:
-                yield _Step("Held", f"A sync would {text}, but this is held.", details=[held_reason, *details])
+                yield _Decision("Held", f"A sync would {text}, but this is held.", details=[held_reason, *details])
             else:
-                yield _Step("Sync", f"Would {text}.", details=details)
+                yield _Decision("Sync", f"Would {text}.", details=details)
 
-    def _write_back(self, dataset: Dataset) -> Iterator[_Step]:
+    def _write_back(self, dataset: Dataset) -> Iterator[_Decision]:
         inputs = self._inputs
         if not inputs.capabilities.lists_all_checks or dataset.id in self._skipped:
             return
@@ -275,35 +281,35 @@ class _Explainer:
         held = [(hold, each) for hold in self._plan.holds for each in hold.updates if each.dataset.id == dataset.id]
         role_key = "collibra.responsibilities.owner_role_id"
         if not inputs.resolved.owner_role:
-            yield _Step("Owners", "Not synced: no owner role is set.", role_key)
+            yield _Decision("Owners", "Not synced: no owner role is set.", role_key)
         elif match is None or match.table is None:
-            yield _Step("Owners", "Not synced: the dataset has no table.")
+            yield _Decision("Owners", "Not synced: the dataset has no table.")
         elif not match.confirmed:
-            yield _Step("Owners", "Not synced: the table is missing from its source, or shared.", "table_mapping")
+            yield _Decision("Owners", "Not synced: the table is missing from its source, or shared.", "table_mapping")
         elif inputs.write_back.soda_owners is None:
             details = [each.reason for each in inputs.write_back.rejects]
-            yield _Step("Owners", "Not synced: they could not be read.", details=details)
+            yield _Decision("Owners", "Not synced: they could not be read.", details=details)
         else:
             holders = labels_of(inputs.write_back.table_owners.get(match.table.id, ()))
-            yield _Step("Owners", f"In Collibra: {', '.join(holders) or 'none'}.", role_key)
+            yield _Decision("Owners", f"In Collibra: {', '.join(holders) or 'none'}.", role_key)
             in_soda = ", ".join(sorted(each.label for each in dataset.owners)) or "none"
             outcome = "would change" if held or (update and update.owners) else "would keep"
-            yield _Step("", f"In Soda: {in_soda}. A sync {outcome} them.", "owners.mode")
+            yield _Decision("", f"In Soda: {in_soda}. A sync {outcome} them.", "owners.mode")
         for hold, held_update in held:
             details = [hold.reason, *map(str, owner_details(held_update))]
-            yield _Step("Held", "The change of owners is held.", details=details)
+            yield _Decision("Held", "The change of owners is held.", details=details)
         if update:
             details = [str(each) for each in (*owner_details(update), *attribute_details(update))]
-            yield _Step("Sync", "Would update the dataset in Soda.", details=details)
+            yield _Decision("Sync", "Would update the dataset in Soda.", details=details)
         for reject in self._plan.rejects:
             if reject.kind == "dataset" and reject.dataset == dataset.qualified_name:
-                yield _Step("Rejected", reject.message)
+                yield _Decision("Rejected", reject.message)
 
-    def _warnings(self, dataset: Dataset) -> Iterator[_Step]:
+    def _warnings(self, dataset: Dataset) -> Iterator[_Decision]:
         sources = self._inputs.matches.tables.get(dataset.id, TableMatch()).shared_by
         for message in sorted({each.message for each in self._plan.warnings if dataset.id in each.about}):
             details = [f"Data sources: {', '.join(sources)}"] if message == SHARED_TABLE else []
-            yield _Step("Warning", f"{message.rstrip('.')}.", details=details)
+            yield _Decision("Warning", f"{message.rstrip('.')}.", details=details)
 
 
 def _candidates(label: str, assets: Sequence[CatalogAsset]) -> list[str]:
@@ -322,11 +328,11 @@ def _omitted(kind: str, names: Sequence[str]) -> list[str]:
     return [f"Not shown: {len(names):,} more {kind} ({listed}). Give a narrower name to see them."]
 
 
-def _block(title: str, steps: Iterable[_Step]) -> list[str]:
+def _block(title: str, steps: Iterable[_Decision]) -> list[str]:
     return [one_line(title, _MAX_LINE), *_indented(_step_lines(steps))]
 
 
-def _step_lines(steps: Iterable[_Step]) -> Iterator[str]:
+def _step_lines(steps: Iterable[_Decision]) -> Iterator[str]:
     """Every text passes through one_line, so a name can neither control the terminal nor start a line."""
     for step in steps:
         key = f" [{one_line(step.key)}]" if step.key else ""

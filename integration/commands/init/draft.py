@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from integration import builtin_ids
 from integration.commands.init import type_sections
 from integration.commands.init.lines import Line, id_line, plain
 from integration.commands.init.tenant import Tenant
-from integration.config import builtin_ids
 from integration.config.json_schema import SCHEMA_FILE
 from integration.config.schema import CUSTOM_KEY, Config
 from integration.model import Dataset, named

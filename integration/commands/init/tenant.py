@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from integration import builtin_ids
+from integration.builtin_ids import BuiltinId
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import Assignment, Metamodel, RelationType
 from integration.collibra.read.metamodel import names_by_id, read_global_assignment, read_metamodel
 from integration.collibra.resolve.config import ids_named
-from integration.config import builtin_ids
-from integration.config.builtin_ids import BuiltinId
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
+from integration import builtin_ids
+from integration.attributes.checks import LINK
+from integration.attributes.tables import SUMMARY_ATTRIBUTES
 from integration.collibra.model import RelationType
 from integration.collibra.resolve.config import closest_relations
 from integration.commands.init.lines import Line, id_line, plain
 from integration.commands.init.tenant import Tenant, rule_governs_column
 from integration.commands.verdict.recommended import CHECK_TYPES, SUMMARY_TYPES, is_recommended
-from integration.config import builtin_ids
-from integration.config.builtin_attributes import LINK
-from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
 from integration.util.text import printable
 
 _COLUMN_RELATION_KEY = "table_column_to_check_relation_type"

@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from integration import builtin_ids
 from integration.collibra.model import Assignment, Metamodel, RelationUse
 from integration.collibra.resolve.config import ResolvedConfig, closest_relations, ids_named
 from integration.collibra.values import AttributeType, InvalidValue, choose
 from integration.commands.verdict.permissions import permission_steps
 from integration.commands.verdict.recommended import CHECK_TYPES, SUMMARY_TYPES, WantedType, is_recommended
-from integration.commands.verdict.steps import Step, quoted
+from integration.commands.verdict.steps import AdminStep, quoted
 from integration.commands.verdict.tenant_setup import TenantSetup, with_subtypes
-from integration.config import builtin_ids
 
-_CONSOLE = Step(
+_CONSOLE = AdminStep(
     "Ask Collibra Support to enable support for external quality tools in Collibra Console. The Quality tab needs it.",
     is_verified=False,
 )
@@ -34,13 +34,13 @@ class _Need:
     change: str = ""
 
 
-def admin_list(resolved: ResolvedConfig, model: Metamodel, setup: TenantSetup) -> list[Step]:
+def admin_list(resolved: ResolvedConfig, model: Metamodel, setup: TenantSetup) -> list[AdminStep]:
     if not resolved.check_type:
         return list(_missing_resources(resolved, model))
     needs = [*_attribute_needs(resolved, model), *_relation_needs(resolved, model)]
     steps = [
         *_missing_resources(resolved, model),
-        *(Step(need.change) for need in needs if need.change),
+        *(AdminStep(need.change) for need in needs if need.change),
         *_assignment_steps(needs, model, setup),
         *_aggregation_steps(resolved.column_relation, model, setup),
         *permission_steps(resolved, model, setup.global_permissions),
@@ -59,10 +59,10 @@ def is_aggregated(use: RelationUse, model: Metamodel, setup: TenantSetup) -> boo
     return is_builtin(use, model) or use.type in (setup.aggregated_relations or ())
 
 
-def _missing_resources(resolved: ResolvedConfig, model: Metamodel) -> Iterator[Step]:
+def _missing_resources(resolved: ResolvedConfig, model: Metamodel) -> Iterator[AdminStep]:
     """An invalid id is the config's error, and not the admin's task, if the tenant has the built-in type."""
     if not resolved.domains:
-        yield Step('Create a Rulebook domain named "Soda Checks", or let the account see an existing Rulebook.')
+        yield AdminStep('Create a Rulebook domain named "Soda Checks", or let the account see an existing Rulebook.')
     asset_types = [
         (builtin_ids.TABLE, resolved.table_types),
         (builtin_ids.COLUMN, resolved.column_types),
@@ -70,9 +70,9 @@ def _missing_resources(resolved: ResolvedConfig, model: Metamodel) -> Iterator[S
     ]
     for builtin, configured in asset_types:
         if not configured and not model.find_asset_type(builtin):
-            yield Step(f'Create the asset type "{builtin.name}".')
+            yield AdminStep(f'Create the asset type "{builtin.name}".')
     if "collibra.domains.data_quality_dimensions_domain" in resolved.errors:
-        yield Step(f'Create a domain named "{builtin_ids.DIMENSIONS_DOMAIN.name}", or let the account see it.')
+        yield AdminStep(f'Create a domain named "{builtin_ids.DIMENSIONS_DOMAIN.name}", or let the account see it.')
 
 
 def _attribute_needs(resolved: ResolvedConfig, model: Metamodel) -> Iterator[_Need]:
@@ -160,7 +160,7 @@ def _new_relation(model: Metamodel, source: str, role: str, target: str) -> _Nee
     return _Need(kind="relation", name=f"{head} {role} {tail}", asset_types=[source, target], change=change)
 
 
-def _assignment_steps(needs: list[_Need], model: Metamodel, setup: TenantSetup) -> Iterator[Step]:
+def _assignment_steps(needs: list[_Need], model: Metamodel, setup: TenantSetup) -> Iterator[AdminStep]:
     """One step for each assignment that lacks types, and one for each restriction that excludes a related type."""
     lacking: defaultdict[tuple[str, bool], list[_Need]] = defaultdict(list)
     for need in needs:
@@ -172,9 +172,9 @@ def _assignment_steps(needs: list[_Need], model: Metamodel, setup: TenantSetup) 
                 elif excluded := [each for each in other_ends if not model.assigns(assignment, need.id, each)]:
                     names = quoted(model.asset_types[each] for each in excluded)
                     text = f'Allow {names} in the restriction of the relation type "{need.name}" in {place}.'
-                    yield Step(text, is_verified=is_verified)
+                    yield AdminStep(text, is_verified=is_verified)
     for (place, is_verified), its_needs in lacking.items():
-        yield Step(f"Add these to {place}:", items=_labels(its_needs), is_verified=is_verified)
+        yield AdminStep(f"Add these to {place}:", items=_labels(its_needs), is_verified=is_verified)
 
 
 def _assignments_of(
@@ -195,20 +195,20 @@ def _assignment_name(assignment: Assignment | None, asset_type: str, model: Meta
     return f'the assignment of the asset type "{holder}"{scope}'
 
 
-def _aggregation_steps(use: RelationUse | None, model: Metamodel, setup: TenantSetup) -> Iterator[Step]:
+def _aggregation_steps(use: RelationUse | None, model: Metamodel, setup: TenantSetup) -> Iterator[AdminStep]:
     if use and not is_aggregated(use, model, setup):
         name = model.relation_types[use.type].name
-        yield Step(
+        yield AdminStep(
             f'Create a quality score aggregation that ends in the relation type "{name}",'
             " and add it to the assignments of tables and columns.",
             is_verified=setup.aggregated_relations is not None,
         )
 
 
-def _layout_steps(needs: list[_Need], model: Metamodel) -> Iterator[Step]:
+def _layout_steps(needs: list[_Need], model: Metamodel) -> Iterator[AdminStep]:
     """An assigned type stays hidden until it is on the layout. No route reads a layout, so every type is listed."""
     for asset_type in dict.fromkeys(each for need in needs for each in need.asset_types):
-        yield Step(
+        yield AdminStep(
             f'Add these to the page layout of the asset type "{model.asset_types[asset_type]}", and publish it:',
             items=_labels([need for need in needs if asset_type in need.asset_types]),
             is_verified=False,

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from integration import builtin_ids
+from integration.attributes.checks import BUILTIN_ATTRIBUTES, MEASURED, QUALITY_SCORE, STATUS
+from integration.attributes.tables import SUMMARY_ATTRIBUTES, TABLE_STATUSES
+from integration.builtin_ids import BuiltinId
 from integration.collibra.model import Metamodel
-from integration.config import builtin_ids
-from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES, MEASURED, QUALITY_SCORE, STATUS
-from integration.config.builtin_ids import BuiltinId
-from integration.config.summary_attributes import SUMMARY_ATTRIBUTES, TABLE_STATUSES
 from integration.model import EXCLUDED, STALE, VERDICTS, Ownership
 
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from integration import builtin_ids
+from integration.attributes.checks import FRACTION
 from integration.collibra.model import Metamodel, RelationUse
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.commands.verdict.admin_list import admin_list, is_aggregated, is_builtin
-from integration.commands.verdict.steps import Step, quoted
+from integration.commands.verdict.steps import AdminStep, quoted
 from integration.commands.verdict.tenant_setup import TenantSetup, with_subtypes
-from integration.config import builtin_ids
-from integration.config.builtin_attributes import FRACTION
 
 _COLUMN_RELATION_KEY = "table_column_to_check_relation_type"
 _ALWAYS_UNKNOWN = (
@@ -32,7 +32,7 @@ class Verdict:
     quality_tab_for_tables: Answer
     table_page: Answer
     column_page: Answer
-    admin_steps: list[Step]
+    admin_steps: list[AdminStep]
     unknowns: list[str]
 
 

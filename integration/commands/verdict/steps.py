@@ -9,7 +9,7 @@ _UNVERIFIED = "[not verified]"
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class AdminStep:
     text: str
     # The types that the step is about, if there may be several.
     items: tuple[str, ...] = ()
@@ -17,7 +17,7 @@ class Step:
     is_verified: bool = True
 
 
-def format_admin_list(steps: list[Step]) -> str:
+def format_admin_list(steps: list[AdminStep]) -> str:
     if not steps:
         return ""
     lines = ["Send this list to your Collibra admin:"]

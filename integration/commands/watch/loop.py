@@ -9,7 +9,7 @@ from typing import Protocol
 from integration.api import sync_cloud_with
 from integration.collibra.client import CollibraClient
 from integration.commands.watch.heartbeat import Heartbeat, WatchToken
-from integration.commands.watch.schedule import Intervals, Outcome, State, Status, after, next_step
+from integration.commands.watch.schedule import Intervals, Outcome, State, Status, after, next_run
 from integration.config import Config
 from integration.errors import ClientError, ConfigError, SignInError
 from integration.http.retry import RetryPolicy
@@ -41,7 +41,7 @@ def watch(
     state = State(full_at=clock.monotonic(), cycle_at=clock.monotonic())
     with closing(_Runner(config, WatchToken(stop, heartbeat), output, to)) as runner:
         while True:
-            step = next_step(state, clock.monotonic())
+            step = next_run(state, clock.monotonic())
             while not stop.reason and (left := step.at - clock.monotonic()) > 0:
                 heartbeat.beat()
                 clock.sleep(min(left, _POLL_SECONDS))
@@ -52,7 +52,7 @@ def watch(
                 return ExitCode.BAD_USAGE
             state = after(state, outcome, every)
             if outcome.status is not Status.FINISHED and not stop.reason:
-                _log_wait(outcome, next_step(state, outcome.ended).at - outcome.ended)
+                _log_wait(outcome, next_run(state, outcome.ended).at - outcome.ended)
 
 
 def _log_wait(outcome: Outcome, seconds: float) -> None:

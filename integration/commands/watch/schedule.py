@@ -30,7 +30,7 @@ class Intervals:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class NextRun:
     """A run to start at a time of the monotonic clock. Without `since`, it is a full sync."""
 
     at: float
@@ -85,11 +85,11 @@ class State:
     full_failures: int = 0
 
 
-def next_step(state: State, now: float) -> Step:
+def next_run(state: State, now: float) -> NextRun:
     cycle_at = max(state.cycle_at, now)
     if state.window is None or state.full_at <= cycle_at:
-        return Step(max(state.full_at, now))
-    return Step(cycle_at, state.window.start, state.window.synced)
+        return NextRun(max(state.full_at, now))
+    return NextRun(cycle_at, state.window.start, state.window.synced)
 
 
 def after(state: State, run: Outcome, every: Intervals) -> State:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
+from integration.attributes.checks import LINK, SAMPLE
+from integration.attributes.tables import SUMMARY_ATTRIBUTES
 from integration.collibra.client import CollibraClient, asset_url
 from integration.collibra.model import RelationUse, StoredValue
 from integration.collibra.read.metamodel import read_configured_metamodel
@@ -15,9 +17,7 @@ from integration.collibra.resolve.resolver import resolve_config
 from integration.collibra.values import AttributeType, InvalidValue
 from integration.commands.write_test.temporary_asset import ASSET_ID, ASSET_NAME, TemporaryAsset
 from integration.config import Config
-from integration.config.builtin_attributes import LINK, SAMPLE
 from integration.config.schema import CUSTOM_KEY
-from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
 from integration.errors import ServiceError, SyncError
 from integration.model import Code, Link, Links
 from integration.sync.result import ExitCode

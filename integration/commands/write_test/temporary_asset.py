@@ -7,7 +7,7 @@ from integration.collibra.client import CollibraClient
 from integration.collibra.model import RelationUse, StoredRelation, StoredValue
 from integration.collibra.read.contents import read_relations, read_values
 from integration.collibra.values import AttributeType
-from integration.collibra.write.items import Step
+from integration.collibra.write.items import BulkCall
 from integration.errors import ClientError, ServiceError, TransientError
 from integration.identity import asset_id
 
@@ -37,14 +37,14 @@ class TemporaryAsset:
             return self.exists()
 
         try:
-            self._write(Step.CREATE_ASSETS, item, read_back)
+            self._write(BulkCall.CREATE_ASSETS, item, read_back)
         except ServiceError as error:
             # An error other than a refusal, such as a reply that is not JSON, leaves the outcome unknown.
             self.may_exist |= not isinstance(error, ClientError)
             raise
 
     def delete(self) -> None:
-        self._delete(Step.DELETE_ASSETS, ASSET_ID, lambda: not self.exists())
+        self._delete(BulkCall.DELETE_ASSETS, ASSET_ID, lambda: not self.exists())
 
     def values(self, attribute: AttributeType) -> list[StoredValue]:
         return read_values(self._client, {ASSET_ID}, [attribute.id])
@@ -56,14 +56,14 @@ class TemporaryAsset:
         def added() -> list[StoredValue]:
             return [row for row in self.values(attribute) if row.id not in before]
 
-        rows = self._write(Step.CREATE_VALUES, {"assetId": ASSET_ID, "typeId": attribute.id, "value": value}, added)
+        rows = self._write(BulkCall.CREATE_VALUES, {"assetId": ASSET_ID, "typeId": attribute.id, "value": value}, added)
         return rows[0]
 
     def change_value(self, attribute: AttributeType, stored: StoredValue, value: Any) -> StoredValue:
         def changed() -> list[StoredValue]:
             return [row for row in self.values(attribute) if row.id == stored.id and row.value != stored.value]
 
-        return self._write(Step.CHANGE_VALUES, {"id": stored.id, "value": value}, changed)[0]
+        return self._write(BulkCall.CHANGE_VALUES, {"id": stored.id, "value": value}, changed)[0]
 
     def relations(self, use: RelationUse) -> list[StoredRelation]:
         return read_relations(self._client, {ASSET_ID}, use.type, use.own_end)
@@ -75,12 +75,12 @@ class TemporaryAsset:
         def added() -> list[StoredRelation]:
             return [row for row in self.relations(use) if row.other == other]
 
-        return self._write(Step.CREATE_RELATIONS, item, added)[0]
+        return self._write(BulkCall.CREATE_RELATIONS, item, added)[0]
 
     def delete_relation(self, use: RelationUse, relation: StoredRelation) -> None:
-        self._delete(Step.DELETE_RELATIONS, relation.id, lambda: relation not in self.relations(use))
+        self._delete(BulkCall.DELETE_RELATIONS, relation.id, lambda: relation not in self.relations(use))
 
-    def _write(self, step: Step, item: Any, read_back: Callable[[], T]) -> T:
+    def _write(self, step: BulkCall, item: Any, read_back: Callable[[], T]) -> T:
         """Return what `read_back` finds. After a lost reply, that decides whether the write succeeded."""
         route = f"/{step.resource}/bulk"
         error = ServiceError(f"Collibra accepted {step.method} {route}, but a read does not show the change.")
@@ -93,7 +93,7 @@ class TemporaryAsset:
             raise error
         return result
 
-    def _delete(self, step: Step, row_id: str, is_gone: Callable[[], bool]) -> None:
+    def _delete(self, step: BulkCall, row_id: str, is_gone: Callable[[], bool]) -> None:
         try:
             self._client.retry.run(lambda: self._write(step, row_id, is_gone), (TransientError,))
         except ClientError as error:

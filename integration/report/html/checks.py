@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
-from integration.config.summary_attributes import CheckSummary, mean_score, table_score, table_status
+from integration.attributes.tables import CheckSummary, mean_score, table_score, table_status
 from integration.model import STALE, Check, as_percent
 from integration.report.csv_report import RESULTS, csv_rows, result_of, worst_first
 from integration.report.html.rows import detail_row, domain_labels, location, web_url
@@ -15,7 +15,7 @@ from integration.report.json_report import Json
 from integration.report.measured_value import measured_value
 from integration.report.text import in_words
 from integration.report.write_status import WriteStatus
-from integration.sync.plan.changes import CheckRow
+from integration.sync.plan.changes import PlannedCheck
 from integration.sync.result import RunResult
 
 _NO_DIMENSION = "(no dimension)"
@@ -45,7 +45,7 @@ def check_tables(result: RunResult, status: WriteStatus) -> dict[str, list[Json]
     }
 
 
-def _summary(row: CheckRow) -> CheckSummary:
+def _summary(row: PlannedCheck) -> CheckSummary:
     check = row.check
     return CheckSummary(
         passed=check.passed,
@@ -62,7 +62,7 @@ def compressed_csv(result: RunResult, status: WriteStatus) -> str:
     return b64encode(gzip.compress(json.dumps(rows).encode(), compresslevel=6, mtime=0)).decode()
 
 
-def _filter_values(checks: Sequence[CheckRow], names: Mapping[str, str], status: WriteStatus) -> dict[str, Json]:
+def _filter_values(checks: Sequence[PlannedCheck], names: Mapping[str, str], status: WriteStatus) -> dict[str, Json]:
     """What each of the page's filters compares, by asset id."""
     domains = domain_labels({row.domain: names.get(row.domain, row.domain) for row in checks})
     spellings = {name.casefold(): name for name in sorted({n for row in checks for n in row.dimensions}, reverse=True)}
@@ -79,9 +79,9 @@ def _filter_values(checks: Sequence[CheckRow], names: Mapping[str, str], status:
     }
 
 
-def _group_rows(checks: Sequence[CheckRow], filters: Mapping[str, Json], key: str) -> list[Json]:
+def _group_rows(checks: Sequence[PlannedCheck], filters: Mapping[str, Json], key: str) -> list[Json]:
     """The score and results for each value of the filter `key`."""
-    groups: defaultdict[str, list[CheckRow]] = defaultdict(list)
+    groups: defaultdict[str, list[PlannedCheck]] = defaultdict(list)
     for row in checks:
         value = filters[row.asset_id][key]
         for name in value if isinstance(value, list) else [value]:
@@ -103,7 +103,7 @@ def _group_rows(checks: Sequence[CheckRow], filters: Mapping[str, Json], key: st
     return sorted(rows, key=lambda row: ([-row["counts"][each] for each in RESULTS if each != "pass"], row["name"]))
 
 
-def _check_row(row: CheckRow, status: WriteStatus, now: datetime) -> Json:
+def _check_row(row: PlannedCheck, status: WriteStatus, now: datetime) -> Json:
     check, rows = row.check, row.check.rows
     state = status.state(row)
     is_current = state == "planned" and status.changes_dates_only(row)
@@ -156,7 +156,7 @@ def _age(last_run: datetime, now: datetime) -> str:
     return "1 day old" if days == 1 else f"{days:,} days old"
 
 
-def _unlinked_row(row: CheckRow, status: WriteStatus) -> Json:
+def _unlinked_row(row: PlannedCheck, status: WriteStatus) -> Json:
     check = row.check
     place = location(status.label(check.dataset), check.column)
     steps = list(dict.fromkeys(each.hint for each in row.unlinked))

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from integration.collibra.rich_text import is_web_url
 from integration.report.json_report import Json
 from integration.report.write_status import WriteStatus
-from integration.sync.plan.changes import CheckRow
+from integration.sync.plan.changes import PlannedCheck
 
 
 class DatasetLabels:
     """Finds the values of the dataset filter for rows that are about a table."""
 
-    def __init__(self, checks: Iterable[CheckRow], status: WriteStatus) -> None:
+    def __init__(self, checks: Iterable[PlannedCheck], status: WriteStatus) -> None:
         self._status = status
         self._by_id: defaultdict[str, set[str]] = defaultdict(set)
         self._by_name: defaultdict[str, set[str]] = defaultdict(set)

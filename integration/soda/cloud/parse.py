@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
-from integration.identity import Scope, asset_id, cloud_home, linked_checks
+from integration.identity import IdScope, asset_id, cloud_home, linked_checks
 from integration.model import VERDICTS, Check, Dataset, Link, Owner, RowMetrics, unquoted
 from integration.soda.check_kinds import is_sodacl_freshness
 from integration.soda.sodacl import threshold, with_check_type
@@ -39,7 +39,7 @@ class InvalidItem(ValueError):
 @dataclass(frozen=True, slots=True)
 class ParsedDataset:
     dataset: Dataset
-    scope: Scope
+    scope: IdScope
     # The URL under which the organisation's checks are.
     organisation_url: str
 
@@ -145,7 +145,7 @@ def dataset_ids_of(item: Json) -> list[str]:
     return [found for dataset in as_maps(_optional(item, "datasets", list)) if (found := as_text(dataset.get("id")))]
 
 
-def _names(url: str, scope: Scope, check_id: str) -> bool:
+def _names(url: str, scope: IdScope, check_id: str) -> bool:
     linked = [(link.scope, link.check_id) for link in linked_checks(url)]
     return bool(cloud_home(url)) and linked == [(scope, check_id)]
 

@@ -9,7 +9,7 @@ from math import ceil
 from typing import Any, TypeVar
 
 from integration.errors import ConfigError, InconsistentListingError
-from integration.identity import Scope, asset_id
+from integration.identity import IdScope, asset_id
 from integration.model import Capabilities, Check, Dataset, Reject, Snapshot
 from integration.soda.cloud.client import MIN_PAGE_SIZE, SodaClient
 from integration.soda.cloud.filters import Narrowing, changed_filter, found_any_case, search_texts
@@ -69,7 +69,7 @@ class CloudSource:
         self._datasets_by_id = Once(lambda: _by_id(self._datasets()))
         self._snapshot = Once(self._read_snapshot)
 
-    def scopes(self) -> frozenset[Scope]:
+    def scopes(self) -> frozenset[IdScope]:
         return frozenset(parsed.scope for parsed in self._datasets_by_id().values())
 
     def datasets(self) -> list[Dataset]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from integration.identity import Scope, asset_id, scope_prefix
+from integration.identity import IdScope, asset_id, scope_prefix
 from integration.model import VERDICTS, Check, Dataset, Reject, RowMetrics
 from integration.util.json_values import NotANumberError
 
@@ -21,7 +21,7 @@ class Entry:
     """A check with its stable id, which survives edits to the check but may collide with another check's."""
 
     check: Check
-    scope: Scope
+    scope: IdScope
     # The file that defines the check. The same id and file in two results mean two runs of one check.
     file: str
     # The more specific id to use if the stable id collides.
@@ -35,20 +35,20 @@ class Scan:
     # The name of the scan in messages.
     label: str
     ended: datetime | None
-    scopes: frozenset[Scope]
+    scopes: frozenset[IdScope]
     entries: tuple[Entry, ...]
     # Why checks that still exist may be missing from the scan. Messages print it right after the label.
     incomplete_reason: str | None
     # The keys of checks that exist, but were excluded from this scan.
     excluded: frozenset[str] = frozenset()
     # See Snapshot.unfinished_scopes.
-    unfinished: frozenset[Scope] = frozenset()
+    unfinished: frozenset[IdScope] = frozenset()
     rejects: tuple[Reject, ...] = ()
     # The known causes of its errors, or None if it had no errors.
     error_causes: tuple[str, ...] | None = None
 
 
-def dataset_of(scope: Scope, datasource: str, path: tuple[str, ...]) -> Dataset:
+def dataset_of(scope: IdScope, datasource: str, path: tuple[str, ...]) -> Dataset:
     qualified_name = ".".join((datasource, *path))
     name = path[-1] if path else datasource
     return Dataset(

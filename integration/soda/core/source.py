@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from integration.errors import ConfigError
-from integration.identity import Scope
+from integration.identity import IdScope
 from integration.model import Capabilities, Check, Dataset, Snapshot
 from integration.soda.core import v3, v4
 from integration.soda.core.scan import NOT_EVALUATED, Scan, disambiguated
@@ -52,7 +52,7 @@ class CoreSource:
         removes = prune and bool(self._incomplete or self.scopes())
         self.capabilities = Capabilities(lists_all_checks=False, removes=removes)
 
-    def scopes(self) -> frozenset[Scope]:
+    def scopes(self) -> frozenset[IdScope]:
         return frozenset(scope for scan in self._scans for scope in scan.scopes)
 
     def read(self) -> Snapshot:

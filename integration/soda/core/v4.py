@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from integration.identity import Scope, asset_id
+from integration.identity import IdScope, asset_id
 from integration.model import Check, Dataset, Reject, RowMetrics, unquoted
 from integration.soda.core.scan import NOT_EVALUATED, Entry, Scan, composite_id, dataset_of, measured
 from integration.soda.core.scan_errors import causes_of
@@ -133,7 +133,7 @@ def _error_causes(result: Any) -> tuple[str, ...] | None:
 
 
 def _entries(
-    source: Any, check_results: list[Any], scope: Scope, dataset: Dataset, last_run: datetime | None
+    source: Any, check_results: list[Any], scope: IdScope, dataset: Dataset, last_run: datetime | None
 ) -> list[Entry]:
     # Use the contract's source text: a check's definition has variables substituted, which may change with each run.
     text = source.source_content_str or ""
@@ -173,7 +173,7 @@ def _parse_contract(contract: str) -> Json:
         return {}
 
 
-def _check(result: Any, check_id: str, scope: Scope, dataset: Dataset, last_run: datetime | None) -> Check:
+def _check(result: Any, check_id: str, scope: IdScope, dataset: Dataset, last_run: datetime | None) -> Check:
     check = result.check
     status = _STATUSES.get(result.outcome.name, NOT_EVALUATED)
     return Check(

@@ -10,7 +10,7 @@ from itertools import chain
 from integration.collibra.client import CollibraClient
 from integration.collibra.values import to_text
 from integration.collibra.write.bulk_writer import BulkResult, BulkWriter
-from integration.collibra.write.items import Category, Step, Write, grouped
+from integration.collibra.write.items import BulkCall, Category, Write, grouped
 from integration.collibra.write.limits import (
     EXTRA_REQUESTS,
     FAILURES_BEFORE_STOPPING,
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 audit = logging.getLogger("integration.audit")
 
 # Results go before the status, or a run that died between the two would leave them in the roll-ups.
-_REMOVAL_STEPS = (Step.DELETE_VALUES, Step.CHANGE_ASSETS, Step.DELETE_ASSETS)
+_REMOVAL_STEPS = (BulkCall.DELETE_VALUES, BulkCall.CHANGE_ASSETS, BulkCall.DELETE_ASSETS)
 # Later runs send only the known bad records, so a few refusals with no success do not show a systematic failure.
 _MAX_TOLERABLE_REFUSALS = 25
 # Represents all of a change's tags, where a write names the part of the change that it is for.
@@ -138,7 +138,7 @@ def _postponed_removal(change: AssetChange) -> NotAttempted:
 
 def _write_steps(batch: list[AssetChange], writer: BulkWriter, outcome: BulkResult) -> None:
     is_removal = batch[0].is_removal
-    steps = _REMOVAL_STEPS if is_removal else tuple(Step)
+    steps = _REMOVAL_STEPS if is_removal else tuple(BulkCall)
     writes = [write for change in batch for write in _writes(change)]
     for stage in (_BEFORE_CONVERSION, *steps, _RENAME):
         failed: defaultdict[str, list[Write]] = defaultdict(list)
@@ -150,7 +150,7 @@ def _write_steps(batch: list[AssetChange], writer: BulkWriter, outcome: BulkResu
     outdated = []
     for write, error in outcome.rejected:
         change, value = write.origin
-        if write.step is Step.CHANGE_VALUES and error.status in INVALID_STATUSES and value.remove_if_refused:
+        if write.step is BulkCall.CHANGE_VALUES and error.status in INVALID_STATUSES and value.remove_if_refused:
             outdated.append(_value_write(change, replace(value, new=None)))
     writer.write(outdated, outcome)
 
@@ -160,7 +160,7 @@ def _retire_without_status(writer: BulkWriter, outcome: BulkResult) -> list[str]
     refused = [
         (write, error)
         for write, error in (*outcome.rejected, *outcome.not_attempted)
-        if write.step is Step.CHANGE_ASSETS and write.origin[0].is_removal and isinstance(error, ClientError)
+        if write.step is BulkCall.CHANGE_ASSETS and write.origin[0].is_removal and isinstance(error, ClientError)
     ]
     handled = {id(write) for write, _ in refused}
     outcome.rejected = [each for each in outcome.rejected if id(each[0]) not in handled]
@@ -170,7 +170,7 @@ def _retire_without_status(writer: BulkWriter, outcome: BulkResult) -> list[str]
     return [f"Retired assets show no result, but keep their status: {error.reason}" for _, error in refused]
 
 
-def _stage(write: Write) -> Step | str:
+def _stage(write: Write) -> BulkCall | str:
     _, part = write.origin
     if isinstance(part, RelationChange) and part.precedes_type_change:
         return _BEFORE_CONVERSION
@@ -182,15 +182,15 @@ def _stage(write: Write) -> Step | str:
 def _blocks(failed: Write, write: Write) -> bool:
     """Whether `write` must wait for the next run, because an earlier write for the same asset failed."""
     change, _ = failed.origin
-    if change.is_removal or failed.step is Step.CREATE_ASSETS:
+    if change.is_removal or failed.step is BulkCall.CREATE_ASSETS:
         return True
     if _stage(failed) == _BEFORE_CONVERSION:
         # Forbidden relations are looked for only before a conversion, so it waits until they are gone.
-        return bool(write.other) or write.step is Step.CHANGE_ASSETS
-    if failed.step is Step.CHANGE_ASSETS and "typeId" in failed.item:
+        return bool(write.other) or write.step is BulkCall.CHANGE_ASSETS
+    if failed.step is BulkCall.CHANGE_ASSETS and "typeId" in failed.item:
         # An asset that could not be converted keeps the relations of its old type, and so its name.
         return bool(write.other) or _stage(write) == _RENAME
-    if failed.step is Step.DELETE_RELATIONS and _links_subject(failed):
+    if failed.step is BulkCall.DELETE_RELATIONS and _links_subject(failed):
         # Once an asset has a relation of the new type, no later run would find the one that it replaces.
         return _stage(write) == _RENAME or (_links_subject(write) and write.type != failed.type)
     return False
@@ -214,23 +214,25 @@ def _writes(change: AssetChange) -> Iterator[Write]:
     rename = _late_rename(change)
     fields = {str(field.name): field.new for field in change.fields if field is not rename}
     if change.action == "delete":
-        yield write(step=Step.DELETE_ASSETS, item=change.asset_id)
+        yield write(step=BulkCall.DELETE_ASSETS, item=change.asset_id)
     elif fields and change.action != "create":
-        yield write(step=Step.CHANGE_ASSETS, item={"id": change.asset_id, **fields})
+        yield write(step=BulkCall.CHANGE_ASSETS, item={"id": change.asset_id, **fields})
     if rename:
-        yield write(step=Step.CHANGE_ASSETS, item={"id": change.asset_id, "name": rename.new}, origin=(change, rename))
+        yield write(
+            step=BulkCall.CHANGE_ASSETS, item={"id": change.asset_id, "name": rename.new}, origin=(change, rename)
+        )
     for value in change.values:
         yield _value_write(change, value)
     for relation in change.relations:
         yield _relation_write(change, relation)
     if change.tags:
-        yield write(step=Step.ADD_TAGS, item={"tagNames": list(change.tags)}, origin=(change, _TAGS))
+        yield write(step=BulkCall.ADD_TAGS, item={"tagNames": list(change.tags)}, origin=(change, _TAGS))
 
 
 def _create_write(change: AssetChange) -> Write:
     fields = {str(field.name): field.new for field in change.fields}
     return Write(
-        step=Step.CREATE_ASSETS,
+        step=BulkCall.CREATE_ASSETS,
         item={"id": change.asset_id, **fields, "typeId": change.asset_type},
         asset=change.asset_id,
         domain=change.domain,
@@ -245,11 +247,13 @@ def _value_write(change: AssetChange, value: ValueChange) -> Write:
         Write, asset=asset, domain=change.domain, type=type_id, origin=(change, value), attribute_type=value.type
     )
     if value.new is None:
-        return write(step=Step.DELETE_VALUES, item=value.id)
+        return write(step=BulkCall.DELETE_VALUES, item=value.id)
     if value.id:
-        return write(step=Step.CHANGE_VALUES, item={"id": value.id, "value": value.new})
+        return write(step=BulkCall.CHANGE_VALUES, item={"id": value.id, "value": value.new})
     return write(
-        step=Step.CREATE_VALUES, item={"assetId": asset, "typeId": type_id, "value": value.new}, is_copy=value.is_copy
+        step=BulkCall.CREATE_VALUES,
+        item={"assetId": asset, "typeId": type_id, "value": value.new},
+        is_copy=value.is_copy,
     )
 
 
@@ -264,11 +268,11 @@ def _relation_write(change: AssetChange, relation: RelationChange) -> Write:
         own_end=relation.own_end,
     )
     if relation.id:
-        return write(step=Step.DELETE_RELATIONS, item=relation.id)
+        return write(step=BulkCall.DELETE_RELATIONS, item=relation.id)
     source, target = change.asset_id, relation.other
     if relation.own_end == "target":
         source, target = target, source
-    return write(step=Step.CREATE_RELATIONS, item={"sourceId": source, "targetId": target, "typeId": relation.type})
+    return write(step=BulkCall.CREATE_RELATIONS, item={"sourceId": source, "targetId": target, "typeId": relation.type})
 
 
 def _applied_changes(outcome: BulkResult) -> tuple[AssetChange, ...]:

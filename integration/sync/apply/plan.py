@@ -5,7 +5,7 @@ from datetime import datetime
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.resolve.config import ResolvedConfig
-from integration.collibra.write.items import Step, Write
+from integration.collibra.write.items import BulkCall, Write
 from integration.collibra.write.limits import MissingAssignment
 from integration.model import Reject
 from integration.soda.cloud.client import SodaClient
@@ -96,7 +96,7 @@ class UnassignedTypes:
 
     def missing_assignment(self, write: Write) -> tuple[str, str] | None:
         """The asset type and the attribute or relation type, if a tenant that validates would refuse the write."""
-        if write.type not in self._types or write.step not in (Step.CREATE_VALUES, Step.CREATE_RELATIONS):
+        if write.type not in self._types or write.step not in (BulkCall.CREATE_VALUES, BulkCall.CREATE_RELATIONS):
             return None
         resolved, (change, part) = self._resolved, write.origin
         ends = [resolved.table_types if change.kind == "table" else (change.asset_type,)]

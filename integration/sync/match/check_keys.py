@@ -6,10 +6,10 @@ A check's key is the id that a new asset of it would get, so the key also tells 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from integration.attributes.checks import LINK
 from integration.collibra.model import ExistingAsset
 from integration.collibra.resolve.config import ResolvedConfig
-from integration.config.builtin_attributes import LINK
-from integration.identity import CheckLink, Scope, asset_id, derived_prefix, linked_checks, scope_prefix
+from integration.identity import CheckLink, IdScope, asset_id, derived_prefix, linked_checks, scope_prefix
 from integration.model import Check
 from integration.sync.match.former_ids import find_former_ids, own_prefixes
 
@@ -18,7 +18,7 @@ from integration.sync.match.former_ids import find_former_ids, own_prefixes
 class KnownChecks:
     """What a run knows of its source. The defaults are those of a run that has none."""
 
-    scopes: frozenset[Scope] = frozenset()
+    scopes: frozenset[IdScope] = frozenset()
     # Whether Soda's script may have created assets for these checks.
     adopts: bool = False
     checks: Sequence[Check] = ()
@@ -114,7 +114,7 @@ class CheckKeys:
             scope = self._organisations.get((link.host_scope, link.check_id))
         return asset_id(scope or link.scope, link.check_id)
 
-    def _existing_scope(self, link: CheckLink) -> Scope | None:
+    def _existing_scope(self, link: CheckLink) -> IdScope | None:
         """Only a check that still exists proves which organisation a link without one is about."""
         scopes = (link.scope, *filter(link.may_be_in, self._linked_scopes))
         return next((each for each in scopes if asset_id(each, link.check_id) in self._known.existing_keys), None)

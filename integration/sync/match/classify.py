@@ -6,10 +6,10 @@ from datetime import datetime
 from enum import Enum, auto
 from typing import Self
 
+from integration.attributes.checks import LAST_SYNC
 from integration.collibra.model import CurrentState, ExistingAsset, StoredRelation
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.config import Config
-from integration.config.builtin_attributes import LAST_SYNC
 from integration.identity import derived_prefix
 from integration.sync.match.check_keys import CheckKeys, KnownChecks
 from integration.sync.match.stored_results import Staleness, StoredResult, StoredValues

@@ -7,17 +7,17 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from integration.attributes.checks import DEFINITION, LAST_RUN
 from integration.collibra.model import ExistingAsset
 from integration.collibra.resolve.config import ResolvedConfig
-from integration.config.builtin_attributes import DEFINITION, LAST_RUN
-from integration.identity import Scope, asset_id, derived_prefix, scope_prefix
+from integration.identity import IdScope, asset_id, derived_prefix, scope_prefix
 from integration.model import Check, Core3Spelling
 from integration.soda.core.v3_spelling import VARIABLE, check_ids, has_quoted_table, resolves_to
 from integration.sync.match.asset_names import display_name, same_name, without_suffix
 from integration.sync.match.stored_results import StoredValues
 
 
-def own_prefixes(assets: Iterable[ExistingAsset], scopes: Collection[Scope]) -> set[str]:
+def own_prefixes(assets: Iterable[ExistingAsset], scopes: Collection[IdScope]) -> set[str]:
     """The id prefixes of the scopes, also with a Core 3 table spelt as in any of the assets' names."""
     core3 = [scope for scope in scopes if scope[0] == "core3"]
     tables = tuple(f"{scope[1]}.{scope[-1]}".lower() for scope in core3)
@@ -92,13 +92,13 @@ def _possible_names(name: str, written_name: str, full_name: str, definition: st
         yield from (ending for ending in endings if resolves_to(written_name, ending))
 
 
-def _as_spelt(scope: Scope, full_name: str) -> Scope:
+def _as_spelt(scope: IdScope, full_name: str) -> IdScope:
     """The scope with its table spelt as in an asset's full name, if that differs only in letter case."""
     spelling = full_name.removeprefix(f"{scope[1]}.")[: len(scope[-1])]
     return (*scope[:-1], spelling) if spelling.lower() == scope[-1].lower() else scope
 
 
-def _scope_of(spelling: Core3Spelling, asset: str, full_name: str) -> Scope | None:
+def _scope_of(spelling: Core3Spelling, asset: str, full_name: str) -> IdScope | None:
     scopes = [spelling.scope, _as_spelt(spelling.scope, full_name)]
     if spelling.ignores_case:
         scopes.append((*spelling.scope[:-1], spelling.scope[-1].lower()))

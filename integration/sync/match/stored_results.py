@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from integration.collibra.model import ExistingAsset
-from integration.collibra.values import AttributeType
-from integration.config.builtin_attributes import (
+from integration.attributes.checks import (
     DEFINITION,
     FAILED,
     FRACTION,
@@ -19,6 +17,8 @@ from integration.config.builtin_attributes import (
     RESULT,
     STATUS,
 )
+from integration.collibra.model import ExistingAsset
+from integration.collibra.values import AttributeType
 from integration.model import RowMetrics, as_percent
 from integration.util.json_values import as_count, as_moment, as_number
 

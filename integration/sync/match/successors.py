@@ -9,7 +9,7 @@ from integration.collibra.model import CatalogAsset, ExistingAsset
 from integration.model import Dataset
 from integration.sync.match.asset_names import column_in_name, dataset_in_name, display_name, normalised
 from integration.sync.match.classify import Catalog
-from integration.sync.plan.changes import CheckRow, Plan
+from integration.sync.plan.changes import Plan, PlannedCheck
 
 # One way to say where a check is. Thousands of checks can share a name, so they are indexed by these too.
 Place = tuple[str, ...]
@@ -30,14 +30,14 @@ class Predecessor:
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    row: CheckRow
+    row: PlannedCheck
     # The full name of the check's table in Collibra.
     table: str | None
 
 
 @dataclass(frozen=True, slots=True)
 class Succession:
-    successor: CheckRow | None = None
+    successor: PlannedCheck | None = None
     is_ambiguous: bool = False
 
 
@@ -73,7 +73,7 @@ def _predecessor(asset: ExistingAsset, catalog: Catalog, delimiter: str) -> Pred
 
 def find_successors(removed: Iterable[Predecessor], live: Iterable[Candidate]) -> Mapping[str, Succession]:
     """By the id of each removed asset. A match must be the only one for both of its sides."""
-    index: defaultdict[tuple[str, Place], list[CheckRow]] = defaultdict(list)
+    index: defaultdict[tuple[str, Place], list[PlannedCheck]] = defaultdict(list)
     for candidate in live:
         for place in _places_of_check(candidate):
             index[_folded(display_name(candidate.row.check)), place].append(candidate.row)

@@ -13,7 +13,7 @@ from integration.model import Dataset, named
 from integration.sync.inputs import Inputs
 from integration.sync.match.near_tables import nearest, similar_tables
 from integration.sync.match.tables import TableMatch, entry_matches
-from integration.sync.plan.changes import CheckRow, SuggestedTable, Suggestion
+from integration.sync.plan.changes import PlannedCheck, SuggestedTable, Suggestion
 
 # The config loader would take "${" for the start of a variable, and would strip spaces from both ends.
 _SPECIAL = re.compile(r"[*?[]|\$(?=\{)|^\s|\s$")
@@ -31,7 +31,7 @@ class _Options:
     templates: tuple[str | None, ...]
 
 
-def suggest(inputs: Inputs, rows: Iterable[CheckRow], config: Config) -> tuple[Suggestion, ...]:
+def suggest(inputs: Inputs, rows: Iterable[PlannedCheck], config: Config) -> tuple[Suggestion, ...]:
     matches = inputs.matches.tables
     checked = {check.dataset.id for check in inputs.snapshot.checks}
     unsettled = {

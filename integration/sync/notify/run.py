@@ -9,7 +9,7 @@ from integration.collibra.client import CollibraClient
 from integration.collibra.model import Metamodel
 from integration.collibra.read.metamodel import names_by_id
 from integration.collibra.read.owners import read_owners
-from integration.collibra.resolve.references import look_up
+from integration.collibra.resolve.references import find_reference
 from integration.config import Config
 from integration.config.schema import Owners
 from integration.errors import ConfigError, SyncError
@@ -85,7 +85,7 @@ def _role_ids(collibra: CollibraClient, config: Config) -> dict[str, str]:
     if not keys:
         return {}
     model = Metamodel(roles=names_by_id(collibra.rows("/roles", {})))
-    found = {role: look_up(model, "role", role) for role in keys}
+    found = {role: find_reference(model, "role", role) for role in keys}
     if errors := [config.error_message(keys[role], each.error) for role, each in found.items() if each.error]:
         raise ConfigError(errors)
     return {role: each.id for role, each in found.items()}

@@ -184,7 +184,7 @@ class Unlinked:
 
 
 @dataclass(frozen=True, slots=True)
-class CheckRow:
+class PlannedCheck:
     """A check in the run, changed or not."""
 
     check: Check
@@ -246,7 +246,7 @@ class Hold:
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    checks: tuple[CheckRow, ...] = ()
+    checks: tuple[PlannedCheck, ...] = ()
     changes: tuple[AssetChange, ...] = ()
     updates: tuple[DatasetUpdate, ...] = ()
     leftovers: tuple[Leftover, ...] = ()

@@ -9,7 +9,7 @@ from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.values import AttributeType, to_text
 from integration.sync.match.classify import Catalog
 from integration.sync.match.successors import Succession
-from integration.sync.plan.changes import Addition, AssetChange, CheckRow, Plan, RelationChange, ValueChange
+from integration.sync.plan.changes import Addition, AssetChange, Plan, PlannedCheck, RelationChange, ValueChange
 from integration.util.warnings import RunWarning
 
 _LOST = (
@@ -181,7 +181,7 @@ class _Copier:
 class _Successor:
     """Collects the copies for one successor. Each `add` method returns whether it will have the addition."""
 
-    row: CheckRow
+    row: PlannedCheck
     contents: FullContents
     takes_copies: bool
     values: list[ValueChange] = field(default_factory=list)

@@ -8,7 +8,7 @@ from integration.collibra.model import CatalogAsset, ExistingAsset, RelationEnd
 from integration.collibra.values import AttributeType
 from integration.model import Dataset, Owner, Ownership, Reject
 from integration.sync.match.asset_names import column_in_name, dataset_in_name
-from integration.sync.plan.changes import AssetKind, CheckRow, FieldName, RelationKind, Removal
+from integration.sync.plan.changes import AssetKind, FieldName, PlannedCheck, RelationKind, Removal
 from integration.util.warnings import RunWarning
 
 
@@ -54,7 +54,7 @@ class DesiredAsset:
     # Set if the asset should be retired or deleted.
     removal: Removal | None = None
     # Set if the asset belongs to one of the run's checks.
-    row: CheckRow | None = None
+    row: PlannedCheck | None = None
     warnings: tuple[RunWarning, ...] = ()
     rejects: tuple[Reject, ...] = ()
 

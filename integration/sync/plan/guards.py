@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from integration.attributes.checks import LINK
 from integration.config import Config
-from integration.config.builtin_attributes import LINK
-from integration.config.schema import Removal
+from integration.config.schema import RemovalSettings
 from integration.sync.inputs import Inputs
 from integration.sync.match.classify import Catalog, CheckAsset, Origin
 from integration.sync.plan.changes import AssetChange, Hold, Plan
@@ -26,7 +26,7 @@ _NO_DATASETS = (
 _COPIES_HELD = "Assets stay until their successors are created, because they have additions to copy."
 
 
-def guard(plan: Plan, evidence: RemovalEvidence, inputs: Inputs, catalog: Catalog, limits: Removal) -> Plan:
+def guard(plan: Plan, evidence: RemovalEvidence, inputs: Inputs, catalog: Catalog, limits: RemovalSettings) -> Plan:
     snapshot, allowed = inputs.snapshot, inputs.options.allow_removals
     if inputs.options.defers_guarded_changes:
         # This is no hold: the next full sync plans these again, and counts them among all the others.
@@ -80,7 +80,7 @@ def hold(plan: Plan, reason: str, is_held: Callable[[AssetChange], bool] = lambd
 
 
 def guard_removals(
-    plan: Plan, managed_since: Sequence[int], limits: Removal, allowed: int | None, source_has_checks: bool
+    plan: Plan, managed_since: Sequence[int], limits: RemovalSettings, allowed: int | None, source_has_checks: bool
 ) -> Plan:
     """`managed_since` has the sorted creation times of the active managed assets."""
     times = sorted(change.removal.last_seen for change in plan.changes if change.removal and _is_removal(change))
@@ -100,7 +100,7 @@ def guard_removals(
     return plan
 
 
-def exceeded_limit(removals: int, managed: int, source_has_checks: bool, limits: Removal) -> str | None:
+def exceeded_limit(removals: int, managed: int, source_has_checks: bool, limits: RemovalSettings) -> str | None:
     if not source_has_checks:
         return "and Soda lists no checks at all, which is also how lost access looks"
     if removals > limits.max_assets:
@@ -120,7 +120,7 @@ def _reason(exceeded: str, count: int, allowed: int | None) -> str:
 
 
 def _guard_relations(
-    plan: Plan, active: Sequence[CheckAsset], accounts: frozenset[str], limits: Removal, allowed: int | None
+    plan: Plan, active: Sequence[CheckAsset], accounts: frozenset[str], limits: RemovalSettings, allowed: int | None
 ) -> Plan:
     count = sum(relation.is_guarded for change in plan.changes for relation in change.relations)
     if count <= (allowed or 0):
@@ -137,7 +137,7 @@ def _guard_relations(
 
 
 def _guard_values(
-    plan: Plan, active: Sequence[CheckAsset], accounts: frozenset[str], limits: Removal, allowed: int | None
+    plan: Plan, active: Sequence[CheckAsset], accounts: frozenset[str], limits: RemovalSettings, allowed: int | None
 ) -> Plan:
     """The share is also taken for each type, because one mistake in the mapping empties one type."""
     removed = Counter(value.type for change in plan.changes for value in change.values if value.is_guarded)

@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 from datetime import timedelta
 
+from integration.attributes.checks import LAST_SYNC, STATUS
 from integration.config import Config
-from integration.config.builtin_attributes import LAST_SYNC, STATUS
 from integration.model import Ownership
 from integration.sync.inputs import Inputs
 from integration.sync.match.classify import Catalog, CheckAsset, Origin

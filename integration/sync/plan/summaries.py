@@ -6,10 +6,10 @@ It is computed from the check assets as the guarded plan leaves them, so every s
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from integration.attributes.tables import SUMMARY_ATTRIBUTES, CheckSummary
 from integration.collibra.model import ExistingAsset
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.values import InvalidValue
-from integration.config.summary_attributes import SUMMARY_ATTRIBUTES, CheckSummary
 from integration.model import Ownership, Reject
 from integration.sync.match.classify import Catalog
 from integration.sync.plan.changes import Plan

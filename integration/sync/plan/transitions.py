@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from integration.attributes.checks import LINK, RESULT, STATUS
 from integration.collibra import rich_text
 from integration.collibra.model import CatalogAsset, ExistingAsset
-from integration.config.builtin_attributes import LINK, RESULT, STATUS
 from integration.identity import linked_checks
 from integration.model import STALE, Check, Dataset
 from integration.sync.match.classify import Catalog
 from integration.sync.match.stored_results import StoredResult
-from integration.sync.plan.changes import AssetChange, CheckRow, Plan
+from integration.sync.plan.changes import AssetChange, Plan, PlannedCheck
 from integration.sync.plan.future import asset_after
 
 # In the order in which they are listed.
@@ -62,7 +62,7 @@ def adds_failing_check(plan: Plan, catalog: Catalog) -> bool:
 def find_transitions(
     catalog: Catalog,
     applied: Iterable[AssetChange],
-    rows: Iterable[CheckRow],
+    rows: Iterable[PlannedCheck],
     table_of: Callable[[Dataset], CatalogAsset | None],
     is_first_load: bool,
 ) -> tuple[Transition, ...]:

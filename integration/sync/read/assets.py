@@ -5,11 +5,11 @@ It may read more than the run needs. What each asset is, the classification deci
 
 from collections.abc import Collection
 
+from integration.attributes.checks import LINK
 from integration.collibra.model import ExistingAsset
 from integration.collibra.read.assets import CheckAssetReader
-from integration.collibra.read.lookup import is_always_targeted
+from integration.collibra.read.sweep import is_always_targeted
 from integration.config import Config
-from integration.config.builtin_attributes import LINK
 from integration.identity import derived_prefix, linked_checks, scope_prefix
 from integration.sync.match.check_keys import KnownChecks
 from integration.sync.match.classify import Catalog, Rules, classify, sync_accounts

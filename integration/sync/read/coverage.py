@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from integration import builtin_ids
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import CatalogAsset, Group, Person
 from integration.collibra.names import TablesByName, in_source
@@ -12,7 +13,7 @@ from integration.collibra.read.critical_columns import read_marked_assets
 from integration.collibra.read.owners import read_owners
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.resolve.critical_criteria import CriticalCriteria
-from integration.config import Config, builtin_ids
+from integration.config import Config
 from integration.errors import ServiceError
 from integration.model import Dataset
 from integration.sync.coverage import CriticalColumns

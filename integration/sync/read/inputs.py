@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 
+from integration.attributes.checks import SAMPLE
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import CatalogAsset, CurrentState
 from integration.collibra.names import TablesByName
@@ -16,7 +17,6 @@ from integration.collibra.read.tables import read_summaries
 from integration.collibra.resolve.attribute_relations import AttributeRelation
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.config import Config
-from integration.config.builtin_attributes import SAMPLE
 from integration.config.fields import is_uuid
 from integration.failed_rows.links import sample_links
 from integration.model import Dataset, Link, Snapshot, Source

@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from datetime import timedelta
 
+from integration.attributes.checks import LAST_SYNC, LINK
 from integration.collibra.model import CatalogAsset, CurrentState, ExistingAsset
 from integration.collibra.read.assets import CheckAssetReader
 from integration.collibra.read.columns import read_possible_columns, read_table_of_each
 from integration.collibra.read.contents import read_last_write
 from integration.collibra.read.tables import read_summaries_of
-from integration.config.builtin_attributes import LAST_SYNC, LINK
 from integration.model import Check
 from integration.sync.inputs import Matches
 from integration.sync.match.classify import Catalog, classify, sync_accounts

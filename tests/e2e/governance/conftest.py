@@ -1,6 +1,6 @@
 import pytest
 
-from integration.collibra.read import lookup
+from integration.collibra.read import sweep as lookup
 from integration.sandbox import ids
 
 

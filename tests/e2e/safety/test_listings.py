@@ -8,7 +8,7 @@ from random import Random
 
 import pytest
 
-from integration.collibra.read import lookup
+from integration.collibra.read import sweep as lookup
 from integration.sandbox import ids
 from integration.sandbox.collibra import content_reads, paging, people_reads, structure_reads
 from integration.sandbox.web import Query, Reply

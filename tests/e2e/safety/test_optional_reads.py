@@ -2,7 +2,7 @@
 
 import pytest
 
-from integration.collibra.read import lookup
+from integration.collibra.read import sweep as lookup
 from integration.errors import Cancelled
 from integration.sandbox import ids
 from integration.util.optional_reads import read_optional

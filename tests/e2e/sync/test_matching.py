@@ -2,7 +2,7 @@
 
 import pytest
 
-from integration.collibra.read import lookup
+from integration.collibra.read import sweep as lookup
 from integration.sandbox import ids
 from tests.e2e.sync.helpers import ORDERS, cases, names, sync_and_verify
 

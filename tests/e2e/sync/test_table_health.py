@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from integration.config.summary_attributes import TABLE_STATUSES
+from integration.attributes.tables import TABLE_STATUSES
 from integration.sandbox import ids
 from tests.e2e.report.test_page import page_of
 from tests.e2e.sync.helpers import one, sync_and_verify

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from integration import builtin_ids
 from integration.api import publish_scan
-from integration.config import builtin_ids
 from integration.sandbox import ids
 from tests.core_results import item, scan
 from tests.e2e.sync.helpers import cases, one, script_asset, sync_and_verify, use_model

@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from integration.collibra.read import lookup
+from integration.collibra.read import sweep as lookup
 from integration.sandbox import ids
 
 TABLES = 150

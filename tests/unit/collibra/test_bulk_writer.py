@@ -3,12 +3,12 @@
 import pytest
 
 from integration.collibra.write.bulk_writer import BulkResult, BulkWriter
-from integration.collibra.write.items import Step, Write
+from integration.collibra.write.items import BulkCall, Write
 from integration.errors import ServiceError, TransientError
 from tests.unit.collibra.fake_client import FakeClient, error_for
 
 
-def batch(assets, types="a", step=Step.CREATE_VALUES, domain="sales"):
+def batch(assets, types="a", step=BulkCall.CREATE_VALUES, domain="sales"):
     """One write for each asset and type. Its item is (asset, type)."""
     return [
         Write(step=step, item=(asset, kind), asset=str(asset), domain=domain, type=kind)
@@ -41,7 +41,7 @@ def test_a_clean_run_sends_1000_items_a_call_and_reads_nothing():
     assert (client.reads, result.possible_duplicates(), outage) == ([], [], None)
 
 
-@pytest.mark.parametrize("step", [Step.CREATE_VALUES, Step.CHANGE_VALUES, Step.DELETE_VALUES])
+@pytest.mark.parametrize("step", [BulkCall.CREATE_VALUES, BulkCall.CHANGE_VALUES, BulkCall.DELETE_VALUES])
 @pytest.mark.parametrize("status", [400, 403, 404, 422, 500, 502])
 def test_one_bad_record_is_found_by_type_and_then_by_halves(step, status):
     client = failing(status, lambda *item: item == (7, "b"))
@@ -54,11 +54,11 @@ def test_one_bad_record_is_found_by_type_and_then_by_halves(step, status):
 @pytest.mark.parametrize(
     ("step", "status", "reads"),
     [
-        (Step.CREATE_VALUES, 400, 2),
-        (Step.DELETE_VALUES, 404, 2),
-        (Step.CREATE_VALUES, 403, 0),
-        (Step.CREATE_VALUES, 404, 0),
-        (Step.CHANGE_VALUES, 400, 0),
+        (BulkCall.CREATE_VALUES, 400, 2),
+        (BulkCall.DELETE_VALUES, 404, 2),
+        (BulkCall.CREATE_VALUES, 403, 0),
+        (BulkCall.CREATE_VALUES, 404, 0),
+        (BulkCall.CHANGE_VALUES, 400, 0),
     ],
 )
 def test_a_refusal_is_checked_only_if_another_run_could_have_caused_it(step, status, reads):

@@ -1,8 +1,8 @@
 import pytest
 
-from integration.collibra.model import Assignment, Metamodel, Scope, applying_assignment
+from integration.builtin_ids import TABLE
+from integration.collibra.model import Assignment, AssignmentScope, Metamodel, applying_assignment
 from integration.collibra.read.assignments import parse_assignments
-from integration.config.builtin_ids import TABLE
 
 
 def listing(type_id):
@@ -30,9 +30,9 @@ def test_an_assignment_includes_its_own_and_inherited_traits():
 def test_exactly_one_assignment_applies(domain, communities, expected):
     scopes = {
         "global": None,
-        "by community": Scope("", communities=frozenset({"europe"})),
-        "by another community": Scope("", communities=frozenset({"asia"})),
-        "by domain": Scope("", domains=frozenset({"sales"})),
+        "by community": AssignmentScope("", communities=frozenset({"europe"})),
+        "by another community": AssignmentScope("", communities=frozenset({"asia"})),
+        "by domain": AssignmentScope("", domains=frozenset({"sales"})),
     }
     assignments = {name: Assignment(frozenset(), frozenset(), scope=scope) for name, scope in scopes.items()}
     assert applying_assignment(assignments.values(), domain, frozenset(communities.split())) == assignments.get(

@@ -1,7 +1,7 @@
 import pytest
 
 from integration.collibra.model import Domain, Metamodel, RelationType
-from integration.collibra.resolve.references import look_up
+from integration.collibra.resolve.references import find_reference
 from integration.collibra.values import AttributeType
 
 UUID = "01970000-0000-7000-8000-00000000c620"
@@ -48,10 +48,12 @@ MODEL = Metamodel(
     ],
 )
 def test_a_reference_has_an_id_only_if_it_fits_exactly_one_resource(kind, reference, candidates):
-    found = look_up(MODEL, kind, reference)
+    found = find_reference(MODEL, kind, reference)
     assert list(found.candidates) == candidates
     assert (found.id, bool(found.error)) == ((candidates[0], False) if len(candidates) == 1 else ("", True))
 
 
 def test_an_ambiguous_name_lists_the_candidates():
-    assert '"Europe>Soda Checks" (eu), "America>soda checks" (us)' in look_up(MODEL, "domain", "soda checks").error
+    assert (
+        '"Europe>Soda Checks" (eu), "America>soda checks" (us)' in find_reference(MODEL, "domain", "soda checks").error
+    )

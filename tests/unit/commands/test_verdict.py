@@ -2,7 +2,7 @@ from dataclasses import astuple, replace
 
 import pytest
 
-from integration.collibra.model import Assignment, Metamodel, RelationType, RelationUse, Scope
+from integration.collibra.model import Assignment, AssignmentScope, Metamodel, RelationType, RelationUse
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.values import AttributeType
 from integration.commands.verdict.command import format_verdict
@@ -110,7 +110,7 @@ def test_the_summary_must_be_assigned_to_tables_and_views():
 
 
 def test_the_scoped_assignment_that_applies_to_the_checks_is_named():
-    found = verdict(rule=replace(assignment("score governs complies"), scope=Scope("Finance")))
+    found = verdict(rule=replace(assignment("score governs complies"), scope=AssignmentScope("Finance")))
     assert to_assign(found) == [("Rule", "Finance", "fraction")]
 
 
@@ -119,7 +119,7 @@ def test_the_scoped_assignment_that_applies_to_the_checks_is_named():
     [("", "governs", "no", ("Column", "governs")), ("governs", "", "partly", ("Column", "Finance", "governs"))],
 )
 def test_a_scope_of_columns_never_makes_the_answer_yes(globally, in_scope, shows, lacking):
-    scoped = {"column": (replace(assignment(in_scope), scope=Scope("Finance")),)}
+    scoped = {"column": (replace(assignment(in_scope), scope=AssignmentScope("Finance")),)}
     found = verdict(column=assignment(globally), scoped=scoped)
     assert (found.column_page.shows, to_assign(found)) == (shows, [lacking])
 

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from integration.commands.watch.schedule import Intervals, Outcome, State, Status, after, next_step
+from integration.commands.watch.schedule import Intervals, Outcome, State, Status, after, next_run
 
 OK, FAILED, REFUSED, INVALID = Status
 
@@ -18,12 +18,12 @@ def run(status=OK, seconds=0, unfinished="", **listed):
 def step_after(runs, full_every=3600):
     state, now = State(full_at=0, cycle_at=0), 0
     for status, seconds, unfinished, listed in runs:
-        step = next_step(state, now)
+        step = next_run(state, now)
         now = step.at + seconds
         times = {"started": step.at, "ended": now, "started_at": time(step.at)}
         outcome = Outcome(status=status, is_full=not step.since, listed=listed, unfinished=unfinished, **times)
         state = after(state, outcome, Intervals(60, full_every))
-    return next_step(state, now)
+    return next_run(state, now)
 
 
 @pytest.mark.parametrize(

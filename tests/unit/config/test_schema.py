@@ -4,9 +4,10 @@ from functools import reduce
 import pytest
 from pydantic import SecretStr, ValidationError
 
-from integration.config import Config, Purpose, builtin_ids, load_config
+from integration import builtin_ids
+from integration.attributes.tables import SUMMARY_ATTRIBUTES
+from integration.config import Config, Purpose, load_config
 from integration.config.schema import CUSTOM_KEY, TableSummary
-from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
 from integration.errors import ConfigError
 
 SODA = {"base_url": "https://soda.example", "api_key_id": "id", "api_key_secret": "secret"}

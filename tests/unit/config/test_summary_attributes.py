@@ -1,6 +1,6 @@
 import pytest
 
-from integration.config.summary_attributes import CheckSummary, mean_score
+from integration.attributes.tables import CheckSummary, mean_score
 
 
 def scored(score, passed=True, **fields):

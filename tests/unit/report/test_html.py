@@ -6,14 +6,14 @@ import pytest
 
 from integration.model import Check, Dataset, RowMetrics
 from integration.report.html.render import render
-from integration.sync.plan.changes import CheckRow, Plan
+from integration.sync.plan.changes import Plan, PlannedCheck
 from integration.sync.result import RunResult
 
 
 def page_of(url="", **fields):
     dataset = Dataset(id="id", name="orders", qualified_name="orders", path=())
     check = Check(key="key", id="id", name="loaded", dataset=dataset, status="pass", url=url, **fields)
-    row = CheckRow(check=check, asset_id="key", adopted=False, subject=None, unlinked=())
+    row = PlannedCheck(check=check, asset_id="key", adopted=False, subject=None, unlinked=())
     return render(RunResult(collibra_url=url, plan=Plan(checks=(row,)))).decode()
 
 
@@ -46,7 +46,7 @@ def test_owners_that_soda_refused_need_no_invitation():
 def test_the_headline_is_amber_when_over_a_fifth_of_the_checks_are_stale(stale, tone):
     dataset = Dataset(id="id", name="orders", qualified_name="orders", path=())
     check = Check(key="key", id="id", name="loaded", dataset=dataset, status="pass")
-    row = CheckRow(check=check, asset_id="key", adopted=False, subject="orders", unlinked=())
+    row = PlannedCheck(check=check, asset_id="key", adopted=False, subject="orders", unlinked=())
     rows = tuple(replace(row, asset_id=str(number), is_stale=number < stale) for number in range(10))
 
     html = render(RunResult(plan=Plan(checks=rows))).decode()

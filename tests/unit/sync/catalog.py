@@ -6,6 +6,8 @@ from itertools import count
 from types import SimpleNamespace
 from unittest.mock import patch
 
+from integration import builtin_ids
+from integration.attributes.checks import BUILTIN_ATTRIBUTES
 from integration.collibra.model import (
     CatalogAsset,
     CurrentState,
@@ -20,8 +22,7 @@ from integration.collibra.names import TablesByName
 from integration.collibra.resolve.attribute_relations import AttributeRelation
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.values import AttributeType
-from integration.config import Config, builtin_ids
-from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES
+from integration.config import Config
 from integration.identity import asset_id
 from integration.model import Capabilities, Check, Dataset, Snapshot
 from integration.sync import run

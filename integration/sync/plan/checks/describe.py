@@ -11,7 +11,7 @@ from integration.sync.match.asset_names import display_name, full_name, same_nam
 from integration.sync.match.classify import Catalog, CheckAsset, Origin
 from integration.sync.match.former_ids import derives
 from integration.sync.match.selection import dimensions_of
-from integration.sync.plan.changes import CheckRow, FieldName
+from integration.sync.plan.changes import FieldName, PlannedCheck
 from integration.sync.plan.checks.relations import describe_relations
 from integration.sync.plan.checks.results import current_result
 from integration.sync.plan.checks.values import ValueDescriber, value_settings
@@ -54,7 +54,7 @@ def _describe_asset(
     result = current_result(check, catalog, general.score, is_latest=inputs.capabilities.lists_all_checks)
     values, rejects = describer.describe(result)
     described = describe_relations(check, inputs.matches, catalog, general.naming_delimiter)
-    row = CheckRow(
+    row = PlannedCheck(
         check=result.check,
         asset_id=asset_id,
         adopted=asset is not None and asset.origin is Origin.ADOPTED,

@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from integration.collibra.resolve.config import ResolvedConfig
-from integration.collibra.values import AttributeType, InvalidValue
-from integration.config import Config, builtin_ids
-from integration.config.builtin_attributes import (
+from integration import builtin_ids
+from integration.attributes.checks import (
     BUILTIN_ATTRIBUTES,
     LAST_RUN,
     LAST_SYNC,
@@ -19,6 +17,9 @@ from integration.config.builtin_attributes import (
     UNCHANGED,
     ValueSettings,
 )
+from integration.collibra.resolve.config import ResolvedConfig
+from integration.collibra.values import AttributeType, InvalidValue
+from integration.config import Config
 from integration.model import STALE, Check, Ownership, Reject, named
 from integration.sync.inputs import Inputs
 from integration.sync.match.classify import Catalog

@@ -1,6 +1,6 @@
 import pytest
 
-from integration.config.builtin_attributes import DEFINITION, LAST_RUN
+from integration.attributes.checks import DEFINITION, LAST_RUN
 from integration.identity import asset_id
 from integration.soda.core.scan import composite_id
 from integration.soda.core.source import CoreSource

@@ -2,7 +2,7 @@ import pytest
 
 from integration.model import Check, Dataset
 from integration.sync.match.successors import Candidate, Predecessor, Succession, find_successors
-from integration.sync.plan.changes import CheckRow
+from integration.sync.plan.changes import PlannedCheck
 
 TABLE = "dwh>shop>public>orders"
 COLUMN = f"{TABLE}>id(column)"
@@ -16,7 +16,7 @@ def old(asset_id="old", subject=COLUMN, dataset="SHOP.PUBLIC.ORDERS", column="ID
 def new(asset_id="new", name="No gaps", subject=COLUMN, table=TABLE, column="id"):
     dataset = Dataset(id="v4", name="orders", qualified_name="v4/shop/public/orders", path=("shop", "public", "orders"))
     check = Check(key=asset_id, id=asset_id, name=name, dataset=dataset, status="pass", column=column)
-    return Candidate(CheckRow(check=check, asset_id=asset_id, adopted=False, subject=subject, unlinked=()), table)
+    return Candidate(PlannedCheck(check=check, asset_id=asset_id, adopted=False, subject=subject, unlinked=()), table)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from integration.sync.match import near_tables
 from integration.sync.match.suggestions import suggest
 from integration.sync.match.tables import match_tables
 from integration.sync.options import Options
-from integration.sync.plan.changes import CheckRow
+from integration.sync.plan.changes import PlannedCheck
 from tests.unit.sync.catalog import Catalog, check, dataset
 
 
@@ -22,7 +22,7 @@ def suggested(names, tables, kept=None, **fields):
     matches = match_tables(datasets, {}, assets, catalog.config)
     checks = [replace(check(each.id), dataset=each) for each in datasets]
     inputs = catalog.inputs(checks, matches=Matches(tables=matches), **fields)
-    rows = [] if kept is None else [CheckRow(checks[0], "asset", adopted=False, subject=tables[kept], unlinked=())]
+    rows = [] if kept is None else [PlannedCheck(checks[0], "asset", adopted=False, subject=tables[kept], unlinked=())]
     suggestions = suggest(inputs, rows, catalog.config)
     return [(each.dataset, [table.table for table in each.candidates]) for each in suggestions]
 

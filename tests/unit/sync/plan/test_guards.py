@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from integration.config.schema import Removal
+from integration.config.schema import RemovalSettings
 from integration.sync.options import Options
 from integration.sync.plan.changes import Plan, count_changes
 from integration.sync.plan.copies import RemovalEvidence
@@ -29,7 +29,7 @@ from tests.unit.sync.catalog import NOW, Catalog, check
     ],
 )
 def test_the_limits_of_the_removal_guard(removals, managed, limits, cause):
-    exceeded = exceeded_limit(removals, managed, removals < managed, Removal(**limits))
+    exceeded = exceeded_limit(removals, managed, removals < managed, RemovalSettings(**limits))
 
     assert exceeded is None if cause is None else cause in exceeded
 

@@ -3,8 +3,8 @@ from datetime import timedelta
 
 import pytest
 
+from integration.attributes.tables import SUMMARY_ATTRIBUTES
 from integration.collibra.model import ExistingAsset
-from integration.config.summary_attributes import SUMMARY_ATTRIBUTES
 from integration.model import RowMetrics
 from integration.sync.options import Options
 from tests.unit.sync.catalog import NOW, RESOLVED, TABLES, Catalog, attribute_type, check

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from integration.config.builtin_attributes import LINK, RESULT, STATUS
+from integration.attributes.checks import LINK, RESULT, STATUS
 from integration.model import RowMetrics
 from integration.sync.plan.transitions import Transition, find_transitions, transition_lines
 from tests.unit.sync.catalog import NOW, RESOLVED, SYNC, Catalog, check

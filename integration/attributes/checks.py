@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from integration.config import builtin_ids
-from integration.config.builtin_ids import BuiltinId
+from integration import builtin_ids
+from integration.builtin_ids import BuiltinId
 from integration.model import Check, Code, Link, Links, Ownership, ScoreMode, as_percent
 
 # Returned instead of a value to leave the existing one as it is. None removes the existing one.

@@ -40,7 +40,7 @@ def is_sweep_cheaper(client: CollibraClient, route: str, sweep: Json, targets: S
     return not is_always_targeted(targets) and has_fewer_rows(client, route, sweep, cap)
 
 
-def look_up(
+def read_matching(
     client: CollibraClient,
     route: str,
     sweep: Json,
@@ -57,10 +57,10 @@ def look_up(
     def keep_page(rows: Iterable[Any]) -> list[T]:
         return [kept for kept in map(keep, rows) if kept is not None]
 
-    return list(chain.from_iterable(look_up_pages(client, route, sweep, targets, keep_page, row_type)))
+    return list(chain.from_iterable(read_matching_pages(client, route, sweep, targets, keep_page, row_type)))
 
 
-def look_up_pages(
+def read_matching_pages(
     client: CollibraClient,
     route: str,
     sweep: Json,
@@ -69,7 +69,7 @@ def look_up_pages(
     row_type: type[Row] | None,
     split_by: str | None = None,
 ) -> list[T]:
-    """Like `look_up`, but `keep` is given many rows at a time, which is faster for the longest listings.
+    """Like `read_matching`, but `keep` is given many rows at a time, which is faster for the longest listings.
 
     `split_by` names a list parameter. The choice is made for each of its values, and each has its own cursor.
     A sweep only saves requests, so targeted look-ups replace one that fails.

@@ -1,6 +1,6 @@
 import pytest
 
-from integration.config.builtin_attributes import BUILTIN_ATTRIBUTES, FRACTION, QUALITY_SCORE, THRESHOLD, ValueSettings
+from integration.attributes.checks import BUILTIN_ATTRIBUTES, FRACTION, QUALITY_SCORE, THRESHOLD, ValueSettings
 from integration.model import RowMetrics
 from tests.unit.sync.catalog import NOW, check
 

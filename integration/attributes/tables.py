@@ -6,7 +6,7 @@ from datetime import datetime
 from math import fsum
 from typing import Any
 
-from integration.config.builtin_attributes import FRACTION, LAST_RUN, QUALITY_SCORE, RESULT
+from integration.attributes.checks import FRACTION, LAST_RUN, QUALITY_SCORE, RESULT
 
 # In order of precedence. A single-selection type needs these options.
 TABLE_STATUSES = FAILING, WARNING, INCOMPLETE, PASSING = ("Failing", "Warning", "Incomplete", "Passing")
