@@ -24,9 +24,9 @@ from integration.soda.cloud.source import CloudSource
 from integration.soda.core.source import CoreSource
 from integration.sync.execute import Services
 from integration.sync.match.selection import selected_datasets
-from integration.sync.options import Options, invalid_options
 from integration.sync.result import ExitCode, RunResult
 from integration.sync.run import run
+from integration.sync.scope import Scope
 from integration.util import clock
 from integration.util.concurrency import CancelToken
 from integration.util.durations import parse_since
@@ -96,7 +96,7 @@ def run_sync(
     Any other failure is in the result, beside what the run did until then.
     `since` limits the run to the datasets that changed after a time, or within a duration such as "10m".
     """
-    options = Options(
+    scope = Scope(
         dry_run=dry_run,
         datasets=_tuple(datasets),
         datasources=_tuple(datasources),
@@ -105,7 +105,7 @@ def run_sync(
         allow_owner_changes=allow_owner_changes,
         retire_leftovers=retire_leftovers,
     )
-    return _public_result(sync_cloud(_load(config, Purpose.SYNC), _validated(options), CancelToken()))
+    return _public_result(sync_cloud(_load(config, Purpose.SYNC), _validated(scope), CancelToken()))
 
 
 def publish_scan(
@@ -121,43 +121,42 @@ def publish_scan(
     Something that is not a scan result raises ConfigError, as a bad config does.
     """
     scans = results if isinstance(results, list | tuple) else [results]
-    options = _validated(Options(dry_run=dry_run, allow_removals=allow_removals))
-    return _public_result(publish_core(scans, prune, _load(config, Purpose.PUBLISH), options, CancelToken()))
+    scope = _validated(Scope(source="core", dry_run=dry_run, allow_removals=allow_removals, prune=prune))
+    return _public_result(publish_core(scans, _load(config, Purpose.PUBLISH), scope, CancelToken()))
 
 
-def sync_cloud(config: Config, options: Options, cancel: CancelToken, progress: Progress = no_progress) -> RunResult:
+def sync_cloud(config: Config, scope: Scope, cancel: CancelToken, progress: Progress = no_progress) -> RunResult:
     with closing(SodaClient(config, cancel, progress)) as soda, closing(CollibraClient(config, cancel)) as collibra:
-        return sync_cloud_with(Services(collibra, soda, cancel, progress), config, options)
+        return sync_cloud_with(Services(collibra, soda, cancel, progress), config, scope)
 
 
-def sync_cloud_with(services: Services, config: Config, options: Options) -> RunResult:
+def sync_cloud_with(services: Services, config: Config, scope: Scope) -> RunResult:
     """One sync on the caller's clients, which stay open."""
     assert services.soda is not None
-    return run(cloud_source(services.soda, config, options), services, config, options)
+    return run(cloud_source(services.soda, config, scope), services, config, scope)
 
 
-def cloud_source(soda: SodaClient, config: Config, options: Options) -> CloudSource:
-    return CloudSource(soda, config.soda.general.derive_row_metrics, _narrowing(config, options))
+def cloud_source(soda: SodaClient, config: Config, scope: Scope) -> CloudSource:
+    return CloudSource(soda, config.soda.general.derive_row_metrics, _narrowing(config, scope))
 
 
 def publish_core(
     scans: Sequence[Any],
-    prune: bool,
     config: Config,
-    options: Options,
+    scope: Scope,
     cancel: CancelToken,
     progress: Progress = no_progress,
 ) -> RunResult:
-    source = CoreSource(scans, prune)
+    source = CoreSource(scans)
     with closing(CollibraClient(config, cancel)) as collibra:
-        return run(source, Services(collibra, None, cancel, progress), config, options)
+        return run(source, Services(collibra, None, cancel, progress), config, scope)
 
 
-def _narrowing(config: Config, options: Options) -> Narrowing | None:
-    if not options.narrowed:
+def _narrowing(config: Config, scope: Scope) -> Narrowing | None:
+    if not scope.is_narrowed:
         return None
-    choose = partial(selected_datasets, capabilities=CloudSource.capabilities, config=config, options=options)
-    return Narrowing(datasets=options.datasets, since=options.since, is_changed=options.is_changed, choose=choose)
+    choose = partial(selected_datasets, scope=scope, config=config)
+    return Narrowing(datasets=scope.datasets, since=scope.since, is_changed=scope.is_changed, choose=choose)
 
 
 def _since(value: object) -> datetime | None:
@@ -171,10 +170,10 @@ def _load(config: ConfigSource, purpose: Purpose) -> Config:
     return load_config(config if isinstance(config, Mapping) else find_config(config), purpose)
 
 
-def _validated(options: Options) -> Options:
-    if errors := [f"The argument {name} is invalid: {reason}." for name, reason in invalid_options(options)]:
+def _validated(scope: Scope) -> Scope:
+    if errors := [f"The argument {name} is invalid: {reason}." for name, reason in scope.errors()]:
         raise ConfigError(errors)
-    return options
+    return scope
 
 
 def _public_result(result: RunResult) -> SyncResult:

@@ -148,7 +148,6 @@ class Check:
     spelling: Core3Spelling | None = None
     # Whether a check of another name, published separately, may have the same key.
     may_share_key: bool = False
-    created_at: datetime | None = None
 
     @property
     def passed(self) -> bool | None:
@@ -214,20 +213,7 @@ class Snapshot:
         }
 
 
-@dataclass(frozen=True, slots=True)
-class Capabilities:
-    # The source lists a whole organisation of Soda Cloud, and not just the checks of a scan. Only then can assets
-    # come from Soda's script, datasets carry the sync attribute, and owners be written back.
-    lists_all_checks: bool
-    # A check that is absent has been deleted.
-    removes: bool
-
-
 class Source(Protocol):
-    # Shown in reports and metrics.
-    name: str
-    capabilities: Capabilities
-
     def scopes(self) -> frozenset[IdScope]:
         """The scopes of the source's checks. Available before `read` returns, so Collibra can be read meanwhile."""
 

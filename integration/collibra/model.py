@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from integration.builtin_ids import BuiltinId
 from integration.collibra.values import AttributeType
+from integration.identity import derived_prefix
 
 RelationEnd = Literal["source", "target"]
 Kind = Literal["attribute", "relation", "tag", "responsibility", "comment"]
@@ -122,6 +123,11 @@ class CurrentState:
     tables: Mapping[str, ExistingAsset] = field(default_factory=dict)
     # The table of each column that checks are related to, and each such table itself.
     table_of: Mapping[str, CatalogAsset] = field(default_factory=dict)
+
+    def sync_accounts(self) -> frozenset[str]:
+        """Only this tool derives ids, so whoever created such an asset was one of its accounts at the time."""
+        creators = {asset.creator for asset in self.check_assets.values() if derived_prefix(asset.id)}
+        return self.accounts | creators - {""}
 
 
 @dataclass(frozen=True, slots=True)

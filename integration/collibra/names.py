@@ -3,7 +3,8 @@
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from integration.collibra.model import CatalogAsset
 from integration.model import unquoted
@@ -27,6 +28,10 @@ def split_name(name: str, delimiter: str) -> Path:
 def split_column_name(name: str, delimiter: str) -> Path:
     """The segments of a column's full name, each without the suffix that some tenants give to columns."""
     return tuple(map(_column_segment, name.split(delimiter.strip())))
+
+
+def is_column_name(name: str) -> bool:
+    return bool(_COLUMN_SUFFIX.search(name))
 
 
 def _column_segment(segment: str) -> str:
@@ -89,6 +94,17 @@ class TablesByName:
         prefixes = (path[:length] for length in range(len(path) - 1, 0, -1))
         tables = next((self._by_path[prefix] for prefix in prefixes if prefix in self._by_path), [])
         return [table for table in tables if table.domain == column.domain] or tables
+
+
+@dataclass(frozen=True, slots=True)
+class KnownTables:
+    """The tables and columns that a run has already read to match its datasets."""
+
+    by_name: TablesByName
+    # By id, the table of each such column, and each such table itself.
+    of_subject: Mapping[str, CatalogAsset] = field(default_factory=dict)
+    # By check key, the ids of its table and of the columns that fit it.
+    subjects_by_check: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 class ColumnsByName:

@@ -10,7 +10,7 @@ from integration.report.text import one_line
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
 from integration.sync.match.selection import select
-from integration.sync.options import Options
+from integration.sync.scope import Scope
 from integration.util.concurrency import CancelToken
 from integration.util.json_values import as_map, as_text
 from integration.util.optional_reads import read_optional
@@ -28,7 +28,7 @@ def check_soda(config: Config, cancel: CancelToken) -> ConnectionReport:
     with closing(SodaClient(config, cancel)) as client:
         organisation = client.organisation()
         snapshot = CloudSource(client).read()
-    selection = select(snapshot, CloudSource.capabilities, config, Options())
+    selection = select(snapshot, Scope(), config)
     warnings = [*map(RunWarning, config.warnings), *snapshot.warnings, *selection.warnings]
     for reject in snapshot.rejects:
         warnings.append(RunWarning("Items that cannot be read", f"{reject.check or reject.dataset}: {reject.reason}"))

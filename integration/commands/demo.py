@@ -19,8 +19,8 @@ from integration.report.exit_reason import log_exit_reason
 from integration.sandbox import Sandbox, ids, shop
 from integration.storage import Location
 from integration.sync.notify.digest import digest
-from integration.sync.options import Options
 from integration.sync.result import ExitCode, RunResult
+from integration.sync.scope import Scope
 from integration.util.concurrency import CancelToken
 
 _REPORT = "demo-report.html"
@@ -81,7 +81,7 @@ class _Demo:
         message = digest(second.transitions, "https://collibra.example")
         say(f"{_title('The digest that notify would send by e-mail or chat')}\n{message.title}\n\n{message.text}")
         yield self._sync("Once more: with nothing changed, nothing is written")
-        contract = draft_contracts(self.config, Options(datasets=("customers",)), self.cancel).drafts[0]
+        contract = draft_contracts(self.config, Scope(datasets=("customers",)), self.cancel).drafts[0]
         say(f"{_title('--draft-contracts proposes the checks that Collibra implies and Soda lacks')}\n{contract.text}")
         say(_title("Next"))
         delivered = deliver(second, Destinations(html_file=report))
@@ -93,7 +93,7 @@ class _Demo:
 
     def _sync(self, title: str, dry_run: bool = False, in_full: bool = False) -> RunResult:
         self.terminal.say(_title(title))
-        result = sync_cloud(self.config, Options(dry_run=dry_run), self.cancel)
+        result = sync_cloud(self.config, Scope(dry_run=dry_run), self.cancel)
         if in_full or result.exit_code is not ExitCode.IN_SYNC:
             self.terminal.show(result)
         else:

@@ -10,18 +10,18 @@ from integration.collibra.model import CatalogAsset
 from integration.collibra.names import TablesByName
 from integration.collibra.read.columns import read_table_of_each
 from integration.collibra.resolve.config import ResolvedConfig
-from integration.commands.whole_catalog import read_without_source
 from integration.config import Config
 from integration.errors import ConfigError
 from integration.sync.execute import Planned, Services, execute
 from integration.sync.match.classify import Catalog, CheckAsset
-from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.diff import diff
 from integration.sync.plan.expiry import expirable_assets, expired
 from integration.sync.plan.removals import plan_dropped_core_checks
 from integration.sync.plan.summaries import plan_summaries
 from integration.sync.result import RunResult
+from integration.sync.run import read_without_source
+from integration.sync.scope import Scope
 from integration.util.concurrency import CancelToken
 from integration.util.optional_reads import read_optional
 from integration.util.progress import Progress
@@ -30,26 +30,25 @@ from integration.util.warnings import RunWarning
 _NO_DATE = "Assets with a result but no date cannot expire. They get one when their check is next synced"
 
 
-def expire_results(config: Config, options: Options, cancel: CancelToken, progress: Progress) -> RunResult:
+def expire_results(config: Config, scope: Scope, cancel: CancelToken, progress: Progress) -> RunResult:
     with closing(CollibraClient(config, cancel)) as collibra:
-        result = execute(
-            lambda: _plan(collibra, config, options), Services(collibra, None, cancel, progress), config, options
+        return execute(
+            lambda: _plan(collibra, config, scope), Services(collibra, None, cancel, progress), config, scope
         )
-    return replace(result, source="expiry", lists_all_checks=False)
 
 
-def _plan(collibra: CollibraClient, config: Config, options: Options) -> Planned:
+def _plan(collibra: CollibraClient, config: Config, scope: Scope) -> Planned:
     catalog, findings = read_without_source(collibra, config)
-    _require_settings(catalog.rules.resolved, config)
-    plan = plan_dropped_core_checks(catalog, config, options.allow_removals)
-    plan += _plan_expiry(expirable_assets(plan, catalog), catalog, config.collibra.general.naming_delimiter)
+    _require_settings(catalog.resolved, config)
+    plan = plan_dropped_core_checks(catalog, config, scope.allow_removals)
+    plan += _plan_expiry(expirable_assets(plan, catalog), catalog)
     plan += plan_summaries(plan, catalog) + findings
     return Planned(plan, _with_tables(catalog, plan, collibra, config.collibra.general.naming_delimiter))
 
 
 def _with_tables(catalog: Catalog, plan: Plan, collibra: CollibraClient, delimiter: str) -> Catalog:
     """A transition names its table, and without table summaries no table has been read."""
-    resolved = catalog.rules.resolved
+    resolved = catalog.resolved
     changed = (catalog.assets[change.asset_id] for change in plan.changes if change.kind == "check")
     subjects = {CatalogAsset(each.other, each.other_name) for asset in changed for each in catalog.subjects_of(asset)}
     if resolved.table_summary or not subjects:
@@ -59,12 +58,12 @@ def _with_tables(catalog: Catalog, plan: Plan, collibra: CollibraClient, delimit
     return replace(catalog, state=replace(catalog.state, table_of=table_of or {}))
 
 
-def _plan_expiry(assets: Iterable[CheckAsset], catalog: Catalog, delimiter: str) -> Plan:
+def _plan_expiry(assets: Iterable[CheckAsset], catalog: Catalog) -> Plan:
     stale, warnings = [], []
     for asset in assets:
-        result = catalog.result_of(asset)
+        result = asset.result
         if result.is_stale:
-            stale.append(expired(asset, catalog, delimiter))
+            stale.append(expired(asset, catalog))
         elif not (result.last_run or result.last_sync) and not result.is_empty:
             warnings.append(RunWarning(_NO_DATE, asset.name))
     plan = diff(stale, catalog.assets, catalog.all_accounts)

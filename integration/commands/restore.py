@@ -17,14 +17,14 @@ from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.directory import read_dataset_attributes, read_groups, read_users
 from integration.soda.cloud.source import CloudSource
 from integration.storage import Location, StorageError, read_file
+from integration.sync.directory import Directory
 from integration.sync.execute import Planned, Services, execute, phase
-from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.dataset_attributes import describe_attributes, same
 from integration.sync.plan.desired import DesiredDataset
 from integration.sync.plan.diff import diff_datasets
-from integration.sync.plan.write_back import Directory
 from integration.sync.result import RunResult
+from integration.sync.scope import Scope
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress
 from integration.util.warnings import RunWarning
@@ -92,12 +92,12 @@ def read_report(location: Location) -> list[ReportedUpdate]:
 
 
 def restore_soda(
-    updates: Sequence[ReportedUpdate], config: Config, options: Options, cancel: CancelToken, progress: Progress
+    updates: Sequence[ReportedUpdate], config: Config, scope: Scope, cancel: CancelToken, progress: Progress
 ) -> RunResult:
     with closing(SodaClient(config, cancel, progress)) as soda, closing(CollibraClient(config, cancel)) as collibra:
         services = Services(collibra, soda, cancel, progress)
-        result = execute(lambda: _plan(updates, soda), services, config, options)
-    return replace(result, source="restore", lists_all_checks=False, datasets_processed=len(updates))
+        result = execute(lambda: _plan(updates, soda), services, config, scope)
+    return replace(result, datasets_processed=len(updates))
 
 
 def _plan(updates: Sequence[ReportedUpdate], soda: SodaClient) -> Planned:

@@ -1,33 +1,30 @@
 """--uninstall: deletes one source's managed assets, and takes their checks out of the tables' summaries."""
 
-from collections.abc import Callable, Iterable
-from contextlib import closing
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import partial
 
 from integration.attributes.checks import LINK
 from integration.collibra.client import CollibraClient
 from integration.collibra.resolve.config import domain_keys
-from integration.commands.whole_catalog import read_without_source
 from integration.config import Config
 from integration.errors import ConfigError
-from integration.identity import derived_prefix
 from integration.model import Source
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
 from integration.sync.execute import Planned, Services, execute, phase
-from integration.sync.match.classify import Catalog, CheckAsset, classify
+from integration.sync.gather import read_additions
+from integration.sync.match.classify import Catalog, CheckAsset
 from integration.sync.match.successors import Succession
-from integration.sync.options import Options
 from integration.sync.plan.changes import Plan, Removal
-from integration.sync.plan.copies import RemovalEvidence, add_copies
+from integration.sync.plan.copies import add_copies
 from integration.sync.plan.desired import as_it_is
 from integration.sync.plan.diff import diff
 from integration.sync.plan.guards import hold
 from integration.sync.plan.summaries import plan_summaries
-from integration.sync.read.inputs import read
-from integration.sync.read.removals import read_additions
 from integration.sync.result import RunResult
+from integration.sync.run import read_and_classify, read_without_source
+from integration.sync.scope import Scope
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress
 from integration.util.warnings import RunWarning
@@ -38,53 +35,35 @@ _UNLINKED = "Leftover assets without a link to Soda stay, because their source i
 _NO_SCOPES = "Soda lists no dataset, so its assets cannot be identified. Check what the API key may view."
 
 
-def uninstall_cloud(config: Config, options: Options, cancel: CancelToken, progress: Progress) -> RunResult:
-    with closing(SodaClient(config, cancel, progress)) as soda:
-        return _run(partial(_plan_cloud, CloudSource(soda)), config, options, cancel, progress)
+def uninstall(source: str, config: Config, scope: Scope, cancel: CancelToken, progress: Progress) -> RunResult:
+    with ExitStack() as clients:
+        services = Services(clients.enter_context(closing(CollibraClient(config, cancel))), None, cancel, progress)
+        if source == "core":
+            return execute(lambda: _plan_core(services, config, scope), services, config, scope)
+        cloud = CloudSource(clients.enter_context(closing(SodaClient(config, cancel, progress))))
+        return execute(lambda: _plan_cloud(cloud, services, config, scope), services, config, scope)
 
 
-def uninstall_core(config: Config, options: Options, cancel: CancelToken, progress: Progress) -> RunResult:
-    return _run(_plan_core, config, options, cancel, progress)
-
-
-def _run(
-    plan: Callable[[CollibraClient, Config, Options], Planned],
-    config: Config,
-    options: Options,
-    cancel: CancelToken,
-    progress: Progress,
-) -> RunResult:
-    with closing(CollibraClient(config, cancel)) as collibra:
-        services = Services(collibra, None, cancel, progress)
-        result = execute(lambda: plan(collibra, config, options), services, config, options)
-    return replace(result, source="uninstall", lists_all_checks=False)
-
-
-def _plan_cloud(source: Source, collibra: CollibraClient, config: Config, options: Options) -> Planned:
+def _plan_cloud(source: Source, services: Services, config: Config, scope: Scope) -> Planned:
     with phase("Reading both sides"):
-        inputs = read(source, collibra, None, config, options, reads_all=True)
-    catalog = classify(inputs.current, inputs.known_checks, inputs.rules)
+        inputs, catalog = read_and_classify(source, services, config, Scope(inspects=True))
     own = [asset for asset in catalog.assets.values() if asset.is_managed]
-    plan = _plan_deletions(own, catalog, collibra, config, options, inputs.snapshot.incomplete_reason)
-    if not inputs.scopes:
+    plan = _plan_deletions(own, catalog, services.collibra, config, scope, inputs.snapshot.incomplete_reason)
+    if not inputs.id_scopes:
         plan = hold(plan, _NO_SCOPES, lambda _: True)
     return Planned(plan + Plan(warnings=inputs.warnings, names=inputs.resolved.names), catalog)
 
 
-def _plan_core(collibra: CollibraClient, config: Config, options: Options) -> Planned:
-    """An id does not reveal its scan, but only Soda Cloud's scopes have assets with a link to Soda."""
-    catalog, findings = read_without_source(collibra, config)
-    resolved, key = catalog.rules.resolved, f"collibra.attribute_types.{LINK}"
+def _plan_core(services: Services, config: Config, scope: Scope) -> Planned:
+    catalog, findings = read_without_source(services.collibra, config)
+    resolved, key = catalog.resolved, f"collibra.attribute_types.{LINK}"
     if LINK not in resolved.attributes or key in resolved.warnings:
         message = (
             "--uninstall core needs a valid, assigned type here, because only links tell Soda Cloud's assets apart."
         )
         raise ConfigError(config.error_message(key, message))
-    derived = [asset for asset in catalog.assets.values() if derived_prefix(asset.id)]
-    linked = (asset for asset in derived if any(each.type == resolved.attributes[LINK].id for each in asset.values))
-    cloud_prefixes = {derived_prefix(asset.id) for asset in linked}
-    own = [asset for asset in derived if derived_prefix(asset.id) not in cloud_prefixes]
-    return Planned(_plan_deletions(own, catalog, collibra, config, options) + findings, catalog)
+    own = [asset for asset in catalog.assets.values() if asset.is_core]
+    return Planned(_plan_deletions(own, catalog, services.collibra, config, scope) + findings, catalog)
 
 
 def _plan_deletions(
@@ -92,27 +71,27 @@ def _plan_deletions(
     catalog: Catalog,
     collibra: CollibraClient,
     config: Config,
-    options: Options,
+    scope: Scope,
     incomplete_reason: str | None = None,
 ) -> Plan:
-    errors = catalog.rules.resolved.errors
+    errors = catalog.resolved.errors
     if invalid := [config.error_message(key, errors[key]) for key in domain_keys(config) if key in errors]:
         raise ConfigError(invalid)
     desired, warnings = [], []
     for asset in assets:
         if not catalog.is_in_domains(asset):
             warnings += [RunWarning(_OUTSIDE_DOMAINS, asset.name)] if asset.check_key else []
-        elif asset.check_key or options.retire_leftovers:
+        elif asset.check_key or scope.retire_leftovers:
             desired.append(replace(as_it_is(asset, config.collibra.general.naming_delimiter), removal=_REMOVAL))
         else:
             warnings.append(RunWarning(_UNLINKED, asset.name))
     plan = diff(desired, catalog.assets, catalog.accounts) + Plan(warnings=tuple(warnings))
     no_successors = {change.asset_id: Succession() for change in plan.changes}
-    evidence = read_additions(RemovalEvidence(), no_successors, catalog, collibra)
+    evidence = read_additions(no_successors, catalog, collibra)
     plan = add_copies(plan, evidence, catalog)
     # An earlier run may have deleted a table's checks and failed on its summary.
     plan += plan_summaries(plan, catalog, [table.id for table in catalog.state.tables.values() if table.values])
-    reason = _reason_to_hold(plan, incomplete_reason or evidence.failure, options.allow_removals)
+    reason = _reason_to_hold(plan, incomplete_reason or evidence.failure, scope.allow_removals)
     return hold(plan, reason, lambda _: True) if reason else plan
 
 

@@ -59,16 +59,16 @@ def report_text(result: RunResult) -> str:
 
 def report_body(result: RunResult, is_summary: bool = False, is_verbose: bool = False) -> str:
     """The report without the reason for its exit code. It is empty if the run had nothing to report."""
-    if result.exit_code is ExitCode.BAD_USAGE or (result.dry_run and result.error):
+    if result.exit_code is ExitCode.BAD_USAGE or (result.scope.dry_run and result.error):
         return ""
-    lines = preview_lines(result, is_summary, is_verbose) if result.dry_run else _completion_lines(result)
-    suggestions = suggestion_lines(result.plan.suggestions) if result.dry_run and not is_summary else ()
+    lines = preview_lines(result, is_summary, is_verbose) if result.scope.dry_run else _completion_lines(result)
+    suggestions = suggestion_lines(result.plan.suggestions) if result.scope.dry_run and not is_summary else ()
     return "\n".join([*lines, *suggestions, *_rejected_lines(result)])
 
 
 def _completion_lines(result: RunResult) -> Iterator[str]:
     counts, requests = result.counts(), result.requests
-    shows_zeros = result.source not in _SOURCES_WITHOUT_ZEROS
+    shows_zeros = result.scope.source not in _SOURCES_WITHOUT_ZEROS
     yield from (RULE, _BANNERS[result.exit_code], RULE)
     yield from scope_lines(result)
     yield from (f"{label}: {counts[name]}" for name, label in _LINES.items() if shows_zeros or counts[name])

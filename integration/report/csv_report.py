@@ -49,7 +49,7 @@ def csv_bytes(result: RunResult) -> bytes:
 
 def csv_rows(result: RunResult, status: WriteStatus) -> Iterator[Sequence[str]]:
     """The header, and then the checks in the order of `worst_first`. Cells are safe for spreadsheets but not quoted."""
-    applied = () if result.dry_run else result.updates
+    applied = () if result.scope.dry_run else result.updates
     new_owners = {update.dataset.id: update.owners for update in applied if update.owners is not None}
     yield COLUMNS
     for row in worst_first(result.plan.checks):

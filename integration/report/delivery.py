@@ -60,7 +60,7 @@ def deliver(result: RunResult, to: Destinations, cancel: CancelToken | None = No
         ("--report-json", _write_json, to.json_file),
     ]
     # A dry run exports no metrics, because they could silence an alert about the real sync.
-    if not result.dry_run:
+    if not result.scope.dry_run:
         push = partial(metrics.push_metrics, ca_bundle=to.ca_bundle, cancel=cancel or CancelToken())
         writers += [
             ("--metrics-pushgateway", push, to.pushgateway),

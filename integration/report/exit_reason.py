@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from integration.errors import ServiceError, SignInError
 from integration.report.text import limited, one_line
-from integration.sync.apply.collibra import UNASSIGNED_WARNING
+from integration.sync.apply.failures import UNASSIGNED_WARNING
 from integration.sync.result import RunResult
 
 _MAX_REASONS_SHOWN = 5
@@ -75,5 +75,5 @@ def _failed_notifications(result: RunResult) -> Iterator[str]:
 def _held(result: RunResult) -> Iterator[str]:
     plan = result.plan
     yield from (f"Held: {hold.reason}" for hold in plan.holds)
-    if not result.dry_run and (plan.held_changes or plan.held_updates):
+    if not result.scope.dry_run and (plan.held_changes or plan.held_updates):
         yield "To review the held changes first, run with --dry-run."

@@ -30,8 +30,8 @@ def summary(result: RunResult) -> Json:
     return {
         "version": FORMAT_VERSION,
         "run_id": result.run_id,
-        "source": result.source,
-        "dry_run": result.dry_run,
+        "source": result.scope.source,
+        "dry_run": result.scope.dry_run,
         "started": result.started.isoformat(timespec="seconds"),
         "seconds": round(result.seconds, 3),
         "exit_code": int(result.exit_code),
@@ -65,8 +65,8 @@ def _document(result: RunResult, status: WriteStatus) -> Json:
     plan = result.plan
     return {
         **summary(result),
-        "selection": {"datasets": list(result.only_datasets), "datasources": list(result.only_datasources)},
-        "since": result.since.isoformat(timespec="seconds") if result.since else None,
+        "selection": {"datasets": list(result.scope.datasets), "datasources": list(result.scope.datasources)},
+        "since": result.scope.since.isoformat(timespec="seconds") if result.scope.since else None,
         "transitions": [_transition_entry(each, status) for each in result.transitions],
         "notifications": {
             "recipients": list(result.notifications.recipients),

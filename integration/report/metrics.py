@@ -29,7 +29,7 @@ _GRACE_SECONDS = 3
 
 
 def write_metrics(result: RunResult, location: Location) -> None:
-    earlier = {} if result.is_full_success else _values_in(read_file(location), result.source)
+    earlier = {} if result.is_full_success else _values_in(read_file(location), result.scope.source)
     write_file(location, generate_latest(_registry(result, earlier)), "text/plain")
 
 
@@ -47,7 +47,7 @@ def push_metrics(result: RunResult, gateway: str, *, ca_bundle: str, cancel: Can
             # A POST replaces only the metrics in its body, so those that this run does not know keep their values.
             send = partial(
                 session.post,
-                f"{url}{group}/source/{result.source}",
+                f"{url}{group}/source/{result.scope.source}",
                 data=generate_latest(_registry(result, {})),
                 headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"},
                 timeout=_TIMEOUT_SECONDS,
@@ -80,12 +80,12 @@ def _registry(result: RunResult, earlier: Mapping[str, float]) -> CollectorRegis
     ended = result.started.timestamp() + result.seconds
 
     def gauge(name: str, help_text: str, value: float) -> None:
-        Gauge(_PREFIX + name, help_text, ["source"], registry=registry).labels(result.source).set(value)
+        Gauge(_PREFIX + name, help_text, ["source"], registry=registry).labels(result.scope.source).set(value)
 
     def gauges(name: str, help_text: str, label: str, values: dict[str, int]) -> None:
         family = Gauge(_PREFIX + name, help_text, ["source", label], registry=registry)
         for key, value in values.items():
-            family.labels(result.source, key).set(value)
+            family.labels(result.scope.source, key).set(value)
 
     def lasting_gauge(name: str, help_text: str, value: float, is_known: bool) -> None:
         if is_known:

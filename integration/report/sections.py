@@ -12,7 +12,7 @@ _MAX_SHOWN = 50
 
 
 def scope_lines(result: RunResult) -> Iterator[str]:
-    if result.narrowed:
+    if result.scope.is_narrowed:
         yield one_line(narrowing_note(result), width=None)
     if result.disabled:
         yield one_line(f"Off because of invalid ids in the config: {disabled_names(result)}.", width=None)
@@ -27,11 +27,11 @@ def coverage_lines(result: RunResult) -> Iterator[str]:
 
 
 def narrowing_note(result: RunResult) -> str:
-    chosen = (("datasets", result.only_datasets), ("data sources", result.only_datasources))
+    chosen = (("datasets", result.scope.datasets), ("data sources", result.scope.datasources))
     parts = [f"the {kind} {', '.join(map(str, patterns))}" for kind, patterns in chosen if patterns]
     scope = " in ".join(parts)
-    if result.since:
-        updated = f"Soda updated since {result.since.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+    if result.scope.since:
+        updated = f"Soda updated since {result.scope.since.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
         scope = f"{scope}, among those that {updated}" if scope else f"the datasets that {updated}"
     return f"This run was narrowed to {scope}. It did not compare any other check."
 
@@ -49,6 +49,6 @@ def transition_section(result: RunResult) -> Iterator[str]:
 
 def notification_lines(result: RunResult) -> Iterator[str]:
     if recipients := result.notifications.recipients:
-        verb = "would go" if result.dry_run else "addressed"
+        verb = "would go" if result.scope.dry_run else "addressed"
         yield from ("", f"Notifications {verb} to ({len(recipients):,}):")
         yield from ("  " + one_line(line, width=None) for line in limited(recipients, _MAX_SHOWN))

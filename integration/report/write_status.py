@@ -34,8 +34,8 @@ class WriteStatus:
     def state(self, row: PlannedCheck) -> State:
         applied = row.asset_id in self._applied
         if row.asset_id in self._held:
-            return "partial" if applied and not self._result.dry_run else "held"
-        if applied and self._result.dry_run:
+            return "partial" if applied and not self._result.scope.dry_run else "held"
+        if applied and self._result.scope.dry_run:
             return "planned"
         if row.asset_id in self.unwritten:
             return "partial" if applied else "unwritten"
@@ -51,7 +51,7 @@ class WriteStatus:
         """Return None for an asset that does not exist in Collibra when the run ends."""
         applied = self._applied.get(asset_id)
         pending = self._held.get(asset_id) or self.unwritten.get(asset_id)
-        if self._result.dry_run:
+        if self._result.scope.dry_run:
             pending = pending or applied
         elif applied and applied.action == "delete":
             return None

@@ -1,24 +1,15 @@
 """Decides which critical columns have a check with a current result, and why the others have none."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Literal
 
-from integration.collibra.model import CatalogAsset, Group, Person, labels_of
+from integration.collibra.model import CatalogAsset, labels_of
 from integration.sync.match.classify import Catalog
 from integration.sync.plan.changes import PlannedCheck
+from integration.sync.read.results import MarkedColumns
 
 Reason = Literal["table not in Soda", "no check", "only stale checks"]
-
-
-@dataclass(frozen=True, kw_only=True, slots=True)
-class CriticalColumns:
-    columns: Sequence[CatalogAsset]
-    # By the id of each of these columns, and of the other columns that were read, where the table is known.
-    table_of: Mapping[str, CatalogAsset] = field(default_factory=dict)
-    tables_with_datasets: frozenset[str] = frozenset()
-    # By table id.
-    owners: Mapping[str, set[Person | Group]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +38,7 @@ class Coverage:
         return self.critical - len(self.uncovered)
 
 
-def measure_coverage(found: CriticalColumns, catalog: Catalog, rows: Iterable[PlannedCheck]) -> Coverage:
+def measure_coverage(found: MarkedColumns, catalog: Catalog, rows: Iterable[PlannedCheck]) -> Coverage:
     """`rows` has the run's own checks, whose age is known even where their assets have no last-run date."""
     stale = {row.asset_id for row in rows if row.is_stale}
     results: dict[str, list[bool]] = {column.id: [] for column in found.columns}
@@ -55,7 +46,7 @@ def measure_coverage(found: CriticalColumns, catalog: Catalog, rows: Iterable[Pl
     for asset in catalog.counted():
         in_soda |= catalog.tables_of(asset)
         for column_id in results.keys() & {each.other for each in catalog.subjects_of(asset)}:
-            results[column_id].append(catalog.result_of(asset).is_current and asset.id not in stale)
+            results[column_id].append(asset.result.is_current and asset.id not in stale)
 
     columns = []
     for column in sorted(found.columns, key=lambda each: (each.domain_name, each.name, each.id)):

@@ -5,12 +5,13 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from integration.collibra.client import CollibraClient
 from integration.config import Config
 from integration.errors import SyncError
 from integration.identity import derived_prefix
+from integration.model import Snapshot
 from integration.soda.cloud.client import SodaClient
 from integration.sync.apply.plan import Applied, UnassignedTypes, apply, preview
 from integration.sync.apply.rejects import handle_rejects
@@ -19,12 +20,12 @@ from integration.sync.inputs import Inputs, Matches
 from integration.sync.match.classify import Catalog
 from integration.sync.match.selection import Selection
 from integration.sync.notify import Notifications, check_notify, notify
-from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.future import state_after
 from integration.sync.plan.transitions import Transition, adds_failing_check, find_transitions, transition_lines
 from integration.sync.resolve import disabled_parts
 from integration.sync.result import RunResult
+from integration.sync.scope import Scope
 from integration.util import clock
 from integration.util.concurrency import CancelToken
 from integration.util.json_values import as_map
@@ -53,6 +54,8 @@ class Planned:
     catalog: Catalog | None = None
     # None for a command that has no source.
     inputs: Inputs | None = None
+    snapshot: Snapshot | None = None
+    selection: Selection = field(default_factory=Selection)
 
     @property
     def may_have_transitions(self) -> bool:
@@ -60,7 +63,7 @@ class Planned:
         return bool(self.inputs or self.plan.expired_count)
 
 
-def execute(make_plan: Callable[[], Planned], services: Services, config: Config, options: Options) -> RunResult:
+def execute(make_plan: Callable[[], Planned], services: Services, config: Config, scope: Scope) -> RunResult:
     """Make a plan, and preview or apply it. An error is returned, not raised."""
     run_id, started, start_time = uuid.uuid4().hex, clock.now(), clock.monotonic()
     planned, applied, coverage = None, Applied(), None
@@ -71,7 +74,7 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
         if planned.may_have_transitions:
             check_notify(services.collibra, config)
         first_load = _is_first_load(planned, services.collibra)
-        if options.dry_run:
+        if scope.dry_run:
             applied = preview(planned.plan)
         else:
             inputs = planned.inputs
@@ -87,7 +90,7 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
                 )
         # What was written before an error is reported now, because the next run finds no difference there.
         transitions = _transitions(planned, applied, first_load)
-        for line in () if options.dry_run else transition_lines(transitions):
+        for line in () if scope.dry_run else transition_lines(transitions):
             audit.info("Transition: %s", line)
         if applied.error:
             raise applied.error
@@ -100,23 +103,20 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
         log.debug("The run failed", exc_info=True)
         error = as_sync_error(raised)
 
-    notifications = _notify(transitions, services.collibra, config, options.dry_run)
+    notifications = _notify(transitions, services.collibra, config, scope.dry_run)
     plan = planned.plan if planned else Plan()
-    selection = planned.inputs.selection if planned and planned.inputs else Selection()
-    rejects = handle_rejects(plan, applied.rejected, config.rejects, options.dry_run, run_id, started)
+    selection = planned.selection if planned else Selection()
+    rejects = handle_rejects(plan, applied.rejected, config.rejects, scope.dry_run, run_id, started)
     return RunResult(
-        dry_run=options.dry_run,
-        only_datasets=options.datasets,
-        only_datasources=options.datasources,
-        since=options.since,
-        disabled=disabled_parts(planned.catalog.rules.resolved, config) if planned and planned.catalog else (),
+        scope=scope,
+        disabled=disabled_parts(planned.catalog.resolved, config) if planned and planned.catalog else (),
         stale_after_days=config.results.stale_after_days,
         collibra_url=config.collibra.base_url,
         run_id=run_id,
         started=started,
         seconds=clock.monotonic() - start_time,
         datasets_processed=len(selection.datasets),
-        dataset_updated_at=planned.inputs.snapshot.updated_at if planned and planned.inputs else {},
+        dataset_updated_at=planned.snapshot.updated_at if planned and planned.snapshot else {},
         skipped=selection.skipped,
         plan=plan,
         coverage=coverage,
@@ -177,12 +177,12 @@ def _is_first_load(planned: Planned, client: CollibraClient) -> bool:
     catalog, inputs = planned.catalog, planned.inputs
     if not (catalog and inputs and adds_failing_check(planned.plan, catalog)):
         return False
-    if catalog.by_key or inputs.covers_source:
+    if catalog.by_key or inputs.scope.covers_source:
         return not catalog.by_key
     if any(map(derived_prefix, catalog.assets)):
         return False
     # The run may have read only its own datasets' assets, and a new dataset has none.
-    resolved = catalog.rules.resolved
+    resolved = catalog.resolved
     query = {"typeIds": [resolved.check_type], "typeInheritance": "false"}
     rows = read_optional(lambda: client.first_rows("/assets", query, _SAMPLE_SIZE), None)
     if rows is None or len(rows) >= _SAMPLE_SIZE:

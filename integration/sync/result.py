@@ -16,6 +16,7 @@ from integration.sync.match.selection import SkippedDataset
 from integration.sync.notify import Notifications
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan, count_changes
 from integration.sync.plan.transitions import Transition
+from integration.sync.scope import Scope
 from integration.util import clock
 from integration.util.warnings import WarningGroup
 
@@ -60,15 +61,8 @@ class DisabledPart:
 
 @dataclass(frozen=True, kw_only=True)
 class RunResult:
-    source: str = "cloud"
-    dry_run: bool = False
-    # The patterns with which the caller narrowed the run.
-    only_datasets: tuple[str, ...] = ()
-    only_datasources: tuple[str, ...] = ()
-    # Set if the run was narrowed to the datasets that Soda updated after this time.
-    since: datetime | None = None
+    scope: Scope = field(default_factory=Scope)
     disabled: tuple[DisabledPart, ...] = ()
-    lists_all_checks: bool = True
     stale_after_days: int = Results().stale_after_days
     collibra_url: str = ""
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
@@ -97,10 +91,6 @@ class RunResult:
     error: Exception | None = None
 
     @property
-    def narrowed(self) -> bool:
-        return bool(self.only_datasets or self.only_datasources or self.since)
-
-    @property
     def datasets_skipped(self) -> int:
         return len(self.skipped)
 
@@ -126,7 +116,7 @@ class RunResult:
     @property
     def has_all_checks(self) -> bool:
         """A narrowed run, a run that failed before its plan and a scan without checks must not silence an alert."""
-        return not self.narrowed and (bool(self.plan.checks) or (self.lists_all_checks and not self.error))
+        return not self.scope.is_narrowed and (bool(self.plan.checks) or (self.scope.is_cloud and not self.error))
 
     @property
     def is_full_success(self) -> bool:

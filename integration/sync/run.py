@@ -1,23 +1,29 @@
-"""The steps of a sync."""
+"""The steps of a sync: what it reads, and how that becomes a plan. execute.py applies the plan."""
 
 from dataclasses import replace
+from functools import partial
 
+from integration.collibra.client import CollibraClient
+from integration.collibra.model import CurrentState
+from integration.collibra.names import KnownTables, TablesByName
+from integration.collibra.read.assets import CheckAssetReader
 from integration.config import Config
 from integration.model import Source
 from integration.sync.execute import Planned, Services, execute, phase
+from integration.sync.gather import confirm_removals, match_datasets
 from integration.sync.inputs import Inputs
+from integration.sync.match.check_keys import KnownChecks
 from integration.sync.match.classify import Catalog, classify
 from integration.sync.match.selection import Selection, select, with_domains, without_unmatched
-from integration.sync.match.successors import plan_successions
+from integration.sync.match.stored_results import Staleness
 from integration.sync.match.suggestions import suggest
-from integration.sync.match.tables import match_warnings, unused_settings
+from integration.sync.match.tables import match_warnings, tables_with_datasets, unused_settings
 from integration.sync.notify.recipients import unused_patterns
-from integration.sync.options import Options
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.checks.describe import describe_checks
 from integration.sync.plan.checks.named_relations import unused_attribute_warnings
 from integration.sync.plan.checks.relations import datasets_to_unlink, datasets_with_kept_links
-from integration.sync.plan.copies import add_copies, without_unconfirmed
+from integration.sync.plan.copies import add_copies
 from integration.sync.plan.diff import diff
 from integration.sync.plan.expiry import plan_expiry
 from integration.sync.plan.future import state_after
@@ -25,62 +31,100 @@ from integration.sync.plan.guards import guard, guard_owners
 from integration.sync.plan.removals import plan_dropped_core_checks, plan_unused_assets
 from integration.sync.plan.summaries import plan_summaries
 from integration.sync.plan.write_back import plan_write_back
-from integration.sync.read.inputs import read
-from integration.sync.read.removals import list_again, read_additions
-from integration.sync.resolve import require_domains
+from integration.sync.read.coverage import read_critical_columns
+from integration.sync.read.some_tables import WantedAssets, is_most_of_catalog, read_some_tables
+from integration.sync.read.whole_catalog import read_whole_catalog
+from integration.sync.resolve import config_warnings, require_domains, resolve
 from integration.sync.result import RunResult
+from integration.sync.scope import Scope
+from integration.util import clock
 from integration.util.concurrency import Once
 
 
-def run(source: Source, services: Services, config: Config, options: Options) -> RunResult:
-    selection = Once(lambda: select(source.read(), source.capabilities, config, options))
-
-    def is_idle() -> bool:
-        """A run of recent changes reads the source first, so that it need not ask Collibra if there are none."""
-        return options.since is not None and not selection().datasets
-
+def run(source: Source, services: Services, config: Config, scope: Scope) -> RunResult:
     def make_plan() -> Planned:
-        if is_idle():
-            return Planned(Plan(rejects=source.read().rejects))
-        return plan_sync(source, services, config, options)
+        # A run of recent changes reads Soda first, so that it need not ask Collibra if there are none.
+        if scope.since and not (selection := select(source.read(), scope, config)).datasets:
+            return Planned(Plan(rejects=source.read().rejects), snapshot=source.read(), selection=selection)
+        return plan_sync(source, services, config, scope)
 
-    result = execute(make_plan, services, config, options)
-    if not result.error and is_idle():
-        result = replace(result, skipped=selection().skipped, dataset_updated_at=source.read().updated_at)
-    return replace(result, source=source.name, lists_all_checks=source.capabilities.lists_all_checks)
+    return execute(make_plan, services, config, scope)
 
 
-def plan_sync(source: Source, services: Services, config: Config, options: Options, reads_all: bool = False) -> Planned:
+def plan_sync(source: Source, services: Services, config: Config, scope: Scope) -> Planned:
     with phase("Reading both sides"):
-        inputs = read(source, services.collibra, services.soda, config, options, reads_all)
+        inputs, catalog = read_and_classify(source, services, config, scope)
+
     with phase("Planning"):
-        catalog = classify(inputs.current, inputs.known_checks, inputs.rules)
         inputs = replace(inputs, selection=_final_selection(inputs, catalog, config))
         plan = diff(describe_checks(inputs, catalog, config), catalog.assets, catalog.accounts)
         plan += plan_unused_assets(inputs, catalog, config)
 
-        evidence = list_again(plan, source, inputs.snapshot)
-        plan = without_unconfirmed(plan, evidence.listed_again)
-        successions = plan_successions(plan, inputs.matches.table_of, catalog, config.collibra.general.naming_delimiter)
-        evidence = read_additions(evidence, successions, catalog, services.collibra)
+        plan, evidence = confirm_removals(plan, inputs, catalog, source, services.collibra)
         plan = guard(add_copies(plan, evidence, catalog), evidence, inputs, catalog, config.removal)
+        if scope.covers_source:
+            plan += plan_dropped_core_checks(catalog, config, scope.allow_removals)
+        plan += plan_expiry(plan, inputs, catalog)
 
-        if inputs.covers_source:
-            plan += plan_dropped_core_checks(catalog, config, options.allow_removals)
-        plan += plan_expiry(plan, inputs, catalog, config.collibra.general.naming_delimiter)
-
-        summaries = plan_summaries(plan, catalog, None if inputs.covers_source else inputs.table_ids())
+        summaries = plan_summaries(plan, catalog, None if scope.covers_source else inputs.table_ids())
         plan += summaries + plan_write_back(inputs, state_after(catalog, summaries.changes), config)
-        if not options.defers_guarded_changes:
-            plan = guard_owners(plan, config, options.allow_owner_changes)
-        return Planned(plan + _findings(plan, inputs, catalog, config), catalog, inputs)
+        plan = guard_owners(plan, config, scope.allow_owner_changes)
+        plan += _findings(plan, inputs, catalog, config)
+        return Planned(plan, catalog, inputs, inputs.snapshot, inputs.selection)
+
+
+def read_and_classify(source: Source, services: Services, config: Config, scope: Scope) -> tuple[Inputs, Catalog]:
+    """Soda's side and the check assets are read at the same time. Each waits for the other only where it must."""
+    collibra, staleness = services.collibra, Staleness(clock.now(), config.results.stale_after_days)
+    resolved = Once(lambda: resolve(collibra, config))
+    selection = Once(lambda: select(source.read(), scope, config))
+    read_inputs = Once(lambda: match_datasets(source, selection(), services, resolved(), config, scope))
+
+    def read_check_assets() -> tuple[CheckAssetReader, CurrentState]:
+        reader = CheckAssetReader(collibra, resolved(), config.collibra.previous_accounts)
+        known_tables = Once(lambda: read_inputs().known_tables())
+        if scope.reads_whole_catalog or is_most_of_catalog(reader, list(selection().all_checks())):
+            return reader, read_whole_catalog(reader, known_tables)
+        return reader, read_some_tables(reader, _wanted_assets(source, selection(), config, scope), known_tables)
+
+    inputs, check_assets = collibra.tasks.together(read_inputs, read_check_assets)
+    reader, state = check_assets
+    warnings = list(reader.warnings)
+    if not (scope.is_narrowed or scope.inspects):
+        with_datasets = partial(tables_with_datasets, inputs.snapshot.datasets, inputs.matches.tables, config)
+        critical, state = read_critical_columns(
+            reader, state, inputs.matches.known_tables, with_datasets, config, warnings
+        )
+        inputs = replace(inputs, critical_columns=critical)
+    inputs = replace(inputs, warnings=(*inputs.warnings, *warnings))
+    return inputs, classify(state, inputs.known_checks, resolved(), staleness)
+
+
+def read_without_source(collibra: CollibraClient, config: Config) -> tuple[Catalog, Plan]:
+    """For the commands that do not read Soda. The plan has only the warnings and names for the reports."""
+    with phase("Reading Collibra"):
+        resolved = resolve(collibra, config)
+        reader = CheckAssetReader(collibra, resolved, config.collibra.previous_accounts)
+        state = read_whole_catalog(reader, lambda: KnownTables(TablesByName((), resolved.delimiter)))
+    catalog = classify(state, KnownChecks(), resolved, Staleness(clock.now(), config.results.stale_after_days))
+    return catalog, Plan(warnings=(*config_warnings(resolved, config), *reader.warnings), names=resolved.names)
+
+
+def _wanted_assets(source: Source, selection: Selection, config: Config, scope: Scope) -> WantedAssets:
+    snapshot, checks = source.read(), list(selection.all_checks())
+    # A scan's datasets that the config excludes may have assets to retire.
+    datasets = selection.with_checks() if scope.is_narrowed else snapshot.datasets
+    starts = {dataset.qualified_name.strip() + config.collibra.general.naming_delimiter for dataset in datasets}
+    # A scan with errors may have left out whole tables, whose assets then lose their passes.
+    starts.update(".".join((each[1], *each[3:])) for each in snapshot.unfinished_scopes)
+    cloud_scopes = source.scopes() if scope.is_cloud else ()
+    return WantedAssets(checks=checks, ids=snapshot.unreadable_keys, name_starts=starts, cloud_scopes=cloud_scopes)
 
 
 def _final_selection(inputs: Inputs, catalog: Catalog, config: Config) -> Selection:
     selection = inputs.selection
     if config.soda.general.soda_no_collibra_dataset_skip_checks:
-        delimiter = config.collibra.general.naming_delimiter
-        kept = datasets_with_kept_links(selection.all_checks(), catalog, delimiter)
+        kept = datasets_with_kept_links(selection.all_checks(), catalog)
         kept |= datasets_to_unlink(selection.all_checks(), inputs.matches, catalog)
         selection = without_unmatched(selection, inputs.matches.tables, kept)
     selection = with_domains(selection, config, inputs.resolved.domain_ids)
@@ -90,16 +134,13 @@ def _final_selection(inputs: Inputs, catalog: Catalog, config: Config) -> Select
 
 def _findings(plan: Plan, inputs: Inputs, catalog: Catalog, config: Config) -> Plan:
     """What the run reports without changing it."""
-    warnings = (
-        *inputs.warnings,
-        *inputs.snapshot.warnings,
-        *inputs.selection.warnings,
-        *catalog.warnings,
-        *unused_attribute_warnings(inputs),
-        *match_warnings(inputs.selection.with_checks(), inputs.matches.tables),
-        *(unused_settings(inputs.snapshot.datasets, config) if inputs.covers_source else ()),
-        *(unused_patterns(inputs.selection.datasets, config.notify) if inputs.covers_source else ()),
-    )
+    warnings = [*inputs.warnings, *inputs.snapshot.warnings, *inputs.selection.warnings, *catalog.warnings]
+    warnings += match_warnings(inputs.selection.with_checks(), inputs.matches.tables)
+    # Only a run with every check can tell that a setting matches nothing.
+    if inputs.scope.covers_source:
+        warnings += unused_attribute_warnings(inputs)
+        warnings += unused_settings(inputs.snapshot.datasets, config)
+        warnings += unused_patterns(inputs.selection.datasets, config.notify)
     rejects = inputs.snapshot.rejects + inputs.write_back.rejects
     suggestions = suggest(inputs, plan.checks, config)
-    return Plan(suggestions=suggestions, warnings=warnings, rejects=rejects, names=inputs.resolved.names)
+    return Plan(suggestions=suggestions, warnings=tuple(warnings), rejects=rejects, names=inputs.resolved.names)

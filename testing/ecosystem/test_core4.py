@@ -178,7 +178,7 @@ def test_a_threshold_is_read_in_any_yaml_style(threshold):
     check = f"- failed_rows:\n   expression: id < 0\n   threshold: {threshold}"
     session = verified(f"dataset: shop/main/orders\ncolumns: []\nchecks:\n{check}")
 
-    assert [each.threshold for each in CoreSource([session], False).read().checks] == [0.05]
+    assert [each.threshold for each in CoreSource([session]).read().checks] == [0.05]
 
 
 @pytest.mark.parametrize("unit", ["minute", "hour", "day"])

@@ -31,8 +31,9 @@ def summaries_equal_the_calculation(run):
         return
     for table in sorted(_tables_to_summarise(run)):
         for name, wanted in expected.summary(run.after, table).items():
-            # The value of an account that is no longer known as the sync's stays, as a steward's does.
-            if all(each.author in run.before.accounts for each in run.before.summaries[table][name]):
+            # On a table without checks, the value of an account that is no longer known as the sync's stays.
+            has_checks = any(table in run.after.tables_of(each) for each in run.after.counted_assets())
+            if has_checks or all(each.author in run.before.accounts for each in run.before.summaries[table][name]):
                 stored = [each.value for each in run.after.summaries[table][name]]
                 wanted_values = [] if wanted is None else [pytest.approx(wanted, abs=0.006)]
                 assert stored == wanted_values, f"{name} of {table} after the {run}"
@@ -100,7 +101,7 @@ def a_check_gets_no_second_asset(run):
 def a_full_run_leaves_no_stale_pass(run):
     if run.kind == "full" and not run.report["rejects"]:
         for asset in run.after.counted_assets():
-            if asset.value(ids.RESULT):
+            if asset.value(ids.RESULT) and run.after.is_managed(asset):
                 assert expected.age_in_days(asset) <= STALE_AFTER_DAYS, f"{asset.label} after the {run}"
 
 

@@ -139,6 +139,11 @@ def assert_full_run_agrees(narrowed, full):
         changes = [change for change in changes if not _only_removes(change)]
         updates = [update for update in updates if update["attributes"]]
     assert changes == [], narrowed
+    # If the full run changes no check's asset, both have seen the same checks on the narrowed run's tables.
+    if all(change["action"] == "summarise" for change in report["changes"]):
+        tables = {narrowed.after.table_named.get(row["dataset"].rpartition(".")[2]) for row in rows}
+        own_tables = {narrowed.world.tables[each] for each in tables if each}
+        assert [change for change in report["changes"] if change["asset_id"] in own_tables] == [], narrowed
     if not any(change["action"] == "summarise" for change in report["changes"]):
         own_datasets = {row["dataset_id"] for row in rows}
         assert [each for each in updates if each["dataset_id"] in own_datasets] == [], narrowed

@@ -97,7 +97,7 @@ class State:
         """One asset for each check, unless it is retired."""
         by_check = defaultdict(list)
         for asset in self.assets.values():
-            if self.is_managed(asset) and (asset.check or asset.is_derived):
+            if asset.check or asset.is_derived:
                 by_check[asset.check or asset.label].append(asset)
         chosen = (max(candidates, key=self._preference) for candidates in by_check.values())
         return [asset for asset in chosen if not self.is_retired(asset)]

@@ -6,17 +6,22 @@ from collections.abc import Callable, Collection, Iterable
 from itertools import chain
 from typing import Literal
 
+from integration.attributes.checks import LINK
 from integration.collibra.client import CollibraClient
-from integration.collibra.model import CurrentState, ExistingAsset, StoredRelation
+from integration.collibra.model import CatalogAsset, CurrentState, ExistingAsset, StoredRelation
+from integration.collibra.names import KnownTables
 from integration.collibra.packed_contents import PackedContents
+from integration.collibra.read.columns import read_table_of_each
 from integration.collibra.read.contents import stream_relations, stream_relations_of_each, stream_values
-from integration.collibra.read.sweep import LONGEST_SEARCH, has_fewer_rows, read_matching
+from integration.collibra.read.sweep import LONGEST_SEARCH, has_fewer_rows, is_sweep_cheaper, read_matching
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.resolve.relation_uses import FormerUse
 from integration.collibra.rows import AssetRow, AttributeRow
 from integration.config.fields import is_uuid
-from integration.identity import derived_prefix
+from integration.identity import CheckLink, derived_prefix, linked_checks
 from integration.util.warnings import RunWarning
+
+NameMatch = Literal["START", "ANYWHERE", "EXACT"]
 
 # Up to this many tables and columns are looked up one by one, at a cost that does not depend on the catalog's size.
 _FEW_SUBJECTS = 50
@@ -40,6 +45,8 @@ class CheckAssetReader:
         self._has_listed_all = False
         self._contents = PackedContents()
         self._with_contents: set[str] = set()
+        # By the id of each table or column whose relations have been read, whether a check asset is on it.
+        self._has_assets: dict[str, bool] = {}
         # By attribute type, the other assets whose values of that type have been read.
         self._with_values: defaultdict[str, set[str]] = defaultdict(set)
 
@@ -55,7 +62,7 @@ class CheckAssetReader:
         self.assets = {asset.id: asset for asset in map(self._asset, rows) if asset}
         self._has_listed_all = True
 
-    def list_named(self, texts: Iterable[str], mode: Literal["START", "ANYWHERE"]) -> None:
+    def list_named(self, texts: Iterable[str], mode: NameMatch) -> None:
         """Add at least the assets whose name has one of the texts, in any letter case."""
         targets = [{"name": text[:LONGEST_SEARCH], "nameMatchMode": mode} for text in sorted(set(texts))]
         found = read_matching(self.client, "/assets", self._query, targets, self._asset, row_type=AssetRow)
@@ -64,16 +71,44 @@ class CheckAssetReader:
     def read_by_id(self, asset_ids: Iterable[str]) -> None:
         """Add those of the assets that exist, with their contents."""
         wanted = set(asset_ids)
-        rows = self.client.tasks.map(lambda each: self.client.find(f"/assets/{each}"), wanted - self.assets.keys())
-        found = (self._asset(AssetRow.of(row)) for row in rows if row)
-        self.assets.update((asset.id, asset) for asset in found if asset)
+        unlisted = wanted - self.assets.keys()
+        rows: Iterable[AssetRow]
+        if is_sweep_cheaper(self.client, "/assets", self._query, unlisted):
+            pages = self.client.pages("/assets", self._query, AssetRow)
+            rows = (row for page in pages for row in page if row.id in unlisted)
+        else:
+            found = self.client.tasks.map(lambda each: self.client.find(f"/assets/{each}"), unlisted)
+            rows = (AssetRow.of(row) for row in found if row)
+        self.assets.update((asset.id, asset) for asset in map(self._asset, rows) if asset)
         self.read_contents(wanted & self.assets.keys())
+
+    def read_synced_contents(self, assets: Iterable[ExistingAsset]) -> None:
+        """Read the contents of those that any sync may have written. Other tools can have many assets of this type."""
+        assets, accounts = list(assets), self.state().sync_accounts()
+        if link := self.resolved.attributes.get(LINK):
+            self.read_values((asset.id for asset in assets if not derived_prefix(asset.id)), [link.id])
+        synced = (each for each in assets if derived_prefix(each.id) or each.creator in accounts or self.links_of(each))
+        self.read_contents(asset.id for asset in synced)
+
+    def links_of(self, asset: ExistingAsset) -> set[CheckLink]:
+        link = self.resolved.attributes.get(LINK)
+        return {
+            each for value in asset.values if link and value.type == link.id for each in linked_checks(str(value.value))
+        }
+
+    def read_tables_of(self, assets: Iterable[ExistingAsset], known: KnownTables) -> dict[str, CatalogAsset]:
+        """By id, the table of each known subject, and of each table or column that the assets are related to."""
+        uses = self.resolved.subject_uses(with_former=True)
+        relations = (each for asset in assets for each in asset.relations if each.use in uses)
+        others = {CatalogAsset(each.other, each.other_name) for each in relations if each.other not in known.of_subject}
+        return {**known.of_subject, **read_table_of_each(self.client, self.resolved, others, known.by_name)}
 
     def read_related(self, subjects: Collection[str], is_wanted: Callable[[str], bool] = bool) -> set[str]:
         """Add the assets on these tables and columns, with their contents, and return the subjects that have one.
 
         `is_wanted` chooses among the assets by id.
         """
+        asked, subjects = subjects, {each for each in subjects if each not in self._has_assets}
         may_be_unconverted = not self._has_listed_all or any(map(self._is_unconverted, self.assets.values()))
         uses = [use.reversed() for use in self.resolved.subject_uses(with_former=may_be_unconverted)]
         links: list[StoredRelation] = []
@@ -83,7 +118,10 @@ class CheckAssetReader:
         if not self._has_listed_all:
             self.list_named((name for asset_id, name in names.items() if asset_id not in self.assets), "START")
         self.read_contents(names.keys() & self.assets.keys())
-        return {link.asset for link in links if link.other in self.assets}
+        self._has_assets |= dict.fromkeys(subjects, False) | {
+            link.asset: True for link in links if link.other in self.assets
+        }
+        return {each for each in asked if self._has_assets[each]}
 
     def read_values(self, asset_ids: Iterable[str], types: Collection[str]) -> None:
         unread = {each for each in asset_ids if each not in self._with_contents}

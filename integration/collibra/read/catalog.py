@@ -1,7 +1,7 @@
 """Searches Collibra for tables and other assets, by name or id."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from integration.collibra.client import CollibraClient, id_of, name_of
 from integration.collibra.model import CatalogAsset
@@ -38,6 +38,19 @@ def read_tables_named(
     # Quotes or spaces may follow the last segment, which rules out a search by the end.
     targets = [{"name": each[:LONGEST_SEARCH], "nameMatchMode": "ANYWHERE"} for each in last_segments.values() if each]
     return set(read_matching(client, "/assets", _table_filter(resolved), targets, keep))
+
+
+def read_tables_called(client: CollibraClient, resolved: ResolvedConfig, names: Collection[str]) -> list[CatalogAsset]:
+    """The tables with exactly one of these full names."""
+
+    def keep(row: Json) -> CatalogAsset | None:
+        return catalog_asset(row) if row.get("name") in names else None
+
+    targets = [
+        {"name": name[:LONGEST_SEARCH], "nameMatchMode": "START" if len(name) > LONGEST_SEARCH else "EXACT"}
+        for name in sorted(names)
+    ]
+    return read_matching(client, "/assets", _table_filter(resolved), targets, keep)
 
 
 def read_assets_among(client: CollibraClient, asset_types: Iterable[str], names: Mapping[str, str]) -> list[Json]:

@@ -12,10 +12,11 @@ from integration.collibra.names import (
     TablesByName,
     full_column_paths,
     in_source,
+    is_column_name,
     lower_case,
     split_column_name,
 )
-from integration.collibra.read.catalog import catalog_asset, read_assets_among, read_tables_among
+from integration.collibra.read.catalog import catalog_asset, read_assets_among, read_tables_among, read_tables_called
 from integration.collibra.read.contents import read_relations
 from integration.collibra.read.sweep import LONGEST_SEARCH, read_matching
 from integration.collibra.resolve.config import ResolvedConfig
@@ -76,6 +77,9 @@ def read_table_of_each(
 ) -> dict[str, CatalogAsset]:
     """By id, the table that each subject is, or is a column of. A subject's domain is empty if it is not known."""
     tables = {each.id: known.by_id[each.id] for each in subjects if each.id in known.by_id}
+    unknown = [each.name for each in subjects if each.id not in tables and not known.of(each)]
+    known = _with_tables_above(client, resolved, unknown, known)
+    tables.update((each.id, known.by_id[each.id]) for each in subjects if each.id in known.by_id)
     columns = {each.id: each for each in subjects if each.id not in tables}
     ambiguous = {each.id: each.name for each in columns.values() if not each.domain and len(known.of(each)) > 1}
     for row in read_assets_among(client, resolved.column_types, ambiguous):
@@ -91,13 +95,33 @@ def read_table_of_each(
     return tables | _read_tables_by_relation(client, resolved, rest)
 
 
+def _with_tables_above(
+    client: CollibraClient, resolved: ResolvedConfig, names: Collection[str], known: TablesByName
+) -> TablesByName:
+    """Adds the table that each full name is or starts with, so that no answer depends on what a run read before."""
+    delimiter = known.delimiter.strip()
+    # By full name, the next start of it to try.
+    starts = {name: name.rpartition(delimiter)[0].strip() if is_column_name(name) else name for name in names}
+    searched = {""}
+    while starts:
+        found = read_tables_called(client, resolved, set(starts.values()) - searched)
+        searched.update(starts.values())
+        known = TablesByName((*known.by_id.values(), *found), known.delimiter)
+        table_names = {table.name for table in known.by_id.values()}
+        starts = {
+            name: start.rpartition(delimiter)[0].strip()
+            for name, start in starts.items()
+            if start and start not in table_names
+        }
+    return known
+
+
 def _read_tables_by_relation(
     client: CollibraClient, resolved: ResolvedConfig, subjects: dict[str, str]
 ) -> dict[str, CatalogAsset]:
     parents = {each.asset: (each.other, each.other_name) for each in _read_parts(client, subjects, "source")}
-    wanted = {subject: parents.get(subject, (subject, name)) for subject, name in subjects.items()}
-    tables = read_tables_among(client, resolved, dict(wanted.values()))
-    return {subject: tables[table] for subject, (table, _) in wanted.items() if table in tables}
+    tables = read_tables_among(client, resolved, dict(parents.values()))
+    return {subject: tables[table] for subject, (table, _) in parents.items() if table in tables}
 
 
 def _read_parts(client: CollibraClient, assets: Collection[str], own_end: RelationEnd) -> list[StoredRelation]:

@@ -7,10 +7,7 @@ from integration.collibra.model import RelationEnd, RelationUse, StoredRelation,
 from integration.collibra.read.sweep import is_always_targeted, read_matching_pages
 from integration.collibra.rows import AttributeRow, RelationRow
 from integration.errors import ClientError
-from integration.util.json_values import Json, as_count
-
-# Enough to notice a server that ignores the sort order.
-_ROWS_TO_SHOW_ORDER = 20
+from integration.util.json_values import Json
 
 
 def stored_value(row: AttributeRow) -> StoredValue:
@@ -56,14 +53,6 @@ def stream_values(
         read_matching_pages(client, "/attributes", {}, targets, keep, AttributeRow)
     elif types:
         read_matching_pages(client, "/attributes", {"typeIds": sorted(types)}, targets, keep, AttributeRow, "typeIds")
-
-
-def read_last_write(client: CollibraClient, attribute_type: str) -> int | None:
-    """When any value of this type was last written, in epoch milliseconds. None if Collibra does not show that."""
-    query = {"typeIds": [attribute_type], "sortField": "LAST_MODIFIED", "sortOrder": "DESC"}
-    rows = client.first_rows("/attributes", query, _ROWS_TO_SHOW_ORDER)
-    times = [as_count(row.get("lastModifiedOn")) or 0 for row in rows]
-    return times[0] if times and all(times) and times == sorted(times, reverse=True) else None
 
 
 def read_relations(

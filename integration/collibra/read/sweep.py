@@ -1,11 +1,13 @@
-"""Chooses between one full scan (a sweep) and many targeted look-ups, whichever costs less."""
+"""Reads the rows about some targets, such as assets, in whichever of two ways costs less.
+
+A sweep lists every row of a route, and keeps those about the targets. A targeted look-up asks for one target's rows.
+"""
 
 import logging
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from itertools import chain, compress, islice
-from operator import attrgetter, itemgetter
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.rows import Row
@@ -77,43 +79,60 @@ def read_matching_pages(
     parts: list[Json] = [{split_by: [value]} for value in sweep[split_by]] if split_by else [{}]
     to_sweep = _cheaper_to_sweep(client, route, sweep, parts, targets)
     log.debug("%s for %d targets: %s", route, len(targets), "one sweep" if to_sweep else "targeted look-ups")
-    row_id = attrgetter("id") if row_type else itemgetter("id")
-    unread = list(parts)
-    # The hashed ids of the rows that `keep` was given by a sweep that then failed.
-    already_kept: set[int] = set()
-
-    def read_sweep(part: Json) -> list[T]:
-        kept, ids = list[T](), array("q")
-
-        def read_to_end() -> bool:
-            for rows in _pages(client, route, {**sweep, **part}, row_type, reread=False):
-                ids.extend(map(hash, map(row_id, rows)))
-                kept.append(keep(rows))
-            return True
-
-        if read_optional(read_to_end, False):
-            unread.remove(part)
-        else:
-            already_kept.update(ids)
+    sweeps = client.tasks.map(lambda part: _sweep(client, route, {**sweep, **part}, keep, row_type), to_sweep)
+    kept = [page for each in sweeps for page in each.kept]
+    finished = [part for part, each in zip(to_sweep, sweeps, strict=True) if each.is_finished]
+    if not (unread := [part for part in parts if part not in finished]):
         return kept
 
+    already_kept = {row for each in sweeps for row in each.row_hashes}
+
     def keep_new(rows: list[Any]) -> T:
-        return keep([row for row in rows if hash(row_id(row)) not in already_kept] if already_kept else rows)
+        return keep([row for row in rows if _row_hash(row) not in already_kept] if already_kept else rows)
 
-    def read_target(target: Json) -> list[T]:
-        halves = _halves(target)
-        try:
-            return _read(client, route, {**remaining, **target}, keep_new, not halves, row_type)
-        except InconsistentListingError:
-            if not halves:
-                raise
-            # Fewer ids give fewer rows, and a single page needs no stable order.
-            return [kept for half in halves for kept in read_target(half)]
+    # One look-up for each target covers all the parts that were not swept.
+    query = {**sweep, split_by: [part[split_by][0] for part in unread]} if split_by else sweep
+    found = client.tasks.map(lambda target: _read_target(client, route, query, target, keep_new, row_type), targets)
+    return list(chain(kept, *found))
 
-    swept = client.tasks.map(read_sweep, to_sweep)
-    # One look-up for each target covers all the values that were not swept.
-    remaining = {**sweep, split_by: [part[split_by][0] for part in unread]} if split_by else sweep
-    return list(chain(*swept, *client.tasks.map(read_target, targets if unread else [])))
+
+class _Sweep(NamedTuple):
+    kept: list[Any]
+    is_finished: bool
+    # If it failed, the rows that `keep` has had, which the look-ups must not give it again.
+    row_hashes: Sequence[int]
+
+
+def _sweep(
+    client: CollibraClient, route: str, query: Json, keep: Callable[[Any], T], row_type: type[Row] | None
+) -> _Sweep:
+    kept, hashes = list[T](), array("q")
+
+    def read_to_end() -> bool:
+        for rows in _pages(client, route, query, row_type, reread=False):
+            hashes.extend(map(_row_hash, rows))
+            kept.append(keep(rows))
+        return True
+
+    is_finished = read_optional(read_to_end, False)
+    return _Sweep(kept, is_finished, () if is_finished else hashes)
+
+
+def _row_hash(row: Row | Json) -> int:
+    return hash(row.id if isinstance(row, Row) else row["id"])
+
+
+def _read_target(
+    client: CollibraClient, route: str, query: Json, target: Json, keep: Callable[[Any], T], row_type: type[Row] | None
+) -> list[T]:
+    halves = _halves(target)
+    try:
+        return _read(client, route, {**query, **target}, keep, not halves, row_type)
+    except InconsistentListingError:
+        if not halves:
+            raise
+        # Fewer ids give fewer rows, and a single page needs no stable order.
+        return [kept for half in halves for kept in _read_target(client, route, query, half, keep, row_type)]
 
 
 def _cheaper_to_sweep(client: CollibraClient, route: str, sweep: Json, parts: list[Json], targets: Sized) -> list[Json]:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from integration.collibra.client import CollibraClient, name_of
-from integration.collibra.model import CatalogAsset, Contents, ExistingAsset
+from integration.collibra.model import CatalogAsset, Contents, CurrentState, ExistingAsset
 from integration.collibra.packed_contents import PackedContents
 from integration.collibra.read.catalog import read_tables_among
 from integration.collibra.read.contents import read_values, stored_value, stream_values
@@ -20,17 +20,17 @@ def read_summaries(
     client: CollibraClient,
     resolved: ResolvedConfig,
     tables: Collection[CatalogAsset],
-    accounts: Collection[str],
-    check_assets: Collection[str],
+    state: CurrentState,
 ) -> dict[str, ExistingAsset]:
     """By id, with their values of the summary's types: these tables, and the others that the accounts wrote one on."""
     by_id = {table.id: table for table in tables}
+    accounts = state.sync_accounts()
     contents = PackedContents()
     others: dict[str, str] = {}
 
     def read_type(attribute: AttributeType) -> None:
         for page in client.pages("/attributes", {"typeIds": [attribute.id]}, NamedAttributeRow):
-            rows = [row for row in page if row.asset.id not in check_assets]
+            rows = [row for row in page if row.asset.id not in state.check_assets]
             contents.add_values(rows)
             for row in rows:
                 if stored_value(row).author in accounts and row.asset.id not in by_id:

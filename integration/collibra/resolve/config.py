@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from integration.collibra.model import Metamodel, RelationType, RelationUse
+from integration.collibra.model import ExistingAsset, Metamodel, RelationType, RelationUse
 from integration.collibra.resolve.attribute_relations import AttributeRelation
 from integration.collibra.resolve.critical_criteria import CriticalCriteria
 from integration.collibra.resolve.relation_uses import FormerUse
@@ -19,6 +19,8 @@ class ResolvedConfig:
 
     account_id: str = ""
     account_name: str = ""
+    # The separator between the segments of a full name.
+    delimiter: str = ">"
     check_type: str = ""
     table_types: tuple[str, ...] = ()
     column_types: tuple[str, ...] = ()
@@ -56,6 +58,9 @@ class ResolvedConfig:
     found: dict[str, str] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
     warnings: dict[str, str] = field(default_factory=dict)
+
+    def has_retired_status(self, asset: ExistingAsset) -> bool:
+        return bool(asset.status) and asset.status == self.retired_status
 
     def attribute_type_ids(self) -> set[str]:
         return {each.id for each in (*self.attributes.values(), *self.custom.values())}

@@ -37,6 +37,7 @@ class _Resolver:
         self._resolved = ResolvedConfig(
             account_id=metamodel.account_id,
             account_name=metamodel.account_name,
+            delimiter=config.collibra.general.naming_delimiter,
             names={
                 **self._domain_names,
                 **metamodel.statuses,

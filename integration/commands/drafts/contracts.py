@@ -19,12 +19,12 @@ from integration.errors import ConfigError, ServiceError, SyncError
 from integration.model import Dataset, DatasetAttribute, named
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.directory import read_check_attributes
+from integration.sync.gather import match_to_tables
 from integration.sync.match.selection import select, split_at_commas
 from integration.sync.match.tables import TableMatch
-from integration.sync.options import Options
 from integration.sync.plan.checks.relations import why_no_table
-from integration.sync.read.inputs import read_tables
 from integration.sync.resolve import require_types
+from integration.sync.scope import Scope
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress, no_progress
 from integration.util.warnings import RunWarning
@@ -56,19 +56,17 @@ class Contracts:
     problems: list[RunWarning]
 
 
-def draft_contracts(
-    config: Config, options: Options, cancel: CancelToken, progress: Progress = no_progress
-) -> Contracts:
+def draft_contracts(config: Config, scope: Scope, cancel: CancelToken, progress: Progress = no_progress) -> Contracts:
     with closing(SodaClient(config, cancel, progress)) as soda, closing(CollibraClient(config, cancel)) as collibra:
         model = read_configured_metamodel(collibra, config)
         resolved = resolve_config(config, model)
         _require_columns(resolved, config)
-        source = cloud_source(soda, config, options)
+        source = cloud_source(soda, config, scope)
         snapshot = source.read()
         if snapshot.incomplete_reason:
             raise SyncError(f"{snapshot.incomplete_reason}, so a draft could repeat an existing check. Run again.")
-        selection = select(snapshot, source.capabilities, config, options)
-        matches = read_tables(collibra, resolved, config, selection.datasets)
+        selection = select(snapshot, scope, config)
+        matches = match_to_tables(collibra, resolved, config, selection.datasets)
         tables, warnings = _matched_tables(selection.datasets, matches.tables)
         reader = CatalogReader(collibra, model, resolved, config.collibra.general.naming_delimiter)
         unique_tables = {table for _, table in tables}

@@ -15,7 +15,8 @@ from integration.identity import IdScope, derived_prefix, scope_prefix
 from integration.model import Check
 from integration.soda.check_kinds import check_kind
 from integration.sync.match.check_keys import KnownChecks
-from integration.sync.match.classify import Rules, classify
+from integration.sync.match.classify import classify
+from integration.sync.match.stored_results import Staleness
 from integration.util import clock
 
 
@@ -41,10 +42,10 @@ def read_published_checks(
     own_prefixes = {None, *map(scope_prefix, cloud_scopes)}
     reader = CheckAssetReader(client, resolved, previous_accounts=())
     reader.read_related(subjects, is_wanted=lambda asset_id: derived_prefix(asset_id) not in own_prefixes)
-    catalog = classify(reader.state(), KnownChecks(), Rules.of(config, resolved, clock.now()))
+    catalog = classify(reader.state(), KnownChecks(), resolved, Staleness(clock.now(), config.results.stale_after_days))
     attribute = resolved.attributes.get(DEFINITION)
     found: defaultdict[str, set[ExistingCheck]] = defaultdict(set)
-    for asset in (each for each in catalog.counted() if catalog.result_of(each).is_current):
+    for asset in (each for each in catalog.counted() if each.result.is_current):
         texts = (
             attribute.plain_with_lines(each.value) for each in asset.values if attribute and each.type == attribute.id
         )

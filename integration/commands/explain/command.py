@@ -2,17 +2,17 @@
 
 import logging
 from contextlib import ExitStack, closing
+from dataclasses import replace
 
 from integration.collibra.client import CollibraClient
 from integration.commands.explain.text import explain
 from integration.config import Config
-from integration.config.schema import CriticalColumns
 from integration.model import Source
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
 from integration.sync.execute import Services
-from integration.sync.options import Options
 from integration.sync.run import plan_sync
+from integration.sync.scope import Scope
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress
 from integration.util.warnings import group_warnings
@@ -21,11 +21,9 @@ log = logging.getLogger(__name__)
 
 
 def run_explain(
-    name: str, scans: Source | None, config: Config, options: Options, cancel: CancelToken, progress: Progress
+    name: str, scans: Source | None, config: Config, scope: Scope, cancel: CancelToken, progress: Progress
 ) -> str:
     """Without `scans`, the source is Soda Cloud, including the datasets that the options leave out."""
-    # Coverage is no part of an explanation.
-    config = config.model_copy(update={"critical_columns": CriticalColumns()})
     for warning in config.warnings:
         log.warning("%s", warning)
     with ExitStack() as clients:
@@ -33,7 +31,7 @@ def run_explain(
         if (source := scans) is None:
             soda = clients.enter_context(closing(SodaClient(config, cancel, progress)))
             source = CloudSource(soda, config.soda.general.derive_row_metrics)
-        planned = plan_sync(source, Services(collibra, soda, cancel, progress), config, options, reads_all=True)
+        planned = plan_sync(source, Services(collibra, soda, cancel, progress), config, replace(scope, inspects=True))
     # The explanation includes the warnings about its own datasets.
     for group in group_warnings(warning for warning in planned.plan.warnings if warning.case is None):
         log.warning("%s", group)

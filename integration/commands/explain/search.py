@@ -104,7 +104,7 @@ def _datasets(
 
 
 def _keys(check_id: str, inputs: Inputs) -> set[str]:
-    return {asset_id(scope, each) for scope in inputs.scopes for each in {check_id, check_id.lower()}}
+    return {asset_id(scope, each) for scope in inputs.id_scopes for each in {check_id, check_id.lower()}}
 
 
 def _names(dataset: Dataset) -> list[str]:

@@ -117,7 +117,7 @@ class _Explainer:
         soda = self._config.soda
         if skipped := self._skipped.get(dataset.id):
             yield _Decision("Filters", f"Skipped. {skipped.reason}", skipped.key)
-        elif self._inputs.capabilities.lists_all_checks and soda.general.filter_datasets_to_sync_to_collibra:
+        elif self._inputs.scope.is_cloud and soda.general.filter_datasets_to_sync_to_collibra:
             text = f"Selected: its attribute '{soda.attributes.soda_collibra_sync_dataset_attribute}' is set."
             yield _Decision("Filters", text, "soda.general.filter_datasets_to_sync_to_collibra")
         else:
@@ -221,7 +221,7 @@ class _Explainer:
         return f"It is in {domain}."
 
     def _expiry(self, asset: CheckAsset) -> Iterator[_Decision]:
-        if asset.counts and self._catalog.result_of(asset).is_stale:
+        if asset.counts and asset.result.is_stale:
             yield _Decision(
                 "Result", "Its last result is stale, so the asset shows no pass.", "results.stale_after_days"
             )
@@ -274,7 +274,7 @@ class _Explainer:
 
     def _write_back(self, dataset: Dataset) -> Iterator[_Decision]:
         inputs = self._inputs
-        if not inputs.capabilities.lists_all_checks or dataset.id in self._skipped:
+        if not inputs.scope.is_cloud or dataset.id in self._skipped:
             return
         match = inputs.matches.tables.get(dataset.id)
         update = next((each for each in self._plan.updates if each.dataset.id == dataset.id), None)

@@ -9,15 +9,15 @@ from typing import Protocol
 from integration.api import sync_cloud_with
 from integration.collibra.client import CollibraClient
 from integration.commands.watch.heartbeat import Heartbeat, WatchToken
-from integration.commands.watch.schedule import Intervals, Outcome, State, Status, after, next_run
+from integration.commands.watch.schedule import SHORTEST_CYCLE, Intervals, Outcome, State, Status, after, next_run
 from integration.config import Config
 from integration.errors import ClientError, ConfigError, SignInError
 from integration.http.retry import RetryPolicy
 from integration.report.delivery import Destinations, deliver
 from integration.soda.cloud.client import SodaClient
 from integration.sync.execute import Services
-from integration.sync.options import Options
 from integration.sync.result import ExitCode, RunResult
+from integration.sync.scope import Scope
 from integration.util import clock
 from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress, no_progress
@@ -37,6 +37,9 @@ def watch(
     config: Config, every: Intervals, heartbeat_file: Path | None, output: Output, to: Destinations, stop: CancelToken
 ) -> ExitCode:
     """Run until `stop` is cancelled, or a full sync finds the config invalid."""
+    if every.cycle < (shortest := SHORTEST_CYCLE.total_seconds()):
+        log.warning("Soda's rate limit allows one cycle every %.0f s, so --watch uses that interval.", shortest)
+        every = Intervals(shortest, max(shortest, every.full))
     heartbeat = Heartbeat(heartbeat_file)
     state = State(full_at=clock.monotonic(), cycle_at=clock.monotonic())
     with closing(_Runner(config, WatchToken(stop, heartbeat), output, to)) as runner:
@@ -47,7 +50,7 @@ def watch(
                 clock.sleep(min(left, _POLL_SECONDS))
             if stop.reason:
                 return ExitCode.IN_SYNC
-            outcome = runner.run(Options(since=step.since, already_synced=step.already_synced))
+            outcome = runner.run(Scope(since=step.since, settled=step.settled))
             if outcome.is_full and outcome.status is Status.INVALID_CONFIG:
                 return ExitCode.BAD_USAGE
             state = after(state, outcome, every)
@@ -77,14 +80,14 @@ class _Runner:
         self._soda.close()
         self._collibra.close()
 
-    def run(self, options: Options) -> Outcome:
+    def run(self, scope: Scope) -> Outcome:
         self._cancel.reset()
         started = clock.monotonic()
-        result = self._cycle(options) if options.since else self._full_sync(options)
+        result = self._cycle(scope) if scope.since else self._full_sync(scope)
         policies = self._soda.retry, self._collibra.retry
         outcome = Outcome(
             status=_status(result, policies),
-            is_full=not options.since,
+            is_full=not scope.since,
             started=started,
             ended=clock.monotonic(),
             started_at=result.started,
@@ -94,18 +97,18 @@ class _Runner:
             return replace(outcome, unfinished=_unfinished_datasets(result))
         return outcome
 
-    def _full_sync(self, options: Options) -> RunResult:
+    def _full_sync(self, scope: Scope) -> RunResult:
         self._collibra.clear_caches()
         with self._output.progress() as self._progress:
-            result = sync_cloud_with(self._services, self._config, options)
+            result = sync_cloud_with(self._services, self._config, scope)
         self._progress = no_progress
         result = deliver(result, self._destinations, self._cancel.stop)
         self._output.show(result)
         return result
 
-    def _cycle(self, options: Options) -> RunResult:
+    def _cycle(self, scope: Scope) -> RunResult:
         with self._output.deferred_logs() as logs:
-            result = sync_cloud_with(self._services, self._config, options)
+            result = sync_cloud_with(self._services, self._config, scope)
             # Each full sync reports a setting that does not resolve, so a cycle need not.
             is_expected = not (result.error or result.has_unwritten_changes) or self._cancel.stop.reason
             if is_expected and not (result.changes or result.updates or result.rejects):

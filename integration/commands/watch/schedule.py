@@ -4,8 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import Enum, auto
+from typing import Self
 
-# Soda may list an update some time after its timestamp.
+FULL_EVERY = timedelta(hours=1)
+# Each cycle lists the datasets, which Soda allows ten times a minute.
+SHORTEST_CYCLE = timedelta(seconds=6)
+# Soda may list a result this long after its timestamp.
 OVERLAP = timedelta(minutes=2)
 MAX_BACKOFF_SECONDS = 300
 # A record that always gets a server error is then left to the full syncs.
@@ -28,6 +32,10 @@ class Intervals:
     cycle: float
     full: float
 
+    @classmethod
+    def of(cls, cycle: timedelta, full: timedelta | None) -> Self:
+        return cls(cycle.total_seconds(), (full or FULL_EVERY).total_seconds())
+
 
 @dataclass(frozen=True, slots=True)
 class NextRun:
@@ -35,7 +43,7 @@ class NextRun:
 
     at: float
     since: datetime | None = None
-    already_synced: Mapping[str, datetime] = field(default_factory=dict)
+    settled: Mapping[str, datetime] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,24 +61,33 @@ class Outcome:
     unfinished: frozenset[str] = frozenset()
 
 
+@dataclass(frozen=True, slots=True)
+class Update:
+    """A dataset's `lastUpdated`. Every cycle reads its checks again until it is settled."""
+
+    time: datetime
+    # When a run first listed it, on the monotonic clock.
+    seen: float
+    is_settled: bool
+    # The consecutive runs in which a record of the dataset failed for a transient reason.
+    failures: int = 0
+
+
 @dataclass(frozen=True, kw_only=True)
 class Window:
-    # Soda's latest timestamp, and when it was first seen on the monotonic clock.
+    # Soda's latest timestamp.
     newest: datetime
-    seen: float
-    # The start of the last run that finished.
-    checked: float
-    # Soda's lastUpdated by dataset id, for the datasets to skip and for those to try again.
-    synced: Mapping[str, datetime]
-    pending: Mapping[str, datetime]
-    retries: Mapping[str, int]
+    # By dataset id.
+    updates: Mapping[str, Update]
 
     @property
     def start(self) -> datetime:
-        # The overlap shrinks as time passes. Otherwise every idle cycle would list the datasets of the last scan.
-        passed = timedelta(seconds=max(0, self.checked - self.seen))
-        start = self.newest + min(passed - OVERLAP, _TIMESTAMP_PRECISION)
-        return min([start, *(updated - _TIMESTAMP_PRECISION for updated in self.pending.values())])
+        unsettled = (each.time for each in self.updates.values() if not each.is_settled)
+        return min([self.newest - OVERLAP, *unsettled]) - _TIMESTAMP_PRECISION
+
+    @property
+    def settled(self) -> dict[str, datetime]:
+        return {dataset: each.time for dataset, each in self.updates.items() if each.is_settled}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +106,7 @@ def next_run(state: State, now: float) -> NextRun:
     cycle_at = max(state.cycle_at, now)
     if state.window is None or state.full_at <= cycle_at:
         return NextRun(max(state.full_at, now))
-    return NextRun(cycle_at, state.window.start, state.window.synced)
+    return NextRun(cycle_at, state.window.start, state.window.settled)
 
 
 def after(state: State, run: Outcome, every: Intervals) -> State:
@@ -120,18 +137,20 @@ def _backoff(first: float, failures: int, limit: float) -> float:
 def _advanced(old: Window | None, run: Outcome) -> Window:
     # A timestamp in the future would hide the updates before it, and so could this machine's clock in its place.
     past = [time for time in run.listed.values() if time <= run.started_at]
-    newest, seen = max(past, default=run.started_at), run.ended
-    if old and (not past or newest <= old.newest):
-        newest, seen = old.newest, old.seen
+    newest = max([*past, old.newest] if old else past, default=run.started_at)
+    earlier = old.updates if old else {}
+    updates = {dataset: _update(earlier.get(dataset), time, dataset, run) for dataset, time in run.listed.items()}
+    # Only a full sync that listed the datasets shows which ones are gone.
+    return Window(newest=newest, updates=updates if run.is_full and updates else {**earlier, **updates})
 
-    kept = None if run.is_full else old
-    retries = {each: (kept.retries.get(each, 0) if kept else 0) + 1 for each in run.unfinished}
-    pending = {each: time for each, time in run.listed.items() if 0 < retries.get(each, 0) <= MAX_DATASET_RETRIES}
-    synced = {
-        each: time
-        for each, time in {**(kept.synced if kept else {}), **run.listed}.items()
-        # A full sync lists checks and datasets side by side, so it may have missed an update during the run.
-        if each not in pending and not (run.is_full and time > run.started_at)
-    }
-    retries = {each: retries[each] for each in pending}
-    return Window(newest=newest, seen=seen, checked=run.started, synced=synced, pending=pending, retries=retries)
+
+def _update(earlier: Update | None, time: datetime, dataset: str, run: Outcome) -> Update:
+    """A result may be listed after its dataset's timestamp, so a run must have started a whole overlap later."""
+    if earlier is None or earlier.time != time:
+        # A full sync lists every dataset, and most were updated long ago. The margin allows for this machine's clock.
+        is_old = run.is_full and time < run.started_at - 2 * OVERLAP
+        earlier = Update(time, seen=run.ended, is_settled=is_old)
+    failures = earlier.failures + 1 if dataset in run.unfinished else 0
+    has_waited = earlier.is_settled or run.started - earlier.seen >= OVERLAP.total_seconds()
+    is_retried = 0 < failures <= MAX_DATASET_RETRIES
+    return Update(time, earlier.seen, is_settled=has_waited and not is_retried, failures=failures)

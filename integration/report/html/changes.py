@@ -50,7 +50,7 @@ def change_tables(result: RunResult, status: WriteStatus, datasets: DatasetLabel
 
     listed = (change for change in result.changes if change.action != "update" or not change.dates_only)
     return {
-        "changes": rows(listed, result.updates, is_applied=not result.dry_run),
+        "changes": rows(listed, result.updates, is_applied=not result.scope.dry_run),
         "held": rows(result.plan.held_changes, result.plan.held_updates, is_applied=False),
         "unwritten": rows(status.unwritten.values(), status.unwritten_updates(), is_applied=False),
     }

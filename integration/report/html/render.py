@@ -37,7 +37,7 @@ def render(result: RunResult) -> bytes:
         many={kind: count for kind, count in lacking.items() if count > _MANY * len(data["checks"]) > 0},
         results=Counter(check["result"] for check in data["checks"]),
         changes=Counter(change["change"] for change in data["changes"]),
-        narrowing=narrowing_note(result) if result.narrowed else "",
+        narrowing=narrowing_note(result) if result.scope.is_narrowed else "",
         disabled=disabled_names(result),
         data=data,
         csv=compressed_csv(result, status),

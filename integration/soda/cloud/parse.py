@@ -117,7 +117,6 @@ def read_check(item: Json, parsed: ParsedDataset) -> Check:
         failed_rows_query=failed_rows_query(figures),
         is_monitor=bool(item.get("metricType")),
         has_diagnostics=bool(figures),
-        created_at=as_moment(item.get("createdAt")),
     )
 
 

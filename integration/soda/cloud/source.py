@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from integration.errors import ConfigError, InconsistentListingError
 from integration.identity import IdScope, asset_id
-from integration.model import Capabilities, Check, Dataset, Reject, Snapshot
+from integration.model import Check, Dataset, Reject, Snapshot
 from integration.soda.cloud.client import MIN_PAGE_SIZE, SodaClient
 from integration.soda.cloud.filters import Narrowing, changed_filter, found_any_case, search_texts
 from integration.soda.cloud.parse import (
@@ -54,9 +54,6 @@ class _Entries:
 
 
 class CloudSource:
-    name = "cloud"
-    capabilities = Capabilities(lists_all_checks=True, removes=True)
-
     def __init__(
         self, client: SodaClient, derives_row_metrics: bool = False, narrowing: Narrowing | None = None
     ) -> None:

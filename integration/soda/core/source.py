@@ -10,10 +10,11 @@ from typing import Any
 
 from integration.errors import ConfigError
 from integration.identity import IdScope
-from integration.model import Capabilities, Check, Dataset, Snapshot
+from integration.model import Check, Dataset, Snapshot
 from integration.soda.core import v3, v4
 from integration.soda.core.scan import NOT_EVALUATED, Scan, disambiguated
 from integration.soda.sodacl import threshold
+from integration.util.concurrency import Once
 from integration.util.warnings import RunWarning
 
 MAX_FILE_MB = 64
@@ -37,9 +38,7 @@ _UNDATED = datetime.min.replace(tzinfo=UTC)
 
 
 class CoreSource:
-    name = "core"
-
-    def __init__(self, scans: Sequence[Any], prune: bool) -> None:
+    def __init__(self, scans: Sequence[Any]) -> None:
         if not scans:
             raise ConfigError("There is no scan result to publish: the list is empty.")
         self._scans = [scan for result in scans for scan in _read(result)]
@@ -48,14 +47,15 @@ class CoreSource:
         self._incomplete = [
             f"The {each.label} {each.incomplete_reason}" for each in self._scans if each.incomplete_reason
         ]
-        # A scan of no table that had no errors has nothing to remove, and no removal to hold.
-        removes = prune and bool(self._incomplete or self.scopes())
-        self.capabilities = Capabilities(lists_all_checks=False, removes=removes)
+        self._snapshot = Once(self._read_snapshot)
 
     def scopes(self) -> frozenset[IdScope]:
         return frozenset(scope for scan in self._scans for scope in scan.scopes)
 
     def read(self) -> Snapshot:
+        return self._snapshot()
+
+    def _read_snapshot(self) -> Snapshot:
         checks = [replace(check, threshold=threshold(check.definition)) for check in self._checks]
         checks = _with_dataset_attributes(checks)
         times = [check.last_run for check in checks] or [scan.ended for scan in self._scans]

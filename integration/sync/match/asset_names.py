@@ -1,11 +1,14 @@
 """The full name and the display name of a check's asset."""
 
+import re
 import unicodedata
 
 from integration.collibra.model import ExistingAsset
-from integration.model import Check
+from integration.identity import derived_prefix
+from integration.model import Check, Dataset
 
 _MAX_LENGTH = 2000
+_CONTINUES_A_NAME = re.compile(r"\s*[\w.$#-]")
 # A full name ends in this many characters of the asset's id, which makes it unique in its domain.
 _SUFFIX_LENGTH = 8
 # The characters that Java or Python would trim.
@@ -50,6 +53,19 @@ def column_in_name(asset: ExistingAsset, delimiter: str) -> str | None:
     if dataset and rest.endswith(asset.display_name):
         return rest.removesuffix(asset.display_name).removesuffix(delimiter)
     return None
+
+
+def has_moved(asset: ExistingAsset, dataset: Dataset, delimiter: str) -> bool:
+    """Whether the asset's check was on another dataset. Only a full name that the sync generated tells."""
+    if not derived_prefix(asset.id):
+        return False
+    name, start = asset.name.lower(), dataset.qualified_name.strip().lower()
+    if not name.startswith(start):
+        return True
+    rest = name[len(start) :]
+    if delimiter.lower() not in rest:
+        return False  # The name was written with another delimiter, which may be a dot or a dash.
+    return not rest.startswith(delimiter.lower()) and bool(_CONTINUES_A_NAME.match(rest))
 
 
 def _truncate(name: str, length: int) -> str:

@@ -3,7 +3,7 @@
 A check's key is the id that a new asset of it would get, so the key also tells the check's scope.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from integration.attributes.checks import LINK
@@ -30,8 +30,7 @@ class KnownChecks:
 def _links_of(asset: ExistingAsset, resolved: ResolvedConfig, accounts: Collection[str]) -> set[CheckLink]:
     """A link that a steward adds beside the original one does not change which check an asset is for."""
     is_derived = derived_prefix(asset.id) is not None
-    # Outside the configured domains, an asset with a derived id is another deployment's.
-    if LINK not in resolved.attributes or (is_derived and asset.domain not in resolved.domains):
+    if LINK not in resolved.attributes:
         return set()
     values = [each for each in asset.values if each.type == resolved.attributes[LINK].id]
     original = [each for each in values if each.author in accounts or asset.creator in (each.creator, each.author)]
@@ -42,13 +41,14 @@ def _links_of(asset: ExistingAsset, resolved: ResolvedConfig, accounts: Collecti
 
 
 class CheckKeys:
+    """Finds an asset's check by, in this order, the asset's id, an id that the check had earlier, and its link.
+
+    Most of the work is for one vendor quirk: a URL of Soda Cloud can gain or lose its organisation, and a check's key
+    then changes with its scope.
+    """
+
     def __init__(
-        self,
-        assets: Collection[ExistingAsset],
-        known: KnownChecks,
-        resolved: ResolvedConfig,
-        accounts: frozenset[str],
-        has_retired_status: Callable[[ExistingAsset], bool],
+        self, assets: Collection[ExistingAsset], known: KnownChecks, resolved: ResolvedConfig, accounts: frozenset[str]
     ) -> None:
         self._known = known
         # Only Soda Cloud's checks have links, and a scan can have hundreds of scopes.
@@ -56,10 +56,17 @@ class CheckKeys:
         self._prefixes = set(map(scope_prefix, known.scopes))
         spelled = own_prefixes(assets, known.scopes)
         of_own_tables = [asset for asset in assets if derived_prefix(asset.id) in spelled]
-        self.former = find_former_ids(of_own_tables, known.checks, known.existing_keys, resolved, has_retired_status)
+        self.former = find_former_ids(of_own_tables, known.checks, known.existing_keys, resolved)
+
         accounts |= {asset.creator for asset in of_own_tables}
         unmatched = (asset for asset in assets if asset.id not in known.existing_keys)
-        self._links = {asset.id: links for asset in unmatched if (links := _links_of(asset, resolved, accounts))}
+        linked = [(asset, links) for asset in unmatched if (links := _links_of(asset, resolved, accounts))]
+        # Outside the configured domains, an asset with a derived id is another deployment's, whatever its link.
+        self._links = {
+            asset.id: links
+            for asset, links in linked
+            if asset.domain in resolved.domains or not derived_prefix(asset.id)
+        }
         # The organisation of each check that any link names one for, which groups its assets in any kind of run.
         self._organisations = {
             (link.host_scope, link.check_id): link.scope
@@ -67,8 +74,8 @@ class CheckKeys:
             for link in links
             if link.scope != link.host_scope
         }
-        # A dataset's URL can gain or lose its organisation, which moves its checks to another scope.
-        self._moved = {
+        # By the key that a check would have in each of the run's scopes, the key that it has now.
+        self._current_keys = {
             asset_id(scope, check.id): check.key
             for check in (known.checks if len(self._linked_scopes) > 1 else ())
             for scope in self._linked_scopes
@@ -84,7 +91,10 @@ class CheckKeys:
 
         # Only Soda Cloud's assets get a link, so without links nothing tells its scopes from Soda Core's.
         self._has_links = LINK in resolved.attributes and f"collibra.attribute_types.{LINK}" not in resolved.warnings
-        self._cloud_prefixes = {*map(derived_prefix, self._links), *map(scope_prefix, self._linked_scopes)}
+        self._cloud_prefixes = {
+            *(derived_prefix(asset.id) for asset, _ in linked),
+            *map(scope_prefix, self._linked_scopes),
+        }
 
     def is_core(self, asset: ExistingAsset) -> bool:
         prefix = derived_prefix(asset.id)
@@ -96,7 +106,7 @@ class CheckKeys:
         """Several keys are an ambiguous match. Those in other scopes count only if there is none in the run's."""
         if asset.id in self._known.existing_keys:
             return {asset.id}
-        if key := self.former.keys.get(asset.id) or self._moved.get(asset.id):
+        if key := self.former.keys.get(asset.id) or self._current_keys.get(asset.id):
             return {key}
         keys = {self._of_link(link, asset) for link in self._links.get(asset.id, ())}
         if not keys and derived_prefix(asset.id):

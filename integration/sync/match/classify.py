@@ -1,18 +1,14 @@
 """Decides once, for every feature, whose each check asset is, whether it counts, what it shows and where it is."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, fields
-from datetime import datetime
+from dataclasses import dataclass, fields, replace
 from enum import Enum, auto
-from typing import Self
 
-from integration.attributes.checks import LAST_SYNC
 from integration.collibra.model import CurrentState, ExistingAsset, StoredRelation
 from integration.collibra.resolve.config import ResolvedConfig
-from integration.config import Config
 from integration.identity import derived_prefix
 from integration.sync.match.check_keys import CheckKeys, KnownChecks
-from integration.sync.match.stored_results import Staleness, StoredResult, StoredValues
+from integration.sync.match.stored_results import Staleness, StoredResult, stored_result
 from integration.util.warnings import RunWarning
 
 _SEVERAL_LINKS = "Assets that link to several Soda checks are not adopted, and are left alone"
@@ -39,9 +35,12 @@ class CheckAsset(ExistingAsset):
     origin: Origin
     # The key of its check, unless it is for none or for several.
     check_key: str | None
+    result: StoredResult
     is_retired: bool
-    # Whether it is the one active asset of a synced check. Once it is synced, every kind of run agrees on this.
+    # Whether it is the one active asset of its check. This depends on no account, so every kind of run agrees on it.
     counts: bool
+    # Whether a sync is known to have written it. One that counts may still be a steward's copy.
+    is_synced: bool
     # Whether an earlier derivation of ids created it for a Soda Core check that has another asset.
     is_surplus: bool
     # Whether it is known to be the asset of a Soda Core check.
@@ -53,35 +52,13 @@ class CheckAsset(ExistingAsset):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Rules:
-    """The settings that a classification depends on."""
-
-    resolved: ResolvedConfig
-    staleness: Staleness
-
-    @classmethod
-    def of(cls, config: Config, resolved: ResolvedConfig, now: datetime) -> Self:
-        return cls(resolved=resolved, staleness=Staleness(now, config.results.stale_after_days))
-
-    def has_retired_status(self, asset: ExistingAsset) -> bool:
-        return bool(asset.status) and asset.status == self.resolved.retired_status
-
-    def is_retired(self, asset: ExistingAsset) -> bool:
-        """Retiring removes the result. If it is there, a steward set the status on a check that still runs."""
-        values = self.values_of(asset)
-        return not values.has_result and (self.has_retired_status(asset) or values.has_lost_sync_date)
-
-    def values_of(self, asset: ExistingAsset) -> StoredValues:
-        return StoredValues(asset, self.resolved.attributes)
-
-
-@dataclass(frozen=True, kw_only=True, slots=True)
 class Catalog:
     """The classified check assets, and what they were classified from."""
 
     state: CurrentState
     known: KnownChecks
-    rules: Rules
+    resolved: ResolvedConfig
+    staleness: Staleness
     assets: Mapping[str, CheckAsset]
     # By check key, the asset that each of the source's checks uses.
     by_key: Mapping[str, CheckAsset]
@@ -90,12 +67,9 @@ class Catalog:
     all_accounts: frozenset[str]
     warnings: tuple[RunWarning, ...]
 
-    def result_of(self, asset: ExistingAsset) -> StoredResult:
-        return self.rules.values_of(asset).result(self.rules.staleness, self.rules.resolved.uses_percent)
-
     def subjects_of(self, asset: ExistingAsset) -> list[StoredRelation]:
         """Its relations to the tables and columns that it is on. Until it is converted, its earlier ones count too."""
-        resolved = self.rules.resolved
+        resolved = self.resolved
         uses = resolved.subject_uses(with_former=asset.type != resolved.check_type)
         return [relation for relation in asset.relations if relation.use in uses]
 
@@ -107,28 +81,24 @@ class Catalog:
         return (asset for asset in self.assets.values() if asset.counts)
 
     def is_in_domains(self, asset: ExistingAsset) -> bool:
-        return asset.domain in self.rules.resolved.domains
+        return asset.domain in self.resolved.domains
 
     def managed(self) -> Iterator[CheckAsset]:
         """The assets that this source's sync may remove: its own, in the configured domains."""
         return (asset for asset in self.assets.values() if asset.is_managed and self.is_in_domains(asset))
 
 
-def sync_accounts(state: CurrentState) -> frozenset[str]:
-    """Only this tool derives these ids, so whoever created such an asset was one of its accounts at the time."""
-    creators = {asset.creator for asset in state.check_assets.values() if derived_prefix(asset.id)}
-    return state.accounts | creators - {""}
-
-
-def classify(state: CurrentState, known: KnownChecks, rules: Rules) -> Catalog:
-    classifier = _Classifier(state, known, rules)
+def classify(state: CurrentState, known: KnownChecks, resolved: ResolvedConfig, staleness: Staleness) -> Catalog:
+    classifier = _Classifier(state, known, resolved, staleness)
     assets = {asset.id: classifier.classify(asset) for asset in state.check_assets.values()}
     in_use = (each for each in assets.values() if each.origin in (Origin.DERIVED, Origin.ADOPTED))
     by_key = {asset.check_key: asset for asset in in_use if asset.check_key}
     return Catalog(
-        state=state,
+        # Classifying this state again, after some changes, then reuses the results that are already decoded.
+        state=replace(state, check_assets=assets),
         known=known,
-        rules=rules,
+        resolved=resolved,
+        staleness=staleness,
         assets=assets,
         by_key=by_key,
         accounts=classifier.accounts,
@@ -138,12 +108,16 @@ def classify(state: CurrentState, known: KnownChecks, rules: Rules) -> Catalog:
 
 
 class _Classifier:
-    def __init__(self, state: CurrentState, known: KnownChecks, rules: Rules) -> None:
+    def __init__(self, state: CurrentState, known: KnownChecks, resolved: ResolvedConfig, staleness: Staleness) -> None:
         assets = state.check_assets.values()
         self._known = known
-        self._rules = rules
-        self.all_accounts = sync_accounts(state)
-        self._keys = CheckKeys(assets, known, rules.resolved, state.accounts, rules.has_retired_status)
+        self._resolved = resolved
+        self._results = {
+            each.id: each.result if isinstance(each, CheckAsset) else stored_result(each, resolved, staleness)
+            for each in assets
+        }
+        self.all_accounts = state.sync_accounts()
+        self._keys = CheckKeys(assets, known, resolved, state.accounts)
         own = (each for each in assets if derived_prefix(each.id) and any(map(self._keys.is_own, self._keys.of(each))))
         self.accounts = state.accounts | {asset.creator for asset in own} - {""}
 
@@ -159,14 +133,18 @@ class _Classifier:
     def classify(self, asset: ExistingAsset) -> CheckAsset:
         key = self._key_of(asset)
         is_chosen = key is not None and self._chosen.get(key) is asset
-        is_retired = self._rules.is_retired(asset)
+        result = self._results[asset.id]
+        # Retiring removes the result. If it is there, a steward set the status on a check that still runs.
+        is_retired = result.is_empty and (self._resolved.has_retired_status(asset) or result.has_lost_sync_date)
         is_synced = is_chosen and (key in self._known.selected_keys or _is_written_by(asset, self.all_accounts))
         return CheckAsset(
             **{name: getattr(asset, name) for name in _ASSET_FIELDS},
             origin=self._origin(asset, key, is_chosen),
             check_key=key,
             is_retired=is_retired,
-            counts=is_synced and not is_retired,
+            result=result,
+            counts=is_chosen and not is_retired,
+            is_synced=is_synced,
             is_surplus=asset.id in self._keys.former.surplus,
             is_core=self._keys.is_core(asset),
         )
@@ -179,7 +157,7 @@ class _Classifier:
             is_expected = not may_be_synced and all(key in by_key for key in keys)
             if len(keys) > 1 and may_be_synced:
                 yield RunWarning(_SEVERAL_LINKS, asset.name)
-            elif keys and asset.domain in self._rules.resolved.domains and not is_expected:
+            elif keys and asset.domain in self._resolved.domains and not is_expected:
                 yield RunWarning(_OTHER_ACCOUNT, asset.name)
 
     def _key_of(self, asset: ExistingAsset) -> str | None:
@@ -189,7 +167,7 @@ class _Classifier:
     def _origin(self, asset: ExistingAsset, key: str | None, is_chosen: bool) -> Origin:
         if key is None:
             is_unlinked = self._known.adopts and not self._keys.of(asset)
-            is_own = asset.creator in self.accounts and asset.type == self._rules.resolved.check_type
+            is_own = asset.creator in self.accounts and asset.type == self._resolved.check_type
             return Origin.LEFTOVER if is_unlinked and is_own else Origin.STEWARD
         if not self._may_be_synced(asset):
             return Origin.STEWARD
@@ -205,11 +183,11 @@ class _Classifier:
         """Soda's script leaves a last-sync date, whatever its account. So does a steward who copies an asset."""
         # Someone who once published a scan under their own account must not lose their own assets to this source.
         accounts = self.accounts if any(map(self._keys.is_own, self._keys.of(asset))) else self.all_accounts
-        return _is_written_by(asset, accounts) or self._rules.values_of(asset)[LAST_SYNC] is not None
+        return _is_written_by(asset, accounts) or self._results[asset.id].last_sync is not None
 
     def _preference(self, asset: ExistingAsset) -> tuple[bool, bool, bool, int, str]:
         # The status counts here even beside a result, because the choice must not change when a run clears that.
-        is_wanted = not self._rules.has_retired_status(asset)
+        is_wanted = not self._resolved.has_retired_status(asset)
         is_derived = derived_prefix(asset.id) is not None
         return is_derived, is_wanted, _is_written_by(asset, self.all_accounts), asset.created_on, asset.id
 

@@ -4,7 +4,7 @@ No other module knows that derivation. The table's spelling and the variables' v
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from integration.attributes.checks import DEFINITION, LAST_RUN
@@ -38,13 +38,12 @@ def find_former_ids(
     checks: Iterable[Check],
     existing_keys: frozenset[str],
     resolved: ResolvedConfig,
-    has_retired_status: Callable[[ExistingAsset], bool],
 ) -> FormerAssets:
     """Each check keeps one asset. `assets` are those of the checks' tables, in any spelling."""
 
     def preference(asset: ExistingAsset) -> tuple[bool, str, int, str]:
         last_run = StoredValues(asset, resolved.attributes)[LAST_RUN]
-        return not has_retired_status(asset), str(last_run or ""), asset.created_on, asset.id
+        return not resolved.has_retired_status(asset), str(last_run or ""), asset.created_on, asset.id
 
     tables = defaultdict(list)
     for check in checks:

@@ -12,9 +12,9 @@ from integration.collibra.names import listed
 from integration.collibra.values import to_text
 from integration.config import Config
 from integration.errors import ConfigError
-from integration.model import Capabilities, Check, Dataset, Snapshot, named
+from integration.model import Check, Dataset, Snapshot, named
 from integration.sync.match.tables import TableMatch
-from integration.sync.options import Options
+from integration.sync.scope import Scope
 from integration.util.text import matches_glob
 from integration.util.warnings import RunWarning
 
@@ -69,17 +69,17 @@ class Selection:
         return [dataset for dataset in self.datasets if dataset.id in self.checks]
 
 
-def select(snapshot: Snapshot, capabilities: Capabilities, config: Config, options: Options) -> Selection:
-    requested, not_requested = _requested(snapshot.datasets, options)
+def select(snapshot: Snapshot, scope: Scope, config: Config) -> Selection:
+    requested, not_requested = _requested(snapshot.datasets, scope)
     datasets, filtered = [], []
     for dataset in requested:
-        if skipped := _filtered(dataset, capabilities, config):
+        if skipped := _filtered(dataset, scope, config):
             log.debug("Skipping dataset %s: %s", dataset.qualified_name, skipped.reason)
             filtered.append(skipped)
         else:
             datasets.append(dataset)
-    warnings = _filter_warnings(filtered, bool(datasets), config, options)
-    if capabilities.lists_all_checks and not options.narrowed:
+    warnings = _filter_warnings(filtered, bool(datasets), config, scope)
+    if scope.covers_source:
         warnings += _unused_patterns(snapshot.datasets, config)
 
     ids = {dataset.id for dataset in datasets}
@@ -100,12 +100,10 @@ def select(snapshot: Snapshot, capabilities: Capabilities, config: Config, optio
     )
 
 
-def selected_datasets(
-    datasets: Sequence[Dataset], capabilities: Capabilities, config: Config, options: Options
-) -> list[Dataset]:
+def selected_datasets(datasets: Sequence[Dataset], scope: Scope, config: Config) -> list[Dataset]:
     """The datasets that `select` will keep, for a source that reads only their checks."""
-    requested, _ = _requested(datasets, options)
-    return [dataset for dataset in requested if not _filtered(dataset, capabilities, config)]
+    requested, _ = _requested(datasets, scope)
+    return [dataset for dataset in requested if not _filtered(dataset, scope, config)]
 
 
 def without_empty(selection: Selection) -> Selection:
@@ -191,20 +189,20 @@ def is_marked(dataset: Dataset, attribute: str) -> bool:
     return any(text.casefold() not in _NOT_SET for text in attribute_texts(dataset, attribute))
 
 
-def _requested(datasets: Sequence[Dataset], options: Options) -> tuple[list[Dataset], list[SkippedDataset]]:
+def _requested(datasets: Sequence[Dataset], scope: Scope) -> tuple[list[Dataset], list[SkippedDataset]]:
     """The datasets that the flags choose, and the others."""
     flags: list[tuple[str, tuple[str, ...], Callable[[Dataset], list[str]]]] = [
-        ("--datasource", options.datasources, lambda each: [each.datasource]),
-        ("--dataset", options.datasets, lambda each: [each.name, each.qualified_name]),
+        ("--datasource", scope.datasources, lambda each: [each.datasource]),
+        ("--dataset", scope.datasets, lambda each: [each.name, each.qualified_name]),
     ]
     remaining, skipped = [], []
     for dataset in datasets:
-        if options.is_changed(dataset.id, dataset.last_updated):
+        if scope.is_changed(dataset.id, dataset.last_updated):
             remaining.append(dataset)
         else:
             skipped.append(SkippedDataset(dataset=dataset, reason="It has not changed.", key="--since"))
     for flag, patterns, names_of in flags:
-        chosen = _narrowed(remaining, flag, patterns, names_of, must_match=options.since is None)
+        chosen = _narrowed(remaining, flag, patterns, names_of, must_match=scope.since is None)
         ids = {dataset.id for dataset in chosen}
         reason = f"It does not match {flag}."
         skipped += [SkippedDataset(dataset=each, reason=reason, key=flag) for each in remaining if each.id not in ids]
@@ -212,12 +210,12 @@ def _requested(datasets: Sequence[Dataset], options: Options) -> tuple[list[Data
     return remaining, skipped
 
 
-def _filtered(dataset: Dataset, capabilities: Capabilities, config: Config) -> SkippedDataset | None:
+def _filtered(dataset: Dataset, scope: Scope, config: Config) -> SkippedDataset | None:
     """The first of the config's filters that excludes the dataset, if any does."""
     if skipped := excluded_by_source(dataset, config):
         return skipped
     attribute = config.soda.attributes.soda_collibra_sync_dataset_attribute
-    is_filtered = capabilities.lists_all_checks and config.soda.general.filter_datasets_to_sync_to_collibra
+    is_filtered = scope.is_cloud and config.soda.general.filter_datasets_to_sync_to_collibra
     if is_filtered and not is_marked(dataset, attribute):
         return SkippedDataset(dataset=dataset, reason=f"Its attribute '{attribute}' is not set.", key=_ATTRIBUTE_KEY)
     return None
@@ -233,13 +231,13 @@ def excluded_by_source(dataset: Dataset, config: Config) -> SkippedDataset | Non
 
 
 def _filter_warnings(
-    filtered: list[SkippedDataset], any_remain: bool, config: Config, options: Options
+    filtered: list[SkippedDataset], any_remain: bool, config: Config, scope: Scope
 ) -> list[RunWarning]:
     """The filters are reported if they exclude a dataset that was asked for by name, or leave nothing to sync."""
     # It is normal that only excluded datasets changed.
-    if not filtered or options.since or (any_remain and not options.datasets):
+    if not filtered or scope.since or (any_remain and not scope.datasets):
         return []
-    if not options.narrowed and all(each.key == _ATTRIBUTE_KEY for each in filtered):
+    if not scope.is_narrowed and all(each.key == _ATTRIBUTE_KEY for each in filtered):
         attribute = config.soda.attributes.soda_collibra_sync_dataset_attribute
         return [RunWarning(_NONE_MARKED.format(attribute=attribute))]
     return [

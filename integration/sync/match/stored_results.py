@@ -18,6 +18,7 @@ from integration.attributes.checks import (
     STATUS,
 )
 from integration.collibra.model import ExistingAsset
+from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.values import AttributeType
 from integration.model import RowMetrics, as_percent
 from integration.util.json_values import as_count, as_moment, as_number
@@ -51,6 +52,8 @@ class StoredResult:
     is_stale: bool
     # Midnight UTC of the day on which the asset was last synced.
     last_sync: datetime | None
+    # Retiring removes that date if it cannot set the status. A sync writes it with the link and the definition.
+    has_lost_sync_date: bool = False
 
     @property
     def status(self) -> str | None:
@@ -65,6 +68,10 @@ class StoredResult:
         return not (self.is_empty or self.is_stale)
 
 
+def stored_result(asset: ExistingAsset, resolved: ResolvedConfig, staleness: Staleness) -> StoredResult:
+    return StoredValues(asset, resolved.attributes).result(staleness, resolved.uses_percent)
+
+
 class StoredValues:
     """An asset's values of the built-in attributes. `attributes` has their types by config key."""
 
@@ -77,15 +84,6 @@ class StoredValues:
     def __getitem__(self, key: str) -> Any:
         attribute = self._attributes.get(key)
         return attribute.plain(self._by_type.get(attribute.id)) if attribute else None
-
-    @property
-    def has_result(self) -> bool:
-        return any(self[key] is not None for key in (RESULT, FRACTION, QUALITY_SCORE))
-
-    @property
-    def has_lost_sync_date(self) -> bool:
-        """Retiring removes that date if it cannot set the status. A sync writes it with the link and the definition."""
-        return LAST_SYNC in self._attributes and self[LAST_SYNC] is None and bool(self[LINK] or self[DEFINITION])
 
     def result(self, staleness: Staleness, uses_percent: bool) -> StoredResult:
         rows = RowMetrics.of(as_count(self[LOADED]), as_count(self[FAILED]))
@@ -106,4 +104,5 @@ class StoredValues:
             # The check cannot have run after it was last synced.
             is_stale=staleness.of_day(last_run or last_sync),
             last_sync=last_sync,
+            has_lost_sync_date=LAST_SYNC in self._attributes and not last_sync and bool(self[LINK] or self[DEFINITION]),
         )

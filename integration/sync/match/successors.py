@@ -42,7 +42,7 @@ class Succession:
 
 
 def plan_successions(
-    plan: Plan, table_of: Callable[[Dataset], CatalogAsset | None], catalog: Catalog, delimiter: str
+    plan: Plan, table_of: Callable[[Dataset], CatalogAsset | None], catalog: Catalog
 ) -> dict[str, Succession]:
     """By the id of each check asset that the plan removes."""
     removed = [catalog.assets[change.asset_id] for change in plan.changes if change.kind == "check" and change.removal]
@@ -52,12 +52,13 @@ def plan_successions(
     successions: dict[str, Succession] = {}
     # An asset that was retired earlier must not make the match of an active one ambiguous.
     for is_retired in {asset.is_retired for asset in removed}:
-        group = [_predecessor(asset, catalog, delimiter) for asset in removed if asset.is_retired == is_retired]
+        group = [_predecessor(asset, catalog) for asset in removed if asset.is_retired == is_retired]
         successions.update(find_successors(group, live))
     return successions
 
 
-def _predecessor(asset: ExistingAsset, catalog: Catalog, delimiter: str) -> Predecessor:
+def _predecessor(asset: ExistingAsset, catalog: Catalog) -> Predecessor:
+    delimiter = catalog.resolved.delimiter
     links = catalog.subjects_of(asset)
     # A steward may have linked the asset to further tables.
     own_links = [each for each in links if each.author in catalog.accounts]

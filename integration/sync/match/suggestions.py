@@ -49,7 +49,7 @@ def suggest(inputs: Inputs, rows: Iterable[PlannedCheck], config: Config) -> tup
             options = _options(dataset, dataset.id in unsettled, linked[dataset.id], inputs, config)
             by_source[dataset.datasource.casefold()].append(options)
     # A narrowed run does not know the tables of the other datasets that a glob would match.
-    use_globs = not inputs.options.narrowed
+    use_globs = not inputs.scope.is_narrowed
     return tuple(each for source in sorted(by_source) for each in _suggest_for_source(by_source[source], use_globs))
 
 

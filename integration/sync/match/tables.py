@@ -134,7 +134,7 @@ def _with_other_datasets(
 
 
 def tables_with_datasets(
-    tables: Iterable[CatalogAsset], datasets: Iterable[Dataset], matches: Mapping[str, TableMatch], config: Config
+    datasets: Iterable[Dataset], matches: Mapping[str, TableMatch], config: Config, tables: Iterable[CatalogAsset]
 ) -> frozenset[str]:
     """The ids of the tables that fit any of the datasets, including those that have no match yet."""
     all_matches = _with_other_datasets(matches, datasets, tables, config).values()

@@ -27,8 +27,6 @@ _UNREADABLE = (
 class RemovalEvidence:
     """What is read only if a plan removes assets. The mappings are by asset id."""
 
-    # The keys of the checks that a second listing of the source found.
-    listed_again: frozenset[str] = frozenset()
     # Why the evidence is incomplete, if it is.
     failure: str | None = None
     # Of the assets to remove, and of the existing successors that may get a copy.
@@ -44,12 +42,6 @@ class RemovalEvidence:
         successor = self.successions.get(asset_id, Succession()).successor
         both = (asset_id, successor.asset_id) if successor else ()
         return any(self.contents_of(each).unreadable.intersection(COPYABLE_KINDS) for each in both)
-
-
-def without_unconfirmed(plan: Plan, listed_again: frozenset[str]) -> Plan:
-    """Pagination can skip a check, so an asset is removed only if a second listing does not have its check either."""
-    changes = (each for each in plan.changes if not (each.removal and each.removal.absent_key in listed_again))
-    return replace(plan, changes=tuple(changes))
 
 
 def has_copyable(contents: FullContents, resolved: ResolvedConfig) -> bool:
@@ -101,8 +93,8 @@ class _Copier:
         self.copies: dict[str, AssetChange] = {}
         self._evidence = evidence
         self._catalog = catalog
-        self._own_types = _own_attribute_types(catalog.rules.resolved)
-        self._own_uses = _own_relation_uses(catalog.rules.resolved)
+        self._own_types = _own_attribute_types(catalog.resolved)
+        self._own_uses = _own_relation_uses(catalog.resolved)
         self._actions = {change.asset_id: change.action for change in plan.changes}
         # The asset whose change writes each planned relation, by the relation's type, source and target.
         self._relation_writers: dict[tuple[str, ...], str] = {}
@@ -126,7 +118,7 @@ class _Copier:
         )
         removal = replace(change.removal, additions=additions)
         if successor:
-            copies = successor.change(change.asset_id, self._catalog.rules.resolved.check_type)
+            copies = successor.change(change.asset_id, self._catalog.resolved.check_type)
             if not copies.is_empty:
                 self.copies[copies.asset_id] = copies
                 successor.writers.add(copies.asset_id)

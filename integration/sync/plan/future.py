@@ -17,11 +17,11 @@ def state_after(catalog: Catalog, changes: Iterable[AssetChange]) -> Catalog:
         changed_kinds.add(change.kind)
         before = assets.pop(change.asset_id, None)
         if change.action != "delete":
-            assets[change.asset_id] = asset_after(before, change, catalog.rules.resolved.account_id)
+            assets[change.asset_id] = asset_after(before, change, catalog.resolved.account_id)
     state = replace(catalog.state, check_assets=by_kind["check"], tables=by_kind["table"])
     if "check" not in changed_kinds:
         return replace(catalog, state=state)
-    return classify(state, catalog.known, catalog.rules)
+    return classify(state, catalog.known, catalog.resolved, catalog.staleness)
 
 
 def asset_after(before: ExistingAsset | None, change: AssetChange, account: str) -> ExistingAsset:
@@ -37,13 +37,15 @@ def asset_after(before: ExistingAsset | None, change: AssetChange, account: str)
         contents=contents,
     )
     fields = {each.name: each.new for each in change.fields}
-    return replace(
-        asset,
+    return ExistingAsset(
+        id=asset.id,
         name=fields.get("name", asset.name),
         display_name=fields.get("displayName", asset.display_name),
         domain=fields.get("domainId", asset.domain),
         status=fields.get("statusId", asset.status),
         type=fields.get("typeId", asset.type),
+        creator=asset.creator,
+        created_on=asset.created_on,
         contents=contents,
     )
 

@@ -27,19 +27,19 @@ _COPIES_HELD = "Assets stay until their successors are created, because they hav
 
 
 def guard(plan: Plan, evidence: RemovalEvidence, inputs: Inputs, catalog: Catalog, limits: RemovalSettings) -> Plan:
-    snapshot, allowed = inputs.snapshot, inputs.options.allow_removals
-    if inputs.options.defers_guarded_changes:
+    snapshot, allowed = inputs.snapshot, inputs.scope.allow_removals
+    if not inputs.scope.applies_guarded_changes:
         # This is no hold: the next full sync plans these again, and counts them among all the others.
         plan = replace(_hold_parts(hold(plan, "", _is_removal), "", _guarded_part), holds=plan.holds)
     active = [asset for asset in catalog.managed() if not asset.is_retired]
     plan = _guard_creates(plan, catalog)
-    if inputs.covers_source and _may_have_lost_access(catalog):
+    if inputs.scope.covers_source and _may_have_lost_access(catalog):
         plan = hold(plan, _NO_DATASETS)
     plan = _guard_relations(plan, active, catalog.accounts, limits, allowed)
     plan = _guard_values(plan, active, catalog.accounts, limits, allowed)
     for message in snapshot.failed_scans:
         plan = hold(plan, message)
-    if cause := (inputs.capabilities.removes and snapshot.incomplete_reason) or evidence.failure:
+    if cause := (inputs.scope.removes_absent_checks and snapshot.incomplete_reason) or evidence.failure:
         return hold(plan, f"{cause}, so nothing is removed. Fix that, or wait for the next run.", _is_removal)
     managed_since = sorted(asset.created_on for asset in active)
     plan = guard_removals(plan, managed_since, limits, allowed, bool(snapshot.existing_keys))
@@ -223,7 +223,7 @@ def _guard_creates(plan: Plan, catalog: Catalog) -> Plan:
 
 
 def links_work(catalog: Catalog) -> bool:
-    resolved = catalog.rules.resolved
+    resolved = catalog.resolved
     link = resolved.attributes.get(LINK)
     if link is None:
         return False

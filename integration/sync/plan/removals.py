@@ -45,8 +45,7 @@ def plan_unused_assets(inputs: Inputs, catalog: Catalog, config: Config) -> Plan
 def plan_dropped_core_checks(catalog: Catalog, config: Config, allowed: int | None) -> Plan:
     """For a run that sees the assets of all scans. They have a guard of their own, so they dilute no other count."""
     active = [asset for asset in catalog.counted() if asset.is_core and catalog.is_in_domains(asset)]
-    delimiter = config.collibra.general.naming_delimiter
-    desired = (_removed(each, _DROPPED, catalog, delimiter) for each in active if _is_dropped(each, catalog, config))
+    desired = (_removed(each, _DROPPED, catalog) for each in active if _is_dropped(each, catalog, config))
     plan = diff(desired, catalog.assets, catalog.all_accounts)
     return guard_removals(plan, sorted(each.created_on for each in active), config.removal, allowed, True)
 
@@ -55,18 +54,18 @@ def _is_dropped(asset: CheckAsset, catalog: Catalog, config: Config) -> bool:
     """A scan does not list the checks that were renamed or deleted, so only time tells."""
     if not asset.is_core or config.removal.on_removed == "keep":
         return False
-    result = catalog.result_of(asset)
-    return catalog.rules.staleness.of_day(result.last_sync or result.last_run)
+    result = asset.result
+    return catalog.staleness.of_day(result.last_sync or result.last_run)
 
 
-def _removed(asset: CheckAsset, removal: Removal, catalog: Catalog, delimiter: str) -> DesiredAsset:
-    resolved, desired = catalog.rules.resolved, as_it_is(asset, delimiter)
+def _removed(asset: CheckAsset, removal: Removal, catalog: Catalog) -> DesiredAsset:
+    resolved, desired = catalog.resolved, as_it_is(asset, catalog.resolved.delimiter)
     if removal.action == "delete":
         return replace(desired, removal=removal)
     values = no_results(resolved, is_retired=True)
     dates = [resolved.attributes[key] for key in {LAST_SYNC} & {*resolved.attributes}]
     # Without the status, a retired asset is known by having no last-sync date.
-    if not resolved.retired_status or (asset.is_retired and not catalog.rules.has_retired_status(asset)):
+    if not resolved.retired_status or (asset.is_retired and not resolved.has_retired_status(asset)):
         no_date = (DesiredValue(date, None, Ownership.ALWAYS) for date in dates)
         return replace(desired, removal=removal, values=(*values, *no_date))
     stored = (
@@ -94,11 +93,11 @@ class _UnusedAssets:
 
     def is_leftover(self, asset: CheckAsset) -> bool:
         """The further assets of a deleted check are removed with it, like its first."""
-        return asset.origin is Origin.LEFTOVER and not self._inputs.options.narrowed and not self._is_absent(asset)
+        return asset.origin is Origin.LEFTOVER and not self._inputs.scope.is_narrowed and not self._is_absent(asset)
 
     def is_excluded(self, asset: CheckAsset) -> bool:
         """Whether the source lists its check, but a filter in the config leaves that out."""
-        return asset.check_key in self._excluded and not self._inputs.options.narrowed
+        return asset.check_key in self._excluded and not self._inputs.scope.is_narrowed
 
     def is_abandoned(self, asset: CheckAsset) -> bool:
         """Whether it is the active asset of a deleted check, in a domain that no sync seems to cover."""
@@ -106,19 +105,19 @@ class _UnusedAssets:
             return False
         if self._inputs.snapshot.incomplete_reason or not self._is_deleted(asset):
             return False
-        return self._last_seen(asset) < (self._catalog.rules.staleness.now - _ABANDONED_AFTER).timestamp() * 1000
+        return self._last_seen(asset) < (self._catalog.staleness.now - _ABANDONED_AFTER).timestamp() * 1000
 
     def describe(self, asset: CheckAsset) -> DesiredAsset | None:
         delimiter = self._config.collibra.general.naming_delimiter
         if removal := self.removal(asset):
-            return _removed(asset, removal, self._catalog, delimiter)
+            return _removed(asset, removal, self._catalog)
         if asset.is_surplus and not asset.is_retired:
             warning = RunWarning(_SURPLUS, asset.name)
             return replace(as_it_is(asset, delimiter), values=no_results(self._inputs.resolved), warnings=(warning,))
         return None
 
     def removal(self, asset: CheckAsset) -> Removal | None:
-        settings, options = self._config.removal, self._inputs.options
+        settings, scope = self._config.removal, self._inputs.scope
         if settings.on_removed != "keep" and self._is_deleted(asset):
             return Removal(
                 settings.on_removed, "its check is no longer in Soda", asset.check_key, self._last_seen(asset)
@@ -126,14 +125,14 @@ class _UnusedAssets:
         if settings.on_excluded != "keep" and self.is_excluded(asset):
             reason = "the config's filters exclude its check"
             return Removal(settings.on_excluded, reason, last_seen=self._last_seen(asset))
-        if self.is_leftover(asset) and options.retire_leftovers:
+        if self.is_leftover(asset) and scope.retire_leftovers:
             return Removal("delete" if settings.on_removed == "delete" else "retire", "it is a leftover")
         # If links do not work, the assets that the script still used look like leftovers too.
         if self.is_leftover(asset) and settings.on_removed != "keep" and links_work(self._catalog):
             # A person may have made an asset under the sync's account, but the script leaves a link or a date.
-            is_from_script = asset.check_key or self._catalog.result_of(asset).last_sync
+            is_from_script = asset.check_key or asset.result.last_sync
             return Removal("retire", "it is a leftover") if is_from_script else None
-        if self._is_absent(asset) and not options.narrowed and _is_dropped(asset, self._catalog, self._config):
+        if self._is_absent(asset) and not scope.is_narrowed and _is_dropped(asset, self._catalog, self._config):
             return _DROPPED
         return None
 
@@ -141,11 +140,11 @@ class _UnusedAssets:
         return asset.check_key is not None and asset.check_key not in self._inputs.snapshot.existing_keys
 
     def _is_deleted(self, asset: CheckAsset) -> bool:
-        if not (self._inputs.capabilities.removes and self._is_absent(asset)) or self._inputs.options.narrowed:
+        if not (self._inputs.scope.removes_absent_checks and self._is_absent(asset)):
             return False
         # A backfill does not know the checks that were added after it.
-        last_run = self._catalog.result_of(asset).last_run
-        return not is_superseded(self._inputs.snapshot.scanned_at, last_run, self._catalog.rules.staleness.now)
+        last_run = asset.result.last_run
+        return not is_superseded(self._inputs.snapshot.scanned_at, last_run, self._catalog.staleness.now)
 
     def _last_seen(self, asset: CheckAsset) -> float:
         """When the sync last wrote a value on the asset. With a last-sync date, that happens every day."""

@@ -22,14 +22,14 @@ _LABEL = "Table summary"
 
 def plan_summaries(plan: Plan, catalog: Catalog, own_tables: Iterable[str] | None = None) -> Plan:
     """`own_tables` has the tables of a run's datasets, or is None if the run covers every table."""
-    resolved = catalog.rules.resolved
+    resolved = catalog.resolved
     if not resolved.table_summary:
         return Plan()
     future = state_after(catalog, plan.changes)
     checks: defaultdict[str, list[CheckSummary]] = defaultdict(list)
     in_domains = set()
     for asset in future.counted():
-        result, tables = future.result_of(asset), future.tables_of(asset)
+        result, tables = asset.result, future.tables_of(asset)
         if future.is_in_domains(asset):
             in_domains |= tables
         summary = CheckSummary(
@@ -43,11 +43,16 @@ def plan_summaries(plan: Plan, catalog: Catalog, own_tables: Iterable[str] | Non
             checks[table_id].append(summary)
 
     if own_tables is None:
-        chosen = in_domains | _tables_with_summary(catalog)
+        chosen = in_domains | _tables_with_summary(catalog) | _affected_tables(Plan(changes=plan.changes), catalog)
     else:
         chosen = {*own_tables, *_affected_tables(plan, catalog), *_affected_tables(plan, future)}
     existing = catalog.state.tables
-    desired = (_describe_table(existing[each], checks[each], resolved) for each in sorted(chosen & existing.keys()))
+    # A table that loses its last check loses the summary too, whoever wrote it last.
+    left = _affected_tables(Plan(changes=plan.changes), catalog)
+    desired = (
+        _describe_table(existing[each], checks[each], bool(checks[each]) or each in left, resolved)
+        for each in sorted(chosen & existing.keys())
+    )
     # Whichever source's sync wrote a summary, the next one must be able to update it.
     return diff(desired, existing, catalog.all_accounts)
 
@@ -63,7 +68,10 @@ def _affected_tables(plan: Plan, catalog: Catalog) -> set[str]:
     return {table for asset in assets if asset.counts for table in catalog.tables_of(asset)}
 
 
-def _describe_table(table: ExistingAsset, checks: Sequence[CheckSummary], resolved: ResolvedConfig) -> DesiredAsset:
+def _describe_table(
+    table: ExistingAsset, checks: Sequence[CheckSummary], is_ours: bool, resolved: ResolvedConfig
+) -> DesiredAsset:
+    ownership = Ownership.ALWAYS if is_ours else Ownership.OWN_ACCOUNT
     values, rejects = [], []
     for key, attribute in resolved.table_summary.items():
         value = SUMMARY_ATTRIBUTES[key].value(checks) if checks else None
@@ -75,7 +83,7 @@ def _describe_table(table: ExistingAsset, checks: Sequence[CheckSummary], resolv
             record = {"assetId": table.id, "typeId": attribute.id, "value": value}
             reason = f"{attribute.name}: {error}."
             rejects.append(Reject(kind="value", dataset=table.name, check=_LABEL, reason=reason, record=record))
-        values.append(DesiredValue(type=attribute, value=encoded, ownership=Ownership.OWN_ACCOUNT))
+        values.append(DesiredValue(type=attribute, value=encoded, ownership=ownership))
     return DesiredAsset(
         kind="table",
         id=table.id,

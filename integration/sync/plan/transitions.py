@@ -10,7 +10,7 @@ from integration.collibra.model import CatalogAsset, ExistingAsset
 from integration.identity import linked_checks
 from integration.model import STALE, Check, Dataset
 from integration.sync.match.classify import Catalog
-from integration.sync.match.stored_results import StoredResult
+from integration.sync.match.stored_results import StoredResult, stored_result
 from integration.sync.plan.changes import AssetChange, Plan, PlannedCheck
 from integration.sync.plan.future import asset_after
 
@@ -67,7 +67,7 @@ def find_transitions(
     is_first_load: bool,
 ) -> tuple[Transition, ...]:
     """`catalog` is the state before `applied`. Only an asset whose result or status was written is looked at."""
-    resolved = catalog.rules.resolved
+    resolved = catalog.resolved
     types = {resolved.attributes[key].id for key in (RESULT, STATUS) if key in resolved.attributes}
     changes = {
         change.asset_id: change
@@ -86,8 +86,8 @@ def find_transitions(
         if not stands_for_check or (before and is_result_new):
             continue
         after = asset_after(before, change, resolved.account_id)
-        result = catalog.result_of(after)
-        old_status = catalog.result_of(before).status if before else None
+        result = stored_result(after, resolved, catalog.staleness)
+        old_status = before.result.status if before else None
         # Without the status attribute, only the check tells a warning from a failure.
         new_status = check.status if check and check.passed is result.passed is False else result.status
         if kind := _kind(old_status, new_status):
@@ -122,7 +122,7 @@ def _kind(old: str | None, new: str | None) -> TransitionKind | None:
 def _is_result_attribute_new(catalog: Catalog) -> bool:
     """Whether the assets have scores but none has a result, so that it is unknown which of them failed before."""
     has_scores = False
-    for result in map(catalog.result_of, catalog.counted()):
+    for result in (asset.result for asset in catalog.counted()):
         if result.passed is not None:
             return False
         has_scores |= result.score is not None
@@ -143,7 +143,7 @@ def _linked_table(asset: ExistingAsset, catalog: Catalog) -> CatalogAsset | None
 
 
 def _linked_url(asset: ExistingAsset, catalog: Catalog) -> str | None:
-    link = catalog.rules.resolved.attributes.get(LINK)
+    link = catalog.resolved.attributes.get(LINK)
     texts = [str(each.value) for each in asset.values if link and each.type == link.id]
     urls = (url for text in texts for url in rich_text.parse(text).targets or (text,))
     return next((url for url in urls if rich_text.is_web_url(url) and linked_checks(url)), None)

@@ -1,8 +1,7 @@
 """The owners and attributes that each Soda dataset should have, from its table in Collibra."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,12 +10,14 @@ from integration.collibra.values import AttributeType
 from integration.config import Config
 from integration.config.schema import Owners
 from integration.model import Dataset, DatasetAttribute, Owner
-from integration.sync.inputs import Inputs, WriteBackInputs
+from integration.sync.directory import Directory, resolve_owners
+from integration.sync.inputs import Inputs
 from integration.sync.match.classify import Catalog
 from integration.sync.plan.changes import DatasetUpdate, Plan
 from integration.sync.plan.dataset_attributes import describe_attributes, find_targets
 from integration.sync.plan.desired import DesiredDataset
 from integration.sync.plan.diff import diff_datasets
+from integration.sync.read.results import WriteBackInputs
 from integration.util.warnings import RunWarning
 
 _UNMATCHED_OWNER = "Owners in Collibra who have no Soda account of the same e-mail are not owners in Soda"
@@ -24,21 +25,6 @@ _NO_OWNER = (
     "Datasets keep their owners in Soda, because their table has no enabled owner in Collibra. Give the table an owner"
 )
 log = logging.getLogger(__name__)
-
-
-class Directory:
-    """Soda's users by e-mail and its groups by name, in any letter case."""
-
-    def __init__(self, owners: Iterable[Owner]) -> None:
-        self._owners: defaultdict[tuple[str, str], dict[str, Owner]] = defaultdict(dict)
-        for owner in owners:
-            self._owners[owner.kind, owner.label.strip().casefold()][owner.id] = owner
-
-    def find(self, kind: str, label: str | None) -> Owner | None:
-        label = (label or "").strip()
-        found = list(self._owners.get((kind, label.casefold()), {}).values())
-        found = [owner for owner in found if owner.label == label] or found
-        return found[0] if len(found) == 1 else None
 
 
 def plan_write_back(inputs: Inputs, future: Catalog, config: Config) -> Plan:
@@ -61,7 +47,7 @@ def plan_write_back(inputs: Inputs, future: Catalog, config: Config) -> Plan:
 
 def _metadata(table: CatalogAsset, write_back: WriteBackInputs, future: Catalog) -> dict[str, list[Any]]:
     """The table's distinct values as a person reads them, by the Soda attribute that they are written to."""
-    resolved = future.rules.resolved
+    resolved = future.resolved
     metadata = {}
     for target, stored in write_back.table_metadata.get(table.id, {}).items():
         attribute = resolved.table_metadata[target]
@@ -133,16 +119,3 @@ def rebased(update: DatasetUpdate, current: Dataset) -> DatasetUpdate:
     attributes = tuple(each._replace(old=current.attributes.get(each.name)) for each in update.attributes)
     dataset = replace(update.dataset, owners=current.owners, attributes=current.attributes)
     return DatasetUpdate(dataset=dataset, owners=owners, attributes=attributes)
-
-
-def resolve_owners(
-    holders: Iterable[Person | Group], directory: Directory, settings: Owners
-) -> Iterator[Owner | Person]:
-    """Each of Collibra's owners as a Soda user or group. A person that Soda does not know stays a Person."""
-    for holder in holders:
-        if isinstance(holder, Person):
-            yield directory.find("user", holder.email) or holder
-        elif settings.groups and (group := directory.find("userGroup", holder.name)):
-            yield group
-        else:
-            yield from resolve_owners(holder.members, directory, settings)

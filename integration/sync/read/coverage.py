@@ -1,10 +1,11 @@
 """Reads the critical columns, their tables and owners, and the check assets that are on them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 
 from integration import builtin_ids
 from integration.collibra.client import CollibraClient
-from integration.collibra.model import CatalogAsset, Group, Person
+from integration.collibra.model import CatalogAsset, CurrentState, Group, Person
 from integration.collibra.names import TablesByName, in_source
 from integration.collibra.read.assets import CheckAssetReader
 from integration.collibra.read.catalog import catalog_asset, read_assets_among
@@ -15,43 +16,56 @@ from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.resolve.critical_criteria import CriticalCriteria
 from integration.config import Config
 from integration.errors import ServiceError
-from integration.model import Dataset
-from integration.sync.coverage import CriticalColumns
-from integration.sync.inputs import Matches
-from integration.sync.match.tables import tables_with_datasets
+from integration.sync.read.results import MarkedColumns
 from integration.util.warnings import RunWarning
 
 _NO_COLUMNS = "Settings under critical_columns that no column in Collibra meets"
 
 
+# Gives the ids of those tables that a dataset of the source fits.
+TablesWithDatasets = Callable[[Iterable[CatalogAsset]], frozenset[str]]
+
+
 def read_critical_columns(
-    reader: CheckAssetReader, datasets: Iterable[Dataset], matches: Matches, config: Config
-) -> tuple[CriticalColumns | None, list[RunWarning]]:
-    """The check assets are added to `reader`. A failure here does not stop the sync."""
+    reader: CheckAssetReader,
+    state: CurrentState,
+    known_tables: TablesByName,
+    with_datasets: TablesWithDatasets,
+    config: Config,
+    warnings: list[RunWarning],
+) -> tuple[MarkedColumns | None, CurrentState]:
+    """The state gains the check assets on these columns. A failure only adds to `warnings`."""
     criteria = reader.resolved.critical_criteria
-    listed = dict(reader.assets)
+    if criteria is None:
+        return None, state
     try:
-        return _read(reader, criteria, datasets, matches, config) if criteria else (None, [])
+        critical, found_warnings = _read(reader, criteria, known_tables, with_datasets, config)
     except ServiceError as error:
-        reader.assets = listed  # The contents of the added assets may be incomplete.
-        return None, [RunWarning(f"The coverage of critical columns is not measured: {error}")]
+        warnings.append(RunWarning(f"The coverage of critical columns is not measured: {error}"))
+        return None, state
+    warnings += found_warnings
+    return critical, replace(state, check_assets=dict(reader.assets), table_of={**critical.table_of, **state.table_of})
 
 
 def _read(
-    reader: CheckAssetReader, criteria: CriticalCriteria, datasets: Iterable[Dataset], matches: Matches, config: Config
-) -> tuple[CriticalColumns, list[RunWarning]]:
+    reader: CheckAssetReader,
+    criteria: CriticalCriteria,
+    known_tables: TablesByName,
+    tables_with_datasets: TablesWithDatasets,
+    config: Config,
+) -> tuple[MarkedColumns, list[RunWarning]]:
     client, resolved = reader.client, reader.resolved
     marked = read_marked_assets(client, criteria, resolved.column_types)
     names = {asset_id: name for assets in marked.values() for asset_id, name in assets.items()}
     found = list(map(catalog_asset, read_assets_among(client, resolved.column_types, names)))
-    table_of = read_table_of_each(client, resolved, found, matches.known_tables)
+    table_of = read_table_of_each(client, resolved, found, known_tables)
     columns = {column.id: column for column in found if in_source(column, table_of.get(column.id))}
     unmet = (key for key, assets in marked.items() if columns.keys().isdisjoint(assets))
     warnings = [RunWarning(_NO_COLUMNS, f"{key}: {getattr(config.critical_columns, key)}") for key in unmet]
 
     tables = {table_of[each] for each in columns if each in table_of}
-    known = TablesByName({*tables, *matches.known_tables.by_id.values()}, matches.known_tables.delimiter)
-    with_datasets = tables_with_datasets(known.by_id.values(), datasets, matches.tables, config)
+    known = TablesByName({*tables, *known_tables.by_id.values()}, known_tables.delimiter)
+    with_datasets = tables_with_datasets(known.by_id.values())
     checked = {table_of[each].id for each in reader.read_related(columns.keys()) if each in table_of}
 
     # A table that this source does not have is in Soda if a sync of another source has a check on it.
@@ -62,7 +76,7 @@ def _read(
     reader.read_related(parents.keys())
 
     owners, owner_warnings = _read_owners(client, resolved, tables, config)
-    critical = CriticalColumns(
+    critical = MarkedColumns(
         columns=tuple(columns.values()), table_of=table_of | parents, tables_with_datasets=with_datasets, owners=owners
     )
     return critical, warnings + owner_warnings

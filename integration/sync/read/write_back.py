@@ -13,8 +13,8 @@ from integration.errors import ServiceError
 from integration.model import Dataset, Owner, Reject
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.directory import read_dataset_attributes, read_groups, read_users
-from integration.sync.inputs import WriteBackInputs
-from integration.sync.plan.write_back import Directory, resolve_owners
+from integration.sync.directory import Directory, resolve_owners
+from integration.sync.read.results import WriteBackInputs
 
 
 def read_write_back(

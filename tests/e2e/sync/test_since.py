@@ -9,7 +9,7 @@ from integration.api import sync_cloud
 from integration.config import Purpose, load_config
 from integration.errors import ConfigError
 from integration.sandbox import ids
-from integration.sync.options import Options
+from integration.sync.scope import Scope
 from integration.util.concurrency import CancelToken
 from tests.e2e.sync.helpers import active_names
 from tests.support import CUSTOM_MAPPING
@@ -64,7 +64,7 @@ def test_an_idle_run_is_silent_and_leaves_collibra_alone(
     if change == "excluded":
         tool.set("soda.general.exclude_datasources", ["warehouse"])
     if change == "already synced":
-        options["already_synced"] = {dataset["id"]: now}
+        options["settled"] = {dataset["id"]: now}
     if change == "not matched":
         options["datasets"] = ("t1",)
     sandbox.clear_log()
@@ -72,7 +72,7 @@ def test_an_idle_run_is_silent_and_leaves_collibra_alone(
 
     result = sync_cloud(
         load_config(tool.config, Purpose.SYNC),
-        Options(since=now - timedelta(minutes=10), **options),
+        Scope(since=now - timedelta(minutes=10), **options),
         CancelToken(),
         lambda *report: progress.append(report),
     )

@@ -75,4 +75,4 @@ def test_what_runs_next(runs, kind, at):
 )
 def test_the_window(runs, since, skipped):
     step = step_after(runs)
-    assert (step.since, set(step.already_synced)) == (time(since), set(skipped))
+    assert (step.since, set(step.settled)) == (time(since), set(skipped))

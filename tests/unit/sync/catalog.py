@@ -24,20 +24,20 @@ from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.values import AttributeType
 from integration.config import Config
 from integration.identity import asset_id
-from integration.model import Capabilities, Check, Dataset, Snapshot
-from integration.sync import run
+from integration.model import Check, Dataset, Snapshot
+from integration.sync import gather, run
 from integration.sync.inputs import Inputs, Matches
-from integration.sync.match.classify import Rules, classify
+from integration.sync.match.classify import classify
 from integration.sync.match.selection import Selection
+from integration.sync.match.stored_results import Staleness
 from integration.sync.match.tables import match_tables, with_shared_tables
-from integration.sync.options import Options
 from integration.sync.plan.checks.named_relations import names_to_match
-from integration.sync.read import removals
+from integration.sync.scope import Scope
 
 NOW = datetime(2026, 3, 1, 9, tzinfo=UTC)
 SCOPE = ("cloud", "shop")
 SYNC, STEWARD = "sync-account", "steward"
-CLOUD = Capabilities(removes=True, lists_all_checks=True)
+CORE = Scope(source="core")
 TABLES = {"orders": ("id", "total"), "customers": ("id",)}
 DIMENSIONS = ("Validity", "Accuracy")
 FIELDS = {"name": "name", "displayName": "display_name", "domainId": "domain", "statusId": "status", "typeId": "type"}
@@ -138,7 +138,7 @@ class Catalog:
         row = StoredRelation(next(self._ids), asset, type_id, own_end, other, name, author)
         self.rows.setdefault(asset, {})[row.id] = row
 
-    def inputs(self, checks, now=NOW, resolved=RESOLVED, **fields):
+    def inputs(self, checks, resolved=RESOLVED, **fields):
         datasets = tuple({each.dataset.id: each.dataset for each in checks}.values())
         keys = frozenset(each.key for each in checks)
         selection = Selection(
@@ -146,36 +146,39 @@ class Catalog:
             checks={table.id: [each for each in checks if each.dataset.id == table.id] for table in datasets},
             domains={each.id: "sales" if each.name == "customers" else "default" for each in datasets},
         )
-        current = CurrentState(
-            check_assets=dict(self.assets), accounts=frozenset([SYNC]), tables=dict(self.tables), table_of=TABLE_OF
-        )
         inputs = Inputs(
-            options=Options(),
-            capabilities=CLOUD,
-            rules=Rules.of(self.config, resolved, now),
+            scope=Scope(),
+            resolved=resolved,
             snapshot=Snapshot(datasets=datasets, checks=tuple(checks), existing_keys=keys),
-            scopes=frozenset([SCOPE]),
+            id_scopes=frozenset([SCOPE]),
             selection=selection,
-            current=current,
             matches=matches(checks, self.config),
         )
         return replace(inputs, **fields)
 
-    def classified(self, checks=(), **fields):
+    def classified(self, checks=(), now=NOW, **fields):
         inputs = self.inputs(checks, **fields)
-        return classify(inputs.current, inputs.known_checks, inputs.rules)
+        state = CurrentState(
+            check_assets=dict(self.assets), accounts=frozenset([SYNC]), tables=dict(self.tables), table_of=TABLE_OF
+        )
+        return classify(
+            state, inputs.known_checks, inputs.resolved, Staleness(now, self.config.results.stale_after_days)
+        )
 
-    def planned(self, checks, second_listing=frozenset(), **fields):
+    def planned(self, checks, second_listing=frozenset(), now=NOW, **fields):
         """Runs the real planner. Only its reads and its choice of domains are replaced."""
         inputs = self.inputs(checks, **fields)
         source = SimpleNamespace(recheck_existing_keys=lambda: second_listing)
         with (
             patch.multiple(
-                run, read=lambda *_: inputs, with_domains=lambda given, *_: given, require_domains=lambda *_: None
+                run,
+                read_and_classify=lambda *_: (inputs, self.classified(checks, now, **fields)),
+                with_domains=lambda given, *_: given,
+                require_domains=lambda *_: None,
             ),
-            patch.multiple(removals, read_full_contents=self._full_contents, read_type_details=lambda _: TYPES),
+            patch.multiple(gather, read_full_contents=self._full_contents, read_type_details=lambda _: TYPES),
         ):
-            return run.plan_sync(source, run.Services(None, None, None, None), self.config, inputs.options)
+            return run.plan_sync(source, run.Services(None, None, None, None), self.config, inputs.scope)
 
     def plan(self, checks, **fields):
         return self.planned(checks, **fields).plan

@@ -51,9 +51,9 @@ def _describe_asset(
     general = config.collibra.general
     asset = catalog.by_key.get(check.key)
     asset_id = asset.id if asset else check.key
-    result = current_result(check, catalog, general.score, is_latest=inputs.capabilities.lists_all_checks)
+    result = current_result(check, catalog, general.score, is_latest=inputs.scope.is_cloud)
     values, rejects = describer.describe(result)
-    described = describe_relations(check, inputs.matches, catalog, general.naming_delimiter)
+    described = describe_relations(check, inputs.matches, catalog)
     row = PlannedCheck(
         check=result.check,
         asset_id=asset_id,
@@ -94,7 +94,7 @@ def _describe_asset(
 def _fields(
     check: Check, asset: CheckAsset | None, domain: str, catalog: Catalog, config: Config
 ) -> dict[FieldName, str]:
-    resolved = catalog.rules.resolved
+    resolved = catalog.resolved
     asset_id = asset.id if asset else check.key
     fields: dict[FieldName, str] = {}
     if derived_prefix(asset_id):
@@ -106,6 +106,6 @@ def _fields(
     fields["domainId"] = domain
     if asset:
         fields["typeId"] = resolved.check_type
-    if asset and asset.is_retired and resolved.active_status and catalog.rules.has_retired_status(asset):
+    if asset and asset.is_retired and resolved.active_status and resolved.has_retired_status(asset):
         fields["statusId"] = resolved.active_status
     return fields

@@ -43,8 +43,8 @@ def describe_named(
 
 
 def unused_attribute_warnings(inputs: Inputs) -> Iterator[RunWarning]:
-    """A mistyped attribute looks as if every check had dropped its names. Only a run with all checks can tell."""
-    if not inputs.covers_source or not inputs.selection.checks:
+    """A mistyped attribute looks as if every check had dropped its names."""
+    if not inputs.selection.checks:
         return
     for relation in inputs.resolved.attribute_relations:
         if relation.kind == "other" and not inputs.matches.named_assets[relation.key]:

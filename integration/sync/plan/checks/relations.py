@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from integration.collibra.model import CatalogAsset, ExistingAsset, RelationUse, StoredRelation
 from integration.collibra.names import listed
 from integration.collibra.resolve.config import ResolvedConfig
-from integration.identity import derived_prefix
 from integration.model import Check, Dataset, unquoted
 from integration.sync.inputs import Matches
-from integration.sync.match.asset_names import column_in_name
+from integration.sync.match.asset_names import column_in_name, has_moved
 from integration.sync.match.classify import Catalog
 from integration.sync.match.tables import TableMatch, only
 from integration.sync.plan.changes import RelationKind, Unlinked
@@ -37,7 +36,6 @@ _FORBIDDEN_RELATION = (
     "Converted assets have relations from other accounts that their new type does not allow."
     " The sync leaves them, but Collibra may hide them, remove them or refuse the conversion"
 )
-_CONTINUES_A_NAME = re.compile(r"\s*[\w.$#-]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,14 +47,14 @@ class DescribedRelations:
     warnings: tuple[RunWarning, ...] = ()
 
 
-def describe_relations(check: Check, matches: Matches, catalog: Catalog, delimiter: str) -> DescribedRelations:
+def describe_relations(check: Check, matches: Matches, catalog: Catalog) -> DescribedRelations:
     asset = catalog.by_key.get(check.key)
-    subject = _describe_subject(check, matches, catalog, delimiter)
-    named, unmatched = describe_named(check, matches, catalog.rules.resolved)
+    subject = _describe_subject(check, matches, catalog)
+    named, unmatched = describe_named(check, matches, catalog.resolved)
     replaced = DescribedRelations()
     if asset:
         is_settled = subject.subject is not None or matches.is_mapped_to_none(check.dataset)
-        is_relinked = is_settled or _has_moved(asset, check.dataset, delimiter)
+        is_relinked = is_settled or has_moved(asset, check.dataset, catalog.resolved.delimiter)
         replaced = _describe_replaced(asset, is_relinked, catalog)
     return DescribedRelations(
         relations=subject.relations + named + replaced.relations,
@@ -66,10 +64,10 @@ def describe_relations(check: Check, matches: Matches, catalog: Catalog, delimit
     )
 
 
-def datasets_with_kept_links(checks: Iterable[Check], catalog: Catalog, delimiter: str) -> set[str]:
+def datasets_with_kept_links(checks: Iterable[Check], catalog: Catalog) -> set[str]:
     """A link of an earlier relation type does not count, because it no longer shows once its asset is converted."""
-    uses = catalog.rules.resolved.subject_uses()
-    return {each.dataset.id for each in checks for link in _kept_links(each, catalog, delimiter) if link.use in uses}
+    uses = catalog.resolved.subject_uses()
+    return {each.dataset.id for each in checks for link in _kept_links(each, catalog) if link.use in uses}
 
 
 def datasets_to_unlink(checks: Iterable[Check], matches: Matches, catalog: Catalog) -> set[str]:
@@ -78,8 +76,8 @@ def datasets_to_unlink(checks: Iterable[Check], matches: Matches, catalog: Catal
     return {each.dataset.id for each in checks if each.key in active and matches.is_mapped_to_none(each.dataset)}
 
 
-def _describe_subject(check: Check, matches: Matches, catalog: Catalog, delimiter: str) -> DescribedRelations:
-    resolved, dataset = catalog.rules.resolved, check.dataset
+def _describe_subject(check: Check, matches: Matches, catalog: Catalog) -> DescribedRelations:
+    resolved, dataset = catalog.resolved, check.dataset
     if not resolved.subject_uses():
         return DescribedRelations(unlinked=(_NO_RELATION,))
     match = matches.tables.get(dataset.id)
@@ -89,13 +87,11 @@ def _describe_subject(check: Check, matches: Matches, catalog: Catalog, delimite
         unlinked = Unlinked(why_no_table(match), "If it has one, ask the sync's operator to change that entry.")
         return DescribedRelations(_subject_relations("subject", [], resolved), (unlinked,))
     if match.table is None:
-        return _keeping(_kept_links(check, catalog, delimiter), dataset, match, resolved)
+        return _keeping(_kept_links(check, catalog), dataset, match, resolved)
     described = _link_to_table(check, match.table, matches, catalog)
-    if check.column and described.unlinked and delimiter.strip() not in match.table.name:
+    if check.column and described.unlinked and resolved.delimiter.strip() not in match.table.name:
         # With a wrong delimiter no column is found, but that does not show that the existing link is wrong.
-        to_column = [
-            each for each in _kept_links(check, catalog, delimiter) if _names_column(each.other_name, check.column)
-        ]
+        to_column = [each for each in _kept_links(check, catalog) if _names_column(each.other_name, check.column)]
         to_column = [each for each in to_column if each.other_name.startswith(match.table.name)]
         if any(each.other != match.table.id for each in to_column):
             return _keeping(to_column, dataset, match, resolved)
@@ -103,7 +99,7 @@ def _describe_subject(check: Check, matches: Matches, catalog: Catalog, delimite
 
 
 def _link_to_table(check: Check, table: CatalogAsset, matches: Matches, catalog: Catalog) -> DescribedRelations:
-    resolved, asset = catalog.rules.resolved, catalog.by_key.get(check.key)
+    resolved, asset = catalog.resolved, catalog.by_key.get(check.key)
     unlinked: tuple[Unlinked, ...] = ()
     if check.column and resolved.column_relation:
         candidates = matches.columns[table.id, check.column]
@@ -152,7 +148,7 @@ def _subject_relations(
 
 def _describe_replaced(asset: ExistingAsset, is_relinked: bool, catalog: Catalog) -> DescribedRelations:
     """Relations of an earlier config are removed once they are outdated, or if the new asset type forbids them."""
-    resolved = catalog.rules.resolved
+    resolved = catalog.resolved
     has_dimensions = any(each.kind == "dimension" for each in resolved.attribute_relations)
     is_outdated = {"subject": is_relinked, "dimension": has_dimensions}
     relations = tuple(
@@ -213,29 +209,16 @@ def _no_column(name: str, table: CatalogAsset, candidates: Sequence[CatalogAsset
     )
 
 
-def _kept_links(check: Check, catalog: Catalog, delimiter: str) -> list[StoredRelation]:
+def _kept_links(check: Check, catalog: Catalog) -> list[StoredRelation]:
     """The links that stay while no single table matches, as after a rename in Collibra or a typo in the config."""
     asset = catalog.by_key.get(check.key)
-    if asset is None or _has_moved(asset, check.dataset, delimiter):
+    if asset is None or has_moved(asset, check.dataset, catalog.resolved.delimiter):
         return []
     links = catalog.subjects_of(asset)
-    former_column = column_in_name(asset, delimiter)
+    former_column = column_in_name(asset, catalog.resolved.delimiter)
     if not former_column or unquoted(former_column).lower() == unquoted(check.column or "").lower():
         return links
     return [each for each in links if not _names_column(each.other_name, former_column)]
-
-
-def _has_moved(asset: ExistingAsset, dataset: Dataset, delimiter: str) -> bool:
-    """A generated full name starts with the dataset that the check had. An adopted asset's name does not tell."""
-    if not derived_prefix(asset.id):
-        return False
-    name, start = asset.name.lower(), dataset.qualified_name.strip().lower()
-    if not name.startswith(start):
-        return True
-    rest = name[len(start) :]
-    if delimiter.lower() not in rest:
-        return False  # The name was written with another delimiter, which may be a dot or a dash.
-    return not rest.startswith(delimiter.lower()) and bool(_CONTINUES_A_NAME.match(rest))
 
 
 def _names_column(full_name: str, column: str) -> bool:

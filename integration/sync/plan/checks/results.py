@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
-from integration.collibra.model import ExistingAsset
 from integration.model import EXCLUDED, STALE, Check, RowMetrics, ScoreMode, as_percent
-from integration.sync.match.classify import Catalog
+from integration.sync.match.classify import Catalog, CheckAsset
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +20,7 @@ class CurrentResult:
 
 def current_result(check: Check, catalog: Catalog, score_mode: ScoreMode, is_latest: bool) -> CurrentResult:
     """`is_latest` says that the source always has a check's latest run. Scans can be published in any order."""
-    staleness = catalog.rules.staleness
+    staleness = catalog.staleness
     asset = catalog.by_key.get(check.key)
     result = _kept_result(check, asset, catalog) if asset and (check.status == EXCLUDED or not is_latest) else None
     if result is None:
@@ -38,8 +37,8 @@ def is_superseded(last_run: datetime | None, stored_day: datetime | None, now: d
     return last_run is not None and stored_day is not None and last_run < stored_day <= now
 
 
-def _kept_result(check: Check, asset: ExistingAsset, catalog: Catalog) -> CurrentResult | None:
-    staleness, stored = catalog.rules.staleness, catalog.result_of(asset)
+def _kept_result(check: Check, asset: CheckAsset, catalog: Catalog) -> CurrentResult | None:
+    staleness, stored = catalog.staleness, asset.result
     if check.status != EXCLUDED and not is_superseded(check.last_run, stored.last_run, staleness.now):
         return None
     status = stored.status or (EXCLUDED if check.status == EXCLUDED else "notEvaluated")

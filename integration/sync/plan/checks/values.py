@@ -47,7 +47,7 @@ def value_settings(inputs: Inputs, catalog: Catalog, config: Config) -> ValueSet
     threshold = inputs.resolved.attributes.get(THRESHOLD)
     perfect_score = 1 if config.collibra.general.passing_fraction_scale == "fraction" else 100
     return ValueSettings(
-        now=catalog.rules.staleness.now,
+        now=catalog.staleness.now,
         percent=inputs.resolved.uses_percent,
         score_mode=config.collibra.general.score,
         perfect_score=perfect_score if threshold and threshold.id == builtin_ids.THRESHOLD.id else None,

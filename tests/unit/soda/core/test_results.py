@@ -11,7 +11,7 @@ from tests.core_results import MISSING, contract, item, scan
 
 
 def read(*results):
-    return CoreSource(results, False).read()
+    return CoreSource(results).read()
 
 
 def core3(statuses):

@@ -12,7 +12,7 @@ from tests.core_results import contract, item, scan, unnamed
 
 
 def checks_of(*results):
-    return CoreSource(results, False).read().checks
+    return CoreSource(results).read().checks
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from tests.core_results import contract, item, scan
 
 
 def check_of(result):
-    (check,) = CoreSource([result], prune=False).read().checks
+    (check,) = CoreSource([result]).read().checks
     return check
 
 

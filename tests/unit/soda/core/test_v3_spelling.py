@@ -8,7 +8,7 @@ from tests.core_results import item, scan
 
 
 def read(*results):
-    return CoreSource(results, prune=False).read()
+    return CoreSource(results).read()
 
 
 def test_runs_with_different_values_are_one_check():

@@ -19,7 +19,7 @@ def old(table="ORDERS", name="A", line=PLAIN, header=None, status="accepted", la
 
 
 def outcomes(assets, current):
-    (check,) = CoreSource([scan(current)], False).read().checks
+    (check,) = CoreSource([scan(current)]).read().checks
     catalog = Catalog()
     for table, name, id_from, status, values in assets:
         key = asset_id((*check.spelling.scope[:-1], table), composite_id("", "customer_id", id_from))

@@ -1,13 +1,10 @@
-from dataclasses import replace
-
 import pytest
 
 from integration.model import Snapshot
 from integration.sync.match.selection import select, without_empty
-from integration.sync.options import Options
+from integration.sync.scope import Scope
 from tests.unit.sync.catalog import CLOUD, check, config, dataset
 
-CORE = replace(CLOUD, lists_all_checks=False)
 MARKED = {"collibra_sync": True}
 DATASETS = (
     dataset("orders", datasource="Prod_EU", attributes=MARKED),
@@ -19,7 +16,7 @@ DATASETS = (
 
 def selected(capabilities=CLOUD, options=None, checks=(), **general):
     snapshot = Snapshot(datasets=DATASETS, checks=checks, existing_keys=frozenset())
-    return select(snapshot, capabilities, config(soda={"general": general}), options or Options())
+    return select(snapshot, capabilities, config(soda={"general": general}), options or Scope())
 
 
 def keys(selection):
@@ -53,12 +50,12 @@ def test_only_a_full_cloud_run_warns_about_a_pattern_that_matches_nothing(key):
     assert key in warning.message
     assert warning.case.startswith("prd_us (the nearest names are: prod_us")
     assert not selected(CORE, **general).warnings
-    assert not selected(options=Options(datasources=("*",)), **general).warnings
+    assert not selected(scope=Scope(datasources=("*",)), **general).warnings
 
 
 @pytest.mark.parametrize("names", [("invoices",), ("invoices", "orders")])
 def test_a_requested_dataset_without_the_attribute_is_named(names):
-    selection = selected(options=Options(datasets=names))
+    selection = selected(scope=Scope(datasets=names))
     assert [each.case for each in selection.warnings] == ["shop.invoices: Its attribute 'collibra_sync' is not set."]
     assert keys(selection)["trial"] == "--dataset"
 

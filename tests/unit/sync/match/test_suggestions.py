@@ -7,8 +7,8 @@ from integration.sync.inputs import Matches
 from integration.sync.match import near_tables
 from integration.sync.match.suggestions import suggest
 from integration.sync.match.tables import match_tables
-from integration.sync.options import Options
 from integration.sync.plan.changes import PlannedCheck
+from integration.sync.scope import Scope
 from tests.unit.sync.catalog import Catalog, check, dataset
 
 
@@ -56,7 +56,7 @@ def test_a_kept_table_comes_first():
 
 
 def test_a_narrowed_run_suggests_no_glob():
-    entries = suggested(["db.a", "db.b"], ["x>a", "x>b"], options=Options(datasources=("shop_prod",)))
+    entries = suggested(["db.a", "db.b"], ["x>a", "x>b"], scope=Scope(datasources=("shop_prod",)))
 
     assert entries == [("db.a", ["x>a"]), ("db.b", ["x>b"])]
 

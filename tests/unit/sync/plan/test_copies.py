@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from integration.sync.options import Options
+from integration.sync.scope import Scope
 from tests.unit.sync.catalog import RESOLVED, STEWARD, SYNC, Catalog, check
 
 OLD, NEW, TWIN = (replace(check(each), name="No gaps") for each in ("old", "new", "twin"))
@@ -117,7 +117,7 @@ def test_nothing_is_copied_again_from_a_retired_asset():
 def test_holding_a_removal_holds_its_copies(successor_exists, allowed, actions, copies):
     catalog = with_additions(OLD, check("other"), *[NEW] * successor_exists, max_assets=1)
 
-    plan = catalog.plan([NEW], options=Options(allow_removals=allowed))
+    plan = catalog.plan([NEW], scope=Scope(allow_removals=allowed))
 
     assert (sorted(change.action for change in plan.changes), copy_count(plan)) == (actions, copies)
     assert len(plan.holds) == (allowed is None)

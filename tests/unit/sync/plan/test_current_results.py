@@ -4,10 +4,9 @@ from datetime import timedelta
 import pytest
 
 from integration.model import RowMetrics
-from integration.sync.options import Options
+from integration.sync.scope import Scope
 from tests.unit.sync.catalog import CLOUD, NOW, Catalog, check
 
-CORE = replace(CLOUD, lists_all_checks=False)
 RESULTS = {"Result", "Passing Fraction", "Data Quality Score", "Loaded Rows", "Rows Passed", "Rows Failed"}
 
 
@@ -83,20 +82,20 @@ def test_a_backfill_does_not_replace_a_newer_result(capabilities, first, second,
 
 def test_a_backfill_removes_no_check_that_was_added_after_it():
     catalog = Catalog()
-    catalog.sync([ran("pass", name, days=1) for name in "ab"], capabilities=CORE)
+    catalog.sync([ran("pass", name, days=1) for name in "ab"], scope=CORE)
     backfill = [ran("pass", days=20)]
     snapshot = replace(catalog.inputs(backfill).snapshot, scanned_at=backfill[0].last_run)
 
-    assert catalog.plan(backfill, capabilities=CORE, snapshot=snapshot).changes == ()
+    assert catalog.plan(backfill, scope=CORE, snapshot=snapshot).changes == ()
 
 
 @pytest.mark.parametrize(
     ("policy", "options", "actions"),
     [
-        ("keep", Options(), []),
-        ("retire", Options(), ["retire"]),
-        ("delete", Options(), ["delete"]),
-        ("delete", Options(datasets=("orders",)), []),
+        ("keep", Scope(), []),
+        ("retire", Scope(), ["retire"]),
+        ("delete", Scope(), ["delete"]),
+        ("delete", Scope(datasets=("orders",)), []),
     ],
 )
 def test_what_happens_to_the_asset_of_an_excluded_check(policy, options, actions):
@@ -105,14 +104,14 @@ def test_what_happens_to_the_asset_of_an_excluded_check(policy, options, actions
     catalog.sync(checks)
     snapshot = catalog.inputs(checks).snapshot
 
-    plan = catalog.sync(checks[:1], snapshot=snapshot, options=options)
+    plan = catalog.sync(checks[:1], snapshot=snapshot, scope=options)
 
     assert [change.action for change in plan.changes] == actions
-    assert catalog.plan(checks[:1], snapshot=snapshot, options=options).changes == ()
+    assert catalog.plan(checks[:1], snapshot=snapshot, scope=options).changes == ()
 
 
 def test_a_backfill_does_not_rename_a_stale_asset():
     catalog = Catalog(results={"stale_after_days": 7})
-    catalog.sync([ran("fail", days=30)], capabilities=CORE)
+    catalog.sync([ran("fail", days=30)], scope=CORE)
 
-    assert catalog.plan([replace(ran("pass", days=90), name="Old name")], capabilities=CORE).changes == ()
+    assert catalog.plan([replace(ran("pass", days=90), name="Old name")], scope=CORE).changes == ()

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from integration.model import RowMetrics
-from integration.sync.options import Options
-from tests.unit.sync.catalog import CLOUD, Catalog, check
+from integration.sync.scope import Scope
+from tests.unit.sync.catalog import Catalog, check
 
 
 def test_planning_twice_gives_the_same_plan():
@@ -41,8 +41,8 @@ def test_what_a_check_is_linked_to(fields, subject, unlinked):
         ("delete", {}, ["delete"]),
         ("retire", {}, ["retire"]),
         ("keep", {}, []),
-        ("delete", {"options": Options(datasets=("orders",))}, []),
-        ("delete", {"capabilities": replace(CLOUD, removes=False)}, []),
+        ("delete", {"scope": Scope(datasets=("orders",))}, []),
+        ("delete", {"scope": CORE}, []),
     ],
 )
 def test_what_happens_to_the_asset_of_a_deleted_check(policy, inputs, actions):

@@ -5,10 +5,10 @@ from datetime import timedelta
 import pytest
 
 from integration.config.schema import RemovalSettings
-from integration.sync.options import Options
 from integration.sync.plan.changes import Plan, count_changes
 from integration.sync.plan.copies import RemovalEvidence
 from integration.sync.plan.guards import exceeded_limit, guard
+from integration.sync.scope import Scope
 from tests.unit.sync.catalog import NOW, Catalog, check
 
 
@@ -48,7 +48,7 @@ def actions(plan):
 
 @pytest.mark.parametrize(("allowed", "held"), [(None, True), (1, True), (2, False)])
 def test_allow_removals_must_cover_every_removal_and_other_changes_go_ahead(catalog, allowed, held):
-    plan = catalog.plan([check("a", status="fail")], options=Options(allow_removals=allowed))
+    plan = catalog.plan([check("a", status="fail")], scope=Scope(allow_removals=allowed))
 
     assert actions(plan) == ((["update"], ["retire"] * 2) if held else (["update", "retire", "retire"], []))
 
@@ -57,7 +57,7 @@ def test_an_incomplete_listing_holds_removals_whatever_is_allowed(catalog):
     checks = [check("a"), check("b")]
     snapshot = replace(catalog.inputs(checks).snapshot, incomplete_reason="A page was missing")
 
-    assert actions(catalog.plan(checks, snapshot=snapshot, options=Options(allow_removals=9))) == ([], ["retire"])
+    assert actions(catalog.plan(checks, snapshot=snapshot, scope=Scope(allow_removals=9))) == ([], ["retire"])
 
 
 @pytest.mark.parametrize(("found", "expected"), [("ab", (["retire"], [])), ("abc", ([], [])), (None, ([], ["retire"]))])
@@ -69,9 +69,9 @@ def test_a_removal_needs_a_second_complete_listing_without_its_check(catalog, fo
 
 @pytest.mark.parametrize(("kind", "counted", "held"), [("check", 2, 2), ("table", 0, 0), ("data product", 0, 0)])
 def test_only_changes_of_checks_are_counted_and_guarded_as_checks(catalog, kind, counted, held):
-    planned = catalog.planned([check("a")], options=Options(allow_removals=2))
+    planned = catalog.planned([check("a")], scope=Scope(allow_removals=2))
     changes = tuple(replace(each, kind=kind) for each in planned.plan.changes)
-    inputs = replace(planned.inputs, options=Options())
+    inputs = replace(planned.inputs, scope=Scope())
 
     plan = guard(Plan(changes=changes), RemovalEvidence(), inputs, planned.catalog, catalog.config.removal)
 
@@ -92,7 +92,7 @@ def test_assets_created_since_the_checks_were_last_seen_do_not_count_in_the_shar
         (hold,) = catalog.sync(numbered((40, last))).holds
         assert re.match("40 of (the )?100 managed assets", hold.reason)
 
-    assert len(catalog.sync(numbered((40, 139)), options=Options(allow_removals=41)).changes) == 41
+    assert len(catalog.sync(numbered((40, 139)), scope=Scope(allow_removals=41)).changes) == 41
 
 
 def test_assets_created_while_the_checks_were_still_synced_count_in_the_share():

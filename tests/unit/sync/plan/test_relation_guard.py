@@ -4,7 +4,7 @@ import pytest
 
 from integration.collibra.model import RelationUse
 from integration.collibra.resolve.relation_uses import FormerUse
-from integration.sync.options import Options
+from integration.sync.scope import Scope
 from tests.unit.sync.catalog import RESOLVED, SYNC, Catalog, check
 
 
@@ -24,7 +24,7 @@ def removed(changes):
 
 @pytest.mark.parametrize(("allowed", "is_held"), [(None, True), (2, True), (3, False)])
 def test_allow_removals_must_cover_every_relation(allowed, is_held):
-    plan = synced(max_assets=2).plan(checks(dimension="Typo"), options=Options(allow_removals=allowed))
+    plan = synced(max_assets=2).plan(checks(dimension="Typo"), scope=Scope(allow_removals=allowed))
 
     assert len(plan.holds) == is_held
     assert removed(plan.changes) == ([] if is_held else ["Validity"] * 3)

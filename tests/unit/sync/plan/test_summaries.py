@@ -6,7 +6,7 @@ import pytest
 from integration.attributes.tables import SUMMARY_ATTRIBUTES
 from integration.collibra.model import ExistingAsset
 from integration.model import RowMetrics
-from integration.sync.options import Options
+from integration.sync.scope import Scope
 from tests.unit.sync.catalog import NOW, RESOLVED, TABLES, Catalog, attribute_type, check
 
 KEYS = ("total_checks_attribute", "failing_checks_attribute", "result_attribute", "score_attribute")
@@ -75,7 +75,7 @@ def test_a_narrowed_run_updates_its_own_tables_and_those_that_its_checks_leave(n
     catalog = synced([PASSING, FAILING])
     catalog.rows["orders"].clear()
 
-    plan = catalog.plan([narrowed_to], resolved=SUMMARISED, options=Options(datasets=("customers",)))
+    plan = catalog.plan([narrowed_to], resolved=SUMMARISED, scope=Scope(datasets=("customers",)))
 
     assert [change.asset_id for change in plan.changes if change.kind == "table"] == tables
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from integration.sync.options import Options
+from integration.sync.scope import Scope
 from tests.unit.sync.catalog import RESOLVED, STEWARD, SYNC, Catalog, attribute_type, check
 
 WITH_NOTES = replace(RESOLVED, custom={**RESOLVED.custom, "note": attribute_type("Note")})
@@ -41,7 +41,7 @@ def held(plan):
 def test_removed_values_are_held_over_the_limits_and_the_rest_goes_ahead(count, lost, limits, allowed, reason):
     changed = checks([None] * lost + ["a"] * (count - lost), status="fail")
 
-    plan = synced(count, **limits).plan(changed, resolved=WITH_NOTES, options=Options(allow_removals=allowed))
+    plan = synced(count, **limits).plan(changed, resolved=WITH_NOTES, scope=Scope(allow_removals=allowed))
 
     assert [reason in hold.reason for hold in plan.holds] == [True] * bool(reason)
     assert (removed(plan.changes), removed(held(plan))) == ((0, lost) if reason else (lost, 0))
