@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 IdScope = tuple[str, ...]
 
+_COMPACT_JSON = json.JSONEncoder(separators=(",", ":"))
 _PREFIX_LENGTH = len("00000000-0000")
 _SODA_URL = re.compile(
     r"""(?P<origin>https?://(?P<host>[^/\s"'<>:]+)(?::\d+)?)"""
@@ -20,7 +21,7 @@ _SODA_URL = re.compile(
 
 
 def _digest(*parts: str) -> bytes:
-    return hashlib.sha256(json.dumps(parts, separators=(",", ":")).encode()).digest()
+    return hashlib.sha256(_COMPACT_JSON.encode(parts).encode()).digest()
 
 
 @lru_cache(maxsize=256)

@@ -23,8 +23,8 @@ class RelationUse(NamedTuple):
         return RelationUse(self.type, "source" if self.own_end == "target" else "target")
 
 
-@dataclass(frozen=True, order=True, slots=True)
-class StoredValue:
+# A large run creates millions of values and relations, and a named tuple is built much faster than a dataclass.
+class StoredValue(NamedTuple):
     id: str
     asset: str
     type: str
@@ -36,8 +36,7 @@ class StoredValue:
     creator: str = ""
 
 
-@dataclass(frozen=True, order=True, slots=True)
-class StoredRelation:
+class StoredRelation(NamedTuple):
     """A relation, seen from one of its two assets."""
 
     id: str

@@ -5,6 +5,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from integration.collibra.model import CatalogAsset
 from integration.model import unquoted
@@ -13,6 +14,8 @@ Path = tuple[str, ...]
 
 _MAX_LISTED = 5
 _MAX_NESTING = 20
+# The full names of a catalog share most of their segments.
+_CACHED_SEGMENTS = 16_384
 _COLUMN_SUFFIX = re.compile(r"\s*\(column\)\s*$", re.IGNORECASE)
 _CAST = re.compile(r"::[\w (),:\[\]]+$")
 _IDENTIFIER = r""""[^"]+"|`[^`]+`|[\w$]+"""
@@ -34,11 +37,13 @@ def is_column_name(name: str) -> bool:
     return bool(_COLUMN_SUFFIX.search(name))
 
 
+@lru_cache(maxsize=_CACHED_SEGMENTS)
 def _column_segment(segment: str) -> str:
     return _plain(_COLUMN_SUFFIX.sub("", segment))
 
 
-def column_paths(column: str, delimiter: str) -> list[Path]:
+@lru_cache(maxsize=_CACHED_SEGMENTS)
+def column_paths(column: str, delimiter: str) -> tuple[Path, ...]:
     """What Soda's column may be called below its table, deepest first: `a.b` is `a.b`, or `a>b`, or else `a`."""
     text = _CAST.sub("", column.strip())
     paths = [split_name(unquoted(text), delimiter)]
@@ -46,7 +51,7 @@ def column_paths(column: str, delimiter: str) -> list[Path]:
         fields = tuple(map(unquoted, _FIELD.findall(text)))[:_MAX_NESTING]
         for depth in range(len(fields), 0, -1):
             paths += [(".".join(fields[:depth]),), fields[:depth]]
-    return list(dict.fromkeys(paths))
+    return tuple(dict.fromkeys(paths))
 
 
 def in_source(asset: CatalogAsset, table: CatalogAsset | None = None) -> bool:
@@ -69,10 +74,12 @@ def lower_case(path: Path) -> Path:
     return tuple(map(_lower, path))
 
 
+@lru_cache(maxsize=_CACHED_SEGMENTS)
 def _lower(segment: str) -> str:
     return sys.intern(segment.lower())
 
 
+@lru_cache(maxsize=_CACHED_SEGMENTS)
 def _plain(segment: str) -> str:
     # Interned, because a hundred thousand paths share most of their segments.
     return sys.intern(unquoted(segment))
@@ -131,7 +138,8 @@ class ColumnsByName:
 
 
 def full_column_paths(table: CatalogAsset, column: str, delimiter: str) -> list[Path]:
-    return [split_name(table.name, delimiter) + each for each in column_paths(column, delimiter)]
+    start = split_name(table.name, delimiter)
+    return [start + each for each in column_paths(column, delimiter)]
 
 
 def _preferring(candidates: list[CatalogAsset], *preferences: Callable[[CatalogAsset], bool]) -> list[CatalogAsset]:

@@ -5,6 +5,7 @@ import math
 import unicodedata
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 from integration.collibra import rich_text
@@ -13,7 +14,6 @@ from integration.util.json_values import Json, as_moment, as_number, as_text
 
 _DAY_MS = 86_400_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_EMPTY: tuple[Any, ...] = (None, [], {})
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -42,6 +42,8 @@ class AttributeType:
 
     def encode(self, value: Any) -> Any:
         """The value in the form that Collibra accepts, or None if it is empty."""
+        if value is None:
+            return None
         if isinstance(value, list):
             value = [each for each in value if not _is_empty(each)]
         if _is_empty(value):
@@ -86,8 +88,8 @@ class AttributeType:
             return rich_text.parse(stored).text
         if (number := as_number(stored)) is None:
             return stored
-        if self.kind == "Date" and -1e13 < number < 1e14:
-            return (_EPOCH + timedelta(milliseconds=number)).date().isoformat()
+        if self.kind == "Date" and (day := stored_day(number)):
+            return day.date().isoformat()
         return int(number) if number.is_integer() else number
 
     def plain_with_lines(self, stored: Any) -> Any:
@@ -115,6 +117,17 @@ class AttributeType:
 
     def _choices(self, value: Any) -> list[str] | None:
         return choose_all(value, self.allowed) or None
+
+
+def stored_day(stored: Any) -> datetime | None:
+    """Midnight UTC of a stored date."""
+    number = as_number(stored)
+    return _day(number // _DAY_MS) if number is not None and -1e13 < number < 1e14 else as_moment(stored)
+
+
+@lru_cache(maxsize=1024)
+def _day(number: float) -> datetime:
+    return _EPOCH + timedelta(days=number)
 
 
 def to_text(value: Any) -> str:
@@ -162,7 +175,9 @@ def choose_all(value: Any, allowed: tuple[str, ...]) -> list[str]:
 
 
 def _is_empty(value: Any) -> bool:
-    return not value.strip() if isinstance(value, str) else value in _EMPTY
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or (isinstance(value, (list, dict)) and not value)
 
 
 def _midnight(value: Any) -> int:

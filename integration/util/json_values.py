@@ -11,6 +11,7 @@ Json = dict[str, Any]
 
 MAX_DEPTH = 50
 _NUMBERS = (int, float)
+_CONTAINERS = (dict, list, Mapping)
 # Decoding with "surrogateescape" turns each byte that is not UTF-8 into one of these characters.
 _INVALID_BYTE = re.compile("[\udc80-\udcff]")
 
@@ -23,7 +24,7 @@ def as_text(value: Any) -> str | None:
     if not isinstance(value, str) or not value.strip():
         return None
     # JSON can spell half a surrogate pair, which no file or terminal takes.
-    return value.encode(errors="replace").decode()
+    return value if value.isascii() else value.encode(errors="replace").decode()
 
 
 def as_number(value: Any) -> float | None:
@@ -72,6 +73,8 @@ def as_maps(value: Any) -> list[Json]:
 
 def record_error(record: Json) -> str | None:
     """Return why a record cannot be processed safely, naming the field, or None if it can."""
+    if not value_error(record, depth=-1):
+        return None
     for name, value in record.items():
         if error := value_error(name):
             return f"the name of a field {error}"
@@ -94,16 +97,16 @@ def _value_or_note(value: Any) -> Any:
 
 def value_error(value: Any, depth: int = 0) -> str | None:
     if isinstance(value, str):
-        if _INVALID_BYTE.search(value):
+        if not value.isascii() and _INVALID_BYTE.search(value):
             return "contains a byte that is not UTF-8"
     elif isinstance(value, _NUMBERS):
         if abs(value) > sys.float_info.max:
             return "contains a number that is too large"
-    elif isinstance(value, list | Mapping):
+    elif isinstance(value, _CONTAINERS):
         if depth >= MAX_DEPTH:
             return f"is nested more than {MAX_DEPTH} levels deep"
         children = value if isinstance(value, list) else (*value.keys(), *value.values())
         for child in children:
-            if error := value_error(child, depth + 1):
+            if not (type(child) is str and child.isascii()) and (error := value_error(child, depth + 1)):
                 return error
     return None

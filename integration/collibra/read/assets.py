@@ -140,7 +140,9 @@ class CheckAssetReader:
 
         def add_relations(relations: list[StoredRelation]) -> None:
             self._contents.add_relations(relations)
-            not_linked.difference_update([each.asset for each in relations if each.use in subject_uses])
+            not_linked.difference_update(
+                [each.asset for each in relations if (each.type, each.own_end) in subject_uses]
+            )
 
         reads: tuple[Callable[[], None], ...] = (
             lambda: stream_values(self.client, unread, resolved.attribute_type_ids(), self._add_new_values),
@@ -158,7 +160,9 @@ class CheckAssetReader:
         self.client.tasks.map(read_former, resolved.former_relations)
 
     def _add_new_values(self, rows: list[AttributeRow]) -> None:
-        self._contents.add_values([row for row in rows if row.asset.id not in self._with_values.get(row.type.id, ())])
+        if any(self._with_values.values()):
+            rows = [row for row in rows if row.asset.id not in self._with_values.get(row.type.id, ())]
+        self._contents.add_values(rows)
 
     def _is_unconverted(self, asset: ExistingAsset) -> bool:
         return asset.type != self.resolved.check_type

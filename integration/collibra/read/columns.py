@@ -137,8 +137,8 @@ def _read_columns(
     """The columns whose full name starts with a table's and is wanted, sorted by name."""
 
     def keep(row: AssetRow) -> CatalogAsset | None:
-        shared_texts = map(sys.intern, (row.domain.id, row.domain.name, row.status.name))
-        return CatalogAsset(row.id, row.name, *shared_texts) if is_wanted(row.name) else None
+        texts = (row.id, row.name, row.domain.id, row.domain.name, row.status.name)
+        return CatalogAsset(*map(sys.intern, texts)) if is_wanted(row.name) else None
 
     names = sorted({table.name[:LONGEST_SEARCH] for table in tables})
     targets = [{"name": name, "nameMatchMode": "START"} for name in names]

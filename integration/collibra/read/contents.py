@@ -1,6 +1,7 @@
 """Reads the attribute values and relations of a set of assets."""
 
 from collections.abc import Callable, Collection
+from sys import intern
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import RelationEnd, RelationUse, StoredRelation, StoredValue
@@ -18,7 +19,10 @@ def stored_value(row: AttributeRow) -> StoredValue:
 def stored_relation(row: RelationRow, own_end: RelationEnd) -> StoredRelation:
     own, other = (row.source, row.target) if own_end == "source" else (row.target, row.source)
     author = row.last_modified_by or row.created_by
-    return StoredRelation(row.id, own.id, row.type.id, own_end, other.id, other.name, author)
+    # Interned, because these texts are also held by other relations, or by the assets at the two ends.
+    return StoredRelation(
+        row.id, intern(own.id), intern(row.type.id), own_end, intern(other.id), intern(other.name), intern(author)
+    )
 
 
 def read_tags(client: CollibraClient, asset: str) -> list[str]:
@@ -73,8 +77,8 @@ def stream_relations(
 
     def read(own_end: RelationEnd, query: Json) -> None:
         def keep(rows: list[RelationRow]) -> None:
-            relations = (stored_relation(row, own_end) for row in rows)
-            take([each for each in relations if each.asset in assets and each.use in uses])
+            relations = [stored_relation(row, own_end) for row in rows]
+            take([each for each in relations if each.asset in assets and (each.type, own_end) in uses])
 
         read_matching_pages(
             client, "/relations", query, [{f"{own_end}Id": asset} for asset in assets], keep, RelationRow

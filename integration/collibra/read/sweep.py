@@ -7,6 +7,7 @@ import logging
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from itertools import chain, compress, islice
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 from integration.collibra.client import CollibraClient
@@ -88,7 +89,7 @@ def read_matching_pages(
     already_kept = {row for each in sweeps for row in each.row_hashes}
 
     def keep_new(rows: list[Any]) -> T:
-        return keep([row for row in rows if _row_hash(row) not in already_kept] if already_kept else rows)
+        return keep(list(compress(rows, (each not in already_kept for each in _row_hashes(rows)))))
 
     # One look-up for each target covers all the parts that were not swept.
     query = {**sweep, split_by: [part[split_by][0] for part in unread]} if split_by else sweep
@@ -110,7 +111,7 @@ def _sweep(
 
     def read_to_end() -> bool:
         for rows in _pages(client, route, query, row_type, reread=False):
-            hashes.extend(map(_row_hash, rows))
+            hashes.extend(_row_hashes(rows))
             kept.append(keep(rows))
         return True
 
@@ -118,8 +119,8 @@ def _sweep(
     return _Sweep(kept, is_finished, () if is_finished else hashes)
 
 
-def _row_hash(row: Row | Json) -> int:
-    return hash(row.id if isinstance(row, Row) else row["id"])
+def _row_hashes(rows: list[Any]) -> list[int]:
+    return list(map(hash, map(attrgetter("id") if rows and isinstance(rows[0], Row) else itemgetter("id"), rows)))
 
 
 def _read_target(

@@ -30,7 +30,7 @@ class ResolvedConfig:
     attribute_relations: list[AttributeRelation] = field(default_factory=list)
     # The type whose assets are converted to the check type, and the relations that are replaced by the above.
     former_check_type: str = ""
-    former_relations: list[FormerUse] = field(default_factory=list)
+    former_relations: tuple[FormerUse, ...] = ()
     critical_criteria: CriticalCriteria | None = None
     owner_role: str = ""
     retired_status: str = ""
@@ -67,7 +67,7 @@ class ResolvedConfig:
 
     def subject_uses(self, with_former: bool = False) -> list[RelationUse]:
         """The distinct relations that link a check to its column or table, or did so under an earlier config."""
-        former = [each.use for each in self.former_relations if with_former and each.kind == "subject"]
+        former = [each.use for each in self.former_relations if each.kind == "subject"] if with_former else ()
         return list(dict.fromkeys(filter(None, (self.column_relation, self.table_relation, *former))))
 
     def relation_uses(self) -> list[RelationUse]:

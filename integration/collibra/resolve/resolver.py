@@ -301,7 +301,7 @@ class _Resolver:
             self._model, "asset type", self._config.collibra.asset_types.dimension_asset_type
         ).id
         uses = former_uses(self._model, resolved.check_type, other_type, subject_types, dimension_type)
-        resolved.former_relations = [former for former in uses if former.use not in resolved.relation_uses()]
+        resolved.former_relations = tuple(former for former in uses if former.use not in resolved.relation_uses())
 
     def _check_table_summary(self) -> None:
         # These values go on tables, so they may have the same types as those on checks.

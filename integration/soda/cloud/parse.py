@@ -105,7 +105,7 @@ def read_check(item: Json, parsed: ParsedDataset) -> Check:
         last_run=as_moment(result.get("dataTimestamp")) or as_moment(item.get("lastCheckRunTime")),
         definition=with_check_type(definition, check_type),
         # An adopted asset is known by its link alone, so the link must name the check.
-        url=url if _names(url, parsed.scope, check_id) else usual_url,
+        url=url if url == usual_url or _names(url, parsed.scope, check_id) else usual_url,
         description=as_text(item.get("description")),
         attributes=_optional(item, "attributes", dict) or {},
         rows=row_metrics(figures, name) if evaluated else RowMetrics(),

@@ -31,7 +31,7 @@ def normalised(name: str) -> str:
 
 
 def same_name(first: str, second: str) -> bool:
-    return normalised(first) == normalised(second)
+    return first == second or normalised(first) == normalised(second)
 
 
 def without_suffix(name: str) -> str:
@@ -70,5 +70,7 @@ def has_moved(asset: ExistingAsset, dataset: Dataset, delimiter: str) -> bool:
 
 def _truncate(name: str, length: int) -> str:
     """Collibra may trim a name, and as a Java program it may count the length in UTF-16 units."""
+    if 2 * len(name) <= length:
+        return name.strip(_PADDING)
     units = name.strip(_PADDING).encode("utf-16-le")[: 2 * length]
     return units.decode("utf-16-le", errors="ignore").strip(_PADDING)

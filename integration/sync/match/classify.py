@@ -118,20 +118,21 @@ class _Classifier:
         }
         self.all_accounts = state.sync_accounts()
         self._keys = CheckKeys(assets, known, resolved, state.accounts)
-        own = (each for each in assets if derived_prefix(each.id) and any(map(self._keys.is_own, self._keys.of(each))))
+        self._key_by_id = {asset.id: self._key_of(asset) for asset in assets}
+        own = (each for each in assets if derived_prefix(each.id) and self._is_own(each))
         self.accounts = state.accounts | {asset.creator for asset in own} - {""}
 
         # By check key, the asset that stands for the check.
         self._chosen: dict[str, ExistingAsset] = {}
         for asset in assets:
-            if (key := self._key_of(asset)) and self._may_be_synced(asset):
+            if (key := self._key_by_id[asset.id]) and self._may_be_synced(asset):
                 other = self._chosen.get(key)
                 self._chosen[key] = max(asset, other, key=self._preference) if other else asset
         # Soda's script may have run as an unknown account. It shows by having created assets that checks now use.
         self._script_accounts = {self._chosen[key].creator for key in known.selected_keys & self._chosen.keys()}
 
     def classify(self, asset: ExistingAsset) -> CheckAsset:
-        key = self._key_of(asset)
+        key = self._key_by_id[asset.id]
         is_chosen = key is not None and self._chosen.get(key) is asset
         result = self._results[asset.id]
         # Retiring removes the result. If it is there, a steward set the status on a check that still runs.
@@ -164,6 +165,10 @@ class _Classifier:
         keys = self._keys.of(asset)
         return keys.pop() if len(keys) == 1 else None
 
+    def _is_own(self, asset: ExistingAsset) -> bool:
+        key = self._key_by_id[asset.id]
+        return self._keys.is_own(key) if key else any(map(self._keys.is_own, self._keys.of(asset)))
+
     def _origin(self, asset: ExistingAsset, key: str | None, is_chosen: bool) -> Origin:
         if key is None:
             is_unlinked = self._known.adopts and not self._keys.of(asset)
@@ -181,9 +186,10 @@ class _Classifier:
 
     def _may_be_synced(self, asset: ExistingAsset) -> bool:
         """Soda's script leaves a last-sync date, whatever its account. So does a steward who copies an asset."""
+        if self._results[asset.id].last_sync:
+            return True
         # Someone who once published a scan under their own account must not lose their own assets to this source.
-        accounts = self.accounts if any(map(self._keys.is_own, self._keys.of(asset))) else self.all_accounts
-        return _is_written_by(asset, accounts) or self._results[asset.id].last_sync is not None
+        return _is_written_by(asset, self.accounts if self._is_own(asset) else self.all_accounts)
 
     def _preference(self, asset: ExistingAsset) -> tuple[bool, bool, bool, int, str]:
         # The status counts here even beside a result, because the choice must not change when a run clears that.

@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 from integration.attributes.checks import DEFINITION, LAST_RUN
 from integration.collibra.model import ExistingAsset
 from integration.collibra.resolve.config import ResolvedConfig
+from integration.collibra.values import stored_day
 from integration.identity import IdScope, asset_id, derived_prefix, scope_prefix
 from integration.model import Check, Core3Spelling
 from integration.soda.core.v3_spelling import VARIABLE, check_ids, has_quoted_table, resolves_to
 from integration.sync.match.asset_names import display_name, same_name, without_suffix
-from integration.sync.match.stored_results import StoredValues
+from integration.sync.match.stored_results import stored_values
 
 
 def own_prefixes(assets: Iterable[ExistingAsset], scopes: Collection[IdScope]) -> set[str]:
@@ -42,7 +43,7 @@ def find_former_ids(
     """Each check keeps one asset. `assets` are those of the checks' tables, in any spelling."""
 
     def preference(asset: ExistingAsset) -> tuple[bool, str, int, str]:
-        last_run = StoredValues(asset, resolved.attributes)[LAST_RUN]
+        last_run = stored_day(stored_values(asset, resolved).get(LAST_RUN))
         return not resolved.has_retired_status(asset), str(last_run or ""), asset.created_on, asset.id
 
     tables = defaultdict(list)
@@ -53,7 +54,8 @@ def find_former_ids(
     with_asset = {asset.id for asset in assets}
     unclaimed = [asset for asset in assets if tables and asset.id not in existing_keys]
     for asset in sorted(unclaimed, key=preference, reverse=True):
-        definition = str(StoredValues(asset, resolved.attributes)[DEFINITION] or "")
+        stored = stored_values(asset, resolved).get(DEFINITION)
+        definition = str(resolved.attributes[DEFINITION].plain(stored)) if stored else ""
         of_table = [check for group in tables.values() for check in _of_same_table(group, asset, definition)]
         owners = [check for check in of_table if derives(check, asset.id, asset.name, definition)]
         # Soda's hash, which is part of some ids, changes with the table's spelling.

@@ -1,6 +1,5 @@
 """The result that a check's asset shows, read from its attribute values."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -19,9 +18,9 @@ from integration.attributes.checks import (
 )
 from integration.collibra.model import ExistingAsset
 from integration.collibra.resolve.config import ResolvedConfig
-from integration.collibra.values import AttributeType
+from integration.collibra.values import stored_day
 from integration.model import RowMetrics, as_percent
-from integration.util.json_values import as_count, as_moment, as_number
+from integration.util.json_values import as_count, as_number
 
 _DAY = timedelta(days=1)
 
@@ -68,41 +67,37 @@ class StoredResult:
         return not (self.is_empty or self.is_stale)
 
 
-def stored_result(asset: ExistingAsset, resolved: ResolvedConfig, staleness: Staleness) -> StoredResult:
-    return StoredValues(asset, resolved.attributes).result(staleness, resolved.uses_percent)
-
-
-class StoredValues:
-    """An asset's values of the built-in attributes. `attributes` has their types by config key."""
-
-    def __init__(self, asset: ExistingAsset, attributes: Mapping[str, AttributeType]) -> None:
-        self._attributes = attributes
+def stored_values(asset: ExistingAsset, resolved: ResolvedConfig) -> dict[str, Any]:
+    """The asset's value of each built-in attribute that it has, by config key and in Collibra's form."""
+    values = asset.values
+    by_type = {each.type: each.value for each in values}
+    if len(by_type) < len(values):
         # Of several values of a type, the one that the asset's creator added counts, or else the lowest id.
-        values = sorted(asset.values, key=lambda each: (each.creator != asset.creator, each.id), reverse=True)
-        self._by_type = {each.type: each.value for each in values}
+        values.sort(key=lambda each: (each.creator != asset.creator, each.id), reverse=True)
+        by_type = {each.type: each.value for each in values}
+    return {key: by_type[attribute.id] for key, attribute in resolved.attributes.items() if attribute.id in by_type}
 
-    def __getitem__(self, key: str) -> Any:
-        attribute = self._attributes.get(key)
-        return attribute.plain(self._by_type.get(attribute.id)) if attribute else None
 
-    def result(self, staleness: Staleness, uses_percent: bool) -> StoredResult:
-        rows = RowMetrics.of(as_count(self[LOADED]), as_count(self[FAILED]))
-        score = as_number(self[QUALITY_SCORE])
-        if score is None and (score := as_number(self[FRACTION])) is not None:
-            # After a change of scale, an asset keeps the earlier one until its check is synced again.
-            is_fraction = score == rows.fraction or not (
-                uses_percent or score > 1 or score == as_percent(rows.fraction)
-            )
-            score = as_percent(score) if is_fraction else score
-        last_run, last_sync = as_moment(self[LAST_RUN]), as_moment(self[LAST_SYNC])
-        return StoredResult(
-            passed=self[RESULT],
-            is_warning=str(self[STATUS]).strip().casefold() == "warn",
-            score=score,
-            rows=rows,
-            last_run=last_run,
-            # The check cannot have run after it was last synced.
-            is_stale=staleness.of_day(last_run or last_sync),
-            last_sync=last_sync,
-            has_lost_sync_date=LAST_SYNC in self._attributes and not last_sync and bool(self[LINK] or self[DEFINITION]),
-        )
+def stored_result(asset: ExistingAsset, resolved: ResolvedConfig, staleness: Staleness) -> StoredResult:
+    values = stored_values(asset, resolved)
+    passed, rows = values.get(RESULT), RowMetrics.of(as_count(values.get(LOADED)), as_count(values.get(FAILED)))
+    score = as_number(values.get(QUALITY_SCORE))
+    if score is None and (score := as_number(values.get(FRACTION))) is not None:
+        # After a change of scale, an asset keeps the earlier one until its check is synced again.
+        is_percentage = resolved.uses_percent or score > 1 or score == as_percent(rows.fraction)
+        score = score if is_percentage and score != rows.fraction else as_percent(score)
+    last_run, last_sync = stored_day(values.get(LAST_RUN)), stored_day(values.get(LAST_SYNC))
+    status = resolved.attributes[STATUS].plain(values[STATUS]) if passed is False and STATUS in values else ""
+    return StoredResult(
+        passed=passed,
+        is_warning=str(status).strip().casefold() == "warn",
+        score=score,
+        rows=rows,
+        last_run=last_run,
+        # The check cannot have run after it was last synced.
+        is_stale=staleness.of_day(last_run or last_sync),
+        last_sync=last_sync,
+        has_lost_sync_date=not last_sync
+        and LAST_SYNC in resolved.attributes
+        and (LINK in values or DEFINITION in values),
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from integration.collibra.model import CatalogAsset, ExistingAsset, RelationEnd
 from integration.collibra.values import AttributeType
@@ -12,8 +12,7 @@ from integration.sync.plan.changes import AssetKind, FieldName, PlannedCheck, Re
 from integration.util.warnings import RunWarning
 
 
-@dataclass(frozen=True, slots=True)
-class DesiredValue:
+class DesiredValue(NamedTuple):
     type: AttributeType
     # In the form that Collibra accepts. None means that the asset should have no value of this type.
     value: Any
@@ -22,8 +21,7 @@ class DesiredValue:
     is_custom: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class DesiredRelations:
+class DesiredRelations(NamedTuple):
     """An asset's relations of one type and direction. The sync removes any other that its own account wrote."""
 
     kind: RelationKind
@@ -33,7 +31,7 @@ class DesiredRelations:
     # False if the asset's desired type cannot have such relations.
     allowed: bool = True
     # By id, the kind of each asset in `others` for which it may not be `kind`.
-    kinds: Mapping[str, RelationKind] = field(default_factory=dict)
+    kinds: Mapping[str, RelationKind] = {}
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -43,8 +43,8 @@ def diff(desired: Iterable[DesiredAsset], existing: Mapping[str, ExistingAsset],
             changes.append(change)
         if asset.row:
             rows.append(asset.row)
-        about = (asset.row.check.dataset.id,) if asset.row else ()
-        warnings.update((replace(each, about=about), None) for each in (*asset.warnings, *conflicts))
+        for warning in (*asset.warnings, *conflicts):
+            warnings[replace(warning, about=(asset.row.check.dataset.id,) if asset.row else ())] = None
         rejects += asset.rejects
     return Plan(checks=tuple(rows), changes=tuple(changes), rejects=tuple(rejects), warnings=tuple(warnings))
 
@@ -65,8 +65,14 @@ def diff_asset(
     stored_values, stored_relations = (existing.values, existing.relations) if existing else ([], [])
     values: list[ValueChange] = []
     conflicts = []
+    by_type: dict[str, list[StoredValue]] = {}
+    for stored in stored_values:
+        by_type.setdefault(stored.type, []).append(stored)
     for value in desired.values:
-        of_type = [each for each in stored_values if each.type == value.type.id]
+        of_type = by_type.get(value.type.id, [])
+        # Most values of most runs are as they should be, and then it does not matter who wrote them.
+        if (len(of_type) == 1 and of_type[0].value == value.value is not None) or (not of_type and value.value is None):
+            continue
         managed = _managed_values(value, of_type, accounts, existing.creator if existing else "")
         if managed or not of_type or value.ownership is not Ownership.OWN_ACCOUNT:
             values += _diff_value(value, managed)
@@ -74,8 +80,10 @@ def diff_asset(
             conflicts.append(RunWarning(_OTHER_ACCOUNT, f"{desired.dataset}: {desired.label}: {value.type.name}"))
     fields = tuple(_diff_fields(desired, existing))
     relations: list[RelationChange] = []
+    stored_types = {each.type for each in stored_relations}
     for of_one_type in desired.relations:
-        relations += _diff_relations(of_one_type, stored_relations, accounts)
+        if of_one_type.others or of_one_type.type in stored_types:
+            relations += _diff_relations(of_one_type, stored_relations, accounts)
 
     action = _action(desired, existing)
     if action != "delete" and not (fields or values or relations):

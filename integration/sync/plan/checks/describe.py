@@ -42,7 +42,7 @@ def describe_checks(inputs: Inputs, catalog: Catalog, config: Config) -> Iterato
                 domain = asset.domain
             taken_names.add((domain, asset.name))
         desired = _describe_asset(check, domain, inputs, catalog, describer, config)
-        yield replace(desired, warnings=(*desired.warnings, *warnings))
+        yield replace(desired, warnings=(*desired.warnings, *warnings)) if warnings else desired
 
 
 def _describe_asset(

@@ -1,7 +1,6 @@
 """The relations from a check to the assets that its attributes name: its dimensions, and `check_relations`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from integration.collibra.model import CatalogAsset, RelationUse
 from integration.collibra.names import listed
@@ -36,7 +35,7 @@ def describe_named(
                 unlinked.append(_unmatched(name, candidates, relation, resolved.names.get(relation.domain)))
         if first := by_use.get(relation.use):
             kinds = {asset.id: relation.kind for asset in assets if asset not in first.others}
-            by_use[relation.use] = replace(first, others=(*first.others, *assets), kinds={**first.kinds, **kinds})
+            by_use[relation.use] = first._replace(others=(*first.others, *assets), kinds={**first.kinds, **kinds})
         else:
             by_use[relation.use] = DesiredRelations(relation.kind, *relation.use, tuple(assets))
     return tuple(by_use.values()), tuple(dict.fromkeys(unlinked))

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
-from integration.collibra.model import CatalogAsset, ExistingAsset, RelationUse, StoredRelation
+from integration.collibra.model import CatalogAsset, RelationUse, StoredRelation
 from integration.collibra.names import listed
 from integration.collibra.resolve.config import ResolvedConfig
+from integration.collibra.resolve.relation_uses import FormerUse
 from integration.model import Check, Dataset, unquoted
 from integration.sync.inputs import Matches
 from integration.sync.match.asset_names import column_in_name, has_moved
-from integration.sync.match.classify import Catalog
+from integration.sync.match.classify import Catalog, CheckAsset
 from integration.sync.match.tables import TableMatch, only
 from integration.sync.plan.changes import RelationKind, Unlinked
 from integration.sync.plan.checks.named_relations import describe_named
@@ -146,22 +148,27 @@ def _subject_relations(
     )
 
 
-def _describe_replaced(asset: ExistingAsset, is_relinked: bool, catalog: Catalog) -> DescribedRelations:
+def _describe_replaced(asset: CheckAsset, is_relinked: bool, catalog: Catalog) -> DescribedRelations:
     """Relations of an earlier config are removed once they are outdated, or if the new asset type forbids them."""
     resolved = catalog.resolved
     has_dimensions = any(each.kind == "dimension" for each in resolved.attribute_relations)
-    is_outdated = {"subject": is_relinked, "dimension": has_dimensions}
-    relations = tuple(
-        DesiredRelations(kind, *use, (), allowed)
-        for use, kind, allowed in resolved.former_relations
-        if not allowed or is_outdated[kind]
-    )
+    relations = _without_former(resolved.former_relations, is_relinked, has_dimensions)
     if asset.type == resolved.check_type:
         return DescribedRelations(relations)
     forbidden = [former.use for former in resolved.former_relations if not former.allowed]
     others = (each for each in asset.relations if each.use in forbidden and each.author not in catalog.accounts)
     warnings = (RunWarning(_FORBIDDEN_RELATION, f"{asset.name}: {each.other_name}") for each in others)
     return DescribedRelations(relations, warnings=tuple(warnings))
+
+
+@lru_cache(maxsize=8)
+def _without_former(
+    former: tuple[FormerUse, ...], is_relinked: bool, has_dimensions: bool
+) -> tuple[DesiredRelations, ...]:
+    is_outdated = {"subject": is_relinked, "dimension": has_dimensions}
+    return tuple(
+        DesiredRelations(kind, *use, (), allowed) for use, kind, allowed in former if not allowed or is_outdated[kind]
+    )
 
 
 def why_no_table(match: TableMatch) -> str:
