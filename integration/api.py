@@ -14,10 +14,10 @@ from integration.config import Config, Purpose, load_config
 from integration.config.loading import find_config
 from integration.errors import ConfigError
 from integration.report.console import report_text
-from integration.report.csv_report import csv_bytes
+from integration.report.csv_report import write_csv
 from integration.report.exit_reason import log_exit_reason, log_warnings
-from integration.report.html.render import render
-from integration.report.json_report import json_bytes
+from integration.report.html.render import write_page
+from integration.report.json_report import write_json
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.filters import Narrowing
 from integration.soda.cloud.source import CloudSource
@@ -30,6 +30,7 @@ from integration.sync.scope import Scope
 from integration.util import clock
 from integration.util.concurrency import CancelToken
 from integration.util.durations import parse_since
+from integration.util.files import as_bytes
 from integration.util.progress import Progress, no_progress
 
 __all__ = ["ConfigError", "SyncResult", "publish_scan", "run_sync"]
@@ -64,16 +65,16 @@ class SyncResult:
 
     def to_dict(self) -> dict[str, Any]:
         """The document that --report-json writes."""
-        document: dict[str, Any] = json.loads(json_bytes(self._result))
+        document: dict[str, Any] = json.loads(as_bytes(partial(write_json, self._result)))
         return document
 
     def to_html(self) -> str:
         """The page that --report-html writes."""
-        return render(self._result).decode()
+        return as_bytes(partial(write_page, self._result)).decode()
 
     def to_csv(self) -> str:
         """The text that --report-csv writes. Save it as UTF-8, with `newline=""`."""
-        return csv_bytes(self._result).decode()
+        return as_bytes(partial(write_csv, self._result)).decode()
 
     def __str__(self) -> str:
         return "\n".join(filter(None, (report_text(self._result), self.error)))

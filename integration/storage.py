@@ -11,7 +11,7 @@ from pathlib import Path
 import fsspec
 
 from integration.errors import SyncError
-from integration.util.files import write_atomically
+from integration.util.files import Content, as_bytes, write_atomically
 
 _TIMESTAMP_FORMAT = "%Y%m%d-%H%M%S"
 REASON = "_reason.jsonl"
@@ -68,7 +68,7 @@ def check_protocol(key: str, url: Url) -> None:
             ) from None
 
 
-def write_file(location: Location, content: bytes, content_type: str) -> None:
+def write_file(location: Location, content: Content, content_type: str) -> None:
     if isinstance(location, Path):
         location.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(location, content)
@@ -77,7 +77,7 @@ def write_file(location: Location, content: bytes, content_type: str) -> None:
         fs, path = fsspec.core.url_to_fs(location.text)
         if location.protocol not in _EXTRAS:  # A bucket has no folders.
             fs.makedirs(posixpath.dirname(path), exist_ok=True)
-        fs.pipe_file(path, content, **_content_type_argument(location.protocol, content_type))
+        fs.pipe_file(path, as_bytes(content), **_content_type_argument(location.protocol, content_type))
 
 
 def _content_type_argument(protocol: str, content_type: str) -> dict[str, object]:

@@ -4,16 +4,20 @@ docs/performance.md has the method. The exit code is 1 if a catalog is wrong or 
 """
 
 import argparse
+import compileall
 import gc
 import json
 import os
 import platform
+import subprocess
 import sys
 import tempfile
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+
+import yaml
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
@@ -65,7 +69,8 @@ DEFAULT_CASES = [name for name in CASES if name != "baseline"]
 class Bench:
     """One case: its test data, its runs and their results."""
 
-    def __init__(self, name, runner):
+    def __init__(self, name, runner, against=None):
+        self._against = against
         self._name = name
         self._case = CASES.get(name) or Case(checks=int(name), runs=_EVERY_RUN)
         self._runner = runner
@@ -99,8 +104,26 @@ class Bench:
                 self._record(run, limits.ceiling_errors(self._name, run, cost))
             cost = self.medians[self._name, run] = median_cost(costs)
             self._print(run, _cells(cost))
+            if run == IDLE and self._against:
+                self._compare(cost)
         if self._case.watches:
             self._watch()
+
+    def _compare(self, cost):
+        """Runs another commit on the same catalog. Its config states today's defaults, so that it writes nothing."""
+        source = self._folder / "against"
+        source.mkdir()
+        archive = subprocess.run(["git", "archive", self._against], cwd=ROOT, stdout=subprocess.PIPE, check=True)
+        subprocess.run(["tar", "-x", "-C", source], input=archive.stdout, check=True)
+        compileall.compile_dir(source / "integration", quiet=1)
+        config = yaml.safe_load((self._folder / "config.yaml").read_text(encoding="utf-8"))
+        config["collibra"].setdefault("general", {}).update(passing_fraction_scale="percent", score="rows_or_result")
+        config["soda"].setdefault("general", {}).update(derive_row_metrics=True)
+        config |= {"owners": {"mode": "add"}, "results": {"stale_after_days": 35}, "removal": {"on_removed": "retire"}}
+        other = self._runner.run("--config", self._sandbox.write_config(source / "same.yaml", config), source=source)
+        self._print(f"{IDLE}, {self._against}", _cells(other))
+        ratios = [f"{cost.seconds / other.seconds:.2f}", f"{cost.cpu_seconds / other.cpu_seconds:.2f}"]
+        self._print(f"{IDLE}, ratio", ["", "", "", *ratios, ""])
 
     def _watch(self):
         during, between = measure_delays(self._runner, self._estate)
@@ -168,11 +191,11 @@ def _cells(cost):
     return [*counts, *times, f"{cost.megabytes:.0f} MB"]
 
 
-def _measure(name):
+def _measure(name, against):
     with tempfile.TemporaryDirectory() as folder:
         runner = Runner(Path(folder))
         with runner.sandbox:
-            bench = Bench(name, runner)
+            bench = Bench(name, runner, against)
             bench.measure()
     gc.unfreeze()
     return bench.errors, bench.medians
@@ -181,7 +204,9 @@ def _measure(name):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=DEFAULT_CASES, help=f"{', '.join(CASES)} or any number of checks")
-    cases = parser.parse_args().cases
+    parser.add_argument("--against", metavar="COMMIT", help="also measure each unchanged run with this commit")
+    flags = parser.parse_args()
+    cases = flags.cases
     for name in cases:
         if name not in CASES and not (name.isdecimal() and int(name) >= 10):
             parser.error(f"{name} is neither a case nor a number of checks from 10 up")
@@ -191,11 +216,11 @@ def main():
     errors, medians = [], {}
     for name in cases:
         day = datetime.now(UTC).date()
-        case_errors, case_medians = _measure(name)
+        case_errors, case_medians = _measure(name, flags.against)
         # The first run after midnight writes every last-sync date, even if nothing changed.
         if datetime.now(UTC).date() != day:
             print(f"The UTC date changed, so the case {name} is measured again.", file=sys.stderr)
-            case_errors, case_medians = _measure(name)
+            case_errors, case_medians = _measure(name, flags.against)
         errors += case_errors
         medians.update(case_medians)
     errors += limits.growth_errors(medians)

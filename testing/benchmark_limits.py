@@ -53,10 +53,7 @@ def ceiling_errors(case, run, cost):
         ceilings.update(_NARROWED_CEILINGS_WITH_SUMMARY if case in RECOMMENDED else _NARROWED_CEILINGS)
     if run == SINCE_NONE:
         ceilings["requests"] = 2
-    if run == REPORTS:
-        # The run that needs the most memory of all may use the spare quarter.
-        ceilings["megabytes"] = _CRONJOB_LIMIT_BYTES / 1e6
-    elif case in _MEGABYTES:
+    if case in _MEGABYTES:
         ceilings["megabytes"] = _MEGABYTES[case]
     for name, ceiling in ceilings.items():
         if getattr(cost, name) > ceiling:

@@ -73,11 +73,12 @@ class Runner:
             log_bodies=False,
         )
 
-    def run(self, *arguments):
+    def run(self, *arguments, source=_ROOT):
+        """`source` is the folder that has the package."""
         sandbox = self.sandbox
         self._reset()
         command = [sys.executable, "-c", _LAUNCHER, *_COMMAND, *arguments]
-        environment = self._environment()
+        environment = self._environment() | {"PYTHONPATH": str(source)}
         done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, check=True)
         code, seconds, cpu_seconds, megabytes = json.loads(done.stdout)
         if code:

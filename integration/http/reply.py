@@ -14,7 +14,7 @@ from integration.util.concurrency import CancelToken
 MAX_REPLY_MIB = 64
 # The deadline for a whole reply, as a multiple of the timeout for one read.
 DEADLINE_FACTOR = 5
-_CHUNK_BYTES = 2**16
+_CHUNK_BYTES = 2**20
 _POLL_SECONDS = 0.25
 
 

@@ -1,9 +1,10 @@
 """The checks as CSV for spreadsheets. The page's download has the same columns and cells."""
 
+import codecs
 import csv
-import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC
+from typing import BinaryIO
 
 from integration.failed_rows.csv_file import escape_formulas
 from integration.model import Owner
@@ -38,13 +39,11 @@ COLUMNS = (
 RESULTS = {"fail": "Fail", "warn": "Warn", "none": "No result", "pass": "Pass"}
 
 
-def csv_bytes(result: RunResult) -> bytes:
+def write_csv(result: RunResult, file: BinaryIO) -> None:
     """Starts with a byte order mark, without which Excel does not read the file as UTF-8."""
-    content = io.BytesIO()
     # A lone surrogate in a name cannot be saved as UTF-8.
-    with io.TextIOWrapper(content, encoding="utf-8-sig", errors="replace", newline="", write_through=True) as text:
-        csv.writer(text, quoting=csv.QUOTE_ALL).writerows(csv_rows(result, WriteStatus(result)))
-        return content.getvalue()
+    text = codecs.getwriter("utf-8-sig")(file, "replace")
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(csv_rows(result, WriteStatus(result)))
 
 
 def csv_rows(result: RunResult, status: WriteStatus) -> Iterator[Sequence[str]]:

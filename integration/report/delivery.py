@@ -8,9 +8,9 @@ from typing import Any
 
 from integration.errors import SyncError
 from integration.report import metrics
-from integration.report.csv_report import csv_bytes
-from integration.report.html.render import render
-from integration.report.json_report import json_bytes
+from integration.report.csv_report import write_csv
+from integration.report.html.render import write_page
+from integration.report.json_report import write_json
 from integration.storage import Location, StorageError, Url, check_protocol, write_file
 from integration.sync.result import RunResult
 from integration.util.concurrency import CancelToken
@@ -79,12 +79,12 @@ def deliver(result: RunResult, to: Destinations, cancel: CancelToken | None = No
 
 
 def _write_json(result: RunResult, location: Location) -> None:
-    write_file(location, json_bytes(result), "application/json")
+    write_file(location, partial(write_json, result), "application/json")
 
 
 def _write_html(result: RunResult, location: Location) -> None:
-    write_file(location, render(result), "text/html")
+    write_file(location, partial(write_page, result), "text/html")
 
 
 def _write_csv(result: RunResult, location: Location) -> None:
-    write_file(location, csv_bytes(result), "text/csv")
+    write_file(location, partial(write_csv, result), "text/csv")

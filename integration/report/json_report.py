@@ -1,10 +1,10 @@
 """The result as JSON. This is a stored format: docs/reports.md describes it."""
 
-import io
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
-from typing import Any
+from itertools import islice
+from typing import Any, BinaryIO
 
 from integration.collibra.client import asset_url
 from integration.model import Owner, Reject
@@ -42,7 +42,7 @@ def summary(result: RunResult) -> Json:
     }
 
 
-def json_bytes(result: RunResult) -> bytes:
+def write_json(result: RunResult, file: BinaryIO) -> None:
     """Each check and change gets its entry only while it is encoded, because all of them may not fit in memory."""
     status = WriteStatus(result)
 
@@ -54,11 +54,10 @@ def json_bytes(result: RunResult) -> bytes:
         )
 
     # json.dumps would hold every token of an indented document as a string of its own.
-    content = io.BytesIO()
-    for token in json.JSONEncoder(indent=1, default=entry).iterencode(_document(result, status)):
-        content.write(token.encode())
-    content.write(b"\n")
-    return content.getvalue()
+    tokens = json.JSONEncoder(indent=1, default=entry).iterencode(_document(result, status))
+    while text := "".join(islice(tokens, 10_000)):
+        file.write(text.encode())
+    file.write(b"\n")
 
 
 def _document(result: RunResult, status: WriteStatus) -> Json:
@@ -208,7 +207,7 @@ def _owners_entry(old: Iterable[Owner], new: Iterable[Owner]) -> Json:
 
 
 def _check_entry(row: PlannedCheck, status: WriteStatus) -> Json:
-    check = row.check
+    check, rows = row.check, row.check.rows
     return {
         "id": check.id,
         "name": check.name,
@@ -222,7 +221,7 @@ def _check_entry(row: PlannedCheck, status: WriteStatus) -> Json:
         "value": check.value,
         "score": row.score,
         "stale": row.is_stale,
-        "rows": asdict(check.rows),
+        "rows": {"loaded": rows.loaded, "failed": rows.failed, "passed": rows.passed, "fraction": rows.fraction},
         "soda_url": check.url,
         "asset_id": row.asset_id,
         "collibra_url": status.asset_url(row.asset_id),

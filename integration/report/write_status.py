@@ -85,6 +85,8 @@ class WriteStatus:
 
 def _unapplied_part(planned: AssetChange, applied: AssetChange | None) -> AssetChange | None:
     """Return the part of a planned change that was not applied, if any."""
+    if applied is planned:
+        return None
     return planned if applied is None else planned.without(applied)
 
 

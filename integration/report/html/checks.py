@@ -1,6 +1,7 @@
 """Builds the HTML report's rows for checks, for their scores by group, and for their missing links."""
 
 import gzip
+import io
 import json
 from base64 import b64encode
 from collections import Counter, defaultdict
@@ -58,8 +59,12 @@ def _summary(row: PlannedCheck) -> CheckSummary:
 
 def compressed_csv(result: RunResult, status: WriteStatus) -> str:
     """The CSV report's cells, in the order of the page's checks. Uncompressed, they would nearly double the page."""
-    rows = list(csv_rows(result, status))
-    return b64encode(gzip.compress(json.dumps(rows).encode(), compresslevel=6, mtime=0)).decode()
+    content = io.BytesIO()
+    with gzip.GzipFile(fileobj=content, mode="wb", compresslevel=6, mtime=0) as file:
+        for number, row in enumerate(csv_rows(result, status)):
+            file.write(f"{',' if number else '['}{json.dumps(row)}".encode())
+        file.write(b"]")
+    return b64encode(content.getvalue()).decode()
 
 
 def _filter_values(checks: Sequence[PlannedCheck], names: Mapping[str, str], status: WriteStatus) -> dict[str, Json]:

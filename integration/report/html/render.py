@@ -1,11 +1,11 @@
 """Renders the result as one HTML page. Table rows are embedded as JSON, and the page's script paginates them."""
 
-import io
 from base64 import b64encode
 from collections import Counter
 from datetime import UTC
 from hashlib import sha256
 from importlib.resources import files
+from typing import BinaryIO
 
 from jinja2 import Environment, StrictUndefined
 
@@ -19,7 +19,7 @@ from integration.sync.result import RunResult
 _MANY = 0.2
 
 
-def render(result: RunResult) -> bytes:
+def write_page(result: RunResult, file: BinaryIO) -> None:
     """The page in UTF-8. It is encoded piece by piece, because a large one does not fit in memory several times."""
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
@@ -48,10 +48,8 @@ def render(result: RunResult) -> bytes:
             " base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
         ),
     )
-    content = io.BytesIO()
     # A lone surrogate in a name cannot be saved as UTF-8.
-    pieces.dump(content, encoding="utf-8", errors="replace")
-    return content.getvalue()
+    pieces.dump(file, encoding="utf-8", errors="replace")
 
 
 def _read_page_file(name: str) -> str:

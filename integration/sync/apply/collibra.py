@@ -191,7 +191,9 @@ def _applied_changes(outcome: BulkResult) -> tuple[AssetChange, ...]:
         values = tuple(part for part in parts if isinstance(part, ValueChange))
         relations = tuple(part for part in parts if isinstance(part, RelationChange))
         tags = change.tags if TAGS in parts else ()
-        applied.append(replace(change, fields=fields, values=values, relations=relations, tags=tags))
+        written = replace(change, fields=fields, values=values, relations=relations, tags=tags)
+        # A large run keeps both the plan and what was applied, so equal changes share their memory.
+        applied.append(change if written == change else written)
     return tuple(applied)
 
 

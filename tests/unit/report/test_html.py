@@ -5,7 +5,6 @@ from dataclasses import replace
 import pytest
 
 from integration.model import Check, Dataset, RowMetrics
-from integration.report.html.render import render
 from integration.sync.plan.changes import Plan, PlannedCheck
 from integration.sync.result import RunResult
 
