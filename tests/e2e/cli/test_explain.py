@@ -79,8 +79,8 @@ def test_scan_results(explain, tmp_path):
         (["retruns"], "The nearest names are: returns,"),
         ([" "], "this is empty"),
         (["orders", "--report-json", "a.json"], "--report-json is not allowed with --explain"),
-        (["orders", "--expire-stale"], "--expire-stale is not allowed with --explain"),
-        (["orders", "--test-soda"], "--explain has no effect with --test-soda"),
+        (["orders", "--expire-stale"], "--explain is not allowed with --expire-stale"),
+        (["orders", "--test-soda"], "--explain is not allowed with --test-soda"),
     ],
 )
 def test_bad_usage_exits_2(tool, shop_sandbox, arguments, message):

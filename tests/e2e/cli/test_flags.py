@@ -9,9 +9,9 @@ from tests.support import command
     ("line", "message"),
     [
         ("--dry", "unrecognized arguments: --dry"),
-        ("--init --test-soda", "not allowed with"),
-        ("--test-write --scan-results a.json", "--test-write is not allowed with --scan-results"),
-        ("--test-write --dry-run", "--dry-run has no effect with --test-write"),
+        ("--init --test-soda", "--test-soda is not allowed with --init"),
+        ("--test-write --scan-results a.json", "--scan-results is not allowed with --test-write"),
+        ("--test-write --dry-run", "--dry-run is not allowed with --test-write"),
         ("--allow-removals -1", "give a whole number"),
         ("--allow-removals 1.5", "give a whole number"),
         ("--log-format xml", "invalid choice"),
@@ -23,14 +23,14 @@ from tests.support import command
         ("--metrics-pushgateway ''", "this is empty"),
         ("--report-json -", "/dev/stdout"),
         ("--prune", "--prune needs --scan-results"),
-        ("--scan-results a.json --retire-leftovers", "not for --scan-results"),
+        ("--scan-results a.json --retire-leftovers", "--retire-leftovers is not allowed with --scan-results"),
         ("--dataset orders --retire-leftovers", "removes no asset"),
         ("--scan-results a.json --datasource dwh --prune", "removes no asset"),
-        ("--init --dry-run", "--dry-run has no effect with --init"),
-        ("--test-soda --allow-removals 0", "--allow-removals has no effect with --test-soda"),
-        ("--test-collibra --report-html a.html", "--report-html has no effect with --test-collibra"),
-        ("--receive-samples --metrics-file a.prom", "--metrics-file has no effect with --receive-samples"),
-        ("--demo", "--config has no effect with --demo"),
+        ("--init --dry-run", "--dry-run is not allowed with --init"),
+        ("--test-soda --allow-removals 0", "--allow-removals is not allowed with --test-soda"),
+        ("--test-collibra --report-html a.html", "--report-html is not allowed with --test-collibra"),
+        ("--receive-samples --metrics-file a.prom", "--metrics-file is not allowed with --receive-samples"),
+        ("--demo", "--config is not allowed with --demo"),
         ("--report-json a --report-html b/../a", "--report-html would overwrite the file of --report-json"),
         ("--report-json sandbox-config.yaml", "--report-json would overwrite the file of --config"),
         ("--scan-results a.json --report-json a.json", "--report-json would overwrite the file of --scan-results"),
@@ -40,6 +40,22 @@ def test_a_usage_error_exits_2_before_any_request(tool, sandbox, line, message):
     ran = tool.command(*shlex.split(line))
     assert (ran.code, ran.out, sandbox.requests) == (2, "", [])
     assert message in ran.err
+
+
+@pytest.mark.parametrize(
+    ("flags", "error"),
+    [
+        ("--dry", "unrecognized arguments: --dry"),
+        ("--dataset", "argument --dataset: expected one argument"),
+        ("--summary", "--summary needs --dry-run"),
+        ("--init --dry-run", "--dry-run is not allowed with --init"),
+    ],
+)
+def test_a_wrong_flag_prints_its_error_and_a_pointer_to_the_help(tool, flags, error):
+    ran = tool.process(*flags.split())
+
+    assert (ran.code, ran.out) == (2, "")
+    assert ran.err.splitlines() == [f"main.py: error: {error}", "Run with --help to see every flag."]
 
 
 @pytest.mark.parametrize(
@@ -58,10 +74,11 @@ def test_valid_flags_run(tool, line):
     assert ran.code == 0, ran.err
 
 
-def test_the_help_gives_the_exit_codes():
+def test_the_help_is_grouped_by_task_and_gives_the_exit_codes():
     ran = command("--help")
     assert ran.code == 0
-    assert "Exit codes: 0 in sync" in ran.out
+    assert {"set up:", "sync:", "keep running:", "output:", "examples:"} <= set(ran.out.splitlines())
+    assert "exit codes: 0 in sync" in ran.out
 
 
 def test_a_report_does_not_overwrite_the_default_config():

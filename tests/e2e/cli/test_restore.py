@@ -163,29 +163,29 @@ def test_the_report_of_a_dry_run_is_refused(tool, datasets, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "arguments",
+    ("arguments", "error"),
     [
-        "--restore-soda r.json --report-json r.json",
-        "--restore-soda r.json --dataset orders",
-        "--restore-soda r.json --allow-removals 0",
-        "--restore-soda r.json --uninstall",
-        "--restore-soda r.json --test-soda",
-        "--uninstall --dataset orders",
-        "--uninstall --init",
-        "--uninstall --explain orders",
-        "--uninstall --scan-results s.json --prune",
-        "--allow-owner-changes -1",
-        "--allow-owner-changes 0 --scan-results s.json",
-        "--validate --dry-run",
-        "--validate --test-soda",
-        "--print-schema --validate",
+        ("--restore-soda r.json --report-json r.json", "--report-json would overwrite the file of --restore-soda"),
+        ("--restore-soda r.json --dataset orders", "--dataset is not allowed with --restore-soda"),
+        ("--restore-soda r.json --allow-removals 0", "--allow-removals is not allowed with --restore-soda"),
+        ("--restore-soda r.json --uninstall", "--restore-soda is not allowed with --uninstall"),
+        ("--restore-soda r.json --test-soda", "--restore-soda is not allowed with --test-soda"),
+        ("--uninstall --dataset orders", "--dataset is not allowed with --uninstall"),
+        ("--uninstall --init", "--uninstall is not allowed with --init"),
+        ("--uninstall --explain orders", "--explain is not allowed with --uninstall"),
+        ("--uninstall --scan-results s.json --prune", "--scan-results is not allowed with --uninstall"),
+        ("--allow-owner-changes -1", "--allow-owner-changes: give a whole number"),
+        ("--allow-owner-changes 0 --scan-results s.json", "--allow-owner-changes is not allowed with --scan-results"),
+        ("--validate --dry-run", "--dry-run is not allowed with --validate"),
+        ("--validate --test-soda", "--test-soda is not allowed with --validate"),
+        ("--print-schema --validate", "--validate is not allowed with --print-schema"),
     ],
 )
-def test_conflicting_flags_are_refused(tool, arguments):
-    ran = tool.command(*arguments.split())
+def test_conflicting_flags_are_refused(arguments, error):
+    ran = command(*arguments.split())
 
     assert ran.code == 2
-    assert "usage:" in ran.err
+    assert error in ran.err
 
 
 def test_validate_and_print_schema_need_no_service(sandbox, tool):

@@ -41,12 +41,12 @@ def watch(tool, sandbox, check, monkeypatch):
     def start(count, *flags, before=None, every="60s"):
         run, first = loop._Runner.run, clock.monotonic()
 
-        def observed(runner, options):
+        def observed(runner, scope):
             (before or {}).get(len(start.runs), lambda: None)()
             sandbox.clear_log()
             started = round(clock.monotonic() - first)
-            outcome = run(runner, options)
-            start.runs.append((started, not options.since, start.keep(sandbox.requests)))
+            outcome = run(runner, scope)
+            start.runs.append((started, not scope.since, start.keep(sandbox.requests)))
             if len(start.runs) == count:
                 stop()
             return outcome
@@ -208,14 +208,14 @@ def test_memory_is_flat_over_1000_cycles(watch, scan, tool):
 @pytest.mark.parametrize(
     ("flags", "error"),
     [
-        ("--watch 1m --allow-removals 0", "for ever"),
-        ("--watch 1m --allow-owner-changes 5", "for ever"),
-        ("--watch 1m --retire-leftovers", "for ever"),
+        ("--watch 1m --allow-removals 0", "--allow-removals is not allowed with --watch"),
+        ("--watch 1m --allow-owner-changes 5", "--allow-owner-changes is not allowed with --watch"),
+        ("--watch 1m --retire-leftovers", "--retire-leftovers is not allowed with --watch"),
         ("--watch 1m --dry-run", "--dry-run is not allowed with --watch"),
         ("--watch 1m --since 5m", "--since is not allowed with --watch"),
         ("--watch 1m --dataset orders", "--dataset is not allowed with --watch"),
         ("--watch 1m --expire-stale", "--watch is not allowed with --expire-stale"),
-        ("--watch 1m --test-notify", "--watch has no effect with --test-notify"),
+        ("--watch 1m --test-notify", "--watch is not allowed with --test-notify"),
         ("--watch 2h", "longer than --full-every"),
         ("--watch 60", "not a duration"),
         ("--watch 0s", "more than zero"),

@@ -72,7 +72,11 @@ def test_a_run_that_cannot_start_replaces_the_file_with_its_header():
 
 @pytest.mark.parametrize(
     ("flags", "error"),
-    [("--demo", "has no effect"), ("--explain x", "is not allowed"), ("--report-json a", "would overwrite")],
+    [
+        ("--demo", "is not allowed with --demo"),
+        ("--explain x", "is not allowed with --explain"),
+        ("--report-json a", "would overwrite"),
+    ],
 )
 def test_the_flag_conflicts_as_the_other_report_flags_do(flags, error):
     ran = command("--report-csv", "a", *flags.split())

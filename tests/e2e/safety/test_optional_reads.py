@@ -2,7 +2,7 @@
 
 import pytest
 
-from integration.collibra.read import sweep as lookup
+from integration.collibra.read import sweep
 from integration.errors import Cancelled
 from integration.sandbox import ids
 from integration.util.optional_reads import read_optional
@@ -30,7 +30,7 @@ def fail(request, sandbox):
 
 @pytest.fixture
 def sweeps(monkeypatch):
-    monkeypatch.setattr(lookup, "_ALWAYS_TARGETED", 0)
+    monkeypatch.setattr(sweep, "_ALWAYS_TARGETED", 0)
 
 
 def is_count(path, query):
@@ -78,13 +78,16 @@ def test_tags_are_still_found_without_the_list_of_all_tags(tool, sandbox, fail):
     assert "tag audited" in tool.command("--dry-run").out
 
 
-def test_the_full_listing_replaces_the_search_of_a_narrowed_run(tool, sandbox, fail):
+def test_a_failed_search_fails_a_narrowed_run_before_it_writes(tool, sandbox, fail):
     renamed, _ = add_checks(sandbox, 2)
     assert tool.sync().ok
     renamed["name"] = "renamed"
     fail(lambda path, query: path == "/assets" and ids.METRIC in query["typeIds"] and "name" in query)
 
-    assert (tool.sync(datasets="orders").exit_code, names(tool)) == (0, ["orders 001", "renamed"])
+    result = tool.sync(datasets="orders")
+
+    assert (result.exit_code, sandbox.writes()) == (1, [])
+    assert "GET /rest/2.0/assets answered" in result.error
 
 
 def test_a_run_goes_without_suggested_tables(tool, soda, fail):

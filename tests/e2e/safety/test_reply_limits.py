@@ -19,6 +19,7 @@ import trustme
 from integration.errors import SyncError
 from integration.report import metrics
 from integration.sync.result import RunResult
+from integration.sync.scope import Scope
 from integration.util.concurrency import CancelToken
 from tests.e2e.safety.scene import constants
 
@@ -112,7 +113,7 @@ def test_a_trickling_reply_ends_at_the_deadline(tool, trickle, part, service):
 
 def test_a_trickling_pushgateway_ends_at_the_deadline(trickle, monkeypatch):
     monkeypatch.setattr(metrics, "_TIMEOUT_SECONDS", 0.3)
-    result = RunResult(source="cloud", dry_run=False)
+    result = RunResult(scope=Scope())
 
     with serving(trickle("body")) as server, pytest.raises(SyncError, match=r"Pushgateway did not .* within 1\.5 s"):
         metrics.push_metrics(result, server.url, ca_bundle="", cancel=CancelToken())

@@ -37,7 +37,7 @@ from integration.sync.scope import Scope
 NOW = datetime(2026, 3, 1, 9, tzinfo=UTC)
 SCOPE = ("cloud", "shop")
 SYNC, STEWARD = "sync-account", "steward"
-CORE = Scope(source="core")
+CLOUD, CORE = Scope(), Scope(source="core")
 TABLES = {"orders": ("id", "total"), "customers": ("id",)}
 DIMENSIONS = ("Validity", "Accuracy")
 FIELDS = {"name": "name", "displayName": "display_name", "domainId": "domain", "statusId": "status", "typeId": "type"}
@@ -147,7 +147,7 @@ class Catalog:
             domains={each.id: "sales" if each.name == "customers" else "default" for each in datasets},
         )
         inputs = Inputs(
-            scope=Scope(),
+            scope=CLOUD,
             resolved=resolved,
             snapshot=Snapshot(datasets=datasets, checks=tuple(checks), existing_keys=keys),
             id_scopes=frozenset([SCOPE]),

@@ -100,7 +100,7 @@ def test_after_a_sync_the_same_assets_count_with_and_without_a_source(assets):
     catalog.sync([check("a")])
 
     with_source = catalog.classified([check("a")])
-    without_source = classify(with_source.state, KnownChecks(), with_source.rules)
+    without_source = classify(with_source.state, KnownChecks(), with_source.resolved, with_source.staleness)
 
     assert with_source.by_key[KEY].counts
     assert [each.id for each in without_source.counted()] == [each.id for each in with_source.counted()]
@@ -156,4 +156,4 @@ def test_a_stored_score_is_read_in_the_configured_scale(values, uses_percent, sc
 
     classified = catalog.classified(resolved=replace(RESOLVED, uses_percent=uses_percent))
 
-    assert classified.result_of(catalog.assets[KEY]).score == score
+    assert classified.assets[KEY].result.score == score

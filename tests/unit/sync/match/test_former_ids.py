@@ -27,9 +27,7 @@ def outcomes(assets, current):
         for attribute, value in values.items():
             if value:
                 catalog.add_value(key, RESOLVED.attributes[attribute].id, value, SYNC)
-    found = find_former_ids(
-        catalog.assets.values(), [check], frozenset([check.key]), RESOLVED, lambda each: each.status == "obsolete"
-    )
+    found = find_former_ids(catalog.assets.values(), [check], frozenset([check.key]), RESOLVED)
     return [
         "surplus" if key in found.surplus else {check.key: "kept", key: "gone", None: None}[found.keys.get(key)]
         for key in catalog.assets
@@ -45,7 +43,7 @@ def outcomes(assets, current):
         ([old(id_from="another hash")], ["kept"]),
         ([old("orders"), old()], [None, "surplus"]),
         ([old(), old("Orders")], ["surplus", "kept"]),
-        ([old(), old("Orders", status="obsolete")], ["kept", "surplus"]),
+        ([old(), old("Orders", status=RESOLVED.retired_status)], ["kept", "surplus"]),
         ([old(last_run=1772323200000), old("Orders", last_run=1772236800000)], ["kept", "surplus"]),
         ([old(name="B")], ["gone"]),
         ([old(name="B", line=None)], [None]),

@@ -3,7 +3,7 @@ import pytest
 from integration.model import Snapshot
 from integration.sync.match.selection import select, without_empty
 from integration.sync.scope import Scope
-from tests.unit.sync.catalog import CLOUD, check, config, dataset
+from tests.unit.sync.catalog import CLOUD, CORE, check, config, dataset
 
 MARKED = {"collibra_sync": True}
 DATASETS = (
@@ -14,9 +14,9 @@ DATASETS = (
 )
 
 
-def selected(capabilities=CLOUD, options=None, checks=(), **general):
+def selected(scope=CLOUD, checks=(), **general):
     snapshot = Snapshot(datasets=DATASETS, checks=checks, existing_keys=frozenset())
-    return select(snapshot, capabilities, config(soda={"general": general}), options or Scope())
+    return select(snapshot, scope, config(soda={"general": general}))
 
 
 def keys(selection):

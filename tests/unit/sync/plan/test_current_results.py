@@ -5,7 +5,7 @@ import pytest
 
 from integration.model import RowMetrics
 from integration.sync.scope import Scope
-from tests.unit.sync.catalog import CLOUD, NOW, Catalog, check
+from tests.unit.sync.catalog import CLOUD, CORE, NOW, Catalog, check
 
 RESULTS = {"Result", "Passing Fraction", "Data Quality Score", "Loaded Rows", "Rows Passed", "Rows Failed"}
 
@@ -67,14 +67,14 @@ def test_an_excluded_check_keeps_its_last_result_unless_that_is_a_stale_pass(sta
 
 
 @pytest.mark.parametrize(
-    ("capabilities", "first", "second", "passes"),
+    ("scope", "first", "second", "passes"),
     [(CORE, 1, 200, False), (CORE, 1, 1, True), (CORE, 2, 1, True), (CORE, -400, 1, True), (CLOUD, 1, 20, True)],
 )
-def test_a_backfill_does_not_replace_a_newer_result(capabilities, first, second, passes):
+def test_a_backfill_does_not_replace_a_newer_result(scope, first, second, passes):
     catalog = Catalog()
-    catalog.sync([ran("fail", days=first)], capabilities=capabilities)
+    catalog.sync([ran("fail", days=first)], scope=scope)
 
-    plan = catalog.sync([ran("pass", days=second)], capabilities=capabilities)
+    plan = catalog.sync([ran("pass", days=second)], scope=scope)
 
     assert shown(catalog)["Result"] is passes
     assert any("older than those in Collibra" in each.message for each in plan.warnings) is not passes
@@ -90,7 +90,7 @@ def test_a_backfill_removes_no_check_that_was_added_after_it():
 
 
 @pytest.mark.parametrize(
-    ("policy", "options", "actions"),
+    ("policy", "scope", "actions"),
     [
         ("keep", Scope(), []),
         ("retire", Scope(), ["retire"]),
@@ -98,16 +98,16 @@ def test_a_backfill_removes_no_check_that_was_added_after_it():
         ("delete", Scope(datasets=("orders",)), []),
     ],
 )
-def test_what_happens_to_the_asset_of_an_excluded_check(policy, options, actions):
+def test_what_happens_to_the_asset_of_an_excluded_check(policy, scope, actions):
     catalog = Catalog(removal={"on_excluded": policy})
     checks = [check("a"), check("b")]
     catalog.sync(checks)
     snapshot = catalog.inputs(checks).snapshot
 
-    plan = catalog.sync(checks[:1], snapshot=snapshot, scope=options)
+    plan = catalog.sync(checks[:1], snapshot=snapshot, scope=scope)
 
     assert [change.action for change in plan.changes] == actions
-    assert catalog.plan(checks[:1], snapshot=snapshot, scope=options).changes == ()
+    assert catalog.plan(checks[:1], snapshot=snapshot, scope=scope).changes == ()
 
 
 def test_a_backfill_does_not_rename_a_stale_asset():

@@ -4,7 +4,7 @@ import pytest
 
 from integration.model import RowMetrics
 from integration.sync.scope import Scope
-from tests.unit.sync.catalog import Catalog, check
+from tests.unit.sync.catalog import CORE, Catalog, check
 
 
 def test_planning_twice_gives_the_same_plan():

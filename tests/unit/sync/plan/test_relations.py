@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from integration.sync.plan.checks.relations import datasets_with_kept_links
-from tests.unit.sync.catalog import SYNC, Catalog, check
+from tests.unit.sync.catalog import RESOLVED, SYNC, Catalog, check
 
 
 @pytest.mark.parametrize(
@@ -19,5 +21,6 @@ def test_a_link_is_kept_unless_its_check_has_moved_to_another_dataset(name, deli
     catalog, checks = Catalog(), [check("a")]
     catalog.add_asset(checks[0].key, name=name)
     catalog.add_relation(checks[0].key, "complies to", "target", "orders", SYNC)
+    classified = catalog.classified(checks, resolved=replace(RESOLVED, delimiter=delimiter))
 
-    assert datasets_with_kept_links(checks, catalog.classified(checks), delimiter) == (set() if moved else {"orders"})
+    assert datasets_with_kept_links(checks, classified) == (set() if moved else {"orders"})
