@@ -7,7 +7,7 @@ import pytest
 from integration.commands.verdict.recommended import SUMMARY_TYPES
 from integration.sandbox import ids
 from testing.estate import Estate
-from tests.e2e.sync.helpers import script_asset
+from tests.e2e.sync.helpers import script_asset, sync_and_verify
 from tests.e2e.sync.test_narrowed_runs import checks_of, cost, publish
 
 TABLE = "dwh>shop>schema_0>table_00000"
@@ -26,16 +26,20 @@ def estate(tool, sandbox):
     return estate
 
 
-def grow(tool, estate):
-    for number in range(3, 22):
+def grow(tool, estate, datasets=22):
+    for number in range(len(tool.sandbox.soda.datasets), datasets):
         estate._add_dataset(number)
-    assert tool.sync().ok
+    assert tool.sync(allow_owner_changes=datasets).ok
 
 
-def add_check(soda, dataset, name, minutes_later=10):
-    soda.scan_time = datetime.now(UTC) + timedelta(minutes=minutes_later)
+def add_check(soda, dataset, name):
     found = next(each for each in soda.datasets.values() if each["name"] == dataset)
     return soda.add_check(found, name, column="column_15", tested=100, failed=1)
+
+
+def relate(collibra, name, asset):
+    (subject,) = [each for kind in (ids.TABLE, ids.COLUMN) for each in collibra.assets_of(kind) if each.name == name]
+    collibra.add_relation(ids.COMPLIES_TO, subject.id, asset, by=ids.SYNC_ACCOUNT)
 
 
 def has_read_everything(sandbox):
@@ -54,6 +58,34 @@ def test_new_results_and_a_new_check_cost_the_same_in_a_larger_catalog(tool, san
 
     small = run("table_00000")
     grow(tool, estate)
+    large = run("table_00001")
+
+    assert large == small
+    assert large[0] <= 120
+    assert large[1] <= 2000
+
+
+def test_recent_changes_with_a_check_created_a_minute_ago_cost_the_same_at_two_sizes(
+    tool, sandbox, soda, estate, fake_time
+):
+    def run(dataset):
+        fake_time.advance(days=2)
+        assert tool.sync().ok
+        soda.scan_time = fake_time.now() - timedelta(minutes=1)
+        for check in checks_of(soda, dataset):
+            soda.set_result(check, "fail", 1000, 7)
+        # The Collibra simulator dates its writes by the real clock, so this is just before the last of them.
+        created = datetime.now(UTC) - timedelta(minutes=1)
+        add_check(soda, dataset, f"New in {dataset}")["createdAt"] = created.isoformat()
+        result = tool.sync(since="10m")
+        assert (result.ok, result.counts["checks"], result.counts["checks_created"]) == (True, 11, 1)
+        measured = cost(sandbox)
+        tool.assert_in_sync()
+        return measured
+
+    small = run("table_00000")
+    # With 500 checks, a run that read them all would be far over the limit on rows.
+    grow(tool, estate, datasets=50)
     large = run("table_00001")
 
     assert large == small
@@ -93,16 +125,50 @@ def test_a_new_dataset_does_not_read_the_others(tool, sandbox, soda, estate):
     assert len(sandbox.collibra.assets_of(ids.RULE)) == 31
 
 
-@pytest.mark.parametrize("minutes_later", [-60, 2], ids=["older", "within the clock tolerance"])
-def test_a_check_that_may_have_an_asset_from_the_script_gets_no_second_one(tool, soda, collibra, minutes_later):
-    Estate(tool.sandbox, 20)
+@pytest.mark.parametrize(
+    ("name", "subject"),
+    [("SHOP-TABLE_00000 New", None), ("Another name", TABLE), ("Another name", f"{TABLE}>column_15(column)")],
+    ids=["by the dataset's name", "through its table", "through its column"],
+)
+def test_a_check_with_an_asset_from_the_script_gets_no_second_one(tool, sandbox, soda, collibra, name, subject):
+    Estate(sandbox, 30)
     assert tool.sync().ok
-    check = add_check(soda, "table_00000", "New", minutes_later)
-    asset = script_asset(collibra, "Another name", check["cloudUrl"])
+    asset = script_asset(collibra, name, add_check(soda, "table_00000", "New")["cloudUrl"])
+    if subject:
+        relate(collibra, subject, asset)
 
     assert tool.sync(datasets="table_00000").ok
 
     assert tool.asset("New").id == asset
+    assert not has_read_everything(sandbox)
+    tool.assert_in_sync()
+
+
+@pytest.mark.parametrize("name", ["New", "Another name"], ids=["the check's name", "another name"])
+def test_a_full_sync_leaves_one_active_asset_and_every_note_after_a_script_asset_slipped_through(
+    tool, sandbox, soda, collibra, name
+):
+    Estate(sandbox, 30)
+    note = collibra.add_attribute_type("Note")
+    assert tool.sync().ok
+    check = add_check(soda, "table_00000", "New")
+    missed = script_asset(collibra, name, check["cloudUrl"])
+    collibra.add_attribute(missed, note, "Written before")
+    comment = collibra.add_comment(missed, "Agreed with finance")
+
+    def assets():
+        return [each for each in tool.assets() if check["id"] in str(collibra.values(each.id, ids.URL))]
+
+    assert tool.sync(datasets="table_00000").ok
+    (created,) = [each.id for each in assets() if each.id != missed]
+    collibra.add_attribute(created, note, "Written since")
+
+    sync_and_verify(tool)
+
+    assert {each.id: each.status_id for each in assets()} == {created: ids.CANDIDATE, missed: ids.OBSOLETE}
+    assert [collibra.values(each, ids.RESULT) for each in (created, missed)] == [[True], []]
+    assert [collibra.values(each, note) for each in (created, missed)] == [["Written since"], ["Written before"]]
+    assert collibra.comments[comment].asset_id == missed
 
 
 def test_a_check_that_moves_updates_the_summaries_of_both_tables(tool, sandbox, soda, estate):
@@ -115,18 +181,18 @@ def test_a_check_that_moves_updates_the_summaries_of_both_tables(tool, sandbox, 
     tool.assert_in_sync()
 
 
-@pytest.mark.parametrize("is_adopted", [False, True])
+@pytest.mark.parametrize(("is_adopted", "on_removed"), [(False, "keep"), (False, None), (True, None)])
 def test_a_leftover_whose_check_has_an_asset_elsewhere_is_not_counted(
-    tool, sandbox, soda, collibra, estate, is_adopted
+    tool, sandbox, soda, collibra, estate, is_adopted, on_removed
 ):
-    # By default, the full sync would retire the leftover.
-    tool.set("removal.on_removed", "keep")
-    check = add_check(soda, "table_00001", "Elsewhere", 0)
+    """A narrowed run cannot find an adopted asset on another table, so it needs that asset's leftover to be retired."""
+    if on_removed:
+        tool.set("removal.on_removed", on_removed)
+    check = add_check(soda, "table_00001", "Elsewhere")
     if not is_adopted:
         assert tool.sync().ok
     leftover = script_asset(collibra, "Old", check["cloudUrl"])
-    table = next(each for each in collibra.assets_of(ids.TABLE) if each.name == TABLE)
-    collibra.add_relation(ids.COMPLIES_TO, table.id, leftover, by=ids.SYNC_ACCOUNT)
+    relate(collibra, TABLE, leftover)
     if is_adopted:
         script_asset(collibra, "Newer", check["cloudUrl"])
     assert tool.sync().ok
@@ -134,4 +200,4 @@ def test_a_leftover_whose_check_has_an_asset_elsewhere_is_not_counted(
     assert tool.sync(datasets="table_00000").ok
 
     assert sandbox.writes() == []
-    assert has_read_everything(sandbox) == is_adopted
+    assert not has_read_everything(sandbox)

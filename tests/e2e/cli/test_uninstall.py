@@ -105,6 +105,16 @@ def test_soda_cores_assets_of_every_scan_go_without_credentials(sandbox, tool, t
     assert names(tool) == ["A steward's", "Cloud fails", "Cloud passes", "Gone"]
 
 
+def test_a_stewards_url_on_one_asset_does_not_keep_a_scans_assets(sandbox, tool, tables):
+    checks = (item(f"Nightly {number}", identity=f"{number:08x}") for number in range(5))
+    assert publish_scan(scan(*checks, definitionName="nightly"), tool.config).ok
+    sandbox.collibra.add_attribute(tool.asset("Nightly 0").id, ids.URL, "https://wiki.shop.example/orders")
+
+    assert tool.command("--uninstall", "core", "--allow-removals", 6).code == 0
+
+    assert names(tool) == ["Cloud fails", "Cloud passes", "Gone"]
+
+
 def test_soda_cores_assets_cannot_be_told_apart_without_links(sandbox, tool, tables):
     tool.set("collibra.attribute_types.check_cloud_url_attribute", "")
 

@@ -66,9 +66,56 @@ def test_a_cycle_writes_a_new_failure_once_with_cached_types(watch, scan, tool):
     assert watch(5, "--full-every", "4m", before={2: scan}).code == 0
     assert tool.values("No gaps", RESULT) == [False]
     assert [run[:2] for run in watch.runs] == [(0, True), (60, False), (120, False), (180, False), (240, True)]
-    assert [len(watch.runs[each][2]) for each in (1, 3)] == [1, 1]
+    writes = [any(each.method != "GET" for each in requests) for _, _, requests in watch.runs]
+    assert writes == [True, False, True, False, False]
     reads_types = [any("assetTypes" in each.path for each in requests) for _, _, requests in watch.runs]
     assert reads_types == [True, False, False, False, True]
+
+
+def test_an_idle_cycle_is_one_request_once_the_overlap_has_passed(watch, scan):
+    watch(11, before={5: scan}, every="50s")
+
+    # The timestamps are first seen at 0 s and 250 s, so the runs at 150 s and 400 s are the last to read the checks.
+    assert [start for start, _, requests in watch.runs if len(requests) == 1] == [200, 450, 500]
+    reading = [start for start, _, requests in watch.runs if any("/checks" in each.path for each in requests)]
+    assert reading == [0, 50, 100, 150, 250, 300, 350, 400]
+
+
+@pytest.mark.parametrize("delay", [20, 60, 120])
+@pytest.mark.parametrize("late", ["result", "result and timestamp"])
+@pytest.mark.parametrize("full_every", ["1h", "200s"], ids=["between cycles", "at a full sync"])
+def test_a_result_that_soda_lists_within_the_overlap_arrives_in_the_next_cycle(
+    watch, soda, check, tool, full_every, late, delay
+):
+    busy, shown = soda.add_check(soda.add_dataset("busy"), "Runs all the time"), []
+    scanned, listed = 10, 10 + delay // 20
+    times = []
+
+    def step():
+        number = len(watch.runs)
+        times.append(clock.now())
+        if number == scanned and late == "result":
+            soda.datasets[check["datasets"][0]["id"]]["lastUpdated"] = f"{times[scanned]:%Y-%m-%dT%H:%M:%SZ}"
+        if number == listed:
+            shown.extend(tool.values("No gaps", RESULT))
+            soda.scan_time = times[scanned]
+            soda.set_result(check, "fail")
+        # Another dataset keeps moving Soda's latest timestamp forward.
+        soda.scan_time = clock.now()
+        soda.set_result(busy, "pass")
+
+    ran = watch(listed + 1, "--full-every", full_every, before=dict.fromkeys(range(listed + 1), step), every="20s")
+
+    assert (ran.code, watch.runs[-1][:2]) == (0, (200 + delay, False))
+    assert (shown, tool.values("No gaps", RESULT)) == ([True], [False])
+
+
+@pytest.mark.parametrize(("every", "is_raised"), [("3s", True), ("6s", False)])
+def test_an_interval_under_the_rate_limit_is_raised_with_a_warning(watch, every, is_raised):
+    ran = watch(25, every=every)
+
+    assert (ran.code, [start for start, _, _ in watch.runs]) == (0, list(range(0, 150, 6)))
+    assert ran.err.count("one cycle every 6 s, so --watch uses that interval") == is_raised
 
 
 def test_a_full_syncs_result_is_freed_before_the_next(watch):
@@ -132,14 +179,15 @@ def test_refused_credentials_are_tried_once_until_the_next_full_sync(watch, scan
     assert tool.values("No gaps", RESULT) == [False]
 
 
-@pytest.mark.parametrize(("status", "retries"), [(500, [True, True, True, False]), (400, [False] * 4)])
-def test_only_a_record_that_failed_with_a_server_error_is_tried_again(watch, soda, check, collibra, status, retries):
+@pytest.mark.parametrize(("status", "retries"), [(500, [True, True, True, False]), (400, [True, False, False, False])])
+def test_only_a_server_error_is_tried_again_after_the_overlap(watch, soda, check, collibra, status, retries):
     def refuse():
         soda.scan_time = clock.now()
         soda.add_check(soda.datasets[check["datasets"][0]["id"]], "New")
         collibra.refuse(lambda *request: "'New'" in repr(request), status=status)
 
-    watch(6, before={1: refuse})
+    # At this interval, the overlap ends with the second cycle that sees the new check.
+    watch(6, before={1: refuse}, every="3m")
     assert [any(each.service == "collibra" for each in run[2]) for run in watch.runs[1:]] == [True, *retries]
 
 

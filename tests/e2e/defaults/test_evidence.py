@@ -6,7 +6,7 @@ import pytest
 from integration.api import publish_scan
 from integration.sandbox import ids
 from tests.core_results import contract, item, scan
-from tests.e2e.sync.helpers import figures, sync_and_verify
+from tests.e2e.sync.helpers import figures, script_asset, sync_and_verify
 
 NO_FIGURES = (None,) * 5
 
@@ -108,6 +108,27 @@ def test_a_check_that_cannot_be_parsed_shows_no_pass(tool, soda, orders, status,
     check["attributes"] = "not a map"
     assert tool.sync().exit_code == 3
     assert (results(tool), tool.asset("A").status_id) == ({"A": shown}, ids.CANDIDATE)
+
+
+@pytest.mark.parametrize("flag", ["--dataset=orders", "--datasource=warehouse", "--since=10m"])
+@pytest.mark.parametrize("others", [0, 1], ids=["alone", "beside another"])
+@pytest.mark.parametrize("origin", ["created", "adopted"])
+def test_a_narrowed_run_clears_the_pass_of_a_check_that_cannot_be_parsed(
+    tool, soda, collibra, orders, fake_time, origin, others, flag
+):
+    soda.scan_time = fake_time.now()
+    check = soda.add_check(orders, "A")
+    if others:
+        soda.add_check(orders, "B")
+    if origin == "adopted":
+        script_asset(collibra, "SHOP-ORDERS A", check["cloudUrl"])
+    assert (tool.sync().ok, results(tool)["A"]) == (True, [True])
+    check["attributes"] = "not a map"
+
+    assert tool.command(flag).code == 3
+
+    assert results(tool) == {"A": [], **({"B": [True]} if others else {})}
+    assert tool.asset("A").status_id == ids.CANDIDATE
 
 
 @pytest.mark.parametrize(("evaluated", "delimiter"), [([], ">"), (["A"], ">"), ([], ".")])

@@ -8,7 +8,7 @@ from integration import builtin_ids
 from integration.api import publish_scan
 from integration.sandbox import ids
 from tests.core_results import item, scan
-from tests.e2e.sync.helpers import cases, one, script_asset, sync_and_verify, use_model
+from tests.e2e.sync.helpers import ORDERS, attribute_of, cases, one, script_asset, sync_and_verify, use_model
 from tests.support import warnings_of
 
 MARCH = [datetime(2026, 3, day, tzinfo=UTC).timestamp() * 1000 for day in (1, 2)]
@@ -63,7 +63,7 @@ def test_cloud_and_core_arrive_at_the_same_summary(tool, sandbox, soda, collibra
 
 
 @pytest.mark.parametrize("policy", ["delete", "retire"])
-def test_it_is_cleared_with_the_last_check_and_other_accounts_values_stay(
+def test_it_replaces_another_accounts_value_and_is_cleared_with_the_last_check(
     tool, soda, collibra, orders, summary, policy
 ):
     tool.set("removal.on_removed", policy)
@@ -72,14 +72,75 @@ def test_it_is_cleared_with_the_last_check_and_other_accounts_values_stay(
     collibra.add_attribute(collibra.assets_of(ids.TABLE)[0].id, ids.QUALITY_SCORE, 55)
     column = collibra.assets_of(ids.COLUMN)[0].id
     collibra.add_attribute(column, ids.QUALITY_SCORE, 70, by=ids.SYNC_ACCOUNT)
-    assert len(cases(sync_and_verify(tool), "another account")) == 1
-    assert summary() == (55, True, 0, 1, MARCH[0])
+    assert cases(sync_and_verify(tool), "another account") == []
+    assert summary() == (100, True, 0, 1, MARCH[0])
 
     soda.remove_dataset(orders)
     sync_and_verify(tool)
 
-    assert summary() == (55, None, None, None, None)
+    assert summary() == (None,) * 5
     assert collibra.values(column, ids.QUALITY_SCORE) == [70]
+
+
+@pytest.mark.parametrize("options", [{}, {"datasets": "orders"}], ids=["full", "narrowed"])
+def test_another_accounts_value_stays_on_a_table_without_checks(tool, soda, collibra, summary, options):
+    collibra.add_attribute(collibra.assets_of(ids.TABLE)[0].id, ids.QUALITY_SCORE, 55)
+
+    sync_and_verify(tool, **options)
+
+    assert summary() == (55, None, None, None, None)
+
+
+@pytest.mark.parametrize(
+    "flags", [(), ("--uninstall", "--allow-removals", 1), ("--expire-stale",)], ids=["sync", "uninstall", "expiry"]
+)
+def test_every_run_counts_a_core_check_on_a_column_without_a_relation_to_its_table(
+    tool, soda, collibra, orders, summary, flags
+):
+    for relation in list(collibra.store.relations_by_type[ids.COLUMN_PART_OF_TABLE].values()):
+        collibra.remove_relation(relation.id)
+    soda.remove_dataset(orders)
+    soda.add_check(soda.add_dataset("other"), "cloud")
+    assert tool.sync().ok
+    on_table = item("on the table", identity="00000002", column=None, outcome="pass")
+    assert publish_scan(scan(item("on a column", column="id"), on_table), tool.config).ok
+    assert (tool.related("on a column"), summary()[1:4]) == ([f"{ORDERS}>id(column)"], (False, 1, 2))
+
+    assert tool.command(*flags).code == 0
+
+    assert summary()[1:4] == (False, 1, 2)
+
+
+@pytest.mark.parametrize("options", [{}, {"datasets": "orders"}], ids=["full", "narrowed"])
+def test_a_summary_is_updated_after_the_account_that_wrote_it_has_uninstalled(
+    tool, soda, collibra, orders, summary, options
+):
+    check = soda.add_check(orders, "cloud")
+    assert tool.sync().ok
+    own, collibra.account = collibra.account, collibra.add_user("pipeline@shop.example")
+    assert publish_scan(scan(item()), tool.config).ok
+    assert summary()[1:4] == (False, 1, 2)
+    assert tool.command("--uninstall", "core", "--allow-removals", 1).code == 0
+    assert summary()[1:4] == (True, 0, 1)
+    collibra.account = own
+    soda.set_result(check, "fail")
+
+    sync_and_verify(tool, **options)
+
+    assert summary()[:4] == (0, False, 1, 1)
+
+
+def test_the_one_active_asset_of_a_check_counts_whichever_account_wrote_it(tool, soda, collibra, orders, summary):
+    soda.add_check(orders, "cloud")
+    url = "https://cloud.soda.io/o/another/checks/1"
+    other = script_asset(collibra, "theirs", url, by=collibra.add_user("another-sync@shop.example"))
+    collibra.change_attribute(attribute_of(collibra.asset(other), ids.RESULT).id, False)
+    collibra.add_relation(ids.COMPLIES_TO, collibra.assets_of(ids.COLUMN)[0].id, other)
+
+    sync_and_verify(tool, datasets="orders")
+
+    assert summary()[1:4] == (False, 1, 2)
+    assert summaries_of_alternate_runs(tool, summary) == {(False, 1, 3)}
 
 
 def test_a_held_removal_still_counts(tool, soda, orders, summary):
@@ -134,6 +195,26 @@ def test_a_running_check_that_a_steward_marked_obsolete_counts_for_every_source(
 
     assert summary()[2:4] == (2, 2)
     tool.assert_in_sync()
+
+
+def test_a_narrowed_run_counts_no_copy_of_an_asset_whose_link_has_lost_its_organisation(
+    tool, soda, collibra, orders, summary, customers
+):
+    tool.set("removal.on_removed", "keep")
+    soda.add_check(customers[0], "elsewhere")
+    check = soda.add_check(orders, "deleted")
+    assert tool.sync().ok
+    copy = script_asset(collibra, "A steward's copy", check["cloudUrl"], by=ids.STEWARD)
+    collibra.add_relation(ids.COMPLIES_TO, collibra.assets_of(ids.COLUMN)[0].id, copy)
+    orders["cloudUrl"] = orders["cloudUrl"].replace(f"/o/{soda.organisation}", "")
+    assert tool.sync().ok
+    soda.remove_check(check)
+    soda.add_check(orders, "new")
+    assert (tool.sync().ok, summary()[3]) == (True, 2)
+
+    assert tool.sync(datasets="orders").ok
+
+    assert summary()[3] == 2
 
 
 SCALE = "collibra.general.passing_fraction_scale"

@@ -57,20 +57,35 @@ def test_what_runs_next(runs, kind, at):
 @pytest.mark.parametrize(
     ("runs", "since", "skipped"),
     [
-        ([run()], -120, ""),
-        ([run(a=-900, b=-500)], -620, "ab"),
-        ([run(a=-500), run(b=30)], -90, "ab"),
-        ([run(a=-500), run(FAILED, b=30)], -620, "a"),
-        ([run(a=-500), run()], -560, "a"),
-        ([run(a=-500), *[run()] * 9], -499, "a"),
-        ([run(a=-500), run(b=10**6)], -560, "ab"),
-        ([run(a=-500), run(b=10**6, c=-300)], -420, "abc"),
-        ([run(seconds=20, a=-500, b=10)], -620, "a"),
+        # The window starts an overlap and a second before Soda's latest timestamp, and does not shrink.
+        ([run()], -121, ""),
+        ([run(a=-900, b=-500)], -621, "ab"),
+        ([run(a=-500), *[run()] * 9], -621, "a"),
+        ([run(a=-500), run(FAILED, b=30)], -621, "a"),
+        # A dataset is read until a run has started a whole overlap after the end of the run that first listed it.
+        ([run(a=-500), run(b=30)], -91, "a"),
+        ([run(a=-500), *[run(b=30)] * 2], -91, "a"),
+        ([run(a=-500), *[run(b=30)] * 3], -91, "ab"),
+        ([run(a=-500), run(seconds=1, b=30), *[run(b=30)] * 2], -91, "a"),
+        ([run(a=-500), *[run(b=30)] * 2, run(FAILED, b=30)], -91, "a"),
+        ([run(a=-500), *[run(b=30)] * 3, run(b=200)], 79, "a"),
+        # The window still covers such a dataset after Soda's latest timestamp has moved on.
+        ([run(a=-500), run(b=-400, c=30)], -401, "a"),
+        # A full sync skips the wait only for a timestamp that is over two overlaps old.
+        ([run(a=-241, b=-240)], -361, "a"),
+        ([run(seconds=20, a=-500, b=10)], -621, "a"),
+        # A timestamp in the future does not move the window.
+        ([run(a=-500), run(b=10**6)], -621, "a"),
+        ([run(a=-500), run(b=10**6, c=-300)], -421, "a"),
+        ([run(a=-500), *[run(b=10**6)] * 3], -621, "ab"),
+        # A dataset with a transient failure is tried three more times, and waits for the overlap as any other does.
         ([run(unfinished="a", a=-900, b=-500)], -901, "b"),
-        ([run(unfinished="a", a=-900, b=-500), run(a=-900)], -560, "ab"),
+        ([run(unfinished="a", a=-900, b=-500), run(a=-900)], -901, "b"),
+        ([run(unfinished="a", a=-900, b=-500), *[run(a=-900)] * 2], -621, "ab"),
         ([run(unfinished="a", a=-900, b=-500)] * 3, -901, "b"),
-        ([run(unfinished="a", a=-900, b=-500)] * 4, -499, "ab"),
-        ([run(a=-500), *[run()] * 59, run(b=-600)], -499, "b"),
+        ([run(unfinished="a", a=-900, b=-500)] * 4, -621, "ab"),
+        # A full sync forgets the datasets that Soda no longer lists.
+        ([run(a=-500), *[run()] * 59, run(b=-600)], -621, "b"),
     ],
 )
 def test_the_window(runs, since, skipped):
