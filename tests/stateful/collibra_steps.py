@@ -58,6 +58,14 @@ class CollibraSteps:
             for column in COLUMNS:
                 world.collibra.change_asset(world.columns[table, column], name=f"{SCHEMA}{name}>{column}(column)")
 
+    @rule(table=tables, column=one_of(*COLUMNS))
+    def detach_column(self, table, column):
+        """Without its "is part of" relation, only the column's full name tells which table it is in."""
+        collibra = self.world.collibra
+        for relation in list(collibra.asset(self.world.columns[table, column]).relations.values()):
+            if relation.type_id == ids.COLUMN_PART_OF_TABLE:
+                collibra.remove_relation(relation.id)
+
     @rule(table=tables, owner=people)
     def replace_owner(self, table, owner):
         collibra, table_id = self.world.collibra, self.world.tables[table]
@@ -80,9 +88,12 @@ class CollibraSteps:
         values |= {ids.LOADED_ROWS: 100, ids.ROWS_PASSED: 90, ids.ROWS_FAILED: 10}
         if has_link:
             values[ids.URL] = f'<a href="{found["cloudUrl"]}">{found["cloudUrl"]}</a>'
-        asset = self._add_asset(f"{author}'s asset of {check}", check if has_link else None, by, values, found["name"])
-        if (table := found["datasets"][0]["name"]) in TABLES:
-            self._link(asset, table, found.get("column"), by)
+        dataset = found["datasets"][0]["name"]
+        # The script puts the dataset's name into the full name, but a steward may choose any.
+        label = f"script's asset of {check} in {dataset}" if author == "script" else f"steward's asset of {check}"
+        asset = self._add_asset(label, check if has_link else None, by, values, found["name"])
+        if dataset in TABLES:
+            self._link(asset, dataset, found.get("column"), by)
 
     def _unique_text(self):
         return f"steward-{next(self.world.numbers)}-text"

@@ -238,6 +238,8 @@ def _tables_to_summarise(run):
         for row in rows:
             if asset := state.assets.get(row["asset_id"]):
                 tables |= state.tables_of(asset)
+    if run.kind in ("narrowed", "core"):
+        tables -= run.after.tables_in_doubt(run.datasets if run.kind == "narrowed" else ())
     return set(TABLES) if run.kind == "full" else tables - {None}
 
 

@@ -1,12 +1,13 @@
 """How a history starts and ends, the steps that run the tool, and what several runs must agree on."""
 
 import sys
+from contextlib import nullcontext
 from datetime import timedelta
 
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 from hypothesis.strategies import booleans
 
-from tests.stateful.choices import datasets, one_of
+from tests.stateful.choices import columns, datasets, one_of, results, tables
 from tests.stateful.collibra_steps import CollibraSteps
 from tests.stateful.config_steps import CHECK_TYPES, REMOVAL_MODES, ConfigSteps
 from tests.stateful.in_process import CLOCK
@@ -81,9 +82,19 @@ class SyncMachine(SodaSteps, CollibraSteps, ConfigSteps, RuleBasedStateMachine):
             assert_full_run_agrees(narrowed, run(self.world, "full", dry_run=True))
 
     @precondition(lambda self: self.world.core_checks)
-    @rule(preview=booleans(), prune=booleans())
-    def publish(self, preview, prune):
-        self._run("core", preview, prune=prune)
+    @rule(preview=booleans(), prune=booleans(), as_pipeline=booleans())
+    def publish(self, preview, prune, as_pipeline):
+        with self.world.as_pipeline() if as_pipeline else nullcontext():
+            self._run("core", preview, prune=prune)
+
+    @precondition(lambda self: self.world.setting("table_summary"))
+    @rule(table=tables, column=columns, core=one_of("pass", "fail at 95%"), cloud=results)
+    def share_a_table(self, table, column, core, cloud):
+        """Two sources with their own accounts write one summary. Random steps seldom arrive at this order."""
+        self.scan_with_core(table, "C", column, core)
+        self.publish(preview=False, prune=False, as_pipeline=True)
+        self.add_check(table, "C", column, cloud, {})
+        self.sync_one_dataset(table, preview=False)
 
     @rule(preview=booleans())
     def expire(self, preview):
@@ -98,7 +109,9 @@ class SyncMachine(SodaSteps, CollibraSteps, ConfigSteps, RuleBasedStateMachine):
         if all(each.is_clean for each in first):
             for kind in others:
                 assert_writes_nothing(self._run(kind))
-            assert_writes_nothing(self._run("narrowed", datasets=(dataset,)))
+            # A narrowed run gives a check a second asset if it cannot find the adopted one.
+            if not first[-1].after.may_slip_through(dataset):
+                assert_writes_nothing(self._run("narrowed", datasets=(dataset,)))
             assert_writes_nothing(self._run("full"))
 
     def _run(self, kind, preview=False, **options):
@@ -139,14 +152,22 @@ def assert_full_run_agrees(narrowed, full):
         changes = [change for change in changes if not _only_removes(change)]
         updates = [update for update in updates if update["attributes"]]
     assert changes == [], narrowed
-    # If the full run changes no check's asset, both have seen the same checks on the narrowed run's tables.
-    if all(change["action"] == "summarise" for change in report["changes"]):
-        tables = {narrowed.after.table_named.get(row["dataset"].rpartition(".")[2]) for row in rows}
-        own_tables = {narrowed.world.tables[each] for each in tables if each}
-        assert [change for change in report["changes"] if change["asset_id"] in own_tables] == [], narrowed
+    assert_same_summaries(narrowed, full)
     if not any(change["action"] == "summarise" for change in report["changes"]):
         own_datasets = {row["dataset_id"] for row in rows}
         assert [each for each in updates if each["dataset_id"] in own_datasets] == [], narrowed
+
+
+def assert_same_summaries(narrowed, full):
+    """A full run changes the summary of a narrowed run's table only if it also changes an asset on that table."""
+    state, changes = narrowed.after, full.report["changes"]
+    tables = {state.table_named.get(row["dataset"].rpartition(".")[2]) for row in narrowed.report["checks"]} - {None}
+    tables -= state.tables_in_doubt(narrowed.datasets)
+    for change in changes:
+        if asset := state.assets.get(change["asset_id"]):
+            tables -= state.tables_of(asset)
+    table_ids = {narrowed.world.tables[each] for each in tables}
+    assert [change for change in changes if change["asset_id"] in table_ids] == [], narrowed
 
 
 def _only_removes(change):

@@ -95,12 +95,34 @@ class State:
 
     def counted_assets(self):
         """One asset for each check, unless it is retired."""
+        chosen = (max(candidates, key=self._preference) for candidates in self._assets_by_check())
+        return [asset for asset in chosen if not self.is_retired(asset)]
+
+    def may_slip_through(self, dataset):
+        """Whether a check of the dataset uses an asset that has neither a derived id, its name nor its table."""
+        chosen = (max(candidates, key=self._preference) for candidates in self._assets_by_check())
+        return any(
+            not (asset.is_derived or dataset in asset.name or self.table_named.get(dataset) in self.tables_of(asset))
+            for asset in chosen
+            if self.dataset_of.get(asset.check) == dataset
+        )
+
+    def tables_in_doubt(self, datasets):
+        """The tables on which a run for these datasets may count a leftover, because it misses the adopted asset."""
+        tables = set()
+        for candidates in self._assets_by_check():
+            chosen = max(candidates, key=self._preference)
+            if not chosen.is_derived and self.dataset_of.get(chosen.check) not in datasets:
+                active = (each for each in candidates if not self.is_retired(each))
+                tables |= {table for each in active for table in self.tables_of(each)} - self.tables_of(chosen)
+        return tables
+
+    def _assets_by_check(self):
         by_check = defaultdict(list)
         for asset in self.assets.values():
             if asset.check or asset.is_derived:
                 by_check[asset.check or asset.label].append(asset)
-        chosen = (max(candidates, key=self._preference) for candidates in by_check.values())
-        return [asset for asset in chosen if not self.is_retired(asset)]
+        return by_check.values()
 
     def _preference(self, asset):
         return asset.is_derived, asset.status != ids.OBSOLETE, self.is_written_by_sync(asset), asset.created_on

@@ -1,5 +1,6 @@
 """A sandbox with three datasets and two tables. It is small, so that random steps often affect the same things."""
 
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -77,6 +78,7 @@ class World:
             collibra.add_attribute_type(name, "Numeric", is_integer=True, id=type_id, assigned_to=[ids.TABLE])
         self.mentions = collibra.add_relation_type("mentions", ids.PARENT_OF_RULES, ids.TABLE)
         self.business_rule = collibra.add_asset("Straße", ids.BUSINESS_RULE, ids.SALES_DOMAIN)
+        self._pipeline_account = collibra.add_user("pipeline@shop.example")
         self.people = {email: collibra.add_user(email) for email in PEOPLE}
         # Both are by the table's first name, which stays its label after a rename.
         self.tables = {name: collibra.add_table(SCHEMA + name) for name in TABLES}
@@ -111,6 +113,15 @@ class World:
     @property
     def check_type(self):
         return self.setting("collibra.asset_types.soda_check_asset_type")
+
+    @contextmanager
+    def as_pipeline(self):
+        """Runs within this block use a second account, which the config never lists."""
+        own, self.collibra.account = self.collibra.account, self._pipeline_account
+        try:
+            yield
+        finally:
+            self.collibra.account = own
 
     def add_check(self, dataset, name, column, result, attributes=None):
         status, tested, failed = RESULTS[result]
