@@ -8,7 +8,7 @@ from integration.collibra.model import CurrentState
 from integration.collibra.names import KnownTables, TablesByName
 from integration.collibra.read.assets import CheckAssetReader
 from integration.config import Config
-from integration.model import Source
+from integration.model import Snapshot, Source
 from integration.sync.execute import Planned, Services, execute, phase
 from integration.sync.gather import confirm_removals, match_datasets
 from integration.sync.inputs import Inputs
@@ -85,7 +85,7 @@ def read_and_classify(source: Source, services: Services, config: Config, scope:
         known_tables = Once(lambda: read_inputs().known_tables())
         if scope.reads_whole_catalog or is_most_of_catalog(reader, list(selection().all_checks())):
             return reader, read_whole_catalog(reader, known_tables)
-        return reader, read_some_tables(reader, _wanted_assets(source, selection(), config, scope), known_tables)
+        return reader, read_some_tables(reader, _wanted_assets(source.read(), selection(), config, scope), known_tables)
 
     inputs, check_assets = collibra.tasks.together(read_inputs, read_check_assets)
     reader, state = check_assets
@@ -110,15 +110,20 @@ def read_without_source(collibra: CollibraClient, config: Config) -> tuple[Catal
     return catalog, Plan(warnings=(*config_warnings(resolved, config), *reader.warnings), names=resolved.names)
 
 
-def _wanted_assets(source: Source, selection: Selection, config: Config, scope: Scope) -> WantedAssets:
-    snapshot, checks = source.read(), list(selection.all_checks())
+def _wanted_assets(snapshot: Snapshot, selection: Selection, config: Config, scope: Scope) -> WantedAssets:
+    checks = list(selection.all_checks())
     # A scan's datasets that the config excludes may have assets to retire.
     datasets = selection.with_checks() if scope.is_narrowed else snapshot.datasets
     starts = {dataset.qualified_name.strip() + config.collibra.general.naming_delimiter for dataset in datasets}
     # A scan with errors may have left out whole tables, whose assets then lose their passes.
     starts.update(".".join((each[1], *each[3:])) for each in snapshot.unfinished_scopes)
-    cloud_scopes = source.scopes() if scope.is_cloud else ()
-    return WantedAssets(checks=checks, ids=snapshot.unreadable_keys, name_starts=starts, cloud_scopes=cloud_scopes)
+    return WantedAssets(
+        checks=checks,
+        ids=snapshot.unreadable_keys,
+        name_starts=starts,
+        other_datasets={reject.dataset for reject in snapshot.rejects if reject.dataset},
+        may_be_from_script=scope.is_cloud,
+    )
 
 
 def _final_selection(inputs: Inputs, catalog: Catalog, config: Config) -> Selection:

@@ -67,6 +67,9 @@ class CheckKeys:
             for asset, links in linked
             if asset.domain in resolved.domains or not derived_prefix(asset.id)
         }
+        self._linked_by_derived = {
+            (link.host_scope, link.check_id) for asset, links in linked if derived_prefix(asset.id) for link in links
+        }
         # The organisation of each check that any link names one for, which groups its assets in any kind of run.
         self._organisations = {
             (link.host_scope, link.check_id): link.scope
@@ -95,6 +98,11 @@ class CheckKeys:
             *(derived_prefix(asset.id) for asset, _ in linked),
             *map(scope_prefix, self._linked_scopes),
         }
+
+    def has_derived_twin(self, asset: ExistingAsset) -> bool:
+        """Whether an asset of this tool links to the same check, with or without the organisation."""
+        links = self._links.get(asset.id, ())
+        return any((link.host_scope, link.check_id) in self._linked_by_derived for link in links)
 
     def is_core(self, asset: ExistingAsset) -> bool:
         prefix = derived_prefix(asset.id)

@@ -144,7 +144,7 @@ class _Classifier:
             check_key=key,
             is_retired=is_retired,
             result=result,
-            counts=is_chosen and not is_retired,
+            counts=is_chosen and not is_retired and (is_synced or not self._keys.has_derived_twin(asset)),
             is_synced=is_synced,
             is_surplus=asset.id in self._keys.former.surplus,
             is_core=self._keys.is_core(asset),

@@ -9,7 +9,7 @@ from integration.collibra.read.assets import CheckAssetReader, NameMatch
 from integration.collibra.read.columns import read_possible_columns
 from integration.collibra.read.sweep import is_always_targeted
 from integration.collibra.read.tables import read_summaries_of
-from integration.identity import IdScope, asset_id, derived_prefix
+from integration.identity import asset_id, derived_prefix
 from integration.model import Check
 
 # Listing this many assets with their contents costs less than the requests for one check.
@@ -22,8 +22,9 @@ class WantedAssets:
     # The ids of further assets, and the starts of the full names that the sync gives its assets.
     ids: Collection[str]
     name_starts: Collection[str]
-    # The organisations whose checks may have assets from Soda's script.
-    cloud_scopes: Collection[IdScope]
+    # The datasets of the checks that could not be read.
+    other_datasets: Collection[str]
+    may_be_from_script: bool
 
 
 def is_most_of_catalog(reader: CheckAssetReader, checks: Collection[Check]) -> bool:
@@ -67,22 +68,26 @@ def _read_wanted(
     own = dict(reader.assets)
 
     missing = [check for check in wanted.checks if check.key not in own]
-    if wanted.cloud_scopes:
+    if wanted.may_be_from_script:
         # The full name that Soda's script gives an asset contains its dataset's name.
-        linked = _read_script_assets(reader, (check.dataset.name for check in missing), "ANYWHERE")
+        names = [*wanted.other_datasets, *(check.dataset.name for check in missing)]
+        linked = _read_script_assets(reader, names, "ANYWHERE")
         missing = [check for check in missing if not linked.get(check.id)]
         # Beside a retired asset there may be a renamed one, whose display name is still that of its check.
         linked = _read_script_assets(reader, (check.name for check in missing if check.id in linked), "EXACT")
         missing = [check for check in missing if not linked.get(check.id)]
     # An asset with another id and another name can only be found from its table or column.
-    if subjects := {check.key for check in missing if wanted.cloud_scopes or check.spelling}:
+    if subjects := {check.key for check in missing if wanted.may_be_from_script or check.spelling}:
         reader.read_related({each for key in subjects for each in known_tables().subjects_by_check.get(key, ())})
 
     check_ids = {check.id for check in wanted.checks}
     return [
         asset
         for asset in reader.assets.values()
-        if asset.id in own or any(link.check_id in check_ids for link in reader.links_of(asset))
+        if asset.id in own
+        or any(
+            link.check_id in check_ids or asset_id(link.scope, link.check_id) in ids for link in reader.links_of(asset)
+        )
     ]
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from integration.api import SyncResult
 from integration.model import Check, Dataset, RowMetrics
 from integration.sync.plan.changes import Plan, PlannedCheck
 from integration.sync.result import RunResult
@@ -13,7 +14,7 @@ def page_of(url="", **fields):
     dataset = Dataset(id="id", name="orders", qualified_name="orders", path=())
     check = Check(key="key", id="id", name="loaded", dataset=dataset, status="pass", url=url, **fields)
     row = PlannedCheck(check=check, asset_id="key", adopted=False, subject=None, unlinked=())
-    return render(RunResult(collibra_url=url, plan=Plan(checks=(row,)))).decode()
+    return SyncResult(RunResult(collibra_url=url, plan=Plan(checks=(row,)))).to_html()
 
 
 @pytest.mark.parametrize(
@@ -35,7 +36,7 @@ def test_only_web_addresses_become_links(url, links):
 
 
 def test_owners_that_soda_refused_need_no_invitation():
-    html = render(RunResult(ownership_failures=1)).decode()
+    html = SyncResult(RunResult(ownership_failures=1)).to_html()
 
     assert "Ownership sync failures: 1." in html
     assert "invite" not in html
@@ -48,7 +49,7 @@ def test_the_headline_is_amber_when_over_a_fifth_of_the_checks_are_stale(stale, 
     row = PlannedCheck(check=check, asset_id="key", adopted=False, subject="orders", unlinked=())
     rows = tuple(replace(row, asset_id=str(number), is_stale=number < stale) for number in range(10))
 
-    html = render(RunResult(plan=Plan(checks=rows))).decode()
+    html = SyncResult(RunResult(plan=Plan(checks=rows))).to_html()
 
     assert f'id="verdict" class="{tone}"' in html
     assert (f"Of 10 checks, {stale} are stale." in html) == (tone == "warn")
