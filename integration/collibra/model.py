@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
+from msgspec import Struct
+
 from integration.builtin_ids import BuiltinId
 from integration.collibra.values import AttributeType
 from integration.identity import derived_prefix
@@ -23,8 +25,8 @@ class RelationUse(NamedTuple):
         return RelationUse(self.type, "source" if self.own_end == "target" else "target")
 
 
-# A large run creates millions of values and relations, and a named tuple is built much faster than a dataclass.
-class StoredValue(NamedTuple):
+# These three are the rows of the longest listings. A large run builds millions, which takes far less time for structs.
+class StoredValue(Struct, frozen=True, order=True, gc=False):
     id: str
     asset: str
     type: str
@@ -36,7 +38,7 @@ class StoredValue(NamedTuple):
     creator: str = ""
 
 
-class StoredRelation(NamedTuple):
+class StoredRelation(Struct, frozen=True, order=True, gc=False):
     """A relation, seen from one of its two assets."""
 
     id: str
@@ -52,8 +54,7 @@ class StoredRelation(NamedTuple):
         return RelationUse(self.type, self.own_end)
 
 
-@dataclass(frozen=True, slots=True)
-class CatalogAsset:
+class CatalogAsset(Struct, frozen=True, gc=False):
     """A table, column or other asset that a check can be linked to."""
 
     id: str

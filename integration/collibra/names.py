@@ -23,6 +23,7 @@ _FIELD = re.compile(rf"({_IDENTIFIER})(?:\[\d*\])*")
 _FIELD_PATH = re.compile(rf"{_FIELD.pattern}(?:[.:]{_FIELD.pattern})*")
 
 
+@lru_cache(maxsize=_CACHED_SEGMENTS)
 def split_name(name: str, delimiter: str) -> Path:
     """The segments, without the spaces and quotes around them."""
     return tuple(map(_plain, name.split(delimiter.strip())))

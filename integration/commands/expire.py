@@ -13,6 +13,7 @@ from integration.collibra.resolve.config import ResolvedConfig
 from integration.config import Config
 from integration.errors import ConfigError
 from integration.sync.execute import Planned, Services, execute
+from integration.sync.gather import confirm_statuses
 from integration.sync.match.classify import Catalog, CheckAsset
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.diff import diff
@@ -40,7 +41,7 @@ def expire_results(config: Config, scope: Scope, cancel: CancelToken, progress: 
 def _plan(collibra: CollibraClient, config: Config, scope: Scope) -> Planned:
     catalog, findings = read_without_source(collibra, config)
     _require_settings(catalog.resolved, config)
-    plan = plan_dropped_core_checks(catalog, config, scope.allow_removals)
+    plan = confirm_statuses(plan_dropped_core_checks(catalog, config, scope.allow_removals), collibra)
     plan += _plan_expiry(expirable_assets(plan, catalog), catalog)
     plan += plan_summaries(plan, catalog) + findings
     return Planned(plan, _with_tables(catalog, plan, collibra, config.collibra.general.naming_delimiter))

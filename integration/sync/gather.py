@@ -10,6 +10,7 @@ from integration.collibra.names import TablesByName
 from integration.collibra.read.attachments import read_full_contents, read_type_details
 from integration.collibra.read.catalog import read_full_names, read_tables_named, search_tables
 from integration.collibra.read.columns import match_columns
+from integration.collibra.read.metamodel import read_statuses
 from integration.collibra.read.named_assets import match_named_assets
 from integration.collibra.resolve.attribute_relations import AttributeRelation
 from integration.collibra.resolve.config import ResolvedConfig
@@ -28,10 +29,12 @@ from integration.sync.match.tables import mapped_tables, match_tables, with_shar
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.checks.named_relations import names_to_match
 from integration.sync.plan.copies import RemovalEvidence, has_copyable
+from integration.sync.plan.removals import without_unknown_statuses
 from integration.sync.read.results import WriteBackInputs
 from integration.sync.read.write_back import read_write_back
 from integration.sync.resolve import config_warnings
 from integration.sync.scope import Scope
+from integration.util.optional_reads import read_optional
 
 
 def match_datasets(
@@ -112,6 +115,14 @@ def confirm_removals(
         plan = replace(plan, changes=tuple(confirmed))
     evidence = read_additions(plan_successions(plan, inputs.matches.table_of, catalog), catalog, collibra)
     return plan, replace(evidence, failure=failure or evidence.failure)
+
+
+def confirm_statuses(plan: Plan, collibra: CollibraClient) -> Plan:
+    """Names the statuses that the plan sets, and does without any that the tenant lacks."""
+    if not any(each.name == "statusId" for change in (*plan.changes, *plan.held_changes) for each in change.fields):
+        return plan
+    statuses: dict[str, str] = read_optional(lambda: read_statuses(collibra), {})
+    return without_unknown_statuses(plan, statuses) + Plan(names=statuses) if statuses else plan
 
 
 def read_additions(successions: Mapping[str, Succession], catalog: Catalog, client: CollibraClient) -> RemovalEvidence:

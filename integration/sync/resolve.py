@@ -35,8 +35,10 @@ _PART_NAMES = {
 
 
 def resolve(collibra: CollibraClient, config: Config) -> ResolvedConfig:
+    # Few runs change a status, so the built-in ones are confirmed only by those that do.
+    with_statuses = any(map(config.is_chosen, ("removal.retired_status_id", "removal.active_status_id")))
     resolved = collibra.resolved_configs.get(
-        None, lambda: resolve_config(config, read_configured_metamodel(collibra, config))
+        None, lambda: resolve_config(config, read_configured_metamodel(collibra, config, with_statuses))
     )
     require_types(resolved, config)
     return resolved

@@ -10,7 +10,7 @@ from integration.collibra.read.assets import CheckAssetReader
 from integration.config import Config
 from integration.model import Snapshot, Source
 from integration.sync.execute import Planned, Services, execute, phase
-from integration.sync.gather import confirm_removals, match_datasets
+from integration.sync.gather import confirm_removals, confirm_statuses, match_datasets
 from integration.sync.inputs import Inputs
 from integration.sync.match.check_keys import KnownChecks
 from integration.sync.match.classify import Catalog, classify
@@ -64,7 +64,7 @@ def plan_sync(source: Source, services: Services, config: Config, scope: Scope) 
         plan = guard(add_copies(plan, evidence, catalog), evidence, inputs, catalog, config.removal)
         if scope.covers_source:
             plan += plan_dropped_core_checks(catalog, config, scope.allow_removals)
-        plan += plan_expiry(plan, inputs, catalog)
+        plan = confirm_statuses(plan + plan_expiry(plan, inputs, catalog), services.collibra)
 
         summaries = plan_summaries(plan, catalog, None if scope.covers_source else inputs.table_ids())
         plan += summaries + plan_write_back(inputs, state_after(catalog, summaries.changes), config)

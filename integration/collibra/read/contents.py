@@ -77,8 +77,8 @@ def stream_relations(
 
     def read(own_end: RelationEnd, query: Json) -> None:
         def keep(rows: list[RelationRow]) -> None:
-            relations = [stored_relation(row, own_end) for row in rows]
-            take([each for each in relations if each.asset in assets and (each.type, own_end) in uses])
+            wanted = (row for row in rows if getattr(row, own_end).id in assets and (row.type.id, own_end) in uses)
+            take([stored_relation(row, own_end) for row in wanted])
 
         read_matching_pages(
             client, "/relations", query, [{f"{own_end}Id": asset} for asset in assets], keep, RelationRow

@@ -24,12 +24,13 @@ from integration.errors import ClientError
 from integration.util.json_values import Json, as_map, as_text
 
 
-def read_configured_metamodel(client: CollibraClient, config: Config) -> Metamodel:
+def read_configured_metamodel(client: CollibraClient, config: Config, with_statuses: bool = True) -> Metamodel:
     """Roles are listed only if the run needs them, because an account may be forbidden to."""
     collibra = config.collibra
     domains = [*domain_keys(config).values(), collibra.domains.data_quality_dimensions_domain]
     domains += [entry.domain for entry in config.check_relations]
     unneeded = [] if collibra.responsibilities.owner_role_id else ["/roles"]
+    unneeded += [] if with_statuses else ["/statuses"]
     model = read_metamodel(client, collibra.asset_types.soda_check_asset_type, domains, unneeded)
     return _with_configured_assignments(client, config, model)
 
@@ -90,6 +91,11 @@ def read_metamodel(
         own = read_own_assignments(client, check_type)
     assignments = own_or_inherited(client, model, check_type, own)
     return replace(model, assignments={check_type: assignments})
+
+
+def read_statuses(client: CollibraClient) -> dict[str, str]:
+    """The names by id. There are none if the account may not list them."""
+    return names_by_id(_unless_forbidden(lambda: list(client.rows("/statuses"))))
 
 
 def read_global_assignment(client: CollibraClient, model: Metamodel, asset_type: str) -> Assignment | None:

@@ -1,7 +1,7 @@
 """Decides once, for every feature, whose each check asset is, whether it counts, what it shows and where it is."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from integration.collibra.model import CurrentState, ExistingAsset, StoredRelation
@@ -16,7 +16,6 @@ _OTHER_ACCOUNT = (
     "Assets that another account created link to a Soda check, and are left alone. If the account is an earlier one"
     " of this sync or of Soda's script, list it in collibra.previous_accounts"
 )
-_ASSET_FIELDS = [each.name for each in fields(ExistingAsset)]
 
 
 class Origin(Enum):
@@ -139,7 +138,15 @@ class _Classifier:
         is_retired = result.is_empty and (self._resolved.has_retired_status(asset) or result.has_lost_sync_date)
         is_synced = is_chosen and (key in self._known.selected_keys or _is_written_by(asset, self.all_accounts))
         return CheckAsset(
-            **{name: getattr(asset, name) for name in _ASSET_FIELDS},
+            id=asset.id,
+            name=asset.name,
+            display_name=asset.display_name,
+            domain=asset.domain,
+            contents=asset.contents,
+            type=asset.type,
+            status=asset.status,
+            creator=asset.creator,
+            created_on=asset.created_on,
             origin=self._origin(asset, key, is_chosen),
             check_key=key,
             is_retired=is_retired,

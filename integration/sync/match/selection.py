@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any
 
 from integration.collibra.names import listed
@@ -177,6 +178,7 @@ def check_texts(check: Check, attributes: str) -> list[str]:
     return texts
 
 
+@lru_cache(maxsize=4096)
 def split_at_commas(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
 

@@ -1,6 +1,7 @@
 """What becomes of the managed assets that no synced check uses. guards.py decides whether they may be removed."""
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
 
@@ -48,6 +49,20 @@ def plan_dropped_core_checks(catalog: Catalog, config: Config, allowed: int | No
     desired = (_removed(each, _DROPPED, catalog) for each in active if _is_dropped(each, catalog, config))
     plan = diff(desired, catalog.assets, catalog.all_accounts)
     return guard_removals(plan, sorted(each.created_on for each in active), config.removal, allowed, True)
+
+
+def without_unknown_statuses(plan: Plan, statuses: Collection[str]) -> Plan:
+    changes, warnings = [], []
+    for change in plan.changes:
+        if unknown := [each for each in change.fields if each.name == "statusId" and each.new not in statuses]:
+            warnings.append(
+                RunWarning(f"Collibra has no status {unknown[0].new}, so assets keep the one that they have.")
+            )
+            values = change.values + (change.removal.instead_of_status if change.removal else ())
+            change = replace(change, fields=tuple(each for each in change.fields if each not in unknown), values=values)
+        if not (unknown and change.is_empty):
+            changes.append(change)
+    return replace(plan, changes=tuple(changes), warnings=(*plan.warnings, *warnings))
 
 
 def _is_dropped(asset: CheckAsset, catalog: Catalog, config: Config) -> bool:

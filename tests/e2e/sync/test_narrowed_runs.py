@@ -45,7 +45,7 @@ def test_one_dataset_is_updated_without_reading_the_others(tool, sandbox, soda, 
 
     assert (result.ok, len(sandbox.writes())) == (True, 1)
     requests, _ = cost(sandbox)
-    assert requests <= 71
+    assert requests <= 70
     assert not any("table_00004" in str(record.reply) for record in sandbox.requests)
     tool.assert_in_sync()
 

@@ -61,6 +61,7 @@ class ValueDescriber:
     def __init__(self, resolved: ResolvedConfig, settings: ValueSettings) -> None:
         self._settings = settings
         self._resolved = resolved
+        self._is_logged = log.isEnabledFor(logging.DEBUG)
         self._all = list(_sources(resolved))
 
     def describe(self, result: CurrentResult) -> tuple[tuple[DesiredValue, ...], tuple[Reject, ...]]:
@@ -79,7 +80,7 @@ class ValueDescriber:
             except InvalidValue as error:
                 encoded = None
                 rejects.append(_invalid_value(check, source.type, raw, error))
-            if encoded is not None:
+            if encoded is not None and self._is_logged:
                 message = "Successfully set custom attribute: %s for '%s'" if source.is_custom else "Added %s for '%s'"
                 log.debug(message, source.name, check.name)
             if encoded is not None or source.removes_when_empty:
