@@ -176,7 +176,12 @@ class Catalog:
                 with_domains=lambda given, *_: given,
                 require_domains=lambda *_: None,
             ),
-            patch.multiple(gather, read_full_contents=self._full_contents, read_type_details=lambda _: TYPES),
+            patch.multiple(
+                gather,
+                read_full_contents=self._full_contents,
+                read_type_details=lambda _: TYPES,
+                read_statuses=lambda _: {},
+            ),
         ):
             return run.plan_sync(source, run.Services(None, None, None, None), self.config, inputs.scope)
 
