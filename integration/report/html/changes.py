@@ -1,10 +1,11 @@
 """Builds the HTML report's rows for applied, planned, held and unwritten changes."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from integration.report.change_details import ChangeDetails, Detail, attribute_details, owner_details
-from integration.report.html.rows import DatasetLabels, detail_row, location, web_url
+from integration.report.html.rows import DatasetLabels, LazyRows, Rows, detail_row, location, web_url
 from integration.report.json_report import Json, action_of
 from integration.report.text import WIDTH, segments
 from integration.report.write_status import WriteStatus
@@ -32,21 +33,28 @@ _ACTIONS = {
 }
 
 
-def change_tables(result: RunResult, status: WriteStatus, datasets: DatasetLabels) -> dict[str, list[Json]]:
+def count_by_filter(changes: Rows) -> Counter[str]:
+    assert isinstance(changes, LazyRows)
+    return Counter(action.kind for action, _ in changes.records)
+
+
+def change_tables(result: RunResult, status: WriteStatus, datasets: DatasetLabels) -> dict[str, Rows]:
     details = ChangeDetails(result.plan)
 
-    def rows(changes: Iterable[AssetChange], updates: Iterable[DatasetUpdate], is_applied: bool) -> list[Json]:
-        by_action: dict[str, list[Json]] = {action: [] for action in _ACTIONS}
+    def rows(changes: Iterable[AssetChange], updates: Iterable[DatasetUpdate], is_applied: bool) -> Rows:
+        by_action: dict[str, list[AssetChange | Json]] = {action: [] for action in _ACTIONS}
         for change in changes:
-            by_action[action_of(change)].append(_asset_row(change, details.of(change, is_applied), status, datasets))
+            by_action[action_of(change)].append(change)
         for update in updates:
             by_action["owners"] += _dataset_rows(update, owner_details(update), status)
             by_action["attributes"] += _dataset_rows(update, attribute_details(update), status)
-        return [
-            {**row, "change": action.kind, "action": action.applied if is_applied else action.pending}
-            for name, action in _ACTIONS.items()
-            for row in by_action[name]
-        ]
+
+        def row_of(listed: tuple[_Action, AssetChange | Json]) -> Json:
+            action, each = listed
+            row = each if isinstance(each, dict) else _asset_row(each, details.of(each, is_applied), status, datasets)
+            return row | {"change": action.kind, "action": action.applied if is_applied else action.pending}
+
+        return LazyRows([(action, each) for name, action in _ACTIONS.items() for each in by_action[name]], row_of)
 
     listed = (change for change in result.changes if change.action != "update" or not change.dates_only)
     return {

@@ -5,19 +5,21 @@ import io
 import json
 from base64 import b64encode
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 
 from integration.attributes.tables import CheckSummary, mean_score, table_score, table_status
 from integration.model import STALE, Check, as_percent
 from integration.report.csv_report import RESULTS, csv_rows, result_of, worst_first
-from integration.report.html.rows import detail_row, domain_labels, location, web_url
+from integration.report.html.rows import LazyRows, Rows, detail_row, domain_labels, location, web_url
 from integration.report.json_report import Json
 from integration.report.measured_value import measured_value
 from integration.report.text import in_words
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import PlannedCheck
 from integration.sync.result import RunResult
+
+_Filters = Callable[[PlannedCheck], Json]
 
 _NO_DIMENSION = "(no dimension)"
 _WRITE_STATUS_LABELS = {
@@ -28,19 +30,19 @@ _WRITE_STATUS_LABELS = {
 }
 
 
-def check_tables(result: RunResult, status: WriteStatus) -> dict[str, list[Json]]:
+def check_tables(result: RunResult, status: WriteStatus) -> dict[str, Rows]:
     checks = worst_first(result.plan.checks)
     filters = _filter_values(checks, result.plan.names, status)
 
-    def unlinked_rows(has_subject: bool) -> list[Json]:
-        rows = (row for row in result.plan.checks if row.unlinked and (row.subject is not None) == has_subject)
-        return [{**_unlinked_row(row, status), **filters[row.asset_id]} for row in rows]
+    def unlinked_rows(has_subject: bool) -> Rows:
+        rows = [row for row in result.plan.checks if row.unlinked and (row.subject is not None) == has_subject]
+        return LazyRows(rows, lambda row: _unlinked_row(row, status) | filters(row))
 
     return {
         "domains": _group_rows(checks, filters, "domain"),
         "dimensions": _group_rows(checks, filters, "dimension"),
         "datasets": _group_rows(checks, filters, "dataset"),
-        "checks": [{**_check_row(row, status, result.started), **filters[row.asset_id]} for row in checks],
+        "checks": LazyRows(checks, lambda row: _check_row(row, status, result.started) | filters(row)),
         "unlinked": unlinked_rows(has_subject=False),
         "partly_linked": unlinked_rows(has_subject=True),
     }
@@ -67,28 +69,25 @@ def compressed_csv(result: RunResult, status: WriteStatus) -> str:
     return b64encode(content.getvalue()).decode()
 
 
-def _filter_values(checks: Sequence[PlannedCheck], names: Mapping[str, str], status: WriteStatus) -> dict[str, Json]:
-    """What each of the page's filters compares, by asset id."""
+def _filter_values(checks: Sequence[PlannedCheck], names: Mapping[str, str], status: WriteStatus) -> _Filters:
+    """What each of the page's filters compares."""
     domains = domain_labels({row.domain: names.get(row.domain, row.domain) for row in checks})
     spellings = {name.casefold(): name for name in sorted({n for row in checks for n in row.dimensions}, reverse=True)}
-    return {
-        row.asset_id: {
-            "result": result_of(row),
-            "dataset": status.label(row.check.dataset),
-            "domain": domains[row.domain],
-            "dimension": sorted({spellings[name.casefold()] for name in row.dimensions}) or [_NO_DIMENSION],
-            "stale": row.is_stale,
-            "unlinked": row.subject is None,
-        }
-        for row in checks
+    return lambda row: {
+        "result": result_of(row),
+        "dataset": status.label(row.check.dataset),
+        "domain": domains[row.domain],
+        "dimension": sorted({spellings[name.casefold()] for name in row.dimensions}) or [_NO_DIMENSION],
+        "stale": row.is_stale,
+        "unlinked": row.subject is None,
     }
 
 
-def _group_rows(checks: Sequence[PlannedCheck], filters: Mapping[str, Json], key: str) -> list[Json]:
+def _group_rows(checks: Sequence[PlannedCheck], filters: _Filters, key: str) -> list[Json]:
     """The score and results for each value of the filter `key`."""
     groups: defaultdict[str, list[PlannedCheck]] = defaultdict(list)
     for row in checks:
-        value = filters[row.asset_id][key]
+        value = filters(row)[key]
         for name in value if isinstance(value, list) else [value]:
             groups[name].append(row)
     rows = []

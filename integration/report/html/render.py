@@ -9,6 +9,8 @@ from typing import BinaryIO
 
 from jinja2 import Environment, StrictUndefined
 
+from integration.report.csv_report import result_of
+from integration.report.html.changes import count_by_filter
 from integration.report.html.checks import compressed_csv
 from integration.report.html.tables import table_rows
 from integration.report.sections import disabled_names, narrowing_note
@@ -35,8 +37,8 @@ def write_page(result: RunResult, file: BinaryIO) -> None:
         started=result.started.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC"),
         counts=counts,
         many={kind: count for kind, count in lacking.items() if count > _MANY * len(data["checks"]) > 0},
-        results=Counter(check["result"] for check in data["checks"]),
-        changes=Counter(change["change"] for change in data["changes"]),
+        results=Counter(map(result_of, result.plan.checks)),
+        changes=count_by_filter(data["changes"]),
         narrowing=narrowing_note(result) if result.scope.is_narrowed else "",
         disabled=disabled_names(result),
         data=data,

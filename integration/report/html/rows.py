@@ -1,12 +1,36 @@
 """The parts that rows of different tables in the HTML report share."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any, Generic, TypeVar
 
 from integration.collibra.rich_text import is_web_url
 from integration.report.json_report import Json
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import PlannedCheck
+
+T = TypeVar("T")
+
+
+class LazyRows(Generic[T]):
+    """The rows of a long table. Each is built only while it is written, because all of them may not fit in memory."""
+
+    def __init__(self, records: Sequence[T], row_of: Callable[[T], Json]) -> None:
+        self.records = records
+        self._row_of = row_of
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __iter__(self) -> Iterator[Json]:
+        return map(self._row_of, self.records)
+
+    def first(self, count: int) -> list[Json]:
+        return list(islice(self, count))
+
+
+Rows = list[Json] | LazyRows[Any]
 
 
 class DatasetLabels:

@@ -6,7 +6,7 @@ A filter on the page applies to a table if its rows have a key with the filter's
 from integration.report.html.changes import change_tables
 from integration.report.html.checks import check_tables
 from integration.report.html.coverage import coverage_tables
-from integration.report.html.rows import DatasetLabels, detail_row, location, web_url
+from integration.report.html.rows import DatasetLabels, LazyRows, Rows, detail_row, location, web_url
 from integration.report.json_report import Json
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.transitions import Transition
@@ -15,11 +15,11 @@ from integration.sync.result import RunResult
 _TRANSITION_LABELS = {"failing": "Started failing", "recovered": "Recovered", "lost": "Lost its result"}
 
 
-def table_rows(result: RunResult, status: WriteStatus) -> dict[str, list[Json]]:
+def table_rows(result: RunResult, status: WriteStatus) -> dict[str, Rows]:
     """Return the rows of each table, keyed by the id of its section on the page."""
     datasets = DatasetLabels(result.plan.checks, status)
     return {
-        "transitions": [_transition_row(each, status) for each in result.transitions],
+        "transitions": LazyRows(result.transitions, lambda each: _transition_row(each, status)),
         **check_tables(result, status),
         **coverage_tables(result, datasets),
         **change_tables(result, status, datasets),
