@@ -219,6 +219,9 @@ class Source(Protocol):
 
     def read(self) -> Snapshot: ...
 
+    def awaited_datasets(self) -> Sequence[Dataset]:
+        """The datasets that have checks, if a rate limit will make `read` wait for those. Otherwise none."""
+
     def namesakes(self, datasets: Collection[Dataset]) -> Sequence[Dataset]:
         """At least every dataset that has the name of one of these, whether or not the run covers it."""
 

@@ -1,13 +1,15 @@
-"""Holds the contents of many assets. Values are kept as JSON lines, because a million objects would fill a pod."""
+"""Holds many assets and their contents as JSON, because a million objects would fill a pod."""
 
 import threading
+import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from sys import intern
 
 import msgspec
 
-from integration.collibra.model import StoredRelation, StoredValue
-from integration.collibra.rows import AttributeRow
+from integration.collibra.model import CatalogAsset, StoredRelation, StoredValue
+from integration.collibra.rows import AssetRow, AttributeRow
 
 _ENCODER = msgspec.json.Encoder()
 _DECODER = msgspec.json.Decoder()
@@ -25,6 +27,23 @@ class _Indexes(dict[str, int]):
             self.texts.append(text)
             self[text] = len(self.texts) - 1
             return self[text]
+
+
+class PackedAssets:
+    """A listing of assets that is kept, compressed, until it is known which of them are needed."""
+
+    def __init__(self, pages: Iterable[Iterable[AssetRow]]) -> None:
+        self._pages = [
+            zlib.compress(
+                _ENCODER.encode([(row.id, row.name, row.domain.id, row.domain.name, row.status.name) for row in page]),
+                1,
+            )
+            for page in pages
+        ]
+
+    def named(self, is_wanted: Callable[[str], bool]) -> list[CatalogAsset]:
+        rows = (row for page in self._pages for row in _DECODER.decode(zlib.decompress(page)))
+        return [CatalogAsset(*map(intern, row)) for row in rows if is_wanted(row[1])]
 
 
 class PackedContents:

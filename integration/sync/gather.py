@@ -1,15 +1,16 @@
 """The reads that depend on a decision. Each function here calls a rule, and then fetches what it asks for."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from integration.attributes.checks import SAMPLE
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import COPYABLE_KINDS, CatalogAsset
 from integration.collibra.names import TablesByName
+from integration.collibra.packed_contents import PackedAssets
 from integration.collibra.read.attachments import read_full_contents, read_type_details
 from integration.collibra.read.catalog import read_full_names, read_tables_named, search_tables
-from integration.collibra.read.columns import match_columns
+from integration.collibra.read.columns import match_columns, sweep_columns
 from integration.collibra.read.metamodel import read_statuses
 from integration.collibra.read.named_assets import match_named_assets
 from integration.collibra.resolve.attribute_relations import AttributeRelation
@@ -23,7 +24,7 @@ from integration.sync.execute import Services
 from integration.sync.inputs import Inputs, Matches
 from integration.sync.match.classify import Catalog
 from integration.sync.match.near_tables import near_name_searches
-from integration.sync.match.selection import Selection, excluded_by_source, without_empty
+from integration.sync.match.selection import Selection, excluded_by_source, selected_datasets, without_empty
 from integration.sync.match.successors import Succession, plan_successions
 from integration.sync.match.tables import mapped_tables, match_tables, with_shared_tables
 from integration.sync.plan.changes import Plan
@@ -38,10 +39,22 @@ from integration.util.optional_reads import read_optional
 
 
 def match_datasets(
-    source: Source, selection: Selection, services: Services, resolved: ResolvedConfig, config: Config, scope: Scope
+    source: Source,
+    read_selection: Callable[[], Selection],
+    services: Services,
+    resolved: ResolvedConfig,
+    config: Config,
+    scope: Scope,
 ) -> Inputs:
     """The tables, columns and named assets of the selected checks, and what the write-back needs."""
-    collibra, soda, snapshot = services.collibra, services.soda, source.read()
+    collibra, soda = services.collibra, services.soda
+
+    def sweep_while_waiting() -> PackedAssets | None:
+        awaited = source.awaited_datasets() if resolved.column_relation and not scope.is_narrowed else ()
+        return sweep_columns(collibra, resolved, selected_datasets(awaited, scope, config)) if awaited else None
+
+    selection, swept = collibra.tasks.together(read_selection, sweep_while_waiting)
+    snapshot = source.read()
     owner_role = resolved.owner_role if scope.writes_owners else ""
     writes_back = soda is not None and bool(owner_role or resolved.table_metadata)
     if not (writes_back and config.owners.all_datasets):
@@ -63,7 +76,7 @@ def match_datasets(
     def read_columns() -> dict[tuple[str, str], list[CatalogAsset]]:
         checks = (check for check in selection.all_checks() if resolved.column_relation)
         wanted = {(table, each.column) for each in checks if each.column and (table := matches.table_of(each.dataset))}
-        return match_columns(collibra, resolved, wanted, matches.known_tables)
+        return match_columns(collibra, resolved, wanted, matches.known_tables, swept)
 
     def read_for_write_back() -> WriteBackInputs:
         if soda is None or not writes_back:

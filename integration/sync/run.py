@@ -78,7 +78,7 @@ def read_and_classify(source: Source, services: Services, config: Config, scope:
     collibra, staleness = services.collibra, Staleness(clock.now(), config.results.stale_after_days)
     resolved = Once(lambda: resolve(collibra, config))
     selection = Once(lambda: select(source.read(), scope, config))
-    read_inputs = Once(lambda: match_datasets(source, selection(), services, resolved(), config, scope))
+    read_inputs = Once(lambda: match_datasets(source, selection, services, resolved(), config, scope))
 
     def read_check_assets() -> tuple[CheckAssetReader, CurrentState]:
         reader = CheckAssetReader(collibra, resolved(), config.collibra.previous_accounts)

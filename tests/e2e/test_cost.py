@@ -1,5 +1,7 @@
 """Request counts. Times are the benchmark's."""
 
+import threading
+
 import pytest
 
 from integration.commands.verdict.recommended import SUMMARY_TYPES
@@ -115,3 +117,30 @@ def test_the_benchmarks_verification_detects_a_run_that_did_nothing(tool, sandbo
     change(estate)
 
     assert len(list(estate.mismatches())) == 10
+
+
+def test_columns_are_listed_once_while_sodas_rate_limit_delays_the_checks(tool, sandbox):
+    for number in range(31):
+        dataset = sandbox.soda.add_dataset(f"table_{number}")
+        for column in range(20):
+            sandbox.soda.add_check(dataset, f"Rule {number}.{column}", column=f"column_{column}")
+    sandbox.collibra.catalog_tables(sandbox.soda)
+    tool.set("tuning.default_page_size", 10)
+    has_begun = threading.Event()
+
+    def column_sweeps():
+        listings = (each.query for each in list(sandbox.requests) if each.path.endswith("/assets"))
+        return [query for query in listings if ids.COLUMN in query.get("typeIds", ()) and query.get("cursor") == [""]]
+
+    def note_sweep():
+        if column_sweeps():
+            has_begun.set()
+
+    overlapped = []
+    sandbox.faults.add("call", "collibra", "GET", "/assets", times=None, callback=note_sweep)
+    sandbox.faults.add("call", "soda", "GET", "/checks", callback=lambda: overlapped.append(has_begun.wait(20)))
+
+    assert tool.sync().ok
+    assert overlapped == [True]
+    assert len(column_sweeps()) == 1
+    assert tool.related("Rule 30.19") == ["dwh>shop>public>table_30>column_19(column)"]

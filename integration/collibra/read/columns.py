@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sized
 
 from integration import builtin_ids
 from integration.collibra.client import CollibraClient
@@ -16,16 +16,30 @@ from integration.collibra.names import (
     lower_case,
     split_column_name,
 )
+from integration.collibra.packed_contents import PackedAssets
 from integration.collibra.read.catalog import catalog_asset, read_assets_among, read_tables_among, read_tables_called
 from integration.collibra.read.contents import read_relations
-from integration.collibra.read.sweep import LONGEST_SEARCH, read_matching
+from integration.collibra.read.sweep import LONGEST_SEARCH, is_sweep_cheaper, read_matching
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.rows import AssetRow
 from integration.errors import ClientError
+from integration.util.optional_reads import read_optional
+
+
+def sweep_columns(client: CollibraClient, resolved: ResolvedConfig, tables: Sized) -> PackedAssets | None:
+    """Every column, if that is the cheaper way to read those of so many tables and the listing succeeds."""
+    query = {"typeIds": list(resolved.column_types)}
+    if not is_sweep_cheaper(client, "/assets", query, tables):
+        return None
+    return read_optional(lambda: PackedAssets(client.pages("/assets", query, AssetRow)), None)
 
 
 def match_columns(
-    client: CollibraClient, resolved: ResolvedConfig, wanted: Iterable[tuple[CatalogAsset, str]], known: TablesByName
+    client: CollibraClient,
+    resolved: ResolvedConfig,
+    wanted: Iterable[tuple[CatalogAsset, str]],
+    known: TablesByName,
+    swept: PackedAssets | None = None,
 ) -> dict[tuple[str, str], list[CatalogAsset]]:
     """The candidates by the table's id and the column as Soda spells it. Several are an ambiguous match."""
     delimiter = known.delimiter
@@ -35,7 +49,9 @@ def match_columns(
     def is_wanted(name: str) -> bool:
         return lower_case(split_column_name(name, delimiter)) in paths
 
-    found = ColumnsByName(_read_columns(client, resolved, {table for table, _ in pairs}, is_wanted), known)
+    tables = {table for table, _ in pairs}
+    columns = _by_name(swept.named(is_wanted)) if swept else _read_columns(client, resolved, tables, is_wanted)
+    found = ColumnsByName(columns, known)
     return {(table.id, column): found.named(table, column) for table, column in pairs}
 
 
@@ -145,4 +161,8 @@ def _read_columns(
     columns = read_matching(
         client, "/assets", {"typeIds": list(resolved.column_types)}, targets, keep, row_type=AssetRow
     )
+    return _by_name(columns)
+
+
+def _by_name(columns: Iterable[CatalogAsset]) -> list[CatalogAsset]:
     return sorted(set(columns), key=lambda each: (each.name, each.id))

@@ -56,6 +56,7 @@ class SodaClient:
         self.tasks = Tasks(config.http.max_workers, cancel)
         self.retry = RetryPolicy(config.http, config.tuning, cancel)
         self.page_size = config.tuning.default_page_size
+        self.checks_per_minute = _PER_MINUTE["/checks"] * self.page_size
         self._page_workers = min(_PAGES_AT_ONCE, config.http.max_workers)
         self._progress = progress
         self._transport = Transport("Soda", soda.base_url, credentials, config, self.retry, cancel)

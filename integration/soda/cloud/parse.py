@@ -42,6 +42,7 @@ class ParsedDataset:
     scope: IdScope
     # The URL under which the organisation's checks are.
     organisation_url: str
+    check_count: int = 0
 
 
 def read_dataset(item: Json) -> ParsedDataset:
@@ -68,7 +69,7 @@ def read_dataset(item: Json) -> ParsedDataset:
         contract_name=as_text(item.get("datasetQualifiedName")) or "",
         datasource_version=str(datasource.get("version") or ""),
     )
-    return ParsedDataset(dataset, *organisation_url)
+    return ParsedDataset(dataset, *organisation_url, as_count(item.get("checks")) or 0)
 
 
 def _table_path(item: Json, datasource: str, prefix: str, name: str) -> tuple[str, ...]:

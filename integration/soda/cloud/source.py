@@ -92,6 +92,11 @@ class CloudSource:
             warnings=tuple(entries.of(RunWarning)),
         )
 
+    def awaited_datasets(self) -> Sequence[Dataset]:
+        listed = self._datasets_by_id().values()
+        will_wait = sum(each.check_count for each in listed) > self._client.checks_per_minute
+        return [each.dataset for each in listed if each.check_count] if will_wait else ()
+
     def namesakes(self, datasets: Collection[Dataset]) -> Sequence[Dataset]:
         if not (datasets and self._narrowing and self._narrowing.since):
             return self.datasets()

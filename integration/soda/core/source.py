@@ -71,6 +71,9 @@ class CoreSource:
             warnings=tuple(self._warnings()),
         )
 
+    def awaited_datasets(self) -> Sequence[Dataset]:
+        return ()
+
     def namesakes(self, datasets: Collection[Dataset]) -> Sequence[Dataset]:
         return self.read().datasets
 
