@@ -8,6 +8,7 @@ import pytest
 
 from integration.sandbox import Sandbox, ids, shop
 from testing.browser.driver import MARKUP
+from tests.e2e.sync.helpers import script_asset
 from tests.support import CUSTOM_MAPPING, ROOT, Tool, command
 
 UNKNOWN_ID = "00000000-0000-0000-0000-00000000dead"
@@ -41,7 +42,7 @@ def odd_names(folder):
         for text, url in zip(MARKUP, urls * 2, strict=True):
             attributes = {"dimension": text, "limit": text}
             soda.add_check(soda.add_dataset(text), text, "fail", text, attributes=attributes, cloudUrl=url)
-            sandbox.collibra.add_asset(text, ids.METRIC, ids.DEFAULT_DOMAIN, by=ids.SYNC_ACCOUNT)
+            script_asset(sandbox.collibra, text)
             sandbox.collibra.add_tags(sandbox.collibra.add_column(table, text), "critical")
         assert tool.command("--report-html", "odd.html").code == 3
     return folder / "odd.html"

@@ -157,7 +157,8 @@ def test_a_sync_that_links_nothing_is_amber_and_has_no_empty_scores_and_freshnes
     seen = look(
         no_tables,
         """seen.tone = one("#verdict").className; seen.headline = one("#verdict p").innerText;
-        seen.cards = all("#domains, #dimensions").length; seen.columns = one("#datasets thead").innerText;
+        seen.cards = all("#domains thead, #dimensions thead").map((head) => head.innerText);
+        seen.columns = one("#datasets thead").innerText;
         type("fresh"); seen.check = cells("checks")[0][1];""",
     )
 
@@ -165,6 +166,6 @@ def test_a_sync_that_links_nothing_is_amber_and_has_no_empty_scores_and_freshnes
         "warn",
         "The run finished, but tables in Collibra lack current results. Of 3 checks, 3 are not linked.",
     )
-    assert seen["cards"] == 0
+    assert [each.split() for each in seen["cards"]] == [["Domain", "Checks"], ["Dimension", "Checks"]]
     assert seen["columns"].split() == ["Dataset", "Checks", "Status"]
     assert seen["check"].endswith("Measured value: 215 days")
