@@ -21,7 +21,7 @@ from integration.sync.plan.copies import add_copies
 from integration.sync.plan.desired import as_it_is
 from integration.sync.plan.diff import diff
 from integration.sync.plan.guards import hold
-from integration.sync.plan.summaries import plan_summaries
+from integration.sync.plan.summaries import plan_summaries, tables_with_summary
 from integration.sync.result import RunResult
 from integration.sync.run import read_and_classify, read_without_source
 from integration.sync.scope import Scope
@@ -90,7 +90,7 @@ def _plan_deletions(
     evidence = read_additions(no_successors, catalog, collibra)
     plan = add_copies(plan, evidence, catalog)
     # An earlier run may have deleted a table's checks and failed on its summary.
-    plan += plan_summaries(plan, catalog, [table.id for table in catalog.state.tables.values() if table.values])
+    plan += plan_summaries(plan, catalog, tables_with_summary(catalog))
     reason = _reason_to_hold(plan, incomplete_reason or evidence.failure, scope.allow_removals)
     return hold(plan, reason, lambda _: True) if reason else plan
 

@@ -43,7 +43,7 @@ def plan_summaries(plan: Plan, catalog: Catalog, own_tables: Iterable[str] | Non
             checks[table_id].append(summary)
 
     if own_tables is None:
-        chosen = in_domains | _tables_with_summary(catalog) | _affected_tables(Plan(changes=plan.changes), catalog)
+        chosen = in_domains | tables_with_summary(catalog) | _affected_tables(Plan(changes=plan.changes), catalog)
     else:
         chosen = {*own_tables, *_affected_tables(plan, catalog), *_affected_tables(plan, future)}
     existing = catalog.state.tables
@@ -57,7 +57,8 @@ def plan_summaries(plan: Plan, catalog: Catalog, own_tables: Iterable[str] | Non
     return diff(desired, existing, catalog.all_accounts)
 
 
-def _tables_with_summary(catalog: Catalog) -> set[str]:
+def tables_with_summary(catalog: Catalog) -> set[str]:
+    """The tables on which a sync wrote a value of the summary's types. A steward's value is not a summary."""
     tables = catalog.state.tables.values()
     return {table.id for table in tables if any(value.author in catalog.all_accounts for value in table.values)}
 

@@ -130,6 +130,22 @@ def test_a_summary_is_updated_after_the_account_that_wrote_it_has_uninstalled(
     assert summary()[:4] == (0, False, 1, 1)
 
 
+@pytest.mark.parametrize("source", ["cloud", "core"])
+def test_an_uninstall_leaves_a_table_alone_that_has_only_another_teams_checks(
+    tool, soda, collibra, orders, summary, customers, source
+):
+    soda.add_check(orders, "cloud")
+    table, team = customers[1], collibra.add_user("another-team@shop.example")
+    url, domain = "https://cloud.soda.io/o/another/checks/1", collibra.add_domain("Another team's checks")
+    collibra.add_relation(ids.COMPLIES_TO, table, script_asset(collibra, "theirs", url, by=team, domain=domain))
+    collibra.add_attribute(table, ids.QUALITY_SCORE, 55)
+    assert (tool.sync().ok, summary(table)) == (True, (55, None, None, None, None))
+
+    assert tool.command("--uninstall", source, "--allow-removals", 1).code == 0
+
+    assert summary(table) == (55, None, None, None, None)
+
+
 def test_the_one_active_asset_of_a_check_counts_whichever_account_wrote_it(tool, soda, collibra, orders, summary):
     soda.add_check(orders, "cloud")
     url = "https://cloud.soda.io/o/another/checks/1"
