@@ -35,9 +35,11 @@ def _links_of(asset: ExistingAsset, resolved: ResolvedConfig, accounts: Collecti
     values = [each for each in asset.values if each.type == resolved.attributes[LINK].id]
     original = [each for each in values if each.author in accounts or asset.creator in (each.creator, each.author)]
     links = {link for each in original for link in linked_checks(str(each.value))}
-    if links or is_derived:
+    if links:
         return links
-    return {link for each in values for link in linked_checks(str(each.value))}
+    added = {link for each in values for link in linked_checks(str(each.value))}
+    # A link from which the asset's id was derived is its own, even if an unknown account wrote it.
+    return {link for link in added if not is_derived or asset_id(link.scope, link.check_id) == asset.id}
 
 
 class CheckKeys:

@@ -115,6 +115,18 @@ def test_a_stewards_url_on_one_asset_does_not_keep_a_scans_assets(sandbox, tool,
     assert names(tool) == ["Cloud fails", "Cloud passes", "Gone"]
 
 
+def test_soda_clouds_assets_stay_if_a_later_account_wrote_all_their_links(sandbox, tool, tables):
+    collibra = sandbox.collibra
+    tool.set("collibra.attribute_types.check_cloud_url_attribute", collibra.add_attribute_type("Link to Soda"))
+    collibra.account = collibra.add_user("oauth-application@shop.example")
+    assert tool.sync().ok
+    collibra.account = collibra.add_user("pipeline@shop.example")
+
+    assert tool.command("--uninstall", "core", "--allow-removals", 9).code == 0
+
+    assert names(tool) == ["Cloud fails", "Cloud passes", "Gone"]
+
+
 def test_soda_cores_assets_cannot_be_told_apart_without_links(sandbox, tool, tables):
     tool.set("collibra.attribute_types.check_cloud_url_attribute", "")
 
