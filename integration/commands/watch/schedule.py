@@ -147,8 +147,9 @@ def _advanced(old: Window | None, run: Outcome) -> Window:
 def _update(earlier: Update | None, time: datetime, dataset: str, run: Outcome) -> Update:
     """A result may be listed after its dataset's timestamp, so a run must have started a whole overlap later."""
     if earlier is None or earlier.time != time:
-        # A full sync lists every dataset, and most were updated long ago. The margin allows for this machine's clock.
-        is_old = run.is_full and time < run.started_at - 2 * OVERLAP
+        # The first full sync lists every dataset, and most were updated long ago. Only this machine's clock can tell
+        # which, so it gets a margin, and is not asked about a timestamp that has changed between two runs.
+        is_old = earlier is None and run.is_full and time < run.started_at - 2 * OVERLAP
         earlier = Update(time, seen=run.ended, is_settled=is_old)
     failures = earlier.failures + 1 if dataset in run.unfinished else 0
     has_waited = earlier.is_settled or run.started - earlier.seen >= OVERLAP.total_seconds()

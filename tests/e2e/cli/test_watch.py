@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import pairwise
 from pathlib import Path
@@ -108,6 +109,18 @@ def test_a_result_that_soda_lists_within_the_overlap_arrives_in_the_next_cycle(
 
     assert (ran.code, watch.runs[-1][:2]) == (0, (200 + delay, False))
     assert (shown, tool.values("No gaps", RESULT)) == ([True], [False])
+
+
+def test_a_late_result_arrives_after_a_full_sync_on_a_machine_whose_clock_is_ahead(watch, soda, check, tool):
+    def update_the_dataset():
+        soda.scan_time = clock.now() - timedelta(minutes=5)
+        soda.set_result(check, "pass")
+
+    before = {10: update_the_dataset, 11: lambda: soda.set_result(check, "fail")}
+    assert watch(12, "--full-every", "10m", before=before).code == 0
+
+    assert [run[:2] for run in watch.runs[-2:]] == [(600, True), (660, False)]
+    assert tool.values("No gaps", RESULT) == [False]
 
 
 @pytest.mark.parametrize(("every", "is_raised"), [("3s", True), ("6s", False)])
