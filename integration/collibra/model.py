@@ -110,6 +110,12 @@ class ExistingAsset:
     def relations(self) -> list[StoredRelation]:
         return self.contents.relations(self.id)
 
+    def is_written_by(self, accounts: Collection[str]) -> bool:
+        """Whether this tool created the asset, or one of the accounts created it or wrote one of its values."""
+        if derived_prefix(self.id) or self.creator in accounts:
+            return True
+        return any(value.author in accounts for value in self.values)
+
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class CurrentState:

@@ -144,6 +144,19 @@ def test_a_check_with_an_asset_from_the_script_gets_no_second_one(tool, sandbox,
     tool.assert_in_sync()
 
 
+def test_a_stewards_asset_that_links_to_a_check_does_not_hide_its_adopted_asset(tool, sandbox, soda, collibra):
+    Estate(sandbox, 30)
+    url = add_check(soda, "table_00000", "New")["cloudUrl"]
+    adopted = script_asset(collibra, "Another name", url)
+    collibra.add_attribute(collibra.add_asset("Goal for table_00000", ids.METRIC, ids.DEFAULT_DOMAIN), ids.URL, url)
+    sync_and_verify(tool)
+    assert tool.asset("New").id == adopted
+
+    assert tool.sync(datasets="table_00000").ok
+
+    assert sandbox.writes() == []
+
+
 @pytest.mark.parametrize("name", ["New", "Another name"], ids=["the check's name", "another name"])
 def test_a_full_sync_leaves_one_active_asset_and_every_note_after_a_script_asset_slipped_through(
     tool, sandbox, soda, collibra, name

@@ -136,7 +136,7 @@ class _Classifier:
         result = self._results[asset.id]
         # Retiring removes the result. If it is there, a steward set the status on a check that still runs.
         is_retired = result.is_empty and (self._resolved.has_retired_status(asset) or result.has_lost_sync_date)
-        is_synced = is_chosen and (key in self._known.selected_keys or _is_written_by(asset, self.all_accounts))
+        is_synced = is_chosen and (key in self._known.selected_keys or asset.is_written_by(self.all_accounts))
         return CheckAsset(
             id=asset.id,
             name=asset.name,
@@ -189,23 +189,17 @@ class _Classifier:
             return Origin.DERIVED if is_chosen else Origin.LEFTOVER
         if asset.creator in self.accounts or asset.creator in self._script_accounts:
             return Origin.ADOPTED if is_chosen else Origin.LEFTOVER
-        return Origin.ADOPTED if is_chosen and _is_written_by(asset, self.accounts) else Origin.STEWARD
+        return Origin.ADOPTED if is_chosen and asset.is_written_by(self.accounts) else Origin.STEWARD
 
     def _may_be_synced(self, asset: ExistingAsset) -> bool:
         """Soda's script leaves a last-sync date, whatever its account. So does a steward who copies an asset."""
         if self._results[asset.id].last_sync:
             return True
         # Someone who once published a scan under their own account must not lose their own assets to this source.
-        return _is_written_by(asset, self.accounts if self._is_own(asset) else self.all_accounts)
+        return asset.is_written_by(self.accounts if self._is_own(asset) else self.all_accounts)
 
     def _preference(self, asset: ExistingAsset) -> tuple[bool, bool, bool, int, str]:
         # The status counts here even beside a result, because the choice must not change when a run clears that.
         is_wanted = not self._resolved.has_retired_status(asset)
         is_derived = derived_prefix(asset.id) is not None
-        return is_derived, is_wanted, _is_written_by(asset, self.all_accounts), asset.created_on, asset.id
-
-
-def _is_written_by(asset: ExistingAsset, accounts: frozenset[str]) -> bool:
-    if derived_prefix(asset.id) or asset.creator in accounts:
-        return True
-    return any(value.author in accounts for value in asset.values)
+        return is_derived, is_wanted, asset.is_written_by(self.all_accounts), asset.created_on, asset.id

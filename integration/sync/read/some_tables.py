@@ -71,11 +71,11 @@ def _read_wanted(
     if wanted.may_be_from_script:
         # The full name that Soda's script gives an asset contains its dataset's name.
         names = [*wanted.other_datasets, *(check.dataset.name for check in missing)]
-        linked = _read_script_assets(reader, names, "ANYWHERE")
-        missing = [check for check in missing if not linked.get(check.id)]
-        # Beside a retired asset there may be a renamed one, whose display name is still that of its check.
-        linked = _read_script_assets(reader, (check.name for check in missing if check.id in linked), "EXACT")
-        missing = [check for check in missing if not linked.get(check.id)]
+        linked, found = _read_script_assets(reader, names, "ANYWHERE")
+        missing = [check for check in missing if check.id not in found]
+        # Beside a leftover or a steward's asset there may be a renamed one, whose display name is still its check's.
+        _, found = _read_script_assets(reader, (check.name for check in missing if check.id in linked), "EXACT")
+        missing = [check for check in missing if check.id not in found]
     # An asset with another id and another name can only be found from its table or column.
     if subjects := {check.key for check in missing if wanted.may_be_from_script or check.spelling}:
         reader.read_related({each for key in subjects for each in known_tables().subjects_by_check.get(key, ())})
@@ -91,14 +91,19 @@ def _read_wanted(
     ]
 
 
-def _read_script_assets(reader: CheckAssetReader, names: Iterable[str], mode: NameMatch) -> dict[str, bool]:
-    """By the id of each check that such an asset links to, whether one of them is not retired."""
+def _read_script_assets(reader: CheckAssetReader, names: Iterable[str], mode: NameMatch) -> tuple[set[str], set[str]]:
+    """The ids of the checks that any such asset links to, and of those whose search can end.
+
+    Only an active asset that a sync has written ends it. Any other may be a leftover or a steward's.
+    """
     reader.list_named(names, mode)
     assets = [asset for asset in reader.assets.values() if not derived_prefix(asset.id)]
     reader.read_synced_contents(assets)
-    retired_first = sorted(assets, key=reader.resolved.has_retired_status, reverse=True)
-    return {
-        link.check_id: not reader.resolved.has_retired_status(asset)
-        for asset in retired_first
-        for link in reader.links_of(asset)
-    }
+    accounts = reader.state().sync_accounts()
+    linked, found = set[str](), set[str]()
+    for asset in assets:
+        check_ids = {link.check_id for link in reader.links_of(asset)}
+        linked |= check_ids
+        if asset.is_written_by(accounts) and not reader.resolved.has_retired_status(asset):
+            found |= check_ids
+    return linked, found
