@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from integration.sandbox import ids
-from integration.sandbox.collibra.rows import Aggregation, Asset, Step
+from integration.sandbox.collibra.rows import Aggregation, AggregationStep, Asset
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,8 @@ class QualityTab:
 
 
 def builtin_aggregations() -> list[Aggregation]:
-    to_columns = Step(ids.COLUMN_PART_OF_TABLE, to_target=False)
-    to_rules = Step(ids.RULE_GOVERNS_COLUMN, to_target=False)
+    to_columns = AggregationStep(ids.COLUMN_PART_OF_TABLE, to_target=False)
+    to_rules = AggregationStep(ids.RULE_GOVERNS_COLUMN, to_target=False)
     by_dimension = ids.RULE_TO_DIMENSION
     return [
         Aggregation(ids.COLUMN_AGGREGATION, "Column quality", ids.COLUMN, (to_rules,), by_dimension),
@@ -41,7 +41,7 @@ def tab(asset: Asset, aggregations: Iterable[Aggregation]) -> QualityTab:
         rules |= reached
         if aggregation.dimension_relation_type_id:
             for rule in reached:
-                for dimension in _follow(rule, Step(aggregation.dimension_relation_type_id, to_target=True)):
+                for dimension in _follow(rule, AggregationStep(aggregation.dimension_relation_type_id, to_target=True)):
                     by_dimension[dimension.name].add(rule)
     results = _values(rules, ids.RESULT)
     return QualityTab(
@@ -55,7 +55,7 @@ def tab(asset: Asset, aggregations: Iterable[Aggregation]) -> QualityTab:
     )
 
 
-def _follow(asset: Asset, step: Step) -> list[Asset]:
+def _follow(asset: Asset, step: AggregationStep) -> list[Asset]:
     relations = [each for each in asset.relations.values() if each.type_id == step.relation_type_id]
     if step.to_target:
         return [each.target for each in relations if each.source is asset]

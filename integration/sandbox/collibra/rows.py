@@ -44,7 +44,7 @@ class RelationType(Type):
 
 
 @dataclass(slots=True, eq=False)
-class Scope(Named):
+class AssignmentScope(Named):
     domain_ids: tuple[str, ...]
     community_ids: tuple[str, ...]
 
@@ -56,7 +56,7 @@ class Assignment:
     direct: dict[str, int | None] = field(default_factory=dict)
     via_trait: dict[str, int | None] = field(default_factory=dict)
     restrictions: dict[str, str] = field(default_factory=dict)  # The asset type at the other end, by relation type.
-    scope: Scope | None = None
+    scope: AssignmentScope | None = None
 
     def remove(self, type_id: str) -> None:
         self.restrictions.pop(type_id, None)
@@ -64,7 +64,7 @@ class Assignment:
         self.via_trait.pop(type_id, None)
 
 
-class Step(NamedTuple):
+class AggregationStep(NamedTuple):
     relation_type_id: str
     to_target: bool  # Whether the step goes from the relation's source to its target.
 
@@ -74,7 +74,7 @@ class Aggregation(Named):
     """A chain of relations from an asset of one type, or of a subtype, to the assets that hold its results."""
 
     asset_type_id: str
-    steps: tuple[Step, ...]
+    steps: tuple[AggregationStep, ...]
     dimension_relation_type_id: str | None
 
 
@@ -150,22 +150,22 @@ class Comment(Stamped):
     content: str
 
 
-Row = TypeVar("Row", bound=Named | Stamped)
+Resource = TypeVar("Resource", bound=Named | Stamped)
 
 
-class Rows(dict[str, Row]):
+class Rows(dict[str, Resource]):
     """Rows by id, with the error that Collibra returns for an unknown id."""
 
-    def __init__(self, label: str, error_code: str, *rows: Row) -> None:
+    def __init__(self, label: str, error_code: str, *rows: Resource) -> None:
         super().__init__((row.id, row) for row in rows)
         self._label = label
         self._error_code = error_code
 
-    def add(self, row: Row) -> str:
+    def add(self, row: Resource) -> str:
         self[row.id] = row
         return row.id
 
-    def need(self, row_id: str, status: int = 404) -> Row:
+    def need(self, row_id: str, status: int = 404) -> Resource:
         try:
             return self[row_id]
         except KeyError:

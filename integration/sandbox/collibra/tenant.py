@@ -13,9 +13,11 @@ from integration.sandbox.collibra.metamodel import KINDS
 from integration.sandbox.collibra.recording import RecordedMetamodel
 from integration.sandbox.collibra.rows import (
     Aggregation,
+    AggregationStep,
     Asset,
     AssetType,
     Assignment,
+    AssignmentScope,
     AttributeType,
     Comment,
     Community,
@@ -24,8 +26,6 @@ from integration.sandbox.collibra.rows import (
     Named,
     RelationType,
     Responsibility,
-    Scope,
-    Step,
     User,
 )
 from integration.sandbox.collibra.state import ItemPredicate, id_taken
@@ -282,7 +282,7 @@ class Collibra(InspectableState):
         """Add a copy of the type's global assignment for a scope, with some types added or removed."""
         with self.lock:
             assignment = deepcopy(self._own_assignment(asset_type_id))
-            assignment.scope = Scope(
+            assignment.scope = AssignmentScope(
                 self.store.new_id(),
                 name,
                 tuple(self.domains.need(each).id for each in domains),
@@ -307,7 +307,9 @@ class Collibra(InspectableState):
                 id=self.store.new_id(),
                 name=name,
                 asset_type_id=self.asset_types.need(asset_type_id).id,
-                steps=tuple(Step(self.relation_types.need(type_id).id, to_target) for type_id, to_target in steps),
+                steps=tuple(
+                    AggregationStep(self.relation_types.need(type_id).id, to_target) for type_id, to_target in steps
+                ),
                 dimension_relation_type_id=dimension_relation_type_id,
             )
             self.custom_aggregations.append(aggregation)

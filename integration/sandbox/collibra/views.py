@@ -6,6 +6,7 @@ from integration.sandbox.collibra.rows import (
     Asset,
     AssetType,
     Assignment,
+    AssignmentScope,
     Attribute,
     AttributeType,
     Comment,
@@ -15,7 +16,6 @@ from integration.sandbox.collibra.rows import (
     Relation,
     RelationType,
     Responsibility,
-    Scope,
     Stamped,
     Type,
     User,
@@ -170,7 +170,7 @@ class Views:
             "assignmentInheritances": [{"traitAssignmentInheritances": traits} for traits in inherited_traits],
         }
 
-    def _scope(self, row: Scope) -> Json:
+    def _scope(self, row: AssignmentScope) -> Json:
         domains, communities = self._state.domains, self._state.communities
         return self.named(row, "Scope") | {
             "domains": [self.reference(domains[each], "Domain") for each in row.domain_ids if each in domains],

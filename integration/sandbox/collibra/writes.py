@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from integration.sandbox import ids
-from integration.sandbox.collibra.rows import Asset, AttributeType, Relation, RelationType, Row, Rows
+from integration.sandbox.collibra.rows import Asset, AttributeType, Relation, RelationType, Resource, Rows
 from integration.sandbox.collibra.state import id_taken
 from integration.sandbox.collibra.tenant import Collibra
 from integration.sandbox.collibra.values import stored_form
@@ -201,13 +201,13 @@ def _objects(items: list[Any], known: frozenset[str], *required: str) -> list[Js
     return items
 
 
-def _find(rows: Rows[Row], item: Json, field: str, status: int = 404) -> Row:
+def _find(rows: Rows[Resource], item: Json, field: str, status: int = 404) -> Resource:
     row_id = item[field]
     # Nearly every id exists, so look it up first and validate its format only on a miss.
     return (isinstance(row_id, str) and rows.get(row_id)) or rows.need(as_uuid(row_id, field), status)
 
 
-def _listed(rows: Rows[Row], items: list[Any]) -> list[Row]:
+def _listed(rows: Rows[Resource], items: list[Any]) -> list[Resource]:
     return list(dict.fromkeys(rows.need(as_uuid(item, "Each item")) for item in items))
 
 
