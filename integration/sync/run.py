@@ -1,4 +1,14 @@
-"""The steps of a sync: what it reads, and how that becomes a plan. execute.py applies the plan."""
+"""The steps of a sync: what it reads, and how that becomes a plan. execute.py applies the plan.
+
+Each run uses one of two readers for the check assets in Collibra:
+
+- `read_whole_catalog` is for a full Soda Cloud sync, --prune, --explain, --uninstall and --expire-stale.
+- `read_some_tables` is for a Soda Core scan, --dataset, --datasource, --since and a cycle of --watch. If such a run has
+  so many checks that listing every asset costs less, it uses the first reader instead.
+
+A run with a source also reads the tables and columns that its checks name (`match_datasets`). --expire-stale and
+--uninstall core have no source, and read only Collibra (`read_without_source`).
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -74,8 +84,9 @@ def plan_sync(source: Source, services: Services, config: Config, scope: Scope) 
 
 
 def read_and_classify(source: Source, services: Services, config: Config, scope: Scope) -> tuple[Inputs, Catalog]:
-    """Soda's side and the check assets are read at the same time. Each waits for the other only where it must."""
+    """Reads the source with its tables and columns, and at the same time the check assets."""
     collibra, staleness = services.collibra, Staleness(clock.now(), config.results.stale_after_days)
+    # Both threads need these values. The first to ask computes one, and the other waits for it.
     resolved = Once(lambda: resolve(collibra, config))
     selection = Once(lambda: select(source.read(), scope, config))
     read_inputs = Once(lambda: match_datasets(source, selection, services, resolved(), config, scope))
@@ -90,6 +101,7 @@ def read_and_classify(source: Source, services: Services, config: Config, scope:
     inputs, check_assets = collibra.tasks.together(read_inputs, read_check_assets)
     reader, state = check_assets
     warnings = list(reader.warnings)
+    # A full sync or a whole scan also reads the critical columns and their check assets, to measure coverage.
     if not (scope.is_narrowed or scope.inspects):
         with_datasets = partial(tables_with_datasets, inputs.snapshot.datasets, inputs.matches.tables, config)
         critical, state = read_critical_columns(

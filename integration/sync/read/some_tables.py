@@ -19,11 +19,13 @@ _LISTED_PER_CHECK = 10
 @dataclass(frozen=True, kw_only=True, slots=True)
 class WantedAssets:
     checks: Collection[Check]
-    # The ids of further assets, and the starts of the full names that the sync gives its assets.
+    # The asset ids of the checks that could not be read, whose passes the run clears.
     ids: Collection[str]
+    # For each dataset, the start of the full names that the sync gives its assets.
     name_starts: Collection[str]
-    # The datasets of the checks that could not be read.
+    # The names of the datasets of the checks that could not be read.
     other_datasets: Collection[str]
+    # Whether Soda's script may have created assets for the checks. Such an asset has a random id.
     may_be_from_script: bool
 
 
@@ -39,7 +41,7 @@ def read_some_tables(
     own = _read_wanted(reader, wanted, known_tables)
     if not reader.resolved.table_summary:
         return reader.state()
-    # These include the tables that checks are leaving.
+    # The run summarises its datasets' tables and those that its assets are on now, which a moved check is leaving.
     known = known_tables()
     table_of = reader.read_tables_of(own, known)
     tables = set(table_of.values())
@@ -50,6 +52,7 @@ def read_some_tables(
         link for asset in reader.assets.values() if not derived_prefix(asset.id) for link in reader.links_of(asset)
     )
     reader.read_by_id({asset_id(link.scope, link.check_id) for link in links} - {each.key for each in wanted.checks})
+    # The assets that were added since the first look-up may be on further tables and columns.
     table_of = reader.read_tables_of(reader.assets.values(), replace(known, of_subject=table_of))
     return replace(reader.state(), tables=read_summaries_of(reader.client, reader.resolved, tables), table_of=table_of)
 
@@ -57,7 +60,10 @@ def read_some_tables(
 def _read_wanted(
     reader: CheckAssetReader, wanted: WantedAssets, known_tables: Callable[[], KnownTables]
 ) -> list[ExistingAsset]:
-    """Each way of finding an asset is tried only for the checks that have none yet."""
+    """Finds assets by the sync's names, by id, by the names of Soda's script, and by their tables and columns.
+
+    Each way is tried only for the checks that have no asset yet.
+    """
     ids = {*wanted.ids, *(check.key for check in wanted.checks)}
     reader.list_named(wanted.name_starts, "START")
     # Retired assets pile up, and need no contents unless their check is back.
@@ -76,7 +82,8 @@ def _read_wanted(
         # Beside a leftover or a steward's asset there may be a renamed one, whose display name is still its check's.
         _, found = _read_script_assets(reader, (check.name for check in missing if check.id in linked), "EXACT")
         missing = [check for check in missing if check.id not in found]
-    # An asset with another id and another name can only be found from its table or column.
+    # An asset with another id and another name can only be found from its table or column. A Soda Core 3 check
+    # has a `spelling`, and its asset may have an id that an earlier release derived from it.
     if subjects := {check.key for check in missing if wanted.may_be_from_script or check.spelling}:
         reader.read_related({each for key in subjects for each in known_tables().subjects_by_check.get(key, ())})
 

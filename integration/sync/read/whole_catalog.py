@@ -12,9 +12,10 @@ from integration.collibra.read.tables import read_summaries
 def read_whole_catalog(reader: CheckAssetReader, known_tables: Callable[[], KnownTables]) -> CurrentState:
     """Every check asset and, for table summaries, each table that has a check or a summary.
 
-    `known_tables` may wait for Soda, so it is called last.
+    `known_tables` waits until Soda's datasets are matched to tables, so it is called after the assets are read.
     """
     reader.list_all()
+    # Only the assets that a sync or Soda's script may have written get their values and relations.
     reader.read_synced_contents(reader.assets.values())
     state = reader.state()
     if not reader.resolved.table_summary:
