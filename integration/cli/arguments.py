@@ -70,8 +70,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--summary", action="store_true", help="with --dry-run: print only the counts, removals and owner changes")
     add("--dataset", action="append", metavar="GLOB", help="only these datasets; removes no asset")
     add("--datasource", action="append", metavar="NAME", help="only these data sources; removes no asset")
-    add("--since", type=_since, metavar="TIME", help="only datasets updated since 10m ago or an ISO 8601 time")
-    add("--allow-removals", type=_count, metavar="N", help="override the removal guard for up to N assets")
+    add("--since", type=_since, metavar="TIME", help="only what changed since 10m or a time; removes no asset")
+    add("--allow-removals", type=_count, metavar="N", help="let a run or --uninstall remove up to N assets")
     add("--allow-owner-changes", type=_count, metavar="N", help="override owners.max_changes for up to N datasets")
     add("--retire-leftovers", action="store_true", help="apply removal.on_removed to the leftovers of Soda's script")
 

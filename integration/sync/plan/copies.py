@@ -67,7 +67,7 @@ def add_copies(plan: Plan, evidence: RemovalEvidence, catalog: Catalog) -> Plan:
     warnings = [RunWarning(_UNREADABLE, kind) for each in evidence.contents.values() for kind in each.unreadable]
     for change in changes.values():
         if change.removal and not all(each.copied for each in change.removal.additions):
-            case = f"{change.dataset}: {change.check}"
+            case = ": ".join(filter(None, (change.dataset, change.check)))
             if evidence.successions[change.asset_id].is_ambiguous:
                 warnings.append(RunWarning(_AMBIGUOUS, case))
             elif change.action == "delete":
