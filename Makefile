@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 COMPILE := uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
-IMAGE_EXTRAS := notify s3 gcs azure
+IMAGE_EXTRAS := notify postgres s3 gcs azure
 
 .PHONY: demo test lint bench pins
 

@@ -31,6 +31,14 @@ class SignInError(SyncError):
     """A service did not accept the credentials."""
 
 
+class HistoryError(SyncError):
+    """The history's database cannot be used. The text is the cause, and holds no part of the URL."""
+
+
+class NoDefaultLocationError(HistoryError):
+    """No database is configured, and the default file cannot be written."""
+
+
 class ServiceError(SyncError):
     """A request did not return the expected reply. `reason` has nothing that differs between two equal errors."""
 

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from integration.config.fields import MISSING_OR_EMPTY, Section
 from integration.config.keys import nearest_key, subsection
-from integration.config.schema import Config, Tuning, error_message
+from integration.config.schema import Collibra, Config, Tuning, error_message
 from integration.config.variables import VARIABLE, substitute
 from integration.config.yaml_file import MAX_CHARACTERS, read_yaml
 from integration.errors import ConfigError
@@ -29,6 +29,7 @@ OVERRIDES = {
     "collibra.client_secret": ("COLLIBRA_CLIENT_SECRET",),
     "collibra.token": ("COLLIBRA_TOKEN",),
     "failed_rows.token": ("FAILED_ROWS_TOKEN",),
+    "history.url": ("SODA_COLLIBRA_HISTORY_URL",),
 }
 _SODA_CONNECTION_KEYS = ("soda.base_url", "soda.api_key_id", "soda.api_key_secret")
 _DEFAULT_DOMAIN = "collibra.domains.soda_collibra_default_domain"
@@ -61,6 +62,7 @@ class Purpose(Enum):
     TEST_SODA = "test-soda"
     TEST_COLLIBRA = "test-collibra"
     TEST_NOTIFY = "test-notify"
+    HISTORY = "history"
     INIT = "init"
     SAMPLES = "samples"
     VALIDATE = "validate"
@@ -71,6 +73,10 @@ _IGNORED = {
     Purpose.TEST_SODA: ("collibra", "removal", "rejects", "owners", "failed_rows", "notify"),
     Purpose.TEST_COLLIBRA: (*_SODA_CONNECTION_KEYS, "soda.general", "rejects", "failed_rows", "notify"),
     Purpose.TEST_NOTIFY: tuple(Config.model_fields.keys() - {"notify", "strict"}),
+    Purpose.HISTORY: (
+        *(Config.model_fields.keys() - {"collibra", "history", "strict", "environment_overrides"}),
+        *(f"collibra.{name}" for name in Collibra.model_fields if name != "base_url"),
+    ),
     Purpose.SAMPLES: ("collibra", "soda", "http", "removal", "rejects", "owners", "dataset_attributes", "notify"),
 }
 
@@ -99,12 +105,14 @@ def named_config(given: str | os.PathLike[str] | None) -> str | os.PathLike[str]
     return given or os.environ.get("SODA_COLLIBRA_CONFIG", "").strip()
 
 
+def default_configs(home: Path | None) -> list[Path]:
+    return [Path(DEFAULT_CONFIG), *([home / DEFAULT_CONFIG] if home else [])]
+
+
 def find_config(given: str | os.PathLike[str] | None, home: Path | None = None) -> Path:
     if named := named_config(given):
         return Path(named)
-    candidates = [Path(DEFAULT_CONFIG)]
-    if home:
-        candidates.append(home / DEFAULT_CONFIG)
+    candidates = default_configs(home)
     for candidate in candidates:
         if candidate.exists():
             return candidate
@@ -149,6 +157,7 @@ class _Reader:
         self.warnings: list[str] = []
         self._purpose = purpose
         self._only_validates = purpose is Purpose.VALIDATE
+        self._uses_history = purpose in (Purpose.SYNC, Purpose.PUBLISH, Purpose.HISTORY)
         self._ignored = _IGNORED.get(purpose, ())
         self._environment = {name: value for name, value in environment.items() if value.strip()}
         self._values: dict[str, Any] = {}
@@ -259,7 +268,7 @@ class _Reader:
         samples_only = self._only_validates and {key.partition(".")[0] for key in self._values} - {"strict"} == {
             "failed_rows"
         }
-        if "collibra" in self._ignored or samples_only:
+        if "collibra" in self._ignored or samples_only or self._purpose is Purpose.HISTORY:
             return
         if not self._only_validates:
             yield from self._collibra_connection_keys()
@@ -275,7 +284,8 @@ class _Reader:
 
     def _check_required(self) -> None:
         for key, name in self._unset.items():
-            if key not in OVERRIDES:
+            # Without its variable, the history would be recorded in another place.
+            if key not in OVERRIDES or (key == "history.url" and key not in self._values and self._uses_history):
                 self._errors[key] = f"The variable {name} is not set. Set it, or write the value here."
         for key in self._required_keys():
             if key not in self._values:

@@ -62,6 +62,13 @@ class Results(Section):
     )
 
 
+class HistorySettings(Section):
+    url: Secret = Field(
+        default=NO_SECRET,
+        description="The SQLAlchemy URL of an SQLite or PostgreSQL database, or none. By default, a local file.",
+    )
+
+
 class RemovalSettings(Section):
     on_removed: Annotated[Literal["delete", "retire", "keep"], AnyCase] = Field(
         default="retire", description="What happens to the asset of a deleted check."
@@ -249,6 +256,7 @@ class Config(Section):
     soda: Soda = Field(default=Soda(), description="The connection to Soda Cloud, and what to read from Soda.")
     http: Http = Field(default=Http(), description="The concurrency, timeouts and certificates of requests.")
     results: Results = Field(default=Results(), description="When a check's result is stale.")
+    history: HistorySettings = Field(default=HistorySettings(), description="Where the history is recorded.")
     removal: RemovalSettings = Field(
         default=RemovalSettings(), description="What happens to assets whose checks are no longer synced."
     )

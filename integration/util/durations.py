@@ -1,7 +1,7 @@
 """Durations and points in time as users write them. An invalid one raises ValueError, with a message for the user."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _PART = re.compile(r"([0-9]+(?:\.[0-9]+)?)\s*([smhd])\s*")
@@ -40,6 +40,24 @@ def parse_since(value: object, now: datetime) -> datetime:
     if since > now:
         raise ValueError(f"{since.isoformat()} is in the future: it is now {now.isoformat(timespec='seconds')}")
     return since
+
+
+def parse_period(text: str, now: datetime) -> tuple[datetime, datetime]:
+    """The first and the last second of a duration that ends now, or of a range of UTC days."""
+    first, is_range, last = (part.strip() for part in text.partition(".."))
+    if not is_range and _DURATION.fullmatch(first.lower()):
+        return parse_since(first, now), now
+    try:
+        start, end = (
+            datetime.combine(date.fromisoformat(day), at, UTC) for day, at in ((first, time.min), (last, time.max))
+        )
+    except ValueError:
+        raise ValueError(
+            f"{text!r} is neither a duration such as 30d nor dates such as 2026-10-01..2026-12-31"
+        ) from None
+    if start > min(end, now):
+        raise ValueError(f"{text!r} {'ends before it starts' if start > end else 'is in the future'}")
+    return start, min(end, now)
 
 
 def _duration_or_time(text: str) -> timedelta | datetime | str:

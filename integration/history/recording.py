@@ -1,0 +1,167 @@
+"""Reads and writes the rows of one run."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from datetime import datetime
+from itertools import count
+from sys import intern
+from typing import Any
+
+from sqlalchemy import bindparam, func, select
+from sqlalchemy.engine import Connection
+
+from integration.history.database import execute_for_each, in_parts, next_id
+from integration.history.records import (
+    STATE_FIELDS,
+    AddedOwner,
+    Change,
+    CheckState,
+    Observation,
+    Recalled,
+    Run,
+    RunOutcome,
+    SodaChanges,
+    Standing,
+    Transition,
+    changes_of,
+    time_of,
+)
+from integration.history.schema import added_owners, changes, checks, dataset_updates, runs
+from integration.util.json_values import Json
+
+
+def recall(connection: Connection, tenant: str, keys: Collection[str] | None) -> Recalled:
+    """`keys` has the keys of checks and the ids of assets. With None, the result has every check."""
+    adopted_id = func.nullif(checks.c.asset_id, checks.c.key)
+    columns = (checks.c.status, checks.c.failing_since, checks.c.last_run, checks.c.fingerprint)
+    queries = [select(checks.c.key, adopted_id, *columns).where(checks.c.tenant == tenant)]
+    if keys is not None:
+        by = (checks.c.key, checks.c.asset_id)
+        queries = [queries[0].where(column.in_(part)) for part in in_parts(keys) for column in by]
+    standings, adopted_keys = {}, {}
+    for key, asset_id, status, since, ran, names in (row for each in queries for row in connection.execute(each)):
+        standings[intern(key)] = Standing(intern(status), since, ran, names)
+        if asset_id:
+            adopted_keys[asset_id] = key
+    added = defaultdict(list)
+    for _, dataset, owner in connection.execute(select(added_owners).where(added_owners.c.tenant == tenant)):
+        added[dataset].append(owner)
+    return Recalled(standings, adopted_keys, dict(added))
+
+
+def state_of(row: Any) -> CheckState:
+    """`row` starts with the columns of the table of checks."""
+    values: dict[str, Any] = dict(zip(STATE_FIELDS, row, strict=False), owners=tuple(row.owners))
+    return CheckState(**values)
+
+
+def add_run(connection: Connection, run: Run, is_full: bool) -> int:
+    number = next_id(connection, runs)
+    connection.execute(runs.insert().values(id=number, is_full=is_full, **asdict(run)))
+    return number
+
+
+def end_run(connection: Connection, number: int, outcome: RunOutcome) -> None:
+    connection.execute(runs.update().where(runs.c.id == number).values(outcome=outcome))
+
+
+def record_checks(
+    connection: Connection, run: Run, number: int, observations: Iterable[Observation], now: datetime
+) -> list[Transition]:
+    """Compares with the rows as they are under the lock, so that two processes never record one change twice."""
+    check_ids, change_ids = count(next_id(connection, checks)), count(next_id(connection, changes))
+    transitions = []
+    for part in in_parts(observations):
+        stored = _read_checks(connection, run.tenant, [each.state.key for each in part])
+        check_rows, change_rows = [], []
+        for seen in part:
+            row = stored.get(seen.state.key)
+            if row and _is_outdated(seen, row, run, now):
+                continue
+            recorded = Standing(row.status, row.failing_since, row.last_run) if row else None
+            is_written = row is not None and row.outcome == "written"
+            state, found = changes_of(_completed(seen, row), recorded, is_written, now)
+            check_id = row.id if row else next(check_ids)
+            check_rows.append(
+                state.values()
+                | {
+                    "id": check_id,
+                    "tenant": run.tenant,
+                    "run": row.run if row and not found else number,
+                    "seen_at": run.started,
+                    "opened_at": ((row and row.opened_at) or now) if state.failing_since else None,
+                    "fingerprint": state.fingerprint,
+                }
+            )
+            for change in found:
+                change_rows.append({"id": next(change_ids), "check_id": check_id, "run": number, **_row(change, now)})
+                if change.kind:
+                    transitions.append(Transition.of(change.kind, state))
+        # PostgreSQL's driver sends many inserts at once, but updates one by one.
+        if stored:
+            connection.execute(checks.delete().where(checks.c.id.in_([each["id"] for each in check_rows])))
+        execute_for_each(connection, checks.insert(), check_rows)
+        execute_for_each(connection, changes.insert(), change_rows)
+    return transitions
+
+
+def record_soda_changes(connection: Connection, tenant: str, number: int, soda: SodaChanges) -> None:
+    """The outcome of a run replaces its intent."""
+    connection.execute(dataset_updates.delete().where(dataset_updates.c.run == number))
+    entries = [
+        {"run": number, "dataset_id": entry["dataset_id"], "is_confirmed": is_confirmed, "entry": entry}
+        for is_confirmed, found in ((True, soda.confirmed), (False, soda.unconfirmed))
+        for entry in found
+    ]
+    execute_for_each(connection, dataset_updates.insert(), entries)
+
+    def rows(owners: Iterable[AddedOwner]) -> list[Json]:
+        return [{"tenant": tenant, "dataset_id": dataset, "owner_id": owner} for dataset, owner in owners]
+
+    is_row = [column == bindparam(column.name) for column in added_owners.c]
+    execute_for_each(connection, added_owners.delete().where(*is_row), rows({*soda.added, *soda.dropped}))
+    execute_for_each(connection, added_owners.insert(), rows(soda.added))
+
+
+def _read_checks(connection: Connection, tenant: str, keys: Sequence[str]) -> Mapping[str, Any]:
+    query = select(checks, runs.c.outcome).join(runs, runs.c.id == checks.c.run)
+    return {row.key: row for row in connection.execute(query.where(checks.c.tenant == tenant, checks.c.key.in_(keys)))}
+
+
+def _is_outdated(seen: Observation, row: Any, run: Run, now: datetime) -> bool:
+    """Whether another process has recorded newer data since this run began."""
+    ran = seen.state.last_run
+    if seen.is_complete and ran and row.last_run and ran.replace(microsecond=0) != row.last_run:
+        return bool(ran < row.last_run <= now and (run.source == "core" or run.started < row.seen_at <= now))
+    return bool(run.started < row.seen_at <= now)
+
+
+def _completed(seen: Observation, row: Any) -> Observation:
+    """What the run does not know stays as it is recorded."""
+    if row is None or (seen.is_complete and seen.has_owners):
+        return seen
+    if seen.is_complete:
+        return seen._replace(state=replace(seen.state, owners=tuple(row.owners)))
+    known = {"status": seen.state.status, "reason": seen.state.reason}
+    unknown = dict.fromkeys(("failing_since", "failed_rows", "loaded_rows"))
+    return seen._replace(state=replace(state_of(row), **known, **unknown))  # type: ignore[arg-type]
+
+
+def _row(change: Change, now: datetime) -> Json:
+    state, open_seconds = change.state, None
+    if change.failed_since:
+        ended = (
+            time_of(state.last_run, Standing("", None, change.failed_since), now) if change.event == "fixed" else now
+        )
+        open_seconds = max(0, int((ended - change.failed_since).total_seconds()))
+    return {
+        "recorded_at": now,
+        "last_run": state.last_run,
+        "failing_since": state.failing_since or change.failed_since,
+        "status": state.status,
+        "event": change.event,
+        "transition": change.kind,
+        "failed_rows": state.failed_rows,
+        "open_seconds": open_seconds,
+    }
