@@ -131,6 +131,8 @@ class Check:
     status: str
     column: str | None = None
     last_run: datetime | None = None
+    # The planner sets this while a failure is open, which it is until the check passes.
+    failing_since: datetime | None = None
     definition: str | None = None
     url: str | None = None
     description: str | None = None

@@ -8,6 +8,7 @@ import pytest
 
 from integration.sandbox import Sandbox
 from integration.util import clock
+from tests.databases import new_database
 from tests.support import ManifestCopy, Tool
 
 _PRODUCT_VARIABLES = ("SODA_", "COLLIBRA_", "FAILED_ROWS_")
@@ -28,8 +29,9 @@ def _clean_environment():
 
 
 @pytest.fixture(autouse=True)
-def _isolated(monkeypatch, tmp_path):
-    """No test sees the developer's .env or config.yaml, or leaves files, variables or log levels behind."""
+def _isolated(monkeypatch, tmp_path, tmp_path_factory):
+    """No test sees the developer's .env, config.yaml or history, or leaves files, variables or log levels behind."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     before = dict(os.environ)
     monkeypatch.chdir(tmp_path)
     yield
@@ -95,6 +97,14 @@ def collibra(sandbox):
 @pytest.fixture
 def tool(sandbox, tmp_path):
     return Tool(sandbox, tmp_path)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def history_url(request, tool, tmp_path):
+    """An empty database of each kind, which the tool is set to use."""
+    with new_database(request.param, tmp_path) as url:
+        tool.set("history.url", url)
+        yield url
 
 
 @pytest.fixture(scope="session")

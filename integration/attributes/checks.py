@@ -98,6 +98,7 @@ THRESHOLD = "check_threshold_attribute"
 LOADED = "check_loaded_rows_attribute"
 FAILED = "check_rows_failed_attribute"
 STATUS = "check_status_attribute"
+FAILING_SINCE = "check_failing_since_attribute"
 MEASURED = "check_measured_value_attribute"
 SAMPLE = "check_failed_rows_sample_attribute"
 
@@ -180,6 +181,13 @@ _TABLE = (
         kinds=("String", "SingleValueList"),
         value=lambda check, _: check.status,
         is_result=True,
+    ),
+    BuiltinAttribute(
+        key=FAILING_SINCE,
+        default=_custom_type("Failing Since"),
+        kinds=("Date",),
+        value=lambda check, _: check.failing_since,
+        ends_with_check=True,
     ),
     BuiltinAttribute(
         key=MEASURED,

@@ -12,6 +12,7 @@ from integration.collibra.read.columns import read_table_of_each
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.config import Config
 from integration.errors import ConfigError
+from integration.history.access import History
 from integration.sync.execute import Planned, Services, execute
 from integration.sync.gather import confirm_statuses
 from integration.sync.match.classify import Catalog, CheckAsset
@@ -20,6 +21,7 @@ from integration.sync.plan.diff import diff
 from integration.sync.plan.expiry import expirable_assets, expired
 from integration.sync.plan.removals import plan_dropped_core_checks
 from integration.sync.plan.summaries import plan_summaries
+from integration.sync.record import recall
 from integration.sync.result import RunResult
 from integration.sync.run import read_without_source
 from integration.sync.scope import Scope
@@ -33,13 +35,13 @@ _NO_DATE = "Assets with a result but no date cannot expire. They get one when th
 
 def expire_results(config: Config, scope: Scope, cancel: CancelToken, progress: Progress) -> RunResult:
     with closing(CollibraClient(config, cancel)) as collibra:
-        return execute(
-            lambda: _plan(collibra, config, scope), Services(collibra, None, cancel, progress), config, scope
-        )
+        services = Services(collibra, None, cancel, progress)
+        return execute(lambda history: _plan(collibra, history, config, scope), services, config, scope)
 
 
-def _plan(collibra: CollibraClient, config: Config, scope: Scope) -> Planned:
+def _plan(collibra: CollibraClient, history: History, config: Config, scope: Scope) -> Planned:
     catalog, findings = read_without_source(collibra, config)
+    catalog = recall(history, catalog, is_whole=True)
     _require_settings(catalog.resolved, config)
     plan = confirm_statuses(plan_dropped_core_checks(catalog, config, scope.allow_removals), collibra)
     plan += _plan_expiry(expirable_assets(plan, catalog), catalog)

@@ -1,16 +1,19 @@
-"""--restore-soda: gives Soda's datasets back the owners and attributes that a run's JSON report lists as old."""
+"""--restore-soda: gives Soda's datasets back the owners and attributes that they had before a run."""
 
 import json
+import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, StrictBool, ValidationError
 
 from integration.collibra.client import CollibraClient
 from integration.config import Config
-from integration.errors import ConfigError
+from integration.errors import ConfigError, HistoryError
+from integration.history.access import History
 from integration.model import Dataset, DatasetAttribute, Owner, Reject
 from integration.report.json_report import FORMAT_VERSION
 from integration.soda.cloud.client import SodaClient
@@ -29,8 +32,9 @@ from integration.util.concurrency import CancelToken
 from integration.util.progress import Progress
 from integration.util.warnings import RunWarning
 
-_HINT = "Give the file that --report-json wrote in the run to undo."
-_NO_UPDATES = "The report lists no change to a dataset in Soda, so there is nothing to restore."
+_HINT = "Give the id of the run to undo, which --history lists, or the file that its --report-json wrote."
+_NO_UPDATES = "That run made no change to a dataset in Soda, so there is nothing to restore."
+_RUN_ID = re.compile("[0-9a-f]{32}")
 
 
 class _OwnerId(BaseModel):
@@ -63,6 +67,35 @@ class _Report(BaseModel):
     version: int
     dry_run: StrictBool
     dataset_updates: list[ReportedUpdate]
+    # The reports of releases up to 0.3.0 do not say which of the unwritten updates Soda may have applied.
+    unwritten_dataset_updates: list[ReportedUpdate] = []
+    unconfirmed_dataset_updates: list[ReportedUpdate] | None = None
+
+
+def read_updates(given: Location, config: Config) -> list[ReportedUpdate]:
+    """One update for each dataset, with its confirmed and unconfirmed parts. `given` is a run's id or its report."""
+    run_id = str(given).strip().lower()
+    is_run_id = _RUN_ID.fullmatch(run_id) and not Path(str(given)).exists()
+    merged: dict[str, ReportedUpdate] = {}
+    for update in _read_run(run_id, config) if is_run_id else read_report(given):
+        if (first := merged.setdefault(update.dataset_id, update)) is not update:
+            first.owners, first.attributes = first.owners or update.owners, first.attributes + update.attributes
+    return list(merged.values())
+
+
+def _read_run(run_id: str, config: Config) -> list[ReportedUpdate]:
+    from integration.history.queries import read_dataset_updates
+
+    history, found = History(config, is_read_only=True), None
+    try:
+        if database := history.open():
+            with database.read() as connection:
+                found = read_dataset_updates(connection, history.tenant, run_id)
+    except HistoryError as error:
+        raise ConfigError(f"--restore-soda {run_id}: The history cannot be read: {error}.") from None
+    if found is None:
+        raise ConfigError(f"--restore-soda {run_id}: The history has no such run for {history.tenant}. {_HINT}")
+    return list(map(ReportedUpdate.model_validate, found))
 
 
 def read_report(location: Location) -> list[ReportedUpdate]:
@@ -88,7 +121,8 @@ def read_report(location: Location) -> list[ReportedUpdate]:
         raise refusal(f"It has format version {report.version}, and this release reads version {FORMAT_VERSION}.")
     if report.dry_run:
         raise refusal("It is the report of a dry run, which changed nothing.")
-    return report.dataset_updates
+    unconfirmed = report.unconfirmed_dataset_updates
+    return report.dataset_updates + (report.unwritten_dataset_updates if unconfirmed is None else unconfirmed)
 
 
 def restore_soda(
@@ -96,7 +130,7 @@ def restore_soda(
 ) -> RunResult:
     with closing(SodaClient(config, cancel, progress)) as soda, closing(CollibraClient(config, cancel)) as collibra:
         services = Services(collibra, soda, cancel, progress)
-        result = execute(lambda: _plan(updates, soda), services, config, scope)
+        result = execute(lambda _: _plan(updates, soda), services, config, scope)
     return replace(result, datasets_processed=len(updates))
 
 

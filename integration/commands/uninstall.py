@@ -9,6 +9,7 @@ from integration.collibra.client import CollibraClient
 from integration.collibra.resolve.config import domain_keys
 from integration.config import Config
 from integration.errors import ConfigError
+from integration.history.access import History
 from integration.model import Source
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
@@ -22,6 +23,7 @@ from integration.sync.plan.desired import as_it_is
 from integration.sync.plan.diff import diff
 from integration.sync.plan.guards import hold
 from integration.sync.plan.summaries import plan_summaries, tables_with_summary
+from integration.sync.record import recall
 from integration.sync.result import RunResult
 from integration.sync.run import read_and_classify, read_without_source
 from integration.sync.scope import Scope
@@ -38,23 +40,30 @@ _NO_SCOPES = "Soda lists no dataset, so its assets cannot be identified. Check w
 def uninstall(source: str, config: Config, scope: Scope, cancel: CancelToken, progress: Progress) -> RunResult:
     with ExitStack() as clients:
         services = Services(clients.enter_context(closing(CollibraClient(config, cancel))), None, cancel, progress)
-        if source == "core":
-            return execute(lambda: _plan_core(services, config, scope), services, config, scope)
-        cloud = CloudSource(clients.enter_context(closing(SodaClient(config, cancel, progress))))
-        return execute(lambda: _plan_cloud(cloud, services, config, scope), services, config, scope)
+        cloud = None
+        if source == "cloud":
+            cloud = CloudSource(clients.enter_context(closing(SodaClient(config, cancel, progress))))
+
+        def make_plan(history: History) -> Planned:
+            plan, catalog = (
+                _plan_cloud(cloud, services, config, scope) if cloud else _plan_core(services, config, scope)
+            )
+            return Planned(plan, recall(history, catalog, is_whole=True))
+
+        return execute(make_plan, services, config, scope)
 
 
-def _plan_cloud(source: Source, services: Services, config: Config, scope: Scope) -> Planned:
+def _plan_cloud(source: Source, services: Services, config: Config, scope: Scope) -> tuple[Plan, Catalog]:
     with phase("Reading both sides"):
         inputs, catalog = read_and_classify(source, services, config, Scope(inspects=True))
     own = [asset for asset in catalog.assets.values() if asset.is_managed]
     plan = _plan_deletions(own, catalog, services.collibra, config, scope, inputs.snapshot.incomplete_reason)
     if not inputs.id_scopes:
         plan = hold(plan, _NO_SCOPES, lambda _: True)
-    return Planned(plan + Plan(warnings=inputs.warnings, names=inputs.resolved.names), catalog)
+    return plan + Plan(warnings=inputs.warnings, names=inputs.resolved.names), catalog
 
 
-def _plan_core(services: Services, config: Config, scope: Scope) -> Planned:
+def _plan_core(services: Services, config: Config, scope: Scope) -> tuple[Plan, Catalog]:
     catalog, findings = read_without_source(services.collibra, config)
     resolved, key = catalog.resolved, f"collibra.attribute_types.{LINK}"
     if LINK not in resolved.attributes or key in resolved.warnings:
@@ -63,7 +72,7 @@ def _plan_core(services: Services, config: Config, scope: Scope) -> Planned:
         )
         raise ConfigError(config.error_message(key, message))
     own = [asset for asset in catalog.assets.values() if asset.is_core]
-    return Planned(_plan_deletions(own, catalog, services.collibra, config, scope) + findings, catalog)
+    return _plan_deletions(own, catalog, services.collibra, config, scope) + findings, catalog
 
 
 def _plan_deletions(

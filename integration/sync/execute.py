@@ -3,26 +3,36 @@
 import logging
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from integration.collibra.client import CollibraClient
 from integration.config import Config
-from integration.errors import SyncError
+from integration.errors import ConfigError, SyncError
+from integration.history.access import History
+from integration.history.records import Observation, Recalled, Run, Transition
 from integration.identity import derived_prefix
 from integration.model import Snapshot
 from integration.soda.cloud.client import SodaClient
 from integration.sync.apply.plan import Applied, UnassignedTypes, apply, preview
 from integration.sync.apply.rejects import handle_rejects
 from integration.sync.coverage import measure_coverage
-from integration.sync.inputs import Inputs, Matches
+from integration.sync.inputs import Inputs
 from integration.sync.match.classify import Catalog
 from integration.sync.match.selection import Selection
 from integration.sync.notify import Notifications, check_notify, notify
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.future import state_after
-from integration.sync.plan.transitions import Transition, adds_failing_check, find_transitions, transition_lines
+from integration.sync.plan.transitions import (
+    Observer,
+    may_be_first_load,
+    only_written,
+    transition_lines,
+    transitions_of,
+    worst_first,
+)
+from integration.sync.record import Recorder
 from integration.sync.resolve import disabled_parts
 from integration.sync.result import RunResult
 from integration.sync.scope import Scope
@@ -63,33 +73,19 @@ class Planned:
         return bool(self.inputs or self.plan.expired_count)
 
 
-def execute(make_plan: Callable[[], Planned], services: Services, config: Config, scope: Scope) -> RunResult:
+def execute(make_plan: Callable[[History], Planned], services: Services, config: Config, scope: Scope) -> RunResult:
     """Make a plan, and preview or apply it. An error is returned, not raised."""
     run_id, started, start_time = uuid.uuid4().hex, clock.now(), clock.monotonic()
+    history = History(config, is_read_only=scope.dry_run)
+    recorder = Recorder(history, Run(run_id=run_id, tenant=history.tenant, source=scope.source, started=started), scope)
     planned, applied, coverage = None, Applied(), None
     transitions: tuple[Transition, ...] = ()
     error: SyncError | None = None
     try:
-        planned = make_plan()
+        planned = make_plan(history)
         if planned.may_have_transitions:
             check_notify(services.collibra, config)
-        first_load = _is_first_load(planned, services.collibra)
-        if scope.dry_run:
-            applied = preview(planned.plan)
-        else:
-            inputs = planned.inputs
-            with phase("Writing"):
-                applied = apply(
-                    planned.plan,
-                    planned.catalog.accounts if planned.catalog else frozenset(),
-                    services.collibra,
-                    services.soda,
-                    config.tuning.batch_size,
-                    services.progress,
-                    UnassignedTypes(inputs.resolved, inputs.matches).missing_assignment if inputs else None,
-                )
-        # What was written before an error is reported now, because the next run finds no difference there.
-        transitions = _transitions(planned, applied, first_load)
+        applied, transitions = _write(planned, recorder, services, config, scope)
         for line in () if scope.dry_run else transition_lines(transitions):
             audit.info("Transition: %s", line)
         if applied.error:
@@ -103,8 +99,12 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
         log.debug("The run failed", exc_info=True)
         error = as_sync_error(raised)
 
-    notifications = _notify(transitions, services.collibra, config, scope.dry_run)
     plan = planned.plan if planned else Plan()
+    if not (scope.dry_run or isinstance(error, ConfigError)):
+        is_partial = applied.rejected or applied.not_attempted or plan.held_changes
+        recorder.record_outcome(applied, "failed" if error else "partial" if is_partial else "written")
+    to_tell = transitions if planned and planned.may_have_transitions else ()
+    notifications = _notify(to_tell, services.collibra, config, scope.dry_run)
     selection = planned.selection if planned else Selection()
     rejects = handle_rejects(plan, applied.rejected, config.rejects, scope.dry_run, run_id, started)
     return RunResult(
@@ -122,6 +122,8 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
         coverage=coverage,
         changes=applied.changes,
         updates=applied.updates,
+        unconfirmed_updates=applied.unconfirmed_updates,
+        is_recorded=recorder.is_recorded,
         transitions=transitions,
         notifications=notifications,
         rejects=rejects.records,
@@ -130,18 +132,41 @@ def execute(make_plan: Callable[[], Planned], services: Services, config: Config
         not_attempted=applied.not_attempted,
         ownership_failures=plan.unmatched_owners + applied.failed_owner_updates,
         warnings=group_warnings(
-            [*map(RunWarning, config.warnings), *plan.warnings, *applied.warnings, *rejects.warnings]
+            [*map(RunWarning, config.warnings), *plan.warnings, *applied.warnings, *rejects.warnings, *history.warnings]
         ),
         requests=services.collibra.requests + (services.soda.requests if services.soda else Counter()),
         error=error,
     )
 
 
-def _transitions(planned: Planned, applied: Applied, first_load: bool) -> tuple[Transition, ...]:
-    if planned.catalog is None:
-        return ()
-    matches = planned.inputs.matches if planned.inputs else Matches()
-    return find_transitions(planned.catalog, applied.changes, planned.plan.checks, matches.table_of, first_load)
+def _write(
+    planned: Planned, recorder: Recorder, services: Services, config: Config, scope: Scope
+) -> tuple[Applied, tuple[Transition, ...]]:
+    plan, catalog, inputs = planned.plan, planned.catalog, planned.inputs
+    observations: Iterable[Observation] = ()
+    if catalog:
+        has_owners = not (scope.since or (inputs and inputs.write_back.rejects))
+        observations = Observer(plan, catalog, scope, _is_first_load(planned, services.collibra), has_owners)
+    if scope.dry_run:
+        applied, transitions = preview(plan), None
+        if catalog and catalog.recalled.standings:
+            transitions = transitions_of(observations, catalog, is_recorded=True)
+    else:
+        recalled = catalog.recalled if catalog else Recalled()
+        transitions = recorder.record_intent(plan, observations, planned.selection.datasets, recalled)
+        with phase("Writing"):
+            applied = apply(
+                plan,
+                catalog.accounts if catalog else frozenset(),
+                services.collibra,
+                services.soda,
+                config.tuning.batch_size,
+                services.progress,
+                UnassignedTypes(inputs.resolved, inputs.matches).missing_assignment if inputs else None,
+            )
+    if transitions is None and catalog:
+        transitions = transitions_of(only_written(observations, applied.changes, catalog), catalog, is_recorded=False)
+    return applied, worst_first(transitions or ())
 
 
 def _notify(
@@ -175,7 +200,7 @@ def phase(name: str) -> Iterator[None]:
 def _is_first_load(planned: Planned, client: CollibraClient) -> bool:
     """Call this before the write. If in doubt, the answer is no, so that no failure goes unreported."""
     catalog, inputs = planned.catalog, planned.inputs
-    if not (catalog and inputs and adds_failing_check(planned.plan, catalog)):
+    if not (catalog and inputs and may_be_first_load(planned.plan, catalog)):
         return False
     if catalog.by_key or inputs.scope.covers_source:
         return not catalog.by_key

@@ -9,13 +9,13 @@ from enum import IntEnum
 
 from integration.config.schema import Results
 from integration.errors import ConfigError
+from integration.history.records import Transition
 from integration.model import Reject
 from integration.sync.apply.result import NotAttempted
 from integration.sync.coverage import Coverage
 from integration.sync.match.selection import SkippedDataset
 from integration.sync.notify import Notifications
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan, count_changes
-from integration.sync.plan.transitions import Transition
 from integration.sync.scope import Scope
 from integration.util import clock
 from integration.util.warnings import WarningGroup
@@ -78,6 +78,10 @@ class RunResult:
     # What was applied or, in a dry run, would be.
     changes: tuple[AssetChange, ...] = ()
     updates: tuple[DatasetUpdate, ...] = ()
+    # Sent to Soda without a definite reply.
+    unconfirmed_updates: tuple[DatasetUpdate, ...] = ()
+    # Whether the history has this run.
+    is_recorded: bool = False
     transitions: tuple[Transition, ...] = ()
     notifications: Notifications = field(default_factory=Notifications)
     rejects: tuple[Reject, ...] = ()

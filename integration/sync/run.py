@@ -18,6 +18,7 @@ from integration.collibra.model import CurrentState
 from integration.collibra.names import KnownTables, TablesByName
 from integration.collibra.read.assets import CheckAssetReader
 from integration.config import Config
+from integration.history.access import History
 from integration.model import Snapshot, Source
 from integration.sync.execute import Planned, Services, execute, phase
 from integration.sync.gather import confirm_removals, confirm_statuses, match_datasets
@@ -40,10 +41,11 @@ from integration.sync.plan.future import state_after
 from integration.sync.plan.guards import guard, guard_owners
 from integration.sync.plan.removals import plan_dropped_core_checks, plan_unused_assets
 from integration.sync.plan.summaries import plan_summaries
-from integration.sync.plan.write_back import plan_write_back
+from integration.sync.plan.write_back import owners_by_dataset, plan_write_back
 from integration.sync.read.coverage import read_critical_columns
 from integration.sync.read.some_tables import WantedAssets, is_most_of_catalog, read_some_tables
 from integration.sync.read.whole_catalog import read_whole_catalog
+from integration.sync.record import recall
 from integration.sync.resolve import config_warnings, require_domains, resolve
 from integration.sync.result import RunResult
 from integration.sync.scope import Scope
@@ -52,18 +54,19 @@ from integration.util.concurrency import Once
 
 
 def run(source: Source, services: Services, config: Config, scope: Scope) -> RunResult:
-    def make_plan() -> Planned:
+    def make_plan(history: History) -> Planned:
         # A run of recent changes reads Soda first, so that it need not ask Collibra if there are none.
         if scope.since and not (selection := select(source.read(), scope, config)).datasets:
             return Planned(Plan(rejects=source.read().rejects), snapshot=source.read(), selection=selection)
-        return plan_sync(source, services, config, scope)
+        return plan_sync(source, services, history, config, scope)
 
     return execute(make_plan, services, config, scope)
 
 
-def plan_sync(source: Source, services: Services, config: Config, scope: Scope) -> Planned:
+def plan_sync(source: Source, services: Services, history: History, config: Config, scope: Scope) -> Planned:
     with phase("Reading both sides"):
         inputs, catalog = read_and_classify(source, services, config, scope)
+        catalog = recall(history, catalog, is_whole=scope.reads_whole_catalog)
 
     with phase("Planning"):
         inputs = replace(inputs, selection=_final_selection(inputs, catalog, config))
@@ -77,9 +80,9 @@ def plan_sync(source: Source, services: Services, config: Config, scope: Scope) 
         plan = confirm_statuses(plan + plan_expiry(plan, inputs, catalog), services.collibra)
 
         summaries = plan_summaries(plan, catalog, None if scope.covers_source else inputs.table_ids())
-        plan += summaries + plan_write_back(inputs, state_after(catalog, summaries.changes), config)
+        plan += summaries + plan_write_back(inputs, state_after(catalog, summaries.changes), catalog.recalled, config)
         plan = guard_owners(plan, config, scope.allow_owner_changes)
-        plan += _findings(plan, inputs, catalog, config)
+        plan += _findings(plan, inputs, catalog, config) + Plan(owners=owners_by_dataset(plan, inputs))
         return Planned(plan, catalog, inputs, inputs.snapshot, inputs.selection)
 
 

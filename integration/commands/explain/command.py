@@ -7,6 +7,7 @@ from dataclasses import replace
 from integration.collibra.client import CollibraClient
 from integration.commands.explain.text import explain
 from integration.config import Config
+from integration.history.access import History
 from integration.model import Source
 from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
@@ -31,9 +32,10 @@ def run_explain(
         if (source := scans) is None:
             soda = clients.enter_context(closing(SodaClient(config, cancel, progress)))
             source = CloudSource(soda, config.soda.general.derive_row_metrics)
-        planned = plan_sync(source, Services(collibra, soda, cancel, progress), config, replace(scope, inspects=True))
+        services, history = Services(collibra, soda, cancel, progress), History(config, is_read_only=True)
+        planned = plan_sync(source, services, history, config, replace(scope, inspects=True))
     # The explanation includes the warnings about its own datasets.
-    for group in group_warnings(warning for warning in planned.plan.warnings if warning.case is None):
+    for group in group_warnings(each for each in (*planned.plan.warnings, *history.warnings) if each.case is None):
         log.warning("%s", group)
     assert planned.inputs is not None and planned.catalog is not None
     return explain(name, planned.inputs, planned.catalog, planned.plan, config)

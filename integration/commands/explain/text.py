@@ -6,6 +6,7 @@ Nothing is decided here. Each line describes a value that the run put in its inp
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC
 
 from integration.collibra.model import CatalogAsset, labels_of
 from integration.commands.explain.search import find
@@ -230,11 +231,13 @@ class _Explainer:
         text = f"{check.status}, with no date of a last run."
         if check.last_run:
             text = f"{check.status}, last run on {check.last_run:%Y-%m-%d}."
+        if since := row.check.failing_since:
+            text += f" It has been failing since {since.astimezone(UTC):%Y-%m-%d}."
         days = self._config.results.stale_after_days
         if row.is_stale:
             effect = "shows none" if row.check.passed is None else "keeps the failure"
             text += f" The latest result is stale after {days:g} days, so the asset {effect}."
-        elif row.check != check:
+        elif row.is_kept:
             text += f" The asset keeps the result that it has: {row.check.status}."
         return _Decision("Result", text, "results.stale_after_days" if row.is_stale else "")
 

@@ -23,6 +23,7 @@ from integration.util.warnings import RunWarning
 class Applied:
     changes: tuple[AssetChange, ...] = ()
     updates: tuple[DatasetUpdate, ...] = ()
+    unconfirmed_updates: tuple[DatasetUpdate, ...] = ()
     rejected: tuple[Reject, ...] = ()
     not_attempted: tuple[NotAttempted, ...] = ()
     failed_owner_updates: int = 0
@@ -80,6 +81,7 @@ def _merge(plan: Plan, assets: WriteResult[AssetChange], datasets: WriteResult[D
     return Applied(
         changes=tuple(sorted(assets.applied, key=lambda change: (change.dataset, change.check, change.asset_id))),
         updates=tuple(sorted(datasets.applied, key=lambda update: (update.dataset.qualified_name, update.dataset.id))),
+        unconfirmed_updates=tuple(sorted(datasets.unconfirmed, key=lambda update: update.dataset.id)),
         rejected=assets.rejected + datasets.rejected,
         not_attempted=tuple(sorted(assets.not_attempted + datasets.not_attempted, key=Reject.sort_key)),
         failed_owner_updates=planned_owner_updates - applied_owner_updates,

@@ -27,6 +27,8 @@ class NotAttempted(Reject):
 @dataclass(frozen=True)
 class WriteResult(Generic[T]):
     applied: tuple[T, ...] = ()
+    # Sent without a definite reply, so that they may have been applied.
+    unconfirmed: tuple[T, ...] = ()
     rejected: tuple[Reject, ...] = ()
     # The records that a limit left out. Those that `error` kept from being sent are not listed.
     not_attempted: tuple[NotAttempted, ...] = ()
@@ -38,6 +40,7 @@ def merge(results: Sequence[WriteResult[T]]) -> WriteResult[T]:
     """Combine the results. Each warning is kept once, and only the first error."""
     return WriteResult(
         applied=tuple(each for result in results for each in result.applied),
+        unconfirmed=tuple(each for result in results for each in result.unconfirmed),
         rejected=tuple(each for result in results for each in result.rejected),
         not_attempted=tuple(each for result in results for each in result.not_attempted),
         warnings=tuple(dict.fromkeys(each for result in results for each in result.warnings)),

@@ -76,6 +76,8 @@ class _DatasetWriter:
         self._current = current
         self._is_rebased = False
         self._sent_owners: tuple[Owner, ...] = ()
+        # The attempts that were sent, less those that Soda accepted or refused.
+        self._unanswered = 0
         self._requests_left = 2 + len(update.attributes)
         self._applied = DatasetUpdate(dataset=update.dataset)
         # Why each part was not applied, by the attribute's name. The owners are under None.
@@ -120,6 +122,8 @@ class _DatasetWriter:
         missing = replace(
             update, owners=update.owners if applied.owners is None else None, attributes=self._missing_attributes()
         )
+        if self._unanswered > 0 and (missing.owners is not None or missing.attributes):
+            result = replace(result, unconfirmed=(missing,))
         parts_by_reason: dict[str, list[str]] = {}
         for part, reason in self._reasons.items():
             if part is None and missing.owners is not None:
@@ -158,6 +162,7 @@ class _DatasetWriter:
             self._reasons.update(dict.fromkeys(parts, f"Not sent without reading the dataset: {failed.error.reason}"))
             return False
         except (ServiceError, Cancelled) as error:
+            self._unanswered -= isinstance(error, ClientError)
             if has_owners and not isinstance(error, ClientError):
                 # If the update was applied after all, no later run knows the previous owners.
                 previous = _labels(dataset.owners)
@@ -169,6 +174,7 @@ class _DatasetWriter:
             self._reasons.update(dict.fromkeys(parts, _reason(error)))
             return False
         self.is_accepted = True
+        self._unanswered -= 1
         self._reasons.update(dict.fromkeys(parts, _IGNORED))
         if has_owners:
             self._record_owners(self._sent_owners, reply)
@@ -196,6 +202,7 @@ class _DatasetWriter:
                 if each is not None and name not in self._omitted
             }
             body["attributes"] = kept | self._accepted | values
+        self._unanswered += 1
         return body
 
     def _record_owners(self, owners: tuple[Owner, ...], reply: Json) -> None:

@@ -1,11 +1,13 @@
 """Decides once, for every feature, whose each check asset is, whether it counts, what it shows and where it is."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from enum import Enum, auto
 
 from integration.collibra.model import CurrentState, ExistingAsset, StoredRelation
 from integration.collibra.resolve.config import ResolvedConfig
+from integration.history.records import REMOVED, Recalled, Standing
 from integration.identity import derived_prefix
 from integration.sync.match.check_keys import CheckKeys, KnownChecks
 from integration.sync.match.stored_results import Staleness, StoredResult, stored_result
@@ -49,6 +51,13 @@ class CheckAsset(ExistingAsset):
     def is_managed(self) -> bool:
         return self.origin in (Origin.DERIVED, Origin.ADOPTED, Origin.LEFTOVER)
 
+    @property
+    def standing(self) -> Standing:
+        result = self.result
+        if self.is_retired:
+            return Standing(REMOVED)
+        return Standing(result.status or "notEvaluated", result.failing_since, result.last_run)
+
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Catalog:
@@ -65,6 +74,38 @@ class Catalog:
     accounts: frozenset[str]
     all_accounts: frozenset[str]
     warnings: tuple[RunWarning, ...]
+    # Whether a key is that of a check in the run's scopes.
+    is_own_key: Callable[[str], bool]
+    recalled: Recalled = field(default_factory=Recalled)
+
+    def recorded_key(self, asset: CheckAsset) -> str:
+        """A check's key can change with its scope or spelling, but the history keeps the one that it had first."""
+        if asset.id == asset.check_key or derived_prefix(asset.id):
+            return asset.id
+        return self.recalled.adopted_keys.get(asset.id) or asset.check_key or asset.id
+
+    def history_key(self, check_key: str) -> str:
+        asset = self.by_key.get(check_key)
+        return self.recorded_key(asset) if asset else check_key
+
+    def last_standing(self, check_key: str) -> Standing | None:
+        """The check's state before this run: the recorded one, unless its asset shows a later day's result."""
+        asset, recorded = self.by_key.get(check_key), self.recalled.standings.get(self.history_key(check_key))
+        if asset and (recorded is None or self._is_later(asset.result.last_run, recorded.last_run)):
+            return asset.standing
+        return recorded
+
+    def is_superseded(self, last_run: datetime | None, asset: CheckAsset) -> bool:
+        """Whether the asset has a later run. Collibra stores only its day, and the history has its time."""
+        if last_run is None:
+            return False
+        recorded = self.recalled.standings.get(self.recorded_key(asset))
+        known = (asset.result.last_run, recorded.last_run if recorded else None)
+        return any(self._is_later(each, last_run) for each in known)
+
+    def _is_later(self, time: datetime | None, other: datetime | None) -> bool:
+        """A time in the future is an error, and must not block every result."""
+        return time is not None and other is not None and other < time <= self.staleness.now
 
     def subjects_of(self, asset: ExistingAsset) -> list[StoredRelation]:
         """Its relations to the tables and columns that it is on. Until it is converted, its earlier ones count too."""
@@ -103,6 +144,7 @@ def classify(state: CurrentState, known: KnownChecks, resolved: ResolvedConfig, 
         accounts=classifier.accounts,
         all_accounts=classifier.all_accounts,
         warnings=tuple(classifier.warnings(assets.values(), by_key)),
+        is_own_key=classifier.keys.is_own,
     )
 
 
@@ -116,7 +158,7 @@ class _Classifier:
             for each in assets
         }
         self.all_accounts = state.sync_accounts()
-        self._keys = CheckKeys(assets, known, resolved, state.accounts)
+        self.keys = CheckKeys(assets, known, resolved, state.accounts)
         self._key_by_id = {asset.id: self._key_of(asset) for asset in assets}
         own = (each for each in assets if derived_prefix(each.id) and self._is_own(each))
         self.accounts = state.accounts | {asset.creator for asset in own} - {""}
@@ -151,15 +193,15 @@ class _Classifier:
             check_key=key,
             is_retired=is_retired,
             result=result,
-            counts=is_chosen and not is_retired and (is_synced or not self._keys.has_derived_twin(asset)),
+            counts=is_chosen and not is_retired and (is_synced or not self.keys.has_derived_twin(asset)),
             is_synced=is_synced,
-            is_surplus=asset.id in self._keys.former.surplus,
-            is_core=self._keys.is_core(asset),
+            is_surplus=asset.id in self.keys.former.surplus,
+            is_core=self.keys.is_core(asset),
         )
 
     def warnings(self, assets: Iterable[CheckAsset], by_key: Collection[str]) -> Iterator[RunWarning]:
         for asset in (each for each in assets if each.origin is Origin.STEWARD):
-            keys = set(filter(self._keys.is_own, self._keys.of(asset)))
+            keys = set(filter(self.keys.is_own, self.keys.of(asset)))
             may_be_synced = self._may_be_synced(asset)
             # A steward's own asset may well refer to a check that has an asset.
             is_expected = not may_be_synced and all(key in by_key for key in keys)
@@ -169,21 +211,21 @@ class _Classifier:
                 yield RunWarning(_OTHER_ACCOUNT, asset.name)
 
     def _key_of(self, asset: ExistingAsset) -> str | None:
-        keys = self._keys.of(asset)
+        keys = self.keys.of(asset)
         return keys.pop() if len(keys) == 1 else None
 
     def _is_own(self, asset: ExistingAsset) -> bool:
         key = self._key_by_id[asset.id]
-        return self._keys.is_own(key) if key else any(map(self._keys.is_own, self._keys.of(asset)))
+        return self.keys.is_own(key) if key else any(map(self.keys.is_own, self.keys.of(asset)))
 
     def _origin(self, asset: ExistingAsset, key: str | None, is_chosen: bool) -> Origin:
         if key is None:
-            is_unlinked = self._known.adopts and not self._keys.of(asset)
+            is_unlinked = self._known.adopts and not self.keys.of(asset)
             is_own = asset.creator in self.accounts and asset.type == self._resolved.check_type
             return Origin.LEFTOVER if is_unlinked and is_own else Origin.STEWARD
         if not self._may_be_synced(asset):
             return Origin.STEWARD
-        if not self._keys.is_own(key):
+        if not self.keys.is_own(key):
             return Origin.OTHER_SYNC
         if derived_prefix(asset.id):
             return Origin.DERIVED if is_chosen else Origin.LEFTOVER

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from integration.collibra.names import listed
 from integration.collibra.values import to_text
@@ -18,6 +18,8 @@ from integration.sync.match.tables import TableMatch
 from integration.sync.scope import Scope
 from integration.util.text import matches_glob
 from integration.util.warnings import RunWarning
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -204,7 +206,7 @@ def _requested(datasets: Sequence[Dataset], scope: Scope) -> tuple[list[Dataset]
         else:
             skipped.append(SkippedDataset(dataset=dataset, reason="It has not changed.", key="--since"))
     for flag, patterns, names_of in flags:
-        chosen = _narrowed(remaining, flag, patterns, names_of, must_match=scope.since is None)
+        chosen = narrowed(remaining, flag, patterns, names_of, must_match=scope.since is None)
         ids = {dataset.id for dataset in chosen}
         reason = f"It does not match {flag}."
         skipped += [SkippedDataset(dataset=each, reason=reason, key=flag) for each in remaining if each.id not in ids]
@@ -277,13 +279,9 @@ def _texts(value: Any) -> list[str]:
     return [] if value is None else [to_text(value).strip()]
 
 
-def _narrowed(
-    datasets: list[Dataset],
-    flag: str,
-    patterns: tuple[str, ...],
-    names_of: Callable[[Dataset], list[str]],
-    must_match: bool,
-) -> list[Dataset]:
+def narrowed(
+    datasets: list[T], flag: str, patterns: tuple[str, ...], names_of: Callable[[T], list[str]], must_match: bool
+) -> list[T]:
     """With `must_match`, a pattern that matches nothing is an error, because a typo would look like success."""
     names = {name for dataset in datasets for name in names_of(dataset)} if patterns else set()
     chosen: set[str] = set()

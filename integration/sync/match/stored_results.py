@@ -7,6 +7,7 @@ from typing import Any
 from integration.attributes.checks import (
     DEFINITION,
     FAILED,
+    FAILING_SINCE,
     FRACTION,
     LAST_RUN,
     LAST_SYNC,
@@ -49,6 +50,7 @@ class StoredResult:
     # Midnight UTC of the day on which the check ran.
     last_run: datetime | None
     is_stale: bool
+    failing_since: datetime | None = None
     # Midnight UTC of the day on which the asset was last synced.
     last_sync: datetime | None
     # Retiring removes that date if it cannot set the status. A sync writes it with the link and the definition.
@@ -96,6 +98,7 @@ def stored_result(asset: ExistingAsset, resolved: ResolvedConfig, staleness: Sta
         last_run=last_run,
         # The check cannot have run after it was last synced.
         is_stale=staleness.of_day(last_run or last_sync),
+        failing_since=None if passed or FAILING_SINCE not in values else stored_day(values[FAILING_SINCE]),
         last_sync=last_sync,
         has_lost_sync_date=not last_sync
         and LAST_SYNC in resolved.attributes

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from html import escape
 
 from integration.collibra.client import asset_url
-from integration.sync.plan.transitions import Transition
+from integration.history.records import Transition
 from integration.util.text import printable
 
 MAX_TRANSITIONS = 50
 _MAX_NAME_LENGTH = 200
 # In the order in which they are shown.
-_HEADINGS = {"failing": "Failing", "lost": "Without a current result", "recovered": "Recovered"}
+_HEADINGS = {"failing": "Failing", "lost": "Without a current result", "recovered": "Recovered", "removed": "Removed"}
 # Chat services read these even in plain text: <!channel> or a tag, and then @here, [text](url) and a bare URL.
 _TAG_START = re.compile(r"<(?![\s=\d])")
 _MENTION_OR_LINK = re.compile(r"(?<=@)|(?<=\])(?=[(\[:])|(?<=:)(?=//)")
@@ -61,7 +61,7 @@ def digest(transitions: Collection[Transition], collibra_url: str) -> Message:
 def _describe(transition: Transition, collibra_url: str) -> Iterator[Line]:
     heading = "Warning" if transition.kind == "failing" and transition.status == "warn" else _HEADINGS[transition.kind]
     yield Line(f"{heading}: {_inert(transition.check)}")
-    if table := transition.table.name if transition.table else transition.dataset:
+    if table := transition.table_name or transition.dataset:
         yield Line(f"Table: {_inert(table)}" + (f", column {_inert(transition.column)}" if transition.column else ""))
     if transition.failed_rows is not None:
         of_loaded = "" if transition.loaded_rows is None else f" of {transition.loaded_rows:,}"

@@ -7,8 +7,8 @@ from pydantic import SecretStr
 
 from integration.collibra.model import Group, Person
 from integration.config.schema import NotifyEntry
+from integration.history.records import Transition
 from integration.model import Dataset
-from integration.sync.plan.transitions import Transition
 from integration.util.text import matches_glob, printable
 from integration.util.warnings import RunWarning
 
@@ -60,6 +60,6 @@ def _matches(qualified_name: str, pattern: str) -> bool:
 
 def _addresses(transition: Transition, roles: Iterable[str], holders: Holders) -> Iterator[str]:
     for role in roles:
-        for holder in holders.get(role, {}).get(transition.table.id, ()) if transition.table else ():
+        for holder in holders.get(role, {}).get(transition.table_id, ()):
             people = holder.members if isinstance(holder, Group) else (holder,)
             yield from (person.email.lower() for person in people if person.email)

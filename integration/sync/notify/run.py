@@ -6,16 +6,16 @@ from importlib import import_module
 from types import ModuleType
 
 from integration.collibra.client import CollibraClient
-from integration.collibra.model import Metamodel
+from integration.collibra.model import CatalogAsset, Metamodel
 from integration.collibra.read.metamodel import names_by_id
 from integration.collibra.read.owners import read_owners
 from integration.collibra.resolve.references import find_reference
 from integration.config import Config
 from integration.config.schema import Owners
 from integration.errors import ConfigError, SyncError
+from integration.history.records import Transition
 from integration.sync.notify.digest import Line, Message, digest
 from integration.sync.notify.recipients import Holders, Recipient, is_selected, route
-from integration.sync.plan.transitions import Transition
 
 _TEST_MESSAGE = Message("Test message from soda-collibra-sync", (Line("Notifications reach this address."),))
 
@@ -93,7 +93,8 @@ def _role_ids(collibra: CollibraClient, config: Config) -> dict[str, str]:
 
 def _read_holders(transitions: Collection[Transition], collibra: CollibraClient, config: Config) -> Holders:
     entries = [entry for entry in config.notify if entry.roles]
-    tables = {each.table for each in transitions if each.table and any(is_selected(each, entry) for entry in entries)}
+    selected = (each for each in transitions if each.table_id and any(is_selected(each, entry) for entry in entries))
+    tables = {CatalogAsset(each.table_id, each.table_name, each.domain_id) for each in selected}
     if not tables:
         return {}
     # The `owners` section is about the write-back to Soda. Inherited roles always count here.

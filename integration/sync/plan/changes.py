@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from integration.collibra.model import CatalogAsset, Kind, RelationEnd
 from integration.collibra.values import AttributeType
 from integration.model import Check, Dataset, Owner, Reject
+from integration.util.json_values import Json
 from integration.util.warnings import RunWarning
 
 # "subject" is a table or a column: for a relation that is removed, it is not known which.
@@ -172,6 +173,20 @@ class DatasetUpdate:
     owners: tuple[Owner, ...] | None = None
     attributes: tuple[AttributeUpdate, ...] = ()
 
+    def entry(self) -> Json:
+        """A stored format, which the JSON report and the history share. Labels and ids are in the same order."""
+        owners: Json = {}
+        for key, side in (("old", self.dataset.owners), ("new", self.owners or ())):
+            ordered = sorted(side, key=lambda owner: (owner.label, owner.id))
+            owners[key] = [owner.label for owner in ordered]
+            owners[f"{key}_ids"] = [{"kind": owner.kind, "id": owner.id} for owner in ordered]
+        return {
+            "dataset_id": self.dataset.id,
+            "dataset": self.dataset.qualified_name,
+            "owners": None if self.owners is None else owners,
+            "attributes": [each._asdict() for each in self.attributes],
+        }
+
 
 @dataclass(frozen=True, slots=True)
 class Unlinked:
@@ -198,6 +213,10 @@ class PlannedCheck:
     # A percentage.
     score: float | None = None
     is_stale: bool = False
+    # Whether its latest result is a pass that is too old to show.
+    has_stale_pass: bool = False
+    # Whether the result is the one that its asset has, because the source's is older or was skipped.
+    is_kept: bool = False
     # The id of its asset's domain.
     domain: str = ""
     # As they are spelt in Soda.
@@ -260,6 +279,10 @@ class Plan:
     excluded_count: int = 0
     # How many assets --expire-stale found to be stale.
     expired_count: int = 0
+    # The history key of each check that has left the sync without a change to its asset, and the reason.
+    ended: tuple[tuple[str, str], ...] = ()
+    # By dataset id, its table's owners in Collibra and its own in Soda.
+    owners: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # The names of domains, statuses, and asset and relation types, by id.
     names: Mapping[str, str] = field(default_factory=dict)
 
@@ -272,10 +295,10 @@ class Plan:
         return [update for hold in self.holds for update in hold.updates]
 
     def __add__(self, other: "Plan") -> "Plan":
-        summed = (each.name for each in fields(self) if each.name != "names")
-        return Plan(
-            names={**self.names, **other.names}, **{name: getattr(self, name) + getattr(other, name) for name in summed}
-        )
+        def joined(first: Any, second: Any) -> Any:
+            return {**first, **second} if isinstance(first, Mapping) else first + second
+
+        return Plan(**{each.name: joined(getattr(self, each.name), getattr(other, each.name)) for each in fields(self)})
 
 
 def count_changes(changes: Iterable[AssetChange], updates: Iterable[DatasetUpdate]) -> Counter[str]:

@@ -9,7 +9,6 @@ from integration.model import Snapshot
 from integration.sync.inputs import Inputs
 from integration.sync.match.classify import Catalog, CheckAsset
 from integration.sync.plan.changes import Plan
-from integration.sync.plan.checks.results import is_superseded
 from integration.sync.plan.checks.values import no_results, stale_values
 from integration.sync.plan.desired import DesiredAsset, as_it_is
 from integration.sync.plan.diff import diff
@@ -45,8 +44,7 @@ def expired(asset: CheckAsset, catalog: Catalog) -> DesiredAsset:
 
 def _has_unconfirmed_pass(asset: CheckAsset, snapshot: Snapshot, catalog: Catalog) -> bool:
     """Whether it shows a pass, although its check could not be read or a scan with errors left it out."""
-    result = asset.result
-    if not result.passed or is_superseded(snapshot.scanned_at, result.last_run, catalog.staleness.now):
+    if not asset.result.passed or catalog.is_superseded(snapshot.scanned_at, asset):
         return False
     if asset.check_key in snapshot.existing_keys:
         return asset.check_key in snapshot.unreadable_keys

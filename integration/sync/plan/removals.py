@@ -1,17 +1,17 @@
 """What becomes of the managed assets that no synced check uses. guards.py decides whether they may be removed."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import timedelta
 
 from integration.attributes.checks import LAST_SYNC, STATUS
 from integration.config import Config
+from integration.history.records import REMOVED
 from integration.model import Ownership
 from integration.sync.inputs import Inputs
 from integration.sync.match.classify import Catalog, CheckAsset, Origin
 from integration.sync.plan.changes import Leftover, Plan, Removal, ValueChange
-from integration.sync.plan.checks.results import is_superseded
 from integration.sync.plan.checks.values import no_results
 from integration.sync.plan.desired import DesiredAsset, DesiredValue, as_it_is
 from integration.sync.plan.diff import diff
@@ -20,6 +20,7 @@ from integration.util.warnings import RunWarning
 
 _SURPLUS = "Surplus assets of checks that have another asset show no result. Publish with --prune to remove them"
 _LEFTOVER = "Leftover assets are left alone; --retire-leftovers clears them"
+_DELETED, _EXCLUDED = "its check is no longer in Soda", "the config's filters exclude its check"
 _DROPPED = Removal("retire", "Soda Core has not published its check for longer than results.stale_after_days")
 _OUTSIDE_DOMAINS = (
     "Assets outside the configured domains stay active, although their checks are no longer in Soda and no"
@@ -40,7 +41,9 @@ def plan_unused_assets(inputs: Inputs, catalog: Catalog, config: Config) -> Plan
     for asset in filter(unused.is_abandoned, catalog.assets.values()):
         warnings.append(RunWarning(_OUTSIDE_DOMAINS, f"{asset.name} (id {asset.id})"))
     listed = tuple(Leftover(asset.id, asset.name, _why_leftover(asset, catalog)) for asset in leftovers)
-    return plan + Plan(leftovers=listed, excluded_count=len(excluded), warnings=tuple(warnings))
+    return plan + Plan(
+        leftovers=listed, excluded_count=len(excluded), ended=tuple(unused.ended()), warnings=tuple(warnings)
+    )
 
 
 def plan_dropped_core_checks(catalog: Catalog, config: Config, allowed: int | None) -> Plan:
@@ -100,7 +103,7 @@ class _UnusedAssets:
         self._inputs = inputs
         self._catalog = catalog
         self._config = config
-        synced = {check.key for check in inputs.selection.all_checks()}
+        self._synced = synced = {check.key for check in inputs.selection.all_checks()}
         self.assets = [
             each for each in catalog.managed() if each.origin is Origin.LEFTOVER or each.check_key not in synced
         ]
@@ -134,12 +137,9 @@ class _UnusedAssets:
     def removal(self, asset: CheckAsset) -> Removal | None:
         settings, scope = self._config.removal, self._inputs.scope
         if settings.on_removed != "keep" and self._is_deleted(asset):
-            return Removal(
-                settings.on_removed, "its check is no longer in Soda", asset.check_key, self._last_seen(asset)
-            )
+            return Removal(settings.on_removed, _DELETED, asset.check_key, self._last_seen(asset))
         if settings.on_excluded != "keep" and self.is_excluded(asset):
-            reason = "the config's filters exclude its check"
-            return Removal(settings.on_excluded, reason, last_seen=self._last_seen(asset))
+            return Removal(settings.on_excluded, _EXCLUDED, last_seen=self._last_seen(asset))
         if self.is_leftover(asset) and scope.retire_leftovers:
             return Removal("delete" if settings.on_removed == "delete" else "retire", "it is a leftover")
         # If links do not work, the assets that the script still used look like leftovers too.
@@ -151,6 +151,24 @@ class _UnusedAssets:
             return _DROPPED
         return None
 
+    def ended(self) -> Iterator[tuple[str, str]]:
+        """The recorded checks that no removal will end: the config keeps their assets, or they have no active one."""
+        inputs, catalog = self._inputs, self._catalog
+        if inputs.scope.is_narrowed or inputs.snapshot.incomplete_reason or not inputs.snapshot.existing_keys:
+            return
+        unsynced = catalog.recalled.standings.keys() - map(catalog.history_key, self._synced)
+        keys = sorted(each for each in unsynced if catalog.recalled.standings[each].status != REMOVED)
+        active = {catalog.recorded_key(asset): asset for asset in catalog.counted()} if keys else {}
+        for key in keys:
+            if asset := active.get(key):
+                is_kept = asset.is_managed and catalog.is_in_domains(asset) and not self.removal(asset)
+                is_excluded, is_deleted = is_kept and self.is_excluded(asset), is_kept and self._is_deleted(asset)
+            else:
+                is_absent = catalog.is_own_key(key) and key not in inputs.snapshot.existing_keys
+                is_excluded, is_deleted = key in self._excluded, is_absent and inputs.scope.removes_absent_checks
+            if is_excluded or is_deleted:
+                yield key, _EXCLUDED if is_excluded else _DELETED
+
     def _is_absent(self, asset: CheckAsset) -> bool:
         return asset.check_key is not None and asset.check_key not in self._inputs.snapshot.existing_keys
 
@@ -158,8 +176,7 @@ class _UnusedAssets:
         if not (self._inputs.scope.removes_absent_checks and self._is_absent(asset)):
             return False
         # A backfill does not know the checks that were added after it.
-        last_run = asset.result.last_run
-        return not is_superseded(self._inputs.snapshot.scanned_at, last_run, self._catalog.staleness.now)
+        return not self._catalog.is_superseded(self._inputs.snapshot.scanned_at, asset)
 
     def _last_seen(self, asset: CheckAsset) -> float:
         """When the sync last wrote a value on the asset. With a last-sync date, that happens every day."""

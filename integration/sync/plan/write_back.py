@@ -1,14 +1,15 @@
 """The owners and attributes that each Soda dataset should have, from its table in Collibra."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from integration.collibra.model import CatalogAsset, Group, Person
+from integration.collibra.model import CatalogAsset, Group, Person, labels_of
 from integration.collibra.values import AttributeType
 from integration.config import Config
 from integration.config.schema import Owners
+from integration.history.records import Recalled
 from integration.model import Dataset, DatasetAttribute, Owner
 from integration.sync.directory import Directory, resolve_owners
 from integration.sync.inputs import Inputs
@@ -27,7 +28,7 @@ _NO_OWNER = (
 log = logging.getLogger(__name__)
 
 
-def plan_write_back(inputs: Inputs, future: Catalog, config: Config) -> Plan:
+def plan_write_back(inputs: Inputs, future: Catalog, recalled: Recalled, config: Config) -> Plan:
     """`future` has the tables with the summaries that this run writes."""
     write_back = inputs.write_back
     directory = None if write_back.soda_owners is None else Directory(write_back.soda_owners)
@@ -39,10 +40,22 @@ def plan_write_back(inputs: Inputs, future: Catalog, config: Config) -> Plan:
     for dataset in sorted(inputs.selection.datasets, key=lambda each: (each.qualified_name, each.id)):
         if table := inputs.matches.confirmed_table_of(dataset):
             metadata = _metadata(table, write_back, future)
-            datasets.append(
-                _describe_dataset(dataset, write_back.table_owners.get(table.id), metadata, directory, targets, config)
-            )
+            holders = write_back.table_owners.get(table.id)
+            added = recalled.added_owners.get(dataset.id, ())
+            datasets.append(_describe_dataset(dataset, holders, added, metadata, directory, targets, config))
     return diff_datasets(datasets) + Plan(warnings=tuple(warnings))
+
+
+def owners_by_dataset(plan: Plan, inputs: Inputs) -> dict[str, tuple[str, ...]]:
+    """Whom the reports name: the table's owners, with or without a Soda account, and the dataset's own."""
+    planned = {update.dataset.id: update.owners for update in plan.updates if update.owners is not None}
+    owners = {}
+    for dataset in inputs.selection.datasets:
+        table = inputs.matches.confirmed_table_of(dataset)
+        labels = labels_of(inputs.write_back.table_owners.get(table.id, ())) if table else []
+        labels += [owner.label for owner in planned.get(dataset.id, dataset.owners)]
+        owners[dataset.id] = tuple(sorted({each.lower() if "@" in each else each for each in labels}))
+    return owners
 
 
 def _metadata(table: CatalogAsset, write_back: WriteBackInputs, future: Catalog) -> dict[str, list[Any]]:
@@ -66,6 +79,7 @@ def _metadata(table: CatalogAsset, write_back: WriteBackInputs, future: Catalog)
 def _describe_dataset(
     dataset: Dataset,
     holders: set[Person | Group] | None,
+    added: Collection[str],
     metadata: Mapping[str, list[Any]],
     directory: Directory | None,
     targets: Mapping[str, DatasetAttribute],
@@ -75,7 +89,7 @@ def _describe_dataset(
     unmatched: list[Person] = []
     warnings = []
     if directory and holders is not None:
-        owners, unmatched = describe_owners(dataset, holders, directory, config.owners)
+        owners, unmatched = describe_owners(dataset, holders, directory, config.owners, added)
         for person in unmatched:
             warnings.append(RunWarning(_UNMATCHED_OWNER, person.email or f"{person.name} (no e-mail in Collibra)"))
         # An owner without an account has a warning of its own.
@@ -94,17 +108,21 @@ def _describe_dataset(
 
 
 def describe_owners(
-    dataset: Dataset, holders: set[Person | Group], directory: Directory, settings: Owners
+    dataset: Dataset, holders: set[Person | Group], directory: Directory, settings: Owners, added: Collection[str] = ()
 ) -> tuple[tuple[Owner, ...] | None, list[Person]]:
-    """The dataset's owners, or None to leave them as they are, and the table's owners who have no Soda account."""
+    """The dataset's owners, or None to leave them as they are, and the table's owners who have no Soda account.
+
+    `added` has the ids of the owners whom the sync itself added. They stay only while Collibra names them.
+    """
     resolved = set(resolve_owners(holders, directory, settings))
     unmatched = sorted((each for each in resolved if isinstance(each, Person)), key=lambda person: person.name)
     owners = {each.id: each for each in resolved if isinstance(each, Owner)}
-    if not owners:
+    own = {owner.id: owner for owner in dataset.owners if owner.id not in added}
+    if not owners and len(own) in (0, len(dataset.owners)):
         log.debug("Owners of %s stay: Collibra names none that Soda knows", dataset.qualified_name)
         return None, unmatched
-    if settings.mode == "add":
-        owners.update((owner.id, owner) for owner in dataset.owners)
+    if settings.mode == "add" or not owners:
+        owners |= own
     return tuple(sorted(owners.values(), key=lambda owner: (owner.label, owner.id))), unmatched
 
 

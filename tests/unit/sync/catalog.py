@@ -23,6 +23,7 @@ from integration.collibra.resolve.attribute_relations import AttributeRelation
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.collibra.values import AttributeType
 from integration.config import Config
+from integration.history.records import Recalled
 from integration.identity import asset_id
 from integration.model import Check, Dataset, Snapshot
 from integration.sync import gather, run
@@ -165,7 +166,7 @@ class Catalog:
             state, inputs.known_checks, inputs.resolved, Staleness(now, self.config.results.stale_after_days)
         )
 
-    def planned(self, checks, second_listing=frozenset(), now=NOW, **fields):
+    def planned(self, checks, second_listing=frozenset(), now=NOW, recalled=None, **fields):
         """Runs the real planner. Only its reads and its choice of domains are replaced."""
         inputs = self.inputs(checks, **fields)
         source = SimpleNamespace(recheck_existing_keys=lambda: second_listing)
@@ -175,6 +176,7 @@ class Catalog:
                 read_and_classify=lambda *_: (inputs, self.classified(checks, now, **fields)),
                 with_domains=lambda given, *_: given,
                 require_domains=lambda *_: None,
+                recall=lambda _, catalog, *__, **___: replace(catalog, recalled=recalled or Recalled()),
             ),
             patch.multiple(
                 gather,
@@ -183,7 +185,7 @@ class Catalog:
                 read_statuses=lambda _: {},
             ),
         ):
-            return run.plan_sync(source, run.Services(None, None, None, None), self.config, inputs.scope)
+            return run.plan_sync(source, run.Services(None, None, None, None), None, self.config, inputs.scope)
 
     def plan(self, checks, **fields):
         return self.planned(checks, **fields).plan

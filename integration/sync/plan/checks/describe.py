@@ -63,6 +63,8 @@ def _describe_asset(
         table=inputs.matches.table_of(check.dataset),
         score=result.score,
         is_stale=result.is_stale,
+        has_stale_pass=result.has_stale_pass,
+        is_kept=result.kept is not None,
         domain=domain,
         dimensions=dimensions_of(check, config),
     )

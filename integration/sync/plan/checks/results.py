@@ -1,9 +1,9 @@
 """Decides which result a check's asset shows: the source's, its existing one, or none because it is stale."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime
 from typing import Literal
 
+from integration.history.records import failing_since
 from integration.model import EXCLUDED, STALE, Check, RowMetrics, ScoreMode, as_percent
 from integration.sync.match.classify import Catalog, CheckAsset
 
@@ -16,6 +16,7 @@ class CurrentResult:
     is_stale: bool
     # Why the source's result is not used, if it is not. The asset's own then stays until it is stale.
     kept: Literal["excluded", "backfill"] | None = None
+    has_stale_pass: bool = False
 
 
 def current_result(check: Check, catalog: Catalog, score_mode: ScoreMode, is_latest: bool) -> CurrentResult:
@@ -28,18 +29,16 @@ def current_result(check: Check, catalog: Catalog, score_mode: ScoreMode, is_lat
         result = CurrentResult(check=check, score=score, is_stale=staleness.of_run(check.last_run))
     if result.is_stale and result.check.passed is not False:
         cleared = replace(result.check, status=STALE, rows=RowMetrics(), value=None)
-        return replace(result, check=cleared, score=None)
-    return result
-
-
-def is_superseded(last_run: datetime | None, stored_day: datetime | None, now: datetime) -> bool:
-    """Whether an asset shows a later day's run. A date in the future is an error, and must not block every result."""
-    return last_run is not None and stored_day is not None and last_run < stored_day <= now
+        result = replace(result, check=cleared, score=None, has_stale_pass=bool(result.check.passed))
+    if result.check.passed or result.has_stale_pass:
+        return result
+    since = failing_since(result.check.status, result.check.last_run, catalog.last_standing(check.key), staleness.now)
+    return replace(result, check=replace(result.check, failing_since=since)) if since else result
 
 
 def _kept_result(check: Check, asset: CheckAsset, catalog: Catalog) -> CurrentResult | None:
-    staleness, stored = catalog.staleness, asset.result
-    if check.status != EXCLUDED and not is_superseded(check.last_run, stored.last_run, staleness.now):
+    stored = asset.result
+    if check.status != EXCLUDED and not catalog.is_superseded(check.last_run, asset):
         return None
     status = stored.status or (EXCLUDED if check.status == EXCLUDED else "notEvaluated")
     return CurrentResult(

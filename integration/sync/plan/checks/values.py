@@ -85,8 +85,8 @@ class ValueDescriber:
                 log.debug(message, source.name, check.name)
             if encoded is not None or source.removes_when_empty:
                 # A steward may fill in a figure that Soda's result lacks.
-                is_gap = encoded is None and check.passed is not None and source.ownership is Ownership.ALWAYS
-                ownership = Ownership.ORIGINAL if is_gap else source.ownership
+                is_gap = encoded is None and check.passed is not None and source.is_of_a_run
+                ownership = Ownership.ORIGINAL if is_gap and source.ownership is Ownership.ALWAYS else source.ownership
                 values.append(DesiredValue(source.type, encoded, ownership, source.is_sync_date, source.is_custom))
         return tuple(values), tuple(rejects)
 

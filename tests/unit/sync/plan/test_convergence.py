@@ -5,11 +5,18 @@ from random import Random
 
 import pytest
 
+from integration.attributes.checks import FAILING_SINCE
 from integration.model import RowMetrics
 from tests.unit.sync.catalog import RESOLVED, Catalog, check
 
 NAMES = ["Same", "same", " Same ", "a>b <i>", "x" * 2100]
 COUNTS = [None, 0, 3, 1000]
+
+
+# Failing Since is the one value that depends on earlier runs.
+WITHOUT_PAST = replace(
+    RESOLVED, attributes={key: each for key, each in RESOLVED.attributes.items() if key != FAILING_SINCE}
+)
 
 
 def random_check(dice, number):
@@ -37,10 +44,10 @@ def test_one_run_converges_and_the_next_changes_nothing(on_removed, first_seed):
         used, new = Catalog(removal={"on_removed": on_removed}), Catalog()
         for _ in range(3):
             checks = [random_check(dice, number) for number in dice.sample(range(4), dice.randint(1, 3))]
-            used.sync(checks)
-        new.sync(checks)
+            used.sync(checks, resolved=WITHOUT_PAST)
+        new.sync(checks, resolved=WITHOUT_PAST)
 
-        assert used.plan(checks).changes == (), seed
+        assert used.plan(checks, resolved=WITHOUT_PAST).changes == (), seed
         retired = {key for key, each in used.assets.items() if each.status == RESOLVED.retired_status}
         assert {key: each for key, each in used.dump().items() if key not in retired} == new.dump(), seed
         assert len(used.assets) == len(checks) + (len(retired) if on_removed == "retire" else 0), seed

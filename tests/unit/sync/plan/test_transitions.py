@@ -4,8 +4,9 @@ from datetime import timedelta
 import pytest
 
 from integration.attributes.checks import LINK, RESULT, STATUS
+from integration.history.records import Transition
 from integration.model import RowMetrics
-from integration.sync.plan.transitions import Transition, find_transitions, transition_lines
+from integration.sync.plan.transitions import Observer, only_written, transition_lines, transitions_of
 from tests.unit.sync.catalog import NOW, RESOLVED, SYNC, Catalog, check
 
 OTHER = check("other")
@@ -16,9 +17,11 @@ def without(key):
 
 
 def transitions(catalog, checks, is_first_load=False, applied=lambda changes: changes, **fields):
+    """As a run without a history finds them."""
     planned = catalog.planned(checks, **fields)
-    plan, table_of = planned.plan, planned.inputs.matches.table_of
-    return find_transitions(planned.catalog, applied(plan.changes), plan.checks, table_of, is_first_load)
+    observed = Observer(planned.plan, planned.catalog, planned.inputs.scope, is_first_load, has_owners=True)
+    written = only_written(observed, applied(planned.plan.changes), planned.catalog)
+    return transitions_of(written, planned.catalog, is_recorded=False)
 
 
 def kinds(*arguments, **fields):
@@ -66,8 +69,8 @@ def test_a_result_that_was_not_written_is_none():
     catalog.sync([check("a")])
 
     def all_but_the_result(changes):
-        result = RESOLVED.attributes[RESULT]
-        return [replace(each, values=tuple(one for one in each.values if one.type != result)) for each in changes]
+        types = (RESOLVED.attributes[RESULT], RESOLVED.attributes[STATUS])
+        return [replace(each, values=tuple(one for one in each.values if one.type not in types)) for each in changes]
 
     assert kinds(catalog, [check("a", status="fail")], applied=all_but_the_result) == []
 
@@ -80,12 +83,13 @@ def test_a_stale_result_is_lost_when_it_is_cleared():
 
 
 @pytest.mark.parametrize("mode", ["retire", "delete"])
-def test_a_removed_check_is_none(mode):
+@pytest.mark.parametrize(("status", "expected"), [("fail", [("removed", "removed")]), ("pass", [])])
+def test_a_removed_check_is_one_only_if_it_was_failing(mode, status, expected):
     catalog = Catalog(removal={"on_removed": mode})
-    catalog.sync([OTHER, check("a", status="fail")])
+    catalog.sync([OTHER, check("a", status=status)])
 
     assert [each.action for each in catalog.plan([OTHER]).changes] == [mode]
-    assert kinds(catalog, [OTHER]) == []
+    assert kinds(catalog, [OTHER]) == expected
 
 
 @pytest.mark.parametrize(("stored", "expected"), [(True, [("failing", "fail")]), (False, [])])
@@ -108,6 +112,6 @@ def test_enabling_the_result_attribute_reports_only_new_checks():
 
 
 def test_a_long_list_is_cut():
-    many = [Transition(kind="lost", asset_id="", dataset="", check="a\nb", status="stale")] * 53
+    many = [Transition(kind="lost", key="", asset_id="", dataset="", check="a\nb", status="stale")] * 53
 
     assert list(transition_lines(many)) == [*["lost: a b (stale)"] * 50, "and 3 more, which --report-json lists"]
