@@ -60,6 +60,7 @@ class Runner:
     def __init__(self, folder):
         self.folder = folder
         self.log_file = folder / "watch.log"
+        self.history_url = f"sqlite:///{folder / 'history.db'}"
         for name in ("main.py", "constants.py"):
             shutil.copy(_ROOT / name, folder)
         # An installed package is compiled, so no measured run should pay for that.
@@ -113,6 +114,7 @@ class Runner:
             **inherited,
             "PYTHONPATH": str(_ROOT),
             "no_proxy": "127.0.0.1",
+            "SODA_COLLIBRA_HISTORY_URL": self.history_url,
             "COLLIBRA_BASE_URL": sandbox.collibra_url,
             "COLLIBRA_USERNAME": sandbox.collibra.username,
             "COLLIBRA_PASSWORD": sandbox.collibra.password,

@@ -2,18 +2,19 @@
 
 import argparse
 import os
-from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 from integration import __version__
 from integration.cli.commands import COMMANDS, command_of, scope_of
 from integration.commands.watch.schedule import FULL_EVERY
 from integration.storage import Location, Url, file_location
 from integration.util import clock
-from integration.util.durations import parse_duration, parse_since
+from integration.util.durations import parse_duration, parse_period, parse_since
+
+T = TypeVar("T")
 
 _ALWAYS_ALLOWED = ("verbose", "debug", "log_format")
 _OUTPUT_FILES = ("report_json", "report_html", "report_csv", "metrics_file")
@@ -26,6 +27,7 @@ examples:
   %(prog)s --report-html report.html    sync, and write a page for stewards
   %(prog)s --watch 60s                  keep syncing what changes
   %(prog)s --explain orders             show why a dataset is or is not linked
+  %(prog)s --history 30d                show what started failing and what was fixed
 
 exit codes: 0 in sync; 1 failed; 2 bad usage or config; 3 finished, but needs attention"""
 
@@ -91,7 +93,8 @@ def _parser() -> argparse.ArgumentParser:
 
     add = parser.add_argument_group("look into and undo").add_argument
     add("--explain", type=_text, metavar="NAME", help="print each decision about a check or dataset; writes nothing")
-    add("--restore-soda", type=_location, metavar="REPORT", help="undo a run's changes in Soda, from its JSON report")
+    add("--history", type=_period, metavar="PERIOD", help="report on 30d, or on dates such as 2026-10-01..2026-12-31")
+    add("--restore-soda", type=_location, metavar="RUN", help="undo a run's changes in Soda, by its id or JSON report")
     sources = {"nargs": "?", "const": "cloud", "type": str.lower, "choices": ("cloud", "core")}
     add("--uninstall", **sources, help="delete the assets of Soda Cloud (the default) or Core")  # type: ignore[arg-type]
 
@@ -112,18 +115,21 @@ def _count(text: str) -> int | str:
     return int(text) if text.strip().isdecimal() else text
 
 
-def _duration(text: str) -> timedelta:
-    try:
-        return parse_duration(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
+def _parsed_by(parse_text: Callable[[str], T]) -> Callable[[str], T]:
+    """For a ValueError, argparse would drop the message and quote the value, which may have credentials."""
+
+    def parse_value(text: str) -> T:
+        try:
+            return parse_text(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return parse_value
 
 
-def _since(text: str) -> datetime:
-    try:
-        return parse_since(text, clock.now())
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
+_duration = _parsed_by(parse_duration)
+_since = _parsed_by(lambda text: parse_since(text, clock.now()))
+_period = _parsed_by(lambda text: parse_period(text, clock.now()))
 
 
 def _text(text: str) -> str:
@@ -141,11 +147,7 @@ def _path(text: str) -> Path:
 
 
 def _location(text: str) -> Location:
-    try:
-        location = file_location(text)
-    except ValueError as error:
-        # For a ValueError, argparse would quote the URL with its credentials.
-        raise argparse.ArgumentTypeError(str(error)) from None
+    location = _parsed_by(file_location)(text)
     return location if isinstance(location, Url) else _path(location)
 
 

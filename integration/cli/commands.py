@@ -13,14 +13,14 @@ from integration.commands.drafts.contracts import draft_contracts
 from integration.commands.expire import expire_results
 from integration.commands.explain.command import run_explain
 from integration.commands.init import write_config
-from integration.commands.restore import read_report, restore_soda
+from integration.commands.restore import read_updates, restore_soda
 from integration.commands.uninstall import uninstall
 from integration.commands.watch.loop import watch
 from integration.commands.watch.schedule import Intervals
 from integration.commands.write_test.command import run_write_test
-from integration.config import Config, Purpose
+from integration.config import Config, Purpose, load_config
 from integration.config.json_schema import schema_text
-from integration.config.loading import check_config
+from integration.config.loading import check_config, default_configs, named_config
 from integration.errors import ConfigError
 from integration.report.delivery import Destinations, deliver, usable_destinations
 from integration.soda.core.source import CoreSource, read_scan_files
@@ -100,6 +100,17 @@ def _draft_contracts(call: Invocation) -> ExitCode:
     with cancel_on_signals() as cancel, call.terminal.progress() as progress:
         contracts = draft_contracts(call.config(Purpose.SYNC), scope_of(call.flags), cancel, progress)
     return save_contracts(contracts, call.flags.draft_contracts, call.terminal.say)
+
+
+def _history(call: Invocation) -> ExitCode:
+    from integration.commands.history import report_history
+
+    flags = call.flags
+    # The history's own variable is enough, so a config is optional.
+    has_config = named_config(flags.config) or any(path.exists() for path in default_configs(call.home))
+    config = call.config(Purpose.HISTORY) if has_config or call.dotenv_error else load_config({}, Purpose.HISTORY)
+    to = Destinations(*(getattr(flags, name) for name in _OUTPUTS))
+    return report_history(flags.history, config, scope_of(flags), to, call.terminal.say)
 
 
 def _run_tests(call: Invocation) -> ExitCode:
@@ -200,6 +211,7 @@ COMMANDS = (
     Command("print_schema", (), _print_schema),
     Command("validate", ("config",), _validate),
     Command("init", ("config",), _init),
+    Command("history", ("config", *_FILTERS, *_OUTPUTS[:3]), _history),
     Command("receive_samples", ("config",), _receive_samples),
     Command("draft_contracts", ("config", *_FILTERS), _draft_contracts),
     *(Command(test, ("config", *_TESTS), _run_tests) for test in _TESTS),
@@ -212,7 +224,7 @@ COMMANDS = (
     Command(
         "restore_soda",
         _RUN,
-        _reported(lambda flags, *run: restore_soda(read_report(flags.restore_soda), *run)),
+        _reported(lambda flags, config, *run: restore_soda(read_updates(flags.restore_soda, config), config, *run)),
         "restore",
     ),
     Command("expire_stale", (*_RUN, "allow_removals"), _reported(lambda _, *run: expire_results(*run)), "expiry"),

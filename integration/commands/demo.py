@@ -4,13 +4,15 @@ import logging
 import os
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from itertools import groupby
 from pathlib import Path
 from typing import Protocol
 
 from integration.api import sync_cloud
 from integration.commands.drafts.contracts import draft_contracts
+from integration.commands.history import report_history
 from integration.config import Config, load_config
 from integration.errors import ConfigError
 from integration.report.console import report_text
@@ -21,8 +23,12 @@ from integration.storage import Location
 from integration.sync.notify.digest import digest
 from integration.sync.result import ExitCode, RunResult
 from integration.sync.scope import Scope
+from integration.util import clock
 from integration.util.concurrency import CancelToken
+from integration.util.durations import parse_period
+from integration.util.json_values import Json
 
+_DAYS = 28
 _REPORT = "demo-report.html"
 _ROW = "{:<31}{:<12}{:<6}{:>8}{:>9}{:>8}"
 _SCORE_ROW = "{:<11}{:>11}{:>35}"
@@ -48,10 +54,10 @@ def run_demo(terminal: Terminal, cancel: CancelToken, report: Location | None) -
     # The demo shows owners and removals in its own way. Under --verbose their log lines are there too.
     logging.getLogger("integration.audit").setLevel(logging.NOTSET)
     report = report or Path("." if os.access(".", os.W_OK) else tempfile.gettempdir(), _REPORT)
-    with Sandbox(rate_limits=True) as sandbox:
+    with Sandbox(rate_limits=True) as sandbox, tempfile.TemporaryDirectory() as folder:
         shop.stock(sandbox)
         shop.add_governance(sandbox)
-        demo = _Demo(sandbox, load_config(shop.demo_config(sandbox), environment={}), terminal, cancel)
+        demo = _Demo(sandbox, _config(shop.demo_config(sandbox), folder), terminal, cancel)
         for result in demo.steps(report):
             if result.exit_code is not ExitCode.IN_SYNC:
                 return result.exit_code
@@ -83,6 +89,8 @@ class _Demo:
         yield self._sync("Once more: with nothing changed, nothing is written")
         contract = draft_contracts(self.config, Scope(datasets=("customers",)), self.cancel).drafts[0]
         say(f"{_title('--draft-contracts proposes the checks that Collibra implies and Soda lacks')}\n{contract.text}")
+        say(_title(f"--history {_DAYS}d, after four simulated weeks of daily syncs"))
+        _show_history(self.terminal, self.cancel)
         say(_title("Next"))
         delivered = deliver(second, Destinations(html_file=report))
         log_exit_reason(delivered, logging.getLogger(__name__))
@@ -97,9 +105,26 @@ class _Demo:
         if in_full or result.exit_code is not ExitCode.IN_SYNC:
             self.terminal.show(result)
         else:
-            lines = report_text(result).splitlines()
+            lines = report_text(replace(result, is_recorded=False)).splitlines()
             self.terminal.say("\n".join(line for line in lines if dry_run or not _is_zero(line)))
         return result
+
+
+def _config(settings: Json, folder: str) -> Config:
+    """The demo's history is in a temporary folder, and never in the user's file."""
+    return load_config(settings | {"history": {"url": f"sqlite:///{Path(folder, 'history.db')}"}}, environment={})
+
+
+def _show_history(terminal: Terminal, cancel: CancelToken) -> None:
+    with Sandbox() as sandbox, tempfile.TemporaryDirectory() as folder:
+        shop.stock(sandbox)
+        config = _config(shop.config(sandbox), folder)
+        for days_ago in range(_DAYS - 1, -1, -1):
+            with clock.moved_by(timedelta(days=-days_ago)):
+                if shop.play_day(sandbox, _DAYS - 1 - days_ago, clock.now()):
+                    sync_cloud(config, Scope(), cancel)
+            cancel.raise_if_cancelled()
+        report_history(parse_period(f"{_DAYS}d", clock.now()), config, Scope(), Destinations(), terminal.say)
 
 
 def _title(text: str) -> str:

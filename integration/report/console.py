@@ -88,6 +88,8 @@ def _completion_lines(result: RunResult) -> Iterator[str]:
     yield RULE
     if counts["checks_stale"]:
         yield f"Collibra shows no pass that is over {result.stale_after_days} days old (results.stale_after_days)."
+    if result.is_recorded and (result.updates or result.unconfirmed_updates):
+        yield f"To undo this run's changes in Soda, run with --restore-soda {result.run_id}"
     yield from transition_section(result)
     yield from notification_lines(result)
 

@@ -3,7 +3,7 @@
 import codecs
 import csv
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import UTC
+from datetime import UTC, datetime
 from typing import BinaryIO
 
 from integration.failed_rows.csv_file import escape_formulas
@@ -34,16 +34,21 @@ COLUMNS = (
     "Missing links",
     "Soda URL",
     "Collibra URL",
+    "Failing since (UTC)",
 )
 # The label of each result, worst first.
 RESULTS = {"fail": "Fail", "warn": "Warn", "none": "No result", "pass": "Pass"}
 
 
 def write_csv(result: RunResult, file: BinaryIO) -> None:
+    write_rows(csv_rows(result, WriteStatus(result)), file)
+
+
+def write_rows(rows: Iterable[Sequence[str]], file: BinaryIO) -> None:
     """Starts with a byte order mark, without which Excel does not read the file as UTF-8."""
     # A lone surrogate in a name cannot be saved as UTF-8.
     text = codecs.getwriter("utf-8-sig")(file, "replace")
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(csv_rows(result, WriteStatus(result)))
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
 
 
 def csv_rows(result: RunResult, status: WriteStatus) -> Iterator[Sequence[str]]:
@@ -88,18 +93,21 @@ def _cells(row: PlannedCheck, owners: Iterable[Owner], status: WriteStatus, name
         row.score,
         None if check.is_duration else check.value,
         days,
-        f"{check.last_run.astimezone(UTC):%Y-%m-%d %H:%M:%S}" if check.last_run else None,
+        check.last_run,
         "Yes" if row.is_stale else "No",
         "Yes" if row.is_failing else "No",
         row.subject,
         " ".join(each.reason for each in row.unlinked),
         check.url,
         status.asset_url(row.asset_id),
+        check.failing_since,
     )
-    return list(map(_cell, values))
+    return list(map(cell, values))
 
 
-def _cell(value: str | float | None) -> str:
+def cell(value: str | float | datetime | None) -> str:
+    if isinstance(value, datetime):
+        return f"{value.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
     if value is None:
         return ""
     return escape_formulas(value) if isinstance(value, str) else str(value).removesuffix(".0")

@@ -67,15 +67,19 @@ def deliver(result: RunResult, to: Destinations, cancel: CancelToken | None = No
             ("--metrics-file", metrics.write_metrics, to.metrics_file),
         ]
     for flag, write, destination in writers:
-        try:
-            if destination:
-                write(result, destination)
-        except Exception as error:
-            log.debug("%s failed", flag, exc_info=True)
-            cause = str(error) if isinstance(error, OSError | SyncError) else type(error).__name__
-            warning = WarningGroup(f"{flag} was not delivered: {cause}", needs_attention=True)
-            result = replace(result, warnings=(*result.warnings, warning))
+        if destination and (failure := failure_of(flag, partial(write, result, destination))):
+            result = replace(result, warnings=(*result.warnings, WarningGroup(failure, needs_attention=True)))
     return result
+
+
+def failure_of(flag: str, write: Callable[[], None]) -> str | None:
+    try:
+        write()
+    except Exception as error:
+        log.debug("%s failed", flag, exc_info=True)
+        cause = str(error) if isinstance(error, OSError | SyncError) else type(error).__name__
+        return f"{flag} was not delivered: {cause}"
+    return None
 
 
 def _write_json(result: RunResult, location: Location) -> None:

@@ -1,17 +1,18 @@
 """The result as JSON. This is a stored format: docs/reports.md describes it."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
+from datetime import datetime
 from itertools import islice
 from typing import Any, BinaryIO
 
 from integration.collibra.client import asset_url
-from integration.model import Owner, Reject
+from integration.history.records import Transition
+from integration.model import Reject
 from integration.report.write_status import WriteStatus
 from integration.sync.match.selection import SkippedDataset
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, PlannedCheck, Suggestion
-from integration.sync.plan.transitions import Transition
 from integration.sync.result import ExitCode, RunResult
 
 FORMAT_VERSION = 1
@@ -65,7 +66,7 @@ def _document(result: RunResult, status: WriteStatus) -> Json:
     return {
         **summary(result),
         "selection": {"datasets": list(result.scope.datasets), "datasources": list(result.scope.datasources)},
-        "since": result.scope.since.isoformat(timespec="seconds") if result.scope.since else None,
+        "since": time_entry(result.scope.since),
         "transitions": [_transition_entry(each, status) for each in result.transitions],
         "notifications": {
             "recipients": list(result.notifications.recipients),
@@ -77,14 +78,15 @@ def _document(result: RunResult, status: WriteStatus) -> Json:
         "coverage": _coverage_entry(result),
         "skipped_datasets": list(map(_skipped_entry, result.skipped)),
         "changes": result.changes,
-        "dataset_updates": list(map(update_entry, result.updates)),
+        "dataset_updates": list(map(DatasetUpdate.entry, result.updates)),
         "unwritten": list(status.unwritten.values()),
-        "unwritten_dataset_updates": list(map(update_entry, status.unwritten_updates())),
+        "unwritten_dataset_updates": list(map(DatasetUpdate.entry, status.unwritten_updates())),
+        "unconfirmed_dataset_updates": list(map(DatasetUpdate.entry, result.unconfirmed_updates)),
         "held": [
             {
                 "reason": hold.reason,
                 "changes": hold.changes,
-                "dataset_updates": list(map(update_entry, hold.updates)),
+                "dataset_updates": list(map(DatasetUpdate.entry, hold.updates)),
             }
             for hold in plan.holds
         ],
@@ -103,8 +105,9 @@ def _transition_entry(transition: Transition, status: WriteStatus) -> Json:
         "dataset": transition.dataset or None,
         "check": transition.check,
         "column": transition.column,
-        "table": transition.table.name if transition.table else None,
-        "table_id": transition.table.id if transition.table else None,
+        "table": transition.table_name or None,
+        "table_id": transition.table_id or None,
+        "failing_since": time_entry(transition.failing_since),
         "rows": {"failed": transition.failed_rows, "loaded": transition.loaded_rows},
         "asset_id": transition.asset_id,
         "collibra_url": status.asset_url(transition.asset_id),
@@ -187,23 +190,8 @@ def change_entry(change: AssetChange, names: Mapping[str, str]) -> Json:
     }
 
 
-def update_entry(update: DatasetUpdate) -> Json:
-    return {
-        "dataset_id": update.dataset.id,
-        "dataset": update.dataset.qualified_name,
-        "owners": None if update.owners is None else _owners_entry(update.dataset.owners, update.owners),
-        "attributes": [each._asdict() for each in update.attributes],
-    }
-
-
-def _owners_entry(old: Iterable[Owner], new: Iterable[Owner]) -> Json:
-    """The labels and the ids are in the same order."""
-    entry: Json = {}
-    for key, owners in (("old", old), ("new", new)):
-        ordered = sorted(owners, key=lambda owner: (owner.label, owner.id))
-        entry[key] = [owner.label for owner in ordered]
-        entry[f"{key}_ids"] = [{"kind": owner.kind, "id": owner.id} for owner in ordered]
-    return entry
+def time_entry(time: datetime | None) -> str | None:
+    return time.isoformat(timespec="seconds") if time else None
 
 
 def _check_entry(row: PlannedCheck, status: WriteStatus) -> Json:
@@ -217,7 +205,8 @@ def _check_entry(row: PlannedCheck, status: WriteStatus) -> Json:
         "column": check.column,
         "status": check.status,
         "result": check.passed,
-        "last_run": check.last_run.isoformat(timespec="seconds") if check.last_run else None,
+        "last_run": time_entry(check.last_run),
+        "failing_since": time_entry(check.failing_since),
         "value": check.value,
         "score": row.score,
         "stale": row.is_stale,

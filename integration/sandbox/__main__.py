@@ -4,6 +4,7 @@ import argparse
 import shlex
 import signal
 import sys
+import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -17,9 +18,10 @@ def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # A long-running sandbox does not log request bodies, since nothing reads them.
-    with suppress(KeyboardInterrupt), Sandbox(rate_limits=not options.no_rate_limits, log_bodies=False) as sandbox:
+    sandbox = Sandbox(rate_limits=not options.no_rate_limits, log_bodies=False)
+    with suppress(KeyboardInterrupt), sandbox, tempfile.TemporaryDirectory() as folder:
         try:
-            _prepare(sandbox, options)
+            _prepare(sandbox, options, folder)
         except (ValueError, OSError, Refusal) as error:
             print(f"error: {error}", file=sys.stderr)
             return 2
@@ -61,7 +63,7 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _prepare(sandbox: Sandbox, options: argparse.Namespace) -> None:
+def _prepare(sandbox: Sandbox, options: argparse.Namespace, folder: str) -> None:
     recording, config_path = options.recording, options.config
     if not settings.may_overwrite(config_path):
         raise ValueError(f"{config_path} exists and the sandbox did not write it. Name another file with --config.")
@@ -76,7 +78,8 @@ def _prepare(sandbox: Sandbox, options: argparse.Namespace) -> None:
         sandbox.collibra.load_metamodel(options.metamodel)
         config = _without_missing_attribute_types(sandbox, sandbox.rule_config())
     sandbox.collibra.enforce_assignments = options.validate_assignments
-    sandbox.write_config(config_path, config)
+    # The sandbox keeps nothing, so its history starts empty too, and is never the user's own.
+    sandbox.write_config(config_path, config | {"history": {"url": f"sqlite:///{Path(folder, 'history.db')}"}})
 
 
 def _without_missing_attribute_types(sandbox: Sandbox, config: Json) -> Json:

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from integration.sandbox import ids, settings
@@ -23,6 +23,19 @@ _CRITICAL_DATA_ELEMENTS = {
     "Order Currency": ("orders>currency",),
     "Payment Amount": ("payments>amount", "payments>amount_refunded"),
     "VAT Number": ("invoices>vat_number",),
+}
+
+
+# By the day and the check's name.
+_EVENTS = {
+    (3, "Order id is unique"): "fail",
+    (5, "Order id is unique"): "pass",
+    (8, "Every order has a customer"): "pass",
+    (11, "Price is positive"): "fail",
+    (13, "Legacy code is filled"): "deleted",
+    (19, "Method is a known one"): "pass",
+    (23, "Price is positive"): "pass",
+    (25, "E-mail is valid"): "fail",
 }
 
 
@@ -95,6 +108,19 @@ def next_day(sandbox: Sandbox) -> None:
     soda.remove_check(checks["Legacy code is filled"])
     orders = _Dataset(soda, soda.datasets[fixed["datasets"][0]["id"]])
     orders.v4("Currency is known", "invalid", "currency", "Validity", 275_912, 0)
+
+
+def play_day(sandbox: Sandbox, day: int, now: datetime) -> bool:
+    """Run the scans of one day of four weeks. Returns whether the sync runs too, which it misses on three days."""
+    soda = sandbox.soda
+    soda.scan_time = now - timedelta(hours=1)
+    for check in list(soda.checks.values()):
+        status = _EVENTS.get((day, check["name"])) or check["evaluationStatus"]
+        if status == "deleted":
+            soda.remove_check(check)
+        else:
+            soda.set_result(check, status, tested=_PRODUCTS, failed=0 if status == "pass" else 12 + day)
+    return day not in (15, 16, 17)
 
 
 def config(sandbox: Sandbox) -> Json:

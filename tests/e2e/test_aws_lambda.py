@@ -93,7 +93,8 @@ def test_an_invalid_event_writes_nothing(sandbox, event, message):
     assert sandbox.writes() == []
 
 
-def test_it_needs_no_writable_file_system():
+def test_it_needs_no_writable_file_system(sandbox):
+    sandbox.write_config("config.yaml", sandbox.config() | {"history": {"url": "none"}})
     ran = subprocess.run(
         [sys.executable, "-B", "-X", "utf8", "-c", REPORT_WRITES, ROOT], capture_output=True, encoding="utf-8"
     )

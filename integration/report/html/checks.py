@@ -9,9 +9,10 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 
 from integration.attributes.tables import CheckSummary, mean_score, table_score, table_status
+from integration.history.figures import domain_labels
 from integration.model import STALE, Check, as_percent
 from integration.report.csv_report import RESULTS, csv_rows, result_of, worst_first
-from integration.report.html.rows import LazyRows, Rows, detail_row, domain_labels, location, web_url
+from integration.report.html.rows import LazyRows, Rows, detail_row, location, web_url
 from integration.report.json_report import Json
 from integration.report.measured_value import measured_value
 from integration.report.text import in_words
@@ -121,6 +122,7 @@ def _check_row(row: PlannedCheck, status: WriteStatus, now: datetime) -> Json:
         "note": _row_count_note(check),
         "ran": check.last_run.astimezone(UTC).date().isoformat() if check.last_run else None,
         "age": _age(check.last_run, now) if check.last_run else None,
+        "since": check.failing_since.astimezone(UTC).date().isoformat() if check.failing_since else None,
         "write_status": None if is_current else _WRITE_STATUS_LABELS.get(state),
         "soda": web_url(check.url),
         "collibra": web_url(status.asset_url(row.asset_id)),

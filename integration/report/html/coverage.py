@@ -3,7 +3,8 @@
 from collections import Counter
 
 from integration.collibra.client import asset_url
-from integration.report.html.rows import DatasetLabels, detail_row, domain_labels
+from integration.history.figures import domain_labels
+from integration.report.html.rows import DatasetLabels, detail_row
 from integration.report.json_report import Json
 from integration.sync.coverage import CriticalColumn, Reason
 from integration.sync.result import RunResult

@@ -7,7 +7,7 @@ from hashlib import sha256
 from importlib.resources import files
 from typing import BinaryIO
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from integration.report.csv_report import result_of
 from integration.report.html.changes import count_by_filter
@@ -22,17 +22,13 @@ _MANY = 0.2
 
 
 def write_page(result: RunResult, file: BinaryIO) -> None:
-    """The page in UTF-8. It is encoded piece by piece, because a large one does not fit in memory several times."""
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters["number"] = "{:,}".format
-    style = _read_page_file("page.css")
-    script = "".join(map(_read_page_file, ("cells.js", "page.js")))
     status = WriteStatus(result)
     data = table_rows(result, status)
     counts = result.counts()
     lacking = {"not linked": counts["checks_unlinked"], "stale": counts["checks_stale"]}
-    pieces = environment.from_string(_read_page_file("page.html")).stream(
+    render(
+        "run.html",
+        file,
         run=result,
         started=result.started.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC"),
         counts=counts,
@@ -43,6 +39,21 @@ def write_page(result: RunResult, file: BinaryIO) -> None:
         disabled=disabled_names(result),
         data=data,
         csv=compressed_csv(result, status),
+    )
+
+
+def render(template: str, file: BinaryIO, **values: object) -> None:
+    """The page in UTF-8. It is encoded piece by piece, because a large one does not fit in memory several times."""
+    loader = FunctionLoader(_read_page_file)
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters["number"] = "{:,}".format
+    style = _read_page_file("page.css")
+    script = "".join(map(_read_page_file, ("cells.js", "page.js")))
+    pieces = environment.get_template(template).stream(
+        values,
         style=style,
         script=script,
         policy=(

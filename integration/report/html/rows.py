@@ -1,7 +1,7 @@
 """The parts that rows of different tables in the HTML report share."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
@@ -56,12 +56,6 @@ class DatasetLabels:
 
 def detail_row(name: str, place: str, lines: Sequence[str | Json], collibra_url: str | None = None) -> Json:
     return {"name": name, "location": place, "lines": lines, "collibra": web_url(collibra_url)}
-
-
-def domain_labels(names: Mapping[str, str]) -> dict[str, str]:
-    """`names` is by id. Domains in different communities can have the same name."""
-    counts = Counter(names.values())
-    return {domain: name if counts[name] == 1 else f"{name} ({domain})" for domain, name in names.items()}
 
 
 def location(dataset: str, column: str | None) -> str:

@@ -3,16 +3,21 @@
 A filter on the page applies to a table if its rows have a key with the filter's name.
 """
 
+from integration.history.records import Transition
 from integration.report.html.changes import change_tables
 from integration.report.html.checks import check_tables
 from integration.report.html.coverage import coverage_tables
 from integration.report.html.rows import DatasetLabels, LazyRows, Rows, detail_row, location, web_url
 from integration.report.json_report import Json
 from integration.report.write_status import WriteStatus
-from integration.sync.plan.transitions import Transition
 from integration.sync.result import RunResult
 
-_TRANSITION_LABELS = {"failing": "Started failing", "recovered": "Recovered", "lost": "Lost its result"}
+_TRANSITION_LABELS = {
+    "failing": "Started failing",
+    "recovered": "Recovered",
+    "lost": "Lost its result",
+    "removed": "Removed while failing",
+}
 
 
 def table_rows(result: RunResult, status: WriteStatus) -> dict[str, Rows]:
@@ -43,8 +48,8 @@ def _transition_row(transition: Transition, status: WriteStatus) -> Json:
         "action": "Started warning" if transition.status == "warn" else _TRANSITION_LABELS[transition.kind],
         # The action already says what the status alone would.
         "note": None if transition.details in ("fail", "warn", "pass") else f"Status: {transition.details}",
-        "table": transition.table.name if transition.table else None,
-        "outcome": "none" if transition.kind == "lost" else transition.status,
+        "table": transition.table_name or None,
+        "outcome": "none" if transition.kind in ("lost", "removed") else transition.status,
         "dataset": status.labels_for(transition.dataset),
         "soda": web_url(transition.soda_url),
     }

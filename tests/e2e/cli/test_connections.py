@@ -177,4 +177,5 @@ def test_the_list_names_only_the_scoped_assignment_that_applies(tool, collibra):
     items = dict(steps_in(out))[
         'Add these to the assignment of the asset type "Data Quality Metric" for the scope "Sales":'
     ]
-    assert (items, "Unrelated" in out) == ([f'attribute type "Predicate" ({ids.PREDICATE})'], False)
+    assert items == [f'attribute type "Predicate" ({ids.PREDICATE})', 'attribute type "Failing Since"']
+    assert "Unrelated" not in out

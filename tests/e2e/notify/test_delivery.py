@@ -14,16 +14,18 @@ from integration.collibra.client import CollibraClient
 from integration.collibra.model import CatalogAsset
 from integration.config import Purpose, load_config
 from integration.errors import ConfigError
+from integration.history.records import Transition
 from integration.sandbox import ids
 from integration.sync.notify import check_notify, notify, send_test_messages
-from integration.sync.plan.transitions import Transition
 from integration.util.concurrency import CancelToken
 
 MARKUP = "<!channel> @everyone @here [a](https://x.example) <a href='//x.example'>b</a>\r\nBcc: x@x.example n < 5"
 
 
-def transition(check="No gaps", **fields):
-    defaults = {"kind": "failing", "status": "fail", "asset_id": "a-1", "dataset": "shop.sales.orders"}
+def transition(check="No gaps", table=None, **fields):
+    if table:
+        fields |= {"table_id": table.id, "table_name": table.name, "domain_id": table.domain}
+    defaults = {"key": "a-1", "kind": "failing", "status": "fail", "asset_id": "a-1", "dataset": "shop.sales.orders"}
     return Transition(check=check, **{**defaults, **fields})
 
 

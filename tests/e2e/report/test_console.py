@@ -25,7 +25,9 @@ def test_the_completion_report_has_the_known_lines_in_order(tool, soda, collibra
 
     ran = tool.command()
 
-    assert ran.out.splitlines() == [
+    *lines, undo = ran.out.splitlines()
+    assert re.fullmatch("To undo this run's changes in Soda, run with --restore-soda [0-9a-f]{32}", undo)
+    assert lines == [
         RULE,
         "🎉 INTEGRATION COMPLETED SUCCESSFULLY 🎉",
         RULE,

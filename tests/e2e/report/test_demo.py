@@ -1,5 +1,6 @@
 """How --demo reads. tests/test_integration.py runs it as a process."""
 
+import os
 import re
 from pathlib import Path
 
@@ -30,7 +31,15 @@ def test_the_demo_shows_business_rules_coverage_and_a_draft():
 def test_the_demo_shows_one_digest():
     out = command("--demo", "--report-html", "page.html").out
 
-    assert out.count("Data quality checks: 1 recovered\n\nRecovered: Every order has a customer\nTable: ") == 1
+    assert out.count("Data quality checks: 1 recovered, 1 removed\n\nRecovered: Every order has a customer\n") == 1
+
+
+def test_the_demo_shows_some_weeks_of_history_and_leaves_the_users_own_alone():
+    out = command("--demo", "--report-html", "page.html").out
+
+    assert re.search(r"Started failing +3\nFixed +4\n", out)
+    assert "Gap: there was no full sync" in out
+    assert list(Path(os.environ["XDG_STATE_HOME"]).iterdir()) == []
 
 
 def test_the_demo_does_not_point_at_a_page_that_it_could_not_write():

@@ -44,6 +44,7 @@ def test_a_check_is_given_in_full(shop_tool, report, sandbox, soda):
         "status": "fail",
         "result": False,
         "last_run": soda.scan_time.isoformat(timespec="seconds"),
+        "failing_since": soda.scan_time.isoformat(timespec="seconds"),
         "value": 3331,
         "rows": {"loaded": 274_577, "failed": 3_331, "passed": 271_246, "fraction": 0.9879},
         "score": 98.79,

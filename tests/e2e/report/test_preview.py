@@ -20,7 +20,7 @@ def preview(tool, *flags, code=0):
 def test_the_counts_come_first_and_then_each_change_under_its_dataset(next_day):
     counts, transitions, customers, orders, products = (each.splitlines() for each in preview(next_day).split("\n\n"))
 
-    assert transitions[0] == "Transitions (1 recovered):"
+    assert transitions[0] == "Transitions (1 recovered, 1 removed):"
 
     assert counts == [
         "Dry run: nothing was written.",

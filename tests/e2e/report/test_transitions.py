@@ -50,12 +50,17 @@ def test_the_log_and_every_report_have_it_once(tool, check, tmp_path, flags):
     assert "Transition" not in tool.command(*flags).text
 
 
-def test_a_refused_write_is_reported_by_the_run_that_succeeds(tool, check, collibra):
+@pytest.mark.parametrize("has_history", [True, False])
+def test_a_failure_whose_write_is_refused_is_reported_once(tool, check, collibra, has_history):
+    """Without a history only the asset remembers, so the failure is reported by the run that writes it."""
+    if not has_history:
+        tool.set("history.url", "none")
     collibra.refuse(lambda _method, route, _item: route == "/attributes/bulk")
-    assert kinds(tool.sync()) == []
+    refused = kinds(tool.sync())
     collibra.refusals.clear()
 
-    assert kinds(tool.sync()) == [("failing", check["name"])]
+    failure = [("failing", check["name"])]
+    assert (refused, kinds(tool.sync())) == ((failure, []) if has_history else ([], failure))
 
 
 def test_expiry_reports_a_lost_result_with_its_table(tool, check, fake_time, report):

@@ -68,6 +68,7 @@ function checkCells(row) {
     metricCell("Failed rows", row.failed),
     metricCell("Rows tested", row.loaded),
     metricCell("Passing", row.passing),
+    metricCell("Failing since", row.since),
     metricCell("Last run", row.ran, row.age),
     linksCell(row),
   ];
@@ -133,7 +134,38 @@ function warningCells(row, above) {
   return [make("td", "lines", !repeated && row.message), make("td", "lines", row.case)];
 }
 
+function figureCells(key) {
+  return (row) => [groupNameCell(row, key, "Show its checks"), ...row.figures.map(([label, text]) => metricCell(label, text))];
+}
+
+/** A check's states, as a bar and as a list. Each state is its start in seconds, followed by its result. */
+function timelineCells(row) {
+  const { start, end } = document.getElementById("timelines").querySelector("[data-start]").dataset;
+  const results = [...Object.keys(RESULTS), "removed"];
+  const states = row.states.map((state) => ({ at: Math.floor(state / 8), result: results[state % 8] }));
+  const time = (at) => new Date((Number(start) + at) * 1000).toISOString().slice(0, 16).replace("T", " ");
+  const word = ({ result }) => RESULTS[result]?.word ?? "Removed";
+  const bar = make("div", "bar timeline");
+  bar.setAttribute("aria-hidden", "true");
+  bar.appendChild(make("span", "unrecorded")).style.flexGrow = states[0].at;
+  states.forEach((state, index) => {
+    const span = Object.assign(make("span", `swatch ${state.result}`), { title: `${word(state)} from ${time(state.at)} UTC` });
+    bar.appendChild(span).style.flexGrow = Math.max(0, (states[index + 1]?.at ?? end - start) - state.at);
+  });
+  const lines = states.map((state) => make("div", "", `${time(state.at)} ${word(state)}`));
+  const summary = make("summary", "", states.length > 1 ? `Changes: ${number(states.length - 1)}` : "No change");
+  return [
+    resultCell(row.result, row.status ?? RESULTS[row.result].word, row.since && `Failing since ${row.since}`),
+    subjectCell(row),
+    make("td", "tally", bar, make("details", "", summary, ...lines)),
+    linksCell(row),
+  ];
+}
+
 const CELLS = {
+  owners: figureCells("owner"),
+  table_domains: figureCells("table_domain"),
+  timelines: timelineCells,
   transitions: (row) => [resultCell(row.outcome, row.action), subjectCell(row), linksCell(row)],
   domains: groupCells("domain"),
   dimensions: groupCells("dimension"),

@@ -8,6 +8,8 @@ const FILTERS = {
   domain: "Domain",
   dimension: "Dimension",
   dataset: "Dataset",
+  owner: "Owner",
+  table_domain: "Table's domain",
   column_domain: "Domain of critical columns",
   change: "Change",
 };
@@ -15,9 +17,10 @@ const FILTERS = {
 const RESULT_LISTS = { unlinked: "unlinked", column_domain: "uncovered", change: "changes" };
 const SEARCHED = [
   "name", "location", "dataset", "table", "domain", "dimension", "status", "write_status", "action", "steps", "message", "case",
+  "owner", "table_domain",
 ];
 // The transitions must leave room for the datasets on the first screen.
-const ROWS = { transitions: innerWidth > 960 ? 5 : 2, datasets: 8, domains: 10, dimensions: 10, coverage: 10 };
+const ROWS = { transitions: innerWidth > 960 ? 5 : 2, datasets: 8, domains: 10, dimensions: 10, coverage: 10, owners: 10, table_domains: 10 };
 // What a print without filters keeps of the lists in which not every row needs attention.
 const NEEDS_ATTENTION = {
   datasets: (row) => row.status !== "Passing",
@@ -72,7 +75,7 @@ function goTo(id) {
 
 /** The list with the results of the filter `key`, or else any list with results. */
 function resultList(key = readFilters().chosen.at(-1)?.[0]) {
-  const preferred = [RESULT_LISTS[key], "checks"].flatMap((id) => lists.filter((list) => list.id === id));
+  const preferred = [RESULT_LISTS[key], "checks", "timelines"].flatMap((id) => lists.filter((list) => list.id === id));
   const hasResults = (list) => list.found.length && (!key || list.hasFilter(key));
   return [...preferred, ...lists].find(hasResults) ?? preferred[0] ?? lists[0];
 }
@@ -114,7 +117,7 @@ class List {
     this.found = this.select(matches);
     this.hiddenMatches = words.length ? matches.length - this.found.length : 0;
     // The list of checks stays, to say that nothing matches.
-    this.section.hidden = !matches.length && this.id !== "checks";
+    this.section.hidden = !matches.length && !["checks", "timelines"].includes(this.id);
     this.section.classList.toggle("unfiltered", chosen.length > 0 && !this.applied.length);
     if (this.count) this.count.textContent = [...new Set([this.found.length, this.rows.length])].map(number).join(" of ");
     this.start = 0;
@@ -146,7 +149,7 @@ class List {
   /** Draws the rows to print, and says how many are left out. */
   print(isFiltered) {
     if (this.section.matches("[hidden], .unfiltered")) return null;
-    const limit = isFiltered ? 500 : ["checks", "datasets", "warnings"].includes(this.id) ? 200 : 25;
+    const limit = isFiltered ? 500 : ["checks", "timelines", "datasets", "warnings"].includes(this.id) ? 200 : 25;
     const wanted = (!isFiltered && NEEDS_ATTENTION[this.id]) || (() => true);
     const shown = this.found.filter(wanted).slice(0, limit);
     this.draw(0, shown);
