@@ -10,6 +10,7 @@
 | state.py | A copy of the sandbox's state, and which assets count in it |
 | expected.py | Summaries and coverage, calculated without the tool's code |
 | invariants.py | What holds for any single run. To add one, write a function with `@after_every_run` |
+| failures.py | Which failures are open, as a model to compare the history database with |
 | in_process.py | The sandbox without sockets, on a fake clock |
 
 The variables HISTORIES and SEED choose the histories, and SHRINK=1 shortens one that fails:
@@ -21,4 +22,4 @@ A failure prints its steps as Python. To replay them, paste them into a test in 
 
 import pytest
 
-pytest.register_assert_rewrite("tests.stateful.invariants", "tests.stateful.machine")
+pytest.register_assert_rewrite("tests.stateful.failures", "tests.stateful.invariants", "tests.stateful.machine")

@@ -1,4 +1,4 @@
-"""The summaries, the coverage and the transitions that follow from a state."""
+"""The summaries and the coverage that follow from a state."""
 
 from statistics import fmean
 
@@ -46,20 +46,6 @@ def coverage_reasons(state, table, column, datasets):
         # The docs do not say whether the link of a retired asset, a leftover or a steward puts a table in Soda.
         return {"no check", "table not in Soda"}
     return {"table not in Soda"}
-
-
-def transition(before, after):
-    """The kind of transition between two states of an asset, if any. `before` is None for a new asset."""
-    old, new = before.value(ids.RESULT) if before else None, after.value(ids.RESULT)
-    if old is False and new is False:
-        is_worse = (before.value(ids.SODA_STATUS), after.value(ids.SODA_STATUS)) in (
-            ("warn", "fail"),
-            ("warn", "stale"),
-        )
-        return "failing" if is_worse else None
-    if new is False:
-        return "failing"
-    return {(False, True): "recovered", (False, None): "lost", (True, None): "lost"}.get((old, new))
 
 
 def age_in_days(asset):

@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlencode, urlsplit
 
 import requests
 
+from integration.history.database import Database
 from integration.util import clock
 
 START = datetime(2026, 3, 1, 9, tzinfo=UTC)
@@ -30,7 +31,30 @@ class Clock:
         return int(self.now().timestamp()) * 10**9
 
 
+class Killed(BaseException):
+    """Stands for SIGKILL: the tool catches only `Exception`."""
+
+
+class Killer:
+    """Once it has struck, the process can neither send a request nor use the history."""
+
+    def __init__(self):
+        self.disarm()
+
+    def disarm(self):
+        self.moment, self.countdown, self.has_struck = None, 0, False
+
+    def passing(self, moment):
+        if moment == self.moment:
+            self.has_struck |= self.countdown == 0
+            self.countdown -= 1
+        if self.has_struck:
+            raise Killed
+
+
 CLOCK = Clock()
+KILLER = Killer()
+_write_history = Database.write
 _applications = {}
 _start_thread = threading.Thread.start
 
@@ -42,6 +66,12 @@ def install(monkeypatch):
     monkeypatch.setattr("integration.sandbox.services.serve", _serve)
     monkeypatch.setattr(requests.Session, "request", _request)
     monkeypatch.setattr(threading.Thread, "start", _start)
+    monkeypatch.setattr(Database, "write", _write)
+
+
+def _write(database):
+    KILLER.passing("record")
+    return _write_history(database)
 
 
 @contextmanager
@@ -61,6 +91,7 @@ def _start(thread):
 
 def _request(session, method, url, params=None, json=None, headers=None, **options):
     """Replaces `Session.request`, whose handling of cookies, proxies and URLs costs more than the sandbox's work."""
+    KILLER.passing("read" if method == "GET" else "write")
     url = urlsplit(url)
     query = urlencode(params or {}, doseq=True)
     environ = {

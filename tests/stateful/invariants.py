@@ -75,8 +75,11 @@ def a_dataset_gets_only_the_owners_and_attributes_of_its_own_table(run):
         table = run.after.table_named.get(name)
         owners_before, owners = run.before.dataset_owners[name], run.after.dataset_owners[name]
         if table and name in run.datasets and run.kind != "core":
-            kept = set() if run.world.setting("owners.mode") == "replace" else owners_before
+            own = run.world.own_owners[name] & owners_before
+            kept = set() if run.world.setting("owners.mode") == "replace" and run.after.table_owners[table] else own
             assert owners in (owners_before, run.after.table_owners[table] | kept), f"{name} after the {run}"
+            assert owners or not owners_before, f"{name} after the {run}"
+            run.world.own_owners[name] &= owners
         else:
             assert owners == owners_before, f"{name} after the {run}"
             assert run.after.dataset_attributes[name] == run.before.dataset_attributes[name], f"{name} after the {run}"
@@ -209,25 +212,6 @@ def a_dataset_mapped_to_no_table_has_no_links_of_the_sync(run):
             asset = run.after.assets[row["asset_id"]]
             own = [link for link in run.after.links_of(asset) if link.author == run.world.collibra.account]
             assert own == [], f"{asset.label} after the {run}"
-
-
-@after_every_run
-def transitions_are_the_changes_of_stored_results(run):
-    reported = {each["asset_id"]: each["kind"] for each in run.report["transitions"]}
-    assert len(reported) == len(run.report["transitions"]), run
-    # Without any stored result, the run may be a first load, or the first with the Result attribute.
-    is_established = any(each.check and each.all_of(ids.RESULT) for each in run.before.counted_assets())
-    synced = {row["asset_id"] for row in run.report["checks"]}
-    removed = {each["asset_id"] for each in run.report["changes"] if each["reason"]}
-    counted = {each.label for each in run.before.counted_assets()}
-    assert reported.keys() <= run.after.assets.keys() - removed, run
-    for asset_id, after in run.after.assets.items():
-        before = run.before.assets.get(asset_id)
-        wanted = None
-        if asset_id not in removed and (asset_id in synced or after.label in counted):
-            wanted = expected.transition(before, after)
-        allowed = (wanted,) if is_established else (wanted, None)
-        assert reported.get(asset_id) in allowed, f"{after.label} after the {run}"
 
 
 def _tables_to_summarise(run):

@@ -10,9 +10,10 @@ from hypothesis.strategies import booleans
 from tests.stateful.choices import columns, datasets, one_of, results, tables
 from tests.stateful.collibra_steps import CollibraSteps
 from tests.stateful.config_steps import CHECK_TYPES, REMOVAL_MODES, ConfigSteps
+from tests.stateful.failures import Failures
 from tests.stateful.in_process import CLOCK
 from tests.stateful.invariants import INVARIANTS
-from tests.stateful.runs import run
+from tests.stateful.runs import run, run_until_killed
 from tests.stateful.soda_steps import ATTRIBUTES, SodaSteps
 from tests.stateful.world import World
 
@@ -23,6 +24,7 @@ class SyncMachine(SodaSteps, CollibraSteps, ConfigSteps, RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.world = World()
+        self.failures = Failures(self.world)
 
     @initialize(
         check_type=one_of(*CHECK_TYPES),
@@ -61,6 +63,20 @@ class SyncMachine(SodaSteps, CollibraSteps, ConfigSteps, RuleBasedStateMachine):
     @rule(preview=booleans(), retire_leftovers=booleans(), allow_removals=one_of(None, 100))
     def sync(self, preview, retire_leftovers, allow_removals):
         self._run("full", preview, retire_leftovers=retire_leftovers, allow_removals=allow_removals)
+
+    @rule(moment=one_of("read", "write", "record"), count=one_of(0, 1, 2), dataset=datasets, result=results)
+    def kill_a_sync(self, moment, count, dataset, result):
+        """The first record of a run is its intent, and the second its outcome."""
+        for check in self.world.soda.checks.values():
+            if check["datasets"][0]["name"] == dataset:
+                self.run_check(check["id"], result)
+        planned = run(self.world, "full", dry_run=True)
+        is_killed = run_until_killed(self.world, moment, count)
+        if not is_killed or (moment, count) > ("record", 0):
+            self.failures.follow(planned, is_reported=False)
+        self.failures.compare_with_history(planned)
+        for name, dataset in self.world.datasets.items():
+            self.world.own_owners[name] &= self.world.soda.owners(dataset)
 
     @precondition(lambda self: self.world.has_asset_of_deleted_check())
     @rule()
@@ -121,6 +137,8 @@ class SyncMachine(SodaSteps, CollibraSteps, ConfigSteps, RuleBasedStateMachine):
             assert_dry_run_equals_real_run(dry, real)
         for invariant in INVARIANTS:
             invariant(real)
+        self.failures.follow(real)
+        self.failures.compare_with_history(real)
         return real
 
 

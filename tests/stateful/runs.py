@@ -7,7 +7,7 @@ from pathlib import Path
 
 from integration.api import publish_scan, run_sync
 from tests.core_results import item, scan
-from tests.stateful.in_process import CLOCK
+from tests.stateful.in_process import CLOCK, KILLER, Killed
 from tests.stateful.state import State
 from tests.stateful.world import DATASETS, RESULTS, World
 from tests.support import command
@@ -51,19 +51,37 @@ def run(world, kind, **options):
     return Run(world, kind, options, datasets, report, writes, before, State(world) if writes else before)
 
 
+def run_until_killed(world, moment, count):
+    """A full sync that dies before its next read, write or record after `count` of them. Returns whether it died."""
+    KILLER.moment, KILLER.countdown = moment, count
+    try:
+        CLOCK.sleep(1)
+        world.sandbox.clear_log()
+        run_sync(world.tool.config)
+    except Killed:
+        return True
+    finally:
+        KILLER.disarm()
+    return False
+
+
+def report_of(world, *flags):
+    config, report = Path("config.yaml"), Path("report.json")
+    # JSON is YAML too, and much quicker to write.
+    config.write_text(json.dumps(world.tool.config), encoding="utf-8")
+    report.unlink(missing_ok=True)
+    command("--config", config, "--report-json", report, *flags)
+    return json.loads(report.read_text(encoding="utf-8"))
+
+
 def _datasets(world, datasets=DATASETS, since=None, **_):
     updated = {name: datetime.fromisoformat(world.datasets[name]["lastUpdated"]) for name in datasets}
     return tuple(name for name in datasets if since is None or updated[name] >= since)
 
 
 def _expire(world, dry_run=False, allow_removals=None):
-    config, report = Path("config.yaml"), Path("report.json")
-    # JSON is YAML too, and much quicker to write.
-    config.write_text(json.dumps(world.tool.config), encoding="utf-8")
-    report.unlink(missing_ok=True)
     allowed = ["--allow-removals", allow_removals] if allow_removals else []
-    command("--config", config, "--expire-stale", "--report-json", report, *["--dry-run"] * dry_run, *allowed)
-    return json.loads(report.read_text(encoding="utf-8"))
+    return report_of(world, "--expire-stale", *["--dry-run"] * dry_run, *allowed)
 
 
 def _scans(world):

@@ -1,5 +1,6 @@
 """A sandbox with three datasets and two tables. It is small, so that random steps often affect the same things."""
 
+import uuid
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -68,6 +69,8 @@ class World:
         self.datasets = {name: self.soda.add_dataset(name, attributes={"collibra_sync": True}) for name in DATASETS}
         users = [self.soda.add_user(email) for email in PEOPLE]
         self.soda.set_owners(self.datasets["payroll"], users[-1:])
+        # The owners that were not added by the sync.
+        self.own_owners = {name: self.soda.owners(each) for name, each in self.datasets.items()}
 
     def _fill_collibra(self):
         collibra = self.collibra
@@ -93,6 +96,7 @@ class World:
     def _configure(self):
         for key, value in {
             "http.max_workers": 1,
+            "history.url": f"sqlite:///{Path.cwd() / f'{uuid.uuid4()}.db'}",
             # Soda Core 3 names a table without its database.
             "collibra.general.datasource_prefixes": {"shop": "dwh"},
             "collibra.attribute_types.check_status_attribute": ids.SODA_STATUS,
