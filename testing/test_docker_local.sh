@@ -21,7 +21,7 @@ done
 [ -n "$tool" ] || fail "No container tool works (tried: $candidates), so the image was not built. Run 'TOOL info' to see why."
 
 image="soda-collibra-sync:test-$$"
-"$tool" build --tag "$image" --build-arg EXTRAS=notify "$@" . || fail "The image does not build."
+"$tool" build --tag "$image" --build-arg EXTRAS=notify,postgres "$@" . || fail "The image does not build."
 
 if [ "$tool" = buildah ]; then
     container="soda-collibra-sync-test-$$"
@@ -34,6 +34,8 @@ if [ "$tool" = buildah ]; then
 else
     trap '"$tool" image rm "$image" >/dev/null' EXIT
     restrictions=(--rm --read-only --tmpfs /tmp --network none --cap-drop ALL --security-opt no-new-privileges)
+    # The history gets an anonymous volume, which --rm deletes.
+    restrictions+=(--volume /var/lib/soda-collibra-sync)
     run_entrypoint() { "$tool" run "${restrictions[@]}" "$image" "$@"; }
     run_python() { "$tool" run "${restrictions[@]}" --entrypoint python "$image" "$@"; }
 fi
@@ -43,6 +45,6 @@ output=$(run_entrypoint --demo) || fail "The demo failed in the image: $output"
 [[ $output == *"/tmp/demo-report.html"* ]] || fail "The demo wrote no page to /tmp: $output"
 
 run_python -c "$(<testing/deploy/sync_in_image.py)" || fail "The sync failed in the image."
-run_python -c "import integration.sync.notify.delivery" || fail "The image lacks the extra notify."
+run_python -c "import psycopg2, integration.sync.notify.delivery" || fail "The image lacks the extra notify or postgres."
 
 echo "OK: $tool built the image, and the demo and the sync ran in it."
