@@ -40,6 +40,9 @@ spec:
           enableServiceLinks: false
           securityContext:
             runAsNonRoot: true
+            # A new volume belongs to root, and this lets the image's user write to it.
+            fsGroup: 10001
+            fsGroupChangePolicy: OnRootMismatch
             seccompProfile:
               type: RuntimeDefault
           containers:
@@ -68,6 +71,8 @@ spec:
                   readOnly: true
                 - name: tmp
                   mountPath: /tmp
+                - name: history
+                  mountPath: /var/lib/soda-collibra-sync
           volumes:
             - name: config
               configMap:
@@ -75,3 +80,6 @@ spec:
             - name: tmp
               emptyDir:
                 sizeLimit: 512Mi
+            - name: history
+              persistentVolumeClaim:
+                claimName: soda-collibra-integration-history

@@ -4,6 +4,7 @@ kind: Kustomization
 # examples/secret.yaml is deliberately omitted, because applying it would overwrite your credentials with placeholders.
 resources:
   - cronjob.yaml
+  - history.yaml
 
 # Uncomment this to replace the CronJob with a Deployment that syncs changes every minute.
 # components: [watch]

@@ -12,3 +12,5 @@ stringData:
   # For OAuth, replace these two with COLLIBRA_CLIENT_ID and COLLIBRA_CLIENT_SECRET.
   COLLIBRA_USERNAME: replace-me
   COLLIBRA_PASSWORD: replace-me
+  # To keep the history in PostgreSQL instead of on the volume, build the image with EXTRAS=postgres and add:
+  # SODA_COLLIBRA_HISTORY_URL: postgresql://soda_collibra:replace-me@postgres.example/soda_collibra

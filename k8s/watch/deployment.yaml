@@ -5,7 +5,7 @@ metadata:
   labels:
     app.kubernetes.io/name: soda-collibra-integration
 spec:
-  # A second pod, even during a rollout, would write and notify twice.
+  # A second pod, even during a rollout, would write and notify twice. On another node, it could not mount the history.
   replicas: 1
   strategy:
     type: Recreate
@@ -23,6 +23,9 @@ spec:
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
+        # A new volume belongs to root, and this lets the image's user write to it.
+        fsGroup: 10001
+        fsGroupChangePolicy: OnRootMismatch
         seccompProfile:
           type: RuntimeDefault
       containers:
@@ -58,6 +61,8 @@ spec:
               readOnly: true
             - name: tmp
               mountPath: /tmp
+            - name: history
+              mountPath: /var/lib/soda-collibra-sync
       volumes:
         - name: config
           configMap:
@@ -65,3 +70,6 @@ spec:
         - name: tmp
           emptyDir:
             sizeLimit: 512Mi
+        - name: history
+          persistentVolumeClaim:
+            claimName: soda-collibra-integration-history

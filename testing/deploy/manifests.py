@@ -16,8 +16,11 @@ Json = dict[str, Any]
 BASE = ROOT / "k8s"
 EXAMPLE_SECRET = "examples/secret.yaml"
 CRONJOB = "soda-collibra-integration"
+HISTORY_CLAIM = "soda-collibra-integration-history"
 WATCH_COMPONENT = "watch"
 WORKDIR = "/app"
+# XDG_STATE_HOME in the Dockerfile.
+STATE_HOME = "/var/lib"
 
 # The others change what would be applied, in ways that only kustomize knows.
 _PLAIN_KEYS = {"apiVersion", "kind", "resources", "configMapGenerator", "images", "namespace", "labels", "components"}
@@ -124,11 +127,15 @@ class Pod:
         above = [mount for mount in self.mounts if PurePosixPath(absolute(path)).is_relative_to(mount["mountPath"])]
         return max(above, key=lambda each: len(each["mountPath"]), default=None)
 
+    def volume_of(self, path: str) -> Json:
+        mount = self.mount_of(path)
+        return self._volumes.get(mount["name"], {}) if mount else {}
+
     def can_write(self, path: str) -> bool:
         mount = self.mount_of(path)
         if mount is None:
             return False
-        return not mount.get("readOnly") and _READ_ONLY_VOLUMES.isdisjoint(self._volumes.get(mount["name"], ()))
+        return not mount.get("readOnly") and _READ_ONLY_VOLUMES.isdisjoint(self.volume_of(path))
 
     def _entries(self, kind: str, name: str, optional: bool | None) -> dict[str, str]:
         if (kind, name) in self.objects:

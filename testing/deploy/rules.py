@@ -13,15 +13,16 @@ from integration.sync.result import ExitCode
 from testing.deploy import ROOT, CheckFailed
 from testing.deploy.launch import config_document, config_path, flags_of, take
 from testing.deploy.literal_secrets import SECRET_KEYS, literal_secrets
-from testing.deploy.manifests import CRONJOB, Json, Pod, absolute, dig, entries
+from testing.deploy.manifests import CRONJOB, HISTORY_CLAIM, STATE_HOME, Json, Pod, absolute, dig, entries
 
 # After SIGTERM, a run waits for its writes, writes its reports and waits for the Pushgateway.
 _MIN_GRACE_SECONDS = 30
 _VARIABLES = {"SODA_COLLIBRA_CONFIG", "SODA_COLLIBRA_DEBUG", *(name for names in OVERRIDES.values() for name in names)}
 _SECRET_VARIABLES = {name for key in SECRET_KEYS for name in OVERRIDES.get(key, ())}
-# Read by Python, by requests, or by the clients of buckets.
+# Read by Python, by requests, by platformdirs, or by the clients of buckets.
 _LIBRARY_VARIABLES = re.compile(
-    r"(?i:(https?|no|all)_proxy)|TZ|TMPDIR|LANG|REQUESTS_CA_BUNDLE|(PYTHON|AWS_|AZURE_|GOOGLE_|FSSPEC_)\w+"
+    r"(?i:(https?|no|all)_proxy)|TZ|TMPDIR|LANG|XDG_STATE_HOME|REQUESTS_CA_BUNDLE"
+    r"|(PYTHON|AWS_|AZURE_|GOOGLE_|FSSPEC_)\w+"
 )
 _PROGRAM_FILES = ("/app/main.py", "/app/integration", "/opt/venv")
 _EXTRAS = ROOT / "requirements-extras"
@@ -36,7 +37,7 @@ def find_problems(documents: list[Json], examples: list[Json]) -> list[str]:
     pod = Pod([*examples, *documents])
     problems = [*pod.problems, *_placeholders(documents, examples)]
     own_rules = (_deployment,) if pod.kind == "Deployment" else (_schedule, retry_problems)
-    for rule in (_command, _variables, _mounts, _config, *own_rules, _memory_limit):
+    for rule in (_command, _variables, _mounts, _claims, _config, *own_rules, _memory_limit):
         try:
             problems.extend(rule(pod))
         except CheckFailed as error:
@@ -109,6 +110,7 @@ def _settings(pod: Pod, config: Config) -> Iterator[str]:
     # The sync writes rejected records, but only reads samples.
     yield from _location(pod, "rejects.location", config.rejects.location, writes=True)
     yield from _location(pod, "failed_rows.location", config.failed_rows.location, writes=False)
+    yield from _history(pod, config.history.url.get_secret_value().strip())
     if pod.spec.get("terminationGracePeriodSeconds", 30) < _MIN_GRACE_SECONDS:
         yield f"terminationGracePeriodSeconds must be at least {_MIN_GRACE_SECONDS}, so that a stopped run can report."
 
@@ -123,6 +125,35 @@ def _location(pod: Pod, key: str, location: str, writes: bool) -> Iterator[str]:
             yield f"{key}: the image cannot open {protocol}:// URLs, because none of its EXTRAS installs {package}."
     elif path and not (pod.can_write(path) if writes else pod.mount_of(path)):
         yield f"{key}: {path} is on no {'writable ' if writes else ''}volume."
+
+
+def _history(pod: Pod, url: str) -> Iterator[str]:
+    """The URL is a secret, so no message quotes it."""
+    if url.lower() == "none" or re.match(r"postgres(ql)?(\+\w+)?://", url):
+        return
+    path = f"{pod.environment.get('XDG_STATE_HOME') or STATE_HOME}/soda-collibra-sync/history.db"
+    if sqlite := re.match(r"sqlite(?:\+\w+)?:///([^?]+)", url):
+        path = sqlite[1]
+    elif url:
+        yield "history.url must be an SQLite URL, a PostgreSQL URL or none."
+        return
+    # SQLite writes its journal beside the file, so the whole folder must be on the volume.
+    folder = str(PurePosixPath(path).parent)
+    volume, subject = pod.volume_of(folder), "The folder of history.url" if url else f"The history's folder {folder}"
+    claim = volume.get("persistentVolumeClaim")
+    if not volume or not pod.can_write(folder) or dig(claim, "readOnly"):
+        yield f"{subject} is on no writable volume. Mount one, or set history.url to PostgreSQL or none."
+    elif "emptyDir" in volume or "ephemeral" in volume:
+        yield f"{subject} is on a volume that is deleted with the pod. Use a PersistentVolumeClaim."
+    elif claim and dig(pod.spec, "securityContext.fsGroup") is None:
+        yield "The pod's securityContext needs fsGroup, or the image's user cannot write to the history's volume."
+
+
+def _claims(pod: Pod) -> Iterator[str]:
+    """Only the shipped claim is required, because a user's own may have been created separately."""
+    names = {dig(volume, "persistentVolumeClaim.claimName") for volume in pod.spec.get("volumes") or ()}
+    if HISTORY_CLAIM in names and ("PersistentVolumeClaim", HISTORY_CLAIM) not in pod.objects:
+        yield f"The pod needs the PersistentVolumeClaim {HISTORY_CLAIM}, which is not in the manifests."
 
 
 def _is_in_an_extra(package: str) -> bool:

@@ -7,7 +7,8 @@ from tests.e2e.deployment.test_cluster import needs_a_server
 
 def test_the_component_replaces_the_cronjob(k8s):
     k8s.edit("kustomization.yaml", "# components:", "components:")
-    assert sorted(each["kind"] for each in read_manifests(k8s.folder)) == ["ConfigMap", "Deployment"]
+    kinds = sorted(each["kind"] for each in read_manifests(k8s.folder))
+    assert kinds == ["ConfigMap", "Deployment", "PersistentVolumeClaim"]
     assert validate_k8s.main([str(k8s.folder)]) == 0
 
 

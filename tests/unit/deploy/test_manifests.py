@@ -11,6 +11,8 @@ from testing.validate_k8s import main
 
 JOB, CONFIG, SECRET, KUSTOMIZATION = "cronjob.yaml", "config.yaml", "examples/secret.yaml", "kustomization.yaml"
 ARGS = 'args: ["--verbose"]'
+CLAIM = "persistentVolumeClaim:\n                claimName: soda-collibra-integration-history"
+HISTORY_URL = "# SODA_COLLIBRA_HISTORY_URL: postgresql://soda_collibra:replace-me@postgres.example/soda_collibra"
 
 
 def with_env(entry):
@@ -43,6 +45,16 @@ def from_secret(key):
         (JOB, "mountPath: /app/config.yaml", "mountPath: /config.yaml", "No config is mounted"),
         (JOB, "mountPath: /tmp", "mountPath: /app", "hides /app/main.py"),
         (JOB, "mountPath: /tmp", "mountPath: /data", "/tmp is on no writable volume"),
+        (JOB, "mountPath: /var/lib/soda-collibra-sync", "mountPath: /data", "sync is on no writable volume"),
+        (JOB, "lib/soda-collibra-sync", "lib/soda-collibra-sync/history.db", "sync is on no writable volume"),
+        (JOB, CLAIM, "emptyDir: {}", "deleted with the pod"),
+        (JOB, CLAIM, f"{CLAIM}\n                readOnly: true", "sync is on no writable volume"),
+        (JOB, "fsGroup: 10001", "", "needs fsGroup"),
+        (JOB, ARGS, with_env("{name: XDG_STATE_HOME, value: /tmp}"), "deleted with the pod"),
+        (JOB, ARGS, with_env("{name: SODA_COLLIBRA_HISTORY_URL, value: 'postgresql://a:hunter2@b/c'}"), "the Secret"),
+        (SECRET, HISTORY_URL, "SODA_COLLIBRA_HISTORY_URL: sqlite:///hunter2/history.db", "on no writable volume"),
+        (SECRET, HISTORY_URL, "SODA_COLLIBRA_HISTORY_URL: mysql://a:hunter2@b/c", "must be an SQLite URL"),
+        (KUSTOMIZATION, "- history.yaml", "", "needs the PersistentVolumeClaim"),
         (JOB, "Forbid", "Allow", "runs overlap"),
         (JOB, "timeZone: Etc/UTC", "", "timeZone is not set"),
         (JOB, "activeDeadlineSeconds: 1800", "", "activeDeadlineSeconds is not set"),
@@ -94,6 +106,13 @@ def test_a_broken_manifest_fails(k8s, capsys, name, old, new, error):
 )
 def test_a_valid_change_passes(k8s, name, old, new):
     k8s.edit(name, old, new)
+    assert main([str(k8s.folder)]) == 0
+
+
+@pytest.mark.parametrize("setting", [HISTORY_URL.removeprefix("# "), "SODA_COLLIBRA_HISTORY_URL: none"])
+def test_a_history_that_is_elsewhere_or_off_needs_no_volume(k8s, setting):
+    k8s.edit(JOB, CLAIM, "emptyDir: {}")
+    k8s.edit(SECRET, HISTORY_URL, setting)
     assert main([str(k8s.folder)]) == 0
 
 
