@@ -114,6 +114,7 @@ class Runner:
             **inherited,
             "PYTHONPATH": str(_ROOT),
             "no_proxy": "127.0.0.1",
+            "XDG_STATE_HOME": str(self.folder),
             "SODA_COLLIBRA_HISTORY_URL": self.history_url,
             "COLLIBRA_BASE_URL": sandbox.collibra_url,
             "COLLIBRA_USERNAME": sandbox.collibra.username,

@@ -6,6 +6,7 @@ root="$(cd "$(dirname "$0")/.." && pwd)"
 work="$(mktemp -d)"
 trap 'rm -rf "$work"' EXIT
 cd "$work"
+export XDG_STATE_HOME="$work/state"
 
 demo_from() {
     "${PYTHON:-python3}" -m venv "$1"
