@@ -1,6 +1,7 @@
 """The recipes of docs/pipelines.md, taken from the page. Needs Airflow 2 in this environment, and actionlint."""
 
 import getpass
+import json
 import os
 import platform
 import re
@@ -95,6 +96,15 @@ def test_the_dag_syncs_one_dataset_and_then_all(tool, run_dag):
 
     assert run_dag().state == "success"
     assert len(tool.assets()) == len(tool.sandbox.soda.checks)
+
+
+def test_the_history_works_with_airflows_sqlalchemy(run_dag, tmp_path):
+    failing = run_dag().xcom_pull("sync")["checks_failing"]
+
+    ran = shell(f"cd '{tmp_path}' && soda-collibra --history 1d --report-json history.json && soda-collibra --demo", {})
+
+    assert ran.returncode == 0, ran.stderr
+    assert json.loads((tmp_path / "history.json").read_bytes())["counts"]["failing_at_end"] >= failing > 0
 
 
 def test_the_dag_retries_a_failed_run(collibra, run_dag):
