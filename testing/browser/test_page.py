@@ -131,7 +131,7 @@ def test_each_check_explains_its_empty_row_counts_and_shows_its_age(problems):
     assert rows["Average is usual"][1].endswith("Soda gives no row counts for this check. Measured value: 1,234.5")
     assert rows["Did not run"][0].endswith("Not evaluated")
     assert "the check has no result" in rows["Did not run"][1]
-    assert rows["Old and without a tableStale"][5].endswith("40 days old")
+    assert rows["Old and without a tableStale"][6].endswith("40 days old")
 
 
 def test_the_page_gives_the_age_from_which_a_check_is_stale(problems):
