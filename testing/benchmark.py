@@ -23,12 +23,15 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
 from testing import benchmark_limits as limits  # noqa: E402
+from testing.benchmark_history import fill_history  # noqa: E402
 from testing.benchmark_limits import (  # noqa: E402
     ALL,
     DATASET,
     FIRST,
     IDLE,
     NEXT_DAY,
+    PERIOD,
+    PERIOD_REPORTS,
     REPORTS,
     SCAN,
     SINCE_ALL,
@@ -50,6 +53,8 @@ class Case(NamedTuple):
     # How often each run is made, in order.
     runs: dict[str, int]
     watches: bool = False
+    # The runs that are made once more without a history.
+    without_history: tuple[str, ...] = ()
 
 
 _EVERY_RUN = {FIRST: _ONCE, **dict.fromkeys((IDLE, TENTH, ALL, NEXT_DAY, DATASET, SCAN), REPEATS)}
@@ -59,7 +64,12 @@ CASES = {
     "init": Case(checks=1000, runs={FIRST: _ONCE, IDLE: REPEATS, **_SINCE_RUNS}),
     "crowded": Case(checks=100, runs={FIRST: _ONCE, IDLE: REPEATS, TENTH: REPEATS}),
     "10000": Case(checks=10_000, runs={FIRST: _ONCE, IDLE: REPEATS, TENTH: _ONCE, ALL: _ONCE, NEXT_DAY: _ONCE}),
-    "100000": Case(checks=100_000, runs={FIRST: _ONCE, IDLE: _ONCE, DATASET: REPEATS, SCAN: REPEATS}),
+    "100000": Case(
+        checks=100_000,
+        runs={FIRST: _ONCE, IDLE: _ONCE, DATASET: REPEATS, SCAN: REPEATS, ALL: _ONCE},
+        without_history=(IDLE, ALL),
+    ),
+    "history": Case(checks=10, runs={}),
     "init-100000": Case(checks=100_000, runs={FIRST: _ONCE, IDLE: _ONCE, REPORTS: _ONCE, **_SINCE_RUNS}, watches=True),
     "baseline": Case(checks=1000, runs=dict.fromkeys((FIRST, IDLE, TENTH, ALL), _ONCE)),
 }
@@ -106,8 +116,37 @@ class Bench:
             self._print(run, _cells(cost))
             if run == IDLE and self._against:
                 self._compare(cost)
+            if run in self._case.without_history:
+                self._compare_without_history(run, cost)
         if self._case.watches:
             self._watch()
+        if self._name == "history":
+            self._report_history()
+
+    def _compare_without_history(self, run, cost):
+        config = self._sandbox.write_config(
+            self._folder / "none.yaml", self._sandbox.config() | {"history": {"url": "none"}}
+        )
+        self._print_ratio(run, cost, "no history", self._runner.run(*self._prepare(run), "--config", config))
+
+    def _report_history(self):
+        url = f"sqlite:///{self._folder / 'year.db'}"
+        fixed = fill_history(url, self._sandbox.collibra_url)
+        self._sandbox.write_config(self._folder / "config.yaml", self._sandbox.config() | {"history": {"url": url}})
+        for run, kinds in ((PERIOD, ("json",)), (PERIOD_REPORTS, _REPORT_KINDS)):
+            arguments = ["--history", "365d", *(f"--report-{kind}=report.{kind}" for kind in kinds)]
+            cost = median_cost([self._runner.run(*arguments) for _ in range(REPEATS)])
+            self._record(run, limits.ceiling_errors(self._name, run, cost))
+            self._print(run, _cells(cost))
+            counts = json.loads((self._folder / "report.json").read_text(encoding="utf-8"))["counts"]
+            self._record(
+                run, [f"it counts {counts['fixed']} fixes, and not {fixed}"] if counts["fixed"] != fixed else []
+            )
+
+    def _print_ratio(self, run, cost, label, other):
+        self._print(f"{run}, {label}", _cells(other))
+        ratios = [f"{cost.seconds / other.seconds:.2f}", f"{cost.cpu_seconds / other.cpu_seconds:.2f}"]
+        self._print(f"{run}, ratio", ["", "", "", *ratios, ""])
 
     def _compare(self, cost):
         """Runs another commit on the same catalog. Its config states today's defaults, so that it writes nothing."""
@@ -121,9 +160,7 @@ class Bench:
         config["soda"].setdefault("general", {}).update(derive_row_metrics=True)
         config |= {"owners": {"mode": "add"}, "results": {"stale_after_days": 35}, "removal": {"on_removed": "retire"}}
         other = self._runner.run("--config", self._sandbox.write_config(source / "same.yaml", config), source=source)
-        self._print(f"{IDLE}, {self._against}", _cells(other))
-        ratios = [f"{cost.seconds / other.seconds:.2f}", f"{cost.cpu_seconds / other.cpu_seconds:.2f}"]
-        self._print(f"{IDLE}, ratio", ["", "", "", *ratios, ""])
+        self._print_ratio(IDLE, cost, self._against, other)
 
     def _watch(self):
         during, between = measure_delays(self._runner, self._estate)

@@ -16,6 +16,8 @@ SCAN = "`--scan-results`"
 SINCE_NONE = "`--since`, nothing changed"
 SINCE_ONE = "`--since`, one dataset"
 SINCE_ALL = "`--since`, every dataset"
+PERIOD = "`--history`"
+PERIOD_REPORTS = "`--history`, three reports"
 NARROWED = (DATASET, SCAN, SINCE_NONE, SINCE_ONE)
 # From a failure in Soda to its e-mail, between full syncs.
 WATCH_SECONDS = 120
@@ -42,6 +44,8 @@ CEILINGS = {
     # The same number of checks as in the case 1000, and so the same ceilings.
     ("init", FIRST): {"requests": 200},
     ("init", IDLE): {"requests": 80},
+    ("history", PERIOD): {"requests": 0, "megabytes": 500},
+    ("history", PERIOD_REPORTS): {"requests": 0, "megabytes": 500},
 }
 
 
