@@ -30,18 +30,21 @@ from integration.history.records import (
 from integration.history.schema import added_owners, changes, checks, dataset_updates, runs
 from integration.util.json_values import Json
 
+_IS_WRITTEN = func.coalesce(runs.c.outcome, "") == "written"
+
 
 def recall(connection: Connection, tenant: str, keys: Collection[str] | None) -> Recalled:
     """`keys` has the keys of checks and the ids of assets. With None, the result has every check."""
     adopted_id = func.nullif(checks.c.asset_id, checks.c.key)
-    columns = (checks.c.status, checks.c.failing_since, checks.c.last_run, checks.c.fingerprint)
+    columns = (checks.c.run, checks.c.status, checks.c.failing_since, checks.c.last_run, checks.c.fingerprint)
     queries = [select(checks.c.key, adopted_id, *columns).where(checks.c.tenant == tenant)]
     if keys is not None:
         by = (checks.c.key, checks.c.asset_id)
         queries = [queries[0].where(column.in_(part)) for part in in_parts(keys) for column in by]
     standings, adopted_keys = {}, {}
-    for key, asset_id, status, since, ran, names in (row for each in queries for row in connection.execute(each)):
-        standings[intern(key)] = Standing(intern(status), since, ran, names)
+    unwritten = set(connection.execute(select(runs.c.id).where(~_IS_WRITTEN)).scalars())
+    for key, asset_id, run, status, since, ran, names in (row for each in queries for row in connection.execute(each)):
+        standings[intern(key)] = Standing(intern(status), since, ran, names, run not in unwritten)
         if asset_id:
             adopted_keys[asset_id] = key
     added = defaultdict(list)
@@ -79,9 +82,8 @@ def record_checks(
             row = stored.get(seen.state.key)
             if row and _is_outdated(seen, row, run, now):
                 continue
-            recorded = Standing(row.status, row.failing_since, row.last_run) if row else None
-            is_written = row is not None and row.outcome == "written"
-            state, found = changes_of(_completed(seen, row), recorded, is_written, now)
+            recorded = Standing(row.status, row.failing_since, row.last_run, is_written=row.is_written) if row else None
+            state, found = changes_of(_completed(seen, row), recorded, now)
             check_id = row.id if row else next(check_ids)
             check_rows.append(
                 state.values()
@@ -125,7 +127,7 @@ def record_soda_changes(connection: Connection, tenant: str, number: int, soda: 
 
 
 def _read_checks(connection: Connection, tenant: str, keys: Sequence[str]) -> Mapping[str, Any]:
-    query = select(checks, runs.c.outcome).join(runs, runs.c.id == checks.c.run)
+    query = select(checks, _IS_WRITTEN.label("is_written")).join(runs, runs.c.id == checks.c.run)
     return {row.key: row for row in connection.execute(query.where(checks.c.tenant == tenant, checks.c.key.in_(keys)))}
 
 

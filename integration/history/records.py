@@ -30,6 +30,8 @@ class Standing(NamedTuple):
     failing_since: datetime | None = None
     last_run: datetime | None = None
     fingerprint: int = 0
+    # Whether the run that recorded it is known to have written it to Collibra.
+    is_written: bool = True
 
     @property
     def is_open(self) -> bool:
@@ -180,13 +182,8 @@ def failing_since(status: str, last_run: datetime | None, before: Standing | Non
     return time_of(last_run, before, now) if status in VERDICTS else None
 
 
-def changes_of(
-    seen: Observation, recorded: Standing | None, is_written: bool, now: datetime
-) -> tuple[CheckState, list[Change]]:
-    """The state to record, and the changes since the record. Without one, the first is the state that the asset showed.
-
-    `is_written` says that the recorded state is known to have reached Collibra.
-    """
+def changes_of(seen: Observation, recorded: Standing | None, now: datetime) -> tuple[CheckState, list[Change]]:
+    """The state to record, and the changes since the record. Without one, the first is what the asset showed."""
     before, state, changes = recorded or seen.shown, seen.state, []
     was_open = before is not None and before.is_open
     status = "pass" if seen.has_stale_pass and was_open else state.status
@@ -202,7 +199,7 @@ def changes_of(
         changes.append(Change(shown, "found" if was_open else "", None))
 
     kind = transition_kind(before, status)
-    if recorded and is_written and kind in ("failing", "lost") and _is_already_shown(recorded, seen):
+    if recorded and recorded.is_written and kind in ("failing", "lost") and _is_already_shown(recorded, seen):
         kind = None  # A run without this history wrote the result, and has reported it.
     if before and was_open and not state.failing_since:
         changes.append(Change(state, "fixed" if status == "pass" else "removed", kind, before.failing_since))

@@ -38,13 +38,13 @@ def observed(status, shown=None, **options):
     ],
 )
 def test_what_happened_to_a_recorded_check(recorded, status, changes, since):
-    state, found = changes_of(observed(status, recorded), recorded, True, NOW)
+    state, found = changes_of(observed(status, recorded), recorded, NOW)
     assert ([(each.event, each.kind) for each in found], state.failing_since) == (changes, since)
 
 
 @pytest.mark.parametrize("recorded", [FAILING, OPEN_WITHOUT_RESULT])
 def test_a_pass_that_is_too_old_to_show_still_fixes_a_failure(recorded):
-    state, found = changes_of(observed("stale", recorded, has_stale_pass=True), recorded, True, NOW)
+    state, found = changes_of(observed("stale", recorded, has_stale_pass=True), recorded, NOW)
     assert ([(each.event, each.kind) for each in found], state.failing_since) == ([("fixed", "recovered")], None)
 
 
@@ -59,7 +59,7 @@ def test_a_pass_that_is_too_old_to_show_still_fixes_a_failure(recorded):
     ],
 )
 def test_without_a_record_the_asset_tells_the_past(seen, changes):
-    assert [(each.event, each.kind) for each in changes_of(seen, None, True, NOW)[1]] == changes
+    assert [(each.event, each.kind) for each in changes_of(seen, None, NOW)[1]] == changes
 
 
 @pytest.mark.parametrize(

@@ -108,6 +108,8 @@ def _fields(
     fields["domainId"] = domain
     if asset:
         fields["typeId"] = resolved.check_type
-    if asset and asset.is_retired and resolved.active_status and resolved.has_retired_status(asset):
+    # An asset with the status of retirement would count as retired as soon as it loses its result.
+    is_restored = asset and resolved.has_retired_status(asset) and (asset.is_retired or check.passed is None)
+    if is_restored and resolved.active_status:
         fields["statusId"] = resolved.active_status
     return fields
