@@ -43,6 +43,7 @@ def write_page(summary: Summary, changes: Iterable[RecordedChange], file: Binary
         span=summary.span,
         start=start,
         end=int(period.end.timestamp()),
+        gaps=[(int(gap.start.timestamp()) - start, int(gap.end.timestamp()) - start) for gap in period.gaps],
         is_complete=summary.is_complete,
         notes=list(notes(summary)),
         counts=summary.total.counts,

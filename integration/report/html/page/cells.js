@@ -140,7 +140,7 @@ function figureCells(key) {
 
 /** A check's states, as a bar and as a list. Each state is its start in seconds, followed by its result. */
 function timelineCells(row) {
-  const { start, end } = document.getElementById("timelines").querySelector("[data-start]").dataset;
+  const { start, end, gaps } = document.getElementById("timelines").querySelector("[data-start]").dataset;
   const results = [...Object.keys(RESULTS), "removed"];
   const states = row.states.map((state) => ({ at: Math.floor(state / 8), result: results[state % 8] }));
   const time = (at) => new Date((Number(start) + at) * 1000).toISOString().slice(0, 16).replace("T", " ");
@@ -152,6 +152,11 @@ function timelineCells(row) {
     const span = Object.assign(make("span", `swatch ${state.result}`), { title: `${word(state)} from ${time(state.at)} UTC` });
     bar.appendChild(span).style.flexGrow = Math.max(0, (states[index + 1]?.at ?? end - start) - state.at);
   });
+  const position = (at) => `${100 * Math.min(1, Math.max(0, at / (end - start)))}%`;
+  for (const [from, to] of JSON.parse(gaps)) {
+    const gap = Object.assign(make("div", "swatch gap"), { title: `Gap between runs from ${time(from)} to ${time(to)} UTC` });
+    Object.assign(bar.appendChild(gap).style, { left: position(from), right: position(end - start - to) });
+  }
   const lines = states.map((state) => make("div", "", `${time(state.at)} ${word(state)}`));
   const summary = make("summary", "", states.length > 1 ? `Changes: ${number(states.length - 1)}` : "No change");
   return [
