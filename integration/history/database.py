@@ -156,7 +156,8 @@ def _as_history_error() -> Iterator[None]:
         raise HistoryError(_cause(error.orig)) from None
     except OSError as error:
         raise HistoryError(error.strerror or type(error).__name__) from None
-    except (SQLAlchemyError, ValueError, OverflowError) as error:
+    except (SQLAlchemyError, ValueError, TypeError, OverflowError) as error:
+        # SQLite does not enforce the types of columns, so a damaged row can hold any value.
         raise HistoryError(f"it cannot be read or written ({type(error).__name__})") from None
 
 

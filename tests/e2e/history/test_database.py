@@ -144,3 +144,17 @@ def test_a_name_with_characters_that_a_database_refuses_is_recorded(tool, soda, 
     soda.add_check(orders, "a\0b'; --", "fail")
     tool.sync()
     assert [each["check"].endswith("b'; --") for each in period()["open_failures"]] == [True]
+
+
+@pytest.mark.parametrize("damage", ["last_run = 'soon'", "status = NULL"])
+def test_a_damaged_row_does_not_stop_the_sync(tool, soda, orders, damage):
+    assert tool.sync().ok
+    execute(f"sqlite:///{default_file()}", f"UPDATE soda_collibra_checks SET {damage}")
+    soda.add_check(orders, "Is valid")
+
+    assert_syncs_without_history(tool, "it cannot be read or written")
+
+
+def test_an_option_that_the_driver_cannot_read_does_not_stop_the_sync(tool, check, tmp_path):
+    tool.set("history.url", f"sqlite:///{tmp_path / 'history.db'}?timeout=1&timeout=2")
+    assert_syncs_without_history(tool, "it cannot be read or written")
