@@ -84,10 +84,7 @@ def read_period(
     found = [
         Gap(source, *gap)
         for source in ("cloud", "core")
-        for times in [
-            [each.started for each in all_runs if each.source == source and each.is_full and each.started <= end]
-        ]
-        for gap in gaps(times, start, end, is_scheduled=source == "cloud")
+        for gap in _gaps_between([each for each in all_runs if each.source == source], start, end)
     ]
     return Period(
         tenant=tenant,
@@ -157,6 +154,14 @@ def _count_changes(
     for check_id, since in open_since.items():
         chosen[check_id].failing_since = None if since is None else datetime.fromtimestamp(since, UTC)
     return change_by_day, before
+
+
+def _gaps_between(of_source: Sequence[Any], start: datetime, end: datetime) -> list[tuple[datetime, datetime]]:
+    """Narrowed runs count only where there is no full one, as when each pipeline syncs its own datasets."""
+    past = [each for each in of_source if each.started <= end]
+    counted = [each for each in past if each.is_full] or [each for each in past if each.outcome != "failed"]
+    is_scheduled = any(each.is_full and each.source == "cloud" for each in counted)
+    return gaps([each.started for each in counted], start, end, is_scheduled)
 
 
 def _read_soda_runs(connection: Connection, tenant: str, start: datetime, end: datetime) -> list[SodaRun]:

@@ -124,3 +124,11 @@ def test_an_adopted_check_keeps_its_history_when_its_url_loses_the_organisation(
 
     assert tool.sync().to_dict()["transitions"] == []
     assert counts(period()) == [0, 1, 0, 0, 1]
+
+
+def test_a_gap_is_named_when_every_run_is_narrowed(tool, orders, period, fake_time):
+    for days in (0, 1, 9):
+        fake_time.advance(days=days)
+        assert tool.command("--dataset", "orders").code == 0
+
+    assert len(period()["gaps"]) == 1
