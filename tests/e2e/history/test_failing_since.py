@@ -70,3 +70,16 @@ def test_an_earlier_scan_of_the_same_day_does_not_replace_a_failure(tool, fake_t
         [False],
         [True],
     ]
+
+
+@pytest.mark.parametrize("has_attribute", [False, True])
+def test_it_survives_a_run_without_the_database(tool, check, next_day, request, has_attribute):
+    if has_attribute:
+        request.getfixturevalue("attribute")
+    assert tool.sync().ok
+    began = since_in(next_day(check, "fail"))
+    tool.set("history.url", "none")
+    next_day(check, "fail")
+    tool.set("history.url", "")
+
+    assert since_in(next_day(check, "fail")) == began

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from integration.history.records import failing_since
+from integration.history.records import Standing, failing_since
 from integration.model import EXCLUDED, STALE, Check, RowMetrics, ScoreMode, as_percent
 from integration.sync.match.classify import Catalog, CheckAsset
 
@@ -32,8 +32,17 @@ def current_result(check: Check, catalog: Catalog, score_mode: ScoreMode, is_lat
         result = replace(result, check=cleared, score=None, has_stale_pass=bool(result.check.passed))
     if result.check.passed or result.has_stale_pass:
         return result
-    since = failing_since(result.check.status, result.check.last_run, catalog.last_standing(check.key), staleness.now)
+    since = failing_since(result.check.status, result.check.last_run, _standing_before(check, catalog), staleness.now)
     return replace(result, check=replace(result.check, failing_since=since)) if since else result
+
+
+def _standing_before(check: Check, catalog: Catalog) -> Standing | None:
+    """After a run without the history, the asset is ahead of it, but knows at most the day on which a failure began."""
+    last, recorded = catalog.last_standing(check.key), catalog.recalled.standings.get(catalog.history_key(check.key))
+    if not (last and last.is_open and recorded and recorded.failing_since):
+        return last
+    is_same_failure = last.failing_since is None or last.failing_since.date() == recorded.failing_since.date()
+    return recorded if is_same_failure else last
 
 
 def _kept_result(check: Check, asset: CheckAsset, catalog: Catalog) -> CurrentResult | None:
