@@ -87,6 +87,8 @@ def _read_run(run_id: str, config: Config) -> list[ReportedUpdate]:
     from integration.history.queries import read_dataset_updates
 
     history, found = History(config, is_read_only=True), None
+    if history.is_off:
+        raise ConfigError(f"--restore-soda {run_id}: history.url is none. Give the file that --report-json wrote.")
     try:
         if database := history.open():
             with database.read() as connection:

@@ -99,3 +99,9 @@ def test_losing_the_database_removes_nobody(tool, collibra, estate, orders, tmp_
 
     assert tool.sync().ok
     assert estate.owners(orders) == {"own", "added"}
+
+
+def test_without_a_history_a_run_id_is_refused_with_that_reason(tool):
+    tool.set("history.url", "none")
+    ran = tool.command("--restore-soda", "0" * 32)
+    assert (ran.code, "history.url is none" in ran.err) == (2, True)
