@@ -117,7 +117,9 @@ def describe_owners(
     resolved = set(resolve_owners(holders, directory, settings))
     unmatched = sorted((each for each in resolved if isinstance(each, Person)), key=lambda person: person.name)
     owners = {each.id: each for each in resolved if isinstance(each, Owner)}
-    own = {owner.id: owner for owner in dataset.owners if owner.id not in added}
+    # Collibra still names a person who is unmatched because two of Soda's accounts have their e-mail.
+    named = {each.email.strip().casefold() for each in unmatched if each.email}
+    own = {each.id: each for each in dataset.owners if each.id not in added or each.label.strip().casefold() in named}
     if not owners and len(own) in (0, len(dataset.owners)):
         log.debug("Owners of %s stay: Collibra names none that Soda knows", dataset.qualified_name)
         return None, unmatched

@@ -105,3 +105,15 @@ def test_without_a_history_a_run_id_is_refused_with_that_reason(tool):
     tool.set("history.url", "none")
     ran = tool.command("--restore-soda", "0" * 32)
     assert (ran.code, "history.url is none" in ran.err) == (2, True)
+
+
+def test_an_owner_whom_collibra_still_names_stays_when_soda_has_a_namesake(tool, soda, estate, orders):
+    estate.own_in_soda(orders, "own")
+    estate.own(orders.table, "added")
+    assert tool.sync().ok
+    soda.add_user("added@shop.example")
+    estate.own(orders.table, "other")
+
+    tool.sync()
+
+    assert estate.owners(orders) == {"own", "added", "other"}
