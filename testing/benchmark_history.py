@@ -27,7 +27,7 @@ def fill_history(url, tenant):
         connection.execute(schema.checks.insert(), [_check(n, tenant, first_day) for n in range(1, CHECKS + 1)])
         for run, (time, checks) in enumerate(zip(times, checks_by_day, strict=True), 1):
             values = {"run_id": f"{run:032x}", "tenant": tenant, "source": "cloud", "outcome": "written"}
-            connection.execute(schema.runs.insert().values(id=run, started=time, is_full=True, **values))
+            connection.execute(schema.runs.insert().values(id=run, started=time, is_full=True, filters=0, **values))
             rows = []
             for check in checks:
                 since, change_id = failing_since.pop(check, None), change_id + 1

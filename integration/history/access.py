@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from integration.config import Config
 from integration.errors import HistoryError, NoDefaultLocationError
+from integration.history.records import fingerprint
 from integration.util.warnings import RunWarning
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ _UNUSABLE = f"The history could not be used, so the run went on without it: {{}}
 class History:
     def __init__(self, config: Config, is_read_only: bool) -> None:
         self.tenant = config.collibra.base_url.lower()
+        self.filters = fingerprint(config.soda.general, config.soda.attributes.soda_collibra_sync_dataset_attribute)
         self.warnings: list[RunWarning] = []
         self._url = config.history.url.get_secret_value().strip()
         self._is_read_only = is_read_only

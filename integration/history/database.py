@@ -50,21 +50,29 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        with _as_history_error(), self._engine.connect() as connection:
+        with _as_history_error(), self._transaction() as connection:
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that no other writer runs beside."""
-        with _as_history_error(), self._engine.begin() as connection:
+        with _as_history_error(), self._transaction() as connection:
             connection.execute(schema.schema_version.update().values(version=schema.schema_version.c.version))
             yield connection
 
+    @contextmanager
+    def _transaction(self) -> Iterator[Connection]:
+        with self._engine.begin() as connection:
+            if connection.dialect.name != "sqlite":
+                # A connection pooler may refuse this as an option of the connection.
+                connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{WAIT_SECONDS}s'")
+            yield connection
+
     def _has_schema(self, may_create: bool) -> bool:
-        with self._engine.connect() as connection:
+        with self._transaction() as connection:
             version = _version(connection)
         if version is None and may_create:
-            with self._engine.begin() as connection:
+            with self._transaction() as connection:
                 # There is no row to lock yet, and two processes may be starting at once.
                 is_sqlite = connection.dialect.name == "sqlite"
                 connection.exec_driver_sql("BEGIN IMMEDIATE" if is_sqlite else "SELECT pg_advisory_xact_lock(7355)")
@@ -137,10 +145,9 @@ def _prepare_file(path: Path, may_create: bool) -> bool:
 def _engine(url: URL) -> Engine:
     limits: dict[str, object] = {"timeout": WAIT_SECONDS}
     if url.get_backend_name() != "sqlite":
-        limits = {
-            "connect_timeout": WAIT_SECONDS,
-            "options": f"-c lock_timeout={WAIT_SECONDS}s {url.query.get('options', '')}",
-        }
+        # The keepalive probes end the wait for a server that has gone silent.
+        limits = dict.fromkeys(("connect_timeout", "keepalives_idle"), WAIT_SECONDS)
+        limits |= {"keepalives_interval": 5, "keepalives_count": 4, "tcp_user_timeout": 2000 * WAIT_SECONDS}
     try:
         # A run uses the database a few times, minutes apart, so it keeps no connection open.
         return create_engine(url, future=True, poolclass=NullPool, hide_parameters=True, connect_args=limits)

@@ -11,7 +11,7 @@ from typing import Protocol, TypeVar
 NO_OWNER, NO_DOMAIN = "(no owner)", "(no table)"
 DAY_SECONDS = 86_400
 # Runs that are further apart leave a gap. Between these limits, it takes three times their usual interval.
-_SHORTEST_GAP, _LONGEST_WITHOUT_GAP = timedelta(hours=3), timedelta(hours=26)
+_SHORTEST_GAP, LONGEST_WITHOUT_GAP = timedelta(hours=3), timedelta(hours=26)
 
 
 class Grouped(Protocol):
@@ -117,7 +117,7 @@ def gaps(
     times: Sequence[datetime], start: datetime, end: datetime, is_scheduled: bool
 ) -> list[tuple[datetime, datetime]]:
     """The stretches without a run that reach into the period. `times` is sorted, and may begin before it."""
-    longest = _LONGEST_WITHOUT_GAP
+    longest = LONGEST_WITHOUT_GAP
     if is_scheduled and len(times) > 2:
         usual = median((later - earlier).total_seconds() for earlier, later in pairwise(times))
         longest = min(longest, max(_SHORTEST_GAP, timedelta(seconds=3 * usual)))

@@ -1,7 +1,7 @@
 """Reads and writes the rows of one run."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
 from itertools import count
@@ -12,6 +12,7 @@ from sqlalchemy import bindparam, func, select
 from sqlalchemy.engine import Connection
 
 from integration.history.database import execute_for_each, in_parts, next_id
+from integration.history.figures import LONGEST_WITHOUT_GAP
 from integration.history.records import (
     STATE_FIELDS,
     AddedOwner,
@@ -30,10 +31,8 @@ from integration.history.records import (
 from integration.history.schema import added_owners, changes, checks, dataset_updates, runs
 from integration.util.json_values import Json
 
-_IS_WRITTEN = func.coalesce(runs.c.outcome, "") == "written"
 
-
-def recall(connection: Connection, tenant: str, keys: Collection[str] | None) -> Recalled:
+def recall(connection: Connection, tenant: str, filters: int, keys: Collection[str] | None, now: datetime) -> Recalled:
     """`keys` has the keys of checks and the ids of assets. With None, the result has every check."""
     adopted_id = func.nullif(checks.c.asset_id, checks.c.key)
     columns = (checks.c.run, checks.c.status, checks.c.failing_since, checks.c.last_run, checks.c.fingerprint)
@@ -42,15 +41,24 @@ def recall(connection: Connection, tenant: str, keys: Collection[str] | None) ->
         by = (checks.c.key, checks.c.asset_id)
         queries = [queries[0].where(column.in_(part)) for part in in_parts(keys) for column in by]
     standings, adopted_keys = {}, {}
-    unwritten = set(connection.execute(select(runs.c.id).where(~_IS_WRITTEN)).scalars())
+    elsewhere = _runs_of_other_deployments(connection, tenant, filters, now) if keys is None else ()
     for key, asset_id, run, status, since, ran, names in (row for each in queries for row in connection.execute(each)):
-        standings[intern(key)] = Standing(intern(status), since, ran, names, run not in unwritten)
+        standings[intern(key)] = Standing(intern(status), since, ran, names, run in elsewhere)
         if asset_id:
             adopted_keys[asset_id] = key
     added = defaultdict(list)
     for _, dataset, owner in connection.execute(select(added_owners).where(added_owners.c.tenant == tenant)):
         added[dataset].append(owner)
     return Recalled(standings, adopted_keys, dict(added))
+
+
+def _runs_of_other_deployments(connection: Connection, tenant: str, filters: int, now: datetime) -> set[int]:
+    """Other filters that were in use after these ones are not merely an earlier version of this config."""
+    first = connection.execute(select(func.min(runs.c.id)).where(runs.c.filters == filters)).scalar()
+    is_other = (runs.c.tenant == tenant, runs.c.source == "cloud", runs.c.filters != filters)
+    is_recent = runs.c.started > now - LONGEST_WITHOUT_GAP
+    in_use = select(runs.c.filters).where(*is_other, is_recent, runs.c.id > (first or next_id(connection, runs)))
+    return set(connection.execute(select(runs.c.id).where(runs.c.filters.in_(in_use))).scalars())
 
 
 def state_of(row: Any) -> CheckState:
@@ -76,15 +84,10 @@ def record_checks(
     check_ids, change_ids = count(next_id(connection, checks)), count(next_id(connection, changes))
     transitions = []
     for part in in_parts(observations):
-        stored = _read_checks(connection, run.tenant, [each.state.key for each in part])
-        check_rows, change_rows = [], []
-        for seen in part:
-            row = stored.get(seen.state.key)
-            if row and _is_outdated(seen, row, run, now):
-                continue
-            recorded = Standing(row.status, row.failing_since, row.last_run, is_written=row.is_written) if row else None
-            state, found = changes_of(_completed(seen, row), recorded, now)
+        check_rows, change_rows, replaced = [], [], []
+        for row, state, found in _compare(connection, run, part, now):
             check_id = row.id if row else next(check_ids)
+            replaced += [row.id] if row else []
             check_rows.append(
                 state.values()
                 | {
@@ -101,11 +104,18 @@ def record_checks(
                 if change.kind:
                     transitions.append(Transition.of(change.kind, state))
         # PostgreSQL's driver sends many inserts at once, but updates one by one.
-        if stored:
-            connection.execute(checks.delete().where(checks.c.id.in_([each["id"] for each in check_rows])))
+        if replaced:
+            connection.execute(checks.delete().where(checks.c.id.in_(replaced)))
         execute_for_each(connection, checks.insert(), check_rows)
         execute_for_each(connection, changes.insert(), change_rows)
     return transitions
+
+
+def preview_checks(
+    connection: Connection, run: Run, observations: Iterable[Observation], now: datetime
+) -> list[Transition]:
+    compared = (each for part in in_parts(observations) for each in _compare(connection, run, part, now))
+    return [Transition.of(each.kind, state) for _, state, found in compared for each in found if each.kind]
 
 
 def record_soda_changes(connection: Connection, tenant: str, number: int, soda: SodaChanges) -> None:
@@ -126,9 +136,19 @@ def record_soda_changes(connection: Connection, tenant: str, number: int, soda: 
     execute_for_each(connection, added_owners.insert(), rows(soda.added))
 
 
-def _read_checks(connection: Connection, tenant: str, keys: Sequence[str]) -> Mapping[str, Any]:
-    query = select(checks, _IS_WRITTEN.label("is_written")).join(runs, runs.c.id == checks.c.run)
-    return {row.key: row for row in connection.execute(query.where(checks.c.tenant == tenant, checks.c.key.in_(keys)))}
+def _compare(
+    connection: Connection, run: Run, observations: Sequence[Observation], now: datetime
+) -> Iterator[tuple[Any, CheckState, list[Change]]]:
+    """Each check's row, if it has one, with its new state and its changes."""
+    query = select(checks, runs.c.outcome).join(runs, runs.c.id == checks.c.run).where(checks.c.tenant == run.tenant)
+    keys = [each.state.key for each in observations]
+    stored = {row.key: row for row in connection.execute(query.where(checks.c.key.in_(keys)))}
+    for seen in observations:
+        if (row := stored.get(seen.state.key)) is None:
+            yield None, *changes_of(seen, None, now)
+        elif not _is_outdated(seen, row, run, now):
+            recorded = Standing(row.status, row.failing_since, row.last_run, is_written=row.outcome == "written")
+            yield row, *changes_of(_completed(seen, row), recorded, now)
 
 
 def _is_outdated(seen: Observation, row: Any, run: Run, now: datetime) -> bool:
@@ -141,7 +161,7 @@ def _is_outdated(seen: Observation, row: Any, run: Run, now: datetime) -> bool:
 
 def _completed(seen: Observation, row: Any) -> Observation:
     """What the run does not know stays as it is recorded."""
-    if row is None or (seen.is_complete and seen.has_owners):
+    if seen.is_complete and seen.has_owners:
         return seen
     if seen.is_complete:
         return seen._replace(state=replace(seen.state, owners=tuple(row.owners)))

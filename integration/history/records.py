@@ -30,8 +30,10 @@ class Standing(NamedTuple):
     failing_since: datetime | None = None
     last_run: datetime | None = None
     fingerprint: int = 0
+    # Whether a deployment with other filters recorded it, and still runs beside this one.
+    is_synced_elsewhere: bool = False
     # Whether the run that recorded it is known to have written it to Collibra.
-    is_written: bool = True
+    is_written: bool = False
 
     @property
     def is_open(self) -> bool:
@@ -138,6 +140,7 @@ class Run:
     tenant: str
     source: str
     started: datetime
+    filters: int
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

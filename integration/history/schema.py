@@ -69,6 +69,8 @@ runs = _table(
     Column("started", Time, nullable=False),
     # Whether it read its source without being narrowed.
     Column("is_full", Boolean, nullable=False),
+    # A checksum of the config's filters, which tells deployments that sync different datasets apart.
+    Column("filters", BigInteger, nullable=False),
     # This stays empty if the run is killed.
     Column("outcome", Text),
 )

@@ -11,7 +11,7 @@ from integration.collibra.client import CollibraClient
 from integration.config import Config
 from integration.errors import ConfigError, SyncError
 from integration.history.access import History
-from integration.history.records import Observation, Recalled, Run, Transition
+from integration.history.records import Observation, Recalled, Run, RunOutcome, Transition
 from integration.identity import derived_prefix
 from integration.model import Snapshot
 from integration.soda.cloud.client import SodaClient
@@ -77,8 +77,9 @@ def execute(make_plan: Callable[[History], Planned], services: Services, config:
     """Make a plan, and preview or apply it. An error is returned, not raised."""
     run_id, started, start_time = uuid.uuid4().hex, clock.now(), clock.monotonic()
     history = History(config, is_read_only=scope.dry_run)
-    recorder = Recorder(history, Run(run_id=run_id, tenant=history.tenant, source=scope.source, started=started), scope)
-    planned, applied, coverage = None, Applied(), None
+    run = Run(run_id=run_id, tenant=history.tenant, source=scope.source, started=started, filters=history.filters)
+    recorder = Recorder(history, run, scope)
+    planned, applied, has_applied, coverage = None, Applied(), False, None
     transitions: tuple[Transition, ...] = ()
     error: SyncError | None = None
     try:
@@ -86,6 +87,7 @@ def execute(make_plan: Callable[[History], Planned], services: Services, config:
         if planned.may_have_transitions:
             check_notify(services.collibra, config)
         applied, transitions = _write(planned, recorder, services, config, scope)
+        has_applied = True
         for line in () if scope.dry_run else transition_lines(transitions):
             audit.info("Transition: %s", line)
         if applied.error:
@@ -102,7 +104,8 @@ def execute(make_plan: Callable[[History], Planned], services: Services, config:
     plan = planned.plan if planned else Plan()
     if not (scope.dry_run or isinstance(error, ConfigError)):
         is_partial = applied.rejected or applied.not_attempted or plan.held_changes
-        recorder.record_outcome(applied, "failed" if error else "partial" if is_partial else "written")
+        outcome: RunOutcome = "failed" if error else "partial" if is_partial else "written"
+        recorder.record_outcome(applied if has_applied else None, outcome)
     to_tell = transitions if planned and planned.may_have_transitions else ()
     notifications = _notify(to_tell, services.collibra, config, scope.dry_run)
     selection = planned.selection if planned else Selection()
@@ -148,9 +151,7 @@ def _write(
         has_owners = not (scope.since or (inputs and inputs.write_back.rejects))
         observations = Observer(plan, catalog, scope, _is_first_load(planned, services.collibra), has_owners)
     if scope.dry_run:
-        applied, transitions = preview(plan), None
-        if catalog and catalog.recalled.standings:
-            transitions = transitions_of(observations, catalog, is_recorded=True)
+        applied, transitions = preview(plan), recorder.preview(observations)
     else:
         recalled = catalog.recalled if catalog else Recalled()
         transitions = recorder.record_intent(plan, observations, planned.selection.datasets, recalled)
@@ -165,7 +166,7 @@ def _write(
                 UnassignedTypes(inputs.resolved, inputs.matches).missing_assignment if inputs else None,
             )
     if transitions is None and catalog:
-        transitions = transitions_of(only_written(observations, applied.changes, catalog), catalog, is_recorded=False)
+        transitions = transitions_of(only_written(observations, applied.changes, catalog), catalog.staleness.now)
     return applied, worst_first(transitions or ())
 
 

@@ -29,7 +29,7 @@ def recall(history: History, catalog: Catalog, is_whole: bool) -> Catalog:
         assets = catalog.assets.values()
         keys = None if is_whole else {*catalog.known.existing_keys, *catalog.assets, *map(catalog.recorded_key, assets)}
         with database.read() as connection:
-            return recording.recall(connection, history.tenant, keys)
+            return recording.recall(connection, history.tenant, history.filters, keys, clock.now())
 
     return replace(catalog, recalled=history.attempt(read, Recalled()))
 
@@ -45,6 +45,17 @@ class Recorder:
     @property
     def is_recorded(self) -> bool:
         return self._number is not None
+
+    def preview(self, observations: Iterable[Observation]) -> list[Transition] | None:
+        """The transitions that `record_intent` would return, or None without a history."""
+
+        def read(database: "Database") -> list[Transition]:
+            from integration.history import recording
+
+            with database.read() as connection:
+                return recording.preview_checks(connection, self._run, observations, clock.now())
+
+        return self._history.attempt(read, None)
 
     def record_intent(
         self, plan: Plan, observations: Iterable[Observation], datasets: Iterable[Dataset], recalled: Recalled
@@ -76,18 +87,13 @@ class Recorder:
 
         return self._history.attempt(write, None)
 
-    def record_outcome(self, applied: Applied, outcome: RunOutcome) -> None:
-        """A run that failed before its intent is recorded here, unless it is one of recent changes."""
+    def record_outcome(self, applied: Applied | None, outcome: RunOutcome) -> None:
+        """A run that failed before its intent is recorded here, unless it is one of recent changes.
+
+        Without `applied`, it is unknown what was written, so the intent stays.
+        """
         if self._number is None and (self._scope.since or outcome != "failed"):
             return
-        added = self._added((*applied.updates, *applied.unconfirmed_updates))
-        removed = {each for update in applied.updates for each in _owner_difference(update, is_added=False)}
-        changes = SodaChanges(
-            confirmed=[update.entry() for update in applied.updates],
-            unconfirmed=[update.entry() for update in applied.unconfirmed_updates],
-            added=added,
-            dropped=(self._newly_added - added) | removed,
-        )
 
         def write(database: "Database") -> None:
             from integration.history import recording
@@ -95,9 +101,20 @@ class Recorder:
             with database.write() as connection:
                 number = self._number or recording.add_run(connection, self._run, is_full=False)
                 recording.end_run(connection, number, outcome)
-                recording.record_soda_changes(connection, self._run.tenant, number, changes)
+                if applied:
+                    recording.record_soda_changes(connection, self._run.tenant, number, self._soda_changes(applied))
 
         self._history.attempt(write, None)
+
+    def _soda_changes(self, applied: Applied) -> SodaChanges:
+        added = self._added((*applied.updates, *applied.unconfirmed_updates))
+        removed = {each for update in applied.updates for each in _owner_difference(update, is_added=False)}
+        return SodaChanges(
+            confirmed=[update.entry() for update in applied.updates],
+            unconfirmed=[update.entry() for update in applied.unconfirmed_updates],
+            added=added,
+            dropped=(self._newly_added - added) | removed,
+        )
 
     def _added(self, updates: Iterable[DatasetUpdate]) -> set[AddedOwner]:
         """The owners that --restore-soda gives back are Soda's own."""

@@ -61,7 +61,8 @@ def a_narrowed_or_core_run_changes_no_other_table(run):
     own_tables = {*map(run.after.table_named.get, run.datasets)}
     for asset_id in run.before.assets.keys() | run.after.assets.keys():
         before, after = run.before.assets.get(asset_id), run.after.assets.get(asset_id)
-        if _belongs_to(run, before or after):
+        # A killed run can leave an asset without the link that tells its check.
+        if _belongs_to(run, after if after and before and not before.values else before or after):
             own_tables.update(link.table for asset in (before, after) if asset for link in asset.links | asset.mentions)
         else:
             assert after == before, run

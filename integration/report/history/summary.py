@@ -58,7 +58,9 @@ def notes(summary: Summary) -> Iterator[str]:
     if began > period.end:
         yield f"Recording began on {_time(began)} UTC, after this period, so nothing is known about it."
         return
-    yield f"Recording began on {_time(began)} UTC." + (" Nothing is known before that." if began > period.start else "")
+    yield f"Recording began on {_time(began)} UTC." + (
+        " Nothing is known before that, so the counts start there." if began > period.start else ""
+    )
     yield f"Runs in the period: {outcomes.total():,}. Failed: {outcomes['failed']:,}. Not finished: {outcomes[None]:,}."
     gaps = [
         f"Gap: there was no {_SOURCES[gap.source]} from {_time(gap.start)} to {_time(gap.end)}"

@@ -166,7 +166,7 @@ class _UnusedAssets:
             else:
                 is_absent = catalog.is_own_key(key) and key not in inputs.snapshot.existing_keys
                 is_excluded, is_deleted = key in self._excluded, is_absent and inputs.scope.removes_absent_checks
-            if is_excluded or is_deleted:
+            if is_deleted or (is_excluded and not catalog.recalled.standings[key].is_synced_elsewhere):
                 yield key, _EXCLUDED if is_excluded else _DELETED
 
     def _is_absent(self, asset: CheckAsset) -> bool:

@@ -55,10 +55,9 @@ def may_be_first_load(plan: Plan, catalog: Catalog) -> bool:
     return all(each is None or each.status == REMOVED for each in recorded)
 
 
-def transitions_of(observations: Iterable[Observation], catalog: Catalog, is_recorded: bool) -> list[Transition]:
-    """Compares with the history as it was read or, without `is_recorded`, with what the assets showed."""
-    standings = catalog.recalled.standings if is_recorded else {}
-    found = (changes_of(each, standings.get(each.state.key), catalog.staleness.now) for each in observations)
+def transitions_of(observations: Iterable[Observation], now: datetime) -> list[Transition]:
+    """For a run without a history, which compares with what the assets showed."""
+    found = (changes_of(each, None, now) for each in observations)
     return [Transition.of(each.kind, state) for state, changes in found for each in changes if each.kind]
 
 

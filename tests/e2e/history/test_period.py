@@ -51,6 +51,19 @@ def test_an_excluded_failure_is_removed(tool, soda, orders, period, mode):
     assert counts(period()) == [1, 0, 0, 1, 0]
 
 
+def test_deployments_with_different_filters_do_not_end_each_others_failures(tool, soda, orders, period):
+    tool.set("removal.on_excluded", "keep")
+    tool.set("soda.general.filter_datasets_to_sync_to_collibra", True)
+    orders["attributes"] = {"sales": True}
+    soda.add_check(orders, "Passing", "pass")
+    soda.add_check(soda.add_dataset("returns", attributes={"service": True}), "Steady", "fail")
+    for attribute in ("sales", "service") * 3:
+        tool.set("soda.attributes.soda_collibra_sync_dataset_attribute", attribute)
+        assert tool.sync().ok
+
+    assert counts(period())[2:] == [0, 0, 1]
+
+
 def test_the_figures_by_owner_domain_and_dataset(tool, soda, collibra, orders, check, next_day, period):
     soda.set_owners(orders, [soda.add_user("ann@shop.example")])
     soda.add_check(soda.add_dataset("returns"), "Other", "fail")
@@ -76,7 +89,7 @@ def test_it_says_what_it_does_not_know(tool, check, next_day, fake_time):
 
     out = tool.command("--history", "30d").out
 
-    assert "Nothing is known before that." in out
+    assert "Nothing is known before that" in out
     assert "(5 days), so changes in that time may be missing." in out
 
 

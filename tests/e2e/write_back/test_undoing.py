@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from integration.sync.apply.plan import apply
+
 
 def run_id_in(ran):
     return re.search("--restore-soda ([0-9a-f]{32})", ran.out)[1]
@@ -117,3 +119,20 @@ def test_an_owner_whom_collibra_still_names_stays_when_soda_has_a_namesake(tool,
     tool.sync()
 
     assert estate.owners(orders) == {"own", "added", "other"}
+
+
+def test_an_unexpected_error_after_the_write_keeps_what_undoes_it(tool, estate, orders, monkeypatch):
+    estate.own_in_soda(orders, "first")
+    estate.own(orders.table, "second")
+
+    def apply_and_fail(*arguments):
+        apply(*arguments)
+        raise RuntimeError
+
+    with monkeypatch.context() as patch:
+        patch.setattr("integration.sync.execute.apply", apply_and_fail)
+        run_id = tool.sync().to_dict()["run_id"]
+    assert estate.owners(orders) == {"first", "second"}
+
+    assert tool.command("--restore-soda", run_id).code == 0
+    assert estate.owners(orders) == {"first"}

@@ -76,7 +76,7 @@ def _describe_asset(
         dataset=check.dataset.qualified_name,
         label=check.name,
         column=check.column,
-        fields=_fields(check, asset, domain, catalog, config),
+        fields=_fields(result.check, asset, domain, catalog, config),
         values=values,
         relations=described.relations,
         row=row,

@@ -21,7 +21,7 @@ def transitions(catalog, checks, is_first_load=False, applied=lambda changes: ch
     planned = catalog.planned(checks, **fields)
     observed = Observer(planned.plan, planned.catalog, planned.inputs.scope, is_first_load, has_owners=True)
     written = only_written(observed, applied(planned.plan.changes), planned.catalog)
-    return transitions_of(written, planned.catalog, is_recorded=False)
+    return transitions_of(written, planned.catalog.staleness.now)
 
 
 def kinds(*arguments, **fields):
