@@ -2,8 +2,10 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import threading
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,6 +18,8 @@ from sqlalchemy.pool import NullPool, StaticPool
 
 from integration.errors import HistoryError, NoDefaultLocationError
 from integration.history import schema
+from integration.util import clock
+from integration.util.concurrency import CancelToken
 
 T = TypeVar("T")
 
@@ -23,12 +27,15 @@ T = TypeVar("T")
 WAIT_SECONDS = 20
 # Older versions of SQLite take at most 999 parameters in a statement.
 _ROWS_AT_ONCE = 900
+_POLL_SECONDS = 0.1
 _EXAMPLE = "Give one such as sqlite:////var/lib/history.db or postgresql://user:password@host/database"
 
 
 class Database:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        # A database in memory has one connection for all threads, and SQLite's own waiting is slow.
+        self._one_thread = threading.RLock()
 
     @classmethod
     def open(cls, url: str, may_create: bool) -> "Database | None":
@@ -61,9 +68,50 @@ class Database:
             yield connection
 
     @contextmanager
+    def exclusive(self, name: str, cancel: CancelToken) -> Iterator[bool]:
+        """Yields whether this process got the lock in time. It blocks no writer, and ends if the process dies."""
+        if not self._engine.url.database:
+            yield True
+            return
+        with ExitStack() as stack:
+            with _as_history_error():
+                try_lock = self._file_lock(name, stack) if self._is_sqlite else self._advisory_lock(name, stack)
+                deadline = clock.monotonic() + WAIT_SECONDS
+                while not (is_held := try_lock()) and clock.monotonic() < deadline and not cancel.reason:
+                    clock.sleep(_POLL_SECONDS)
+            yield is_held
+
+    @property
+    def _is_sqlite(self) -> bool:
+        return self._engine.dialect.name == "sqlite"
+
+    def _file_lock(self, name: str, stack: ExitStack) -> Callable[[], bool]:
+        """An empty database beside the history, which SQLite locks in the way that suits the platform."""
+        _prepare_file(path := Path(f"{os.path.realpath(self._engine.url.database or '')}.{name}.lock"), may_create=True)
+        connection = stack.enter_context(closing(sqlite3.connect(path, timeout=0, isolation_level=None)))
+
+        def try_lock() -> bool:
+            try:
+                connection.execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                    raise
+            return connection.in_transaction
+
+        return try_lock
+
+    def _advisory_lock(self, name: str, stack: ExitStack) -> Callable[[], bool]:
+        """The lock is the transaction's, because a connection pooler may end a session between two."""
+        connection = self._engine.connect()
+        # Closing without a rollback cannot fail, even if the server has dropped the connection.
+        stack.callback(connection.invalidate)
+        query = select(func.pg_try_advisory_xact_lock(zlib.crc32(name.encode())))
+        return lambda: bool(connection.execute(query).scalar())
+
+    @contextmanager
     def _transaction(self) -> Iterator[Connection]:
-        with self._engine.begin() as connection:
-            if connection.dialect.name != "sqlite":
+        with self._one_thread, self._engine.begin() as connection:
+            if not self._is_sqlite:
                 # A connection pooler may refuse this as an option of the connection.
                 connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{WAIT_SECONDS}s'")
             yield connection
@@ -74,8 +122,9 @@ class Database:
         if version is None and may_create:
             with self._transaction() as connection:
                 # There is no row to lock yet, and two processes may be starting at once.
-                is_sqlite = connection.dialect.name == "sqlite"
-                connection.exec_driver_sql("BEGIN IMMEDIATE" if is_sqlite else "SELECT pg_advisory_xact_lock(7355)")
+                connection.exec_driver_sql(
+                    "BEGIN IMMEDIATE" if self._is_sqlite else "SELECT pg_advisory_xact_lock(7355)"
+                )
                 if (version := _version(connection)) is None:
                     schema.metadata.create_all(connection)
                     connection.execute(schema.schema_version.insert().values(version=schema.VERSION))
@@ -161,6 +210,8 @@ def _as_history_error() -> Iterator[None]:
         yield
     except DBAPIError as error:
         raise HistoryError(_cause(error.orig)) from None
+    except sqlite3.Error as error:
+        raise HistoryError(_cause(error)) from None
     except OSError as error:
         raise HistoryError(error.strerror or type(error).__name__) from None
     except (SQLAlchemyError, ValueError, TypeError, OverflowError) as error:

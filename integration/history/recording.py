@@ -82,7 +82,7 @@ def record_checks(
 ) -> list[Transition]:
     """Compares with the rows as they are under the lock, so that two processes never record one change twice."""
     check_ids, change_ids = count(next_id(connection, checks)), count(next_id(connection, changes))
-    transitions = []
+    transitions: list[Transition] = []
     for part in in_parts(observations):
         check_rows, change_rows, replaced = [], [], []
         for row, state, found in _compare(connection, run, part, now):
@@ -101,8 +101,7 @@ def record_checks(
             )
             for change in found:
                 change_rows.append({"id": next(change_ids), "check_id": check_id, "run": number, **_row(change, now)})
-                if change.kind:
-                    transitions.append(Transition.of(change.kind, state))
+            transitions += Transition.all_of(state, found)
         # PostgreSQL's driver sends many inserts at once, but updates one by one.
         if replaced:
             connection.execute(checks.delete().where(checks.c.id.in_(replaced)))
@@ -115,7 +114,7 @@ def preview_checks(
     connection: Connection, run: Run, observations: Iterable[Observation], now: datetime
 ) -> list[Transition]:
     compared = (each for part in in_parts(observations) for each in _compare(connection, run, part, now))
-    return [Transition.of(each.kind, state) for _, state, found in compared for each in found if each.kind]
+    return [each for _, state, found in compared for each in Transition.all_of(state, found)]
 
 
 def record_soda_changes(connection: Connection, tenant: str, number: int, soda: SodaChanges) -> None:

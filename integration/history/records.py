@@ -1,7 +1,7 @@
 """The history's records, and the one rule that says what happened to a check. Nothing here does I/O."""
 
 import zlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
@@ -90,10 +90,12 @@ STATE_FIELDS = tuple(each.name for each in fields(CheckState))
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Transition(CheckState):
     kind: TransitionKind
+    # For a failure that ends, when it began.
+    failed_since: datetime | None = None
 
     @classmethod
-    def of(cls, kind: TransitionKind, state: CheckState) -> "Transition":
-        return cls(kind=kind, **state.values())
+    def all_of(cls, state: CheckState, changes: Iterable["Change"]) -> Iterator["Transition"]:
+        return (cls(kind=each.kind, failed_since=each.failed_since, **state.values()) for each in changes if each.kind)
 
     @property
     def details(self) -> str:

@@ -130,3 +130,51 @@ added_owners = _table(
     Column("dataset_id", Name, primary_key=True),
     Column("owner_id", Name, primary_key=True),
 )
+
+subscriptions = _table(
+    "subscriptions",
+    _id(),
+    Column("tenant", Text, nullable=False),
+    # A salted hash of the URL, which is never stored.
+    Column("channel", Text, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("first_seen", Time, nullable=False),
+    Column("last_seen", Time, nullable=False),
+    # By the interval in seconds, when the last reminder was queued.
+    Column("reminded_at", Document, nullable=False),
+)
+
+# history/notices.py describes the life of a row.
+notices = _table(
+    "notices",
+    Column("check_id", Integer, primary_key=True, autoincrement=False),
+    Column("subscription_id", Integer, primary_key=True, autoincrement=False),
+    Column("run", Integer, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("failed_since", Time),
+    # Once the notice is settled, this is when that happened.
+    Column("queued_at", Time, nullable=False),
+    Column("sequence", Integer),
+    # Lists of the ids of audiences.
+    Column("audiences", Document, nullable=False),
+    Column("heard", Document, nullable=False),
+    Column("is_settled", Boolean, nullable=False),
+    # Whether a subscription that replaced this one has taken the notice over.
+    Column("is_inherited", Boolean, nullable=False),
+    Index("soda_collibra_notices_by_subscription", "is_settled", "subscription_id"),
+)
+
+audiences = _table(
+    "audiences",
+    Column("id", Text, primary_key=True),
+    Column("audience", Document, nullable=False),
+)
+
+receipts = _table(
+    "receipts",
+    Column("channel", Text, primary_key=True),
+    Column("address", Name, primary_key=True),
+    Column("delivered", Integer, nullable=False),
+    Column("refused_since", Time),
+    Column("not_before", Time),
+)
