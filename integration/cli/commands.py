@@ -22,9 +22,9 @@ from integration.config import Config, Purpose, load_config
 from integration.config.json_schema import schema_text
 from integration.config.loading import check_config, default_configs, named_config
 from integration.errors import ConfigError
+from integration.notify.run import check_visible_urls, send_test_messages
 from integration.report.delivery import Destinations, deliver, usable_destinations
 from integration.soda.core.source import CoreSource, read_scan_files
-from integration.sync.notify import send_test_messages
 from integration.sync.result import ExitCode, RunResult
 from integration.sync.scope import RunSource, Scope
 from integration.util.concurrency import CancelToken
@@ -69,7 +69,7 @@ def _print_schema(_call: Invocation) -> ExitCode:
 
 
 def _validate(call: Invocation) -> ExitCode:
-    check_config(path := call.config_path())
+    check_visible_urls(check_config(path := call.config_path()))
     call.terminal.say(f"{path} is valid. To check its ids and names against the tenant, use --test-collibra.")
     return ExitCode.IN_SYNC
 
@@ -127,8 +127,8 @@ def _run_tests(call: Invocation) -> ExitCode:
     return max(codes, key=_BY_SEVERITY.index)
 
 
-def _test_notify(call: Invocation, _cancel: CancelToken) -> ExitCode:
-    sent = send_test_messages(call.config(Purpose.TEST_NOTIFY))
+def _test_notify(call: Invocation, cancel: CancelToken) -> ExitCode:
+    sent = send_test_messages(call.config(Purpose.TEST_NOTIFY), cancel)
     call.terminal.say(f"Recipients of the test message: {', '.join(sent.recipients) or 'none'}.")
     call.log_once(logging.ERROR, sent.failures)
     return ExitCode.FAILED if sent.failures else ExitCode.IN_SYNC

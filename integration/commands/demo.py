@@ -15,12 +15,14 @@ from integration.commands.drafts.contracts import draft_contracts
 from integration.commands.history import report_history
 from integration.config import Config, load_config
 from integration.errors import ConfigError
+from integration.history.notices import Notice
+from integration.notify.digest import Digest
+from integration.notify.holders import role_audience
 from integration.report.console import report_text
 from integration.report.delivery import Destinations, deliver, usable_destinations
 from integration.report.exit_reason import log_exit_reason
 from integration.sandbox import Sandbox, ids, shop
 from integration.storage import Location
-from integration.sync.notify.digest import digest
 from integration.sync.result import ExitCode, RunResult
 from integration.sync.scope import Scope
 from integration.util import clock
@@ -84,7 +86,8 @@ class _Demo:
         yield self._sync(f"{_NEXT_DAY}.\n  --dry-run shows the plan", dry_run=True)
         second = self._sync("The second sync writes only that (counts of 0 are left out from here on)")
         yield second
-        message = digest(second.transitions, "https://collibra.example")
+        news = [Notice.of(each, second.started) for each in second.transitions]
+        message = Digest([(role_audience("Owner", ()), news)], "https://collibra.example", None).message()
         say(f"{_title('The digest that notify would send by e-mail or chat')}\n{message.title}\n\n{message.text}")
         yield self._sync("Once more: with nothing changed, nothing is written")
         contract = draft_contracts(self.config, Scope(datasets=("customers",)), self.cancel).drafts[0]

@@ -72,7 +72,7 @@ _IGNORED = {
     Purpose.PUBLISH: (*_SODA_CONNECTION_KEYS, *_OWNER_KEYS, "dataset_attributes"),
     Purpose.TEST_SODA: ("collibra", "removal", "rejects", "owners", "failed_rows", "notify"),
     Purpose.TEST_COLLIBRA: (*_SODA_CONNECTION_KEYS, "soda.general", "rejects", "failed_rows", "notify"),
-    Purpose.TEST_NOTIFY: tuple(Config.model_fields.keys() - {"notify", "strict"}),
+    Purpose.TEST_NOTIFY: tuple(Config.model_fields.keys() - {"notify", "http", "strict"}),
     Purpose.HISTORY: (
         *(Config.model_fields.keys() - {"collibra", "history", "strict", "environment_overrides"}),
         *(f"collibra.{name}" for name in Collibra.model_fields if name != "base_url"),
@@ -95,9 +95,9 @@ def load_config(
 
 def check_config(
     source: str | os.PathLike[str] | Mapping[str, Any], environment: Mapping[str, str] | None = None
-) -> None:
+) -> Config:
     """Raise ConfigError if the config is invalid. An unknown key is an error, and an unset variable is not."""
-    load_config(source, Purpose.VALIDATE, environment)
+    return load_config(source, Purpose.VALIDATE, environment)
 
 
 def named_config(given: str | os.PathLike[str] | None) -> str | os.PathLike[str]:

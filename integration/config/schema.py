@@ -1,8 +1,9 @@
 """Every config key, with its default. The `collibra` and `soda` sections are in service_sections.py."""
 
+from datetime import timedelta
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from integration import builtin_ids
 from integration.config.fields import (
@@ -26,9 +27,11 @@ from integration.config.fields import (
     Texts,
     TextsMap,
 )
+from integration.config.notify_urls import check_password, is_mail_url, split_urls
 from integration.config.service_sections import Collibra as Collibra
 from integration.config.service_sections import Soda
 from integration.config.variables import VARIABLE
+from integration.util.durations import parse_duration
 
 CUSTOM_KEY = "custom_attributes_mapping_soda_attribute_name_to_collibra_attribute_type_id"
 
@@ -140,8 +143,16 @@ class CheckRelationEntry(Entry):
     domain: Id = Field(default="", description="The id or name of the domain in which to look for those assets.")
 
 
+def _duration_or_never(text: str) -> str:
+    if text.lower() == "never":
+        return "never"
+    if parse_duration(text) > timedelta(days=3650):
+        raise ValueError("This is over ten years. Write never")
+    return text
+
+
 class NotifyEntry(Entry):
-    url: Secret = Field(description="An Apprise URL. It is a secret, so give it as a variable.")
+    url: Secret = Field(description="One or more Apprise URLs. They are secret, so give them as a variable.")
     datasets: Texts = Field(
         default=(), description="Globs on the names or qualified names of the datasets to report on."
     )
@@ -149,12 +160,21 @@ class NotifyEntry(Entry):
         default=(), description="The ids or names of the roles whose holders get an e-mail about their own tables."
     )
 
+    remind_after: Annotated[Text, AfterValidator(_duration_or_never)] = Field(
+        default="7d", description="How often open failures are repeated in a reminder, such as 1d, or never."
+    )
+
+    @property
+    def reminder_interval(self) -> timedelta | None:
+        return None if self.remind_after == "never" else parse_duration(self.remind_after)
+
     @model_validator(mode="after")
-    def _roles_need_email(self) -> Self:
-        url = self.url.get_secret_value().strip()
+    def _check_urls(self) -> Self:
         # --validate leaves an unset variable in place.
-        if self.roles and not url.lower().startswith(("mailto://", "mailtos://")) and not VARIABLE.match(url):
-            raise ValueError("An entry with roles needs an e-mail URL, which starts with mailtos:// or mailto://")
+        for url in (each for each in split_urls(self.url.get_secret_value()) if not VARIABLE.match(each)):
+            check_password(url)
+            if self.roles and not is_mail_url(url):
+                raise ValueError("An entry with roles needs an e-mail URL, which starts with mailtos:// or mailto://")
         return self
 
 

@@ -35,7 +35,7 @@ class RateLimitError(ServiceError):
 
     def __init__(self, message: str, retry_after: str | None) -> None:
         super().__init__(message, 429)
-        self.retry_after = _parse_retry_after(retry_after)
+        self.retry_after = parse_retry_after(retry_after)
 
 
 class RetryPolicy:
@@ -129,7 +129,7 @@ def _error_of(state: RetryCallState) -> BaseException | None:
     return state.outcome.exception() if state.outcome else None
 
 
-def _parse_retry_after(header: str | None) -> float | None:
+def parse_retry_after(header: str | None) -> float | None:
     """Retry-After is a number of seconds or an HTTP date."""
     text = (header or "").strip()
     if text.replace(".", "", 1).isdecimal():

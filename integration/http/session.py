@@ -14,7 +14,7 @@ class Session(requests.Session):
         """Raises OSError if `ca_bundle` is not a file of certificates."""
         super().__init__()
         self.headers["User-Agent"] = f"soda-collibra-sync/{__version__}"
-        adapter = _Adapter(ca_bundle, connections)
+        adapter = TrustingAdapter(ca_bundle, connections)
         self.mount("http://", adapter)
         self.mount("https://", adapter)
 
@@ -22,7 +22,7 @@ class Session(requests.Session):
         """Find no target. Even with allow_redirects=False, requests would read a redirect's body without a limit."""
 
 
-class _Adapter(HTTPAdapter):
+class TrustingAdapter(HTTPAdapter):
     """Trusts the company's CAs beside the usual ones: Collibra may need the first while Soda needs the second."""
 
     def __init__(self, ca_bundle: str, connections: int) -> None:

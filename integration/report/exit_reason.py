@@ -69,7 +69,8 @@ def _failed_notifications(result: RunResult) -> Iterator[str]:
     if failures := result.notifications.failures:
         yield f"Failed notifications ({len(failures):,}):"
         yield from (f"  {one_line(line, width=None)}" for line in limited(failures, _MAX_FAILURES_SHOWN))
-        yield "A notification is not sent again later. Check the entries under notify with --test-notify."
+        later = "Every later run tries them again. " if result.notifications.are_kept else ""
+        yield f"{later}Check the entries under notify with --test-notify."
 
 
 def _held(result: RunResult) -> Iterator[str]:

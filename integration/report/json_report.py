@@ -71,6 +71,7 @@ def _document(result: RunResult, status: WriteStatus) -> Json:
         "notifications": {
             "recipients": list(result.notifications.recipients),
             "failures": list(result.notifications.failures),
+            "oldest_undelivered": time_entry(result.notifications.oldest_undelivered),
         },
         "disabled": [asdict(each) for each in result.disabled],
         "warnings": [{"message": each.message, "cases": list(each.cases)} for each in result.warnings],

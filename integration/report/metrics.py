@@ -1,12 +1,15 @@
 """The result as Prometheus metrics, in a text file or on a Pushgateway."""
 
+from collections import Counter
 from collections.abc import Mapping
 from functools import partial
+from typing import get_args
 
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from integration.errors import SyncError
+from integration.history.records import TransitionKind
 from integration.http.reply import ReplyTooLargeError, ReplyTooSlowError, fetch
 from integration.http.session import Session
 from integration.storage import Location, read_file, write_file
@@ -109,6 +112,15 @@ def _registry(result: RunResult, earlier: Mapping[str, float]) -> CollectorRegis
     gauge("rejects", "Records that the last run rejected.", counts["rejected"])
     gauge("not_attempted", "Records that the last run did not attempt to write.", counts["not_attempted"])
     gauge("held", "Changes that a guard held in the last run.", counts["held"])
+    undelivered, oldest = result.notifications.failures, result.notifications.oldest_undelivered
+    gauge("undelivered_notifications", "Messages that were not delivered when the last run ended.", len(undelivered))
+    age = max(0, ended - oldest.timestamp()) if oldest else 0
+    gauge("oldest_undelivered_notification_seconds", "How long the oldest of those messages had waited.", age)
+    found = Counter[str](each.kind for each in result.transitions)
+    by_kind = {kind: found[kind] for kind in get_args(TransitionKind)}
+    gauges(
+        "transitions", "The transitions of the last run and, with --watch, of the cycles before it.", "kind", by_kind
+    )
     gauges("changes", "What the last run changed.", "kind", {kind: counts[kind] for kind in CHANGES})
     sent = {service: result.requests[service] for service in ("soda", "collibra")}
     gauges("requests", "Requests of the last run.", "service", sent)

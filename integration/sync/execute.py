@@ -3,7 +3,7 @@
 import logging
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -11,9 +11,12 @@ from integration.collibra.client import CollibraClient
 from integration.config import Config
 from integration.errors import ConfigError, SyncError
 from integration.history.access import History
-from integration.history.records import Observation, Recalled, Run, RunOutcome, Transition
+from integration.history.records import Observation, Run, RunOutcome, Transition
 from integration.identity import derived_prefix
 from integration.model import Snapshot
+from integration.notify.channels import subscriptions_of
+from integration.notify.result import Notifications
+from integration.notify.run import Notifier
 from integration.soda.cloud.client import SodaClient
 from integration.sync.apply.plan import Applied, UnassignedTypes, apply, preview
 from integration.sync.apply.rejects import handle_rejects
@@ -21,7 +24,6 @@ from integration.sync.coverage import measure_coverage
 from integration.sync.inputs import Inputs
 from integration.sync.match.classify import Catalog
 from integration.sync.match.selection import Selection
-from integration.sync.notify import Notifications, check_notify, notify
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.future import state_after
 from integration.sync.plan.transitions import (
@@ -78,14 +80,15 @@ def execute(make_plan: Callable[[History], Planned], services: Services, config:
     run_id, started, start_time = uuid.uuid4().hex, clock.now(), clock.monotonic()
     history = History(config, is_read_only=scope.dry_run)
     run = Run(run_id=run_id, tenant=history.tenant, source=scope.source, started=started, filters=history.filters)
-    recorder = Recorder(history, run, scope)
+    recorder = Recorder(history, run, scope, subscriptions_of(config) if scope.notifies else ())
+    notifier = Notifier(services.collibra, config, services.cancel)
     planned, applied, has_applied, coverage = None, Applied(), False, None
     transitions: tuple[Transition, ...] = ()
     error: SyncError | None = None
     try:
         planned = make_plan(history)
         if planned.may_have_transitions:
-            check_notify(services.collibra, config)
+            notifier.check()
         applied, transitions = _write(planned, recorder, services, config, scope)
         has_applied = True
         for line in () if scope.dry_run else transition_lines(transitions):
@@ -106,10 +109,14 @@ def execute(make_plan: Callable[[History], Planned], services: Services, config:
         is_partial = applied.rejected or applied.not_attempted or plan.held_changes
         outcome: RunOutcome = "failed" if error else "partial" if is_partial else "written"
         recorder.record_outcome(applied if has_applied else None, outcome)
-    to_tell = transitions if planned and planned.may_have_transitions else ()
-    notifications = _notify(to_tell, services.collibra, config, scope.dry_run)
+    notifications = Notifications()
+    if config.notify and scope.notifies and not isinstance(error, ConfigError):
+        # What earlier runs left is sent even if this one could not read Soda.
+        services.cancel.resume()
+        notifications = _notify(notifier, () if recorder.is_recorded else transitions, history, plan, scope)
     selection = planned.selection if planned else Selection()
     rejects = handle_rejects(plan, applied.rejected, config.rejects, scope.dry_run, run_id, started)
+    warnings = (*applied.warnings, *rejects.warnings, *history.warnings, *notifications.warnings)
     return RunResult(
         scope=scope,
         disabled=disabled_parts(planned.catalog.resolved, config) if planned and planned.catalog else (),
@@ -134,9 +141,7 @@ def execute(make_plan: Callable[[History], Planned], services: Services, config:
         rejects_file=rejects.file,
         not_attempted=applied.not_attempted,
         ownership_failures=plan.unmatched_owners + applied.failed_owner_updates,
-        warnings=group_warnings(
-            [*map(RunWarning, config.warnings), *plan.warnings, *applied.warnings, *rejects.warnings, *history.warnings]
-        ),
+        warnings=group_warnings([*map(RunWarning, config.warnings), *plan.warnings, *warnings]),
         requests=services.collibra.requests + (services.soda.requests if services.soda else Counter()),
         error=error,
     )
@@ -153,8 +158,7 @@ def _write(
     if scope.dry_run:
         applied, transitions = preview(plan), recorder.preview(observations)
     else:
-        recalled = catalog.recalled if catalog else Recalled()
-        transitions = recorder.record_intent(plan, observations, planned.selection.datasets, recalled)
+        transitions = recorder.record_intent(plan, observations, planned.selection.datasets, catalog)
         with phase("Writing"):
             applied = apply(
                 plan,
@@ -171,11 +175,16 @@ def _write(
 
 
 def _notify(
-    transitions: tuple[Transition, ...], collibra: CollibraClient, config: Config, dry_run: bool
+    notifier: Notifier, unrecorded: Sequence[Transition], history: History, plan: Plan, scope: Scope
 ) -> Notifications:
     """No error here may cost the report of what was written."""
     try:
-        return notify(transitions, collibra, config, dry_run)
+        if scope.dry_run:
+            return notifier.preview(unrecorded, history)
+        if not history.is_off:
+            return notifier.deliver(history)
+        is_all_clear = scope.covers_source and not any(row.check.failing_since for row in plan.checks)
+        return notifier.deliver_once(unrecorded, history, is_all_clear)
     except Exception as raised:
         log.debug("Notifying failed", exc_info=True)
         return Notifications(failures=(f"Not every notification was sent: {as_sync_error(raised)}",))

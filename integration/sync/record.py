@@ -3,11 +3,12 @@
 The functions import the history's SQL when they first need it, for the reason that history/access.py gives.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from integration.history.access import History
+from integration.history.notices import Subscription
 from integration.history.records import AddedOwner, Observation, Recalled, Run, RunOutcome, SodaChanges, Transition
 from integration.model import Dataset
 from integration.sync.apply.plan import Applied
@@ -35,7 +36,8 @@ def recall(history: History, catalog: Catalog, is_whole: bool) -> Catalog:
 
 
 class Recorder:
-    def __init__(self, history: History, run: Run, scope: Scope) -> None:
+    def __init__(self, history: History, run: Run, scope: Scope, subscriptions: Sequence[Subscription]) -> None:
+        self._subscriptions = subscriptions
         self._history = history
         self._run = run
         self._scope = scope
@@ -58,11 +60,12 @@ class Recorder:
         return self._history.attempt(read, None)
 
     def record_intent(
-        self, plan: Plan, observations: Iterable[Observation], datasets: Iterable[Dataset], recalled: Recalled
+        self, plan: Plan, observations: Iterable[Observation], datasets: Iterable[Dataset], catalog: Catalog | None
     ) -> list[Transition] | None:
         """Returns the transitions, or None if nothing was recorded."""
         if self._scope.since and not (plan.changes or plan.updates or any(observations)):
             return None
+        recalled = catalog.recalled if catalog else Recalled()
         present = {dataset.id: {owner.id for owner in dataset.owners} for dataset in datasets}
         known = {(dataset, owner) for dataset, owners in recalled.added_owners.items() for owner in owners}
         added = self._added(plan.updates)
@@ -77,11 +80,18 @@ class Recorder:
 
         def write(database: "Database") -> list[Transition]:
             from integration.history import recording
+            from integration.history.queueing import Queue
 
             with database.write() as connection:
-                number = recording.add_run(connection, self._run, is_full)
-                transitions = recording.record_checks(connection, self._run, number, observations, clock.now())
+                number, now = recording.add_run(connection, self._run, is_full), clock.now()
+                transitions = recording.record_checks(connection, self._run, number, observations, now)
                 recording.record_soda_changes(connection, self._run.tenant, number, intent)
+                queue = Queue(connection, self._run.tenant, number, self._subscriptions, now)
+                own = _own_keys(plan, catalog) if catalog and self._subscriptions else set()
+                queue.inherit(own)
+                queue.add_transitions(transitions)
+                queue.add_open_failures(own)
+                queue.add_reminders()
             self._number = number
             return transitions
 
@@ -120,6 +130,11 @@ class Recorder:
         """The owners that --restore-soda gives back are Soda's own."""
         chosen = updates if self._scope.is_cloud else ()
         return {each for update in chosen for each in _owner_difference(update, is_added=True)}
+
+
+def _own_keys(plan: Plan, catalog: Catalog) -> set[str]:
+    """The checks that this run's config is about. Other configs may record theirs in the same history."""
+    return {*(catalog.history_key(row.check.key) for row in plan.checks), *map(catalog.recorded_key, catalog.managed())}
 
 
 def _owner_difference(update: DatasetUpdate, is_added: bool) -> set[AddedOwner]:

@@ -11,10 +11,10 @@ from integration.config.schema import Results
 from integration.errors import ConfigError
 from integration.history.records import Transition
 from integration.model import Reject
+from integration.notify.result import Notifications
 from integration.sync.apply.result import NotAttempted
 from integration.sync.coverage import Coverage
 from integration.sync.match.selection import SkippedDataset
-from integration.sync.notify import Notifications
 from integration.sync.plan.changes import AssetChange, DatasetUpdate, Plan, count_changes
 from integration.sync.scope import Scope
 from integration.util import clock

@@ -20,6 +20,7 @@ from integration.collibra.read.assets import CheckAssetReader
 from integration.config import Config
 from integration.history.access import History
 from integration.model import Snapshot, Source
+from integration.notify.channels import unused_patterns
 from integration.sync.execute import Planned, Services, execute, phase
 from integration.sync.gather import confirm_removals, confirm_statuses, match_datasets
 from integration.sync.inputs import Inputs
@@ -29,7 +30,6 @@ from integration.sync.match.selection import Selection, select, with_domains, wi
 from integration.sync.match.stored_results import Staleness
 from integration.sync.match.suggestions import suggest
 from integration.sync.match.tables import match_warnings, tables_with_datasets, unused_settings
-from integration.sync.notify.recipients import unused_patterns
 from integration.sync.plan.changes import Plan
 from integration.sync.plan.checks.describe import describe_checks
 from integration.sync.plan.checks.named_relations import unused_attribute_warnings

@@ -61,6 +61,10 @@ class Scope:
     def writes_owners(self) -> bool:
         return self.is_cloud and self.applies_guarded_changes
 
+    @property
+    def notifies(self) -> bool:
+        return self.source != "restore"
+
     def is_changed(self, dataset_id: str, last_updated: datetime | None) -> bool:
         """Whether `since` covers the dataset. Soda may ignore its filter, or not say when it updated a dataset."""
         if self.since is None or last_updated is None:

@@ -20,11 +20,12 @@ class CancelToken:
     def __init__(self, parent: "CancelToken | None" = None) -> None:
         self._parent = parent
         self._reason: str | None = None
+        self._failure: str | None = None
         self._on_reset: list[Callable[[], None]] = []
 
     @property
     def reason(self) -> str | None:
-        return self._reason or (self._parent.reason if self._parent else None)
+        return self._failure or self._reason or (self._parent.reason if self._parent else None)
 
     def on_reset(self, forget: Callable[[], None]) -> None:
         """Register how to drop state that belongs to one run."""
@@ -32,12 +33,19 @@ class CancelToken:
 
     def reset(self) -> None:
         """Prepare the token, and the clients that hold it, for another run. No run may be in progress."""
-        self._reason = None
+        self._reason = self._failure = None
         for forget in self._on_reset:
             forget()
 
     def cancel(self, reason: str) -> None:
         self._reason = self.reason or reason
+
+    def abort(self, failure: str) -> None:
+        """Cancels the work beside a call that has failed. Unlike a request to stop, `resume` takes this back."""
+        self._failure = self.reason or failure
+
+    def resume(self) -> None:
+        self._failure = None
 
     def raise_if_cancelled(self) -> None:
         if self.reason:
@@ -100,7 +108,7 @@ class Tasks:
             try:
                 return call()
             except Exception as error:
-                self._cancel.cancel(str(error) or type(error).__name__)
+                self._cancel.abort(str(error) or type(error).__name__)
                 raise
 
         first_result, second_result = self.map(required, (first, second))

@@ -13,6 +13,13 @@ groups:
           severity: warning
         annotations:
           summary: The Soda to Collibra sync has had no success lately.
+      # Route this one through another channel than those under notify.
+      - alert: SodaCollibraUndeliveredNotifications
+        expr: soda_collibra_oldest_undelivered_notification_seconds{source="cloud"} > 1800
+        labels:
+          severity: warning
+        annotations:
+          summary: A message about a Soda check has waited for over 30 minutes. The sync's log gives the cause.
       # soda_collibra_checks_failing, which includes stale failures, and soda_collibra_checks_unlinked can be used in
       # the same way.
       - alert: SodaCollibraManyStaleChecks

@@ -12,10 +12,12 @@ from integration.commands.watch.heartbeat import Heartbeat, WatchToken
 from integration.commands.watch.schedule import SHORTEST_CYCLE, Intervals, Outcome, State, Status, after, next_run
 from integration.config import Config
 from integration.errors import ClientError, ConfigError, SignInError
+from integration.history.records import Transition
 from integration.http.retry import RetryPolicy
 from integration.report.delivery import Destinations, deliver
 from integration.soda.cloud.client import SodaClient
 from integration.sync.execute import Services
+from integration.sync.plan.transitions import worst_first
 from integration.sync.result import ExitCode, RunResult
 from integration.sync.scope import Scope
 from integration.util import clock
@@ -72,6 +74,8 @@ class _Runner:
         self._output = output
         self._destinations = to
         self._progress: Progress = no_progress
+        # Only a full sync writes reports, so it includes these.
+        self._cycle_transitions: list[Transition] = []
         self._soda = SodaClient(config, cancel, self._report_progress)
         self._collibra = CollibraClient(config, cancel)
         self._services = Services(self._collibra, self._soda, cancel, self._report_progress)
@@ -102,16 +106,20 @@ class _Runner:
         with self._output.progress() as self._progress:
             result = sync_cloud_with(self._services, self._config, scope)
         self._progress = no_progress
-        result = deliver(result, self._destinations, self._cancel.stop)
+        reported = replace(result, transitions=worst_first((*self._cycle_transitions, *result.transitions)))
+        self._cycle_transitions.clear()
+        result = replace(deliver(reported, self._destinations, self._cancel.stop), transitions=result.transitions)
         self._output.show(result)
         return result
 
     def _cycle(self, scope: Scope) -> RunResult:
         with self._output.deferred_logs() as logs:
             result = sync_cloud_with(self._services, self._config, scope)
+            self._cycle_transitions += result.transitions
+            has_news = result.transitions or result.notifications.recipients or result.notifications.failures
             # Each full sync reports a setting that does not resolve, so a cycle need not.
             is_expected = not (result.error or result.has_unwritten_changes) or self._cancel.stop.reason
-            if is_expected and not (result.changes or result.updates or result.rejects):
+            if is_expected and not (result.changes or result.updates or result.rejects or has_news):
                 logs.clear()
                 return result
         self._output.show(result)

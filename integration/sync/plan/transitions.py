@@ -58,7 +58,7 @@ def may_be_first_load(plan: Plan, catalog: Catalog) -> bool:
 def transitions_of(observations: Iterable[Observation], now: datetime) -> list[Transition]:
     """For a run without a history, which compares with what the assets showed."""
     found = (changes_of(each, None, now) for each in observations)
-    return [Transition.of(each.kind, state) for state, changes in found for each in changes if each.kind]
+    return [each for state, changes in found for each in Transition.all_of(state, changes)]
 
 
 def only_written(

@@ -1,0 +1,1 @@
+"""Tells people about transitions, at least once, through the outbox in the history."""

@@ -1,0 +1,127 @@
+"""Empties one channel's outbox: routes its notices, sends each address one digest, and marks what was accepted."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+
+from integration.collibra.model import CatalogAsset
+from integration.config import Config
+from integration.errors import SyncError
+from integration.history.database import Database
+from integration.history.notices import ENDINGS, Notice, Receipt, Subscription
+from integration.history.outbox import Outbox
+from integration.notify.attempts import attempt_all
+from integration.notify.causes import Failure
+from integration.notify.channels import Channel
+from integration.notify.digest import Digest
+from integration.notify.holders import RoleHolders
+from integration.notify.recipients import Mailing, OwnRecipients, route
+from integration.notify.result import Notifications
+from integration.util import clock
+from integration.util.concurrency import CancelToken
+from integration.util.warnings import RunWarning
+
+GIVE_UP_AFTER = timedelta(days=7)
+_MAX_RETRY_AFTER = timedelta(hours=1)
+_NOBODY = "Checks about which nobody is told, because their table has no role holder. Add ?to= to the URL under notify"
+_GIVEN_UP = f"Messages that were given up, because their recipient has refused all for {GIVE_UP_AFTER.days} days"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delivery:
+    channel: Channel
+    own: OwnRecipients
+    holders: RoleHolders
+    config: Config
+    cancel: CancelToken
+    send: Callable[[str, Digest], Failure | None]
+    _failures: list[str] = field(default_factory=list)
+    _warnings: list[RunWarning] = field(default_factory=list)
+
+    def preview(self, notices: Sequence[Notice]) -> Notifications:
+        routed: list[Notice] = []
+        for subscription in self.channel.subscriptions:
+            covered = [each for each in notices if subscription.covers(each.state.dataset, each.state.dataset_name)]
+            routed += (replace(each, sequence=1) for each in self._route(subscription, covered))
+        return self._result(Mailing(routed, {}).waiting(), oldest=None)
+
+    def deliver(self, database: Database, knows_open_failures: bool) -> Notifications:
+        outbox, keys = Outbox(database, self.channel.id), [each.key for each in self.channel.subscriptions]
+        if outbox.oldest_waiting(keys) is None:
+            return Notifications()
+        addressed: Sequence[str] = ()
+        with database.exclusive(self.channel.id, self.cancel) as is_held:
+            if is_held:
+                for subscription in self.channel.subscriptions:
+                    if routed := self._route(subscription, outbox.unrouted(subscription.key)):
+                        outbox.save_routes(routed)
+                addressed = self._send_routed(outbox, outbox.open_failures() if knows_open_failures else None)
+            else:
+                self._failures.append(f"{self.channel.name} was not notified. Another process is still sending to it.")
+            return self._result(addressed, outbox.oldest_waiting(keys) if self._failures else None)
+
+    def _route(self, subscription: Subscription, notices: Sequence[Notice]) -> list[Notice]:
+        states = (each.state for each in notices if each.state.table_id)
+        tables = {CatalogAsset(each.table_id, each.table_name, each.domain_id) for each in states}
+        try:
+            holders = self.holders.read(subscription.roles, tables)
+        except SyncError as error:
+            self._failures.append(f"The role holders of {self.channel.name} could not be read: {error}")
+            return []
+        routed = list(route(notices, subscription, self.own, holders))
+        untold = (each.state for each in routed if not each.audiences and each.kind not in ENDINGS)
+        self._warnings.extend(RunWarning(_NOBODY, f"{each.dataset}: {each.check}") for each in untold)
+        return routed
+
+    def _send_routed(self, outbox: Outbox, open_failures: int | None) -> list[str]:
+        mailing = Mailing(outbox.routed(), outbox.receipts())
+        waiting, now = mailing.waiting(), clock.now()
+
+        def send(address: str) -> Failure | None:
+            # The channel's count is not that of one role holder.
+            count = None if any(each.roles for each in self.channel.subscriptions) else open_failures
+            return self.send(address, Digest(mailing.news_for(address), self.config.collibra.base_url, count))
+
+        def save(address: str, receipt: Receipt) -> None:
+            if receipt != mailing.receipts[address]:
+                outbox.save_receipt(address, receipt)
+                mailing.receipts[address] = receipt
+
+        failures = {
+            address: Failure(f"The service asked to wait until {until:%H:%M:%S} UTC")
+            for address in waiting
+            if (until := mailing.receipts[address].not_before) and until > now
+        }
+        # The addresses that were refused before come last, so that they hold up no other.
+        due = sorted(
+            set(waiting) - failures.keys(), key=lambda each: (bool(mailing.receipts[each].refused_since), each)
+        )
+        failures |= attempt_all(
+            due, send, lambda each: save(each, Receipt(mailing.last_sequence(each))), self.config.http, self.cancel
+        )
+        for address, failure in sorted(failures.items()):
+            last, name = mailing.last_sequence(address), self.channel.name_of(address)
+            save(address, after_failure(mailing.receipts[address], failure, last, clock.now()))
+            if mailing.receipts[address].delivered == last:
+                # The config names the URL's own recipients, so the run has not done what it was asked to.
+                case = f"{name}: {failure.cause}"
+                self._warnings.append(RunWarning(_GIVEN_UP, case, needs_attention=address.isdecimal()))
+            else:
+                self._failures.append(f"{name} was not notified. {failure.cause}.")
+        outbox.settle(mailing.settled(), clock.now())
+        return waiting
+
+    def _result(self, addresses: Iterable[str], oldest: datetime | None) -> Notifications:
+        names = tuple(map(self.channel.name_of, addresses))
+        return Notifications(names, tuple(self._failures), oldest, tuple(self._warnings))
+
+
+def after_failure(receipt: Receipt, failure: Failure, last_sequence: int, now: datetime) -> Receipt:
+    """Only a refusal leads to giving up. A server that is down is waited for without a limit."""
+    if failure.retry_after:
+        wait = timedelta(seconds=min(failure.retry_after, _MAX_RETRY_AFTER.total_seconds()))
+        return replace(receipt, not_before=now + wait)
+    if not failure.is_refusal:
+        return receipt
+    since = receipt.refused_since or now
+    return Receipt(last_sequence if now - since >= GIVE_UP_AFTER else receipt.delivered, since)

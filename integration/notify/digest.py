@@ -1,0 +1,176 @@
+"""The wording of a digest, as text and as HTML."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from heapq import nsmallest
+from html import escape
+from typing import Literal
+
+from integration.collibra.client import asset_url
+from integration.history.notices import Audience, Notice
+from integration.util.text import printable
+
+MAX_CHECKS = 50
+_MAX_NAME_LENGTH = 200
+_MAX_SUBJECT_NAME_LENGTH = 60
+_MAX_REASONS = 3
+# The heading of a check, its words in the subject and its colour, in the order in which checks are shown.
+_STYLES = {
+    "fail": ("Failing", "failing", "#b3261e"),
+    "warn": ("Warning", "warning", "#8a5a00"),
+    "reminder": ("Still failing", "still failing", "#b3261e"),
+    "lost": ("Without a current result", "without a current result", "#8a5a00"),
+    "recovered": ("Recovered", "recovered", "#1b6e3c"),
+    "removed": ("Removed while failing", "removed", "#555555"),
+}
+_RANKS = {style: rank for rank, style in enumerate(_STYLES)}
+# Chat services read these even in plain text: <!channel> or a tag, and then @here, [text](url), a URL and www.
+_TAG_START = re.compile(r"<(?![\s=\d])")
+_MENTION_OR_LINK = re.compile(r"(?<=@)|(?<=\])(?=[(\[:])|(?<=:)(?=//)|(?<=www)(?=\.)", re.IGNORECASE)
+_ZERO_WIDTH_SPACE = "\u200b"
+_MAIL_STYLE = "font:15px/1.45 sans-serif;max-width:640px;overflow-wrap:anywhere;word-break:break-word"
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: str = ""
+    url: str = ""
+    # A heading has one.
+    colour: str = ""
+
+    def html(self, is_styled: bool) -> str:
+        text = escape(self.text)
+        if self.colour:
+            return f'<b style="color:{self.colour}">{text}</b>' if is_styled else f"<b>{text}</b>"
+        # A link shows its URL, because the plain-text part of an e-mail keeps only what is shown.
+        style = ' style="font-size:12px"' if is_styled else ""
+        return text + (self.url and f'<a href="{escape(self.url)}"{style}>{escape(self.url)}</a>')
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    title: str
+    lines: tuple[Line, ...]
+    # Services for alerts choose their action by it.
+    type: Literal["failure", "success"] = "failure"
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text + line.url for line in self.lines)
+
+    @property
+    def html(self) -> str:
+        return "<br>".join(line.html(is_styled=False) for line in self.lines)
+
+    @property
+    def mail_html(self) -> str:
+        return f'<div style="{_MAIL_STYLE}">{"<br>".join(line.html(is_styled=True) for line in self.lines)}</div>'
+
+
+class Digest:
+    def __init__(
+        self, news: Iterable[tuple[Audience, Sequence[Notice]]], collibra_url: str, open_failures: int | None
+    ) -> None:
+        """`open_failures` counts those that concern the recipient, including the ones here. None if it is unknown."""
+        by_check: dict[str, Notice] = {}
+        reasons = set()
+        for audience, notices in news:
+            reasons.add(audience.reason)
+            for notice in notices:
+                # Two entries may have news of one check, and a reminder says less than any other.
+                if notice.kind != "reminder" or notice.state.key not in by_check:
+                    by_check[notice.state.key] = notice
+        self._collibra_url = collibra_url
+        self._reasons = sorted(reasons)[:_MAX_REASONS]
+        self._counts = Counter(map(_style, by_check.values()))
+        self._title = _title(self._counts, by_check.values())
+        self._worst = nsmallest(MAX_CHECKS, by_check.values(), key=_rank)
+        self._other_failures = open_failures and open_failures - sum(map(_is_open, by_check.values()))
+        self._is_all_clear = self._counts.keys() == {"recovered"} and open_failures == 0
+
+    @property
+    def size(self) -> int:
+        return len(self._worst)
+
+    def message(self, shown: int = MAX_CHECKS, in_full: int = MAX_CHECKS) -> Message:
+        """Shows the worst checks, the first of them in full and the others on one line each, and counts the rest."""
+        lines: list[Line] = []
+        for position, notice in enumerate(self._worst[:shown]):
+            lines += (*_describe(notice, self._collibra_url), Line()) if position < in_full else (_summary(notice),)
+        if rest := self._counts - Counter(map(_style, self._worst[:shown])):
+            lines.append(Line(f"And {rest.total():,} more: {_counted(rest)}."))
+        if self._other_failures and self._other_failures > 0:
+            lines.append(Line(f"Other failures that are still open: {self._other_failures:,}."))
+        lines.append(Line(f"You get this because {_inert(', and because '.join(self._reasons), 400)}."))
+        return Message(self._title, tuple(lines), "success" if self._is_all_clear else "failure")
+
+
+def _style(notice: Notice) -> str:
+    """A failure is shown as it stands, which may differ from when its notice was queued."""
+    status = notice.state.status
+    if notice.kind in ("failing", "lost") and _is_open(notice):
+        return status if status in ("fail", "warn") else "lost"
+    return "fail" if notice.kind == "failing" else notice.kind
+
+
+def _is_open(notice: Notice) -> bool:
+    return notice.state.failing_since is not None
+
+
+def _rank(notice: Notice) -> tuple[int, bool, str, str]:
+    return _RANKS[_style(notice)], notice.state.status != "fail", notice.state.dataset, notice.state.check
+
+
+def _counted(counts: Counter[str]) -> str:
+    return ", ".join(f"{counts[style]:,} {words}" for style, (_, words, _) in _STYLES.items() if counts[style])
+
+
+def _title(counts: Counter[str], notices: Iterable[Notice]) -> str:
+    states = {each.state.dataset: each.state for each in notices}.values()
+    names = [each.dataset_name or each.table_name or each.dataset for each in states]
+    sources = sorted({each.datasource for each in states} - {""})
+    tables = _inert(names[0], _MAX_SUBJECT_NAME_LENGTH) if len(names) == 1 else f"{len(names):,} tables"
+    named = ", ".join(_inert(each, _MAX_SUBJECT_NAME_LENGTH) for each in sources[:2])
+    place = f"{len(sources):,} data sources" if len(sources) > 2 else named
+    return f"Data quality: {_counted(counts)}" + (tables and f" in {tables}") + (place and f" ({place})")
+
+
+def _summary(notice: Notice) -> Line:
+    state = notice.state
+    place = ", ".join(_inert(each) for each in (state.dataset_name or state.dataset, state.column) if each)
+    return Line(f"{_STYLES[_style(notice)][0]}: {_inert(state.check)}" + (place and f" ({place})"))
+
+
+def _describe(notice: Notice, collibra_url: str) -> Iterator[Line]:
+    state, (heading, _, colour) = notice.state, _STYLES[_style(notice)]
+    yield Line(f"{heading}: {_inert(state.check)}", colour=colour)
+    table = state.table_name or state.dataset
+    rows = "" if state.failed_rows is None else f"{state.failed_rows:,}"
+    facts = {
+        "Table": table and table + (f", column {state.column}" if state.column else ""),
+        "Data source": state.datasource,
+        "Rule": " ".join((state.definition or "").split()),
+        "Failed rows": rows and rows + ("" if state.loaded_rows is None else f" of {state.loaded_rows:,}"),
+        "Last scan": _time(state.last_run),
+        "Failing since": _time(state.failing_since),
+        "Had been failing since": _time(notice.failed_since),
+        "Reason": state.reason,
+    }
+    yield from (Line(f"{label}: {_inert(value)}") for label, value in facts.items() if value)
+    yield Line("Collibra: ", asset_url(collibra_url, state.asset_id))
+    if state.soda_url and re.fullmatch(r"https?://[\w.:/?&=%#~+-]+", state.soda_url):
+        yield Line("Soda: ", state.soda_url)
+
+
+def _time(time: datetime | None) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC" if time else ""
+
+
+def _inert(name: str, length: int = _MAX_NAME_LENGTH) -> str:
+    """The name on one line, in a form that no service reads as a mention, a tag or a link."""
+    if len(name) > length:
+        name = name[:length] + "…"
+    return _MENTION_OR_LINK.sub(_ZERO_WIDTH_SPACE, _TAG_START.sub("< ", printable(name)))

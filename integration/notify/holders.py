@@ -1,0 +1,55 @@
+"""Reads from Collibra who holds the roles of a `notify` entry."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import cache
+
+from integration.collibra.client import CollibraClient
+from integration.collibra.model import CatalogAsset, Group, Metamodel, Person
+from integration.collibra.read.metamodel import names_by_id
+from integration.collibra.read.owners import read_owners
+from integration.collibra.resolve.references import find_reference
+from integration.config import Config
+from integration.config.schema import Owners
+from integration.errors import ConfigError
+from integration.history.notices import Audience
+from integration.util.concurrency import Once
+
+
+class RoleHolders:
+    def __init__(self, collibra: CollibraClient, config: Config) -> None:
+        self._collibra = collibra
+        # The `owners` section is about the write-back to Soda. Inherited roles always count here.
+        self._config = config.model_copy(update={"owners": Owners(inherited=True)})
+        # By the role as the config gives it, its id and name. Raises ConfigError for an unknown role.
+        self.roles = Once(lambda: _read_roles(collibra, config))
+
+    def read(self, roles: Iterable[str], assets: Collection[CatalogAsset]) -> dict[str, list[Audience]]:
+        """By asset id, an audience for each person and group that can be reached."""
+        found: defaultdict[str, list[Audience]] = defaultdict(list)
+        audience_of = cache(_audience)
+        for role_id, name in (self.roles()[each] for each in roles if assets):
+            for asset, holders in read_owners(self._collibra, self._config, role_id, assets).items():
+                found[asset] += (each for holder in holders if (each := audience_of(name, holder)).addresses)
+        return dict(found)
+
+
+def _audience(role: str, holder: Person | Group) -> Audience:
+    return role_audience(role, holder.members if isinstance(holder, Group) else (holder,))
+
+
+def role_audience(role: str, people: Iterable[Person]) -> Audience:
+    # An address of digits would be taken for a position in the URL.
+    addresses = {each.email.lower() for each in people if each.email and not each.email.isdecimal()}
+    return Audience(f"you hold the role {role} for the table in Collibra", tuple(sorted(addresses)))
+
+
+def _read_roles(collibra: CollibraClient, config: Config) -> dict[str, tuple[str, str]]:
+    keys = {role: f"notify.{index}.roles" for index, entry in enumerate(config.notify) for role in entry.roles}
+    if not keys:
+        return {}
+    names = names_by_id(collibra.rows("/roles", {}))
+    found = {role: find_reference(Metamodel(roles=names), "role", role) for role in keys}
+    if errors := [config.error_message(keys[role], each.error) for role, each in found.items() if each.error]:
+        raise ConfigError(errors)
+    return {role: (each.id, names.get(each.id, role)) for role, each in found.items()}

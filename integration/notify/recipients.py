@@ -1,0 +1,84 @@
+"""Decides who gets which notice. Nothing here does I/O."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from integration.history.notices import ENDINGS, Audience, Notice, Receipt, Subscription
+
+_HEARD_THE_START = "you were told when the failure began"
+
+
+@dataclass(frozen=True, slots=True)
+class OwnRecipients:
+    """The recipients that a URL itself names."""
+
+    # Their positions. A service other than e-mail counts as one recipient.
+    addresses: tuple[str, ...] = ("0",)
+    # Without `to`, a mail URL sends to its sender, whom nobody may read.
+    is_explicit: bool = True
+
+
+def route(
+    notices: Iterable[Notice],
+    subscription: Subscription,
+    own: OwnRecipients,
+    holders: Mapping[str, Collection[Audience]],
+) -> Iterator[Notice]:
+    """`holders` has the holders of the subscription's roles, by table id."""
+    default = [Audience(_reason(subscription), own.addresses)] if own.is_explicit or not subscription.roles else []
+    for notice in notices:
+        audiences = list(holders.get(notice.state.table_id, ()))
+        if subscription.roles and notice.kind in ENDINGS:
+            audiences += [replace(each, reason=_HEARD_THE_START) for each in notice.heard if each not in audiences]
+        audiences = audiences or default
+        heard = notice.heard if notice.kind in ENDINGS else (*notice.heard, *audiences)
+        yield replace(notice, audiences=tuple(audiences), heard=tuple(dict.fromkeys(heard)))
+
+
+def _reason(subscription: Subscription) -> str:
+    if subscription.roles:
+        return "nobody in Collibra holds a notified role for the table"
+    patterns = [pattern for each in subscription.filters for pattern in each.patterns]
+    datasets = ", ".join(patterns) if all(each.patterns for each in subscription.filters) else "all datasets"
+    return f"the sync's config sends the news of {datasets} here"
+
+
+class Mailing:
+    """Which of a channel's routed notices each address lacks. It holds no list of notices for each address."""
+
+    def __init__(self, notices: Sequence[Notice], receipts: Mapping[str, Receipt]) -> None:
+        self.receipts = defaultdict(Receipt, receipts)
+        self._all = notices
+        self._notices: defaultdict[str, list[Notice]] = defaultdict(list)
+        self._audiences: dict[str, Audience] = {}
+        for notice in (each for each in notices if not each.is_outdated):
+            for audience in notice.audiences:
+                self._notices[audience.id].append(notice)
+                self._audiences[audience.id] = audience
+        self._last = {key: max(each.sequence or 0 for each in found) for key, found in self._notices.items()}
+        self._memberships: defaultdict[str, list[str]] = defaultdict(list)
+        for key, audience in self._audiences.items():
+            for address in audience.addresses:
+                self._memberships[address].append(key)
+
+    def waiting(self) -> list[str]:
+        return sorted(each for each in self._memberships if self.last_sequence(each) > self.receipts[each].delivered)
+
+    def last_sequence(self, address: str) -> int:
+        return max(self._last[key] for key in self._memberships[address])
+
+    def news_for(self, address: str) -> Iterator[tuple[Audience, list[Notice]]]:
+        delivered = self.receipts[address].delivered
+        for key in self._memberships[address]:
+            if found := [each for each in self._notices[key] if (each.sequence or 0) > delivered]:
+                yield self._audiences[key], found
+
+    def settled(self) -> Iterator[Notice]:
+        reached = {
+            key: min(self.receipts[address].delivered for address in audience.addresses)
+            for key, audience in self._audiences.items()
+        }
+        for notice in self._all:
+            if notice.is_outdated or all(reached[each.id] >= (notice.sequence or 0) for each in notice.audiences):
+                yield notice
