@@ -45,6 +45,6 @@ output=$(run_entrypoint --demo) || fail "The demo failed in the image: $output"
 [[ $output == *"/tmp/demo-report.html"* ]] || fail "The demo wrote no page to /tmp: $output"
 
 run_python -c "$(<testing/deploy/sync_in_image.py)" || fail "The sync failed in the image."
-run_python -c "import psycopg2, integration.sync.notify.delivery" || fail "The image lacks the extra notify or postgres."
+run_python -c "import psycopg2, integration.notify.sending" || fail "The image lacks the extra notify or postgres."
 
 echo "OK: $tool built the image, and the demo and the sync ran in it."

@@ -20,6 +20,8 @@ class Failures:
         # By the check's id. A check is left out while the model cannot tell, as when its removal may have been held.
         self._known = {}
         self._fixed = 0
+        # By asset id, since when the history has each failure as open.
+        self.open = {}
         # The least and the most by which the number of fixed failures may have grown since the last comparison.
         self._newly_fixed = [0, 0]
 
@@ -80,6 +82,6 @@ class Failures:
         (least, most), self._newly_fixed = self._newly_fixed, [0, 0]
         assert least <= fixed - self._fixed <= most, run
         self._fixed = fixed
-        recorded = {each["asset_id"]: each["failing_since"] for each in report["open_failures"]}
+        recorded = self.open = {each["asset_id"]: each["failing_since"] for each in report["open_failures"]}
         for check_id, known in self._known.items():
             assert recorded.get(known.asset_id) == known.since, f"{check_id} after the {run}"

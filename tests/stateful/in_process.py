@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlencode, urlsplit
 import requests
 
 from integration.history.database import Database
+from integration.notify.causes import Failure
 from integration.util import clock
 
 START = datetime(2026, 3, 1, 9, tzinfo=UTC)
@@ -52,7 +53,28 @@ class Killer:
             raise Killed
 
 
+class Receivers:
+    """Stands for the mail server and a webhook."""
+
+    def __init__(self):
+        self.reset()
+
+    def reset(self):
+        # Each message is a recipient and the text. The webhook is the recipient "hook".
+        self.messages, self.unreachable = [], set()
+
+    def send(self, url, address, digest, http):
+        KILLER.passing("send")
+        is_hook = url.get_secret_value().startswith("json")
+        recipient = "hook" if is_hook else address
+        if recipient in self.unreachable or (not is_hook and "mail" in self.unreachable):
+            return Failure("The server is unreachable", is_transient=True)
+        self.messages.append((recipient, digest.message().text))
+        return None
+
+
 CLOCK = Clock()
+RECEIVERS = Receivers()
 KILLER = Killer()
 _write_history = Database.write
 _applications = {}
@@ -67,6 +89,7 @@ def install(monkeypatch):
     monkeypatch.setattr(requests.Session, "request", _request)
     monkeypatch.setattr(threading.Thread, "start", _start)
     monkeypatch.setattr(Database, "write", _write)
+    monkeypatch.setattr("integration.notify.sending.send", RECEIVERS.send)
 
 
 def _write(database):

@@ -21,7 +21,8 @@ def after_every_run(function):
 def the_run_succeeds_or_holds_changes(run):
     assert run.report["error"] is None, run
     assert not run.report["rejects"] or run.world.collibra.refusals, run
-    assert run.report["exit_code"] == (3 if run.report["held"] or run.report["rejects"] else 0), run
+    undelivered = run.report["notifications"]["failures"]
+    assert run.report["exit_code"] == (3 if run.report["held"] or run.report["rejects"] or undelivered else 0), run
 
 
 @after_every_run

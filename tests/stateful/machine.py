@@ -11,11 +11,12 @@ from tests.stateful.choices import columns, datasets, one_of, results, tables
 from tests.stateful.collibra_steps import CollibraSteps
 from tests.stateful.config_steps import CHECK_TYPES, REMOVAL_MODES, ConfigSteps
 from tests.stateful.failures import Failures
-from tests.stateful.in_process import CLOCK
+from tests.stateful.in_process import CLOCK, RECEIVERS
+from tests.stateful.inboxes import Inboxes
 from tests.stateful.invariants import INVARIANTS
 from tests.stateful.runs import run, run_until_killed
 from tests.stateful.soda_steps import ATTRIBUTES, SodaSteps
-from tests.stateful.world import World
+from tests.stateful.world import PEOPLE, World
 
 PLAN_KEYS = ("exit_code", "changes", "dataset_updates", "held", "leftovers", "coverage")
 
@@ -25,6 +26,7 @@ class SyncMachine(SodaSteps, CollibraSteps, ConfigSteps, RuleBasedStateMachine):
         super().__init__()
         self.world = World()
         self.failures = Failures(self.world)
+        self.inboxes = Inboxes(self.world)
 
     @initialize(
         check_type=one_of(*CHECK_TYPES),
@@ -51,7 +53,8 @@ class SyncMachine(SodaSteps, CollibraSteps, ConfigSteps, RuleBasedStateMachine):
         self.scan_with_core("orders", "C", "total", "fail at 95%")
         if from_script:
             self.add_script_asset("check-1", "script", True, 90)
-        self._run("full")
+        told = self._run("full").report["notifications"]["recipients"]
+        assert from_script or told == [], "A first load announces nothing."
         for asset in self.world.check_assets():
             self.write_text(asset, "Note")
 
@@ -64,19 +67,36 @@ class SyncMachine(SodaSteps, CollibraSteps, ConfigSteps, RuleBasedStateMachine):
     def sync(self, preview, retire_leftovers, allow_removals):
         self._run("full", preview, retire_leftovers=retire_leftovers, allow_removals=allow_removals)
 
-    @rule(moment=one_of("read", "write", "record"), count=one_of(0, 1, 2), dataset=datasets, result=results)
+    @rule(
+        moment=one_of("read", "write", "record", "send"),
+        count=one_of(0, 1, 2, 3, 4, 5),
+        dataset=datasets,
+        result=results,
+    )
     def kill_a_sync(self, moment, count, dataset, result):
-        """The first record of a run is its intent, and the second its outcome."""
+        """The first record of a run is its intent, the second its outcome, and the others are of its messages."""
         for check in self.world.soda.checks.values():
             if check["datasets"][0]["name"] == dataset:
                 self.run_check(check["id"], result)
         planned = run(self.world, "full", dry_run=True)
+        recorded_runs = self.world.recorded_runs()
         is_killed = run_until_killed(self.world, moment, count)
-        if not is_killed or (moment, count) > ("record", 0):
+        if not is_killed or self.world.recorded_runs() > recorded_runs:
             self.failures.follow(planned, is_reported=False)
+            self.inboxes.expect(planned, is_routed=not is_killed)
+        self.inboxes.read(may_repeat=is_killed and moment == "record")
         self.failures.compare_with_history(planned)
         for name, dataset in self.world.datasets.items():
             self.world.own_owners[name] &= self.world.soda.owners(dataset)
+
+    @rule(unreachable=one_of("hook", "mail", *PEOPLE[:2]), dataset=datasets, result=results)
+    def sync_while_a_receiver_is_down(self, unreachable, dataset, result):
+        for check in self.world.soda.checks.values():
+            if check["datasets"][0]["name"] == dataset:
+                self.run_check(check["id"], result)
+        RECEIVERS.unreachable = {unreachable}
+        self._run("full")
+        RECEIVERS.unreachable = set()
 
     @precondition(lambda self: self.world.has_asset_of_deleted_check())
     @rule()
@@ -139,6 +159,10 @@ class SyncMachine(SodaSteps, CollibraSteps, ConfigSteps, RuleBasedStateMachine):
             invariant(real)
         self.failures.follow(real)
         self.failures.compare_with_history(real)
+        self.inboxes.expect(real, is_routed=True)
+        self.inboxes.read()
+        if not RECEIVERS.unreachable:
+            self.inboxes.assert_everyone_knows(real, self.failures.open)
         return real
 
 

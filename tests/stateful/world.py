@@ -1,7 +1,8 @@
 """A sandbox with three datasets and two tables. It is small, so that random steps often affect the same things."""
 
+import sqlite3
 import uuid
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -104,6 +105,10 @@ class World:
             "soda.general.filter_datasets_to_sync_to_collibra": True,
             CUSTOM_MAPPING: {"description": ids.DESCRIPTION},
             "critical_columns.tag": "critical",
+            "notify": [
+                {"url": "json://hook.invalid"},
+                {"url": "mailto://mail.invalid?from=sync@shop.example&to=team@shop.example", "roles": ["Owner"]},
+            ],
         }.items():
             self.tool.set(key, value)
 
@@ -144,6 +149,10 @@ class World:
             return self.added_assets[asset.id][1]
         links = self.collibra.values(asset.id, ids.URL)
         return links[0].rpartition("/checks/")[2].partition("<")[0] if links else None
+
+    def recorded_runs(self):
+        with closing(sqlite3.connect(self.setting("history.url").removeprefix("sqlite:///"))) as database:
+            return database.execute("SELECT count(*) FROM soda_collibra_runs").fetchone()[0]
 
     def has_asset_of_deleted_check(self):
         return any(self.check_of(asset) not in (None, *self.soda.checks) for asset in self.check_assets().values())

@@ -156,7 +156,7 @@ def test_each_run_counts_its_own_requests(watch, scan):
     assert counted["soda"] + counted["collibra"] == len(watch.runs[1][2])
 
 
-def test_reports_and_metrics_come_only_from_full_syncs(watch, scan):
+def test_reports_and_metrics_come_from_full_syncs_and_include_the_cycles(watch, scan):
     files, seen = (Path("report.json"), Path("run.prom")), []
     read = lambda: seen.append([each.read_text() for each in files])  # noqa: E731
     flags = "--full-every", "3m", "--report-json", files[0], "--metrics-file", files[1]
@@ -165,6 +165,8 @@ def test_reports_and_metrics_come_only_from_full_syncs(watch, scan):
     assert seen[0] == seen[1]
     assert all(old != new for old, new in zip(*seen[1:], strict=True))
     assert "last_success" in seen[0][1]
+    assert [each["kind"] for each in json.loads(seen[2][0])["transitions"]] == ["failing"]
+    assert 'soda_collibra_transitions{kind="failing",source="cloud"} 1.0' in seen[2][1]
 
 
 def test_an_outage_backs_off_and_loses_nothing(watch, scan, sandbox, tool):

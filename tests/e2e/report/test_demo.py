@@ -31,7 +31,12 @@ def test_the_demo_shows_business_rules_coverage_and_a_draft():
 def test_the_demo_shows_one_digest():
     out = command("--demo", "--report-html", "page.html").out
 
-    assert out.count("Data quality checks: 1 recovered, 1 removed\n\nRecovered: Every order has a customer\n") == 1
+    assert (
+        out.count(
+            "Data quality: 1 recovered, 1 removed in 2 tables (warehouse)\n\nRecovered: Every order has a customer\n"
+        )
+        == 1
+    )
 
 
 def test_the_demo_shows_some_weeks_of_history_and_leaves_the_users_own_alone():

@@ -130,7 +130,11 @@ def test_a_dry_run_names_the_recipient_and_only_the_real_run_sends(tool, receive
     assert f"Notifications would go to (1):\n  {recipient}" in str(preview)
     assert receiver.bodies == []
 
-    assert tool.sync().to_dict()["notifications"] == {"recipients": [recipient], "failures": []}
+    assert tool.sync().to_dict()["notifications"] == {
+        "recipients": [recipient],
+        "failures": [],
+        "oldest_undelivered": None,
+    }
     tool.assert_in_sync()
     assert len(receiver.bodies) == 1
 
@@ -145,6 +149,7 @@ def test_a_failed_delivery_exits_3_and_loses_nothing(tool, receiver):
     assert "Failed notification:" in result.to_html()
     assert "Not everything was written" not in result.to_html()
     assert "secret-path" not in f"{result}{result.to_html()}{result.to_dict()}"
+    receiver.status = 200
     tool.assert_in_sync()
 
 

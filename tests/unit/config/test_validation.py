@@ -82,7 +82,7 @@ def test_validation_needs_no_variable_and_no_file_of_the_deployment():
         "table_mapping": [{"dataset": "a", "table": "${TABLE}"}],
         "dataset_attributes": "${MAP}",
     }
-    assert check_config(document, {}) is None
+    assert check_config(document, {}).warnings == ()
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_validation_reports_errors_beside_unset_variables(extra, message):
 def test_a_file_for_the_receiver_alone_is_valid():
     path = Path("samples.yaml")
     path.write_text("failed_rows:\n  location: samples\n")
-    assert check_config(path) is None
+    assert check_config(path).warnings == ()
 
 
 def test_a_repeated_section_is_invalid_because_it_drops_the_first():
