@@ -87,6 +87,7 @@ class Digest:
         self._reasons = sorted(reasons)[:_MAX_REASONS]
         self._counts = Counter(map(_style, by_check.values()))
         self._title = _title(self._counts, by_check.values())
+        self._has_several_sources = len({each.state.datasource for each in by_check.values()}) > 1
         self._worst = nsmallest(MAX_CHECKS, by_check.values(), key=_rank)
         self._other_failures = open_failures and open_failures - sum(map(_is_open, by_check.values()))
         self._is_all_clear = self._counts.keys() == {"recovered"} and open_failures == 0
@@ -99,7 +100,10 @@ class Digest:
         """Shows the worst checks, the first of them in full and the others on one line each, and counts the rest."""
         lines: list[Line] = []
         for position, notice in enumerate(self._worst[:shown]):
-            lines += (*_describe(notice, self._collibra_url), Line()) if position < in_full else (_summary(notice),)
+            if position < in_full:
+                lines += (*_describe(notice, self._collibra_url), Line())
+            else:
+                lines.append(_summary(notice, self._has_several_sources))
         if rest := self._counts - Counter(map(_style, self._worst[:shown])):
             lines.append(Line(f"And {rest.total():,} more: {_counted(rest)}."))
         if self._other_failures and self._other_failures > 0:
@@ -138,9 +142,12 @@ def _title(counts: Counter[str], notices: Iterable[Notice]) -> str:
     return f"Data quality: {_counted(counts)}" + (tables and f" in {tables}") + (place and f" ({place})")
 
 
-def _summary(notice: Notice) -> Line:
+def _summary(notice: Notice, names_source: bool) -> Line:
     state = notice.state
-    place = ", ".join(_inert(each) for each in (state.dataset_name or state.dataset, state.column) if each)
+    table = state.dataset_name or state.dataset
+    if names_source and state.datasource:
+        table += f" in {state.datasource}"
+    place = ", ".join(_inert(each) for each in (table, state.column) if each)
     return Line(f"{_STYLES[_style(notice)][0]}: {_inert(state.check)}" + (place and f" ({place})"))
 
 

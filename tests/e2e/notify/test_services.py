@@ -98,6 +98,12 @@ def test_a_small_service_gets_one_message_with_the_worst(url):
     assert re.search(f"Failing: Worst.*Warning: .*And {60 - shown} more.*you asked", call.request.body)
 
 
+def test_a_check_on_one_line_names_its_data_source_if_there_are_several():
+    notices = [notice("A"), notice("B", dataset="staging.sales.orders", datasource="staging")]
+    text = Digest([(Audience("you asked", ("0",)), notices)], "", None).message(in_full=0).text
+    assert text.startswith("Failing: A (orders in shop)\nFailing: B (orders in staging)\n")
+
+
 @responses.activate
 def test_opsgenie_opens_an_alert():
     responses.post(re.compile(".*/v2/alerts"), status=202, json={"requestId": "1"})
