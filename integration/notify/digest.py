@@ -30,6 +30,8 @@ _RANKS = {style: rank for rank, style in enumerate(_STYLES)}
 # Chat services read these even in plain text: <!channel> or a tag, and then @here, [text](url), a URL and www.
 _TAG_START = re.compile(r"<(?![\s=\d])")
 _MENTION_OR_LINK = re.compile(r"(?<=@)|(?<=\])(?=[(\[:])|(?<=:)(?=//)|(?<=www)(?=\.)", re.IGNORECASE)
+# SodaCL's first line only repeats the table. One that names a partition, as in `orders [daily]`, is kept.
+_RULE_HEADER = re.compile(r"^checks(?: for [^\s:]+)?: - ")
 _ZERO_WIDTH_SPACE = "\u200b"
 _MAIL_STYLE = "font:15px/1.45 sans-serif;max-width:640px;overflow-wrap:anywhere;word-break:break-word"
 
@@ -159,7 +161,7 @@ def _describe(notice: Notice, collibra_url: str) -> Iterator[Line]:
     facts = {
         "Table": table and table + (f", column {state.column}" if state.column else ""),
         "Data source": state.datasource,
-        "Rule": " ".join((state.definition or "").split()),
+        "Rule": _RULE_HEADER.sub("", " ".join((state.definition or "").split())),
         "Failed rows": rows and rows + ("" if state.loaded_rows is None else f" of {state.loaded_rows:,}"),
         "Last scan": _time(state.last_run),
         "Failing since": _time(state.failing_since),

@@ -45,7 +45,7 @@ def test_a_digest_shows_fifty_with_failures_first(webhook):
         "column": "id",
         "failed_rows": 1200,
         "loaded_rows": 5000,
-        "definition": "checks:\n  - a = 0",
+        "definition": "checks for orders:\n  - a = 0",
         "last_run": TIME,
     }
 
@@ -57,7 +57,7 @@ def test_a_digest_shows_fifty_with_failures_first(webhook):
         "Failing: Z",
         "Table: shop.sales.orders, column id",
         "Data source: shop",
-        "Rule: checks: - a = 0",
+        "Rule: a = 0",
         "Failed rows: 1,200 of 5,000",
         "Last scan: 2026-03-01 09:30 UTC",
         "Failing since: 2026-03-01 09:30 UTC",
