@@ -21,6 +21,7 @@ from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat, OverflowMod
 from apprise.conversion import convert_between
 from apprise.plugins.email import NotifyEmail
 from apprise.plugins.google_chat import NotifyGoogleChat
+from apprise.plugins.telegram import NotifyTelegram
 from pydantic import SecretStr
 
 from integration.config.schema import Http
@@ -132,6 +133,9 @@ def _body(message: Message, service: NotifyBase) -> tuple[str, NotifyFormat | No
     """Without a format, Apprise passes the text on as it is."""
     if service.resolve_format(NotifyFormat.TEXT) == NotifyFormat.TEXT:
         return message.text, NotifyFormat.TEXT
+    if isinstance(service, NotifyTelegram):
+        # Apprise drops empty lines for Telegram, so the line between two checks gets a zero-width space.
+        return message.html.replace("<br><br>", "<br>\u200b<br>"), NotifyFormat.HTML
     # Apprise escapes text for Markdown, which breaks its URLs, but turns HTML's links into Markdown's.
     return (message.text, None) if isinstance(service, NotifyGoogleChat) else (message.html, NotifyFormat.HTML)
 

@@ -105,6 +105,13 @@ def test_a_check_on_one_line_names_its_data_source_if_there_are_several():
 
 
 @responses.activate
+def test_telegram_keeps_the_line_between_checks():
+    responses.post(re.compile(".*"), json={"ok": True})
+    assert deliver("tgram://123456789:token/100", notice("A"), notice("B")) is None
+    assert "</a>\r\n\u200b\r\n<b>Failing: B" in json.loads(responses.calls[0].request.body)["text"]
+
+
+@responses.activate
 def test_opsgenie_opens_an_alert():
     responses.post(re.compile(".*/v2/alerts"), status=202, json={"requestId": "1"})
     assert deliver("opsgenie://key") is None
