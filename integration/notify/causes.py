@@ -49,7 +49,8 @@ def failure_of_error(error: BaseException) -> Failure:
         what = "the message" if is_data else refused.get(type(error), "the connection")
         return _smtp_failure(what, error.smtp_code, is_refusal=is_data)
     if isinstance(error, smtplib.SMTPNotSupportedError):
-        return Failure("The mail server does not offer the encryption or the sign-in that the URL asks for")
+        missing = "STARTTLS" if "STARTTLS" in str(error) else "sign-in on this connection"
+        return Failure(f"The mail server does not offer {missing}. Check the URL's scheme, port and mode")
     if isinstance(error, UnicodeError):
         return INVALID_ADDRESS
     if has(ssl.SSLCertVerificationError):

@@ -147,6 +147,11 @@ def test_the_cause_is_the_true_one(url, caplog):
     assert "hunter2" not in caplog.text
 
 
+@pytest.mark.parametrize(("start", "missing"), [("mailtos://", "STARTTLS"), ("mailto://me:hunter2@", "sign-in")])
+def test_the_cause_names_what_a_mail_server_lacks(mailbox, start, missing):
+    assert f"does not offer {missing}" in deliver(mailbox.url.replace("mailto://", start)).cause
+
+
 def test_a_private_certificate_needs_the_ca_bundle(webhook, tmp_path):
     authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(context)
