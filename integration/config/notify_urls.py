@@ -30,5 +30,7 @@ def check_password(url: str) -> None:
     # An address in the path is a recipient, unless what comes before it does not look like a host.
     is_host = "." in host or host.lower() in ("localhost", "")
     ends_in_path = "@" in path and ":" in authority and (path.startswith("#") or not is_host or not server)
-    if "@" in login.partition(":")[2] or has_bad_port or ends_in_path:
+    # In user:12?x@host, the start of the password passes for a port, and the rest for the name of an option.
+    ends_in_query = bool(port) and "@" in parts["query"].partition("=")[0]
+    if "@" in login.partition(":")[2] or has_bad_port or ends_in_path or ends_in_query:
         raise ValueError(_UNENCODED)

@@ -194,6 +194,7 @@ def test_two_urls_in_one_value_are_both_used(tool, webhook, mailbox):
         ({"url": "hunter2"}, "Apprise does not accept"),
         ({"url": "json://127.0.0.1/hunter2", "roles": "Owner"}, "needs an e-mail URL"),
         ({"url": "mailto://me:hunter2#x@127.0.0.1"}, "%40, %23, %2F"),
+        ({"url": "mailto://me:12?hunter2@127.0.0.1"}, "%40, %23, %2F"),
         ({"url:json://127.0.0.1/hunter2": "x"}, "Unknown key"),
         ({"url": "json://127.0.0.1/hunter2", "remind_after": "weekly"}, "is not a duration"),
     ],
