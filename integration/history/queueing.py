@@ -1,17 +1,18 @@
 """Queues a run's notices, in the transaction that records its intent."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import exists, select
+from sqlalchemy import exists, func, select
 from sqlalchemy.engine import Connection
 
 from integration.history.database import execute_for_each, in_parts, next_id
 from integration.history.notices import ENDINGS, Subscription
 from integration.history.records import Transition
-from integration.history.schema import checks, notices, subscriptions
+from integration.history.schema import checks, notices, receipts, subscriptions
 
 # The kind of notice, and when the failure that it ends began.
 _News = tuple[str, datetime | None]
@@ -27,6 +28,7 @@ class Queue:
         self._tenant = tenant
         self._run = run
         self._now = now
+        self._new: set[int] = set()
         self._wanted = {self._register(each): each for each in wanted}
         query = select(subscriptions).where(subscriptions.c.tenant == tenant)
         self._stored = {row.id: row for row in connection.execute(query)}
@@ -54,8 +56,7 @@ class Queue:
         query = select(*_NAMES, notices).join(notices, notices.c.check_id == checks.c.id)
         query = query.where(notices.c.is_settled.is_(False), notices.c.is_inherited.is_(False))
         for old in (each for number, each in self._stored.items() if number not in self._wanted):
-            # A subscription that is still in use beside this config is not replaced by it.
-            heirs = [number for number in self._wanted if old.last_seen <= self._stored[number].first_seen]
+            heirs = [number for number in self._wanted if self._replaces(number, old)]
             left = query.where(notices.c.subscription_id == old.id, notices.c.queued_at <= old.last_seen)
             # A routed notice is sent by whoever has its channel.
             left = left.where(notices.c.sequence.is_(None)) if old.channel in channels else left
@@ -93,6 +94,12 @@ class Queue:
                 subscriptions.update().where(subscriptions.c.id == number).values(reminded_at=reminded)
             )
 
+    def _replaces(self, number: int, old: Any) -> bool:
+        """A subscription does not replace one that was in use beside it, in this config or another."""
+        if number not in self._wanted or old.id in self._wanted:
+            return False
+        return number in self._new or bool(old.last_seen < self._stored[number].first_seen)
+
     def _is_due(self, channel: str, interval: timedelta) -> bool:
         times = (row.reminded_at.get(_label(interval), 0) for row in self._stored.values() if row.channel == channel)
         return bool(max(times) <= self._cutoff(interval).timestamp())
@@ -103,7 +110,10 @@ class Queue:
 
     def _remind(self, number: int, interval: timedelta) -> bool:
         query = select(*_NAMES).join(notices, notices.c.check_id == checks.c.id)
-        query = query.where(notices.c.is_settled.is_(True), notices.c.subscription_id == number)
+        # An address that lags must not hold up the reminders of those that have accepted the notice.
+        furthest = select(func.max(receipts.c.delivered)).where(receipts.c.channel == self._wanted[number].channel)
+        is_sent = notices.c.is_settled.is_(True) | (notices.c.sequence <= furthest.scalar_subquery())
+        query = query.where(is_sent, notices.c.subscription_id == number)
         query = query.where(checks.c.opened_at.is_not(None), notices.c.queued_at <= self._cutoff(interval))
         interval_of = self._wanted[number].reminder_interval
         due = [row.id for row in self._connection.execute(query) if interval_of(*row[2:]) == interval]
@@ -118,6 +128,7 @@ class Queue:
             return int(number)
         number, times = next_id(self._connection, subscriptions), {"first_seen": self._now, "last_seen": self._now}
         self._connection.execute(subscriptions.insert().values(id=number, reminded_at={}, **identity, **times))
+        self._new.add(number)
         return number
 
     def _put(self, number: int, news: Mapping[int, _News]) -> None:
@@ -126,9 +137,22 @@ class Queue:
             earlier = {row.check_id: row for row in self._connection.execute(select(notices).where(*is_chosen))}
             rows = [self._row(number, check, news[check], earlier.get(check)) for check in part]
             rows = [row for row in rows if not _hides_ending(row["kind"], earlier.get(row["check_id"]))]
+            self._add_earlier_hearers(number, rows)
             replaced = notices.c.check_id.in_([row["check_id"] for row in rows])
             self._connection.execute(notices.delete().where(is_chosen[0], replaced))
             execute_for_each(self._connection, notices.insert(), rows)
+
+    def _add_earlier_hearers(self, number: int, rows: Iterable[dict[str, Any]]) -> None:
+        """Role holders who heard of a failure before their entry changed hear its end too."""
+        replaced = [old.id for old in self._stored.values() if self._replaces(number, old)]
+        endings = {row["check_id"]: row for row in rows if row["kind"] in ENDINGS and row["failed_since"]}
+        if not (replaced and endings and self._wanted[number].roles):
+            return
+        query = select(notices).where(notices.c.subscription_id.in_(replaced), notices.c.check_id.in_(endings))
+        for old in self._connection.execute(query):
+            row, subscription = endings[old.check_id], self._stored[old.subscription_id]
+            if json.loads(subscription.key) and row["failed_since"] <= subscription.last_seen:
+                row["heard"] = list(dict.fromkeys((*row["heard"], *old.heard)))
 
     def _row(self, number: int, check: int, news: _News, earlier: Any) -> dict[str, Any]:
         is_waiting = earlier is not None and not earlier.is_settled
@@ -143,7 +167,8 @@ class Queue:
             "audiences": [],
             "heard": earlier.heard if earlier else [],
             "is_settled": False,
-            "is_inherited": False,
+            # An heir gets later news itself, and must not take it over a second time.
+            "is_inherited": is_waiting and earlier.is_inherited and number not in self._wanted,
         }
 
 

@@ -30,10 +30,16 @@ def route(
     for notice in notices:
         audiences = list(holders.get(notice.state.table_id, ()))
         if subscription.roles and notice.kind in ENDINGS:
-            audiences += [replace(each, reason=_HEARD_THE_START) for each in notice.heard if each not in audiences]
+            reachable = (each for each in notice.heard if each not in audiences and _is_reachable(each, own))
+            audiences += [replace(each, reason=_HEARD_THE_START) for each in reachable]
         audiences = audiences or default
         heard = notice.heard if notice.kind in ENDINGS else (*notice.heard, *audiences)
         yield replace(notice, audiences=tuple(audiences), heard=tuple(dict.fromkeys(heard)))
+
+
+def _is_reachable(audience: Audience, own: OwnRecipients) -> bool:
+    """An audience may have positions in an earlier URL, which this one lacks."""
+    return all(own.is_explicit and each in own.addresses for each in audience.addresses if each.isdecimal())
 
 
 def _reason(subscription: Subscription) -> str:

@@ -202,3 +202,38 @@ def test_without_a_history_it_retries_and_says_what_that_costs(tool, webhook, ma
 
     assert (ran.code, len(webhook.received), mailbox.addresses) == (0, 1, [OWNER])
     assert "a notification that this run cannot deliver is lost" in ran.err
+
+
+def test_a_corrected_url_hears_the_end_once(tool, webhook, check, scan, fake_time):
+    webhook.status = 401
+    assert tool.sync().exit_code == 3
+    webhook.status, tool.config["notify"][0] = 200, {"url": f"{webhook.url}/new"}
+
+    for status in ("fail", "pass", "pass"):
+        scan(check, status)
+        assert tool.sync().ok
+
+    assert [each["type"] for each in webhook.received] == ["failure", "success"]
+
+
+def test_an_entry_that_is_dropped_leaves_nothing_to_those_beside_it(tool, webhook, mailbox, fake_time):
+    tool.set("notify", [{"url": f"{webhook.url}/wrong"}, {"url": f"{mailbox.url}&to=team@shop.example"}])
+    webhook.status = 401
+    assert tool.sync().exit_code == 3
+    fake_time.advance(minutes=1)
+    del tool.config["notify"][0]
+
+    assert tool.sync().ok
+
+    assert mailbox.addresses == ["team@shop.example"]
+
+
+def test_a_bad_address_holds_up_no_reminder(tool, collibra, table, mailbox, fake_time):
+    collibra.add_responsibility(table, collibra.add_user("full@shop.example"))
+    tool.config["notify"][1]["remind_after"] = "2d"
+
+    for _ in range(5):
+        assert tool.sync().exit_code == 3
+        fake_time.advance(days=1)
+
+    assert mailbox.addresses == [OWNER] * 3

@@ -141,3 +141,18 @@ def test_an_interrupted_first_load_announces_nothing(tool, sandbox, soda, orders
 
     assert tool.sync().ok
     assert (len(tool.assets()), webhook.received) == (6, [])
+
+
+def test_a_former_holder_hears_the_end_through_a_changed_url(tool, collibra, table, check, scan, mailbox):
+    tool.set("notify", [{"url": mailbox.url, "roles": "Owner"}])
+    scan(check, "fail")
+    assert tool.sync().ok
+    collibra.remove_responsibility(collibra.responsibilities_by_resource[table][0].id)
+    tool.config["notify"][0]["url"] += "&name=Quality"
+    mailbox.received.clear()
+
+    for status in ("fail", "pass", "pass"):
+        scan(check, status)
+        assert tool.sync().ok
+
+    assert "Recovered: No gaps" in mailbox.text_for(OWNER)
