@@ -1,7 +1,7 @@
 """Reads from Collibra who holds the roles of a `notify` entry."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 
 from integration.collibra.client import CollibraClient
@@ -11,7 +11,7 @@ from integration.collibra.read.owners import read_owners
 from integration.collibra.resolve.references import find_reference
 from integration.config import Config
 from integration.config.schema import Owners
-from integration.errors import ConfigError
+from integration.errors import ClientError, ConfigError
 from integration.history.notices import Audience
 from integration.util.concurrency import Once
 
@@ -29,9 +29,32 @@ class RoleHolders:
         found: defaultdict[str, list[Audience]] = defaultdict(list)
         audience_of = cache(_audience)
         for role_id, name in (self.roles()[each] for each in roles if assets):
-            for asset, holders in read_owners(self._collibra, self._config, role_id, assets).items():
+            for asset, holders in self._holders(role_id, assets).items():
                 found[asset] += (each for holder in holders if (each := audience_of(name, holder)).addresses)
         return dict(found)
+
+    def _holders(self, role: str, assets: Collection[CatalogAsset]) -> Mapping[str, Collection[Person | Group]]:
+        """The history may name a domain that has been deleted, which must not hold up every other message."""
+        try:
+            return read_owners(self._collibra, self._config, role, assets)
+        except ClientError as error:
+            if error.status != 404:
+                raise
+        gone = set(filter(self._is_gone, {each.domain for each in assets}))
+        direct = self._config.model_copy(update={"owners": Owners(inherited=False)})
+        return {
+            **read_owners(self._collibra, direct, role, [each for each in assets if each.domain in gone]),
+            **read_owners(self._collibra, self._config, role, [each for each in assets if each.domain not in gone]),
+        }
+
+    def _is_gone(self, domain: str) -> bool:
+        try:
+            self._collibra.get(f"/domains/{domain}/breadcrumb")
+        except ClientError as error:
+            if error.status != 404:
+                raise
+            return True
+        return False
 
 
 def _audience(role: str, holder: Person | Group) -> Audience:

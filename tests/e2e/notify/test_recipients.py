@@ -156,3 +156,20 @@ def test_a_former_holder_hears_the_end_through_a_changed_url(tool, collibra, tab
         assert tool.sync().ok
 
     assert "Recovered: No gaps" in mailbox.text_for(OWNER)
+
+
+def test_a_deleted_domain_holds_up_no_message(tool, soda, collibra, owner, check, scan, mailbox):
+    domain = collibra.add_domain("Old")
+    collibra.add_table("dwh>shop>public>legacy", domain_id=domain)
+    collibra.add_responsibility(ids.WAREHOUSE_COMMUNITY, owner)
+    tool.set("notify", [{"url": mailbox.url, "roles": "Owner"}])
+    legacy = soda.add_check(soda.add_dataset("legacy"), "Old", "fail")
+    assert tool.sync().ok
+    mailbox.received.clear()
+    soda.remove_check(legacy)
+    collibra.remove_domain(domain)
+    scan(check, "fail")
+
+    assert tool.sync().ok
+
+    assert "Failing: No gaps" in mailbox.text_for(OWNER)
