@@ -12,6 +12,8 @@ class Known:
     # Set while its failure is open.
     since: str | None
     is_cloud: bool
+    # A run of recent changes records no new names, so the history may still have the check under this asset.
+    former_asset_id: str | None = None
 
 
 class Failures:
@@ -43,6 +45,8 @@ class Failures:
             if run.kind == "full" and known.is_cloud and run.is_clean and seen:
                 assert not (known.since and is_reported) or kinds.get(known.asset_id) == "removed", f"{check_id}, {run}"
                 known.since = None
+            elif run.options.get("prune") and not known.is_cloud and kinds.get(known.asset_id) == "removed":
+                known.since = None  # The scan lacks the check, whose asset may be kept as it is.
             elif known.asset_id in removed or run.report["held"] or run.report["rejects"]:
                 del self._known[check_id]
 
@@ -59,7 +63,8 @@ class Failures:
                 del self._known[check_id]
             return None
         assert (row["failing_since"] is None) == (status == "pass"), f"{check_id} in the {run}"
-        self._known[check_id] = Known(row["asset_id"], row["failing_since"], is_cloud)
+        former = known.former_asset_id or known.asset_id if known and run.options.get("since") else None
+        self._known[check_id] = Known(row["asset_id"], row["failing_since"], is_cloud, former)
         if known is None:
             self._newly_fixed[1] += status == "pass"
             return None
@@ -84,4 +89,5 @@ class Failures:
         self._fixed = fixed
         recorded = self.open = {each["asset_id"]: each["failing_since"] for each in report["open_failures"]}
         for check_id, known in self._known.items():
-            assert recorded.get(known.asset_id) == known.since, f"{check_id} after the {run}"
+            since = recorded.get(known.asset_id) or recorded.get(known.former_asset_id)
+            assert since == known.since, f"{check_id} after the {run}"

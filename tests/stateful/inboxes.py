@@ -21,11 +21,15 @@ class Inboxes:
         # By asset id, who has had its latest news.
         self._informed = defaultdict(set)
         self._repeats_allowed = 0
+        # A check can change its asset while it fails. The asset that it had first stands for the later ones.
+        self._first_asset, self._aliases = {}, {}
 
     def expect(self, run, is_routed):
         """A killed run may leave it to a later one to find the owners, who can change in between."""
+        for row in run.report["checks"] if run.kind != "core" else ():
+            self._aliases[row["asset_id"]] = self._first_asset.setdefault(row["id"], row["asset_id"])
         for each in run.report["transitions"]:
-            asset = each["asset_id"]
+            asset = self._known_as(each["asset_id"])
             self._informed[asset].clear()
             if each["kind"] != "lost" or each["failing_since"]:
                 owners = self._owners(each["table_id"]) if is_routed and each["kind"] == "failing" else {"mail"}
@@ -37,7 +41,7 @@ class Inboxes:
         for recipient, text in RECEIVERS.messages:
             is_repeated = False
             for entry in text.split("\n\n")[:-1]:
-                heading, asset = entry.partition(":")[0], re.search(r"/asset/(\S+)", entry)[1]
+                heading, asset = entry.partition(":")[0], self._known_as(re.search(r"/asset/(\S+)", entry)[1])
                 is_repeated |= recipient in self._informed[asset] and heading != "Still failing"
                 self._informed[asset].add(recipient)
                 self._owed[asset] -= {recipient} if recipient == "hook" else {recipient, "mail"}
@@ -53,7 +57,11 @@ class Inboxes:
     def assert_everyone_knows(self, run, open_failures):
         assert run.report["notifications"]["failures"] == [], run
         assert {asset: owed for asset, owed in self._owed.items() if owed} == {}, run
-        assert {each for each in self._believed_open if each[1] not in open_failures} == set(), run
+        still_open = set(map(self._known_as, open_failures))
+        assert {each for each in self._believed_open if each[1] not in still_open} == set(), run
+
+    def _known_as(self, asset):
+        return self._aliases.get(asset, asset)
 
     def _owners(self, table_id):
         holders = {each.owner_id for each in self._world.collibra.responsibilities_by_resource.get(table_id, ())}
