@@ -5,7 +5,8 @@ import uuid
 from datetime import timedelta
 
 from integration.history import schema
-from integration.history.database import Database
+from integration.history.database import Database, in_parts
+from integration.history.recording import insert_checks
 from integration.history.records import CheckState
 from integration.util import clock
 
@@ -24,7 +25,8 @@ def fill_history(url, tenant):
             checks_by_day[day].append(check)
     failing_since, change_id, fixed = {}, 0, 0
     with Database.open(url, may_create=True).write() as connection:
-        connection.execute(schema.checks.insert(), [_check(n, tenant, first_day) for n in range(1, CHECKS + 1)])
+        for part in in_parts(range(1, CHECKS + 1)):
+            insert_checks(connection, [_check(number, tenant, first_day) for number in part])
         for run, (time, checks) in enumerate(zip(times, checks_by_day, strict=True), 1):
             values = {"run_id": f"{run:032x}", "tenant": tenant, "source": "cloud", "outcome": "written"}
             connection.execute(schema.runs.insert().values(id=run, started=time, is_full=True, filters=0, **values))

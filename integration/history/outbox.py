@@ -11,7 +11,7 @@ from sqlalchemy.engine import Connection
 from integration.history.database import Database, execute_for_each, in_parts
 from integration.history.notices import Audience, Notice, Receipt, Subscription
 from integration.history.queueing import Queue
-from integration.history.recording import state_of
+from integration.history.recording import insert_checks, state_of
 from integration.history.records import STATE_FIELDS, CheckState, Transition
 from integration.history.schema import audiences, checks, notices, receipts, subscriptions
 
@@ -29,7 +29,7 @@ def temporary_database(
         states: dict[str, CheckState] = {each.key: each for each in transitions}
         for part in in_parts(enumerate(states.values(), 1)):
             rows = [each.values() | fixed | {"id": n, "opened_at": each.failing_since} for n, each in part]
-            connection.execute(checks.insert(), rows)
+            insert_checks(connection, rows)
         Queue(connection, tenant, 0, wanted, now).add_transitions(transitions)
     return database
 

@@ -1,18 +1,17 @@
 """Reads the history of a period, and the changes that a run made in Soda."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, Text, func, select, type_coerce
+from sqlalchemy import BigInteger, func, select, type_coerce
 from sqlalchemy.engine import Connection
 
 from integration.history.database import next_id
 from integration.history.figures import DAY_SECONDS, CheckPeriod, domain_labels, failing_by_day, gaps
+from integration.history.recording import read_owner_lists
 from integration.history.schema import changes, checks, dataset_updates, runs
 from integration.util.json_values import Json
 
@@ -66,12 +65,11 @@ def read_period(
     last_change = next_id(connection, changes) - 1
     names = ("asset_id", "check", "dataset", "datasource", "column", "table_name")
     others = ("domain", "domain_id", "dataset_name", "id")
-    # Most checks share their owners with many others, so each list is decoded once.
-    owners_of, owners = cache(json.loads), type_coerce(checks.c.owners, Text).label("owners")
-    query = select(*(checks.c[name] for name in (*names, *others)), owners).where(checks.c.tenant == tenant)
+    query = select(*(checks.c[name] for name in (*names, *others, "owners"))).where(checks.c.tenant == tenant)
     rows = choose(list(connection.execute(query)))
     domains = domain_labels({row.domain_id: row.domain for row in rows})
-    chosen = {row.id: CheckPeriod(*row[: len(names)], domains[row.domain_id], owners_of(row.owners)) for row in rows}  # type: ignore[call-arg]
+    owners = read_owner_lists(connection, (row.owners for row in rows))
+    chosen = {row.id: CheckPeriod(*row[: len(names)], domains[row.domain_id], owners[row.owners]) for row in rows}  # type: ignore[call-arg]
     change_by_day, at_start = _count_changes(connection, chosen, start, end, last_change)
 
     query = (

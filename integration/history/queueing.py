@@ -80,7 +80,8 @@ class Queue:
             execute_for_each(self._connection, notices.insert(), values)
             # A run without this entry, such as one started by hand, has recorded these.
             first_seen = self._stored[number].first_seen
-            untold = (row for row in rows if row.run != self._run and row.opened_at > first_seen)
+            earlier = (row for row in rows if row.run != self._run or row.opened_at < self._now.replace(microsecond=0))
+            untold = (row for row in earlier if row.opened_at > first_seen)
             self._put(number, {row.id: ("failing", None) for row in untold})
 
     def add_reminders(self) -> None:

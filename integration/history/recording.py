@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
+from hashlib import sha256
 from itertools import count
 from sys import intern
 from typing import Any
@@ -28,7 +29,7 @@ from integration.history.records import (
     changes_of,
     time_of,
 )
-from integration.history.schema import added_owners, changes, checks, dataset_updates, runs
+from integration.history.schema import added_owners, changes, checks, dataset_updates, owner_lists, runs
 from integration.util.json_values import Json
 
 
@@ -61,10 +62,25 @@ def _runs_of_other_deployments(connection: Connection, tenant: str, filters: int
     return set(connection.execute(select(runs.c.id).where(runs.c.filters.in_(in_use))).scalars())
 
 
-def state_of(row: Any) -> CheckState:
+def state_of(row: Any, owners: tuple[str, ...] = ()) -> CheckState:
     """`row` starts with the columns of the table of checks."""
-    values: dict[str, Any] = dict(zip(STATE_FIELDS, row, strict=False), owners=tuple(row.owners))
+    values: dict[str, Any] = dict(zip(STATE_FIELDS, row, strict=False), owners=owners)
     return CheckState(**values)
+
+
+def insert_checks(connection: Connection, rows: Sequence[Json]) -> None:
+    """Each row has its owners themselves, which are stored apart."""
+    ids = {each: sha256(ascii(each).encode()).hexdigest()[:20] for each in {row["owners"] for row in rows}}
+    stored = set(connection.execute(select(owner_lists.c.id).where(owner_lists.c.id.in_(ids.values()))).scalars())
+    new_lists = [{"id": key, "owners": owners} for owners, key in ids.items() if key not in stored]
+    execute_for_each(connection, owner_lists.insert(), new_lists)
+    execute_for_each(connection, checks.insert(), [row | {"owners": ids[row["owners"]]} for row in rows])
+
+
+def read_owner_lists(connection: Connection, ids: Iterable[str]) -> dict[str, tuple[str, ...]]:
+    queries = (select(owner_lists).where(owner_lists.c.id.in_(part)) for part in in_parts(set(ids)))
+    found = (row for query in queries for row in connection.execute(query))
+    return defaultdict(tuple, {row.id: tuple(map(intern, row.owners)) for row in found})
 
 
 def add_run(connection: Connection, run: Run, is_full: bool) -> int:
@@ -105,7 +121,7 @@ def record_checks(
         # PostgreSQL's driver sends many inserts at once, but updates one by one.
         if replaced:
             connection.execute(checks.delete().where(checks.c.id.in_(replaced)))
-        execute_for_each(connection, checks.insert(), check_rows)
+        insert_checks(connection, check_rows)
         execute_for_each(connection, changes.insert(), change_rows)
     return transitions
 
@@ -142,12 +158,13 @@ def _compare(
     query = select(checks, runs.c.outcome).join(runs, runs.c.id == checks.c.run).where(checks.c.tenant == run.tenant)
     keys = [each.state.key for each in observations]
     stored = {row.key: row for row in connection.execute(query.where(checks.c.key.in_(keys)))}
+    owners = read_owner_lists(connection, (row.owners for row in stored.values()))
     for seen in observations:
         if (row := stored.get(seen.state.key)) is None:
             yield None, *changes_of(seen, None, now)
         elif not _is_outdated(seen, row, run, now):
             recorded = Standing(row.status, row.failing_since, row.last_run, is_written=row.outcome == "written")
-            yield row, *changes_of(_completed(seen, row), recorded, now)
+            yield row, *changes_of(_completed(seen, row, owners[row.owners]), recorded, now)
 
 
 def _is_outdated(seen: Observation, row: Any, run: Run, now: datetime) -> bool:
@@ -158,15 +175,15 @@ def _is_outdated(seen: Observation, row: Any, run: Run, now: datetime) -> bool:
     return bool(run.started < row.seen_at <= now)
 
 
-def _completed(seen: Observation, row: Any) -> Observation:
+def _completed(seen: Observation, row: Any, owners: tuple[str, ...]) -> Observation:
     """What the run does not know stays as it is recorded."""
     if seen.is_complete and seen.has_owners:
         return seen
     if seen.is_complete:
-        return seen._replace(state=replace(seen.state, owners=tuple(row.owners)))
+        return seen._replace(state=replace(seen.state, owners=owners))
     known = {"status": seen.state.status, "reason": seen.state.reason}
     unknown = dict.fromkeys(("failing_since", "failed_rows", "loaded_rows"))
-    return seen._replace(state=replace(state_of(row), **known, **unknown))  # type: ignore[arg-type]
+    return seen._replace(state=replace(state_of(row, owners), **known, **unknown))  # type: ignore[arg-type]
 
 
 def _row(change: Change, now: datetime) -> Json:

@@ -78,7 +78,8 @@ runs = _table(
 _STATE_TYPES = {
     "failing_since": Time,
     "last_run": Time,
-    "owners": Document,
+    # The id of a row in owner_lists.
+    "owners": Text,
     "failed_rows": BigInteger,
     "loaded_rows": BigInteger,
 }
@@ -98,6 +99,9 @@ checks = _table(
     Index("soda_collibra_checks_by_key", "tenant", "key", unique=True),
     Index("soda_collibra_checks_by_asset", "tenant", "asset_id"),
 )
+
+# A list is stored once, because a group of a thousand can own thousands of checks.
+owner_lists = _table("owner_lists", Column("id", Text, primary_key=True), Column("owners", Document, nullable=False))
 
 changes = _table(
     "changes",

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from random import Random
 
 from integration.collibra.model import CatalogAsset
 from integration.config import Config
@@ -92,10 +93,10 @@ class Delivery:
             for address in waiting
             if (until := mailing.receipts[address].not_before) and until > now
         }
-        # The addresses that were refused before come last, so that they hold up no other.
-        due = sorted(
-            set(waiting) - failures.keys(), key=lambda each: (bool(mailing.receipts[each].refused_since), each)
-        )
+        # Addresses that fail must not hold up the same others in every run. Those that were refused come last.
+        due = sorted(set(waiting) - failures.keys())
+        Random(now.timestamp()).shuffle(due)
+        due.sort(key=lambda each: bool(mailing.receipts[each].refused_since))
         failures |= attempt_all(
             due, send, lambda each: save(each, Receipt(mailing.last_sequence(each))), self.config.http, self.cancel
         )

@@ -44,10 +44,10 @@ def _is_reachable(audience: Audience, own: OwnRecipients) -> bool:
 
 def _reason(subscription: Subscription) -> str:
     if subscription.roles:
-        return "nobody in Collibra holds a notified role for the table"
+        return "these checks have no table, or nobody holds a notified role for it"
     patterns = [pattern for each in subscription.filters for pattern in each.patterns]
     datasets = ", ".join(patterns) if all(each.patterns for each in subscription.filters) else "all datasets"
-    return f"the sync's config sends the news of {datasets} here"
+    return f"this destination is subscribed to {datasets}"
 
 
 class Mailing:

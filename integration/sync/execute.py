@@ -113,7 +113,7 @@ def execute(make_plan: Callable[[History], Planned], services: Services, config:
     if config.notify and scope.notifies and not isinstance(error, ConfigError):
         # What earlier runs left is sent even if this one could not read Soda.
         services.cancel.resume()
-        notifications = _notify(notifier, () if recorder.is_recorded else transitions, history, plan, scope)
+        notifications = _notify(notifier, None if recorder.is_recorded else transitions, history, plan, scope)
     selection = planned.selection if planned else Selection()
     rejects = handle_rejects(plan, applied.rejected, config.rejects, scope.dry_run, run_id, started)
     warnings = (*applied.warnings, *rejects.warnings, *history.warnings, *notifications.warnings)
@@ -175,13 +175,13 @@ def _write(
 
 
 def _notify(
-    notifier: Notifier, unrecorded: Sequence[Transition], history: History, plan: Plan, scope: Scope
+    notifier: Notifier, unrecorded: Sequence[Transition] | None, history: History, plan: Plan, scope: Scope
 ) -> Notifications:
     """No error here may cost the report of what was written."""
     try:
         if scope.dry_run:
-            return notifier.preview(unrecorded, history)
-        if not history.is_off:
+            return notifier.preview(unrecorded or (), history)
+        if unrecorded is None or not history.is_off:
             return notifier.deliver(history)
         is_all_clear = scope.covers_source and not any(row.check.failing_since for row in plan.checks)
         return notifier.deliver_once(unrecorded, history, is_all_clear)
