@@ -25,7 +25,7 @@ def main(arguments: list[str] | None = None) -> int:
         except (ValueError, OSError, Refusal) as error:
             print(f"error: {error}", file=sys.stderr)
             return 2
-        print(_greeting(sandbox, options.config), flush=True)
+        print(_stock_greeting(sandbox, folder) if options.stock else _greeting(sandbox, options.config), flush=True)
         while True:
             time.sleep(3600)
     return 0
@@ -59,13 +59,18 @@ def _parser() -> argparse.ArgumentParser:
         action="store_true",
         help="make Collibra refuse attributes and relations whose types are not assigned",
     )
+    parser.add_argument(
+        "--stock",
+        action="store_true",
+        help="start before any set-up in Collibra, and print variables instead of a config",
+    )
     parser.add_argument("--no-rate-limits", action="store_true", help="switch off Soda's rate limits")
     return parser
 
 
 def _prepare(sandbox: Sandbox, options: argparse.Namespace, folder: str) -> None:
     recording, config_path = options.recording, options.config
-    if not settings.may_overwrite(config_path):
+    if not options.stock and not settings.may_overwrite(config_path):
         raise ValueError(f"{config_path} exists and the sandbox did not write it. Name another file with --config.")
     if recording:
         sandbox.soda.load(recording)
@@ -74,10 +79,14 @@ def _prepare(sandbox: Sandbox, options: argparse.Namespace, folder: str) -> None
         shop.stock(sandbox)
         shop.add_governance(sandbox)
     config = sandbox.config() if recording else shop.demo_config(sandbox)
+    if options.stock:
+        sandbox.collibra.reset_to_stock()
     if options.metamodel:
         sandbox.collibra.load_metamodel(options.metamodel)
         config = _without_missing_attribute_types(sandbox, sandbox.rule_config())
     sandbox.collibra.enforce_assignments = options.validate_assignments
+    if options.stock:
+        return
     # The sandbox keeps nothing, so its history starts empty too, and is never the user's own.
     sandbox.write_config(config_path, config | {"history": {"url": f"sqlite:///{Path(folder, 'history.db')}"}})
 
@@ -88,6 +97,21 @@ def _without_missing_attribute_types(sandbox: Sandbox, config: Json) -> Json:
         key: type_id for key, type_id in configured.items() if type_id in sandbox.collibra.attribute_types
     }
     return config
+
+
+def _stock_greeting(sandbox: Sandbox, folder: str) -> str:
+    soda, collibra = sandbox.soda, sandbox.collibra
+    return (
+        "Follow the README in another terminal, with these variables:\n\n"
+        f"export COLLIBRA_BASE_URL={sandbox.collibra_url} COLLIBRA_USERNAME={collibra.username}"
+        f" COLLIBRA_PASSWORD={collibra.password} \\\n"
+        f"  SODA_BASE_URL={sandbox.soda_url} SODA_API_KEY_ID={soda.api_key_id}"
+        f" SODA_API_KEY_SECRET={soda.api_key_secret} \\\n"
+        f"  SODA_COLLIBRA_HISTORY_URL={shlex.quote(f'sqlite:///{folder}/history.db')}\n\n"
+        f"The admin is {collibra.admin_username}, with the password {collibra.admin_password}."
+        ' A community is "Data Governance Council".\n\n'
+        "Press Ctrl-C to stop. Nothing is kept."
+    )
 
 
 def _greeting(sandbox: Sandbox, config_path: Path) -> str:

@@ -105,6 +105,7 @@ PHYSICAL_DOMAIN = _custom(703)
 # Accounts
 SYNC_ACCOUNT = _custom(801)
 STEWARD = _custom(802)
+ADMIN = _custom(809)
 
 # Assets of the dimensions domain, by name
 DIMENSIONS = {

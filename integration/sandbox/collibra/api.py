@@ -8,6 +8,7 @@ from typing import Any
 from integration.sandbox.collibra import signin
 from integration.sandbox.collibra.collaboration import Collaboration
 from integration.sandbox.collibra.content_reads import ContentReads
+from integration.sandbox.collibra.operating_model import OperatingModelWrites
 from integration.sandbox.collibra.people_reads import PeopleReads
 from integration.sandbox.collibra.structure_reads import StructureReads
 from integration.sandbox.collibra.tenant import Collibra
@@ -34,6 +35,7 @@ class CollibraApi:
             ContentReads(tenant), PeopleReads(tenant), StructureReads(tenant), self._collaboration
         )
         self._writes = _write_routes(Writes(tenant))
+        self._creations = _creation_routes(OperatingModelWrites(tenant))
 
     def answer(self, call: Call) -> Reply:
         if call.url_length > _MAX_URL_LENGTH:
@@ -88,6 +90,9 @@ class CollibraApi:
         if path_ids and (call.method, _ID_IN_PATH.sub("{id}", route)) == ("POST", "/assets/{id}/tags"):
             call.query.allow_only(())
             return self._collaboration.add_tags(call, path_ids[0])
+        if call.method == "POST" and route in self._creations:
+            call.query.allow_only(())
+            return self._creations[route](call.json())
         handle = self._writes.get((call.method, route))
         if handle is None:
             raise _no_route(call)
@@ -136,6 +141,8 @@ def _read_routes(
         "/domains/{id}": structure.domain,
         "/domains/{id}/breadcrumb": structure.breadcrumb,
         "/communities": structure.communities,
+        "/communities/{id}/breadcrumb": structure.community_breadcrumb,
+        "/scopes": structure.scopes,
         "/domainTypes": structure.domain_types,
         "/assetTypes": structure.asset_types,
         "/attributeTypes": structure.attribute_types,
@@ -146,6 +153,15 @@ def _read_routes(
         "/assignments/asset/{id}": structure.asset_assignment,
         "/dataQualityRules": structure.aggregations,
         "/application/info": structure.application_info,
+    }
+
+
+def _creation_routes(writes: OperatingModelWrites) -> dict[str, Callable[[Any], Reply]]:
+    return {
+        "/attributeTypes": writes.add_attribute_type,
+        "/domains": writes.add_domain,
+        "/scopes": writes.add_scope,
+        "/assignments": writes.add_assignment,
     }
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
+from integration.sandbox import ids
 from integration.sandbox.collibra.paging import BY_OFFSET, SORTING, Order, page
-from integration.sandbox.collibra.rows import Responsibility
+from integration.sandbox.collibra.rows import Responsibility, User
 from integration.sandbox.collibra.state import State
 from integration.sandbox.collibra.structure_reads import BY_NAME, with_name
 from integration.sandbox.collibra.views import Views
@@ -29,11 +30,15 @@ class PeopleReads:
 
     def current_user(self, query: Query) -> Reply:
         query.allow_only(())
-        return Reply(200, Views(self._state).user(self._state.users.need(self._state.account)), items_read=1)
+        state = self._state
+        user = (
+            User(ids.ADMIN, state.admin_username, None) if state.is_admin_calling else state.users.need(state.account)
+        )
+        return Reply(200, Views(state).user(user), items_read=1)
 
     def global_permissions(self, query: Query) -> Reply:
         query.allow_only(())
-        return Reply(200, {"globalPermissions": sorted(self._state.global_permissions)}, items_read=1)
+        return Reply(200, {"globalPermissions": sorted(self._state.caller_permissions)}, items_read=1)
 
     def groups(self, query: Query) -> Reply:
         query.allow_only((*BY_OFFSET, *BY_NAME, "userId", "includeEveryone"))

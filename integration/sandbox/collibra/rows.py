@@ -57,6 +57,8 @@ class Assignment:
     via_trait: dict[str, int | None] = field(default_factory=dict)
     restrictions: dict[str, str] = field(default_factory=dict)  # The asset type at the other end, by relation type.
     scope: AssignmentScope | None = None
+    # The request that created it, if one did. Its statuses, domain types and aggregations then apply.
+    request: dict[str, Any] | None = None
 
     def remove(self, type_id: str) -> None:
         self.restrictions.pop(type_id, None)

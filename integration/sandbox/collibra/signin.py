@@ -6,7 +6,12 @@ from integration.sandbox.web import Call, Refusal, Reply
 
 def authenticate(state: State, call: Call) -> None:
     scheme, _, token = call.authorization.partition(" ")
-    if call.signs_in_as(state.username, state.password) or (scheme, token) == ("Bearer", state.jwt):
+    state.is_admin_calling = call.signs_in_as(state.admin_username, state.admin_password)
+    if (
+        state.is_admin_calling
+        or call.signs_in_as(state.username, state.password)
+        or (scheme, token) == ("Bearer", state.jwt)
+    ):
         return
     if scheme != "Bearer" or token not in state.token_expiries:
         raise Refusal(401, "authenticationFailed", "The credentials are missing or wrong.")

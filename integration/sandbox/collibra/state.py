@@ -12,6 +12,7 @@ from integration.sandbox.collibra.rows import (
     Aggregation,
     Asset,
     Assignment,
+    AssignmentScope,
     Comment,
     Community,
     Domain,
@@ -43,6 +44,7 @@ class State(Metamodel):
         self.groups: Rows[Group] = Rows("user group", "groupNotFoundId")
         self.responsibilities: Rows[Responsibility] = Rows("responsibility", "responsibilityNotFoundId")
         self.responsibilities_by_resource: defaultdict[str, list[Responsibility]] = defaultdict(list)
+        self.scopes: Rows[AssignmentScope] = Rows("scope", "scopeNotFoundId")
         self.tags: dict[str, Named] = {}  # By name.
         self.comments: Rows[Comment] = Rows("comment", "commentNotFoundId")
         self.builtin_aggregations = quality.builtin_aggregations()
@@ -52,7 +54,11 @@ class State(Metamodel):
         self._set_switches()
 
     def _set_credentials(self) -> None:
-        self.account = ids.SYNC_ACCOUNT  # Every credential authenticates as this user.
+        self.account = ids.SYNC_ACCOUNT  # Every credential but the admin's authenticates as this user.
+        self.admin_username = "admin"
+        self.admin_password = "sandbox-admin-password"
+        self.is_admin_calling = False  # Set for the length of a request.
+        self.may_add_domains = True  # Stands for the resource permission DOMAIN_ADD.
         self.global_permissions = {"CATALOG", "POLICY_MANAGER", "TAGS_VIEW"}
         self.username = "soda-sync"
         self.password = "sandbox-collibra-password"
@@ -78,6 +84,10 @@ class State(Metamodel):
         # The ids of the domains that `excludeMeta` omits. Built-in and ingested domains may be among them.
         self.meta_domains: set[str] = set()
 
+    @property
+    def caller_permissions(self) -> set[str]:
+        return {*self.global_permissions, *["SYSTEM_ADMINISTRATION"] * self.is_admin_calling}
+
     def communities_from(self, community_id: str | None) -> list[Community]:
         """Return a community and its ancestors."""
         found = []
@@ -91,7 +101,7 @@ class State(Metamodel):
         holder = self.assignment_holder(asset_type_id)
         if holder is None:
             return None
-        if scoped := self.scoped_assignments.get(holder):
+        if scoped := [each for owner in (asset_type_id, holder) for each in self.scoped_assignments.get(owner, ())]:
             communities = self.communities_from(self.domains[domain_id].community_id)
             for place in (domain_id, *(each.id for each in communities)):
                 for each in scoped:

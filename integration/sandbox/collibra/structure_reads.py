@@ -49,8 +49,14 @@ class StructureReads:
         return Reply(200, Views(self._state).domain(self._state.domains.need(domain_id)), items_read=1)
 
     def breadcrumb(self, query: Query, domain_id: str) -> Reply:
+        return self._breadcrumb(self._state.domains.need(domain_id).community_id)
+
+    def community_breadcrumb(self, query: Query, community_id: str) -> Reply:
+        return self._breadcrumb(self._state.communities.need(community_id).parent_id)
+
+    def _breadcrumb(self, community_id: str | None) -> Reply:
         state, views = self._state, Views(self._state)
-        upwards = state.communities_from(state.domains.need(domain_id).community_id)
+        upwards = state.communities_from(community_id)
         crumbs = [views.reference(each, "Community") for each in upwards]
         return Reply(200, crumbs[::-1] if state.breadcrumb_root_first else crumbs, items_read=len(crumbs))
 
@@ -98,11 +104,20 @@ class StructureReads:
     def assignments(self, query: Query, asset_type_id: str) -> Reply:
         state = self._state
         holder = state.assignment_holder(state.asset_types.need(asset_type_id).id)
-        if holder is None or (holder != asset_type_id and not state.inherited_assignment_listed):
-            return Reply(200, [])
-        rows = [state.assignments[holder], *state.scoped_assignments.get(holder, ())]
-        views = Views(state)
-        return Reply(200, [views.assignment(state.asset_types[holder], each) for each in rows], items_read=len(rows))
+        listed = [(asset_type_id, each) for each in state.scoped_assignments.get(asset_type_id, ())]
+        if holder == asset_type_id:
+            listed.insert(0, (holder, state.assignments[holder]))
+        elif holder and state.inherited_assignment_listed:
+            listed += [
+                (holder, each) for each in (state.assignments[holder], *state.scoped_assignments.get(holder, ()))
+            ]
+        rows = [Views(state).assignment(state.asset_types[owner], each) for owner, each in listed]
+        return Reply(200, rows, items_read=len(rows))
+
+    def scopes(self, query: Query) -> Reply:
+        query.allow_only(())
+        rows = list(map(Views(self._state).scope, self._state.scopes.values()))
+        return Reply(200, {"total": len(rows), "offset": 0, "limit": len(rows), "results": rows}, items_read=len(rows))
 
     def asset_assignment(self, query: Query, asset_id: str) -> Reply:
         state = self._state

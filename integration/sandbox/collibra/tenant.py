@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from integration.sandbox import ids
-from integration.sandbox.collibra import admin_additions
+from integration.sandbox.collibra import admin_additions, builtin_types
 from integration.sandbox.collibra.inspection import InspectableState
 from integration.sandbox.collibra.metamodel import KINDS
 from integration.sandbox.collibra.recording import RecordedMetamodel
@@ -252,6 +252,16 @@ class Collibra(InspectableState):
             self._remove_responsibilities_naming(domain_id)
             del self.domains[domain_id]
 
+    def reset_to_stock(self) -> None:
+        """Remove the admin's additions and the Rulebook domains, as in a tenant that was never set up for checks."""
+        with self.lock:
+            for type_id in self.attribute_types.keys() - {each.id for each in builtin_types.attribute_types()}:
+                self.remove_attribute_type(type_id)
+            self.remove_relation_type(ids.METRIC_TO_DIMENSION)
+            self.assignments = builtin_types.assignments()
+            for domain in (ids.DEFAULT_DOMAIN, ids.SALES_DOMAIN):
+                self.remove_domain(domain)
+
     def load_metamodel(self, path: str | Path) -> None:
         """Replace the types and assignments by a recording's. Whatever has a type that it lacks is removed."""
         recorded = RecordedMetamodel(Path(path))
@@ -288,6 +298,7 @@ class Collibra(InspectableState):
                 tuple(self.domains.need(each).id for each in domains),
                 tuple(self.communities.need(each).id for each in communities),
             )
+            self.scopes.add(assignment.scope)
             assignment.direct.update({type_id: self._default_maximum(type_id) for type_id in add})
             for type_id in remove:
                 assignment.remove(type_id)

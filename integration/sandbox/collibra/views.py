@@ -158,31 +158,44 @@ class Views:
             "dataQualityRules": [self.reference(each, "DataQualityRule") for each in aggregations],
         }
         if assignment.scope:
-            view["scope"] = self._scope(assignment.scope)
+            view["scope"] = self.scope(assignment.scope)
+        if request := assignment.request:
+            view["defaultStatusId"] = request["statusIds"][0]
+            for name, field in (
+                ("statuses", "status"),
+                ("domainTypes", "domainType"),
+                ("dataQualityRules", "dataQualityRule"),
+            ):
+                by_id = {each["id"]: each for each in view[name]}
+                view[name] = [by_id[each] for each in request.get(f"{field}Ids", ()) if each in by_id]
         if state.old_server:
             # An old server has no traits.
             assigned = state.assigned_types(row.id, assignment) or {}
-            return view | self._characteristic_lists(assigned, assignment.restrictions)
-        inherited_traits = [traits for each in lineage[1:] if (traits := self._traits(state.assignments.get(each)))]
+            return view | self._characteristic_lists(row, assigned, assignment.restrictions)
+        inherited_traits = [
+            traits for each in lineage[1:] if (traits := self._traits(row, state.assignments.get(each)))
+        ]
         return view | {
-            **self._characteristic_lists(assignment.direct, assignment.restrictions),
-            "traitAssignmentInheritances": self._traits(assignment),
+            **self._characteristic_lists(row, assignment.direct, assignment.restrictions),
+            "traitAssignmentInheritances": self._traits(row, assignment),
             "assignmentInheritances": [{"traitAssignmentInheritances": traits} for traits in inherited_traits],
         }
 
-    def _scope(self, row: AssignmentScope) -> Json:
+    def scope(self, row: AssignmentScope) -> Json:
         domains, communities = self._state.domains, self._state.communities
         return self.named(row, "Scope") | {
             "domains": [self.reference(domains[each], "Domain") for each in row.domain_ids if each in domains],
             "communities": [self.reference(communities[each], "Community") for each in row.community_ids],
         }
 
-    def _traits(self, assignment: Assignment | None) -> list[Json]:
+    def _traits(self, row: AssetType, assignment: Assignment | None) -> list[Json]:
         if assignment is None or not assignment.via_trait:
             return []
-        return [self._characteristic_lists(assignment.via_trait, assignment.restrictions)]
+        return [self._characteristic_lists(row, assignment.via_trait, assignment.restrictions)]
 
-    def _characteristic_lists(self, maximums: dict[str, int | None], restrictions: dict[str, str]) -> Json:
+    def _characteristic_lists(
+        self, asset_type: AssetType, maximums: dict[str, int | None], restrictions: dict[str, str]
+    ) -> Json:
         """Collibra lists the assigned types twice, in two formats. An old server has only the deprecated list."""
         state, deprecated, references = self._state, [], []
         for type_id, maximum in maximums.items():
@@ -195,6 +208,11 @@ class Views:
             restriction = self._asset_type_reference(restrictions[type_id]) if type_id in restrictions else None
             deprecated.append(shared | self._deprecated_characteristic(row, restriction))
             references.append(shared | self._characteristic_reference(row, restriction))
+            if isinstance(row, RelationType):
+                lineage = state.lineage(asset_type.id)
+                ends = row.source_type_id in lineage, row.target_type_id in lineage
+                direction = "BOTH" if all(ends) else "TO_TARGET" if ends[0] else "TO_SOURCE"
+                deprecated[-1]["roleDirection"] = references[-1]["relationTypeDirection"] = direction
         if state.old_server:
             return {"characteristicTypes": deprecated}
         return {"characteristicTypes": deprecated, "assignedCharacteristicTypeReferences": references}

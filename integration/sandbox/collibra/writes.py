@@ -29,7 +29,7 @@ class Writes:
         stamp = self._store.stamp(self._tenant.account)
         assets = [
             Asset(self._id_for(item), *stamp, **self._asset_fields(item, None))
-            for item in _objects(items, _ASSET_FIELDS, "name", "domainId", "typeId")
+            for item in checked_objects(items, _ASSET_FIELDS, "name", "domainId", "typeId")
         ]
         if repeated := _repeated([asset.id for asset in assets]):
             raise id_taken(repeated)
@@ -38,7 +38,7 @@ class Writes:
         return Reply(201, [views.asset(self._store.index_asset(asset)) for asset in assets])
 
     def change_assets(self, items: list[Any]) -> Reply:
-        assets = [_find(self._store.assets, item, "id", 400) for item in _objects(items, _ASSET_FIELDS, "id")]
+        assets = [_find(self._store.assets, item, "id", 400) for item in checked_objects(items, _ASSET_FIELDS, "id")]
         if repeated := _repeated([asset.id for asset in assets]):
             raise invalid(f"The asset '{repeated}' is changed twice in one call.")
         changes = [self._asset_fields(item, asset) for item, asset in zip(items, assets, strict=True)]
@@ -62,7 +62,7 @@ class Writes:
         tenant, checked = self._tenant, []
         pending: Counter[tuple[str, str]] = Counter()
         applying, assigned_types = cache(tenant.applying_assignment), cache(tenant.assigned_types)
-        for item in _objects(items, _ATTRIBUTE_FIELDS, "assetId", "typeId", "value"):
+        for item in checked_objects(items, _ATTRIBUTE_FIELDS, "assetId", "typeId", "value"):
             asset = _find(self._store.assets, item, "assetId", 400)
             attribute_type = _find(tenant.attribute_types, item, "typeId")
             self._check_assigned(attribute_type, asset)
@@ -74,7 +74,7 @@ class Writes:
 
     def change_attributes(self, items: list[Any]) -> Reply:
         tenant, checked = self._tenant, []
-        for item in _objects(items, _ATTRIBUTE_CHANGE_FIELDS, "id", "value"):
+        for item in checked_objects(items, _ATTRIBUTE_CHANGE_FIELDS, "id", "value"):
             row = _find(self._store.attributes, item, "id")
             checked.append((row, stored_form(tenant.attribute_types[row.type_id], item["value"], tenant.tidy_html)))
         stamp = self._store.stamp(tenant.account)
@@ -90,7 +90,9 @@ class Writes:
 
     def add_relations(self, items: list[Any]) -> Reply:
         tenant, store = self._tenant, self._store
-        checked = [self._relation(each) for each in _objects(items, _RELATION_FIELDS, "sourceId", "targetId", "typeId")]
+        checked = [
+            self._relation(each) for each in checked_objects(items, _RELATION_FIELDS, "sourceId", "targetId", "typeId")
+        ]
         if not tenant.allow_duplicate_relations and (
             len(set(checked)) < len(checked) or any(store.are_related(*each) for each in checked)
         ):
@@ -189,7 +191,7 @@ class Writes:
         return relation_type.id, source, target
 
 
-def _objects(items: list[Any], known: frozenset[str], *required: str) -> list[Json]:
+def checked_objects(items: list[Any], known: frozenset[str], *required: str) -> list[Json]:
     for item in items:
         if not isinstance(item, dict):
             raise invalid("Each item must be a JSON object.")
