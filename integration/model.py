@@ -179,6 +179,9 @@ class Reject:
     check_key: str | None = None
     # See ServiceError.trace. It is kept apart from the reason, so that equal reasons can be counted.
     trace: str = ""
+    # What the records of one cause have in common, if their reasons differ, and what to do about it.
+    problem: str = ""
+    fix: str = ""
 
     @property
     def message(self) -> str:

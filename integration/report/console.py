@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from integration.report.exit_reason import attention_text, reject_totals
+from integration.report.exit_reason import attention_text
 from integration.report.preview import preview_lines
+from integration.report.rejects import rejected_lines
 from integration.report.sections import coverage_lines, notification_lines, scope_lines, transition_section
 from integration.report.suggestions import suggestion_lines
-from integration.report.text import limited, one_line
+from integration.report.text import one_line
 from integration.sync.result import ExitCode, RunResult
 
 RULE = "=" * 60
 
-_MAX_REJECTS_SHOWN = 50
 # Most of a sync's counts do not apply to these commands.
 _SOURCES_WITHOUT_ZEROS = ("restore", "uninstall")
 _BANNERS = {
@@ -63,7 +63,7 @@ def report_body(result: RunResult, is_summary: bool = False, is_verbose: bool = 
         return ""
     lines = preview_lines(result, is_summary, is_verbose) if result.scope.dry_run else _completion_lines(result)
     suggestions = suggestion_lines(result.plan.suggestions) if result.scope.dry_run and not is_summary else ()
-    return "\n".join([*lines, *suggestions, *_rejected_lines(result)])
+    return "\n".join([*lines, *suggestions, *rejected_lines(result, is_verbose), *_admin_lines(result)])
 
 
 def _completion_lines(result: RunResult) -> Iterator[str]:
@@ -94,15 +94,7 @@ def _completion_lines(result: RunResult) -> Iterator[str]:
     yield from notification_lines(result)
 
 
-def _rejected_lines(result: RunResult) -> Iterator[str]:
-    if not result.rejects:
-        return
-    within = ", within rejects.reject_value" if result.rejects_tolerated else ""
-    yield from ("", f"Rejected records ({len(result.rejects):,}{within}):")
-    lines = [": ".join(filter(None, (each.dataset, each.check, each.message))) for each in result.rejects]
-    yield from ("  " + one_line(line, width=None) for line in limited(lines, _MAX_REJECTS_SHOWN))
-    # The totals of rejects that are not tolerated are part of the reason for the exit code.
-    if result.rejects_tolerated and len(lines) > _MAX_REJECTS_SHOWN:
-        yield from reject_totals(result)
-    if result.rejects_file:
-        yield f"They are kept under rejects.location, in {result.rejects_file}"
+def _admin_lines(result: RunResult) -> Iterator[str]:
+    if result.left_for_admin:
+        yield from ("", "If no other sync uses them, your Collibra admin can then remove:")
+        yield from (f"  - {one_line(each, width=None)}" for each in result.left_for_admin)

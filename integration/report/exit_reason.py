@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from integration.errors import ServiceError, SignInError
+from integration.report.rejects import by_cause
 from integration.report.text import limited, one_line
 from integration.sync.apply.failures import UNASSIGNED_WARNING
 from integration.sync.result import RunResult
@@ -38,20 +39,12 @@ def attention_text(result: RunResult) -> str:
     )
 
 
-def reject_totals(result: RunResult) -> Iterator[str]:
-    counts = Counter(record.reason for record in result.rejects)
-    lines = [f"{count:,} in all: {one_line(reason, width=None)}" for reason, count in counts.most_common()]
-    return (f"  {line}" for line in limited(lines, _MAX_REASONS_SHOWN))
-
-
 def _rejected(result: RunResult) -> Iterator[str]:
-    if not result.rejects or result.rejects_tolerated:
-        return
-    yield f"Records rejected: {len(result.rejects):,}. --report-json lists them. Correct these causes, and run again:"
-    yield from reject_totals(result)
-    is_explained = any(record.warning == UNASSIGNED_WARNING for record in result.not_attempted)
-    if not is_explained and any(record.kind in ("asset", "value", "relation") for record in result.rejects):
-        yield "If Collibra refuses every record of one type, --test-collibra and --test-write show why."
+    if result.rejects and not result.rejects_tolerated:
+        count = len(result.rejects)
+        yield f"Records rejected: {count:,}. --report-json lists them. Correct these causes, and run again:"
+        totals = [f"{len(records):,} in all: {cause}" for cause, records in by_cause(result.rejects)]
+        yield from (f"  {line}" for line in limited(totals, _MAX_REASONS_SHOWN))
 
 
 def _not_attempted(result: RunResult) -> Iterator[str]:

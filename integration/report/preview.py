@@ -1,23 +1,26 @@
-"""A dry run's plan as text: the counts, then each change by dataset."""
+"""A dry run's plan as text: the counts, then the changes by dataset."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from integration.model import STALE
 from integration.report.change_details import ChangeDetails, Detail, attribute_details, owner_details
 from integration.report.sections import coverage_lines, notification_lines, scope_lines, transition_section
-from integration.report.text import in_words, one_line
+from integration.report.text import in_words, limited, one_line
 from integration.report.write_status import WriteStatus
 from integration.sync.plan.changes import AssetChange, PlannedCheck
 from integration.sync.result import RunResult
 
 _MARKS = {"create": "+", "update": "~", "retire": "-", "delete": "-"}
 _MAX_ADDITIONS_SHOWN = 5
+_SAMPLE_SIZE = 20
 _NO_DATASET = "Assets whose dataset is not known"
 
 
 def preview_lines(result: RunResult, is_summary: bool = False, is_verbose: bool = False) -> Iterator[str]:
-    """A summary lists only the removals and the changes of owners. A verbose preview leaves nothing out."""
+    """Removals and changes of owners are always listed. Of the rest, a summary has none, and a verbose preview all."""
+    sample = _Sample(None if is_verbose else 0 if is_summary else _SAMPLE_SIZE)
     yield "Dry run: nothing was written."
     yield from scope_lines(result)
     yield _counts_line(result.counts())
@@ -25,11 +28,13 @@ def preview_lines(result: RunResult, is_summary: bool = False, is_verbose: bool 
     if not is_summary:
         yield from transition_section(result)
     yield from notification_lines(result)
-    lines_by_dataset = _lines_by_dataset(result, is_summary, is_verbose)
+    lines_by_dataset = _lines_by_dataset(result, sample, is_summary, is_verbose)
     # Changes without a dataset come last.
     for dataset in sorted(lines_by_dataset, key=lambda name: (not name, name)):
         if lines := lines_by_dataset[dataset]:
             yield from ("", one_line(dataset or _NO_DATASET, width=None), *lines)
+    if sample.left_out and not is_summary:
+        yield from ("", f"Other changes, which --verbose and the reports list: {sample.left_out:,}.")
     dates_only = sum(change.action == "update" and change.dates_only for change in result.changes)
     if dates_only:
         yield from ("", f"Only the last-sync or last-run date changes on {dates_only:,} of the changed checks.")
@@ -37,8 +42,22 @@ def preview_lines(result: RunResult, is_summary: bool = False, is_verbose: bool 
         yield from ("", "In Soda, a dataset's owner gets the Manager role by default, and may delete the dataset.")
     if result.plan.leftovers and not is_summary:
         yield from ("", "Leftovers")
-        for leftover in result.plan.leftovers:
-            yield "  ? " + one_line(f"{leftover.name}: {leftover.reason}", width=None)
+        found = ["? " + one_line(f"{each.name}: {each.reason}", width=None) for each in result.plan.leftovers]
+        yield from (f"  {line}" for line in limited(found, None if is_verbose else _SAMPLE_SIZE))
+
+
+@dataclass
+class _Sample:
+    size: int | None
+    seen: int = 0
+
+    def takes_next(self) -> bool:
+        self.seen += 1
+        return not self.left_out
+
+    @property
+    def left_out(self) -> int:
+        return 0 if self.size is None else max(0, self.seen - self.size)
 
 
 def _counts_line(counts: dict[str, int]) -> str:
@@ -53,13 +72,13 @@ def _counts_line(counts: dict[str, int]) -> str:
     return line
 
 
-def _lines_by_dataset(result: RunResult, is_summary: bool, is_verbose: bool) -> dict[str, list[str]]:
+def _lines_by_dataset(result: RunResult, sample: _Sample, is_summary: bool, is_verbose: bool) -> dict[str, list[str]]:
     status = WriteStatus(result)
     lines: defaultdict[str, list[str]] = defaultdict(list)
-    for change, title, details in _asset_changes(result, is_summary, is_verbose):
+    for change, title, details in _asset_changes(result, sample, is_summary, is_verbose):
         lines[status.dataset_of(change)] += [f"  {title}", *(f"      {detail}" for detail in details)]
     for update in result.updates:
-        shown = [*owner_details(update), *(() if is_summary else attribute_details(update))]
+        shown = [*owner_details(update), *(each for each in attribute_details(update) if sample.takes_next())]
         lines[status.label(update.dataset)] += [f"  @ {detail}" for detail in shown]
     for update in result.plan.held_updates:
         lines[status.label(update.dataset)] += [f"  ! {detail} (held)" for detail in owner_details(update)]
@@ -75,7 +94,7 @@ def _result_and_link(row: PlannedCheck) -> str:
 
 
 def _asset_changes(
-    result: RunResult, is_summary: bool, is_verbose: bool
+    result: RunResult, sample: _Sample, is_summary: bool, is_verbose: bool
 ) -> Iterator[tuple[AssetChange, str, Iterable[Detail]]]:
     """Each change to show, with its title and details."""
     plan = result.plan
@@ -97,7 +116,7 @@ def _asset_changes(
         if change.removal:
             shown = details.of_removal(change) if is_summary else details.of(change)
             yield change, f"{title} ({change.action}): {change.removal.reason}", shown
-        elif is_summary:
+        elif (change.action == "update" and change.dates_only) or not sample.takes_next():
             continue
         elif change.action == "create":
             yield (
@@ -105,7 +124,7 @@ def _asset_changes(
                 f"{title}: {_result_and_link(rows[change.asset_id])}",
                 details.of(change) if is_verbose else (),
             )
-        elif not change.dates_only:
+        else:
             yield change, f"{title} (adopted)" if change.asset_id in adopted else title, details.of(change)
     for change in held:
         title = f"! {name_of(change)}"
@@ -114,5 +133,5 @@ def _asset_changes(
         elif change.action == "update":
             # Only the removal of relations is held, so the lines say which.
             yield change, f"{title} (these changes are held)", details.of(change)
-        elif not is_summary:
+        elif sample.takes_next():
             yield change, f"{title} ({change.action} is held)", ()

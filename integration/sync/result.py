@@ -91,6 +91,8 @@ class RunResult:
     not_attempted: tuple[NotAttempted, ...] = ()
     ownership_failures: int = 0
     warnings: tuple[WarningGroup, ...] = ()
+    # After an uninstall, what only a Collibra admin can remove.
+    left_for_admin: tuple[str, ...] = ()
     requests: Counter[str] = field(default_factory=Counter)
     error: Exception | None = None
 

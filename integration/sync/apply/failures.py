@@ -42,7 +42,10 @@ def describe_failures(
             reason = f"{name}: {reason}"
         scope = _refusal_scope(write, error)
         is_systematic = refusals[scope] > _MAX_TOLERABLE_REFUSALS and scope not in accepted_scopes
-        rejected.append(_reject(write, reason, tolerable=isinstance(error, ClientError) and not is_systematic))
+        record = _reject(write, reason, tolerable=isinstance(error, ClientError) and not is_systematic)
+        answer = f"status {error.status}" if error.status else "no answer"
+        problem = f"Collibra did not accept {_records(write, names)} ({answer})"
+        rejected.append(replace(record, problem=problem, fix=_fix(error)))
     not_attempted, warnings = [], []
     for write, stopped_by in outcome.not_attempted:
         cause = _limit_reached(write, stopped_by, names)
@@ -66,14 +69,26 @@ def _limit_reached(write: Write, stopped_by: ServiceError | None, names: Mapping
         )
     if isinstance(stopped_by, UnassignedTypeError):
         return f"the {'relation' if write.other else 'attribute'} type is not assigned, and Collibra refuses it."
-    records = write.step.resource
-    if write.attribute_type:
-        records += f" of the type {write.attribute_type.name}"
-    elif write.other:
-        records += f" of the type {write.type}"
+    records = _records(write, names)
     domain = names.get(write.domain, write.domain)
     cause = f"{FAILURES_BEFORE_STOPPING} {write.step.method} requests in a row failed for {records}"
     return f"{cause} in the domain {domain}: {_reason(stopped_by)}"
+
+
+def _records(write: Write, names: Mapping[str, str]) -> str:
+    if write.attribute_type:
+        return f"{write.step.resource} of the type {write.attribute_type.name}"
+    return (
+        f"{write.step.resource} of the type {names.get(write.type, write.type)}" if write.other else write.step.resource
+    )
+
+
+def _fix(error: ServiceError) -> str:
+    if error.status == 403:
+        return "Give the account the permissions that --test-collibra lists."
+    if isinstance(error, ClientError):
+        return "Correct what Collibra names. If it refuses a whole type, --test-collibra and --test-write show why."
+    return "Run again when Collibra is healthy."
 
 
 def _reason(error: ServiceError) -> str:

@@ -144,4 +144,6 @@ def _invalid_value(check: Check, attribute: AttributeType, value: Any, error: In
         reason=f"{attribute.name}: {error}.",
         record={"checkId": check.id, "typeId": attribute.id, "value": value},
         check_key=check.key,
+        problem=f'The attribute type "{attribute.name}" cannot take the value',
+        fix="Correct the value in Soda, or have your Collibra admin change the type's options or kind.",
     )

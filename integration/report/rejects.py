@@ -1,0 +1,45 @@
+"""A run's rejected records as text, grouped by their cause."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from integration.model import Reject
+from integration.report.text import limited, one_line
+from integration.sync.result import RunResult
+
+_MAX_CAUSES = 20
+_MAX_EXAMPLES = 3
+# By the kind of record, for those that have no fix of their own.
+_FIXES = {
+    "source": "Correct or recreate the item in Soda. The reports show what could not be read.",
+    "value": "Have your Collibra admin add the value to the type's options, as --test-collibra lists.",
+    "dataset": "Correct what the message names, in Soda or under dataset_attributes.",
+}
+
+
+def by_cause(records: Iterable[Reject]) -> list[tuple[str, list[Reject]]]:
+    """The most frequent first."""
+    groups = defaultdict(list)
+    for record in records:
+        groups[one_line(record.problem or record.reason, width=None).rstrip(".")].append(record)
+    return sorted(groups.items(), key=lambda group: (-len(group[1]), group[0]))
+
+
+def rejected_lines(result: RunResult, is_verbose: bool) -> Iterator[str]:
+    if not result.rejects:
+        return
+    within = ", within rejects.reject_value" if result.rejects_tolerated else ""
+    yield from ("", f"Rejected records ({len(result.rejects):,}{within}):")
+    groups = by_cause(result.rejects)
+    shown = groups if is_verbose else groups[:_MAX_CAUSES]
+    for cause, records in shown:
+        yield f"  {cause} ({len(records):,})."
+        yield f"    Fix: {records[0].fix or _FIXES[records[0].kind]}"
+        lines = [": ".join(filter(None, (each.dataset, each.check, each.message))) for each in records]
+        yield from (
+            "    " + one_line(line, width=None) for line in limited(lines, None if is_verbose else _MAX_EXAMPLES)
+        )
+    if len(shown) < len(groups):
+        yield f"  and {len(groups) - len(shown):,} more causes, which --report-json lists"
+    if result.rejects_file:
+        yield f"They are kept under rejects.location, in {result.rejects_file}"
