@@ -1,5 +1,6 @@
 """The ids of Collibra's built-in types, roles and statuses, which are the same in every tenant."""
 
+import uuid
 from dataclasses import dataclass
 
 
@@ -9,6 +10,16 @@ class BuiltinId:
     name: str
     # Unlike a name, a public id is the same in every tenant. Only types have one.
     public_id: str = ""
+
+
+def own_id(*parts: str) -> str:
+    """The id of something that --setup creates, which is then the same in every tenant too."""
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, "/".join(("soda-collibra-sync", *parts))))
+
+
+def own_type(name: str, public_name: str) -> BuiltinId:
+    """An attribute type that Collibra lacks. The public id of a custom type must end in _C."""
+    return BuiltinId(own_id("attribute type", public_name), name, f"{public_name}_C")
 
 
 def _builtin(number: int, name: str, public_id: str = "") -> BuiltinId:
@@ -60,6 +71,7 @@ OWNER = _builtin(5040, "Owner")
 CANDIDATE = _builtin(5008, "Candidate")
 OBSOLETE = _builtin(5011, "Obsolete")
 DIMENSIONS_DOMAIN = _builtin(6019, "Data Quality Dimensions")
+CHECK_DOMAIN = BuiltinId(own_id("domain"), "Soda Checks")
 
 # The values in Soda's example config that mean nothing in other tenants. Its script made every key mandatory, so real
 # configs still have them.
@@ -75,14 +87,14 @@ SODA_PLACEHOLDERS = frozenset(
     )
 )
 
-# The types that --init looks for, by the key under table_summary. Collibra has none, so an admin creates them. Each
-# name has "Soda" in it, because another tool may fill a general type such as Data Quality Score on the same table.
+# By the key under table_summary. Each name has "Soda" in it, because another tool may fill a general type such as
+# Data Quality Score on the same table.
 SUMMARY_TYPES = {
-    "status_attribute": BuiltinId("", "Soda Table Status"),
-    "score_attribute": BuiltinId("", "Soda Table Score"),
-    "result_attribute": BuiltinId("", "Soda Table Result"),
-    "failing_checks_attribute": BuiltinId("", "Soda Failing Checks"),
-    "checks_without_result_attribute": BuiltinId("", "Soda Checks Without Result"),
-    "total_checks_attribute": BuiltinId("", "Soda Total Checks"),
-    "last_run_attribute": BuiltinId("", "Soda Last Run Date"),
+    "status_attribute": own_type("Soda Table Status", "SodaTableStatus"),
+    "score_attribute": own_type("Soda Table Score", "SodaTableScore"),
+    "result_attribute": own_type("Soda Table Result", "SodaTableResult"),
+    "failing_checks_attribute": own_type("Soda Failing Checks", "SodaFailingChecks"),
+    "checks_without_result_attribute": own_type("Soda Checks Without Result", "SodaChecksWithoutResult"),
+    "total_checks_attribute": own_type("Soda Total Checks", "SodaTotalChecks"),
+    "last_run_attribute": own_type("Soda Last Run Date", "SodaLastRunDate"),
 }

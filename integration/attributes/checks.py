@@ -34,7 +34,7 @@ class ValueSettings:
 class BuiltinAttribute:
     # The key under collibra.attribute_types.
     key: str
-    # The type that --init looks for. Its id is empty where Collibra has no built-in one.
+    # The type that --init looks for. --setup creates it if Collibra has no built-in one.
     default: BuiltinId
     kinds: tuple[str, ...]
     value: Callable[[Check, ValueSettings], Any]
@@ -46,10 +46,12 @@ class BuiltinAttribute:
     is_result: bool = False
     # An incident does not expire with a result, but a retired asset loses it too.
     ends_with_check: bool = False
+    # Links need rich text.
+    has_links: bool = False
 
 
 def _custom_type(name: str) -> BuiltinId:
-    return BuiltinId(id="", name=name)
+    return builtin_ids.own_type(name, "SodaCheck" + name.removeprefix("Soda").replace(" ", ""))
 
 
 def _code(text: str | None) -> Code | None:
@@ -210,6 +212,7 @@ _TABLE = (
         default=_custom_type("Open Incidents"),
         kinds=("String",),
         value=_incident_links,
+        has_links=True,
         ownership=Ownership.OWN_ACCOUNT,
         ends_with_check=True,
     ),
@@ -225,6 +228,7 @@ _TABLE = (
         default=_custom_type("Failed Rows Sample"),
         kinds=("String",),
         value=_sample_link,
+        has_links=True,
         ownership=Ownership.OWN_ACCOUNT,
         is_result=True,
     ),

@@ -19,7 +19,7 @@ T = TypeVar("T")
 _ALWAYS_ALLOWED = ("verbose", "debug", "log_format")
 _OUTPUT_FILES = ("report_json", "report_html", "report_csv", "metrics_file")
 # Rules between two flags of one command.
-_NEEDS = {"summary": "dry_run", "prune": "scan_results"}
+_NEEDS = {"summary": "dry_run", "prune": "scan_results", "setup": "community"}
 _EXCLUDES = {"since": "scan_results", "allow_owner_changes": "scan_results", "retire_leftovers": "scan_results"}
 _EPILOG = """\
 examples:
@@ -59,7 +59,9 @@ def _parser() -> argparse.ArgumentParser:
 
     add = parser.add_argument_group("set up").add_argument
     add("--demo", action="store_true", help="show a sync on built-in simulators of both services")
-    add("--init", action="store_true", help="find the ids in Collibra and write a config")
+    add("--setup", action="store_true", help="as a Collibra admin: create the domain, types and assignment for checks")
+    add("--community", type=_text, metavar="NAME", help="with --setup: the community for the checks' domain")
+    add("--init", action="store_true", help="write a config for the tenant, or print what an existing one lacks")
     add("--validate", action="store_true", help="check the config, without network or credentials")
     add("--print-schema", action="store_true", help="print the config's JSON Schema")
     add("--test-soda", action="store_true", help="sign in to Soda and count what would sync")

@@ -2,8 +2,10 @@
 
 import argparse
 import logging
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from integration.api import publish_core, sync_cloud
 from integration.cli.invocation import Invocation, cancel_on_signals
@@ -12,8 +14,9 @@ from integration.commands.drafts.command import save_contracts
 from integration.commands.drafts.contracts import draft_contracts
 from integration.commands.expire import expire_results
 from integration.commands.explain.command import run_explain
-from integration.commands.init import write_config
+from integration.commands.init.command import config_to_init, run_init
 from integration.commands.restore import read_updates, restore_soda
+from integration.commands.setup.command import run_setup
 from integration.commands.uninstall import uninstall
 from integration.commands.watch.loop import watch
 from integration.commands.watch.schedule import Intervals
@@ -90,10 +93,20 @@ def _demo(call: Invocation) -> ExitCode:
 
 
 def _init(call: Invocation) -> ExitCode:
+    path, is_existing = config_to_init(call.flags.config)
     with cancel_on_signals() as cancel:
-        written = write_config(call.config(Purpose.INIT), call.flags.config, cancel)
+        written = run_init(call.optional_config(path if is_existing else None), path, is_existing, cancel)
     call.terminal.say(written.message)
     return ExitCode.IN_SYNC if written.usable else ExitCode.NEEDS_ATTENTION
+
+
+def _setup(call: Invocation) -> ExitCode:
+    # Only a config that is named counts, because the one beside main.py is an example.
+    flags, path = call.flags, named_config(call.flags.config)
+    has_file = bool(path) and os.path.lexists(path)
+    config = call.optional_config(Path(path) if has_file else None)
+    with cancel_on_signals() as cancel:
+        return run_setup(config, has_file, flags.community, flags.dry_run, cancel, call.terminal.say)
 
 
 def _draft_contracts(call: Invocation) -> ExitCode:
@@ -210,6 +223,7 @@ COMMANDS = (
     Command("demo", ("report_html",), _demo),
     Command("print_schema", (), _print_schema),
     Command("validate", ("config",), _validate),
+    Command("setup", ("config", "community", "dry_run"), _setup),
     Command("init", ("config",), _init),
     Command("history", ("config", *_FILTERS, *_OUTPUTS[:3]), _history),
     Command("receive_samples", ("config",), _receive_samples),

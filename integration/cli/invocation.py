@@ -37,10 +37,13 @@ class Invocation:
         return find_config(self.flags.config, self.home)
 
     def config(self, purpose: Purpose) -> Config:
-        is_from_environment = purpose is Purpose.INIT and not self.dotenv_error
-        return load_config({} if is_from_environment else self.config_path(), purpose).with_tuning(
-            load_tuning(self.constants)
-        )
+        return load_config(self.config_path(), purpose).with_tuning(load_tuning(self.constants))
+
+    def optional_config(self, path: Path | None) -> Config:
+        """For the commands that work from the environment alone."""
+        if self.dotenv_error:
+            raise ConfigError(self.dotenv_error)
+        return load_config(path or {}, Purpose.INIT).with_tuning(load_tuning(self.constants))
 
     def log_once(self, level: int, messages: Iterable[str]) -> None:
         if new := [message for message in messages if message not in self.logged]:

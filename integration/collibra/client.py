@@ -21,12 +21,13 @@ from integration.util.json_values import Json, as_count, as_map
 R = TypeVar("R", bound=Row)
 
 _API = "/rest/2.0"
-_BY_CURSOR = ("/assets", "/attributes", "/relations", "/domains")
-# These are sent with every listing and count. Both routes require a sort field, and only the id is unique.
+_BY_CURSOR = ("/assets", "/attributes", "/relations", "/domains", "/communities")
+# These are sent with every listing and count. These routes require a sort field, and only the id is unique.
 _FIXED_PARAMETERS = {
     # By default Collibra omits domains that no user created, which may include those of the dimensions and tables.
     "/assets": {"sortField": "ID", "excludeMeta": "false"},
     "/attributes": {"sortField": "ID"},
+    "/communities": {"sortField": "ID"},
 }
 # A domain and its place among the communities rarely change.
 _CACHED_ROUTES = re.compile(r"/domains/[^/]+(/breadcrumb)?")

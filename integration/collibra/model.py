@@ -9,6 +9,7 @@ from msgspec import Struct
 from integration.builtin_ids import BuiltinId
 from integration.collibra.values import AttributeType
 from integration.identity import derived_prefix
+from integration.util.json_values import Json
 
 RelationEnd = Literal["source", "target"]
 Kind = Literal["attribute", "relation", "tag", "responsibility", "comment"]
@@ -163,6 +164,8 @@ class Assignment:
     scope: AssignmentScope | None = None
     # The asset types that the other end is narrowed to, for the relation types that have a restriction.
     restrictions: Mapping[str, frozenset[str]] = field(default_factory=dict, hash=False)
+    # As Collibra listed it, for --setup to copy.
+    row: Json = field(default_factory=dict, compare=False)
 
 
 def applying_assignment(

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from integration.attributes.checks import LINK
 from integration.collibra.client import CollibraClient
-from integration.collibra.resolve.config import domain_keys
+from integration.collibra.resolve.config import ResolvedConfig, domain_keys
+from integration.commands.setup.remains import remains
 from integration.config import Config
 from integration.errors import ConfigError
 from integration.history.access import History
@@ -40,7 +41,7 @@ _NO_SCOPES = "Soda lists no dataset, so its assets cannot be identified. Check w
 def uninstall(source: str, config: Config, scope: Scope, cancel: CancelToken, progress: Progress) -> RunResult:
     with ExitStack() as clients:
         services = Services(clients.enter_context(closing(CollibraClient(config, cancel))), None, cancel, progress)
-        cloud = None
+        cloud, resolved = None, list[ResolvedConfig]()
         if source == "cloud":
             cloud = CloudSource(clients.enter_context(closing(SodaClient(config, cancel, progress))))
 
@@ -48,9 +49,13 @@ def uninstall(source: str, config: Config, scope: Scope, cancel: CancelToken, pr
             plan, catalog = (
                 _plan_cloud(cloud, services, config, scope) if cloud else _plan_core(services, config, scope)
             )
+            resolved.append(catalog.resolved)
             return Planned(plan, recall(history, catalog, is_whole=True))
 
-        return execute(make_plan, services, config, scope)
+        result = execute(make_plan, services, config, scope)
+        if result.error or result.has_unwritten_changes:
+            return result
+        return replace(result, left_for_admin=tuple(remains(services.collibra, *resolved)))
 
 
 def _plan_cloud(source: Source, services: Services, config: Config, scope: Scope) -> tuple[Plan, Catalog]:

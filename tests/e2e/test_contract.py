@@ -69,6 +69,9 @@ def use_every_route(tool, sandbox, monkeypatch):
     for name in ("base_url", "username", "password"):
         monkeypatch.setenv(f"COLLIBRA_{name.upper()}", tool.config["collibra"][name])
     assert command("--init").code == 0
+    sandbox.collibra.global_permissions.add("SYSTEM_ADMINISTRATION")
+    sandbox.collibra.restrict(ids.RULE, ids.COMPLIES_TO, ids.BUSINESS_RULE)
+    assert command("--setup", "--community", "Data Warehouse").code == 0
     return [record for record in records + sandbox.requests if record.status]
 
 
@@ -79,7 +82,7 @@ def test_every_request_and_reply_agrees_with_its_specification(tool, sandbox, sp
 
     assert sorted({fault for record in records for fault in specifications[record.service].faults(record)}) == []
     routes = {(record.service, record.method, re.sub(r"[0-9a-f-]{36}", "{id}", record.path)) for record in records}
-    assert len([route for route in routes if route[1] != "GET"]) == 10
+    assert len([route for route in routes if route[1] != "GET"]) == 14
     assert len(routes) >= 38
 
 

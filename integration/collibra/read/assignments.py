@@ -39,13 +39,26 @@ def read_own_assignments(client: CollibraClient, asset_type: str) -> list[Json] 
 def own_or_inherited(
     client: CollibraClient, model: Metamodel, asset_type: str, own: list[Json] | None
 ) -> tuple[Assignment, ...]:
-    """A type with no assignment of its own uses those of its nearest ancestor."""
+    """A type with no global assignment of its own also uses those of its nearest ancestor."""
     rows = own
     for ancestor in model.lineage(asset_type)[1:]:
-        if rows is None or rows:
+        if rows is None or any(not each.get("scope") for each in rows):
             break
-        rows = read_own_assignments(client, ancestor)
-    return parse_assignments(rows or [])
+        inherited = read_own_assignments(client, ancestor)
+        scopes = {id_of(each, "scope") for each in rows}
+        rows = None if inherited is None else rows + [each for each in inherited if id_of(each, "scope") not in scopes]
+    return parse_assignments(rows or own or [])
+
+
+def read_scopes(client: CollibraClient) -> list[Json]:
+    """This route takes no parameter, and lists every scope at once."""
+    return as_maps(as_map(client.get("/scopes")).get("results"))
+
+
+def with_traits(row: Json) -> list[Json]:
+    """An assignment and its traits, each of which lists types."""
+    holders = (row, *as_maps(row.get("assignmentInheritances")))
+    return [row, *(each for holder in holders for each in as_maps(holder.get("traitAssignmentInheritances")))]
 
 
 def parse_assignments(rows: list[Json]) -> tuple[Assignment, ...]:
@@ -55,11 +68,9 @@ def parse_assignments(rows: list[Json]) -> tuple[Assignment, ...]:
 
 
 def _assignment(row: Json) -> Assignment:
-    inherited = as_maps(row.get("assignmentInheritances"))
-    traits = [each for holder in (row, *inherited) for each in as_maps(holder.get("traitAssignmentInheritances"))]
     # A relation type can be listed more than once. An empty id stands for an entry without a restriction.
     other_ends: defaultdict[str, set[str]] = defaultdict(set)
-    for holder in (row, *traits):
+    for holder in with_traits(row):
         for assigned, restriction in _assigned_types(holder):
             other_ends[assigned].add(restriction)
     return Assignment(
@@ -68,6 +79,7 @@ def _assignment(row: Json) -> Assignment:
         asset_type=id_of(row, "assetType"),
         scope=_scope(as_map(row.get("scope"))),
         restrictions={each: frozenset(ends) for each, ends in other_ends.items() if "" not in ends},
+        row=row,
     )
 
 

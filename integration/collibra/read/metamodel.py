@@ -98,6 +98,10 @@ def read_statuses(client: CollibraClient) -> dict[str, str]:
     return names_by_id(_unless_forbidden(lambda: list(client.rows("/statuses"))))
 
 
+def read_all_domains(client: CollibraClient) -> dict[str, Domain]:
+    return {row["id"]: _domain(row) for row in client.rows("/domains", {"excludeMeta": "false"})}
+
+
 def read_global_assignment(client: CollibraClient, model: Metamodel, asset_type: str) -> Assignment | None:
     """The assignment that applies to an asset type outside every scope. None if it is unknown."""
     return applying_assignment(read_assignments(client, model, asset_type))

@@ -1,22 +1,20 @@
-"""Reads both services, writes the generated config to a new file, and says what to do next."""
+"""Reads both services, and writes a new config or says what an existing one lacks."""
 
 import os
 import shlex
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-import yaml
-
 from integration.collibra.client import CollibraClient
-from integration.commands.init.draft import draft_config
-from integration.commands.init.lines import choices, file_text
+from integration.commands.init.draft import additions, config_with_draft, draft_config, file_text
+from integration.commands.init.settings import Setting, yaml_lines
 from integration.commands.init.tenant import read_tenant
 from integration.commands.verdict.command import assess
 from integration.commands.verdict.steps import format_admin_list
-from integration.config import Purpose, load_config
 from integration.config.json_schema import SCHEMA_FILE, schema_text
+from integration.config.loading import DEFAULT_CONFIG, check_config, named_config
 from integration.config.schema import Config
 from integration.errors import ConfigError
 from integration.model import Dataset
@@ -24,6 +22,7 @@ from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.source import CloudSource
 from integration.util.concurrency import CancelToken
 from integration.util.files import create_atomically
+from integration.util.text import printable
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,28 +32,46 @@ class Written:
     usable: bool
 
 
-def write_config(config: Config, given: str | None, cancel: CancelToken) -> Written:
-    path = _free_path(given)
+def run_init(config: Config, path: Path, is_existing: bool, cancel: CancelToken) -> Written:
+    """Unless the file exists, `config` has only what the environment sets."""
     with closing(CollibraClient(config, cancel)) as client:
-        lines = draft_config(config, read_tenant(client), _soda_datasets(config, cancel))
-        text = file_text(lines)
-        _, verdict = assess(client, load_config(yaml.safe_load(text), Purpose.INIT))
+        tenant = read_tenant(client, config if is_existing else None)
+        draft = draft_config(config, tenant, _soda_datasets(config, cancel))
+        _, verdict = assess(client, config_with_draft(config, is_existing, tenant))
+    if is_existing:
+        paragraphs = [_comparison(path, additions(draft, config, tenant.model))]
+    else:
+        choices = (f"  - {printable(each)}" for each in dict.fromkeys(draft) if isinstance(each, str))
+        paragraphs = [_write(path, file_text(draft, tenant.model)), "\n".join(["Choices to check:", *choices])]
+    step = f"Next, preview a sync with: --config {shlex.quote(str(path))} --dry-run"
+    if missing := [each.key[-1] for each in draft if isinstance(each, Setting) and each.is_required and not each.id]:
+        step = f"A sync cannot run with this file, because nothing was found for {', '.join(missing)}."
+    return Written("\n\n".join([*paragraphs, format_admin_list(verdict.admin_steps), step]), usable=not missing)
+
+
+def config_to_init(given: str | None) -> tuple[Path, bool]:
+    """The file, and whether it exists. Unless it is named, one that is no usable config is passed over."""
+    if named := named_config(given):
+        return Path(named), os.path.lexists(named)
+    with suppress(ConfigError):
+        check_config(DEFAULT_CONFIG)
+        return Path(DEFAULT_CONFIG), True
+    paths = (Path(DEFAULT_CONFIG if number == 1 else f"config-{number}.yaml") for number in count(1))
+    return next(path for path in paths if not os.path.lexists(path)), False
+
+
+def _comparison(path: Path, lacking: list[Setting]) -> str:
+    if not lacking:
+        return f"{path} already uses everything that was found. It is unchanged."
+    return "\n".join([f"{path} is unchanged. Add or change these lines in it:", *yaml_lines(lacking)])
+
+
+def _write(path: Path, text: str) -> str:
     try:
         create_atomically(path, text.encode())
     except OSError as error:
         raise ConfigError(f"Cannot write {path}: {error.strerror}. Name another file with --config.") from None
-    required = [line.blocks_sync for line in lines if line.blocks_sync]
-    if required:
-        step = f"A sync cannot run with this file, because nothing was found for {', '.join(required)}."
-    else:
-        option = f"--config {shlex.quote(str(path))}"
-        step = (
-            f"Next, test both services with: {option} --test-soda --test-collibra\n"
-            f"Then try a write with --test-write, and preview a sync with: {option} --dry-run"
-        )
-    wrote = f"Wrote {path}. It holds no secret.\n{_write_schema(path.with_name(SCHEMA_FILE))}"
-    paragraphs = [wrote, choices(lines), format_admin_list(verdict.admin_steps), step]
-    return Written(message="\n\n".join(filter(None, paragraphs)), usable=not required)
+    return f"Wrote {path}. It holds no secret.\n{_write_schema(path.with_name(SCHEMA_FILE))}"
 
 
 def _write_schema(path: Path) -> str:
@@ -68,19 +85,10 @@ def _write_schema(path: Path) -> str:
     return f"Wrote {path}, the config's schema for editors."
 
 
-def _free_path(given: str | None) -> Path:
-    if named := given or os.environ.get("SODA_COLLIBRA_CONFIG", "").strip():
-        if os.path.lexists(named):
-            raise ConfigError(f"{named} exists, and --init overwrites no file. Name another with --config.")
-        return Path(named)
-    paths = (Path("config.yaml" if number == 1 else f"config-{number}.yaml") for number in count(1))
-    return next(path for path in paths if not os.path.lexists(path))
-
-
-def _soda_datasets(config: Config, cancel: CancelToken) -> list[Dataset] | None:
-    """None unless the environment says where Soda is: a key must not go to a region that we only guess."""
+def _soda_datasets(config: Config, cancel: CancelToken) -> list[Dataset]:
+    """There are none unless the config says where Soda is: a key must not go to a region that we only guess."""
     soda = config.soda
     if not (soda.base_url and soda.api_key_id.get_secret_value() and soda.api_key_secret.get_secret_value()):
-        return None
+        return []
     with closing(SodaClient(config, cancel)) as client:
         return CloudSource(client).datasets()

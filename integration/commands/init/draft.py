@@ -1,11 +1,14 @@
-"""Builds a config for a tenant. Each function returns the lines of one section, and none has a side effect."""
+"""Chooses a config's settings for a tenant. Nothing here has a side effect."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from integration import builtin_ids
+from integration.collibra.model import Metamodel
+from integration.collibra.resolve.references import ResourceKind
+from integration.collibra.resolve.resolver import resolve_config
 from integration.commands.init import type_sections
-from integration.commands.init.lines import Line, id_line, plain
+from integration.commands.init.settings import Drafted, Setting, reference, yaml_lines
 from integration.commands.init.tenant import Tenant
 from integration.config.json_schema import SCHEMA_FILE
 from integration.config.schema import CUSTOM_KEY, Config
@@ -14,32 +17,67 @@ from integration.sync.match.selection import attribute_texts
 from integration.util.text import yaml_quoted
 
 _SODA_IN_EUROPE = "https://cloud.soda.io/api/v1"
+_OWNER_KEY = "collibra.responsibilities.owner_role_id"
+_MAPPING_KEY = ("collibra", "domains", "soda_collibra_domain_mapping")
 
 
-def draft_config(config: Config, tenant: Tenant, datasets: list[Dataset] | None) -> list[Line]:
-    """`config` holds what the environment sets. `datasets` is None if Soda was not read."""
+def draft_config(config: Config, tenant: Tenant, datasets: list[Dataset]) -> list[Drafted]:
+    """`config` gives the connections. `datasets` is empty if Soda was not read."""
     return [
-        Line(f"# yaml-language-server: $schema=./{SCHEMA_FILE}"),
-        Line("# Written by --init. Every key is described in docs/configuration.md."),
-        Line(""),
-        *_collibra(config),
+        Setting(key=("collibra", "base_url"), value=config.collibra.base_url),
+        *_variables("collibra", _credential_keys(config)),
         *type_sections.asset_types(tenant),
         *type_sections.attribute_types(tenant),
         *type_sections.relation_types(tenant),
-        *_responsibilities(tenant),
-        *_domains(tenant, datasets or []),
-        *_soda(config, tenant, datasets or []),
+        *_responsibilities(tenant.model),
+        *_domains(tenant, datasets),
+        *_soda(config, tenant.model, datasets),
         *type_sections.table_summary(tenant),
-        *_governance(tenant),
     ]
 
 
-def _collibra(config: Config) -> list[Line]:
-    return plain(
-        "collibra:",
-        f"  base_url: {yaml_quoted(config.collibra.base_url)}",
-        *(f"  {key}: ${{COLLIBRA_{key.upper()}}}" for key in _credential_keys(config)),
-    )
+def file_text(draft: Iterable[Drafted], model: Metamodel) -> str:
+    lines = [
+        f"# yaml-language-server: $schema=./{SCHEMA_FILE}",
+        "# Written by --init, without the settings that are at their default. See docs/configuration.md for every key.",
+        *yaml_lines(
+            each for each in draft if isinstance(each, Setting) and (each.is_suggestion or not each.is_default)
+        ),
+        *_governance(model),
+    ]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def additions(draft: Iterable[Drafted], config: Config, model: Metamodel) -> list[Setting]:
+    """The settings that an existing config lacks or has wrong. A valid value is the user's choice, and stays."""
+    errors, found = resolve_config(config, model).errors, []
+    for setting in (each for each in draft if isinstance(each, Setting) and each.kind and not each.is_suggestion):
+        key, value = ".".join(setting.key), setting.value_in(config)
+        # An empty role stops the write-back of owners, and access is never granted on a guess.
+        is_lacking = not value and key != _OWNER_KEY and (setting.key[-2] != CUSTOM_KEY)
+        is_mapped = setting.key[:3] == _MAPPING_KEY and named(
+            config.collibra.domains.soda_collibra_domain_mapping, setting.key[3]
+        )
+        if setting.id and (key in errors or (is_lacking and not is_mapped)):
+            found.append(setting)
+    return found
+
+
+def config_with_draft(config: Config, has_file: bool, tenant: Tenant) -> Config:
+    """The config that the user has after following --init."""
+    draft = draft_config(config, tenant, [])
+    references = [each for each in draft if isinstance(each, Setting) and each.kind and not each.is_suggestion]
+    document = config.model_dump(exclude_unset=True)
+    for setting in additions(draft, config, tenant.model) if has_file else references:
+        section = document
+        for name in setting.key[:-1]:
+            section = section.setdefault(name, {})
+        section[setting.key[-1]] = setting.value
+    return Config.model_validate(document)
+
+
+def _variables(section: str, keys: Iterable[str]) -> Iterator[Setting]:
+    return (Setting(key=(section, key), value=f"${{{section.upper()}_{key.upper()}}}") for key in keys)
 
 
 def _credential_keys(config: Config) -> tuple[str, ...]:
@@ -50,95 +88,73 @@ def _credential_keys(config: Config) -> tuple[str, ...]:
     return ("username", "password")
 
 
-def _responsibilities(tenant: Tenant) -> Iterator[Line]:
-    roles = tenant.model.roles
-    owner = tenant.model.find(builtin_ids.OWNER, roles)
-    yield Line("  responsibilities:")
-    yield id_line("owner_role_id", owner, roles)
+def _responsibilities(model: Metamodel) -> Iterator[Drafted]:
+    owner = model.find(builtin_ids.OWNER, model.roles)
+    yield reference(_OWNER_KEY, "role", owner, model)
     if owner:
-        yield Line(
-            choice="A table's owners in Collibra are added to its owners in Soda, which gives them the Manager role"
+        yield (
+            "A table's owners in Collibra are added to its owners in Soda, which gives them the Manager role"
             " on the dataset. An empty owner_role_id stops that."
         )
     else:
-        yield Line(choice='No role is named "Owner", so no owners are written to Soda until you set owner_role_id.')
+        yield 'No role is named "Owner", so no owners are written to Soda until you set owner_role_id.'
 
 
-def _domains(tenant: Tenant, datasets: list[Dataset]) -> Iterator[Line]:
-    rulebooks = tenant.rulebooks
-    likely = [each for word in ("soda", "quality") for each, name in rulebooks.items() if word in name.casefold()]
-    default = next(iter(likely or rulebooks), "")
-    yield Line("  domains:")
-    yield id_line("soda_collibra_default_domain", default, rulebooks, required=True)
+def _domains(tenant: Tenant, datasets: list[Dataset]) -> Iterator[Drafted]:
+    model, rulebooks, default = tenant.model, tenant.rulebooks, tenant.default_domain
+    yield reference("collibra.domains.soda_collibra_default_domain", "domain", default, model, is_required=True)
     if default:
         others = " The file lists the other rulebooks." if len(rulebooks) > 1 else ""
-        yield Line(choice=f'Checks go to the domain "{rulebooks[default]}".{others}')
-    yield Line("    soda_collibra_domain_mapping:  # A dataset's `rulebook` attribute in Soda -> a domain")
-    yield from _domain_mapping(rulebooks, datasets)
-    names = tenant.dimension_domains
-    found = tenant.model.find(builtin_ids.DIMENSIONS_DOMAIN, names)
-    yield id_line("data_quality_dimensions_domain", found, names)
-
-
-def _domain_mapping(rulebooks: dict[str, str], datasets: list[Dataset]) -> Iterator[Line]:
-    """Every rulebook, commented out unless a dataset names it and no other has its name."""
+        yield f'Checks go to the domain "{model.domains[default].name}".{others}'
+    dimensions = model.find(builtin_ids.DIMENSIONS_DOMAIN, {key: each.name for key, each in model.domains.items()})
+    yield reference("collibra.domains.data_quality_dimensions_domain", "domain", dimensions, model)
     used = {text.casefold() for each in datasets for text in attribute_texts(each, "rulebook")}
     name_counts = Counter(name.strip().casefold() for name in rulebooks.values())
-    for domain_id, name in rulebooks.items():
-        folded = name.strip().casefold()
-        mark = "" if folded in used and name_counts[folded] == 1 else "# "
-        yield Line(f"      {mark}{yaml_quoted(name)}: {yaml_quoted(domain_id)}")
+    # Each rulebook is only a suggestion, unless a dataset names it and no other has its name.
+    for domain, name in rulebooks.items():
+        is_mapped = name.strip().casefold() in used and name_counts[name.strip().casefold()] == 1
+        if is_mapped or domain != default:
+            yield reference((*_MAPPING_KEY, name), "domain", domain, model, is_suggestion=not is_mapped)
     for name in sorted(each for each in used if name_counts[each] != 1):
-        yield Line(choice=f'No single rulebook is named "{name}": map it, or its datasets use the default domain.')
+        yield f'No single rulebook is named "{name}": map it, or its datasets use the default domain.'
 
 
-def _soda(config: Config, tenant: Tenant, datasets: list[Dataset]) -> Iterator[Line]:
-    url = config.soda.base_url
-    if not url:
-        yield Line(choice="soda.base_url is Soda's EU region. In the US it is https://cloud.us.soda.io/api/v1.")
+def _soda(config: Config, model: Metamodel, datasets: list[Dataset]) -> Iterator[Drafted]:
+    if not config.soda.base_url:
+        yield "soda.base_url is Soda's EU region. In the US it is https://cloud.us.soda.io/api/v1."
+    yield Setting(key=("soda", "base_url"), value=config.soda.base_url or _SODA_IN_EUROPE)
+    yield from _variables("soda", ("api_key_id", "api_key_secret"))
     # An empty listing may be a missing permission, and is no reason to sync all that appears later.
-    filtered = not datasets or any(named(each.attributes, "collibra_sync") is not None for each in datasets)
-    if filtered:
-        yield Line(choice="Only datasets whose attribute collibra_sync is set in Soda are synced.")
+    if not datasets or any(named(each.attributes, "collibra_sync") is not None for each in datasets):
+        yield "Only datasets whose attribute collibra_sync is set in Soda are synced."
     else:
-        yield Line(
-            choice="No dataset in Soda has the attribute collibra_sync, so the filter is off and all are synced."
-        )
-    yield from plain(
-        "",
-        "soda:",
-        f"  base_url: {yaml_quoted(url or _SODA_IN_EUROPE)}",
-        "  api_key_id: ${SODA_API_KEY_ID}",
-        "  api_key_secret: ${SODA_API_KEY_SECRET}",
-        "  general:",
-        f"    filter_datasets_to_sync_to_collibra: {str(filtered).lower()}  # true: only those with collibra_sync",
-        "  attributes:",
-        f"    {CUSTOM_KEY}:",
-    )
-    names = {each.id: each.name for each in tenant.model.attribute_types.values()}
-    found = tenant.model.find(builtin_ids.DESCRIPTION, names)
-    yield id_line("description", found, names, indent=6)
+        yield "No dataset in Soda has the attribute collibra_sync, so the filter is off and all are synced."
+        yield Setting(key=("soda", "general", "filter_datasets_to_sync_to_collibra"), value=False)
+    description = model.find_attribute_type(builtin_ids.DESCRIPTION)
+    yield reference(f"soda.attributes.{CUSTOM_KEY}.description", "attribute type", description, model)
 
 
-def _governance(tenant: Tenant) -> Iterator[Line]:
+def _governance(model: Metamodel) -> Iterator[str]:
     """These stay comments, because only the user knows whether the catalog is used in this way."""
-    model = tenant.model
-    implemented_by = model.find_relation_type(builtin_ids.IMPLEMENTED_BY)
-    if implemented_by:
-        yield from plain(
+
+    def text(kind: ResourceKind, found: str) -> str:
+        return yaml_quoted(str(reference("", kind, found, model).value))
+
+    if implemented_by := model.find_relation_type(builtin_ids.IMPLEMENTED_BY):
+        yield from (
             "",
             "# Links each check to the business rules that its attribute in Soda names.",
             "# check_relations:",
             "#   - attribute: business_rule",
-            f"#     relation_type: {yaml_quoted(implemented_by.id)}  # {builtin_ids.IMPLEMENTED_BY.name}",
+            f"#     relation_type: {text('relation type', implemented_by.id)}",
         )
     represents = model.find_relation_type(builtin_ids.REPRESENTS)
     element_type = model.find_asset_type(builtin_ids.CRITICAL_DATA_ELEMENT)
     if represents and element_type:
-        yield from plain(
+        yield from (
             "",
             "# Reports which critical columns have no check.",
             "# critical_columns:",
-            f"#   relation_type: {yaml_quoted(represents.id)}  # {builtin_ids.REPRESENTS.name}",
-            f"#   asset_type: {yaml_quoted(element_type)}  # {builtin_ids.CRITICAL_DATA_ELEMENT.name}",
+            f"#   relation_type: {text('relation type', represents.id)}",
+            f"#   asset_type: {text('asset type', element_type)}",
         )

@@ -1,21 +1,22 @@
 """The sections of a generated config that name asset, attribute and relation types."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from integration import builtin_ids
 from integration.attributes.checks import LINK
 from integration.attributes.tables import SUMMARY_ATTRIBUTES
-from integration.collibra.model import RelationType
+from integration.collibra.model import Metamodel, RelationType
 from integration.collibra.resolve.config import closest_relations
-from integration.commands.init.lines import Line, id_line, plain
+from integration.commands.init.settings import Drafted, Setting, reference
 from integration.commands.init.tenant import Tenant, rule_governs_column
 from integration.commands.verdict.recommended import CHECK_TYPES, SUMMARY_TYPES, is_recommended
-from integration.util.text import printable
 
 _COLUMN_RELATION_KEY = "table_column_to_check_relation_type"
+_DIMENSION_RELATION_KEY = "check_to_dq_dimension_relation_type"
 
 
-def asset_types(tenant: Tenant) -> Iterator[Line]:
+def asset_types(tenant: Tenant) -> Iterator[Drafted]:
     model = tenant.model
     builtins = {
         "table_asset_type": builtin_ids.TABLE,
@@ -23,29 +24,25 @@ def asset_types(tenant: Tenant) -> Iterator[Line]:
         "soda_check_asset_type": tenant.check_type,
         "dimension_asset_type": builtin_ids.DIMENSION,
     }
-    yield Line("  asset_types:")
     for key, builtin in builtins.items():
-        required = builtin in (builtin_ids.TABLE, tenant.check_type)
-        yield id_line(key, model.find_asset_type(builtin), model.asset_types, required)
+        found = model.find_asset_type(builtin)
+        is_required = not found and builtin in (builtin_ids.TABLE, tenant.check_type)
+        yield reference(f"collibra.asset_types.{key}", "asset type", found, model, is_required=is_required)
     if tenant.check_type == builtin_ids.RULE:
-        yield Line(choice="Checks become Data Quality Rules, which Collibra's built-in Quality tab aggregates.")
+        yield "Checks become Data Quality Rules, which Collibra's built-in Quality tab aggregates."
     else:
-        yield Line(
-            choice=f"Checks become Data Quality Metrics, because the tenant lacks"
-            f' "{builtin_ids.RULE_GOVERNS_COLUMN.name}".'
+        yield (
+            f'Checks become Data Quality Metrics, because the tenant lacks "{builtin_ids.RULE_GOVERNS_COLUMN.name}".'
             " The Quality tab then needs a custom aggregation."
         )
 
 
-def attribute_types(tenant: Tenant) -> Iterator[Line]:
-    yield Line("  attribute_types:  # An empty one is not written. Uncomment an optional one to fill it.")
+def attribute_types(tenant: Tenant) -> Iterator[Setting]:
     enabled = _enabled_attributes(tenant)
     for key, wanted in CHECK_TYPES.items():
-        names = wanted.candidates(tenant.model)
-        if key in enabled:
-            yield id_line(key, enabled[key], names)
-        elif found := wanted.find(tenant.model):
-            yield Line(f"    # {id_line(key, found, names, indent=0).text}; optional")
+        if found := enabled.get(key) or wanted.find(tenant.model):
+            path = f"collibra.attribute_types.{key}"
+            yield reference(path, "attribute type", found, tenant.model, is_suggestion=key not in enabled)
 
 
 def _enabled_attributes(tenant: Tenant) -> dict[str, str]:
@@ -59,28 +56,36 @@ def _enabled_attributes(tenant: Tenant) -> dict[str, str]:
     return found
 
 
-def table_summary(tenant: Tenant) -> Iterator[Line]:
-    yield from plain(
-        "", "table_summary:  # Written on each table, from all of its checks. An empty one is not written."
-    )
-    enabled = _enabled_attributes(tenant)
+def table_summary(tenant: Tenant) -> Iterator[Drafted]:
+    """--setup creates these types, but only an admin can assign them. Until then, Collibra may refuse their values."""
+    enabled, assignment = _enabled_attributes(tenant), tenant.table_assignment
     for key, wanted in SUMMARY_TYPES.items():
         needs, found = SUMMARY_ATTRIBUTES[key].needs, wanted.find(tenant.model)
-        if found and needs and not any(map(enabled.get, needs)):
-            yield Line(f'  {key}: ""  # needs {needs[-1]}')
-        else:
-            yield id_line(key, found, wanted.candidates(tenant.model), indent=2)
+        if found and not (needs and not any(map(enabled.get, needs))):
+            is_assigned = assignment is None or found in assignment.characteristics
+            yield reference(
+                f"table_summary.{key}", "attribute type", found, tenant.model, is_suggestion=not is_assigned
+            )
+            if not is_assigned:
+                yield "A table summary's line is a comment until its type is assigned to tables."
 
 
-def relation_types(tenant: Tenant) -> Iterator[Line]:
-    yield Line("  relation_types:")
-    if governs := rule_governs_column(tenant.model):
-        yield from _relation(_COLUMN_RELATION_KEY, [governs])
-        yield from _relation("table_to_check_relation_type", _rule_table_relations(tenant))
+def relation_types(tenant: Tenant) -> Iterator[Drafted]:
+    model = tenant.model
+    if tenant.check_type == builtin_ids.RULE and (governs := rule_governs_column(model)):
+        yield from _relation(_COLUMN_RELATION_KEY, [governs], model)
+        yield from _relation("table_to_check_relation_type", _rule_table_relations(tenant), model)
     else:
         relations = _relations_to_checks(tenant, [builtin_ids.TABLE, builtin_ids.COLUMN])
-        yield from _relation(_COLUMN_RELATION_KEY, relations)
-    yield from _relation("check_to_dq_dimension_relation_type", _dimension_relations(tenant))
+        yield from _relation(_COLUMN_RELATION_KEY, relations, model)
+    relations, assignment = _dimension_relations(tenant), tenant.dimension_assignment
+    # Collibra may refuse a relation that is not assigned at both ends.
+    if len(relations) == 1 and assignment and relations[0].id not in assignment.characteristics:
+        key = f"collibra.relation_types.{_DIMENSION_RELATION_KEY}"
+        yield reference(key, "relation type", relations[0].id, model, is_suggestion=True)
+        yield "The relation to dimensions is a comment until it is assigned to Data Quality Dimension."
+    else:
+        yield from _relation(_DIMENSION_RELATION_KEY, relations, model)
 
 
 def _rule_table_relations(tenant: Tenant) -> list[RelationType]:
@@ -119,10 +124,9 @@ def _dimension_relations(tenant: Tenant) -> list[RelationType]:
     return fitting
 
 
-def _relation(key: str, fitting: list[RelationType]) -> Iterator[Line]:
+def _relation(key: str, fitting: list[RelationType], model: Metamodel) -> Iterator[Drafted]:
+    setting = partial(reference, f"collibra.relation_types.{key}", "relation type", model=model)
+    yield setting(fitting[0].id if len(fitting) == 1 else "")
     if len(fitting) > 1:
-        yield Line(f'    {key}: ""', choice=f"Several relation types fit {key}, so it is off: pick one in the file.")
-        yield from plain(*(f"    #   {printable(f'{each.id} {each.name}')}" for each in fitting))
-        return
-    names = {each.id: each.name for each in fitting}
-    yield id_line(key, next(iter(names), ""), names)
+        yield f"Several relation types fit {key}, so it is off: pick one in the file."
+        yield from (setting(each.id, is_suggestion=True) for each in fitting)

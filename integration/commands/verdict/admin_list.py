@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from integration import builtin_ids
 from integration.collibra.model import Assignment, Metamodel, RelationUse
@@ -17,7 +17,9 @@ _CONSOLE = AdminStep(
     "Ask Collibra Support to enable support for external quality tools in Collibra Console. The Quality tab needs it.",
     is_verified=False,
 )
-_KIND_NAMES = {"Boolean": "True/False", "String": "Text (plain text)"}
+_DATES, _SUMMARY = "Status and dates of checks", "Table summaries"
+_ON_TABLES, _DIMENSIONS, _OTHER_LINKS = "Checks on a whole table", "Dimensions", "Links to other assets"
+_PAGES = "Values on asset pages"
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -32,6 +34,9 @@ class _Need:
     id: str = ""
     # The step that creates or changes the type itself, if it needs one.
     change: str = ""
+    # For one of the tool's own attribute types that is still to be created, its kind.
+    own_kind: str = ""
+    feature: str = ""
 
 
 def admin_list(resolved: ResolvedConfig, model: Metamodel, setup: TenantSetup) -> list[AdminStep]:
@@ -40,10 +45,11 @@ def admin_list(resolved: ResolvedConfig, model: Metamodel, setup: TenantSetup) -
     needs = [*_attribute_needs(resolved, model), *_relation_needs(resolved, model)]
     steps = [
         *_missing_resources(resolved, model),
-        *(AdminStep(need.change) for need in needs if need.change),
+        *_creation_steps(needs),
+        *(AdminStep(need.change, feature=need.feature) for need in needs if need.change),
         *_assignment_steps(needs, model, setup),
         *_aggregation_steps(resolved.column_relation, model, setup),
-        *permission_steps(resolved, model, setup.global_permissions),
+        *permission_steps(resolved, model, setup),
         _CONSOLE,
         *_layout_steps(needs, model),
     ]
@@ -62,7 +68,10 @@ def is_aggregated(use: RelationUse, model: Metamodel, setup: TenantSetup) -> boo
 def _missing_resources(resolved: ResolvedConfig, model: Metamodel) -> Iterator[AdminStep]:
     """An invalid id is the config's error, and not the admin's task, if the tenant has the built-in type."""
     if not resolved.domains:
-        yield AdminStep('Create a Rulebook domain named "Soda Checks", or let the account see an existing Rulebook.')
+        yield AdminStep(
+            f'Create a Rulebook domain named "{builtin_ids.CHECK_DOMAIN.name}", as --setup does,'
+            " or let the account see an existing Rulebook."
+        )
     asset_types = [
         (builtin_ids.TABLE, resolved.table_types),
         (builtin_ids.COLUMN, resolved.column_types),
@@ -72,7 +81,8 @@ def _missing_resources(resolved: ResolvedConfig, model: Metamodel) -> Iterator[A
         if not configured and not model.find_asset_type(builtin):
             yield AdminStep(f'Create the asset type "{builtin.name}".')
     if "collibra.domains.data_quality_dimensions_domain" in resolved.errors:
-        yield AdminStep(f'Create a domain named "{builtin_ids.DIMENSIONS_DOMAIN.name}", or let the account see it.')
+        text = f'Create a domain named "{builtin_ids.DIMENSIONS_DOMAIN.name}", or let the account see it.'
+        yield AdminStep(text, feature=_DIMENSIONS)
 
 
 def _attribute_needs(resolved: ResolvedConfig, model: Metamodel) -> Iterator[_Need]:
@@ -84,12 +94,20 @@ def _attribute_needs(resolved: ResolvedConfig, model: Metamodel) -> Iterator[_Ne
         (SUMMARY_TYPES, resolved.table_summary, list(SUMMARY_TYPES), tables),
     ]
     for wanted_types, configured, recommended_keys, asset_types in sections:
+        is_summary = wanted_types is SUMMARY_TYPES
         for key, wanted in wanted_types.items():
+            found = wanted.find(model)
             if key in configured:
-                yield _existing(configured[key], asset_types, wanted.options)
-            elif key in recommended_keys and not wanted.find(model):
-                change = _creation(wanted, model)
-                yield _Need(kind="attribute", name=wanted.default.name, asset_types=asset_types, change=change)
+                need = _existing(configured[key], asset_types, wanted.options)
+            elif found and is_summary:
+                need = _existing(model.attribute_types[found], asset_types, wanted.options)
+            elif key in recommended_keys and not found:
+                need = _missing(wanted, asset_types, model)
+            else:
+                continue
+            # Collibra may refuse a configured type that is not assigned, and the first sync then exits 3.
+            feature = _SUMMARY if is_summary else _DATES if wanted.is_own and key not in configured else ""
+            yield replace(need, feature=feature)
     for attribute in resolved.custom.values():
         yield _existing(attribute, checks)
 
@@ -108,41 +126,46 @@ def _offers(attribute: AttributeType, option: str) -> bool:
     return True
 
 
-def _creation(wanted: WantedType, model: Metamodel) -> str:
-    name, kind = wanted.default.name, wanted.kinds[0]
-    if wanted.has_fixed_options:
-        description = f"Selection, with the options {quoted(wanted.options)}"
-    elif kind == "Numeric":
-        description = "Number (decimals)" if wanted.needs_decimals else "Number (integer)"
-    else:
-        description = _KIND_NAMES.get(kind, kind)
-    step = f'Create the attribute type "{name}" of the kind {description}.'
-    if ids_named({each.id: each.name for each in model.attribute_types.values()}, [name]):
-        step += " It must be the only one of that name, so rename what has the name now."
-    return step
+def _missing(wanted: WantedType, asset_types: list[str], model: Metamodel) -> _Need:
+    need = _Need(kind="attribute", name=wanted.default.name, asset_types=asset_types)
+    step = f'Create the attribute type "{need.name}" of the kind {wanted.kind_name}.'
+    if ids_named({each.id: each.name for each in model.attribute_types.values()}, [need.name]):
+        return replace(need, change=f"{step} It must be the only one of that name, so rename what has the name now.")
+    return replace(need, own_kind=wanted.kind_name) if wanted.is_own else replace(need, change=step)
+
+
+def _creation_steps(needs: list[_Need]) -> Iterator[AdminStep]:
+    for feature in dict.fromkeys(need.feature for need in needs if need.own_kind):
+        items = tuple(f'"{need.name}": {need.own_kind}' for need in needs if need.own_kind and need.feature == feature)
+        yield AdminStep("Run --setup, or create these attribute types:", items=items, feature=feature)
 
 
 def _relation_needs(resolved: ResolvedConfig, model: Metamodel) -> Iterator[_Need]:
-    check_type = resolved.check_type
+    check_type, dimension = resolved.check_type, model.find_asset_type(builtin_ids.DIMENSION)
     uses = [
-        (resolved.column_relation, with_subtypes(model, resolved.column_types)),
-        (resolved.table_relation, with_subtypes(model, resolved.table_types)),
-        *((each.use, [each.asset_type]) for each in resolved.attribute_relations),
+        (resolved.column_relation, with_subtypes(model, resolved.column_types), ""),
+        (resolved.table_relation, with_subtypes(model, resolved.table_types), _ON_TABLES),
+        *(
+            (each.use, [each.asset_type], _DIMENSIONS if each.asset_type == dimension else _OTHER_LINKS)
+            for each in resolved.attribute_relations
+        ),
     ]
-    for use, other_ends in uses:
+    for use, other_ends, feature in uses:
         if use:
-            name = model.relation_types[use.type].name
-            yield _Need(kind="relation", name=name, asset_types=[check_type, *other_ends], id=use.type)
+            name, ends = model.relation_types[use.type].name, [check_type, *other_ends]
+            yield _Need(kind="relation", name=name, asset_types=ends, id=use.type, feature=feature)
 
     subjects = [(resolved.column_relation, resolved.column_types), (resolved.table_relation, resolved.table_types)]
     for use, asset_types in subjects:
         if not use and asset_types and not _are_joined(model, asset_types[0], check_type):
             yield _new_relation(model, asset_types[0], "is checked by", check_type)
-    dimension = model.find_asset_type(builtin_ids.DIMENSION)
     has_dimensions = any(each.asset_type == dimension for each in resolved.attribute_relations)
     fitting = [each for each in closest_relations(model, check_type, dimension) if each.target == dimension]
-    if dimension and not has_dimensions and not fitting:
-        yield _new_relation(model, check_type, "is classified by", dimension)
+    if dimension and not has_dimensions and len(fitting) == 1:
+        ends = [check_type, dimension]
+        yield _Need(kind="relation", name=fitting[0].name, asset_types=ends, id=fitting[0].id, feature=_DIMENSIONS)
+    elif dimension and not has_dimensions and not fitting:
+        yield replace(_new_relation(model, check_type, "is classified by", dimension), feature=_DIMENSIONS)
 
 
 def _are_joined(model: Metamodel, subject: str, check_type: str) -> bool:
@@ -162,19 +185,19 @@ def _new_relation(model: Metamodel, source: str, role: str, target: str) -> _Nee
 
 def _assignment_steps(needs: list[_Need], model: Metamodel, setup: TenantSetup) -> Iterator[AdminStep]:
     """One step for each assignment that lacks types, and one for each restriction that excludes a related type."""
-    lacking: defaultdict[tuple[str, bool], list[_Need]] = defaultdict(list)
+    lacking: defaultdict[tuple[str, bool, str], list[_Need]] = defaultdict(list)
     for need in needs:
         for asset_type in need.asset_types:
             other_ends = need.asset_types[1:] if asset_type == need.asset_types[0] else need.asset_types[:1]
             for assignment, place, is_verified in _assignments_of(asset_type, model, setup):
                 if assignment is None or need.id not in assignment.characteristics:
-                    lacking[place, is_verified].append(need)
+                    lacking[place, is_verified, need.feature].append(need)
                 elif excluded := [each for each in other_ends if not model.assigns(assignment, need.id, each)]:
                     names = quoted(model.asset_types[each] for each in excluded)
                     text = f'Allow {names} in the restriction of the relation type "{need.name}" in {place}.'
-                    yield AdminStep(text, is_verified=is_verified)
-    for (place, is_verified), its_needs in lacking.items():
-        yield AdminStep(f"Add these to {place}:", items=_labels(its_needs), is_verified=is_verified)
+                    yield AdminStep(text, is_verified=is_verified, feature=need.feature)
+    for (place, is_verified, feature), its_needs in lacking.items():
+        yield AdminStep(f"Add these to {place}:", _labels(its_needs), is_verified, feature)
 
 
 def _assignments_of(
@@ -208,11 +231,9 @@ def _aggregation_steps(use: RelationUse | None, model: Metamodel, setup: TenantS
 def _layout_steps(needs: list[_Need], model: Metamodel) -> Iterator[AdminStep]:
     """An assigned type stays hidden until it is on the layout. No route reads a layout, so every type is listed."""
     for asset_type in dict.fromkeys(each for need in needs for each in need.asset_types):
-        yield AdminStep(
-            f'Add these to the page layout of the asset type "{model.asset_types[asset_type]}", and publish it:',
-            items=_labels([need for need in needs if asset_type in need.asset_types]),
-            is_verified=False,
-        )
+        names = quoted(dict.fromkeys(need.name for need in needs if asset_type in need.asset_types))
+        text = f'Publish a page layout for the asset type "{model.asset_types[asset_type]}" that shows {names}.'
+        yield AdminStep(text, is_verified=False, feature=_PAGES)
 
 
 def _labels(needs: list[_Need]) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Reads a tenant and decides the verdict on a config. --init and --test-collibra both use this."""
+"""Reads a tenant and decides the verdict on a config. --setup, --init and --test-collibra use this."""
 
 from integration.collibra.client import CollibraClient
 from integration.collibra.read.metamodel import read_configured_metamodel
@@ -10,10 +10,10 @@ from integration.commands.verdict.tenant_setup import read_tenant_setup
 from integration.config import Config
 
 
-def assess(client: CollibraClient, config: Config) -> tuple[ResolvedConfig, Verdict]:
+def assess(client: CollibraClient, config: Config, is_sync_account: bool = True) -> tuple[ResolvedConfig, Verdict]:
     model = read_configured_metamodel(client, config)
     resolved = resolve_config(config, model)
-    setup = read_tenant_setup(client, model, resolved)
+    setup = read_tenant_setup(client, model, resolved, is_sync_account)
     return resolved, decide(resolved, model, setup)
 
 
@@ -29,6 +29,5 @@ def format_verdict(verdict: Verdict) -> str:
         lines += ["The API cannot tell:", *(indented(f"- {each}") for each in verdict.unknowns), ""]
     lines.append("Verdict: will the checks show in Collibra?")
     lines += [indented(f"{place}: {answer.shows}. {answer.reason}") for place, answer in answers.items()]
-    if verdict.admin_steps:
-        lines += ["", format_admin_list(verdict.admin_steps)]
+    lines += ["", format_admin_list(verdict.admin_steps)]
     return "\n".join(lines)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from integration.collibra.model import Metamodel
 from integration.collibra.resolve.config import ResolvedConfig
 from integration.commands.verdict.steps import AdminStep, quoted
+from integration.commands.verdict.tenant_setup import TenantSetup
 
 # The global permissions in Collibra's OpenAPI file that stand for a product. An asset type's `product` is free text.
 _PRODUCTS = (
@@ -31,14 +32,14 @@ _ON_ASSETS = (
 )
 
 
-def permission_steps(resolved: ResolvedConfig, model: Metamodel, granted: frozenset[str] | None) -> Iterator[AdminStep]:
-    """`granted` has the account's global permissions, or is None if they could not be read."""
-    give = f'Give the account "{resolved.account_name or resolved.account_id}"'
+def permission_steps(resolved: ResolvedConfig, model: Metamodel, setup: TenantSetup) -> Iterator[AdminStep]:
+    granted, account = setup.global_permissions, resolved.account_name or resolved.account_id
+    give = f'Give the account "{account}"' if setup.is_sync_account else "Give the sync's account"
     products = {asset_type: name for asset_type, name in model.products.items() if name in _PRODUCTS}
     needed = {products.get(resolved.check_type, _DEFAULT_PRODUCT), _TO_READ_TAGS}
     needed.update(products[each] for each in resolved.table_types if each in products)
-    for permission in sorted(needed - (granted or frozenset())):
-        yield AdminStep(f"{give} a global role with the permission {permission}.", is_verified=granted is not None)
+    if lacking := sorted(needed - (granted or set())):
+        yield AdminStep(f"{give} a global role with {', '.join(lacking)}.", is_verified=granted is not None)
     domains = quoted(sorted(resolved.names[each] for each in resolved.domains)) or "the Rulebook domain"
     yield AdminStep(
         f"{give} a resource role on {domains} with {', '.join(_ON_ASSETS + _ON_ATTRIBUTES)}.", is_verified=False

@@ -19,6 +19,27 @@ class WantedType:
     options: tuple[str, ...] = ()
     # Whether no other value can occur. Soda may add a status, so a check's status is better kept as text.
     has_fixed_options: bool = False
+    has_links: bool = False
+
+    @property
+    def is_own(self) -> bool:
+        return self.default.public_id.endswith("_C")
+
+    @property
+    def kind(self) -> str:
+        """The kind with which it is created."""
+        return "SingleValueList" if self.has_fixed_options else self.kinds[0]
+
+    @property
+    def kind_name(self) -> str:
+        """As Collibra's settings call it."""
+        names = {
+            "Boolean": "True/False",
+            "Numeric": "Number (decimals)" if self.needs_decimals else "Number (integer)",
+            "SingleValueList": f"Selection ({', '.join(self.options)})",
+            "String": "Text (rich text)" if self.has_links else "Text (plain text)",
+        }
+        return names.get(self.kind, self.kind)
 
     def candidates(self, model: Metamodel) -> dict[str, str]:
         """The names of the types that can hold the value, by id."""
@@ -38,6 +59,7 @@ CHECK_TYPES = {
         default=each.default,
         kinds=each.kinds,
         needs_decimals=each.needs_decimals,
+        has_links=each.has_links,
         options=(*VERDICTS, "notEvaluated", EXCLUDED, STALE) if key == STATUS else (),
     )
     for key, each in BUILTIN_ATTRIBUTES.items()
@@ -52,6 +74,8 @@ SUMMARY_TYPES = {
     )
     for key, each in SUMMARY_ATTRIBUTES.items()
 }
+
+OWN_TYPES = [each for each in (*CHECK_TYPES.values(), *SUMMARY_TYPES.values()) if each.is_own]
 
 
 def is_recommended(key: str, checks_are_rules: bool) -> bool:

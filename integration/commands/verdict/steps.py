@@ -1,11 +1,10 @@
 """A step of the admin's list, and the list as text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import count
 
 from integration.report.text import one_line
-
-_UNVERIFIED = "[not verified]"
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,20 +14,30 @@ class AdminStep:
     items: tuple[str, ...] = ()
     # Whether the API showed that the step is needed.
     is_verified: bool = True
+    # The optional feature that needs it. Empty for a step that the first score needs.
+    feature: str = ""
 
 
 def format_admin_list(steps: list[AdminStep]) -> str:
-    if not steps:
-        return ""
-    lines = ["Send this list to your Collibra admin:"]
-    for number, step in enumerate(steps, start=1):
-        lines.append(indented(f"{number}. {'' if step.is_verified else _UNVERIFIED} {step.text}"))
-        lines += [f"    {indented(f'- {item}')}" for item in step.items]
-    if not all(step.is_verified for step in steps):
-        lines.append(f"The API cannot tell whether a step marked {_UNVERIFIED} is done, so it stays on the list.")
+    lines, numbers = ["For your Collibra admin"], count(1)
+    for title, is_optional in (("Needed for the first score:", False), ("For optional features:", True)):
+        part = [step for step in steps if bool(step.feature) == is_optional]
+        lines += ["", title]
+        for step in (each for each in part if each.is_verified):
+            lines += _step_lines(f"{next(numbers)}.", step)
+        if not any(step.is_verified for step in part):
+            lines.append("  Everything that the API can confirm is done.")
+        if unverified := [step for step in part if not step.is_verified]:
+            lines.append("  The API cannot confirm these, so they stay here when they are done:")
+            lines += (f"  {line}" for step in unverified for line in _step_lines("*", step))
     if any(step.is_verified for step in steps):
-        lines += ["", "When the admin is done, run --init again, so that the config uses what was created."]
+        lines += ["", "Afterwards, --init prints the lines that the config gains."]
     return "\n".join(lines)
+
+
+def _step_lines(mark: str, step: AdminStep) -> Iterator[str]:
+    yield indented(f"{mark} {step.feature and f'[{step.feature}]'} {step.text}")
+    yield from (f"    {indented(f'- {item}')}" for item in step.items)
 
 
 def indented(text: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
+from integration import builtin_ids
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import Assignment, Metamodel, applying_assignment
 from integration.collibra.read.assignments import read_applying, read_assignments
@@ -25,13 +26,20 @@ class TenantSetup:
     global_permissions: frozenset[str] | None
     # The relation types that any listed aggregation follows, or None if the listing could not be read.
     aggregated_relations: frozenset[str] | None
+    # Otherwise an admin is signed in, whose permissions say nothing about the sync's.
+    is_sync_account: bool = True
 
 
-def read_tenant_setup(client: CollibraClient, model: Metamodel, resolved: ResolvedConfig) -> TenantSetup:
+def read_tenant_setup(
+    client: CollibraClient, model: Metamodel, resolved: ResolvedConfig, is_sync_account: bool
+) -> TenantSetup:
     assignments: dict[str, tuple[Assignment | None, ...]] = {}
     scoped = {}
     related = [(each, "") for each in with_subtypes(model, resolved.table_types + resolved.column_types)]
     related += [(each.asset_type, each.domain) for each in resolved.attribute_relations]
+    # --init enables dimensions once their relation is assigned, so the list asks for that before.
+    if (dimension := model.find_asset_type(builtin_ids.DIMENSION)) and dimension not in dict(related):
+        related.append((dimension, ""))
     for asset_type, domain in dict.fromkeys(related):
         defined = read_assignments(client, model, asset_type)
         applying = read_applying(client, defined, domain) if domain else applying_assignment(defined)
@@ -42,7 +50,8 @@ def read_tenant_setup(client: CollibraClient, model: Metamodel, resolved: Resolv
     return TenantSetup(
         assignments=assignments,
         scoped=scoped,
-        global_permissions=_global_permissions(client),
+        global_permissions=read_global_permissions(client) if is_sync_account else None,
+        is_sync_account=is_sync_account,
         aggregated_relations=read_optional(lambda: _aggregated_relations(client), None),
     )
 
@@ -53,7 +62,7 @@ def with_subtypes(model: Metamodel, asset_types: tuple[str, ...]) -> list[str]:
     return list(dict.fromkeys([*asset_types, *sorted(subtypes, key=model.asset_types.__getitem__)]))
 
 
-def _global_permissions(client: CollibraClient) -> frozenset[str] | None:
+def read_global_permissions(client: CollibraClient) -> frozenset[str] | None:
     for route in _PERMISSION_ROUTES:
         permissions = as_map(read_optional(partial(client.get, route), None)).get("globalPermissions")
         if isinstance(permissions, list):

@@ -6,6 +6,7 @@ _KINDS = {
     "Date": {"kind": "Date"},
     "True/False": {"kind": "Boolean"},
     "Text (plain text)": {"kind": "String"},
+    "Text (rich text)": {"kind": "String", "rich": True},
     "Number (decimals)": {"kind": "Numeric"},
     "Number (integer)": {"kind": "Numeric", "is_integer": True},
     "Selection": {"kind": "SingleValueList"},
@@ -15,10 +16,10 @@ _NOT_SIMULATED = ("a resource role", "Collibra Console")
 
 
 def steps_in(output):
-    """The text and the items of each step."""
-    listed = output.partition("Send this list to your Collibra admin:\n")[2]
-    steps = re.findall(r"(?m)^  \d+\. (.+)\n((?: +- .+\n)*)", listed)
-    return [(text, re.findall(r"(?m)^ +- (.+)", items)) for text, items in steps]
+    """The text and the items of each step. The text of a step that the API cannot confirm starts with a star."""
+    listed = output.partition("For your Collibra admin\n")[2] + "\n"
+    steps = re.findall(r"(?m)^ +(?:\d+\.|(\*)) (?:\[.+?\] )?(.+)\n((?: +- .+\n)*)", listed)
+    return [(star + text, re.findall(r"(?m)^ +- (.+)", items)) for star, text, items in steps]
 
 
 class Admin:
@@ -30,7 +31,7 @@ class Admin:
 
     def follow(self, output):
         for text, items in steps_in(output):
-            self._do(text.removeprefix("[not verified] "), items)
+            self._do(text.removeprefix("*"), items)
 
     def page(self, asset_id):
         """The values of an asset whose types are both assigned and on the layout, by name."""
@@ -45,15 +46,19 @@ class Admin:
         collibra, names = self._collibra, re.findall(r'"(.+?)"', text)
         if text.startswith("Create a Rulebook domain"):
             collibra.add_domain(names[0])
-        elif match := re.fullmatch(r'Create the attribute type ".+" of the kind (.+?)(, with the options .+)?\.', text):
-            traits = _KINDS[match[1]]
-            self._created[names[0]] = collibra.add_attribute_type(names[0], allowed=names[1:], assigned_to=(), **traits)
+        elif text.startswith("Run --setup, or create these attribute types"):
+            for name, kind, options in (
+                re.fullmatch(r'"(.+)": (Selection|.+)(?: \((.+)\))?', each).groups() for each in items
+            ):
+                allowed = options.split(", ") if options else ()
+                self._created[name] = collibra.add_attribute_type(name, allowed=allowed, assigned_to=(), **_KINDS[kind])
         elif text.startswith("Add these to the assignment of"):
             collibra.assign(self._asset_type(names[0]), *map(self._type_id, items))
-        elif text.startswith("Add these to the page layout of") and text.endswith("and publish it:"):
-            self._layouts[self._asset_type(names[0])] = set(map(self._type_id, items))
-        elif match := re.search(r"a global role with the permission (\w+)", text):
-            collibra.global_permissions = [*collibra.global_permissions, match[1]]
+        elif text.startswith("Publish a page layout"):
+            shown = (each.id for each in collibra.attribute_types.values() if each.name in names[1:])
+            self._layouts[self._asset_type(names[0])] = set(shown)
+        elif match := re.search(r"a global role with (.+)\.", text):
+            collibra.global_permissions = [*collibra.global_permissions, *match[1].split(", ")]
         else:
             assert any(each in text for each in (*_NOT_SIMULATED, "quality score aggregation")), text
 

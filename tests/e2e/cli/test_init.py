@@ -8,6 +8,7 @@ import jsonschema
 import pytest
 import yaml
 
+from integration.config import Purpose, load_config
 from integration.sandbox import ids
 from tests.e2e.cli.admin import Admin, steps_in
 from tests.support import BANNER, command, finish, start_process
@@ -17,6 +18,8 @@ pytestmark = pytest.mark.usefixtures("signed_in")
 CONFIG = Path("config.yaml")
 SUBJECT = "relation_types.table_column_to_check_relation_type"
 DIMENSION = "relation_types.check_to_dq_dimension_relation_type"
+
+METRIC_TO_DIMENSION = "data quality metric is classified by data quality dimension"
 
 
 @pytest.fixture
@@ -29,7 +32,8 @@ def written():
 
 
 def setting(key, section="collibra"):
-    value = yaml.safe_load(written())[section]
+    """The value that a sync would use."""
+    value = load_config(CONFIG, Purpose.INIT).model_dump()[section]
     for name in key.split("."):
         value = value[name]
     return value
@@ -75,16 +79,19 @@ def test_from_init_to_a_finished_sync_with_no_edit(collibra):
 
 def test_it_repeats_no_default():
     init()
-    assert " ".join(yaml.safe_load(written())) == "collibra soda table_summary"
-    assert "general" not in yaml.safe_load(written())["collibra"]
-    assert list(setting("general", "soda")) == ["filter_datasets_to_sync_to_collibra"]
+    document = yaml.safe_load(written())
+    assert {name: " ".join(section) for name, section in document.items()} == {
+        "collibra": "base_url username password asset_types attribute_types relation_types responsibilities domains",
+        "soda": "base_url api_key_id api_key_secret",
+    }
+    assert document["collibra"]["asset_types"] == {"soda_check_asset_type": "DataQualityRule"}
 
 
 @pytest.mark.usefixtures("without_rules")
 def test_a_tenant_without_the_rule_relation_gets_metrics(collibra):
     assert "needs a custom aggregation" in init().out
-    assert (setting(SUBJECT), setting(DIMENSION)) == (ids.COMPLIES_TO, ids.METRIC_TO_DIMENSION)
-    assert "check_quality_score_attribute" not in setting("attribute_types")
+    assert (setting(SUBJECT), setting(DIMENSION)) == (ids.COMPLIES_TO, METRIC_TO_DIMENSION)
+    assert setting("attribute_types.check_quality_score_attribute") == ""
     assert_syncs(collibra, check_type=ids.METRIC)
 
 
@@ -97,11 +104,12 @@ def test_a_tenant_without_the_rule_relation_gets_metrics(collibra):
 )
 def test_of_two_built_in_types_it_takes_the_assigned_one(collibra, asset_type, preferred, other, key):
     init()
-    assert setting(key) == preferred
+    types = collibra.attribute_types | collibra.relation_types
+    assert setting(key) == types[preferred].public_id.lower()
     CONFIG.unlink()
     collibra.unassign(asset_type, preferred)
     init()
-    assert setting(key) == other
+    assert setting(key) == types[other].public_id.lower()
 
 
 def uncommented(text, section):
@@ -122,7 +130,7 @@ def test_the_table_summary_takes_its_own_types_and_none_that_another_tool_may_fi
     total = collibra.add_attribute_type("soda total checks", kind="Numeric", assigned_to=[ids.TABLE])
     init()
     summary = yaml.safe_load(written())["table_summary"]
-    assert {key: value for key, value in summary.items() if value} == {"total_checks_attribute": total}
+    assert summary == {"total_checks_attribute": "soda total checks"}
     assert_syncs(collibra)
     assert any(collibra.values(table.id, total) for table in collibra.assets_of(ids.TABLE))
 
@@ -145,12 +153,13 @@ def test_it_only_reads(sandbox):
     assert {(each.service, each.method) for each in sandbox.requests} == {("soda", "GET"), ("collibra", "GET")}
 
 
-def test_each_id_has_its_name_beside_it(collibra):
+def test_only_an_ambiguous_name_gives_way_to_an_id(collibra):
+    collibra.add_domain("SODA CHECKS", ids.PHYSICAL_DOMAIN_TYPE, ids.COMPANY_COMMUNITY)
+    collibra.add_domain("sales", ids.PHYSICAL_DOMAIN_TYPE)
     init()
-    for rows in (collibra.asset_types, collibra.attribute_types, collibra.roles):
-        used = [row for row in rows.values() if row.id in written()]
-        assert used
-        assert [row.name for row in used if f'"{row.id}"  # {row.name}' not in written()] == []
+    assert re.findall(r"[0-9a-f-]{36}.*", written()) == [f'{ids.SALES_DOMAIN}"  # Sales']
+    assert setting("domains.soda_collibra_default_domain") == "data governance council>soda checks"
+    assert_syncs(collibra)
 
 
 def test_the_optional_lines_work_once_uncommented(collibra):
@@ -190,12 +199,26 @@ def test_it_takes_the_next_free_name():
 
 
 @pytest.mark.parametrize("by_flag", [True, False])
-def test_a_named_file_that_exists_is_refused_before_any_request(sandbox, by_flag):
-    CONFIG.write_text("mine")
-    os.environ["SODA_COLLIBRA_CONFIG"] = "" if by_flag else str(CONFIG)
-    ran = command("--init", *(["--config", CONFIG] if by_flag else []))
-    assert (ran.code, written(), sandbox.requests) == (2, "mine", [])
-    assert "overwrites no file" in ran.err
+def test_for_an_existing_config_it_prints_what_is_lacking_or_wrong(collibra, by_flag):
+    init()
+    flags = ["--config", CONFIG] if by_flag else []
+    assert "already uses everything" in command("--init", *flags).out
+    mine = written().replace('"Owner"', '""').replace('"Predicate"', '"Gone"').replace('"Url"', '"Open Incidents"')
+    CONFIG.write_text(mine, encoding="utf-8")
+    collibra.add_attribute_type("Soda Total Checks", kind="Numeric", assigned_to=[ids.TABLE])
+
+    ran = command("--init", *flags)
+
+    assert (ran.code, written(), len(list(Path().glob("*.yaml")))) == (0, mine, 1)
+    assert yaml.safe_load(ran.out.partition("these lines in it:")[2].partition("For your")[0]) == {
+        "collibra": {"attribute_types": {"check_definition_attribute": "Predicate"}},
+        "table_summary": {"total_checks_attribute": "Soda Total Checks"},
+    }
+
+
+def test_a_config_for_metrics_gets_no_lines_for_rules(sandbox):
+    ran = command("--init", "--config", sandbox.write_config(CONFIG))
+    assert (ran.code, "relation_types" in ran.out, "check_status_attribute" in ran.out) == (0, False, True)
 
 
 def test_a_file_that_cannot_be_written_is_a_usage_error():
@@ -248,7 +271,7 @@ def test_the_filter_stays_on_when_the_key_sees_no_dataset(soda):
             "attribute_types",
             ids.LAST_RUN_DATE,
             "attribute_types.check_last_run_date_attribute",
-            '"Last Run Date" of the kind Date',
+            '"Last Run Date": Date',
         ),
         (
             "attribute_types",
@@ -291,7 +314,8 @@ def test_a_check_type_of_the_tenants_own_is_found_with_its_assignment(collibra):
     collibra.remove_relation_type(ids.METRIC_TO_DIMENSION)
     own = collibra.add_asset_type("data quality metric", ids.GOVERNANCE_ASSET)
     collibra.assign(own, ids.DESCRIPTION)
-    items = dict(steps_in(init().out))['Add these to the assignment of the asset type "data quality metric":']
+    step = 'Add these to the assignment of the asset type "data quality metric":'
+    items = next(items for text, items in steps_in(init().out) if text == step)
     assert f'attribute type "Result" ({ids.RESULT})' in items
     assert_syncs(collibra, check_type=own)
 
@@ -302,13 +326,14 @@ def test_a_dimensions_domain_of_the_tenants_own_is_found(collibra, is_meta):
     own = collibra.add_domain("Data Quality Dimensions", ids.GOVERNANCE_DOMAIN_TYPE)
     collibra.meta_domains = {own} if is_meta else set()
     init()
-    assert setting("domains.data_quality_dimensions_domain") == own
+    assert setting("domains.data_quality_dimensions_domain") == "data quality dimensions"
+    assert command("--test-collibra").code == 0
 
 
 def test_rulebooks_are_found_when_their_type_was_renamed(collibra):
     collibra.domain_types[ids.RULEBOOK] = replace(collibra.domain_types[ids.RULEBOOK], name="Regelwerk")
     init()
-    assert setting("domains.soda_collibra_default_domain") == ids.DEFAULT_DOMAIN
+    assert setting("domains.soda_collibra_default_domain") == "soda checks"
 
 
 def test_with_no_rulebook_the_config_is_written_but_not_called_ready(collibra):
@@ -331,11 +356,10 @@ def test_with_no_check_type_the_config_is_not_called_ready(collibra):
 
 @pytest.mark.usefixtures("without_rules")
 def test_of_several_relation_types_none_is_guessed(collibra):
-    other = collibra.add_relation_type("measures", ids.METRIC, ids.DIMENSION)
+    collibra.add_relation_type("measures", ids.METRIC, ids.DIMENSION)
     assert "Several relation types fit" in init().out
     assert setting(DIMENSION) == ""
-    assert f"{other} Data Quality Metric measures" in written()
-    assert ids.METRIC_TO_DIMENSION in written()
+    assert re.findall(r'# check_to_dq.*"Data Quality Metric (.+) Data', written()) == ["is classified by", "measures"]
     assert_syncs(collibra, check_type=ids.METRIC)
 
 
@@ -352,9 +376,9 @@ def test_without_the_built_in_relation_it_takes_one_that_serves_columns_too(coll
     collibra.remove_relation_type(ids.GOVERNED_BY)
     collibra.add_relation_type("is related to", ids.ASSET, ids.ASSET)
     collibra.add_relation_type("is scored by", ids.TABLE, ids.METRIC)
-    both = collibra.add_relation_type("is measured by", ids.ASSET, ids.METRIC)
+    collibra.add_relation_type("is measured by", ids.ASSET, ids.METRIC)
     init()
-    assert setting(SUBJECT) == both
+    assert setting(SUBJECT) == "asset is measured by data quality metric"
     assert command("--test-collibra").code == 0
 
 
@@ -376,8 +400,8 @@ def test_names_stay_text(soda, collibra, name):
     name_rulebook(soda, name)
     collibra.roles[ids.OWNER] = replace(collibra.roles[ids.OWNER], name=name)
     init()
-    assert " ".join(yaml.safe_load(written())) == "collibra soda table_summary"
-    assert setting("domains.soda_collibra_domain_mapping") == {name: domain}
+    assert " ".join(yaml.safe_load(written())) == "collibra soda"
+    assert list(setting("domains.soda_collibra_domain_mapping")) == [name]
     assert_syncs(collibra)
     assert checks_in(collibra, domain) == 5
 
@@ -395,6 +419,6 @@ def test_the_config_is_strict_and_fits_the_schema_beside_it():
     name = re.match(r"# yaml-language-server: \$schema=(.+)", written())[1]
     jsonschema.validate(yaml.safe_load(written()), json.loads(Path(name).read_text()))
 
-    CONFIG.write_text(written().replace("\ntable_summary:", "\ntable_summaries:"), encoding="utf-8")
+    CONFIG.write_text(written() + "table_summaries: {}\n", encoding="utf-8")
     ran = command()
     assert (ran.code, "The nearest known one is table_summary." in ran.err) == (2, True)

@@ -87,7 +87,7 @@ def test_the_printed_list_is_all_that_an_admin_needs(soda, collibra, checks, fak
     ran = command("--config", "second.yaml", "--report-json", "report.json")
 
     assert (second.code, ran.code) == (0, 0), ran.text
-    assert [step for step, _ in steps_in(second.out) if not step.startswith("[not verified]")] == []
+    assert [step for step, _ in steps_in(second.out) if not step.startswith("*")] == []
     verdict = command("--config", "second.yaml", "--test-collibra").out
     assert steps_in(verdict) == steps_in(second.out)
     assert all(f"{place}: yes." in verdict for place in ("checks on columns", "Table page", "Column page"))
@@ -132,5 +132,5 @@ def test_the_printed_list_is_all_that_an_admin_needs(soda, collibra, checks, fak
 @pytest.mark.usefixtures("checks")
 def test_both_commands_print_the_same_list():
     steps = steps_in(command("--init", "--config", "again.yaml").out)
-    assert ('Create the attribute type "Last Run Date" of the kind Date.', []) in steps
+    assert '"Last Run Date": Date' in [item for _, items in steps for item in items]
     assert steps == steps_in(command("--test-collibra").out)

@@ -70,7 +70,7 @@ def test_a_complete_tenant_needs_no_assignment_but_the_steps_that_cannot_be_veri
     found = verdict()
     assert [each.shows for each in (found.quality_tab, found.table_page, found.column_page)] == ["yes"] * 3
     assert (found.quality_tab_for_tables.shows, to_assign(found)) == ("no", [])
-    for text in ("ASSET_TYPE_CHANGE", "Collibra Console", 'page layout of the asset type "View"'):
+    for text in ("ASSET_TYPE_CHANGE", "Collibra Console", 'page layout for the asset type "View"'):
         assert [step.is_verified for step in steps(found, text)] == [False]
 
 
@@ -145,13 +145,13 @@ def test_another_relation_needs_a_custom_aggregation():
 def test_the_global_permission_is_the_check_types_product_if_that_is_a_known_one(product, permission):
     found = verdict(model=replace(MODEL, products={"rule": product} if product else {}), permissions=["TAGS_VIEW"])
     (step,) = steps(found, "global role")
-    assert step.text == f'Give the account "sync" a global role with the permission {permission}.'
+    assert step.text == f'Give the account "sync" a global role with {permission}.'
 
 
 def test_the_permission_to_view_tags_is_listed_until_it_is_granted():
     (step,) = steps(verdict(permissions=["POLICY_MANAGER"]), "global role")
     assert (step.text, step.is_verified) == (
-        'Give the account "sync" a global role with the permission TAGS_VIEW.',
+        'Give the account "sync" a global role with TAGS_VIEW.',
         True,
     )
     assert steps(verdict(), "global role") == []
@@ -162,7 +162,7 @@ def test_what_could_not_be_read_is_unknown_and_its_steps_are_marked():
     assert (found.quality_tab.shows, found.column_page.shows) == ("unknown", "unknown")
     assert '"Rule", "Column"' in found.unknowns[0]
     for text in ("POLICY_MANAGER", "TAGS_VIEW", 'assignment of the asset type "Rule"'):
-        assert [step.is_verified for step in steps(found, text)] == [False]
+        assert {step.is_verified for step in steps(found, text)} == {False}
 
 
 def test_a_name_cannot_add_a_line_to_the_list():
