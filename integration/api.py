@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from integration.collibra.client import CollibraClient
@@ -22,6 +22,7 @@ from integration.soda.cloud.client import SodaClient
 from integration.soda.cloud.filters import Narrowing
 from integration.soda.cloud.source import CloudSource
 from integration.soda.core.source import CoreSource
+from integration.sync.downstream import with_downstream
 from integration.sync.execute import Services
 from integration.sync.match.selection import selected_datasets
 from integration.sync.result import ExitCode, RunResult
@@ -43,8 +44,13 @@ ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 class SyncResult:
     """What a run did. `str()` of it is the report that the command prints."""
 
-    def __init__(self, result: RunResult) -> None:
+    def __init__(self, result: RunResult, config: Config | None = None) -> None:
         self._result = result
+        self._config = config
+
+    @cached_property
+    def _reported(self) -> RunResult:
+        return for_reports(self._result, self._config, CancelToken()) if self._config else self._result
 
     @property
     def exit_code(self) -> int:
@@ -65,12 +71,12 @@ class SyncResult:
 
     def to_dict(self) -> dict[str, Any]:
         """The document that --report-json writes."""
-        document: dict[str, Any] = json.loads(as_bytes(partial(write_json, self._result)))
+        document: dict[str, Any] = json.loads(as_bytes(partial(write_json, self._reported)))
         return document
 
     def to_html(self) -> str:
         """The page that --report-html writes."""
-        return as_bytes(partial(write_page, self._result)).decode()
+        return as_bytes(partial(write_page, self._reported)).decode()
 
     def to_csv(self) -> str:
         """The text that --report-csv writes. Save it as UTF-8, with `newline=""`."""
@@ -106,7 +112,8 @@ def run_sync(
         allow_owner_changes=allow_owner_changes,
         retire_leftovers=retire_leftovers,
     )
-    return _public_result(sync_cloud(_load(config, Purpose.SYNC), _validated(scope), CancelToken()))
+    loaded = _load(config, Purpose.SYNC)
+    return _public_result(sync_cloud(loaded, _validated(scope), CancelToken()), loaded)
 
 
 def publish_scan(
@@ -123,7 +130,16 @@ def publish_scan(
     """
     scans = results if isinstance(results, list | tuple) else [results]
     scope = _validated(Scope(source="core", dry_run=dry_run, allow_removals=allow_removals, prune=prune))
-    return _public_result(publish_core(scans, _load(config, Purpose.PUBLISH), scope, CancelToken()))
+    loaded = _load(config, Purpose.PUBLISH)
+    return _public_result(publish_core(scans, loaded, scope, CancelToken()), loaded)
+
+
+def for_reports(result: RunResult, config: Config, cancel: CancelToken) -> RunResult:
+    """Reads what only the page and the JSON report need."""
+    if not result.downstream_paths:
+        return result
+    with closing(CollibraClient(config, cancel)) as collibra:
+        return with_downstream(result, collibra)
 
 
 def sync_cloud(config: Config, scope: Scope, cancel: CancelToken, progress: Progress = no_progress) -> RunResult:
@@ -177,12 +193,12 @@ def _validated(scope: Scope) -> Scope:
     return scope
 
 
-def _public_result(result: RunResult) -> SyncResult:
+def _public_result(result: RunResult, config: Config) -> SyncResult:
     if isinstance(result.error, ConfigError):
         raise result.error
     log_warnings(result, log)
     log_exit_reason(result, log)
-    return SyncResult(result)
+    return SyncResult(result, config)
 
 
 def _tuple(names: str | Iterable[str]) -> tuple[str, ...]:

@@ -65,6 +65,11 @@ REPRESENTS = BuiltinId("", "Business Asset represents Data Asset", "BusinessAsse
 ALLOWED_VALUE = BuiltinId("", "Data Element allowed value Code Value", "DataElementAllowedValueCodeValue")
 ALLOWED_VALUE_SET = BuiltinId("", "Data Element allowed value set Code Set", "DataElementAllowedValueSetCodeSet")
 CODE_PART_OF_SET = BuiltinId("", "Code Value is part of Code Set", "CodeValueIsPartOfCodeSet")
+SOURCE_FOR_REPORT = BuiltinId("", "Data Asset is source for BI Report", "DataAssetIsSourceForBIReport")
+SOURCE_FOR_VIEW = BuiltinId("", "Table is source for Database View", "TableIsSourceForDatabaseView")
+DATA_SET_CONTAINS = BuiltinId("", "Data Set contains Data Element", "DataSetContainsDataElement")
+PORT_IMPLEMENTED_BY = BuiltinId("", "Output Port implemented by Asset", "OutputPortImplementedByAsset")
+HAS_OUTPUT_PORT = BuiltinId("", "Data Product has Output Port", "DataProductHasOutputPort")
 
 COLUMN_PART_OF_TABLE = _builtin(7042, "is part of", "ColumnIsPartOfTable")
 OWNER = _builtin(5040, "Owner")

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from integration.api import publish_core, sync_cloud
+from integration.api import for_reports, publish_core, sync_cloud
 from integration.cli.invocation import Invocation, cancel_on_signals
 from integration.commands.connection_tests import ConnectionReport, check_collibra, check_soda
 from integration.commands.drafts.command import save_contracts
@@ -194,6 +194,8 @@ def _reported(run: Callable[..., RunResult] | None) -> Callable[[Invocation], Ex
                     )
                 with call.terminal.progress() as progress:
                     result = run(flags, config, scope, cancel, progress)
+                if to.shows_downstream:
+                    result = for_reports(result, config, cancel)
             except ConfigError as error:
                 # Monitoring must see this run too.
                 result = RunResult(scope=scope, error=error)

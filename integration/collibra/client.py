@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from functools import partial
 from itertools import chain
 from operator import attrgetter, itemgetter
@@ -11,7 +12,7 @@ from integration.collibra.auth import credentials
 from integration.collibra.row_filters import matching_rows
 from integration.collibra.rows import Page, Row, decode_page
 from integration.config import Config
-from integration.errors import ClientError, InconsistentListingError, ServiceError
+from integration.errors import ClientError, InconsistentListingError, ServiceError, SignInError
 from integration.http.retry import RetryPolicy
 from integration.http.transport import Call, Transport
 from integration.util.cache import Cache
@@ -21,6 +22,7 @@ from integration.util.json_values import Json, as_count, as_map
 R = TypeVar("R", bound=Row)
 
 _API = "/rest/2.0"
+_QUICK_TIMEOUT_SECONDS = 5
 _BY_CURSOR = ("/assets", "/attributes", "/relations", "/domains", "/communities")
 # These are sent with every listing and count. These routes require a sort field, and only the id is unique.
 _FIXED_PARAMETERS = {
@@ -78,6 +80,7 @@ class _Progress:
 class CollibraClient:
     def __init__(self, config: Config, cancel: CancelToken) -> None:
         settings = config.collibra
+        self._config, self._cancel = config, cancel
         self.tasks = Tasks(config.http.max_workers, cancel)
         self.retry = RetryPolicy(config.http, config.tuning, cancel)
         self._page_size = config.tuning.default_page_size
@@ -89,6 +92,22 @@ class CollibraClient:
         self.asset_type_parents: Mapping[str, str] = {}
         self.resolved_configs = Cache(1)
         self._replies = Cache(config.tuning.cache_max_size)
+
+    @contextmanager
+    def without_retries(self) -> Iterator["CollibraClient"]:
+        """A client with the same caches, for reads that must fail quickly rather than delay something else."""
+        if self.retry.met_refused_credentials:
+            raise SignInError("Collibra has refused the credentials.")
+        timeout = min(self._config.http.timeout_seconds, _QUICK_TIMEOUT_SECONDS)
+        http = self._config.http.model_copy(update={"timeout_seconds": timeout, "rate_limit_wait_seconds": 0})
+        tuning = self._config.tuning.model_copy(update={"max_retries": 0})
+        config = self._config.model_copy(update={"http": http, "tuning": tuning})
+        with closing(CollibraClient(config, CancelToken(self._cancel))) as client:
+            client.resolved_configs, client._replies = self.resolved_configs, self._replies
+            try:
+                yield client
+            finally:
+                self.requests.update(client.requests)
 
     def clear_caches(self) -> None:
         self.resolved_configs.clear()

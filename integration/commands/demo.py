@@ -10,7 +10,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Protocol
 
-from integration.api import sync_cloud
+from integration.api import for_reports, sync_cloud
 from integration.commands.drafts.contracts import draft_contracts
 from integration.commands.history import report_history
 from integration.config import Config, load_config
@@ -95,7 +95,7 @@ class _Demo:
         say(_title(f"--history {_DAYS}d, after four simulated weeks of daily syncs"))
         _show_history(self.terminal, self.cancel)
         say(_title("Next"))
-        delivered = deliver(second, Destinations(html_file=report))
+        delivered = deliver(for_reports(second, self.config, self.cancel), Destinations(html_file=report))
         log_exit_reason(delivered, logging.getLogger(__name__))
         if delivered.exit_code is ExitCode.IN_SYNC:
             say(f"Open {report}, the second sync's page for stewards. Its links are dummies.")

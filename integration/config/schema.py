@@ -160,6 +160,9 @@ class NotifyEntry(Entry):
         default=(), description="The ids or names of the roles whose holders get an e-mail about their own tables."
     )
 
+    downstream: Flag = Field(
+        default=False, description="Whether the holders of the roles on assets that use a failing table are told too."
+    )
     remind_after: Annotated[Text, AfterValidator(_duration_or_never)] = Field(
         default="7d", description="How often open failures are repeated in a reminder, such as 1d, or never."
     )
@@ -170,6 +173,8 @@ class NotifyEntry(Entry):
 
     @model_validator(mode="after")
     def _check_urls(self) -> Self:
+        if self.downstream and not self.roles:
+            raise ValueError("An entry with downstream needs roles")
         # --validate leaves an unset variable in place.
         for url in (each for each in split_urls(self.url.get_secret_value()) if not VARIABLE.match(each)):
             check_password(url)
@@ -299,6 +304,10 @@ class Config(Section):
         default={},
         description="Maps a table's attribute type (id or name), domain, community or status to a Soda attribute.",
     )
+    downstream: Annotated[Flag | Ids, Field(union_mode="left_to_right")] = Field(
+        default=True,
+        description="Whether to look up what uses a failing table, or further relation types to follow for that.",
+    )
     notify: Annotated[tuple[NotifyEntry, ...], ListOnly] = Field(
         default=(), description="Entries that say who is told when a check fails, recovers or loses its result."
     )
@@ -311,6 +320,12 @@ class Config(Section):
 
     _origin: str = "config"
     _warnings: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _downstream_is_on_if_notified(self) -> Self:
+        if self.downstream is False and any(entry.downstream for entry in self.notify):
+            raise ValueError("An entry under notify has downstream: true, so downstream must not be false")
+        return self
 
     def with_origin(self, origin: str, warnings: list[str]) -> Self:
         config = self.model_copy()

@@ -37,11 +37,13 @@ class Subscription:
     channel: str
     roles: tuple[str, ...]
     filters: tuple[DatasetFilter, ...]
+    # Whether it is for the holders of the roles on the assets that use a table, and not on the table itself.
+    is_downstream: bool = False
 
     @property
     def key(self) -> str:
         """Tells the subscriptions of one channel apart."""
-        return json.dumps(self.roles)
+        return json.dumps({"downstream" if self.is_downstream else "table": self.roles})
 
     def covers(self, qualified_name: str, name: str) -> bool:
         return any(each.matches(qualified_name, name) for each in self.filters)
@@ -59,6 +61,11 @@ class Audience:
     reason: str
     # E-mail addresses or, for the URL's own recipients, their positions in it.
     addresses: tuple[str, ...]
+    # For the holders on assets that use a table: the ids and names of a few of those, and how many others there are.
+    assets: tuple[tuple[str, str], ...] = ()
+    other_assets: int = 0
+    table: str = ""
+    table_owners: str = ""
 
     @cached_property
     def id(self) -> str:

@@ -56,6 +56,8 @@ class Outbox:
         return self._read(notices.c.sequence.is_not(None))
 
     def save_routes(self, routed: Sequence[Notice]) -> None:
+        if not routed:
+            return
         used = {each.id: each for notice in routed for each in (*notice.audiences, *notice.heard)}
         with self._database.write() as connection:
             for part in in_parts(used):
@@ -110,7 +112,12 @@ class Outbox:
 def _read_audiences(connection: Connection, ids: Iterable[str]) -> dict[str, Audience]:
     queries = (select(audiences).where(audiences.c.id.in_(part)) for part in in_parts(ids))
     rows = (row for query in queries for row in connection.execute(query))
-    return {key: Audience(**fields | {"addresses": tuple(fields["addresses"])}) for key, fields in rows}
+    return {
+        key: Audience(
+            **fields | {"addresses": tuple(fields["addresses"]), "assets": tuple(map(tuple, fields["assets"]))}
+        )
+        for key, fields in rows
+    }
 
 
 def _notice(row: Any, found: Mapping[str, Audience]) -> Notice:

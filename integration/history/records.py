@@ -56,6 +56,7 @@ class CheckState:
     dataset_name: str = ""
     datasource: str = ""
     column: str | None = None
+    column_id: str = ""
     table_id: str = ""
     table_name: str = ""
     # The table's domain, and not that of the check's asset.

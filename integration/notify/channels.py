@@ -38,18 +38,22 @@ class Channel:
 
 def channels_of(config: Config) -> list[Channel]:
     names: dict[str, tuple[int, str]] = {}
-    filters: defaultdict[str, defaultdict[tuple[str, ...], list[DatasetFilter]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
+    # By URL, and then by the roles and whether they are on downstream assets.
+    filters: defaultdict[str, dict[tuple[tuple[str, ...], bool], list[DatasetFilter]]] = defaultdict(dict)
     for index, entry in enumerate(config.notify):
         for position, url in enumerate(split_urls(entry.url.get_secret_value())):
             names.setdefault(url, (index, f"notify.{index}" + (f", URL {position + 1}" if position else "")))
-            filters[url][tuple(sorted(set(entry.roles)))].append(DatasetFilter(entry.datasets, entry.reminder_interval))
+            for is_downstream in {False, entry.downstream}:
+                found = filters[url].setdefault((tuple(sorted(set(entry.roles))), is_downstream), [])
+                found.append(DatasetFilter(entry.datasets, entry.reminder_interval))
     channels = []
     for url, by_roles in filters.items():
         channel = _hashed(SecretStr(url), config.collibra.base_url.lower())
-        found = (Subscription(channel=channel, roles=roles, filters=tuple(each)) for roles, each in by_roles.items())
-        channels.append(Channel(SecretStr(url), channel, *names[url], tuple(found)))
+        subscriptions = tuple(
+            Subscription(channel=channel, roles=roles, is_downstream=is_downstream, filters=tuple(each))
+            for (roles, is_downstream), each in by_roles.items()
+        )
+        channels.append(Channel(SecretStr(url), channel, *names[url], subscriptions))
     return channels
 
 

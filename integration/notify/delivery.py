@@ -7,7 +7,7 @@ from random import Random
 
 from integration.collibra.model import CatalogAsset
 from integration.config import Config
-from integration.errors import SyncError
+from integration.errors import Cancelled, ServiceError, SignInError, SyncError
 from integration.history.database import Database
 from integration.history.notices import ENDINGS, Notice, Receipt, Subscription
 from integration.history.outbox import Outbox
@@ -15,8 +15,9 @@ from integration.notify.attempts import attempt_all
 from integration.notify.causes import Failure
 from integration.notify.channels import Channel
 from integration.notify.digest import Digest
+from integration.notify.downstream import Downstream
 from integration.notify.holders import RoleHolders
-from integration.notify.recipients import Mailing, OwnRecipients, route
+from integration.notify.recipients import Mailing, OwnRecipients, concerns, route, subject_of
 from integration.notify.result import Notifications
 from integration.util import clock
 from integration.util.concurrency import CancelToken
@@ -33,6 +34,9 @@ class Delivery:
     channel: Channel
     own: OwnRecipients
     holders: RoleHolders
+    # The first makes one short attempt at each read, so that it cannot delay the digests about the tables themselves.
+    quick_downstream: Downstream
+    patient_downstream: Downstream
     config: Config
     cancel: CancelToken
     send: Callable[[str, Digest], Failure | None]
@@ -43,7 +47,8 @@ class Delivery:
         routed: list[Notice] = []
         for subscription in self.channel.subscriptions:
             covered = [each for each in notices if subscription.covers(each.state.dataset, each.state.dataset_name)]
-            routed += (replace(each, sequence=1) for each in self._route(subscription, covered))
+            found = self._route_or_report(subscription, covered)
+            routed += (replace(each, sequence=1) for each in found)
         return self._result(Mailing(routed, {}).waiting(), oldest=None)
 
     def deliver(self, database: Database, knows_open_failures: bool) -> Notifications:
@@ -53,35 +58,58 @@ class Delivery:
         addressed: Sequence[str] = ()
         with database.exclusive(self.channel.id, self.cancel) as is_held:
             if is_held:
-                for subscription in self.channel.subscriptions:
-                    if routed := self._route(subscription, outbox.unrouted(subscription.key)):
-                        outbox.save_routes(routed)
-                addressed = self._send_routed(outbox, outbox.open_failures() if knows_open_failures else None)
+                addressed = self._route_and_send(outbox, knows_open_failures)
             else:
                 self._failures.append(f"{self.channel.name} was not notified. Another process is still sending to it.")
             return self._result(addressed, outbox.oldest_waiting(keys) if self._failures else None)
 
-    def _route(self, subscription: Subscription, notices: Sequence[Notice]) -> list[Notice]:
-        states = (each.state for each in notices if each.state.table_id)
-        tables = {CatalogAsset(each.table_id, each.table_name, each.domain_id) for each in states}
+    def _route_and_send(self, outbox: Outbox, knows_open_failures: bool) -> list[str]:
+        postponed = []
+        for subscription in self.channel.subscriptions:
+            if notices := outbox.unrouted(subscription.key):
+                if not subscription.is_downstream:
+                    outbox.save_routes(self._route_or_report(subscription, notices))
+                    continue
+                try:
+                    outbox.save_routes(self._route(subscription, notices, self.quick_downstream))
+                except (ServiceError, SignInError, Cancelled):
+                    postponed.append((subscription, notices))
+        open_failures = outbox.open_failures() if knows_open_failures else None
+        addressed = self._send_routed(outbox, open_failures)
+        if late := [each for pair in postponed for each in self._route_or_report(*pair)]:
+            outbox.save_routes(late)
+            addressed += self._send_routed(outbox, open_failures)
+        return list(dict.fromkeys(addressed))
+
+    def _route_or_report(self, subscription: Subscription, notices: Sequence[Notice]) -> list[Notice]:
         try:
-            holders = self.holders.read(subscription.roles, tables)
+            return self._route(subscription, notices, self.patient_downstream)
         except SyncError as error:
-            self._failures.append(f"The role holders of {self.channel.name} could not be read: {error}")
+            people = "downstream role holders" if subscription.is_downstream else "role holders"
+            self._failures.append(f"The {people} of {self.channel.name} could not be read: {error}")
             return []
-        routed = list(route(notices, subscription, self.own, holders))
+
+    def _route(self, subscription: Subscription, notices: Sequence[Notice], downstream: Downstream) -> list[Notice]:
+        states = [each.state for each in notices if each.state.table_id and concerns(subscription, each)]
+        if subscription.is_downstream:
+            found = downstream.audiences(subscription.roles, states)
+            return list(route(notices, subscription, self.own, lambda state: found.get(subject_of(state), ())))
+        tables = {CatalogAsset(each.table_id, each.table_name, each.domain_id) for each in states}
+        holders = self.holders.read(subscription.roles, tables)
+        routed = list(route(notices, subscription, self.own, lambda state: holders.get(state.table_id, ())))
         untold = (each.state for each in routed if not each.audiences and each.kind not in ENDINGS)
         self._warnings.extend(RunWarning(_NOBODY, f"{each.dataset}: {each.check}") for each in untold)
         return routed
 
     def _send_routed(self, outbox: Outbox, open_failures: int | None) -> list[str]:
-        mailing = Mailing(outbox.routed(), outbox.receipts())
+        mailing = Mailing(notices := outbox.routed(), outbox.receipts())
+        users = self.quick_downstream.users_if_readable(each.state for each in notices if each.state.failing_since)
         waiting, now = mailing.waiting(), clock.now()
 
         def send(address: str) -> Failure | None:
             # The channel's count is not that of one role holder.
             count = None if any(each.roles for each in self.channel.subscriptions) else open_failures
-            return self.send(address, Digest(mailing.news_for(address), self.config.collibra.base_url, count))
+            return self.send(address, Digest(mailing.news_for(address), self.config.collibra.base_url, count, users))
 
         def save(address: str, receipt: Receipt) -> None:
             if receipt != mailing.receipts[address]:
@@ -114,7 +142,7 @@ class Delivery:
 
     def _result(self, addresses: Iterable[str], oldest: datetime | None) -> Notifications:
         names = tuple(map(self.channel.name_of, addresses))
-        return Notifications(names, tuple(self._failures), oldest, tuple(self._warnings))
+        return Notifications(names, tuple(dict.fromkeys(self._failures)), oldest, tuple(self._warnings))
 
 
 def after_failure(receipt: Receipt, failure: Failure, last_sequence: int, now: datetime) -> Receipt:

@@ -10,13 +10,16 @@ from html import escape
 from typing import Literal
 
 from integration.collibra.client import asset_url
+from integration.collibra.downstream import DownstreamAsset, Users, first_few
 from integration.history.notices import Audience, Notice
+from integration.notify.recipients import subject_of
 from integration.util.text import printable
 
 MAX_CHECKS = 50
 _MAX_NAME_LENGTH = 200
 _MAX_SUBJECT_NAME_LENGTH = 60
 _MAX_REASONS = 3
+_MAX_TABLES_UPSTREAM = 10
 # The heading of a check, its words in the subject and its colour, in the order in which checks are shown.
 _STYLES = {
     "fail": ("Failing", "failing", "#b3261e"),
@@ -74,13 +77,19 @@ class Message:
 
 class Digest:
     def __init__(
-        self, news: Iterable[tuple[Audience, Sequence[Notice]]], collibra_url: str, open_failures: int | None
+        self,
+        news: Iterable[tuple[Audience, Sequence[Notice]]],
+        collibra_url: str,
+        open_failures: int | None,
+        users: Users | None = None,
     ) -> None:
         """`open_failures` counts those that concern the recipient, including the ones here. None if it is unknown."""
         by_check: dict[str, Notice] = {}
-        reasons = set()
+        reasons, affected = set(), {}
         for audience, notices in news:
             reasons.add(audience.reason)
+            if audience.assets:
+                affected[audience.assets, audience.table] = audience
             for notice in notices:
                 # Two entries may have news of one check, and a reminder says less than any other.
                 if notice.kind != "reminder" or notice.state.key not in by_check:
@@ -88,7 +97,9 @@ class Digest:
         self._collibra_url = collibra_url
         self._reasons = sorted(reasons)[:_MAX_REASONS]
         self._counts = Counter(map(_style, by_check.values()))
-        self._title = _title(self._counts, by_check.values())
+        self._users = users or {}
+        self._affected = [affected[each] for each in sorted(affected)]
+        self._title = _title(self._counts, by_check.values(), self._affected)
         self._has_several_sources = len({each.state.datasource for each in by_check.values()}) > 1
         self._worst = nsmallest(MAX_CHECKS, by_check.values(), key=_rank)
         self._other_failures = open_failures and open_failures - sum(map(_is_open, by_check.values()))
@@ -100,10 +111,11 @@ class Digest:
 
     def message(self, shown: int = MAX_CHECKS, in_full: int = MAX_CHECKS) -> Message:
         """Shows the worst checks, the first of them in full and the others on one line each, and counts the rest."""
-        lines: list[Line] = []
+        lines = list(_own_assets(self._affected, self._collibra_url))
         for position, notice in enumerate(self._worst[:shown]):
             if position < in_full:
-                lines += (*_describe(notice, self._collibra_url), Line())
+                users = self._users.get(subject_of(notice.state), ()) if _is_open(notice) else ()
+                lines += (*_describe(notice, self._collibra_url), *_used_by(users, self._collibra_url), Line())
             else:
                 lines.append(_summary(notice, self._has_several_sources))
         if rest := self._counts - Counter(map(_style, self._worst[:shown])):
@@ -134,14 +146,39 @@ def _counted(counts: Counter[str]) -> str:
     return ", ".join(f"{counts[style]:,} {words}" for style, (_, words, _) in _STYLES.items() if counts[style])
 
 
-def _title(counts: Counter[str], notices: Iterable[Notice]) -> str:
+def _title(counts: Counter[str], notices: Iterable[Notice], affected: Sequence[Audience]) -> str:
     states = {each.state.dataset: each.state for each in notices}.values()
     names = [each.dataset_name or each.table_name or each.dataset for each in states]
     sources = sorted({each.datasource for each in states} - {""})
     tables = _inert(names[0], _MAX_SUBJECT_NAME_LENGTH) if len(names) == 1 else f"{len(names):,} tables"
     named = ", ".join(_inert(each, _MAX_SUBJECT_NAME_LENGTH) for each in sources[:2])
     place = f"{len(sources):,} data sources" if len(sources) > 2 else named
-    return f"Data quality: {_counted(counts)}" + (tables and f" in {tables}") + (place and f" ({place})")
+    own = list(dict.fromkeys(asset for each in affected for asset in each.assets))
+    upstream = (
+        f" upstream of {_inert(own[0][1], _MAX_SUBJECT_NAME_LENGTH)}{' and others' * (len(own) > 1)}" if own else ""
+    )
+    return f"Data quality{upstream}: {_counted(counts)}" + (tables and f" in {tables}") + (place and f" ({place})")
+
+
+def _own_assets(affected: Sequence[Audience], collibra_url: str) -> Iterator[Line]:
+    for each in affected[:_MAX_TABLES_UPSTREAM]:
+        yield from (Line(f"Yours: {_inert(name)} ", asset_url(collibra_url, key)) for key, name in each.assets)
+        if each.other_assets:
+            yield Line(f"Yours: {each.other_assets:,} more")
+        yield Line(f"Uses the table: {_inert(each.table)}")
+        yield from (Line(f"Its owner: {_inert(each.table_owners or 'none in Collibra')}"), Line())
+    if rest := len(affected[_MAX_TABLES_UPSTREAM:]):
+        yield from (Line(f"Your assets have {rest:,} more such links to tables."), Line())
+
+
+def _used_by(users: Sequence[DownstreamAsset], collibra_url: str) -> Iterator[Line]:
+    shown, rest = first_few(users)
+    for each in shown:
+        yield Line(
+            f"Used by: {_inert(each.name)} ({_inert(each.type_name.lower())}) ", asset_url(collibra_url, each.id)
+        )
+    if rest:
+        yield Line(f"Used by: {rest:,} more")
 
 
 def _summary(notice: Notice, names_source: bool) -> Line:

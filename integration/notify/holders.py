@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from functools import cache
+from functools import cache, partial
 
+from integration import builtin_ids
 from integration.collibra.client import CollibraClient
 from integration.collibra.model import CatalogAsset, Group, Metamodel, Person
 from integration.collibra.read.metamodel import names_by_id
@@ -15,6 +16,8 @@ from integration.errors import ClientError, ConfigError
 from integration.history.notices import Audience
 from integration.util.concurrency import Once
 
+_TABLE = "the table"
+
 
 class RoleHolders:
     def __init__(self, collibra: CollibraClient, config: Config) -> None:
@@ -22,13 +25,29 @@ class RoleHolders:
         # The `owners` section is about the write-back to Soda. Inherited roles always count here.
         self._config = config.model_copy(update={"owners": Owners(inherited=True)})
         # By the role as the config gives it, its id and name. Raises ConfigError for an unknown role.
-        self.roles = Once(lambda: _read_roles(collibra, config))
+        self.roles = Once(lambda: _find_roles(self._role_names(), config))
+        is_needed = any(entry.roles for entry in config.notify)
+        self._role_names = Once(lambda: names_by_id(collibra.rows("/roles", {})) if is_needed else {})
 
-    def read(self, roles: Iterable[str], assets: Collection[CatalogAsset]) -> dict[str, list[Audience]]:
+    def read(
+        self, roles: Iterable[str], assets: Collection[CatalogAsset], place: str = _TABLE
+    ) -> dict[str, list[Audience]]:
         """By asset id, an audience for each person and group that can be reached."""
+        return self._read((self.roles()[each] for each in roles if assets), assets, place)
+
+    def owners(self, tables: Collection[CatalogAsset]) -> dict[str, list[Audience]]:
+        """By the role that the write-back uses, or else the built-in one."""
+        model = Metamodel(roles=self._role_names())
+        role = find_reference(model, "role", self._config.collibra.responsibilities.owner_role_id).id
+        role = role or model.find(builtin_ids.OWNER, model.roles)
+        return self._read([(role, model.roles[role])] if role else [], tables, _TABLE)
+
+    def _read(
+        self, roles: Iterable[tuple[str, str]], assets: Collection[CatalogAsset], place: str
+    ) -> dict[str, list[Audience]]:
         found: defaultdict[str, list[Audience]] = defaultdict(list)
-        audience_of = cache(_audience)
-        for role_id, name in (self.roles()[each] for each in roles if assets):
+        audience_of = cache(partial(_audience, place=place))
+        for role_id, name in roles:
             for asset, holders in self._holders(role_id, assets).items():
                 found[asset] += (each for holder in holders if (each := audience_of(name, holder)).addresses)
         return dict(found)
@@ -57,21 +76,18 @@ class RoleHolders:
         return False
 
 
-def _audience(role: str, holder: Person | Group) -> Audience:
-    return role_audience(role, holder.members if isinstance(holder, Group) else (holder,))
+def _audience(role: str, holder: Person | Group, place: str) -> Audience:
+    return role_audience(role, holder.members if isinstance(holder, Group) else (holder,), place)
 
 
-def role_audience(role: str, people: Iterable[Person]) -> Audience:
+def role_audience(role: str, people: Iterable[Person], place: str = _TABLE) -> Audience:
     # An address of digits would be taken for a position in the URL.
     addresses = {each.email.lower() for each in people if each.email and not each.email.isdecimal()}
-    return Audience(f"you hold the role {role} for the table in Collibra", tuple(sorted(addresses)))
+    return Audience(f"you hold the role {role} for {place} in Collibra", tuple(sorted(addresses)))
 
 
-def _read_roles(collibra: CollibraClient, config: Config) -> dict[str, tuple[str, str]]:
+def _find_roles(names: Mapping[str, str], config: Config) -> dict[str, tuple[str, str]]:
     keys = {role: f"notify.{index}.roles" for index, entry in enumerate(config.notify) for role in entry.roles}
-    if not keys:
-        return {}
-    names = names_by_id(collibra.rows("/roles", {}))
     found = {role: find_reference(Metamodel(roles=names), "role", role) for role in keys}
     if errors := [config.error_message(keys[role], each.error) for role, each in found.items() if each.error]:
         raise ConfigError(errors)

@@ -1,10 +1,12 @@
 """Decides who gets which notice. Nothing here does I/O."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from integration.collibra.downstream import Subject
 from integration.history.notices import ENDINGS, Audience, Notice, Receipt, Subscription
+from integration.history.records import CheckState
 
 _HEARD_THE_START = "you were told when the failure began"
 
@@ -23,18 +25,28 @@ def route(
     notices: Iterable[Notice],
     subscription: Subscription,
     own: OwnRecipients,
-    holders: Mapping[str, Collection[Audience]],
+    holders_of: Callable[[CheckState], Iterable[Audience]],
 ) -> Iterator[Notice]:
-    """`holders` has the holders of the subscription's roles, by table id."""
-    default = [Audience(_reason(subscription), own.addresses)] if own.is_explicit or not subscription.roles else []
+    """`holders_of` gives the holders of the subscription's roles."""
+    has_default = (own.is_explicit or not subscription.roles) and not subscription.is_downstream
+    default = [Audience(_reason(subscription), own.addresses)] if has_default else []
     for notice in notices:
-        audiences = list(holders.get(notice.state.table_id, ()))
+        audiences = list(holders_of(notice.state)) if concerns(subscription, notice) else []
         if subscription.roles and notice.kind in ENDINGS:
             reachable = (each for each in notice.heard if each not in audiences and _is_reachable(each, own))
             audiences += [replace(each, reason=_HEARD_THE_START) for each in reachable]
         audiences = audiences or default
         heard = notice.heard if notice.kind in ENDINGS else (*notice.heard, *audiences)
         yield replace(notice, audiences=tuple(audiences), heard=tuple(dict.fromkeys(heard)))
+
+
+def subject_of(state: CheckState) -> Subject:
+    return Subject(state.table_id, state.table_name, state.column_id, state.column)
+
+
+def concerns(subscription: Subscription, notice: Notice) -> bool:
+    """Those downstream hear only of failures, and not of a passing check that lost its result."""
+    return not subscription.is_downstream or notice.kind != "lost" or notice.state.failing_since is not None
 
 
 def _is_reachable(audience: Audience, own: OwnRecipients) -> bool:

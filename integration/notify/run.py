@@ -1,6 +1,7 @@
 """Checks the `notify` entries, and delivers what is waiting on each of their channels."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
@@ -17,11 +18,12 @@ from integration.history.records import Transition
 from integration.notify.attempts import attempt_all
 from integration.notify.channels import Channel, channels_of, subscriptions_of
 from integration.notify.digest import Line, Message
+from integration.notify.downstream import Downstream, PathsOf
 from integration.notify.holders import RoleHolders
 from integration.notify.recipients import OwnRecipients
 from integration.notify.result import Notifications
 from integration.util import clock
-from integration.util.concurrency import CancelToken, Tasks
+from integration.util.concurrency import CancelToken, Once, Tasks
 from integration.util.warnings import RunWarning
 
 if TYPE_CHECKING:
@@ -38,7 +40,9 @@ _NO_HISTORY = RunWarning(
 class Notifier:
     """The methods import the outbox when they first need it, for the reason that history/access.py gives."""
 
-    def __init__(self, collibra: CollibraClient, config: Config, cancel: CancelToken) -> None:
+    def __init__(self, collibra: CollibraClient, config: Config, cancel: CancelToken, paths_of: PathsOf) -> None:
+        self._collibra = collibra
+        self._paths_of = paths_of
         self._config = config
         self._cancel = cancel
         self._holders = RoleHolders(collibra, config)
@@ -74,18 +78,26 @@ class Notifier:
     def _on_each_channel(self, act: Callable[["Delivery"], Notifications]) -> Notifications:
         from integration.notify.delivery import Delivery
 
-        config, cancel = self._config, self._cancel
+        config, cancel, clients = self._config, self._cancel, ExitStack()
+        quick_client = Once(lambda: clients.enter_context(self._collibra.without_retries()))
+        delivery = partial(
+            Delivery,
+            holders=self._holders,
+            quick_downstream=Downstream(quick_client, config, self._paths_of),
+            patient_downstream=Downstream(lambda: self._collibra, config, self._paths_of),
+            config=config,
+            cancel=cancel,
+        )
 
         def on(checked: tuple[Channel, OwnRecipients]) -> Notifications:
             channel, own = checked
             send = partial(_sending(config).send, channel.url, http=config.http)
-            return act(
-                Delivery(channel=channel, own=own, holders=self._holders, config=config, cancel=cancel, send=send)
-            )
+            return act(delivery(channel=channel, own=own, send=send))
 
         # A channel that is slow must not hold up the others.
         tasks = Tasks(config.http.max_workers, CancelToken())
-        return sum(tasks.map(on, _checked(channels_of(config), config)), Notifications())
+        with clients:
+            return sum(tasks.map(on, _checked(channels_of(config), config)), Notifications())
 
 
 def check_visible_urls(config: Config) -> None:

@@ -28,6 +28,10 @@ class Destinations:
     pushgateway: str | None = None
     ca_bundle: str = ""
 
+    @property
+    def shows_downstream(self) -> bool:
+        return bool(self.json_file or self.html_file)
+
 
 def usable_destinations(to: Destinations) -> tuple[Destinations, list[str]]:
     """Remove each URL that no installed package can open. Returns the other destinations, and an error for each URL."""

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 from integration.collibra.client import asset_url
+from integration.collibra.downstream import Affected
 from integration.history.records import Transition
 from integration.model import Reject
 from integration.report.write_status import WriteStatus
@@ -73,6 +74,8 @@ def _document(result: RunResult, status: WriteStatus) -> Json:
             "failures": list(result.notifications.failures),
             "oldest_undelivered": time_entry(result.notifications.oldest_undelivered),
         },
+        "downstream": [_affected_entry(each, result.collibra_url) for each in result.downstream],
+        "downstream_gap": result.downstream_gap or None,
         "disabled": [asdict(each) for each in result.disabled],
         "warnings": [{"message": each.message, "cases": list(each.cases)} for each in result.warnings],
         "checks": plan.checks,
@@ -113,6 +116,19 @@ def _transition_entry(transition: Transition, status: WriteStatus) -> Json:
         "asset_id": transition.asset_id,
         "collibra_url": status.asset_url(transition.asset_id),
         "soda_url": transition.soda_url,
+    }
+
+
+def _affected_entry(affected: Affected, collibra_url: str) -> Json:
+    asset = affected.asset
+    return {
+        "name": asset.name,
+        "type": asset.type_name,
+        "asset_id": asset.id,
+        "collibra_url": asset_url(collibra_url, asset.id),
+        "table": affected.table_name,
+        "table_id": affected.table_id,
+        "columns": list(affected.columns),
     }
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from integration.sandbox import ids, settings
+from integration.sandbox import ids
+from integration.sandbox.collibra import downstream_types, settings
 from integration.sandbox.services import Sandbox
 from integration.sandbox.soda.organisation import Soda
 from integration.sandbox.web import Json
@@ -64,7 +65,7 @@ def stock(sandbox: Sandbox) -> None:
 
 
 def add_governance(sandbox: Sandbox) -> None:
-    """Add business rules, critical columns, keys and allowed values to a stocked shop."""
+    """Add business rules, critical columns, reports, keys and allowed values to a stocked shop."""
     collibra = sandbox.collibra
     sandbox.soda.define_attribute("dimension", "text", resource_type="check")
     rules = collibra.add_domain("Business Rules")
@@ -86,6 +87,9 @@ def add_governance(sandbox: Sandbox) -> None:
         element_id = collibra.add_asset(element, ids.CRITICAL_DATA_ELEMENT, glossary)
         for name in names:
             collibra.add_relation(ids.REPRESENTS, element_id, columns[name])
+    downstream_types.add(collibra)
+    for report, used in (("Board report", tables["products"]), ("Weekly revenue", columns["orders>customer_id"])):
+        collibra.add_relation(ids.SOURCE_FOR_REPORT, used, collibra.add_asset(report, ids.BI_REPORT, glossary))
     for name in ("orders>order_id", "payments>payment_id", "customers>customer_id"):
         collibra.add_attribute(columns[name], ids.IS_PRIMARY_KEY, True)
     for name in ("orders>customer_id", "customers>customer_id"):

@@ -35,7 +35,7 @@ from integration.sync.plan.transitions import (
     worst_first,
 )
 from integration.sync.record import Recorder
-from integration.sync.resolve import disabled_parts
+from integration.sync.resolve import disabled_parts, resolve
 from integration.sync.result import RunResult
 from integration.sync.scope import Scope
 from integration.util import clock
@@ -81,7 +81,9 @@ def execute(make_plan: Callable[[History], Planned], services: Services, config:
     history = History(config, is_read_only=scope.dry_run)
     run = Run(run_id=run_id, tenant=history.tenant, source=scope.source, started=started, filters=history.filters)
     recorder = Recorder(history, run, scope, subscriptions_of(config) if scope.notifies else ())
-    notifier = Notifier(services.collibra, config, services.cancel)
+    notifier = Notifier(
+        services.collibra, config, services.cancel, lambda client: resolve(client, config).downstream_paths
+    )
     planned, applied, has_applied, coverage = None, Applied(), False, None
     transitions: tuple[Transition, ...] = ()
     error: SyncError | None = None
@@ -130,6 +132,7 @@ def execute(make_plan: Callable[[History], Planned], services: Services, config:
         skipped=selection.skipped,
         plan=plan,
         coverage=coverage,
+        downstream_paths=planned.inputs.resolved.downstream_paths if planned and planned.inputs else (),
         changes=applied.changes,
         updates=applied.updates,
         unconfirmed_updates=applied.unconfirmed_updates,

@@ -26,6 +26,7 @@ _PART_NAMES = {
     "collibra.domains.data_quality_dimensions_domain": "Links to dimensions",
     "check_relations": "Links from an entry of check_relations",
     "critical_columns": "Coverage of critical columns",
+    "downstream": "A path to the assets that use a table",
     "collibra.responsibilities.": "Owners in Soda",
     "dataset_attributes.": "A dataset attribute in Soda",
     "table_summary.": "A value of the table summary",

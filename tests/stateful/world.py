@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from integration.sandbox import Sandbox, ids
+from integration.sandbox.collibra import downstream_types
 from tests.stateful.in_process import CLOCK
 from tests.support import CUSTOM_MAPPING, Tool
 
@@ -15,6 +16,8 @@ DATASETS = ("orders", "customers", "payroll")
 TABLES = ("orders", "customers")
 COLUMNS = ("id", "total")
 PEOPLE = ("ann@shop.example", "bob@shop.example", "eve@shop.example")
+# The owner of a report that uses the table orders.
+PRESENTER = "presenter@shop.example"
 SCHEMA = "dwh>shop>public>"
 STALE_AFTER_DAYS = 35
 
@@ -89,6 +92,10 @@ class World:
         self.columns = {
             (name, column): collibra.add_column(self.tables[name], column) for name in TABLES for column in COLUMNS
         }
+        downstream_types.add(collibra)
+        report = collibra.add_asset("Board report", ids.BI_REPORT, ids.PHYSICAL_DOMAIN)
+        collibra.add_relation(ids.SOURCE_FOR_REPORT, self.tables["orders"], report)
+        collibra.add_responsibility(report, collibra.add_user(PRESENTER))
         for column_id in self.columns.values():
             collibra.add_tags(column_id, "critical")
         for name, email in zip(TABLES, PEOPLE, strict=False):
@@ -107,7 +114,11 @@ class World:
             "critical_columns.tag": "critical",
             "notify": [
                 {"url": "json://hook.invalid"},
-                {"url": "mailto://mail.invalid?from=sync@shop.example&to=team@shop.example", "roles": ["Owner"]},
+                {
+                    "url": "mailto://mail.invalid?from=sync@shop.example&to=team@shop.example",
+                    "roles": ["Owner"],
+                    "downstream": True,
+                },
             ],
         }.items():
             self.tool.set(key, value)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from integration.collibra.downstream import DownstreamPath
 from integration.collibra.model import ExistingAsset, Metamodel, RelationType, RelationUse
 from integration.collibra.resolve.attribute_relations import AttributeRelation
 from integration.collibra.resolve.critical_criteria import CriticalCriteria
@@ -32,6 +33,7 @@ class ResolvedConfig:
     former_check_type: str = ""
     former_relations: tuple[FormerUse, ...] = ()
     critical_criteria: CriticalCriteria | None = None
+    downstream_paths: tuple[DownstreamPath, ...] = ()
     owner_role: str = ""
     retired_status: str = ""
     active_status: str = ""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from integration import builtin_ids
 from integration.attributes.checks import BUILTIN_ATTRIBUTES, FRACTION
 from integration.attributes.tables import SUMMARY_ATTRIBUTES
+from integration.collibra.downstream import downstream_paths
 from integration.collibra.model import Metamodel, RelationEnd, RelationUse
 from integration.collibra.resolve.attribute_relations import AttributeRelation, resolve_check_relations
 from integration.collibra.resolve.config import ResolvedConfig, closest_relations, domain_keys, ids_named
@@ -58,6 +59,7 @@ class _Resolver:
         self._check_critical_columns()
         self._check_domains()
         self._check_table_metadata()
+        self._check_downstream()
         self._resolved.unassigned = set(unassigned_types(self._resolved, self._model))
         role = self._config.collibra.responsibilities.owner_role_id
         key = "collibra.responsibilities.owner_role_id"
@@ -329,6 +331,17 @@ class _Resolver:
             resolved.found.update(found_names(resolved.critical_criteria, self._model))
         except InvalidSettingError as error:
             resolved.errors[error.key] = str(error)
+
+    def _check_downstream(self) -> None:
+        resolved, given = self._resolved, self._config.downstream
+        if given is False:
+            return
+        found = (self._known("downstream", each, "relation type") for each in (() if given is True else given))
+        others = [self._model.relation_types[each] for each in found if each]
+        resolved.downstream_paths = downstream_paths(self._model, resolved.table_types, resolved.column_types, others)
+        followed = {path.steps[0].type for path in resolved.downstream_paths}
+        if unfit := [each.name for each in others if each.id not in followed]:
+            self._disable("downstream", f'"{unfit[0]}" has neither tables nor columns at one of its ends.')
 
     def _check_domains(self) -> None:
         for key, given in domain_keys(self._config).items():

@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from integration.collibra.client import CollibraClient
+from integration.collibra.read.downstream import DownstreamReader
 from integration.commands.explain.text import explain
 from integration.config import Config
 from integration.history.access import History
@@ -34,8 +35,9 @@ def run_explain(
             source = CloudSource(soda, config.soda.general.derive_row_metrics)
         services, history = Services(collibra, soda, cancel, progress), History(config, is_read_only=True)
         planned = plan_sync(source, services, history, config, replace(scope, inspects=True))
-    # The explanation includes the warnings about its own datasets.
-    for group in group_warnings(each for each in (*planned.plan.warnings, *history.warnings) if each.case is None):
-        log.warning("%s", group)
-    assert planned.inputs is not None and planned.catalog is not None
-    return explain(name, planned.inputs, planned.catalog, planned.plan, config)
+        # The explanation includes the warnings about its own datasets.
+        for group in group_warnings(each for each in (*planned.plan.warnings, *history.warnings) if each.case is None):
+            log.warning("%s", group)
+        assert planned.inputs is not None and planned.catalog is not None
+        downstream = DownstreamReader(collibra, planned.inputs.resolved.downstream_paths)
+        return explain(name, planned.inputs, planned.catalog, planned.plan, config, downstream.users)

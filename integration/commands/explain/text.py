@@ -4,17 +4,21 @@ Nothing is decided here. Each line describes a value that the run put in its inp
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC
 
+from integration.collibra.client import asset_url
+from integration.collibra.downstream import Subject, Users, first_few
 from integration.collibra.model import CatalogAsset, labels_of
 from integration.commands.explain.search import find
 from integration.config import Config
+from integration.errors import ServiceError
 from integration.model import STALE, Check, Dataset
 from integration.report.change_details import ChangeDetails, attribute_details, owner_details
 from integration.report.suggestions import suggestion_lines
 from integration.report.text import one_line
+from integration.sync.downstream import failing_subjects
 from integration.sync.inputs import Inputs
 from integration.sync.match.classify import Catalog, CheckAsset
 from integration.sync.match.selection import attribute_texts
@@ -42,10 +46,13 @@ class _Decision:
     details: Sequence[str] = ()
 
 
-def explain(name: str, inputs: Inputs, catalog: Catalog, plan: Plan, config: Config) -> str:
+ReadUsers = Callable[[Collection[Subject]], Users]
+
+
+def explain(name: str, inputs: Inputs, catalog: Catalog, plan: Plan, config: Config, read_users: ReadUsers) -> str:
     """Raises ConfigError if the name matches nothing."""
     found = find(name, inputs, catalog, config.collibra.general.naming_delimiter)
-    explainer = _Explainer(inputs, catalog, plan, config)
+    explainer = _Explainer(inputs, catalog, plan, config, read_users)
     blocks = [explainer.dataset_lines(dataset, checks) for dataset, checks in found.datasets[:_MAX_DATASETS]]
     blocks.append(_omitted("datasets", [each.qualified_name for each, _ in found.datasets[_MAX_DATASETS:]]))
     for reject in found.unreadable[:_MAX_ITEMS]:
@@ -72,7 +79,8 @@ def _is_for(suggestion: Suggestion, dataset: Dataset) -> bool:
 
 
 class _Explainer:
-    def __init__(self, inputs: Inputs, catalog: Catalog, plan: Plan, config: Config) -> None:
+    def __init__(self, inputs: Inputs, catalog: Catalog, plan: Plan, config: Config, read_users: ReadUsers) -> None:
+        self._read_users = read_users
         self._inputs = inputs
         self._plan = plan
         self._catalog = catalog
@@ -92,7 +100,7 @@ class _Explainer:
 
     def dataset_lines(self, dataset: Dataset, checks: Sequence[Check]) -> list[str]:
         title = f"Dataset {dataset.qualified_name} (data source {dataset.datasource or 'unknown'})"
-        steps = [*self._filters(dataset), *self._domain(dataset), *self._table(dataset)]
+        steps = [*self._filters(dataset), *self._domain(dataset), *self._table(dataset), *self._downstream(checks)]
         lines = _block(title, steps)
         for check in checks[:_MAX_ITEMS]:
             lines += ["", *_indented(_block(f"Check {check.name} (id {check.id})", self._check_steps(check)))]
@@ -161,6 +169,22 @@ class _Explainer:
         shown = {*match.candidates, match.table}
         details += _candidates("Same name", [each for each in match.same_name if each not in shown])
         yield _Decision("Table", text, match.key, details)
+
+    def _downstream(self, checks: Sequence[Check]) -> Iterator[_Decision]:
+        subjects = failing_subjects(self._rows[each.key] for each in checks if each.key in self._rows)
+        if not (subjects and self._inputs.resolved.downstream_paths):
+            return
+        try:
+            users = sorted({asset for assets in self._read_users(subjects).values() for asset in assets})
+        except ServiceError as error:
+            yield _Decision("Downstream", f"What uses the table could not be read: {error}", "downstream")
+            return
+        (shown, rest), url = first_few(users), self._config.collibra.base_url
+        details = [f"{each.type_name}: {each.name} {asset_url(url, each.id)}" for each in shown]
+        details += [f"and {rest:,} more, which --report-json lists"] * bool(rest)
+        yield _Decision(
+            "Downstream", f"Assets that use the table or a failing column: {len(users):,}.", "downstream", details
+        )
 
     def _check_steps(self, check: Check) -> Iterator[_Decision]:
         row = self._rows.get(check.key)

@@ -16,6 +16,7 @@ from integration.history.records import Transition
 from integration.http.retry import RetryPolicy
 from integration.report.delivery import Destinations, deliver
 from integration.soda.cloud.client import SodaClient
+from integration.sync.downstream import with_downstream
 from integration.sync.execute import Services
 from integration.sync.plan.transitions import worst_first
 from integration.sync.result import ExitCode, RunResult
@@ -106,6 +107,8 @@ class _Runner:
         with self._output.progress() as self._progress:
             result = sync_cloud_with(self._services, self._config, scope)
         self._progress = no_progress
+        if self._destinations.shows_downstream:
+            result = with_downstream(result, self._collibra)
         reported = replace(result, transitions=worst_first((*self._cycle_transitions, *result.transitions)))
         self._cycle_transitions.clear()
         result = replace(deliver(reported, self._destinations, self._cancel.stop), transitions=result.transitions)

@@ -210,6 +210,8 @@ class PlannedCheck:
     unlinked: tuple[Unlinked, ...]
     # Its dataset's table, by a mapping entry or a match by name.
     table: CatalogAsset | None = None
+    # The id of its column's asset, if it is linked to one.
+    column_id: str = ""
     # A percentage.
     score: float | None = None
     is_stale: bool = False

@@ -134,6 +134,7 @@ class Observer:
             dataset_name=dataset.name,
             datasource=dataset.datasource,
             column=check.column,
+            column_id=row.column_id,
             table_id=table.id,
             table_name=table.name,
             domain_id=table.domain,

@@ -54,13 +54,15 @@ def _describe_asset(
     result = current_result(check, catalog, general.score, is_latest=inputs.scope.is_cloud)
     values, rejects = describer.describe(result)
     described = describe_relations(check, inputs.matches, catalog)
+    table, subject = inputs.matches.table_of(check.dataset), described.subject
     row = PlannedCheck(
         check=result.check,
         asset_id=asset_id,
         adopted=asset is not None and asset.origin is Origin.ADOPTED,
         subject=described.subject.name if described.subject else None,
         unlinked=described.unlinked,
-        table=inputs.matches.table_of(check.dataset),
+        table=table,
+        column_id=subject.id if subject and table and subject.id != table.id else "",
         score=result.score,
         is_stale=result.is_stale,
         has_stale_pass=result.has_stale_pass,

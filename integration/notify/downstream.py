@@ -1,0 +1,80 @@
+"""Finds, for the digests, the assets that use failing tables, and the people who hold roles on them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from integration.collibra.client import CollibraClient
+from integration.collibra.downstream import DownstreamAsset, DownstreamPath, Subject, Users, first_few
+from integration.collibra.model import CatalogAsset
+from integration.collibra.read.downstream import DownstreamReader, read_with_domains
+from integration.config import Config
+from integration.errors import SyncError
+from integration.history.notices import Audience
+from integration.history.records import CheckState
+from integration.notify.holders import RoleHolders
+from integration.notify.recipients import subject_of
+from integration.util.concurrency import Once
+
+PathsOf = Callable[[CollibraClient], Sequence[DownstreamPath]]
+
+_MAX_OWNERS_NAMED = 3
+
+
+class Downstream:
+    def __init__(self, client: Callable[[], CollibraClient], config: Config, paths_of: PathsOf) -> None:
+        """The client is made when it is first needed."""
+        self._client = client
+        self._reader = Once(lambda: DownstreamReader(client(), paths_of(client())))
+        self._holders = Once(lambda: RoleHolders(client(), config))
+        self._is_on = config.downstream is not False
+        self._error: SyncError | None = None
+
+    def users(self, states: Iterable[CheckState]) -> Users:
+        """Raises SyncError. After a failure, it does so without another request."""
+        subjects = {subject_of(each) for each in states if each.table_id and self._is_on}
+        if self._error and subjects:
+            raise self._error
+        try:
+            return self._reader().users(subjects) if subjects else {}
+        except SyncError as error:
+            self._error = error
+            raise
+
+    def users_if_readable(self, states: Iterable[CheckState]) -> Users:
+        with suppress(SyncError):
+            return self.users(states)
+        return {}
+
+    def audiences(self, roles: Sequence[str], states: Collection[CheckState]) -> dict[Subject, list[Audience]]:
+        """One audience for each holder and subject, however many of their assets use it."""
+        if not (users := {subject: assets for subject, assets in self.users(states).items() if assets}):
+            return {}
+        used = {asset for assets in users.values() for asset in assets}
+        holders = self._holders().read(roles, read_with_domains(self._client(), used), "an affected asset")
+        tables = {
+            CatalogAsset(each.table_id, each.table_name, each.domain_id) for each in states if subject_of(each) in users
+        }
+        owners = self._holders().owners(tables)
+        found = {}
+        for subject, assets in users.items():
+            by_holder: defaultdict[Audience, list[DownstreamAsset]] = defaultdict(list)
+            for asset in assets:
+                for holder in holders.get(asset.id, ()):
+                    by_holder[holder].append(asset)
+            named = _named(owners.get(subject.table_id, ()))
+            found[subject] = [_with_assets(holder, held, subject, named) for holder, held in by_holder.items()]
+        return found
+
+
+def _named(owners: Iterable[Audience]) -> str:
+    addresses = sorted({address for each in owners for address in each.addresses})
+    rest = len(addresses) - _MAX_OWNERS_NAMED
+    return ", ".join(addresses[:_MAX_OWNERS_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def _with_assets(holder: Audience, assets: Sequence[DownstreamAsset], subject: Subject, owners: str) -> Audience:
+    shown, rest = first_few(assets)
+    named = tuple((each.id, each.name) for each in shown)
+    return replace(holder, assets=named, other_assets=rest, table=subject.table_name, table_owners=owners)

@@ -1,0 +1,152 @@
+"""What uses a failing table: in the reports, in --explain and in the digests."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from integration.sandbox import ids
+from integration.sandbox.collibra import downstream_types
+
+OWNER, PRESENTER = "owner@shop.example", "presenter@shop.example"
+
+
+@pytest.fixture(autouse=True)
+def _types(collibra):
+    downstream_types.add(collibra)
+
+
+@pytest.fixture
+def add(collibra):
+    return lambda name, type_id=ids.BI_REPORT, domain=ids.PHYSICAL_DOMAIN: collibra.add_asset(name, type_id, domain)
+
+
+@pytest.fixture
+def report(collibra, table, add):
+    """Its owner is inherited from its domain."""
+    domain = collibra.add_domain("Reports", ids.GOVERNANCE_DOMAIN_TYPE)
+    collibra.add_responsibility(domain, collibra.add_user(PRESENTER))
+    collibra.add_relation(ids.SOURCE_FOR_REPORT, table, report := add("Board report", domain=domain))
+    return report
+
+
+@pytest.fixture
+def notified(tool, report, check, scan, mailbox):
+    tool.set("notify", [{"url": mailbox.url, "roles": "Owner", "downstream": True}])
+    scan(check, "fail")
+
+
+def affected(tool):
+    assert tool.command("--report-json", "report.json").code == 0
+    return [
+        (each["name"], each["type"], each["columns"])
+        for each in json.loads(Path("report.json").read_text())["downstream"]
+    ]
+
+
+def lookups(sandbox):
+    return [each for each in sandbox.requests if ids.SOURCE_FOR_REPORT in each.query.get("relationTypeId", ())]
+
+
+@pytest.mark.parametrize("is_reversed", [False, True])
+def test_each_path_is_followed_and_no_further(tool, sandbox, soda, collibra, table, orders, report, add, is_reversed):
+    failing, passing = collibra.add_column(table, "id"), collibra.add_column(table, "total")
+    soda.add_check(orders, "Ids", "warn", "id")
+    soda.add_check(orders, "Totals", "pass", "total")
+    collibra.add_relation(ids.SOURCE_FOR_REPORT, passing, add("Unaffected"))
+    collibra.add_relation(ids.SOURCE_FOR_VIEW, table, view := add("Open orders", ids.VIEW))
+    collibra.add_relation(ids.SOURCE_FOR_REPORT, view, add("Too far"))
+    port = add("Port", ids.OUTPUT_PORT)
+    for type_id, ends in (
+        (ids.DATA_SET_CONTAINS, (add("Sales set", ids.DATA_SET), failing)),
+        (ids.PORT_IMPLEMENTED_BY, (port, table)),
+        (ids.HAS_OUTPUT_PORT, (add("Orders product", ids.DATA_PRODUCT), port)),
+    ):
+        if is_reversed:
+            row = collibra.relation_types[type_id]
+            row.source_type_id, row.target_type_id, ends = row.target_type_id, row.source_type_id, ends[::-1]
+        collibra.add_relation(type_id, *ends)
+
+    assert affected(tool) == [
+        ("Board report", "Report", []),
+        ("Open orders", "View", []),
+        ("Orders product", "Data product", []),
+        ("Sales set", "Data set", ["id"]),
+    ]
+    assert report not in str([each.body for each in sandbox.writes()])
+    assert f"Report: Board report {sandbox.collibra_url}/asset/{report}" in tool.command("--explain", "orders").out
+
+
+def test_it_reads_only_for_a_failure_that_a_report_shows(tool, sandbox, report, check, scan):
+    assert (affected(tool), lookups(sandbox)) == ([], [])
+    scan(check, "fail")
+    result = tool.sync()
+    assert lookups(sandbox) == []
+    assert [each["name"] for each in result.to_dict()["downstream"]] == ["Board report"]
+
+
+def test_one_key_adds_a_relation_type_or_turns_it_off(tool, collibra, table, report, check, scan, add):
+    feeds = collibra.add_relation_type("feeds", ids.TABLE, ids.BUSINESS_TERM)
+    collibra.add_relation(feeds, table, add("Churn model", ids.BUSINESS_TERM))
+    scan(check, "fail")
+    tool.set("downstream", "Table feeds Business Term")
+    assert [name for name, *_ in affected(tool)] == ["Board report", "Churn model"]
+    tool.set("downstream", False)
+    assert affected(tool) == []
+    for wrong in ("No such type", ids.HAS_OUTPUT_PORT):
+        tool.set("downstream", wrong)
+        assert tool.sync().exit_code == 3
+
+
+def test_a_report_says_when_it_could_not_be_read(tool, sandbox, report, check, scan):
+    scan(check, "fail")
+    result = tool.sync()
+    sandbox.faults.add("status", "collibra", "GET", "/relations", times=None, status=503)
+    assert "could not be read" in result.to_dict()["downstream_gap"]
+
+
+@pytest.mark.usefixtures("notified")
+@pytest.mark.parametrize("options", [{}, {"datasets": "orders"}, {"since": "1h"}])
+def test_the_holder_hears_of_their_asset_first_and_of_the_end(tool, report, check, scan, mailbox, options):
+    assert tool.sync(**options).ok
+
+    text = mailbox.text_for(PRESENTER).replace("\u200b", "")
+    assert text.index("Board report") < text.index("public>orders") < text.index(OWNER) < text.index("Failing: No gaps")
+    assert f"Used by: Board report (report) {tool.sandbox.collibra_url}/asset/{report}" in mailbox.text_for(OWNER)
+    mailbox.received.clear()
+    scan(check, "pass")
+    assert tool.sync(**options).ok
+    assert "Recovered: No gaps" in mailbox.text_for(PRESENTER)
+
+
+@pytest.mark.usefixtures("notified")
+def test_someone_who_holds_both_gets_one_digest_with_a_few_names(tool, collibra, table, owner, mailbox, add):
+    for number in range(300):
+        collibra.add_relation(ids.SOURCE_FOR_REPORT, table, each := add(f"Report {number}"))
+        collibra.add_responsibility(each, owner)
+
+    assert tool.sync().ok
+
+    assert mailbox.addresses == [OWNER, PRESENTER]
+    text = mailbox.text_for(OWNER)
+    assert ("Yours: 297 more" in text, "Used by: 298 more" in text, text.count("Failing: ")) == (True, True, 1)
+    assert len(tool.sandbox.requests) < 70
+
+
+def test_a_failed_read_delays_only_those_downstream(tool, sandbox, notified, mailbox, webhook):
+    tool.config["notify"].append({"url": webhook.url})
+    lookups_until_sent = []
+    webhook.on_message = lambda: lookups_until_sent.append(len(lookups(sandbox)))
+
+    def fail_from_now_on():
+        sandbox.faults.add("status", "collibra", "GET", "/relations", times=None, status=503)
+
+    sandbox.faults.add("call", "collibra", "PATCH", callback=fail_from_now_on)
+    tool.set("http.max_workers", 1)
+    tool.config["notify"].reverse()
+
+    assert tool.sync().exit_code == 3
+    assert (mailbox.addresses, lookups_until_sent) == ([OWNER], [1])
+    sandbox.faults.clear()
+    assert tool.sync().ok
+    assert mailbox.addresses == [OWNER, PRESENTER]
