@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from integration.sandbox import ids
-from integration.sandbox.collibra import downstream_types, settings
+from integration.sandbox import ids, settings
+from integration.sandbox.collibra import downstream_types
 from integration.sandbox.services import Sandbox
 from integration.sandbox.soda.organisation import Soda
 from integration.sandbox.web import Json

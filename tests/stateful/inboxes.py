@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 
 from tests.stateful.in_process import RECEIVERS
+from tests.stateful.world import PRESENTER
 
 _ENDINGS = ("Recovered", "Removed while failing")
 # The position of the mail URL's `to`.
@@ -33,18 +34,21 @@ class Inboxes:
             self._informed[asset].clear()
             if each["kind"] != "lost" or each["failing_since"]:
                 owners = self._owners(each["table_id"]) if is_routed and each["kind"] == "failing" else {"mail"}
-                self._owed[asset] = {"hook", *owners}
+                is_upstream = (
+                    is_routed and each["kind"] == "failing" and each["table_id"] == self._world.tables["orders"]
+                )
+                self._owed[asset] = {"hook", *owners, *[PRESENTER] * is_upstream}
             elif self._owed[asset]:
                 self._owed[asset] = {"hook"} & self._owed[asset]
 
     def read(self, may_repeat=False):
         for recipient, text in RECEIVERS.messages:
             is_repeated = False
-            for entry in text.split("\n\n")[:-1]:
+            for entry in (each for each in text.split("\n\n")[:-1] if not each.startswith("Yours: ")):
                 heading, asset = entry.partition(":")[0], self._known_as(re.search(r"/asset/(\S+)", entry)[1])
                 is_repeated |= recipient in self._informed[asset] and heading != "Still failing"
                 self._informed[asset].add(recipient)
-                self._owed[asset] -= {recipient} if recipient == "hook" else {recipient, "mail"}
+                self._owed[asset] -= {recipient} if recipient in ("hook", PRESENTER) else {recipient, "mail"}
                 if heading in _ENDINGS:
                     self._believed_open.discard((recipient, asset))
                 elif "\nFailing since" in entry:
