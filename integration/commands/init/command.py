@@ -37,16 +37,23 @@ def run_init(config: Config, path: Path, is_existing: bool, cancel: CancelToken)
     with closing(CollibraClient(config, cancel)) as client:
         tenant = read_tenant(client, config if is_existing else None)
         draft = draft_config(config, tenant, _soda_datasets(config, cancel))
-        _, verdict = assess(client, config_with_draft(config, is_existing, tenant))
+        drafted = config_with_draft(config, is_existing, tenant)
+        resolved, verdict = assess(client, drafted)
     if is_existing:
-        paragraphs = [_comparison(path, additions(draft, config, tenant.model))]
+        paragraphs = [_comparison(path, additions(draft, config, tenant.model), bool(resolved.errors))]
     else:
         choices = (f"  - {printable(each)}" for each in dict.fromkeys(draft) if isinstance(each, str))
         paragraphs = [_write(path, file_text(draft, tenant.model)), "\n".join(["Choices to check:", *choices])]
     step = f"Next, preview a sync with: --config {shlex.quote(str(path))} --dry-run"
-    if missing := [each.key[-1] for each in draft if isinstance(each, Setting) and each.is_required and not each.id]:
+    required = (each for each in draft if isinstance(each, Setting) and each.is_required)
+    missing = [each.key[-1] for each in required if ".".join(each.key) not in resolved.found and not each.id]
+    invalid = list(resolved.errors) if is_existing else []
+    if missing:
         step = f"A sync cannot run with this file, because nothing was found for {', '.join(missing)}."
-    return Written("\n\n".join([*paragraphs, format_admin_list(verdict.admin_steps), step]), usable=not missing)
+    elif invalid:
+        step = f"These settings need your own correction, and --test-collibra says why: {printable(', '.join(invalid))}"
+    message = "\n\n".join([*paragraphs, format_admin_list(verdict.admin_steps), step])
+    return Written(message, usable=not (missing or invalid))
 
 
 def config_to_init(given: str | None) -> tuple[Path, bool]:
@@ -60,7 +67,9 @@ def config_to_init(given: str | None) -> tuple[Path, bool]:
     return next(path for path in paths if not os.path.lexists(path)), False
 
 
-def _comparison(path: Path, lacking: list[Setting]) -> str:
+def _comparison(path: Path, lacking: list[Setting], has_errors: bool) -> str:
+    if not lacking and has_errors:
+        return f"{path} is unchanged."
     if not lacking:
         return f"{path} already uses everything that was found. It is unchanged."
     return "\n".join([f"{path} is unchanged. Add or change these lines in it:", *yaml_lines(lacking)])

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from integration import builtin_ids
 from integration.collibra.model import Metamodel
-from integration.collibra.resolve.references import ResourceKind
+from integration.collibra.resolve.config import ResolvedConfig
+from integration.collibra.resolve.references import ResourceKind, find_reference
 from integration.collibra.resolve.resolver import resolve_config
 from integration.commands.init import type_sections
 from integration.commands.init.settings import Drafted, Setting, reference, yaml_lines
@@ -18,6 +19,7 @@ from integration.util.text import yaml_quoted
 
 _SODA_IN_EUROPE = "https://cloud.soda.io/api/v1"
 _OWNER_KEY = "collibra.responsibilities.owner_role_id"
+_TABLE_RELATION_KEY = "collibra.relation_types.table_to_check_relation_type"
 _MAPPING_KEY = ("collibra", "domains", "soda_collibra_domain_mapping")
 
 
@@ -50,25 +52,40 @@ def file_text(draft: Iterable[Drafted], model: Metamodel) -> str:
 
 def additions(draft: Iterable[Drafted], config: Config, model: Metamodel) -> list[Setting]:
     """The settings that an existing config lacks or has wrong. A valid value is the user's choice, and stays."""
-    errors, found = resolve_config(config, model).errors, []
-    for setting in (each for each in draft if isinstance(each, Setting) and each.kind and not each.is_suggestion):
-        key, value = ".".join(setting.key), setting.value_in(config)
-        # An empty role stops the write-back of owners, and access is never granted on a guess.
-        is_lacking = not value and key != _OWNER_KEY and (setting.key[-2] != CUSTOM_KEY)
-        is_mapped = setting.key[:3] == _MAPPING_KEY and named(
-            config.collibra.domains.soda_collibra_domain_mapping, setting.key[3]
-        )
-        if setting.id and (key in errors or (is_lacking and not is_mapped)):
-            found.append(setting)
-    return found
+    resolved = resolve_config(config, model)
+    return [each for each in _references(draft) if each.id and _improves(each, config, resolved, model)]
+
+
+def _references(draft: Iterable[Drafted]) -> list[Setting]:
+    return [each for each in draft if isinstance(each, Setting) and each.kind and not each.is_suggestion]
+
+
+def _improves(setting: Setting, config: Config, resolved: ResolvedConfig, model: Metamodel) -> bool:
+    key, value = ".".join(setting.key), setting.value_in(config)
+    on_checks = (*resolved.attributes.values(), *resolved.custom.values())
+    filled = resolved.table_summary.values() if setting.key[0] == "table_summary" else on_checks
+    # Only one key may fill an attribute type.
+    if any(each.id == setting.id for each in filled):
+        return False
+    if value:
+        first, *others = value if isinstance(value, tuple) else (value,)
+        # One line in place of a list would drop the list's valid entries.
+        is_replaceable = not others and setting.kind and find_reference(model, setting.kind, first).id != setting.id
+        return bool(is_replaceable) and key in resolved.errors
+    if setting.key[:3] == _MAPPING_KEY:
+        return not named(config.collibra.domains.soda_collibra_domain_mapping, setting.key[3])
+    # Without this key, tables are linked by the columns' relation type.
+    if key == _TABLE_RELATION_KEY:
+        return resolved.table_relation is None
+    # An empty role stops the write-back of owners, and access is never granted on a guess.
+    return key in resolved.errors or (key != _OWNER_KEY and setting.key[-2] != CUSTOM_KEY)
 
 
 def config_with_draft(config: Config, has_file: bool, tenant: Tenant) -> Config:
     """The config that the user has after following --init."""
     draft = draft_config(config, tenant, [])
-    references = [each for each in draft if isinstance(each, Setting) and each.kind and not each.is_suggestion]
     document = config.model_dump(exclude_unset=True)
-    for setting in additions(draft, config, tenant.model) if has_file else references:
+    for setting in additions(draft, config, tenant.model) if has_file else _references(draft):
         section = document
         for name in setting.key[:-1]:
             section = section.setdefault(name, {})

@@ -3,11 +3,14 @@ import os
 import re
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import jsonschema
 import pytest
 import yaml
 
+from integration import builtin_ids
+from integration.builtin_ids import BuiltinId
 from integration.config import Purpose, load_config
 from integration.sandbox import ids
 from tests.e2e.cli.admin import Admin, steps_in
@@ -214,6 +217,42 @@ def test_for_an_existing_config_it_prints_what_is_lacking_or_wrong(collibra, by_
         "collibra": {"attribute_types": {"check_definition_attribute": "Predicate"}},
         "table_summary": {"total_checks_attribute": "Soda Total Checks"},
     }
+
+
+def edit(change):
+    """Writes the first config, and changes its section `collibra`."""
+    init()
+    document = yaml.safe_load(written())
+    for section, settings in change.items():
+        document["collibra"][section] |= settings
+    CONFIG.write_text(yaml.safe_dump(document), encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"relation_types": {SUBJECT.partition(".")[2]: ids.COMPLIES_TO, "table_to_check_relation_type": ""}},
+        {"attribute_types": {"check_cloud_url_attribute": "Predicate", "check_definition_attribute": ""}},
+    ],
+    ids=["one relation for tables and columns", "a type that another key fills"],
+)
+def test_it_advises_nothing_that_would_undo_a_working_choice(change):
+    edit(change)
+    assert "already uses everything" in init().out
+
+
+def test_it_does_not_advise_to_replace_a_list_that_has_one_wrong_entry():
+    edit({"asset_types": {"table_asset_type": ["Table", "Schema", "Gone"]}})
+    ran = command("--init")
+    assert (ran.code, "these lines" in ran.out, "already uses" in ran.out) == (3, False, False)
+    assert "--test-collibra says why: collibra.asset_types.table_asset_type" in ran.out
+
+
+def test_a_config_with_a_table_type_of_its_own_is_ready(collibra):
+    edit({"asset_types": {"table_asset_type": "Tabelle"}})
+    collibra.add_asset_type("Tabelle", ids.ASSET)
+    with mock.patch.object(builtin_ids, "TABLE", BuiltinId("", "Not in this tenant")):
+        assert "cannot run" not in init().out
 
 
 def test_a_config_for_metrics_gets_no_lines_for_rules(sandbox):
