@@ -66,10 +66,10 @@ def _configured_type(model: Metamodel, reference: str) -> BuiltinId | None:
 
 
 def _likeliest(rulebooks: dict[str, str]) -> str:
+    own = builtin_ids.CHECK_DOMAIN
+    from_setup = [own.id] if own.id in rulebooks else ids_named(rulebooks, [own.name])
     likely = (each for word in ("soda", "quality") for each, name in rulebooks.items() if word in name.casefold())
-    return next(
-        chain([builtin_ids.CHECK_DOMAIN.id] * (builtin_ids.CHECK_DOMAIN.id in rulebooks), likely, rulebooks), ""
-    )
+    return next(chain(from_setup, likely, rulebooks), "")
 
 
 def rule_governs_column(model: Metamodel) -> RelationType | None:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from difflib import get_close_matches
+from string import capwords
 
 from integration import builtin_ids
 from integration.collibra.client import CollibraClient
-from integration.collibra.model import applying_assignment
+from integration.collibra.model import Domain, Metamodel, applying_assignment
 from integration.collibra.read.assignments import read_applying, read_assignments, read_scopes
 from integration.collibra.read.metamodel import names_by_id
 from integration.collibra.resolve.config import DEFAULT_DOMAIN_KEY, domain_keys, ids_named
@@ -111,10 +112,8 @@ def _plan(client: CollibraClient, config: Config, has_file: bool, community: Jso
     plan = SetupPlan()
     for name in missing:
         above = {community["id"], *(str(each.get("id")) for each in _breadcrumb(client, community))}
-        is_default = name.casefold() == builtin_ids.CHECK_DOMAIN.name.casefold()
-        domain_id = builtin_ids.CHECK_DOMAIN.id if is_default else builtin_ids.own_id("domain", name.casefold())
         before = applying_assignment(assignments, "", frozenset(above))
-        domains.append(CheckDomain(id=domain_id, name=name, assignment=before))
+        domains.append(CheckDomain(id=_domain_id(name), name=name, assignment=before))
         plan += plan_domain(domains[-1], community, _rulebook_type(tenant))
     types = plan_attribute_types(model)
     before = next((each.assignment for each in domains), None)
@@ -144,8 +143,7 @@ def _check_domains(
         if found.id:
             existing.append(found.id)
         elif key == DEFAULT_DOMAIN_KEY and is_name(reference) and not found.candidates:
-            name, default = domain_search_text(reference), builtin_ids.CHECK_DOMAIN.name
-            missing.append(default if name == default.lower() else name.title())
+            missing.append(_new_domain_name(config, reference, community, model))
         else:
             raise ConfigError(config.error_message(key, found.error))
     if existing or missing:
@@ -156,6 +154,25 @@ def _check_domains(
     if not same <= tenant.rulebooks.keys():
         raise SyncError(f'That community has a domain "{default}" that is no Rulebook. Rename it, or choose another.')
     return (sorted(same), []) if same else ([], [default])
+
+
+def _new_domain_name(config: Config, reference: str, community: Json, model: Metamodel) -> str:
+    """Refuses a domain that the config would not find afterwards, because every run would try to create it again."""
+    # The config's reader has put the reference in lower case.
+    name = capwords(domain_search_text(reference), " ")
+    created = {_domain_id(name): Domain(name, "", str(community.get("name")))}
+    if earlier := model.domains.get(_domain_id(name)):
+        problem = f'The domain that --setup created for this is now named "{earlier.community}>{earlier.name}".'
+    elif not find_reference(replace(model, domains=created), "domain", reference).id:
+        problem = f'"{reference}" is not in the community "{community.get("name")}", which --community names.'
+    else:
+        return name
+    raise ConfigError(config.error_message(DEFAULT_DOMAIN_KEY, problem))
+
+
+def _domain_id(name: str) -> str:
+    is_default = name.casefold() == builtin_ids.CHECK_DOMAIN.name.casefold()
+    return builtin_ids.CHECK_DOMAIN.id if is_default else builtin_ids.own_id("domain", name.casefold())
 
 
 def _wanted(config: Config, has_file: bool, tenant: Tenant, types: SetupPlan, check_type: str) -> WantedAssignment:

@@ -3,6 +3,7 @@
 import os
 import re
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -182,6 +183,37 @@ def test_a_named_config_gives_the_check_type_and_the_domains(setup, sandbox, col
 
     (assignment,) = collibra.scoped_assignments[ids.METRIC]
     assert (len(assignment.scope.domain_ids), sales in assignment.scope.domain_ids) == (2, True)
+
+
+def config_with_domain(reference):
+    Path("mine.yaml").write_text(f"collibra:\n  domains:\n    soda_collibra_default_domain: {reference}\n")
+    return "--config", "mine.yaml"
+
+
+@pytest.mark.parametrize(("community", "code"), [(COMMUNITY, 0), ("Data Governance Council", 2)])
+def test_a_domain_is_created_only_where_the_config_will_find_it(setup, sandbox, community, code):
+    flags = config_with_domain(f"{community}>Checks")
+    assert (setup(*flags).code, bool(sandbox.writes())) == (code, not code)
+    assert (setup(*flags).code, sandbox.writes()) == (code, [])
+
+
+def test_a_domain_that_was_renamed_is_not_created_again(setup, sandbox, collibra):
+    flags = config_with_domain("Team's checks")
+    assert 'domain "Team\'s Checks"' in setup(*flags).out
+    (domain,) = [each for each in collibra.domains.values() if each.name == "Team's Checks"]
+    collibra.domains[domain.id] = replace(domain, name="Quality")
+
+    ran = setup(*flags)
+
+    assert (ran.code, f'"{COMMUNITY}>Quality"' in ran.err, sandbox.writes()) == (2, True, [])
+
+
+def test_init_takes_the_hand_made_domain_that_was_set_up(setup, collibra):
+    collibra.add_domain("Soda Archive")
+    domain = collibra.add_domain("Soda Checks", community_id=ids.WAREHOUSE_COMMUNITY)
+    setup()
+    assert_first_score(collibra)
+    assert {each.domain_id for each in collibra.assets_of(ids.RULE)} == {domain}
 
 
 def test_an_uninstall_ends_with_what_an_admin_can_remove(setup, collibra):
