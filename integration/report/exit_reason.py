@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from integration.errors import ServiceError, SignInError
-from integration.report.rejects import by_cause
+from integration.report.rejects import by_cause, fix_of
 from integration.report.text import limited, one_line
 from integration.sync.apply.failures import UNASSIGNED_WARNING
 from integration.sync.result import RunResult
@@ -43,7 +43,9 @@ def _rejected(result: RunResult) -> Iterator[str]:
     if result.rejects and not result.rejects_tolerated:
         count = len(result.rejects)
         yield f"Records rejected: {count:,}. --report-json lists them. Correct these causes, and run again:"
-        totals = [f"{len(records):,} in all: {cause}" for cause, records in by_cause(result.rejects)]
+        totals = [
+            f"{len(records):,} in all: {cause}. {fix_of(records[0])}" for cause, records in by_cause(result.rejects)
+        ]
         yield from (f"  {line}" for line in limited(totals, _MAX_REASONS_SHOWN))
 
 

@@ -1,6 +1,6 @@
 """A run's rejected records as text, grouped by their cause."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from integration.model import Reject
@@ -25,6 +25,10 @@ def by_cause(records: Iterable[Reject]) -> list[tuple[str, list[Reject]]]:
     return sorted(groups.items(), key=lambda group: (-len(group[1]), group[0]))
 
 
+def fix_of(record: Reject) -> str:
+    return record.fix or _FIXES[record.kind]
+
+
 def rejected_lines(result: RunResult, is_verbose: bool) -> Iterator[str]:
     if not result.rejects:
         return
@@ -34,8 +38,8 @@ def rejected_lines(result: RunResult, is_verbose: bool) -> Iterator[str]:
     shown = groups if is_verbose else groups[:_MAX_CAUSES]
     for cause, records in shown:
         yield f"  {cause} ({len(records):,})."
-        yield f"    Fix: {records[0].fix or _FIXES[records[0].kind]}"
-        lines = [": ".join(filter(None, (each.dataset, each.check, each.message))) for each in records]
+        yield f"    Fix: {fix_of(records[0])}"
+        lines = [": ".join(filter(None, (each.dataset, each.check, each.message))) for each in _varied(records)]
         yield from (
             "    " + one_line(line, width=None) for line in limited(lines, None if is_verbose else _MAX_EXAMPLES)
         )
@@ -43,3 +47,13 @@ def rejected_lines(result: RunResult, is_verbose: bool) -> Iterator[str]:
         yield f"  and {len(groups) - len(shown):,} more causes, which --report-json lists"
     if result.rejects_file:
         yield f"They are kept under rejects.location, in {result.rejects_file}"
+
+
+def _varied(records: list[Reject]) -> list[Reject]:
+    """One record of each reason comes first, so that a frequent reason does not fill all the examples."""
+    seen: Counter[str] = Counter()
+    ranked = []
+    for record in records:
+        ranked.append((seen[record.reason], record))
+        seen[record.reason] += 1
+    return [record for _, record in sorted(ranked, key=lambda each: each[0])]

@@ -85,7 +85,7 @@ def _records(write: Write, names: Mapping[str, str]) -> str:
 
 def _fix(error: ServiceError) -> str:
     if error.status == 403:
-        return "Give the account the permissions that --test-collibra lists."
+        return "Ask your Collibra admin for the permissions that --test-collibra lists."
     if isinstance(error, ClientError):
         return "Correct what Collibra names. If it refuses a whole type, --test-collibra and --test-write show why."
     return "Run again when Collibra is healthy."

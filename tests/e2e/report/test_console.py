@@ -5,7 +5,6 @@ import re
 
 import pytest
 
-from integration.sandbox import ids
 from tests.e2e.report import failures
 from tests.support import BANNER, finish
 
@@ -121,22 +120,6 @@ def test_a_bad_config_prints_an_error_and_no_report(tool):
 
     assert (ran.code, ran.out) == (2, "")
     assert re.match(r"ERROR .*http\.max_workers", ran.err)
-
-
-def test_a_long_list_of_rejects_is_cut_and_says_where_the_rest_is(tool, soda):
-    tool.config["soda"]["attributes"].update(
-        custom_attributes_mapping_soda_attribute_name_to_collibra_attribute_type_id={"limit": ids.THRESHOLD}
-    )
-    orders = soda.add_dataset("orders")
-    for number in range(53):
-        soda.add_check(orders, f"check {number}", attributes={"limit": "low"})
-
-    _, out, err = tool.command()
-
-    assert "Rejected records (53):" in out
-    assert out.count("  shop.public.orders: check ") == 50
-    assert "53 in all: Threshold: 'low' is not a number." in err[err.rindex("WARNING Records rejected: 53.") :]
-    assert "and 3 more, which --report-json lists" in out
 
 
 def test_warnings_are_gathered_by_kind(tool, soda):

@@ -42,7 +42,7 @@ def test_the_console_gives_one_hint_about_the_refusals(tool, sandbox, collibra):
     ran = tool.command()
 
     assert "stopped sending them. Run --test-collibra" in ran.out + ran.err
-    assert "If Collibra refuses every record" not in ran.out
+    assert ran.text.count("stopped sending them") == 1
 
 
 def test_a_tenant_that_does_not_validate_gets_the_values_with_no_extra_request(tool, sandbox):

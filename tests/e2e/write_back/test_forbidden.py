@@ -36,7 +36,7 @@ def test_records_not_attempted_get_one_total_for_their_cause(tool, soda, pairs):
 
 def test_each_rejected_dataset_is_listed_with_its_own_trace_id(tool, soda, pairs):
     soda.refuse(lambda *_: True, 403)
-    assert len(set(re.findall(r"X-Soda-Trace-Id: (\w+)", tool.command().out))) == 20
+    assert len(set(re.findall(r"X-Soda-Trace-Id: (\w+)", tool.command("--verbose").out))) == 20
 
 
 def test_one_forbidden_dataset_costs_one_record(tool, soda, estate, pairs):
