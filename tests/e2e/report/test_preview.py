@@ -52,6 +52,37 @@ def test_only_a_verbose_preview_has_the_values_of_a_new_asset(next_day):
     assert values <= set(preview(next_day, "--verbose").splitlines())
 
 
+@pytest.mark.parametrize(
+    ("count", "flags", "shown", "left_out"),
+    [(20, [], 20, None), (23, [], 20, 3), (23, ["--verbose"], 23, None), (23, ["--summary"], 0, None)],
+)
+def test_ordinary_changes_are_sampled(tool, soda, count, flags, shown, left_out):
+    for number in range(count):
+        soda.add_check(soda.add_dataset(f"table_{number}"), "loaded")
+
+    lines = preview(tool, *flags).splitlines()
+
+    assert lines[1].startswith(f"New: {count},")
+    assert sum(line.startswith("  + ") for line in lines) == shown
+    assert sum(line.startswith("shop.") for line in lines) == shown
+    assert [line for line in lines if line.startswith("Other changes")] == (
+        [f"Other changes, which --verbose and the reports list: {left_out}."] if left_out else []
+    )
+
+
+def test_the_sample_leaves_out_no_removal_and_no_change_of_owners(next_day, soda):
+    orders = next(each for each in soda.datasets.values() if each["name"] == "orders")
+    soda.set_owners(orders, [])
+    for number in range(30):
+        soda.add_check(orders, f"check {number}")
+
+    lines = preview(next_day).splitlines()
+
+    assert sum(line.startswith(("  + ", "  ~ ")) for line in lines) == 20
+    assert "  - Legacy code is filled (retire): its check is no longer in Soda" in lines
+    assert "  @ Owners added in Soda: sales.steward@shop.example, warehouse.owner@shop.example" in lines
+
+
 def test_a_long_list_of_additions_is_cut(tool, soda, collibra):
     orders = soda.add_dataset("orders")
     soda.add_check(orders, "stays")
@@ -69,7 +100,7 @@ def test_a_long_list_of_additions_is_cut(tool, soda, collibra):
 
 
 def test_changes_in_soda_show_old_and_new(shop_tool):
-    out = preview(shop_tool)
+    out = preview(shop_tool, "--verbose")
 
     assert "owners changed: 4" in out
     assert "@ Owners added in Soda: Finance, " in out
