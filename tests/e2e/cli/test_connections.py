@@ -137,7 +137,7 @@ def test_a_missing_global_permission_is_on_the_admins_list(tool, sandbox, collib
     collibra.old_server = old_server
     assert permission not in tool.command("--test-collibra").out
     collibra.global_permissions.remove(permission)
-    step = f'. Give the account "soda-sync" a global role with the permission {permission}.'
+    step = f'. Give the account "soda-sync" a global role with {permission}.'
     assert step in tool.command("--test-collibra").out
 
 
@@ -161,11 +161,16 @@ def test_a_type_assigned_through_a_trait_causes_no_warning(tool, sandbox, collib
     assert sum("/assignments/" in each.path for each in sandbox.requests) == 2  # The second is for the dimension type.
 
 
+def items_of(out, step):
+    """The list repeats a step for each feature that needs it."""
+    return [item for text, items in steps_in(out) if text == step for item in items]
+
+
 def test_a_check_type_without_an_assignment_uses_its_parents(tool, collibra):
     tool.set("collibra.asset_types.soda_check_asset_type", collibra.add_asset_type("Soda Check", ids.METRIC))
     collibra.unassign(ids.METRIC, ids.PREDICATE)
     out = tool.command("--test-collibra").out
-    items = dict(steps_in(out))['Add these to the assignment of the asset type "Data Quality Metric":']
+    items = items_of(out, 'Add these to the assignment of the asset type "Data Quality Metric":')
     assert f'attribute type "Predicate" ({ids.PREDICATE})' in items
 
 
@@ -174,8 +179,6 @@ def test_the_list_names_only_the_scoped_assignment_that_applies(tool, collibra):
     collibra.add_scoped_assignment(ids.METRIC, domains=[elsewhere], remove=[ids.URL], name="Unrelated")
     collibra.add_scoped_assignment(ids.METRIC, domains=[ids.SALES_DOMAIN], remove=[ids.PREDICATE], name="Sales")
     out = tool.command("--test-collibra").out
-    items = dict(steps_in(out))[
-        'Add these to the assignment of the asset type "Data Quality Metric" for the scope "Sales":'
-    ]
+    items = items_of(out, 'Add these to the assignment of the asset type "Data Quality Metric" for the scope "Sales":')
     assert items == [f'attribute type "Predicate" ({ids.PREDICATE})', 'attribute type "Failing Since"']
     assert "Unrelated" not in out

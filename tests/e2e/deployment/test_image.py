@@ -52,7 +52,7 @@ def test_the_script_uses_the_tool_that_works_and_restricts_its_containers(progra
         ("*--demo) exit 1;;", "The demo failed"),
         ("", "reported no success"),
         (f"{DEMO} run*) exit 1;;", "The sync failed"),
-        (f"{DEMO} *notify.delivery) exit 1;;", "lacks the extra"),
+        (f"{DEMO} *notify.sending) exit 1;;", "lacks the extra"),
     ],
 )
 def test_the_script_fails_when_a_step_does(program, cases, error):
