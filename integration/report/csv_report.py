@@ -36,6 +36,8 @@ COLUMNS = (
     "Collibra URL",
     "Failing since (UTC)",
 )
+# The positions of the columns whose numbers can have decimals.
+DECIMAL_COLUMNS = tuple(map(COLUMNS.index, ("Score (%)", "Measured value", "Freshness (days)")))
 # The label of each result, worst first.
 RESULTS = {"fail": "Fail", "warn": "Warn", "none": "No result", "pass": "Pass"}
 

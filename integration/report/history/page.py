@@ -12,13 +12,13 @@ from integration.history.records import REMOVED, result_of
 from integration.report.csv_report import RESULTS
 from integration.report.history.summary import COUNT_LABELS, GROUP_COLUMNS, Summary, group_cells, notes, time_to_fix
 from integration.report.html.render import render
+from integration.report.html.rollups import GROUP_FILTERS
 from integration.report.html.rows import detail_row, location, web_url
 from integration.report.json_report import Json
 
 # A timeline's state is one number: its start in seconds times this, plus the position of its result. See cells.js.
 _STATE_FACTOR = 8
 _RESULTS = (*RESULTS, REMOVED)
-_FILTERS = {"owner": "owner", "domain": "table_domain"}
 
 
 def write_page(summary: Summary, changes: Iterable[RecordedChange], file: BinaryIO) -> None:
@@ -30,7 +30,7 @@ def write_page(summary: Summary, changes: Iterable[RecordedChange], file: Binary
             {"name": name, key: name, "figures": list(zip(GROUP_COLUMNS, group_cells(figures), strict=True))}
             for name, figures in summary.groups[by].items()
         ]
-        for by, key in _FILTERS.items()
+        for by, key in GROUP_FILTERS.items()
     }
     runs = [
         detail_row(each.run_id, f"{each.started:%Y-%m-%d %H:%M} UTC", [f"Datasets: {each.datasets:,} ({each.source})"])
@@ -89,5 +89,5 @@ def _timeline_row(check: CheckPeriod, states: list[int], tenant: str) -> Json:
         "since": check.failing_since and f"{check.failing_since:%Y-%m-%d}",
         "states": states,
         "collibra": web_url(asset_url(tenant, check.asset_id)),
-        **{key: GROUPINGS[by](check) for by, key in _FILTERS.items()},
+        **{key: GROUPINGS[by](check) for by, key in GROUP_FILTERS.items()},
     }

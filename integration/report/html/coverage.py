@@ -3,7 +3,7 @@
 from collections import Counter
 
 from integration.collibra.client import asset_url
-from integration.history.figures import domain_labels
+from integration.history.figures import NO_OWNER, domain_labels
 from integration.report.html.rows import DatasetLabels, detail_row
 from integration.report.json_report import Json
 from integration.sync.coverage import CriticalColumn, Reason
@@ -49,4 +49,7 @@ def _uncovered_row(critical: CriticalColumn, domain: str, base_url: str) -> Json
         **detail_row(critical.column.name, domain, [why], asset_url(base_url, critical.column.id)),
         "steps": [f"Ask {owners} to {action}."],
         "column_domain": domain,
+        # The column's table may not be in Soda, so there may be no dataset to take these from.
+        "table_domain": domain,
+        "owner": [each.lower() if "@" in each else each for each in critical.owners] or [NO_OWNER],
     }

@@ -1,4 +1,4 @@
-// Turns a row of the embedded data into table cells. page.js follows in the same script element.
+// Turns a row of the embedded data into table cells. The other scripts follow in the same script element.
 "use strict";
 
 const RESULTS = {
@@ -13,11 +13,22 @@ const STATUS_RESULTS = { Failing: "fail", Warning: "warn", Incomplete: "none", P
 
 const number = (value) => value.toLocaleString("en");
 
+// Browsers break a line only at spaces and hyphens, and else anywhere. Names have other separators, and camel case.
+const LONG_WORD = /\S{16}/;
+const NAME_BREAK = /(?<=[._>/\\@:|])(?=[^\s._>/\\@:|])|(?<=\p{Ll})(?=\p{Lu})|(?<=\S)(?=\()/u;
+
+function withBreaks(child) {
+  if (typeof child !== "string" || !LONG_WORD.test(child)) return child;
+  const parts = document.createDocumentFragment();
+  child.split(NAME_BREAK).forEach((part, index) => parts.append(...(index ? [document.createElement("wbr")] : []), part));
+  return parts;
+}
+
 // Strings are appended as text nodes, so users' text is never parsed as HTML.
 function make(tag, className, ...children) {
   const element = document.createElement(tag);
   if (className) element.className = className;
-  element.append(...children.filter(Boolean));
+  element.append(...children.filter(Boolean).map(withBreaks));
   return element;
 }
 
