@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, StrictBool, ValidationError
+from pydantic import BaseModel, StrictBool, ValidationError, field_validator
 
 from integration.collibra.client import CollibraClient
 from integration.config import Config
@@ -29,6 +29,7 @@ from integration.sync.plan.diff import diff_datasets
 from integration.sync.result import RunResult
 from integration.sync.scope import Scope
 from integration.util.concurrency import CancelToken
+from integration.util.json_values import MAX_DEPTH, value_error
 from integration.util.progress import Progress
 from integration.util.warnings import RunWarning
 
@@ -54,6 +55,13 @@ class _AttributeChange(BaseModel):
     name: str
     old: Any
     new: Any
+
+    @field_validator("old", "new")
+    @classmethod
+    def _could_come_from_soda(cls, value: Any) -> Any:
+        if error := value_error(value):
+            raise ValueError(error)
+        return value
 
 
 class ReportedUpdate(BaseModel):
@@ -115,9 +123,13 @@ def read_report(location: Location) -> list[ReportedUpdate]:
     except OSError as error:
         raise refusal(f"Cannot read it: {error.strerror}.") from None
     except ValidationError as error:
-        key = ".".join(map(str, error.errors()[0]["loc"])) or "the top level"
-        raise refusal(f"It is not a run's report: {key} is missing or invalid.") from None
-    except (ValueError, RecursionError):
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"])) or "the top level"
+        fault = first.get("ctx", {}).get("error", "is missing or invalid")
+        raise refusal(f"It is not a run's report: {key} {fault}.") from None
+    except RecursionError:
+        raise refusal(f"It is not a run's report: it is nested more than {MAX_DEPTH} levels deep.") from None
+    except ValueError:
         raise refusal("It is not JSON.") from None
     if report.version != FORMAT_VERSION:
         raise refusal(f"It has format version {report.version}, and this release reads version {FORMAT_VERSION}.")

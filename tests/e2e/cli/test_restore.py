@@ -153,6 +153,17 @@ def test_anything_but_a_report_is_refused(tool, tmp_path, content, message):
     assert message in ran.err
 
 
+@pytest.mark.parametrize("depth", [400, 100_000])
+def test_a_deeply_nested_report_is_refused(tool, report, depth):
+    document = json.loads(report.read_text(encoding="utf-8"))
+    document["dataset_updates"][0]["attributes"] = [{"name": "tier", "old": "NESTED", "new": "NESTED"}]
+    report.write_text(json.dumps(document).replace('"NESTED"', "[" * depth + "]" * depth), encoding="utf-8")
+
+    ran = tool.command("--restore-soda", report)
+
+    assert (ran.code, "levels deep" in ran.err) == (2, True)
+
+
 def test_the_report_of_a_dry_run_is_refused(tool, datasets, tmp_path):
     tool.command("--dry-run", "--report-json", tmp_path / "plan.json")
 
