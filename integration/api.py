@@ -46,11 +46,11 @@ class SyncResult:
 
     def __init__(self, result: RunResult, config: Config | None = None) -> None:
         self._result = result
-        self._config = config
+        self._config = config or Config()
 
     @cached_property
     def _reported(self) -> RunResult:
-        return for_reports(self._result, self._config, CancelToken()) if self._config else self._result
+        return for_reports(self._result, self._config, CancelToken())
 
     @property
     def exit_code(self) -> int:
@@ -80,7 +80,7 @@ class SyncResult:
 
     def to_csv(self) -> str:
         """The text that --report-csv writes. Save it as UTF-8, with `newline=""`."""
-        return as_bytes(partial(write_csv, self._result)).decode()
+        return as_bytes(partial(write_csv, self._result, uses_semicolons=self._config.csv_uses_semicolons)).decode()
 
     def __str__(self) -> str:
         return "\n".join(filter(None, (report_text(self._result), self.error)))

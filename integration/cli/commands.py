@@ -180,7 +180,8 @@ def _reported(run: Callable[..., RunResult] | None) -> Callable[[Invocation], Ex
         with cancel_on_signals() as cancel:
             try:
                 config = _run_config(call)
-                to, url_errors = usable_destinations(replace(to, ca_bundle=config.http.ca_bundle))
+                to = replace(to, ca_bundle=config.http.ca_bundle, csv_uses_semicolons=config.csv_uses_semicolons)
+                to, url_errors = usable_destinations(to)
                 if url_errors:
                     raise ConfigError(url_errors)
                 if run is None:

@@ -44,10 +44,11 @@ def report_history(
                 yield from read_changes(connection, summary.period, with_earlier)
 
     say("\n".join(summary_lines(summary)))
+    csv = partial(write_csv, summary, changes(with_earlier=False), uses_semicolons=config.csv_uses_semicolons)
     reports = (
         ("--report-json", to.json_file, partial(write_json, summary), "application/json"),
         ("--report-html", to.html_file, partial(write_page, summary, changes(with_earlier=True)), "text/html"),
-        ("--report-csv", to.csv_file, partial(write_csv, summary, changes(with_earlier=False)), "text/csv"),
+        ("--report-csv", to.csv_file, csv, "text/csv"),
     )
     code = ExitCode.IN_SYNC
     for flag, location, write, content_type in reports:

@@ -74,7 +74,7 @@ _IGNORED = {
     Purpose.TEST_COLLIBRA: (*_SODA_CONNECTION_KEYS, "soda.general", "rejects", "failed_rows", "notify"),
     Purpose.TEST_NOTIFY: tuple(Config.model_fields.keys() - {"notify", "http", "strict"}),
     Purpose.HISTORY: (
-        *(Config.model_fields.keys() - {"collibra", "history", "strict", "environment_overrides"}),
+        *(Config.model_fields.keys() - {"collibra", "history", "csv_separator", "strict", "environment_overrides"}),
         *(f"collibra.{name}" for name in Collibra.model_fields if name != "base_url"),
     ),
     Purpose.SAMPLES: ("collibra", "soda", "http", "removal", "rejects", "owners", "dataset_attributes", "notify"),

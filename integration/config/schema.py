@@ -311,6 +311,9 @@ class Config(Section):
     notify: Annotated[tuple[NotifyEntry, ...], ListOnly] = Field(
         default=(), description="Entries that say who is told when a check fails, recovers or loses its result."
     )
+    csv_separator: Annotated[Literal["comma", "semicolon"], AnyCase] = Field(
+        default="comma", description="The separator in CSV reports. With semicolons, numbers have a decimal comma."
+    )
     failed_rows: FailedRows = Field(default=FailedRows(), description="How failed-row samples are received and stored.")
     tuning: Tuning = Field(default=Tuning(), description="The retries, and the sizes of batches, pages and caches.")
     environment_overrides: Flag = Field(
@@ -320,6 +323,10 @@ class Config(Section):
 
     _origin: str = "config"
     _warnings: tuple[str, ...] = ()
+
+    @property
+    def csv_uses_semicolons(self) -> bool:
+        return self.csv_separator == "semicolon"
 
     @model_validator(mode="after")
     def _downstream_is_on_if_notified(self) -> Self:

@@ -12,7 +12,9 @@ from typing import Any
 _SIGN = r"[=+\-@\uff1d\uff0b\uff0d\uff20]"
 _FORMULA = re.compile(rf"[\t\r\n]|[\s\x00-\x1f\ufeff]*{_SIGN}")
 # A spreadsheet that splits on semicolons or tabs ignores the quotes, so a cell can start after those or a newline.
-_INNER_FORMULA = re.compile(rf'(?<=[;\t\r\n])(?=(?:(?![\t\r\n])[\s\x00-\x1f\ufeff"])*+{_SIGN})')
+_BEFORE_SIGN = rf'(?=(?:(?![\t\r\n])[\s\x00-\x1f\ufeff"])*+{_SIGN})'
+_INNER_FORMULA = re.compile(rf"(?<=[;\t\r\n]){_BEFORE_SIGN}")
+_FORMULA_AFTER_COMMA = re.compile(f"(?<=,){_BEFORE_SIGN}")
 # Soda's HTTP sampler sends decimals as text.
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
@@ -26,6 +28,11 @@ def to_csv(columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> bytes:
 def escape_formulas(text: str) -> str:
     text = _INNER_FORMULA.sub("'", text)
     return f"'{text}" if _FORMULA.match(text) else text
+
+
+def escape_after_commas(text: str) -> str:
+    """For a file with semicolons, whose quotes are ignored by a spreadsheet that splits on commas."""
+    return _FORMULA_AFTER_COMMA.sub("'", text) if "," in text else text
 
 
 def _cell(value: Any) -> str:

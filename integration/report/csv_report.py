@@ -1,12 +1,12 @@
 """The checks as CSV for spreadsheets. The page's download has the same columns and cells."""
 
-import codecs
 import csv
+import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import BinaryIO
 
-from integration.failed_rows.csv_file import escape_formulas
+from integration.failed_rows.csv_file import escape_after_commas, escape_formulas
 from integration.model import Owner
 from integration.report.measured_value import MILLISECONDS
 from integration.report.write_status import WriteStatus
@@ -42,15 +42,24 @@ DECIMAL_COLUMNS = tuple(map(COLUMNS.index, ("Score (%)", "Measured value", "Fres
 RESULTS = {"fail": "Fail", "warn": "Warn", "none": "No result", "pass": "Pass"}
 
 
-def write_csv(result: RunResult, file: BinaryIO) -> None:
-    write_rows(csv_rows(result, WriteStatus(result)), file)
+def write_csv(result: RunResult, file: BinaryIO, uses_semicolons: bool) -> None:
+    rows = csv_rows(result, WriteStatus(result))
+    write_rows(map(_with_decimal_commas, rows) if uses_semicolons else rows, file, uses_semicolons)
 
 
-def write_rows(rows: Iterable[Sequence[str]], file: BinaryIO) -> None:
+def write_rows(rows: Iterable[Sequence[str]], file: BinaryIO, uses_semicolons: bool) -> None:
     """Starts with a byte order mark, without which Excel does not read the file as UTF-8."""
     # A lone surrogate in a name cannot be saved as UTF-8.
-    text = codecs.getwriter("utf-8-sig")(file, "replace")
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
+    text = io.TextIOWrapper(file, "utf-8", "replace", newline="")
+    text.write("\ufeff")
+    if uses_semicolons:
+        rows = (list(map(escape_after_commas, row)) for row in rows)
+    csv.writer(text, delimiter=";" if uses_semicolons else ",", quoting=csv.QUOTE_ALL).writerows(rows)
+    text.detach()
+
+
+def _with_decimal_commas(row: Sequence[str]) -> list[str]:
+    return [text.replace(".", ",") if column in DECIMAL_COLUMNS else text for column, text in enumerate(row)]
 
 
 def csv_rows(result: RunResult, status: WriteStatus) -> Iterator[Sequence[str]]:

@@ -27,6 +27,7 @@ class Destinations:
     metrics_file: Location | None = None
     pushgateway: str | None = None
     ca_bundle: str = ""
+    csv_uses_semicolons: bool = False
 
     @property
     def shows_downstream(self) -> bool:
@@ -59,7 +60,7 @@ def usable_destinations(to: Destinations) -> tuple[Destinations, list[str]]:
 def deliver(result: RunResult, to: Destinations, cancel: CancelToken | None = None) -> RunResult:
     """Return the result with a warning for each failure. Those that show the exit code come last, to include it."""
     writers: list[tuple[str, Callable[[RunResult, Any], None], object]] = [
-        ("--report-csv", _write_csv, to.csv_file),
+        ("--report-csv", partial(_write_csv, uses_semicolons=to.csv_uses_semicolons), to.csv_file),
         ("--report-html", _write_html, to.html_file),
         ("--report-json", _write_json, to.json_file),
     ]
@@ -94,5 +95,5 @@ def _write_html(result: RunResult, location: Location) -> None:
     write_file(location, partial(write_page, result), "text/html")
 
 
-def _write_csv(result: RunResult, location: Location) -> None:
-    write_file(location, partial(write_csv, result), "text/csv")
+def _write_csv(result: RunResult, location: Location, uses_semicolons: bool) -> None:
+    write_file(location, partial(write_csv, result, uses_semicolons=uses_semicolons), "text/csv")

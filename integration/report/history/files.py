@@ -52,8 +52,8 @@ def write_json(summary: Summary, file: BinaryIO) -> None:
     file.write(json.dumps(document, indent=1).encode() + b"\n")
 
 
-def write_csv(summary: Summary, changes: Iterable[RecordedChange], file: BinaryIO) -> None:
-    write_rows(_rows(summary, changes), file)
+def write_csv(summary: Summary, changes: Iterable[RecordedChange], file: BinaryIO, uses_semicolons: bool) -> None:
+    write_rows(_rows(summary, changes), file, uses_semicolons)
 
 
 def _figures_entry(figures: Figures) -> Json:

@@ -113,6 +113,10 @@ def test_the_csv_has_a_row_for_each_change_and_no_formula(tool, soda, orders, ne
         rows = [(row["Status"], row["Change"]) for row in csv.DictReader(file) if row["Check"] == "'=1+1"]
     assert rows == [("pass", ""), ("fail", "Started failing"), ("pass", "Fixed")]
 
+    tool.set("csv_separator", "semicolon")
+    assert tool.command("--history", "30d", "--report-csv", "changes.csv").code == 0
+    assert '"Fixed";"pass"' in Path("changes.csv").read_text(encoding="utf-8")
+
 
 @pytest.mark.parametrize("text", ["30", "2026-12-31..2026-10-01", "2026-02-30..2026-03-01", "soon"])
 def test_a_period_that_cannot_be_read_is_refused(text):

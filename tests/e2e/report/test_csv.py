@@ -44,6 +44,18 @@ def test_text_stays_text_and_numbers_stay_numbers(tool, sandbox):
     assert {(row["Measured value"], row["Collibra URL"]) for row in rows} == {("-2.5", "")}
 
 
+def test_semicolons_come_with_decimal_commas_in_numbers_only(tool, soda):
+    soda.add_check(soda.add_dataset("orders"), "under 1.5,=1+1", value=-2.5)
+    tool.set("csv_separator", " Semicolon")
+
+    assert tool.command("--report-csv", "checks.csv").code == 0
+
+    text = Path("checks.csv").read_bytes().decode()
+    (row,) = csv.DictReader(io.StringIO(text[1:], newline=""), delimiter=";")
+    assert (row["Check"], row["Measured value"]) == ("under 1.5,'=1+1", "-2,5")
+    assert tool.sync().to_csv() == text
+
+
 @pytest.mark.parametrize(("dry_run", "owners"), [(True, ""), (False, "steward@shop.example")])
 def test_the_owners_are_those_that_soda_has_after_the_run(tool, soda, collibra, dry_run, owners):
     orders = soda.add_dataset("orders")
