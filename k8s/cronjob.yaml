@@ -58,7 +58,7 @@ spec:
                   cpu: 250m
                   memory: 256Mi
                 limits:
-                  memory: 1Gi
+                  memory: 1280Mi
               securityContext:
                 allowPrivilegeEscalation: false
                 readOnlyRootFilesystem: true
