@@ -20,7 +20,9 @@ _NO_DATASET = "Assets whose dataset is not known"
 
 def preview_lines(result: RunResult, is_summary: bool = False, is_verbose: bool = False) -> Iterator[str]:
     """Removals and changes of owners are always listed. Of the rest, a summary has none, and a verbose preview all."""
-    sample = _Sample(None if is_verbose else 0 if is_summary else _SAMPLE_SIZE)
+    size = None if is_verbose else 0 if is_summary else _SAMPLE_SIZE
+    # Each service has its own sample, so that the changes in Collibra do not hide those in Soda.
+    sample, soda_sample = _Sample(size), _Sample(size)
     yield "Dry run: nothing was written."
     yield from scope_lines(result)
     yield _counts_line(result.counts())
@@ -28,13 +30,13 @@ def preview_lines(result: RunResult, is_summary: bool = False, is_verbose: bool 
     if not is_summary:
         yield from transition_section(result)
     yield from notification_lines(result)
-    lines_by_dataset = _lines_by_dataset(result, sample, is_summary, is_verbose)
+    lines_by_dataset = _lines_by_dataset(result, sample, soda_sample, is_summary, is_verbose)
     # Changes without a dataset come last.
     for dataset in sorted(lines_by_dataset, key=lambda name: (not name, name)):
         if lines := lines_by_dataset[dataset]:
             yield from ("", one_line(dataset or _NO_DATASET, width=None), *lines)
-    if sample.left_out and not is_summary:
-        yield from ("", f"Other changes, which --verbose and the reports list: {sample.left_out:,}.")
+    if (left_out := sample.left_out + soda_sample.left_out) and not is_summary:
+        yield from ("", f"Other changes, which --verbose and the reports list: {left_out:,}.")
     dates_only = sum(change.action == "update" and change.dates_only for change in result.changes)
     if dates_only:
         yield from ("", f"Only the last-sync or last-run date changes on {dates_only:,} of the changed checks.")
@@ -72,13 +74,15 @@ def _counts_line(counts: dict[str, int]) -> str:
     return line
 
 
-def _lines_by_dataset(result: RunResult, sample: _Sample, is_summary: bool, is_verbose: bool) -> dict[str, list[str]]:
+def _lines_by_dataset(
+    result: RunResult, sample: _Sample, soda_sample: _Sample, is_summary: bool, is_verbose: bool
+) -> dict[str, list[str]]:
     status = WriteStatus(result)
     lines: defaultdict[str, list[str]] = defaultdict(list)
     for change, title, details in _asset_changes(result, sample, is_summary, is_verbose):
         lines[status.dataset_of(change)] += [f"  {title}", *(f"      {detail}" for detail in details)]
     for update in result.updates:
-        shown = [*owner_details(update), *(each for each in attribute_details(update) if sample.takes_next())]
+        shown = [*owner_details(update), *(each for each in attribute_details(update) if soda_sample.takes_next())]
         lines[status.label(update.dataset)] += [f"  @ {detail}" for detail in shown]
     for update in result.plan.held_updates:
         lines[status.label(update.dataset)] += [f"  ! {detail} (held)" for detail in owner_details(update)]

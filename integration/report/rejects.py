@@ -13,7 +13,7 @@ _MAX_EXAMPLES = 3
 _FIXES = {
     "source": "Correct or recreate the item in Soda. The reports show what could not be read.",
     "value": "Have your Collibra admin add the value to the type's options, as --test-collibra lists.",
-    "dataset": "Correct what the message names, in Soda or under dataset_attributes.",
+    "dataset": "Correct the value or permission that the message names. After a server error, just run again.",
 }
 
 

@@ -31,7 +31,7 @@ def format_admin_list(steps: list[AdminStep]) -> str:
             lines.append("  The API cannot confirm these, so they stay here when they are done:")
             lines += (f"  {line}" for step in unverified for line in _step_lines("*", step))
     if any(step.is_verified for step in steps):
-        lines += ["", "Afterwards, --init prints the lines that the config gains."]
+        lines += ["", "Afterwards, run --init again. It prints the lines to add to your config."]
     return "\n".join(lines)
 
 

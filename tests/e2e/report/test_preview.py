@@ -83,6 +83,17 @@ def test_the_sample_leaves_out_no_removal_and_no_change_of_owners(next_day, soda
     assert "  @ Owners added in Soda: sales.steward@shop.example, warehouse.owner@shop.example" in lines
 
 
+def test_changes_in_collibra_do_not_use_up_the_sample_of_those_in_soda(tool, soda, collibra):
+    orders = soda.add_dataset("orders")
+    for number in range(30):
+        soda.add_check(orders, f"check {number}")
+    collibra.catalog_tables(soda)
+    soda.define_attribute("area", "text")
+    tool.set("dataset_attributes", {"domain": "area"})
+
+    assert sum(line.startswith("  @ ") and "area" in line for line in preview(tool).splitlines()) == 1
+
+
 def test_a_long_list_of_additions_is_cut(tool, soda, collibra):
     orders = soda.add_dataset("orders")
     soda.add_check(orders, "stays")
