@@ -42,8 +42,8 @@ class Subscription:
 
     @property
     def key(self) -> str:
-        """Tells the subscriptions of one channel apart."""
-        return json.dumps({"downstream" if self.is_downstream else "table": self.roles})
+        """Tells the subscriptions of one channel apart. It decodes to an empty value if there are no roles."""
+        return json.dumps({"downstream": self.roles} if self.is_downstream else self.roles)
 
     def covers(self, qualified_name: str, name: str) -> bool:
         return any(each.matches(qualified_name, name) for each in self.filters)

@@ -173,3 +173,16 @@ def test_a_deleted_domain_holds_up_no_message(tool, soda, collibra, owner, check
     assert tool.sync().ok
 
     assert "Failing: No gaps" in mailbox.text_for(OWNER)
+
+
+def test_a_new_recipient_is_not_taken_for_the_one_who_heard_the_start(tool, check, scan, mailbox):
+    tool.set("notify", [{"url": f"{mailbox.url}&to=old@shop.example"}])
+    scan(check, "fail")
+    assert tool.sync().ok
+    tool.set("notify", [{"url": f"{mailbox.url}&to=new@shop.example", "roles": "Owner"}])
+    mailbox.received.clear()
+    scan(check, "pass")
+
+    assert tool.sync().ok
+
+    assert mailbox.addresses == [OWNER]
