@@ -20,6 +20,8 @@ class DownstreamReader:
         self._paths = paths
         # By the id of a table or column.
         self._users: dict[str, list[DownstreamAsset]] = {}
+        # By id. Two paths may reach one asset, and the first gives it the name of its type.
+        self._assets: dict[str, DownstreamAsset] = {}
         self._lock = threading.Lock()
 
     def users(self, subjects: Collection[Subject]) -> dict[Subject, list[DownstreamAsset]]:
@@ -51,11 +53,11 @@ class DownstreamReader:
                     path, {*(tables if path.from_tables else ()), *(columns if path.from_columns else ())}
                 )
 
-            found: dict[str, dict[str, DownstreamAsset]] = {each: {} for each in (*tables, *columns)}
+            found: dict[str, set[DownstreamAsset]] = {each: set() for each in (*tables, *columns)}
             for pairs in self._client.tasks.map(follow, self._paths):
                 for start, asset in pairs:
-                    found[start].setdefault(asset.id, asset)
-            self._users.update({start: sorted(assets.values()) for start, assets in found.items()})
+                    found[start].add(self._assets.setdefault(asset.id, asset))
+            self._users.update({start: sorted(assets) for start, assets in found.items()})
 
     def _follow(self, path: DownstreamPath, starts: Collection[str]) -> list[tuple[str, DownstreamAsset]]:
         # By each asset reached so far, the tables and columns that lead to it.

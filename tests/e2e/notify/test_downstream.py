@@ -150,3 +150,13 @@ def test_a_failed_read_delays_only_those_downstream(tool, sandbox, notified, mai
     sandbox.faults.clear()
     assert tool.sync().ok
     assert mailbox.addresses == [OWNER, PRESENTER]
+
+
+def test_a_report_that_two_paths_reach_counts_once(tool, soda, collibra, table, orders, report):
+    uses = collibra.add_relation_type("uses", ids.BUSINESS_ASSET, ids.COLUMN)
+    collibra.add_relation(uses, report, collibra.add_column(table, "id"))
+    soda.add_check(orders, "Ids", "fail", "id")
+    tool.set("downstream", uses)
+
+    assert affected(tool) == [("Board report", "Report", [])]
+    assert "a failing column: 1." in tool.command("--explain", "orders").out
