@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from integration import builtin_ids
 from integration.collibra.model import Metamodel, RelationEnd, RelationType, RelationUse
+
+T = TypeVar("T")
 
 # How a report names the assets at the end of each built-in path.
 _ONE_STEP = {
@@ -94,6 +96,6 @@ def _to_products(to_ports: DownstreamPath, has_port: RelationType, model: Metamo
     return replace(to_ports, steps=(*to_ports.steps, use), type_id=product, from_columns=False)
 
 
-def first_few(assets: Sequence[DownstreamAsset]) -> tuple[Sequence[DownstreamAsset], int]:
+def first_few(assets: Sequence[T]) -> tuple[Sequence[T], int]:
     """The assets to name, and the number of the others."""
     return assets[:_SHOWN], max(0, len(assets) - _SHOWN)

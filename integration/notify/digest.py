@@ -1,13 +1,13 @@
 """The wording of a digest, as text and as HTML."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from heapq import nsmallest
 from html import escape
-from typing import Literal
+from typing import Literal, NamedTuple, Self
 
 from integration.collibra.client import asset_url
 from integration.collibra.downstream import DownstreamAsset, Users, first_few
@@ -35,6 +35,7 @@ _TAG_START = re.compile(r"<(?![\s=\d])")
 _MENTION_OR_LINK = re.compile(r"(?<=@)|(?<=\])(?=[(\[:])|(?<=:)(?=//)|(?<=www)(?=\.)", re.IGNORECASE)
 # SodaCL's first line only repeats the table. One that names a partition, as in `orders [daily]`, is kept.
 _RULE_HEADER = re.compile(r"^checks(?: for [^\s:]+)?: - ")
+_PLAIN_ADDRESS = re.compile(r"[\w.+'-]{1,64}@[\w.-]{1,255},?")
 _ZERO_WIDTH_SPACE = "\u200b"
 _MAIL_STYLE = "font:15px/1.45 sans-serif;max-width:640px;overflow-wrap:anywhere;word-break:break-word"
 
@@ -75,6 +76,27 @@ class Message:
         return f'<div style="{_MAIL_STYLE}">{"<br>".join(line.html(is_styled=True) for line in self.lines)}</div>'
 
 
+class _UpstreamTable(NamedTuple):
+    """A table that the recipient's own assets use."""
+
+    name: str
+    owners: str
+    # The ids and names of a few of those assets.
+    assets: Sequence[tuple[str, str]]
+    other_assets: int
+    is_count_exact: bool
+
+    @classmethod
+    def of(cls, audiences: Sequence[Audience]) -> Self:
+        """There is an audience for each column, role and group. The assets that they only count may be the same."""
+        named = sorted({asset for each in audiences for asset in each.assets}, key=lambda asset: asset[::-1])
+        total = max(len(named), *(len(each.assets) + each.other_assets for each in audiences))
+        lists = {(each.assets, each.other_assets) for each in audiences}
+        is_exact = len(lists) == 1 or not any(each.other_assets for each in audiences)
+        shown, _ = first_few(named)
+        return cls(audiences[0].table, audiences[0].table_owners, shown, total - len(shown), is_exact)
+
+
 class Digest:
     def __init__(
         self,
@@ -85,11 +107,11 @@ class Digest:
     ) -> None:
         """`open_failures` counts those that concern the recipient, including the ones here. None if it is unknown."""
         by_check: dict[str, Notice] = {}
-        reasons, affected = set(), {}
+        reasons, by_table = set(), defaultdict[str, list[Audience]](list)
         for audience, notices in news:
             reasons.add(audience.reason)
             if audience.assets:
-                affected[audience.assets, audience.table] = audience
+                by_table[audience.table].append(audience)
             for notice in notices:
                 # Two entries may have news of one check, and a reminder says less than any other.
                 if notice.kind != "reminder" or notice.state.key not in by_check:
@@ -98,8 +120,8 @@ class Digest:
         self._reasons = sorted(reasons)[:_MAX_REASONS]
         self._counts = Counter(map(_style, by_check.values()))
         self._users = users or {}
-        self._affected = [affected[each] for each in sorted(affected)]
-        self._title = _title(self._counts, by_check.values(), self._affected)
+        self._upstream = sorted(map(_UpstreamTable.of, by_table.values()))
+        self._title = _title(self._counts, by_check.values(), self._upstream)
         self._has_several_sources = len({each.state.datasource for each in by_check.values()}) > 1
         self._worst = nsmallest(MAX_CHECKS, by_check.values(), key=_rank)
         self._other_failures = open_failures and open_failures - sum(map(_is_open, by_check.values()))
@@ -111,7 +133,7 @@ class Digest:
 
     def message(self, shown: int = MAX_CHECKS, in_full: int = MAX_CHECKS) -> Message:
         """Shows the worst checks, the first of them in full and the others on one line each, and counts the rest."""
-        lines = list(_own_assets(self._affected, self._collibra_url))
+        lines = list(_own_assets(self._upstream, self._collibra_url))
         for position, notice in enumerate(self._worst[:shown]):
             if position < in_full:
                 users = self._users.get(subject_of(notice.state), ()) if _is_open(notice) else ()
@@ -146,29 +168,31 @@ def _counted(counts: Counter[str]) -> str:
     return ", ".join(f"{counts[style]:,} {words}" for style, (_, words, _) in _STYLES.items() if counts[style])
 
 
-def _title(counts: Counter[str], notices: Iterable[Notice], affected: Sequence[Audience]) -> str:
+def _title(counts: Counter[str], notices: Iterable[Notice], upstream: Sequence[_UpstreamTable]) -> str:
     states = {each.state.dataset: each.state for each in notices}.values()
     names = [each.dataset_name or each.table_name or each.dataset for each in states]
     sources = sorted({each.datasource for each in states} - {""})
     tables = _inert(names[0], _MAX_SUBJECT_NAME_LENGTH) if len(names) == 1 else f"{len(names):,} tables"
     named = ", ".join(_inert(each, _MAX_SUBJECT_NAME_LENGTH) for each in sources[:2])
     place = f"{len(sources):,} data sources" if len(sources) > 2 else named
-    own = list(dict.fromkeys(asset for each in affected for asset in each.assets))
-    upstream = (
-        f" upstream of {_inert(own[0][1], _MAX_SUBJECT_NAME_LENGTH)}{' and others' * (len(own) > 1)}" if own else ""
-    )
-    return f"Data quality{upstream}: {_counted(counts)}" + (tables and f" in {tables}") + (place and f" ({place})")
+    own = list(dict.fromkeys(asset for each in upstream for asset in each.assets))
+    topic = "Data quality"
+    if own:
+        topic += f" upstream of {_inert(own[0][1], _MAX_SUBJECT_NAME_LENGTH)}{' and others' * (len(own) > 1)}"
+    return f"{topic}: {_counted(counts)}" + (tables and f" in {tables}") + (place and f" ({place})")
 
 
-def _own_assets(affected: Sequence[Audience], collibra_url: str) -> Iterator[Line]:
-    for each in affected[:_MAX_TABLES_UPSTREAM]:
-        yield from (Line(f"Yours: {_inert(name)} ", asset_url(collibra_url, key)) for key, name in each.assets)
-        if each.other_assets:
-            yield Line(f"Yours: {each.other_assets:,} more")
-        yield Line(f"Uses the table: {_inert(each.table)}")
-        yield from (Line(f"Its owner: {_inert(each.table_owners or 'none in Collibra')}"), Line())
-    if rest := len(affected[_MAX_TABLES_UPSTREAM:]):
-        yield from (Line(f"Your assets have {rest:,} more such links to tables."), Line())
+def _own_assets(tables: Sequence[_UpstreamTable], collibra_url: str) -> Iterator[Line]:
+    for table in tables[:_MAX_TABLES_UPSTREAM]:
+        yield from (Line(f"Yours: {_inert(name)} ", asset_url(collibra_url, key)) for key, name in table.assets)
+        if table.other_assets:
+            yield Line(f"Yours: {'' if table.is_count_exact else 'at least '}{table.other_assets:,} more")
+        yield Line(f"Uses the table: {_inert(table.name)}")
+        # A zero-width space would be copied with the address. Role holders get only e-mail, which has no mentions.
+        owners = (each if _PLAIN_ADDRESS.fullmatch(each) else _inert(each) for each in table.owners.split(" "))
+        yield from (Line(f"Its owner: {' '.join(owners) or 'none with an e-mail address in Collibra'}"), Line())
+    if rest := len(tables[_MAX_TABLES_UPSTREAM:]):
+        yield from (Line(f"Other such tables that your assets use: {rest:,}."), Line())
 
 
 def _used_by(users: Sequence[DownstreamAsset], collibra_url: str) -> Iterator[Line]:

@@ -22,11 +22,16 @@ def add(collibra):
 
 
 @pytest.fixture
-def report(collibra, table, add):
-    """Its owner is inherited from its domain."""
+def reports_domain(collibra):
     domain = collibra.add_domain("Reports", ids.GOVERNANCE_DOMAIN_TYPE)
     collibra.add_responsibility(domain, collibra.add_user(PRESENTER))
-    collibra.add_relation(ids.SOURCE_FOR_REPORT, table, report := add("Board report", domain=domain))
+    return domain
+
+
+@pytest.fixture
+def report(collibra, table, reports_domain, add):
+    """Its owner is inherited from its domain."""
+    collibra.add_relation(ids.SOURCE_FOR_REPORT, table, report := add("Board report", domain=reports_domain))
     return report
 
 
@@ -110,7 +115,7 @@ def test_a_report_says_when_it_could_not_be_read(tool, sandbox, report, check, s
 def test_the_holder_hears_of_their_asset_first_and_of_the_end(tool, report, check, scan, mailbox, options):
     assert tool.sync(**options).ok
 
-    text = mailbox.text_for(PRESENTER).replace("\u200b", "")
+    text = mailbox.text_for(PRESENTER)
     assert text.index("Board report") < text.index("public>orders") < text.index(OWNER) < text.index("Failing: No gaps")
     assert f"Used by: Board report (report) {tool.sandbox.collibra_url}/asset/{report}" in mailbox.text_for(OWNER)
     mailbox.received.clear()
@@ -160,3 +165,29 @@ def test_a_report_that_two_paths_reach_counts_once(tool, soda, collibra, table, 
 
     assert affected(tool) == [("Board report", "Report", [])]
     assert "a failing column: 1." in tool.command("--explain", "orders").out
+
+
+@pytest.mark.usefixtures("notified")
+def test_a_holder_sees_each_table_and_asset_once(tool, soda, collibra, table, orders, reports_domain, mailbox, add):
+    column = collibra.add_column(table, "id")
+    collibra.add_relation(ids.DATA_SET_CONTAINS, add("Sales set", ids.DATA_SET, reports_domain), column)
+    soda.add_check(orders, "Ids", "fail", "id")
+
+    assert tool.sync().ok
+
+    text = mailbox.text_for(PRESENTER)
+    assert [text.count(each) for each in ("Yours: Board report", "Yours: Sales set", "Uses the table")] == [1, 1, 1]
+
+
+@pytest.mark.usefixtures("notified")
+def test_the_names_of_assets_and_owners_stay_text(tool, collibra, table, reports_domain, mailbox, add):
+    name = '<a href="https://x.example">A</a>\nBcc: x@x.example'
+    collibra.add_relation(ids.SOURCE_FOR_REPORT, table, add(name, domain=reports_domain))
+    collibra.add_responsibility(table, collibra.add_user("https://x.example/@a.example"))
+
+    tool.sync()
+
+    (message,) = [each for addresses, each in mailbox.received if addresses == [PRESENTER]]
+    shown = message["Subject"] + message.get_body(("html",)).get_content()
+    assert ("https://x.example" in shown, "x@x.example" in shown, message["Bcc"]) == (False, False, None)
+    assert OWNER in shown
