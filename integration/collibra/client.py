@@ -80,7 +80,7 @@ class _Progress:
 class CollibraClient:
     def __init__(self, config: Config, cancel: CancelToken) -> None:
         settings = config.collibra
-        self._config, self._cancel = config, cancel
+        self._config = config
         self.tasks = Tasks(config.http.max_workers, cancel)
         self.retry = RetryPolicy(config.http, config.tuning, cancel)
         self._page_size = config.tuning.default_page_size
@@ -94,7 +94,7 @@ class CollibraClient:
         self._replies = Cache(config.tuning.cache_max_size)
 
     @contextmanager
-    def without_retries(self) -> Iterator["CollibraClient"]:
+    def without_retries(self, cancel: CancelToken) -> Iterator["CollibraClient"]:
         """A client with the same caches, for reads that must fail quickly rather than delay something else."""
         if self.retry.met_refused_credentials:
             raise SignInError("Collibra has refused the credentials.")
@@ -102,7 +102,7 @@ class CollibraClient:
         http = self._config.http.model_copy(update={"timeout_seconds": timeout, "rate_limit_wait_seconds": 0})
         tuning = self._config.tuning.model_copy(update={"max_retries": 0})
         config = self._config.model_copy(update={"http": http, "tuning": tuning})
-        with closing(CollibraClient(config, CancelToken(self._cancel))) as client:
+        with closing(CollibraClient(config, cancel)) as client:
             client.resolved_configs, client._replies = self.resolved_configs, self._replies
             try:
                 yield client

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from random import Random
 
+from integration.collibra.downstream import Users
 from integration.collibra.model import CatalogAsset
 from integration.config import Config
-from integration.errors import Cancelled, ServiceError, SignInError, SyncError
+from integration.errors import SyncError
 from integration.history.database import Database
 from integration.history.notices import ENDINGS, Notice, Receipt, Subscription
 from integration.history.outbox import Outbox
@@ -26,6 +27,7 @@ from integration.util.warnings import RunWarning
 GIVE_UP_AFTER = timedelta(days=7)
 _MAX_RETRY_AFTER = timedelta(hours=1)
 _NOBODY = "Checks about which nobody is told, because their table has no role holder. Add ?to= to the URL under notify"
+_NO_USERS = "Digests do not say what uses the failing tables, because it could not be read"
 _GIVEN_UP = f"Messages that were given up, because their recipient has refused all for {GIVE_UP_AFTER.days} days"
 
 
@@ -34,14 +36,24 @@ class Delivery:
     channel: Channel
     own: OwnRecipients
     holders: RoleHolders
-    # The first makes one short attempt at each read, so that it cannot delay the digests about the tables themselves.
-    quick_downstream: Downstream
-    patient_downstream: Downstream
+    downstream: Downstream
     config: Config
     cancel: CancelToken
     send: Callable[[str, Digest], Failure | None]
-    _failures: list[str] = field(default_factory=list)
-    _warnings: list[RunWarning] = field(default_factory=list)
+    # Whether a downstream subscription whose lookup fails is left to `remainder`, instead of being reported.
+    can_postpone: bool = True
+    # The addresses that have had their attempts in this run, without success.
+    failed_addresses: set[str] = field(default_factory=set)
+    _postponed: list[Subscription] = field(default_factory=list, init=False)
+    _failures: list[str] = field(default_factory=list, init=False)
+    _warnings: list[RunWarning] = field(default_factory=list, init=False)
+
+    def remainder(self, downstream: Downstream) -> "Delivery | None":
+        """The delivery for the subscriptions that this one has postponed, if there are any."""
+        if not self._postponed:
+            return None
+        channel = replace(self.channel, subscriptions=tuple(self._postponed))
+        return replace(self, channel=channel, downstream=downstream, can_postpone=False)
 
     def preview(self, notices: Sequence[Notice]) -> Notifications:
         routed: list[Notice] = []
@@ -64,35 +76,26 @@ class Delivery:
             return self._result(addressed, outbox.oldest_waiting(keys) if self._failures else None)
 
     def _route_and_send(self, outbox: Outbox, knows_open_failures: bool) -> list[str]:
-        postponed = []
         for subscription in self.channel.subscriptions:
             if notices := outbox.unrouted(subscription.key):
-                if not subscription.is_downstream:
-                    outbox.save_routes(self._route_or_report(subscription, notices))
-                    continue
-                try:
-                    outbox.save_routes(self._route(subscription, notices, self.quick_downstream))
-                except (ServiceError, SignInError, Cancelled):
-                    postponed.append((subscription, notices))
-        open_failures = outbox.open_failures() if knows_open_failures else None
-        addressed = self._send_routed(outbox, open_failures)
-        if late := [each for pair in postponed for each in self._route_or_report(*pair)]:
-            outbox.save_routes(late)
-            addressed += self._send_routed(outbox, open_failures)
-        return list(dict.fromkeys(addressed))
+                outbox.save_routes(self._route_or_report(subscription, notices))
+        return self._send_routed(outbox, outbox.open_failures() if knows_open_failures else None)
 
     def _route_or_report(self, subscription: Subscription, notices: Sequence[Notice]) -> list[Notice]:
         try:
-            return self._route(subscription, notices, self.patient_downstream)
+            return self._route(subscription, notices)
         except SyncError as error:
-            people = "downstream role holders" if subscription.is_downstream else "role holders"
-            self._failures.append(f"The {people} of {self.channel.name} could not be read: {error}")
+            if subscription.is_downstream and self.can_postpone:
+                self._postponed.append(subscription)
+            else:
+                people = "downstream role holders" if subscription.is_downstream else "role holders"
+                self._failures.append(f"The {people} of {self.channel.name} could not be read: {error}")
             return []
 
-    def _route(self, subscription: Subscription, notices: Sequence[Notice], downstream: Downstream) -> list[Notice]:
+    def _route(self, subscription: Subscription, notices: Sequence[Notice]) -> list[Notice]:
         states = [each.state for each in notices if each.state.table_id and concerns(subscription, each)]
         if subscription.is_downstream:
-            found = downstream.audiences(subscription.roles, states)
+            found = self.downstream.audiences(subscription.roles, states)
             return list(route(notices, subscription, self.own, lambda state: found.get(subject_of(state), ())))
         tables = {CatalogAsset(each.table_id, each.table_name, each.domain_id) for each in states}
         holders = self.holders.read(subscription.roles, tables)
@@ -101,10 +104,17 @@ class Delivery:
         self._warnings.extend(RunWarning(_NOBODY, f"{each.dataset}: {each.check}") for each in untold)
         return routed
 
+    def _users(self, notices: Iterable[Notice]) -> Users | None:
+        """None if they cannot be read."""
+        try:
+            return self.downstream.users(each.state for each in notices if each.state.failing_since)
+        except SyncError as error:
+            self._warnings.append(RunWarning(_NO_USERS, str(error)))
+            return None
+
     def _send_routed(self, outbox: Outbox, open_failures: int | None) -> list[str]:
-        mailing = Mailing(notices := outbox.routed(), outbox.receipts())
-        users = self.quick_downstream.users_if_readable(each.state for each in notices if each.state.failing_since)
-        waiting, now = mailing.waiting(), clock.now()
+        mailing, now = Mailing(outbox.routed(), outbox.receipts()), clock.now()
+        waiting = [each for each in mailing.waiting() if each not in self.failed_addresses]
 
         def send(address: str) -> Failure | None:
             # The channel's count is not that of one role holder.
@@ -125,9 +135,11 @@ class Delivery:
         due = sorted(set(waiting) - failures.keys())
         Random(now.timestamp()).shuffle(due)
         due.sort(key=lambda each: bool(mailing.receipts[each].refused_since))
+        users = self._users(mailing.notices_for(due))
         failures |= attempt_all(
             due, send, lambda each: save(each, Receipt(mailing.last_sequence(each))), self.config.http, self.cancel
         )
+        self.failed_addresses.update(failures)
         for address, failure in sorted(failures.items()):
             last, name = mailing.last_sequence(address), self.channel.name_of(address)
             save(address, after_failure(mailing.receipts[address], failure, last, clock.now()))

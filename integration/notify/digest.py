@@ -29,6 +29,7 @@ _STYLES = {
     "recovered": ("Recovered", "recovered", "#1b6e3c"),
     "removed": ("Removed while failing", "removed", "#555555"),
 }
+_NO_USERS: Users = {}
 _RANKS = {style: rank for rank, style in enumerate(_STYLES)}
 # Chat services read these even in plain text: <!channel> or a tag, and then @here, [text](url), a URL and www.
 _TAG_START = re.compile(r"<(?![\s=\d])")
@@ -103,9 +104,12 @@ class Digest:
         news: Iterable[tuple[Audience, Sequence[Notice]]],
         collibra_url: str,
         open_failures: int | None,
-        users: Users | None = None,
+        users: Users | None = _NO_USERS,
     ) -> None:
-        """`open_failures` counts those that concern the recipient, including the ones here. None if it is unknown."""
+        """`open_failures` counts those that concern the recipient, including the ones here. None if it is unknown.
+
+        `users` has the assets that use the failing tables. It is None if they could not be read.
+        """
         by_check: dict[str, Notice] = {}
         reasons, by_table = set(), defaultdict[str, list[Audience]](list)
         for audience, notices in news:
@@ -120,6 +124,7 @@ class Digest:
         self._reasons = sorted(reasons)[:_MAX_REASONS]
         self._counts = Counter(map(_style, by_check.values()))
         self._users = users or {}
+        self._lacks_users = users is None and any(_is_open(each) and each.state.table_id for each in by_check.values())
         self._upstream = sorted(map(_UpstreamTable.of, by_table.values()))
         self._title = _title(self._counts, by_check.values(), self._upstream)
         self._has_several_sources = len({each.state.datasource for each in by_check.values()}) > 1
@@ -144,6 +149,8 @@ class Digest:
             lines.append(Line(f"And {rest.total():,} more: {_counted(rest)}."))
         if self._other_failures and self._other_failures > 0:
             lines.append(Line(f"Other failures that are still open: {self._other_failures:,}."))
+        if self._lacks_users:
+            lines.append(Line("What uses the failing tables could not be read from Collibra."))
         lines.append(Line(f"You get this because {_inert(', and because '.join(self._reasons), 400)}."))
         return Message(self._title, tuple(lines), "success" if self._is_all_clear else "failure")
 

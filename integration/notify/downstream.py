@@ -1,8 +1,9 @@
 """Finds, for the digests, the assets that use failing tables, and the people who hold roles on them."""
 
+import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from integration.collibra.client import CollibraClient
@@ -15,11 +16,13 @@ from integration.history.notices import Audience
 from integration.history.records import CheckState
 from integration.notify.holders import RoleHolders
 from integration.notify.recipients import subject_of
-from integration.util.concurrency import Once
+from integration.util.concurrency import CancelToken, Once
 
 PathsOf = Callable[[CollibraClient], Sequence[DownstreamPath]]
 
 _MAX_OWNERS_NAMED = 3
+# After this, a quick lookup starts no further request. Each request also has its own short timeout.
+_QUICK_SECONDS = 15
 
 
 class Downstream:
@@ -42,11 +45,6 @@ class Downstream:
             self._error = error
             raise
 
-    def users_if_readable(self, states: Iterable[CheckState]) -> Users:
-        with suppress(SyncError):
-            return self.users(states)
-        return {}
-
     def audiences(self, roles: Sequence[str], states: Collection[CheckState]) -> dict[Subject, list[Audience]]:
         """One audience for each holder and subject, however many of their assets use it."""
         if not (users := {subject: assets for subject, assets in self.users(states).items() if assets}):
@@ -66,6 +64,35 @@ class Downstream:
             named = _named(owners.get(subject.table_id, ()))
             found[subject] = [_with_assets(holder, held, subject, named) for holder, held in by_holder.items()]
         return found
+
+
+class QuickDownstream(Downstream):
+    """Gives up on a lookup that takes long, so that it does not hold up the digests about the tables themselves."""
+
+    def __init__(
+        self, client: Callable[[], CollibraClient], config: Config, paths_of: PathsOf, cancel: CancelToken
+    ) -> None:
+        """`cancel` must stop only this client."""
+        super().__init__(client, config, paths_of)
+        self._cancel = cancel
+
+    def users(self, states: Iterable[CheckState]) -> Users:
+        with self._time_limit():
+            return super().users(states)
+
+    def audiences(self, roles: Sequence[str], states: Collection[CheckState]) -> dict[Subject, list[Audience]]:
+        with self._time_limit():
+            return super().audiences(roles, states)
+
+    @contextmanager
+    def _time_limit(self) -> Iterator[None]:
+        reason = f"Collibra took more than {_QUICK_SECONDS} seconds."
+        timer = threading.Timer(_QUICK_SECONDS, self._cancel.cancel, [reason])
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
 
 
 def _named(owners: Iterable[Audience]) -> str:

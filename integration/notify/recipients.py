@@ -92,6 +92,11 @@ class Mailing:
             if found := [each for each in self._notices[key] if (each.sequence or 0) > delivered]:
                 yield self._audiences[key], found
 
+    def notices_for(self, addresses: Iterable[str]) -> Iterator[Notice]:
+        """Those of the audiences to which the addresses belong. A notice comes once for each such audience."""
+        for key in {key for address in addresses for key in self._memberships[address]}:
+            yield from self._notices[key]
+
     def settled(self) -> Iterator[Notice]:
         reached = {
             key: min(self.receipts[address].delivered for address in audience.addresses)

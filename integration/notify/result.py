@@ -20,7 +20,7 @@ class Notifications:
 
     def __add__(self, other: "Notifications") -> "Notifications":
         return Notifications(
-            self.recipients + other.recipients,
+            tuple(dict.fromkeys(self.recipients + other.recipients)),
             self.failures + other.failures,
             min(filter(None, (self.oldest_undelivered, other.oldest_undelivered)), default=None),
             self.warnings + other.warnings,

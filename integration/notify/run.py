@@ -18,7 +18,7 @@ from integration.history.records import Transition
 from integration.notify.attempts import attempt_all
 from integration.notify.channels import Channel, channels_of, subscriptions_of
 from integration.notify.digest import Line, Message
-from integration.notify.downstream import Downstream, PathsOf
+from integration.notify.downstream import Downstream, PathsOf, QuickDownstream
 from integration.notify.holders import RoleHolders
 from integration.notify.recipients import OwnRecipients
 from integration.notify.result import Notifications
@@ -78,26 +78,29 @@ class Notifier:
     def _on_each_channel(self, act: Callable[["Delivery"], Notifications]) -> Notifications:
         from integration.notify.delivery import Delivery
 
-        config, cancel, clients = self._config, self._cancel, ExitStack()
-        quick_client = Once(lambda: clients.enter_context(self._collibra.without_retries()))
-        delivery = partial(
-            Delivery,
-            holders=self._holders,
-            quick_downstream=Downstream(quick_client, config, self._paths_of),
-            patient_downstream=Downstream(lambda: self._collibra, config, self._paths_of),
-            config=config,
-            cancel=cancel,
-        )
-
-        def on(checked: tuple[Channel, OwnRecipients]) -> Notifications:
-            channel, own = checked
-            send = partial(_sending(config).send, channel.url, http=config.http)
-            return act(delivery(channel=channel, own=own, send=send))
-
+        config, clients, quick_cancel = self._config, ExitStack(), CancelToken(self._cancel)
+        quick_client = Once(lambda: clients.enter_context(self._collibra.without_retries(quick_cancel)))
+        quick = QuickDownstream(quick_client, config, self._paths_of, quick_cancel)
+        deliveries = [
+            Delivery(
+                channel=channel,
+                own=own,
+                holders=self._holders,
+                downstream=quick,
+                config=config,
+                cancel=self._cancel,
+                send=partial(_sending(config).send, channel.url, http=config.http),
+            )
+            for channel, own in _checked(channels_of(config), config)
+        ]
         # A channel that is slow must not hold up the others.
         tasks = Tasks(config.http.max_workers, CancelToken())
         with clients:
-            return sum(tasks.map(on, _checked(channels_of(config), config)), Notifications())
+            results = tasks.map(act, deliveries)
+        # A lookup with retries can take minutes, so it starts only when every channel has sent what it could.
+        with_retries = Downstream(lambda: self._collibra, config, self._paths_of)
+        results += tasks.map(act, filter(None, (each.remainder(with_retries) for each in deliveries)))
+        return sum(results, Notifications())
 
 
 def check_visible_urls(config: Config) -> None:

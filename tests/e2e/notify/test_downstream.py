@@ -1,6 +1,8 @@
 """What uses a failing table: in the reports, in --explain and in the digests."""
 
 import json
+import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -138,23 +140,80 @@ def test_someone_who_holds_both_gets_one_digest_with_a_few_names(tool, collibra,
     assert len(tool.sandbox.requests) < 70
 
 
-def test_a_failed_read_delays_only_those_downstream(tool, sandbox, notified, mailbox, webhook):
-    tool.config["notify"].append({"url": webhook.url})
+@pytest.fixture
+def break_reads(sandbox):
+    """Adds a fault to the reads of relations that follow the run's writes."""
+
+    def start(kind="status", **options):
+        add = partial(sandbox.faults.add, kind, "collibra", "GET", "/relations", **{"times": None, **options})
+        sandbox.faults.add("call", "collibra", "PATCH", callback=add)
+
+    return start
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_failed_read_delays_only_those_downstream(tool, sandbox, notified, mailbox, webhook, break_reads, order):
+    tool.set("notify", [*tool.config["notify"], {"url": webhook.url}][::order])
+    tool.set("http.max_workers", 1)
     lookups_until_sent = []
     webhook.on_message = lambda: lookups_until_sent.append(len(lookups(sandbox)))
-
-    def fail_from_now_on():
-        sandbox.faults.add("status", "collibra", "GET", "/relations", times=None, status=503)
-
-    sandbox.faults.add("call", "collibra", "PATCH", callback=fail_from_now_on)
-    tool.set("http.max_workers", 1)
-    tool.config["notify"].reverse()
+    break_reads(status=503)
 
     assert tool.sync().exit_code == 3
     assert (mailbox.addresses, lookups_until_sent) == ([OWNER], [1])
     sandbox.faults.clear()
     assert tool.sync().ok
     assert mailbox.addresses == [OWNER, PRESENTER]
+
+
+def test_a_digest_and_its_run_say_that_the_read_failed(tool, report, check, scan, mailbox, break_reads):
+    tool.set("notify", [{"url": mailbox.url, "roles": "Owner"}])
+    scan(check, "fail")
+    break_reads(status=403)
+
+    result = tool.sync()
+
+    assert result.ok
+    assert "What uses the failing tables could not be read" in mailbox.text_for(OWNER)
+    assert "Digests do not say what uses the failing tables" in str(result.to_dict()["warnings"])
+
+
+@pytest.mark.usefixtures("notified")
+def test_slow_reads_are_finished_after_the_owner_is_told(tool, sandbox, mailbox, break_reads, monkeypatch):
+    """No single request reaches its timeout."""
+    monkeypatch.setattr("integration.notify.downstream._QUICK_SECONDS", 0.05)
+    tool.set("http.max_workers", 1)
+    told = []
+    break_reads("call", callback=lambda: (told.append(mailbox.addresses), time.sleep(0.2)))
+
+    assert tool.sync().ok
+
+    assert told[:2] == [[], [OWNER]]
+    assert mailbox.addresses == [OWNER, PRESENTER]
+    assert "Used by: Board report" in mailbox.text_for(PRESENTER)
+
+
+@pytest.mark.usefixtures("notified")
+def test_a_late_digest_does_not_try_a_failed_address_again(tool, mailbox, break_reads):
+    class RefusedOnce(dict):
+        def get(self, address):
+            return self.pop(address, None)
+
+    mailbox.refusals = RefusedOnce({OWNER: "550 No such user"})
+    break_reads(status=503, times=1)
+
+    assert (tool.sync().exit_code, mailbox.addresses) == (3, [PRESENTER])
+    assert tool.sync().ok
+    assert mailbox.addresses == [OWNER, PRESENTER]
+
+
+def test_it_reads_nothing_for_a_failure_of_which_nobody_is_told(tool, sandbox, report, check, scan, mailbox):
+    tool.set("notify", [{"url": mailbox.url, "roles": "Data Steward"}])
+    scan(check, "fail")
+
+    assert tool.sync().ok
+
+    assert (mailbox.addresses, lookups(sandbox)) == ([], [])
 
 
 def test_a_report_that_two_paths_reach_counts_once(tool, soda, collibra, table, orders, report):
