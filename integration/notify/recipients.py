@@ -33,7 +33,8 @@ def route(
     for notice in notices:
         audiences = list(holders_of(notice.state)) if concerns(subscription, notice) else []
         if subscription.roles and notice.kind in ENDINGS:
-            reachable = (each for each in notice.heard if each not in audiences and _is_reachable(each, own))
+            current = set(audiences)
+            reachable = (each for each in notice.heard if each not in current and _is_reachable(each, own))
             audiences += [replace(each, reason=_HEARD_THE_START) for each in reachable]
         audiences = audiences or default
         heard = notice.heard if notice.kind in ENDINGS else (*notice.heard, *audiences)

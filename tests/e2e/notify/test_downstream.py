@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from integration.history.notices import Audience, Notice, Subscription
+from integration.notify.recipients import OwnRecipients, route
 from integration.sandbox import ids
 from integration.sandbox.collibra import downstream_types
 
@@ -250,3 +252,22 @@ def test_the_names_of_assets_and_owners_stay_text(tool, collibra, table, reports
     shown = message["Subject"] + message.get_body(("html",)).get_content()
     assert ("https://x.example" in shown, "x@x.example" in shown, message["Bcc"]) == (False, False, None)
     assert OWNER in shown
+
+
+def test_the_end_of_a_failure_is_routed_to_many_holders_in_linear_time():
+    comparisons = []
+
+    class Counted(Audience):
+        __hash__ = Audience.__hash__
+
+        def __eq__(self, other):
+            comparisons.append(None)
+            return super().__eq__(other)
+
+    holders = tuple(Counted("you hold a role", (f"{number}@shop.example",)) for number in range(500))
+    ending = Notice(kind="recovered", state=None, queued_at=None, heard=holders)
+    subscription = Subscription(channel="", roles=("Owner",), filters=(), is_downstream=True)
+
+    (routed,) = route([ending], subscription, OwnRecipients(), lambda _state: holders)
+
+    assert (len(routed.audiences), len(comparisons) <= 500) == (500, True)
