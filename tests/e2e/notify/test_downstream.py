@@ -1,12 +1,15 @@
 """What uses a failing table: in the reports, in --explain and in the digests."""
 
 import json
+import os
+import signal
 import time
 from functools import partial
 from pathlib import Path
 
 import pytest
 
+from integration.commands.watch import loop
 from integration.history.notices import Audience, Notice, Subscription
 from integration.notify.recipients import OwnRecipients, route
 from integration.sandbox import ids
@@ -271,3 +274,29 @@ def test_the_end_of_a_failure_is_routed_to_many_holders_in_linear_time():
     (routed,) = route([ending], subscription, OwnRecipients(), lambda _state: holders)
 
     assert (len(routed.audiences), len(comparisons) <= 500) == (500, True)
+
+
+def test_a_watch_cycle_tells_the_holder_once(tool, report, check, scan, mailbox, monkeypatch):
+    tool.set("notify", [{"url": mailbox.url, "roles": "Owner", "downstream": True}])
+    run, told = loop._Runner.run, []
+
+    def observed(runner, scope):
+        if len(told) == 1:
+            scan(check, "fail")
+        outcome = run(runner, scope)
+        told.append((bool(scope.since), mailbox.addresses))
+        if len(told) == 3:
+            os.kill(os.getpid(), signal.SIGTERM)
+        return outcome
+
+    monkeypatch.setattr(loop._Runner, "run", observed)
+
+    assert tool.command("--watch", "60s").code == 0
+    assert told == [(False, []), (True, [OWNER, PRESENTER]), (True, [OWNER, PRESENTER])]
+
+
+@pytest.mark.parametrize("missing", [ids.SOURCE_FOR_VIEW, ids.PORT_IMPLEMENTED_BY, ids.HAS_OUTPUT_PORT])
+def test_a_path_that_the_tenant_lacks_is_skipped(tool, collibra, report, check, scan, missing):
+    del collibra.relation_types[missing]
+    scan(check, "fail")
+    assert affected(tool) == [("Board report", "Report", [])]
