@@ -177,13 +177,13 @@ class _Explainer:
         try:
             users = sorted({asset for assets in self._read_users(subjects).values() for asset in assets})
         except ServiceError as error:
-            yield _Decision("Downstream", f"What uses the table could not be read: {error}", "downstream")
+            yield _Decision("Used by", f"What uses the table could not be read: {error}", "downstream")
             return
         (shown, rest), url = first_few(users), self._config.collibra.base_url
         details = [f"{each.type_name}: {each.name} {asset_url(url, each.id)}" for each in shown]
         details += [f"and {rest:,} more, which --report-json lists"] * bool(rest)
         yield _Decision(
-            "Downstream", f"Assets that use the table or a failing column: {len(users):,}.", "downstream", details
+            "Used by", f"Assets that use the table or a failing column: {len(users):,}.", "downstream", details
         )
 
     def _check_steps(self, check: Check) -> Iterator[_Decision]:

@@ -228,7 +228,7 @@ def test_a_report_that_two_paths_reach_counts_once(tool, soda, collibra, table, 
     tool.set("downstream", uses)
 
     assert affected(tool) == [("Board report", "Report", [])]
-    assert "a failing column: 1." in tool.command("--explain", "orders").out
+    assert "Used by  Assets that use the table or a failing column: 1." in tool.command("--explain", "orders").out
 
 
 @pytest.mark.usefixtures("notified")
