@@ -95,6 +95,8 @@ def test_a_run_that_cannot_read_soda_still_sends(tool, sandbox, mailbox):
 
 
 def test_an_idle_cycle_sends_what_is_left(tool, webhook, fake_time):
+    """Its only requests to Collibra would be those for the assets that the digest names."""
+    tool.set("downstream", False)
     webhook.status = 503
     assert tool.sync().exit_code == 3
     webhook.status = 200
