@@ -45,8 +45,8 @@ class CheckAssetReader:
         self._has_listed_all = False
         self._contents = PackedContents()
         self._with_contents: set[str] = set()
-        # By the id of each table or column whose relations have been read, whether a check asset is on it.
-        self._has_assets: dict[str, bool] = {}
+        # The tables and columns whose relations have been read.
+        self._read_subjects: set[str] = set()
         # By attribute type, the other assets whose values of that type have been read.
         self._with_values: defaultdict[str, set[str]] = defaultdict(set)
 
@@ -103,12 +103,9 @@ class CheckAssetReader:
         others = {CatalogAsset(each.other, each.other_name) for each in relations if each.other not in known.of_subject}
         return {**known.of_subject, **read_table_of_each(self.client, self.resolved, others, known.by_name)}
 
-    def read_related(self, subjects: Collection[str], is_wanted: Callable[[str], bool] = bool) -> set[str]:
-        """Add the assets on these tables and columns, with their contents, and return the subjects that have one.
-
-        `is_wanted` chooses among the assets by id.
-        """
-        asked, subjects = subjects, {each for each in subjects if each not in self._has_assets}
+    def read_related(self, subjects: Collection[str], is_wanted: Callable[[str], bool] = bool) -> None:
+        """Add the assets on these tables and columns, with their contents. `is_wanted` chooses among them by id."""
+        subjects = set(subjects) - self._read_subjects
         may_be_unconverted = not self._has_listed_all or any(map(self._is_unconverted, self.assets.values()))
         uses = [use.reversed() for use in self.resolved.subject_uses(with_former=may_be_unconverted)]
         links: list[StoredRelation] = []
@@ -118,10 +115,7 @@ class CheckAssetReader:
         if not self._has_listed_all:
             self.list_named((name for asset_id, name in names.items() if asset_id not in self.assets), "START")
         self.read_contents(names.keys() & self.assets.keys())
-        self._has_assets |= dict.fromkeys(subjects, False) | {
-            link.asset: True for link in links if link.other in self.assets
-        }
-        return {each for each in asked if self._has_assets[each]}
+        self._read_subjects |= subjects
 
     def read_values(self, asset_ids: Iterable[str], types: Collection[str]) -> None:
         unread = {each for each in asset_ids if each not in self._with_contents}

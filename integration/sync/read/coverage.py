@@ -66,14 +66,13 @@ def _read(
     tables = {table_of[each] for each in columns if each in table_of}
     known = TablesByName({*tables, *known_tables.by_id.values()}, known_tables.delimiter)
     with_datasets = tables_with_datasets(known.by_id.values())
-    checked = {table_of[each].id for each in reader.read_related(columns.keys()) if each in table_of}
 
     # A table that this source does not have is in Soda if a sync of another source has a check on it.
-    others = [table for table in tables if table.id not in with_datasets | checked]
+    others = [table for table in tables if table.id not in with_datasets]
     parents = {table.id: table for table in others}
     for table_id, of_table in read_columns_of(client, resolved, others, known).items():
         parents.update((column.id, parents[table_id]) for column in of_table if column.id not in columns)
-    reader.read_related(parents.keys())
+    reader.read_related(columns.keys() | parents.keys())
 
     owners, owner_warnings = _read_owners(client, resolved, tables, config)
     critical = MarkedColumns(

@@ -7,6 +7,7 @@ import pytest
 
 from integration.api import publish_scan
 from integration.sandbox import ids, shop
+from integration.util import clock
 from tests.core_results import item, scan
 from tests.e2e.sync.helpers import cases, use_model
 from tests.metrics import samples
@@ -143,6 +144,18 @@ def test_a_table_is_in_soda_if_core_checks_another_of_its_columns(tool, collibra
     publish_scan(scan(item("is set"), dataTimestamp=fake_time.now().isoformat()), tool.config)
 
     assert reasons(tool.sync()) == {"total": "no check"}
+
+
+def test_a_stewards_asset_on_the_column_does_not_hide_the_tables_other_checks(tool, collibra, table, add_critical):
+    collibra.add_column(table, "customer_id")
+    own = collibra.add_asset("Total is checked by hand", ids.METRIC, collibra.add_domain("Manual checks"))
+    collibra.add_relation(ids.COMPLIES_TO, add_critical("total"), own)
+    now = clock.now().isoformat()
+    publish_scan(scan(item("is set", table="shop.public.orders"), dataTimestamp=now), tool.config)
+
+    result = publish_scan(scan(item("is set", table="returns"), dataTimestamp=now), tool.config)
+
+    assert reasons(result) == {"total": "no check"}
 
 
 def test_the_console_and_the_gauges_have_the_counts_and_a_narrowed_run_keeps_them(tool, soda, orders, add_critical):
