@@ -142,7 +142,7 @@ def test_a_print_names_its_filters_and_has_only_the_sections_that_they_apply_to(
     )
 
     assert seen["filters"] == "Filters: Result: Failing · Domain: Sales · Search: s."
-    assert seen["sections"] == ["datasets", "domains", "checks", "unlinked", "partly_linked"]
+    assert seen["sections"] == ["totals", "datasets", "domains", "checks", "unlinked", "partly_linked"]
     assert seen["domains"].endswith("Not filtered by: Result.")
 
 

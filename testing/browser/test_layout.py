@@ -20,12 +20,13 @@ def test_new_failures_and_the_worst_datasets_are_on_the_first_screen(new_failure
     seen = look(
         new_failures,
         HELPERS
-        + f"""seen.rows = ["transitions", "datasets"].map((id) => isInView(`#${{id}} tbody tr`, {height}));
+        + f"""const news = innerWidth > 500 ? "#transitions tbody tr" : "#news [value=failing]";
+        seen.rows = ["#verdict", news, "#datasets tbody tr:nth-child(3)"].map((each) => isInView(each, {height}));
         seen.first = [cells("transitions")[0][0], cells("datasets")[0][0]];""",
         width,
     )
 
-    assert seen == {"rows": [True, True], "first": ["✕Started failing", "shop.public.orders"]}
+    assert seen == {"rows": [True] * 3, "first": ["✕Started failing", "shop.public.orders"]}
 
 
 def test_on_a_phone_the_results_and_the_filters_are_in_view(new_failures):

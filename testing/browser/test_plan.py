@@ -8,7 +8,7 @@ from testing.browser.driver import look
 def test_changes_are_counted_by_kind_with_removals_and_owners_first(preview):
     seen = look(
         preview,
-        """seen.kinds = texts("#verdict button");
+        """seen.kinds = texts("#verdict [name=change]");
         seen.order = cells("changes").map((row) => row[0]);
         press("#verdict", "Owner changes"); seen.owners = cells("changes");""",
     )
@@ -25,7 +25,7 @@ def test_the_page_and_the_console_agree_on_the_recordings(recorded_preview):
     removed, owners = re.search(r"removed: (\d+), owners changed: (\d+)", console).groups()
 
     seen = look(
-        page, 'seen.kinds = texts("#verdict button"); press("#verdict", "Removals"); seen.n = range("changes");'
+        page, 'seen.kinds = texts("#verdict [name=change]"); press("#verdict", "Removals"); seen.n = range("changes");'
     )
 
     assert removed == "200"
