@@ -45,21 +45,28 @@ CELLS.failing_tables = (row) => {
   ];
 };
 
-/** `count` is the number of affected assets that the search finds, whatever the filters. */
-function showAnswer(search, count) {
+/** The tone, the verdict and its reason. `assets` are the affected assets that the search finds, whatever the filters. */
+function answerFor(assets, { gap, limits }) {
+  if (assets.length) {
+    const subject = assets.length > 1 ? `${number(assets.length)} of them use` : `“${assets[0].name}” uses`;
+    return ["fail", "Yes.", `${subject} a table or column that fails or warns.${gap && ` There may be more: ${gap}`}`];
+  }
+  if (gap) return ["warn", "Not known.", gap];
+  // The page has only the affected assets, so it cannot tell an unaffected one from a misspelt name.
+  const reason = "Collibra links nothing of that name directly to a table or column that fails or warns.";
+  return ["none", "No,", `if the name is spelt as in Collibra. ${reason} ${limits}`];
+}
+
+function showAnswer(search) {
   const answer = document.getElementById("answer");
   if (!answer) return;
-  const { gap, limits } = answer.dataset;
-  const named = `named like “${search.trim()}”`;
-  let parts = ["pass", "No.", `No report or other asset ${named} directly uses a failing table or column. ${limits}`];
-  if (count) {
-    const subject = count > 1 ? `${number(count)} assets ${named} use` : `1 asset ${named} uses`;
-    parts = ["fail", "Yes.", `${subject} a failing table.${gap && ` There may be more: ${gap}`}`];
-  } else if (gap) {
-    parts = ["none", "Not known.", gap];
-  }
-  const [tone, verdict, reason] = parts;
+  const assets = listOf("affected")?.matches ?? [];
+  // Whoever finds a dataset or a check is probably asking about that, and would take a "No" to mean that it passes.
+  const findsOnlyOthers = !assets.length && lists.some((list) => list.matches.length);
+  answer.hidden = findsOnlyOthers || !searchWords(search).length;
+  if (answer.hidden) return;
+  const [tone, verdict, reason] = answerFor(assets, answer.dataset);
+  const question = `Is a report or other asset named like “${search.trim()}” affected? `;
   answer.className = tone;
-  answer.hidden = !searchWords(search).length;
-  answer.replaceChildren("Affected by a failure? ", make("strong", "", verdict), ` ${reason.trim()}`);
+  answer.replaceChildren(question, make("strong", "", verdict), ` ${reason.trim()}`);
 }

@@ -67,8 +67,8 @@ function downloadedList() {
 function showResults() {
   const list = resultList();
   // The answer to a search for a downstream asset is right under the bar.
-  const answersSearch = searchBox.value && (list.id === "affected" || !list.found.length);
-  const section = (answersSearch && document.getElementById("answer")) || list.section;
+  const answer = document.querySelector("#answer:not([hidden])");
+  const section = answer && (list.id === "affected" || !list.found.length) ? answer : list.section;
   const { top } = section.getBoundingClientRect();
   if (top < bar.offsetHeight || top > innerHeight * 0.6) section.scrollIntoView();
 }
@@ -114,7 +114,7 @@ function applyFilters() {
   bar.dataset.filters = labels.join(" · ");
   document.getElementById("clear").hidden = !labels.length;
   updateCounts(labels.length > 0);
-  showAnswer(search, listOf("affected")?.matches.length ?? 0);
+  showAnswer(search);
   if (downloadButton) updateDownloadButton();
   if (!search) document.body.style.minHeight = "";
   // The bar stays on screen and grows with its filters. It must not cover what is scrolled to.
