@@ -141,7 +141,7 @@ def test_a_print_names_its_filters_and_has_only_the_sections_that_they_apply_to(
         fragment="#result=fail&domain=Sales&q=s",
     )
 
-    assert seen["filters"] == "Filters: Result: Failing · Domain: Sales · Search: s."
+    assert seen["filters"] == "Filters: Result: Failing · Check's domain: Sales · Search: s."
     assert seen["sections"] == ["totals", "datasets", "domains", "checks", "unlinked", "partly_linked"]
     assert seen["domains"].endswith("Not filtered by: Result.")
 

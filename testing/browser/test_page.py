@@ -166,6 +166,6 @@ def test_a_sync_that_links_nothing_is_amber_and_has_no_empty_scores_and_freshnes
         "warn",
         "The run finished, but tables in Collibra lack current results. Of 3 checks, 3 are not linked.",
     )
-    assert [each.split() for each in seen["cards"]] == [["Domain", "Checks"], ["Dimension", "Checks"]]
+    assert [each.split() for each in seen["cards"]] == [["Dimension", "Checks"]]
     assert seen["columns"].split() == ["Dataset", "Checks", "Status"]
     assert seen["check"].endswith("Measured value: 215 days")

@@ -39,8 +39,10 @@ def check_tables(result: RunResult, status: WriteStatus) -> dict[str, Rows]:
         rows = [row for row in result.plan.checks if row.unlinked and (row.subject is not None) == has_subject]
         return LazyRows(rows, lambda row: _unlinked_row(row, status) | filters(row))
 
+    domains = _group_rows(checks, filters, "domain")
     return {
-        "domains": _group_rows(checks, filters, "domain"),
+        # One domain's row would only repeat the totals.
+        "domains": domains if len(domains) > 1 else [],
         "dimensions": _group_rows(checks, filters, "dimension"),
         "datasets": _group_rows(checks, filters, "dataset"),
         "checks": LazyRows(checks, lambda row: _check_row(row, status, result.started) | filters(row)),

@@ -58,13 +58,14 @@ def _transition_row(transition: Transition, status: WriteStatus) -> Json:
     place = location(transition.dataset, transition.column)
     # Other rows get these from their dataset, which may have left the run together with a removed check.
     groups = {key: GROUPINGS[by](transition) for by, key in GROUP_FILTERS.items() if transition.kind == "removed"}
+    label = "Reason" if transition.kind == "removed" else "Status"
     return {
         **groups,
         **detail_row(transition.check, place, [], status.asset_url(transition.asset_id)),
         "action": TRANSITION_LABELS[transition_filter(transition)],
         "transition": transition_filter(transition),
         # The action already says what the status alone would.
-        "note": None if transition.details in ("fail", "warn", "pass") else f"Status: {transition.details}",
+        "note": None if transition.details in ("fail", "warn", "pass") else f"{label}: {transition.details}",
         "table": transition.table_name or None,
         "outcome": "none" if transition.kind in ("lost", "removed") else transition.status,
         "dataset": status.labels_for(transition.dataset),

@@ -4,7 +4,7 @@ const FILTERS = {
   result: "Result",
   stale: "Age",
   unlinked: "Link",
-  domain: "Domain",
+  domain: "Check's domain",
   dimension: "Dimension",
   dataset: "Dataset",
   owner: "Owner",
