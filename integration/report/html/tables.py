@@ -4,7 +4,7 @@ A filter on the page applies to a table if its rows have a key with the filter's
 """
 
 from integration.history.figures import GROUPINGS
-from integration.history.records import Transition
+from integration.history.records import Transition, result_of
 from integration.report.html.changes import change_tables
 from integration.report.html.checks import check_tables
 from integration.report.html.coverage import coverage_tables
@@ -67,7 +67,7 @@ def _transition_row(transition: Transition, status: WriteStatus) -> Json:
         # The action already says what the status alone would.
         "note": None if transition.details in ("fail", "warn", "pass") else f"{label}: {transition.details}",
         "table": transition.table_name or None,
-        "outcome": "none" if transition.kind in ("lost", "removed") else transition.status,
+        "outcome": "none" if transition.kind in ("lost", "removed") else result_of(transition.status),
         "dataset": status.labels_for(transition.dataset),
         "soda": web_url(transition.soda_url),
     }

@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -166,3 +167,26 @@ def test_a_tables_rows_belong_to_the_datasets_that_are_matched_to_it(tool, soda,
     assert {row["name"].split(">")[-1]: row["dataset"] for row in page.uncovered} == {
         f"{name}(column)": [f"shop.public.{name}"] for name in tables
     }
+
+
+def test_a_warning_that_becomes_a_failure_is_one_transition_without_a_status_attribute(tool, soda, tmp_path):
+    tool.set("history.url", f"sqlite:///{tmp_path / 'history.db'}")
+    check = soda.add_check(soda.add_dataset("orders"), "Total is set", "warn")
+    assert tool.sync().ok
+    soda.set_result(check, "fail")
+
+    previewed, written, repeated = (page_of(tool, *flags).transitions for flags in (["--dry-run"], [], []))
+
+    assert [(row["name"], row["action"]) for row in written] == [("Total is set", "Started failing")]
+    assert (previewed, repeated) == (written, [])
+
+
+def test_a_failure_that_a_stale_pass_ends_is_shown_without_a_result(tool, soda, tmp_path):
+    tool.set("history.url", f"sqlite:///{tmp_path / 'history.db'}")
+    soda.scan_time = datetime.now(UTC) - timedelta(days=50)
+    check = soda.add_check(soda.add_dataset("orders"), "Total is set", "fail")
+    assert tool.sync().ok
+    soda.scan_time += timedelta(days=1)
+    soda.set_result(check, "pass")
+
+    assert [(row["action"], row["outcome"]) for row in page_of(tool).transitions] == [("Recovered", "none")]
