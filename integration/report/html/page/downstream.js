@@ -65,8 +65,8 @@ function showAnswer(search) {
   const findsOnlyOthers = !assets.length && lists.some((list) => list.matches.length);
   answer.hidden = findsOnlyOthers || !searchWords(search).length;
   if (answer.hidden) return;
-  const [tone, verdict, reason] = answerFor(assets, answer.dataset);
+  const [tone, word, reason] = answerFor(assets, answer.dataset);
   const question = `Is a report or other asset named like “${search.trim()}” affected? `;
   answer.className = tone;
-  answer.replaceChildren(question, make("strong", "", verdict), ` ${reason.trim()}`);
+  answer.replaceChildren(question, make("strong", "", word), ` ${reason.trim()}`);
 }

@@ -20,6 +20,7 @@ const RESULT_LISTS = {
 };
 
 const bar = document.getElementById("filters");
+const verdict = document.getElementById("verdict");
 const printNote = document.getElementById("printed");
 const searchBox = bar?.querySelector("input");
 const downloadButton = document.getElementById("download");
@@ -116,7 +117,7 @@ function applyFilters() {
   updateCounts(labels.length > 0);
   showAnswer(search);
   if (downloadButton) updateDownloadButton();
-  if (!search) document.body.style.minHeight = "";
+  if (!search) document.body.style.minHeight = verdict.style.minHeight = "";
   // The bar stays on screen and grows with its filters. It must not cover what is scrolled to.
   document.documentElement.style.scrollPaddingTop = `${bar.offsetHeight + 12}px`;
 }
@@ -158,6 +159,8 @@ function onSearch() {
   if (!readFilters().search && scrollY > barStart) scrollTo(0, barStart);
   // The browser would scroll a page that gets too short for its position.
   document.body.style.minHeight = `${scrollY + innerHeight}px`;
+  // Smaller counts can take fewer lines, which would move the search box.
+  verdict.style.minHeight = `${verdict.getBoundingClientRect().height}px`;
   // One search adds one history entry, however many keys are typed.
   setFilters({ q: searchBox.value }, !readFilters().search);
 }
