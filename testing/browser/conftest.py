@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from integration.sandbox import Sandbox, ids, shop
+from integration.sandbox.collibra import downstream_types
+from integration.util import clock
 from testing.browser.driver import MARKUP
 from tests.e2e.sync.helpers import script_asset
 from tests.support import CUSTOM_MAPPING, ROOT, Tool, command
@@ -180,3 +182,48 @@ def partly_off(folder):
         tool.set("collibra.relation_types.table_column_to_check_relation_type", UNKNOWN_ID)
         assert tool.command("--dataset", "orders", "--report-html", "partly-off.html").code == 3
     return folder / "partly-off.html"
+
+
+@pytest.fixture(scope="session")
+def estate(folder):
+    """Three tables with owners and reports. One check has failed for ten days; two start failing and eight warning.
+
+    The same estate is also written as narrowed.html, and as unread.html with `downstream` off.
+    """
+    with Sandbox() as sandbox:
+        soda, collibra, tool = sandbox.soda, sandbox.collibra, Tool(sandbox, folder)
+        tool.set("history.url", f"sqlite:///{folder / 'estate.db'}")
+        downstream_types.add(collibra)
+        sales, finance = (collibra.add_domain(name, ids.PHYSICAL_DOMAIN_TYPE) for name in ("Sales", "Finance"))
+        ann, bob = (collibra.add_user(f"{name}@shop.example") for name in ("ann", "bob"))
+        for name in ("ann", "bob"):
+            soda.add_user(f"{name}@shop.example")
+        tables = {}
+        for name, domain, owners in (("orders", sales, [ann]), ("payments", finance, [ann, bob]), ("stock", sales, [])):
+            tables[name] = collibra.add_table(f"dwh>shop>public>{name}", domain_id=domain)
+            for owner in owners:
+                collibra.add_responsibility(tables[name], owner)
+        for name, used in (
+            ("Board report", tables["payments"]),
+            ("Weekly revenue", collibra.add_column(tables["orders"], "total")),
+            ("Warehouse overview", tables["stock"]),
+        ):
+            collibra.add_relation(ids.SOURCE_FOR_REPORT, used, collibra.add_asset(name, ids.BI_REPORT, sales))
+        with clock.moved_by(timedelta(days=-10)):
+            soda.scan_time = clock.now()
+            orders, payments, stock = map(soda.add_dataset, tables)
+            soda.add_check(orders, "Total is set", "fail", "total", tested=100, failed=1)
+            warning = [soda.add_check(orders, f"Average {number} is usual") for number in range(8)]
+            failing = [soda.add_check(orders, "Zip code is valid"), soda.add_check(payments, "Amount is in 1.5,=2")]
+            soda.add_check(stock, "Level is set", tested=100, failed=0)
+            assert tool.sync().ok
+        soda.scan_time = clock.now()
+        for check in warning:
+            soda.set_result(check, "warn", tested=1000, failed=2)
+        for check, failed in zip(failing, (900, 125), strict=True):
+            soda.set_result(check, "fail", tested=1000, failed=failed)
+        assert tool.command("--report-html", "estate.html").code == 0
+        assert tool.command("--dataset", "orders", "--report-html", "narrowed.html").code == 0
+        tool.set("downstream", False)
+        assert tool.command("--report-html", "unread.html").code == 0
+    return folder / "estate.html"

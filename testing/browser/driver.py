@@ -71,6 +71,17 @@ function type(text) {
   one("#filters input").value = text;
   one("#filters input").dispatchEvent(new Event("input"));
 }
+function download(button = "#download") {
+  const createURL = URL.createObjectURL;
+  let file;
+  URL.createObjectURL = (blob) => createURL((file = blob));
+  return new Promise((done) => {
+    HTMLAnchorElement.prototype.click = async function () {
+      done([this.download, new TextDecoder("utf-8", { ignoreBOM: true }).decode(await file.arrayBuffer())]);
+    };
+    one(button).click();
+  });
+}
 function usePrintStyles() {
   const rules = [...document.styleSheets[0].cssRules];
   rules.find((rule) => rule.conditionText === "print").media.mediaText = "all";

@@ -204,3 +204,56 @@ def test_a_search_ignores_the_pages_own_notes_and_finds_stale_checks(no_tables, 
 )
 def test_a_search_for_the_name_of_a_total_finds_its_checks(problems, words, checks):
     assert look(problems, f'type("{words}"); seen.checks = texts("#checks .name");')["checks"] == checks
+
+
+def test_a_dry_run_filtered_to_one_dataset_counts_only_its_changes(recorded_preview):
+    page, _ = recorded_preview
+    seen = look(
+        page,
+        """const amounts = (id) => texts(`#${id} [name=change] .amount`).map(Number);
+        seen.whole = amounts("verdict");
+        seen.filtered = data.datasets.map(({ name }) => {
+          setFilters({ dataset: name });
+          return [amounts("verdict"), amounts("changes"), parseInt(one("#changes .count").textContent)];
+        });""",
+    )
+
+    assert seen["whole"] == [200, 56, 11, 101]
+    assert [31, 3, 0, 10] in [verdict for verdict, *_ in seen["filtered"]]
+    assert all(verdict == section and sum(section) == rows for verdict, section, rows in seen["filtered"])
+
+
+def test_the_counts_follow_the_filters(new_failures):
+    seen = look(
+        new_failures,
+        """const amounts = () => ["#totals [value=fail]", "#verdict [value=changed]", "#verdict [value=tables]"]
+          .map((button) => Number(one(`${button} .amount`).textContent));
+        seen.whole = amounts(); press("#datasets", "orders"); seen.filtered = amounts();
+        one("#clear").click(); seen.cleared = amounts();""",
+    )
+
+    assert seen["filtered"] == [5, 5, 1]
+    assert seen["whole"] == seen["cleared"] != seen["filtered"]
+
+
+@pytest.mark.parametrize("width", [500, 1200])
+@pytest.mark.parametrize("position", [0, 150, 1500])
+def test_typing_does_not_move_the_search_box_or_scroll_with_each_key(new_failures, width, position):
+    seen = look(
+        new_failures,
+        f"""scrollTo(0, {position});
+        const top = () => Math.round(one("#filters").getBoundingClientRect().top);
+        seen.tops = [top()]; seen.scrolled = [];
+        for (const text of ["t", "to", "total", "totalx", "tot", ""]) {{
+          type(text); seen.tops.push(top()); seen.scrolled.push(scrollY);
+        }}""",
+        width,
+    )
+
+    assert len(set(seen["tops"])) == len(set(seen["scrolled"])) == 1, seen
+
+
+def test_a_search_does_not_find_the_placeholders_that_a_row_does_not_show(problems):
+    seen = look(problems, NOTE + 'for (const text of ["(no dim", "(no owner", "(no table"]) type(text), note(text);')
+
+    assert seen == {"(no dim": [], "(no owner": [], "(no table": []}

@@ -110,3 +110,27 @@ def test_the_cases_of_one_warning_do_not_push_other_warnings_out_of_a_print(reco
     warnings = list(filter(None, seen["printed"]))
     assert len(warnings) == int(seen["count"]) > 1
     assert len(seen["printed"]) <= 5 * len(warnings)
+
+
+def test_a_print_of_a_dry_run_has_its_whole_plan(preview):
+    seen = look(preview, 'usePrintStyles(); seen.plan = cells("changes").map(([action]) => action);')
+
+    assert seen["plan"] == ["To retire", "Owners", "To change", "To add"]
+
+
+def test_a_long_name_is_broken_at_its_separators(estate):
+    seen = look(
+        estate,
+        """const name = make("div", "", "warehouse.reporting_layer>customerAddresses");
+        name.style.width = "13ch";
+        one("main").append(name);
+        seen.parts = [...name.childNodes].filter((node) => node.data).map((node) => {
+          const part = new Range();
+          part.selectNode(node);
+          return [node.data, part.getClientRects().length];
+        });
+        seen.dataset = one("#datasets .name").innerHTML;""",
+    )
+
+    assert seen["parts"] == [[part, 1] for part in ("warehouse.", "reporting_", "layer>", "customer", "Addresses")]
+    assert seen["dataset"] == "shop.<wbr>public.<wbr>orders"
