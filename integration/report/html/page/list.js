@@ -49,12 +49,20 @@ class List {
     this.section.hidden = !matches.length && !["checks", "timelines"].includes(this.id);
     this.section.classList.toggle("unfiltered", chosen.length > 0 && !this.applied.length);
     if (this.count) this.count.textContent = [...new Set([this.found.length, this.rows.length])].map(number).join(" of ");
-    this.sortBy(this.order);
+    this.drawFirstPage();
   }
 
+  /** Sorts all rows once, so that a key in the search box does not sort them again. */
   sortBy(order) {
-    this.order = order;
-    if (order) this.found = sortedRows(this.found, order);
+    this.sorted = sortedRows(this.rows, order);
+    this.drawFirstPage();
+  }
+
+  drawFirstPage() {
+    if (this.sorted) {
+      const found = new Set(this.found);
+      this.found = this.sorted.filter((row) => found.has(row));
+    }
     this.start = 0;
     this.draw();
   }
