@@ -218,8 +218,10 @@ def test_a_dry_run_filtered_to_one_dataset_counts_only_its_changes(recorded_prev
         });""",
     )
 
-    assert seen["whole"] == [200, 56, 11, 101]
-    assert [31, 3, 0, 10] in [verdict for verdict, *_ in seen["filtered"]]
+    by_dataset = [verdict for verdict, *_ in seen["filtered"]]
+    # Removals, owner changes, changed checks and new checks.
+    assert seen["whole"] == [200, 35, 28, 11]
+    assert [31, 1, 3, 0] in by_dataset
     assert all(verdict == section and sum(section) == rows for verdict, section, rows in seen["filtered"])
 
 
@@ -229,10 +231,12 @@ def test_the_counts_follow_the_filters(new_failures):
         """const amounts = () => ["#totals [value=fail]", "#verdict [value=changed]", "#verdict [value=tables]"]
           .map((button) => Number(one(`${button} .amount`).textContent));
         seen.whole = amounts(); press("#datasets", "orders"); seen.filtered = amounts();
+        seen.remark = getComputedStyle(one("#totals .amount"), "::after").content;
         one("#clear").click(); seen.cleared = amounts();""",
     )
 
     assert seen["filtered"] == [5, 5, 1]
+    assert " of " in seen["remark"]
     assert seen["whole"] == seen["cleared"] != seen["filtered"]
 
 

@@ -78,7 +78,10 @@ function showResults() {
 function updateCounts(isFiltered) {
   for (const button of all("button[aria-pressed]")) {
     const list = listOf(button.closest("#totals") ? "checks" : RESULT_LISTS[button.name]);
-    button.querySelector(".amount").textContent = number(list.countWith(button.name, button.value));
+    const amount = button.querySelector(".amount");
+    amount.dataset.whole ??= amount.textContent;
+    amount.textContent = number(list.countWith(button.name, button.value));
+    amount.classList.toggle("part", amount.textContent !== amount.dataset.whole);
   }
   for (const anchor of all("nav a")) {
     const list = listOf(anchor.hash.slice(1));
