@@ -88,7 +88,7 @@ def add_governance(sandbox: Sandbox) -> None:
         for name in names:
             collibra.add_relation(ids.REPRESENTS, element_id, columns[name])
     downstream_types.add(collibra)
-    for report, used in (("Board report", tables["products"]), ("Weekly revenue", columns["orders>customer_id"])):
+    for report, used in (("Board report", tables["payments"]), ("Weekly revenue", columns["orders>customer_id"])):
         collibra.add_relation(ids.SOURCE_FOR_REPORT, used, collibra.add_asset(report, ids.BI_REPORT, glossary))
     for name in ("orders>order_id", "payments>payment_id", "customers>customer_id"):
         collibra.add_attribute(columns[name], ids.IS_PRIMARY_KEY, True)
