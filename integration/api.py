@@ -136,7 +136,7 @@ def publish_scan(
 
 def for_reports(result: RunResult, config: Config, cancel: CancelToken) -> RunResult:
     """Reads what only the page and the JSON report need."""
-    if not result.downstream_paths:
+    if not result.resolved.downstream_paths:
         return result
     with closing(CollibraClient(config, cancel)) as collibra:
         return with_downstream(result, collibra)

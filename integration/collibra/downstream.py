@@ -39,10 +39,12 @@ class Subject(NamedTuple):
 
 
 class DownstreamAsset(NamedTuple):
+    # The display name.
     name: str
     id: str
     type_name: str
-    type_id: str = ""
+    full_name: str = ""
+    domain: str = ""
 
 
 Users = Mapping[Subject, Sequence[DownstreamAsset]]
@@ -53,7 +55,7 @@ class Affected:
     asset: DownstreamAsset
     table_id: str
     table_name: str
-    # The failing columns that it uses. There are none if it uses the table itself.
+    # The columns that it uses and that have a failing check. There are none if it uses the table itself.
     columns: tuple[str, ...] = ()
 
 

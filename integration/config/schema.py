@@ -1,9 +1,18 @@
 """Every config key, with its default. The `collibra` and `soda` sections are in service_sections.py."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    WrapValidator,
+    field_validator,
+    model_validator,
+)
 
 from integration import builtin_ids
 from integration.config.fields import (
@@ -149,6 +158,14 @@ def _duration_or_never(text: str) -> str:
     if parse_duration(text) > timedelta(days=3650):
         raise ValueError("This is over ten years. Write never")
     return text
+
+
+def _flag_or_types(value: object, validate: Callable[[object], object]) -> object:
+    """Pydantic would report an error for each member of the union, under that member's internal name."""
+    try:
+        return validate(value)
+    except ValidationError:
+        raise ValueError("This should be true, false, or a list of relation types") from None
 
 
 class NotifyEntry(Entry):
@@ -304,14 +321,14 @@ class Config(Section):
         default={},
         description="Maps a table's attribute type (id or name), domain, community or status to a Soda attribute.",
     )
-    downstream: Annotated[Flag | Ids, Field(union_mode="left_to_right")] = Field(
+    downstream: Annotated[Flag | Ids, Field(union_mode="left_to_right"), WrapValidator(_flag_or_types)] = Field(
         default=True,
         description="Whether to look up what uses a failing table, or further relation types to follow for that.",
     )
     notify: Annotated[tuple[NotifyEntry, ...], ListOnly] = Field(
         default=(), description="Entries that say who is told when a check fails, recovers or loses its result."
     )
-    csv_separator: Annotated[Literal["comma", "semicolon"], AnyCase] = Field(
+    csv_separator: Annotated[Literal["comma", "semicolon", ",", ";"], AnyCase] = Field(
         default="comma", description="The separator in CSV reports. With semicolons, numbers have a decimal comma."
     )
     failed_rows: FailedRows = Field(default=FailedRows(), description="How failed-row samples are received and stored.")
@@ -326,13 +343,14 @@ class Config(Section):
 
     @property
     def csv_uses_semicolons(self) -> bool:
-        return self.csv_separator == "semicolon"
+        return self.csv_separator in ("semicolon", ";")
 
-    @model_validator(mode="after")
-    def _downstream_is_on_if_notified(self) -> Self:
-        if self.downstream is False and any(entry.downstream for entry in self.notify):
-            raise ValueError("An entry under notify has downstream: true, so downstream must not be false")
-        return self
+    @field_validator("notify")
+    @classmethod
+    def _downstream_is_on(cls, entries: tuple[NotifyEntry, ...], others: ValidationInfo) -> tuple[NotifyEntry, ...]:
+        if others.data.get("downstream") is False and any(entry.downstream for entry in entries):
+            raise ValueError("An entry has downstream: true, so the top-level downstream must not be false")
+        return entries
 
     def with_origin(self, origin: str, warnings: list[str]) -> Self:
         config = self.model_copy()

@@ -130,6 +130,7 @@ class Digest:
         self._has_several_sources = len({each.state.datasource for each in by_check.values()}) > 1
         self._worst = nsmallest(MAX_CHECKS, by_check.values(), key=_rank)
         self._other_failures = open_failures and open_failures - sum(map(_is_open, by_check.values()))
+        self._may_hide_failures = open_failures is None and self._counts.keys() <= {"recovered", "removed"}
         self._is_all_clear = self._counts.keys() == {"recovered"} and open_failures == 0
 
     @property
@@ -149,6 +150,8 @@ class Digest:
             lines.append(Line(f"And {rest.total():,} more: {_counted(rest)}."))
         if self._other_failures and self._other_failures > 0:
             lines.append(Line(f"Other failures that are still open: {self._other_failures:,}."))
+        if self._may_hide_failures:
+            lines.append(Line("This lists only what changed. Other checks on these tables may still fail."))
         if self._lacks_users:
             lines.append(Line("What uses the failing tables could not be read from Collibra."))
         lines.append(Line(f"You get this because {_inert(', and because '.join(self._reasons), 400)}."))

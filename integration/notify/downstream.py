@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from integration.collibra.client import CollibraClient
-from integration.collibra.downstream import DownstreamAsset, DownstreamPath, Subject, Users, first_few
+from integration.collibra.downstream import DownstreamAsset, Subject, Users, first_few
 from integration.collibra.model import CatalogAsset
-from integration.collibra.read.downstream import DownstreamReader, read_with_domains
+from integration.collibra.read.downstream import DownstreamReader
+from integration.collibra.resolve.config import ResolvedConfig
 from integration.config import Config
 from integration.errors import SyncError
 from integration.history.notices import Audience
@@ -18,7 +19,7 @@ from integration.notify.holders import RoleHolders
 from integration.notify.recipients import subject_of
 from integration.util.concurrency import CancelToken, Once
 
-PathsOf = Callable[[CollibraClient], Sequence[DownstreamPath]]
+Resolve = Callable[[CollibraClient], ResolvedConfig]
 
 _MAX_OWNERS_NAMED = 3
 # After this, a quick lookup starts no further request. Each request also has its own short timeout.
@@ -26,10 +27,10 @@ _QUICK_SECONDS = 15
 
 
 class Downstream:
-    def __init__(self, client: Callable[[], CollibraClient], config: Config, paths_of: PathsOf) -> None:
+    def __init__(self, client: Callable[[], CollibraClient], config: Config, resolve: Resolve) -> None:
         """The client is made when it is first needed."""
         self._client = client
-        self._reader = Once(lambda: DownstreamReader(client(), paths_of(client())))
+        self._reader = Once(lambda: DownstreamReader(client(), resolve(client())))
         self._holders = Once(lambda: RoleHolders(client(), config))
         self._is_on = config.downstream is not False
         self._error: SyncError | None = None
@@ -49,8 +50,8 @@ class Downstream:
         """One audience for each holder and subject, however many of their assets use it."""
         if not (users := {subject: assets for subject, assets in self.users(states).items() if assets}):
             return {}
-        used = {asset for assets in users.values() for asset in assets}
-        holders = self._holders().read(roles, read_with_domains(self._client(), used), "an affected asset")
+        used = {CatalogAsset(each.id, each.full_name, each.domain) for assets in users.values() for each in assets}
+        holders = self._holders().read(roles, used, "an affected asset")
         tables = {
             CatalogAsset(each.table_id, each.table_name, each.domain_id) for each in states if subject_of(each) in users
         }
@@ -70,10 +71,10 @@ class QuickDownstream(Downstream):
     """Gives up on a lookup that takes long, so that it does not hold up the digests about the tables themselves."""
 
     def __init__(
-        self, client: Callable[[], CollibraClient], config: Config, paths_of: PathsOf, cancel: CancelToken
+        self, client: Callable[[], CollibraClient], config: Config, resolve: Resolve, cancel: CancelToken
     ) -> None:
         """`cancel` must stop only this client."""
-        super().__init__(client, config, paths_of)
+        super().__init__(client, config, resolve)
         self._cancel = cancel
 
     def users(self, states: Iterable[CheckState]) -> Users:

@@ -18,7 +18,7 @@ from integration.history.records import Transition
 from integration.notify.attempts import attempt_all
 from integration.notify.channels import Channel, channels_of, subscriptions_of
 from integration.notify.digest import Line, Message
-from integration.notify.downstream import Downstream, PathsOf, QuickDownstream
+from integration.notify.downstream import Downstream, QuickDownstream, Resolve
 from integration.notify.holders import RoleHolders
 from integration.notify.recipients import OwnRecipients
 from integration.notify.result import Notifications
@@ -40,9 +40,9 @@ _NO_HISTORY = RunWarning(
 class Notifier:
     """The methods import the outbox when they first need it, for the reason that history/access.py gives."""
 
-    def __init__(self, collibra: CollibraClient, config: Config, cancel: CancelToken, paths_of: PathsOf) -> None:
+    def __init__(self, collibra: CollibraClient, config: Config, cancel: CancelToken, resolve: Resolve) -> None:
         self._collibra = collibra
-        self._paths_of = paths_of
+        self._resolve = resolve
         self._config = config
         self._cancel = cancel
         self._holders = RoleHolders(collibra, config)
@@ -80,7 +80,7 @@ class Notifier:
 
         config, clients, quick_cancel = self._config, ExitStack(), CancelToken(self._cancel)
         quick_client = Once(lambda: clients.enter_context(self._collibra.without_retries(quick_cancel)))
-        quick = QuickDownstream(quick_client, config, self._paths_of, quick_cancel)
+        quick = QuickDownstream(quick_client, config, self._resolve, quick_cancel)
         deliveries = [
             Delivery(
                 channel=channel,
@@ -98,7 +98,7 @@ class Notifier:
         with clients:
             results = tasks.map(act, deliveries)
         # A lookup with retries can take minutes, so it starts only when every channel has sent what it could.
-        with_retries = Downstream(lambda: self._collibra, config, self._paths_of)
+        with_retries = Downstream(lambda: self._collibra, config, self._resolve)
         results += tasks.map(act, filter(None, (each.remainder(with_retries) for each in deliveries)))
         return sum(results, Notifications())
 

@@ -123,6 +123,7 @@ def _affected_entry(affected: Affected, collibra_url: str) -> Json:
     asset = affected.asset
     return {
         "name": asset.name,
+        "full_name": asset.full_name,
         "type": asset.type_name,
         "asset_id": asset.id,
         "collibra_url": asset_url(collibra_url, asset.id),

@@ -19,13 +19,21 @@ def failing_subjects(checks: Iterable[PlannedCheck]) -> set[Subject]:
 
 
 def with_downstream(result: RunResult, client: CollibraClient) -> RunResult:
-    if result.error or not result.downstream_paths:
+    if result.error:
+        return replace(result, downstream_gap="The run failed.")
+    if not result.resolved.downstream_paths:
         return result
     before = client.requests.copy()
     try:
-        affected = DownstreamReader(client, result.downstream_paths).affected(failing_subjects(result.plan.checks))
-        result = replace(result, downstream=affected, downstream_gap="")
+        affected = DownstreamReader(client, result.resolved).affected(failing_subjects(result.plan.checks))
+        result = replace(result, downstream=affected, downstream_gap=_gap(result))
     except SyncError as error:
         gap = f"What uses the failing tables could not be read: {error}"
         result = replace(result, downstream_gap=gap, warnings=(*result.warnings, WarningGroup(gap)))
     return replace(result, requests=result.requests + (client.requests - before))
+
+
+def _gap(result: RunResult) -> str:
+    if "downstream" in result.resolved.errors:
+        return "A relation type under downstream in the config is invalid."
+    return "" if result.scope.is_cloud and not result.scope.is_narrowed else "This run covers only some of the checks."

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from integration.collibra.client import CollibraClient
+from integration.collibra.resolve.config import ResolvedConfig
 from integration.config import Config
 from integration.errors import ConfigError, SyncError
 from integration.history.access import History
@@ -81,9 +82,7 @@ def execute(make_plan: Callable[[History], Planned], services: Services, config:
     history = History(config, is_read_only=scope.dry_run)
     run = Run(run_id=run_id, tenant=history.tenant, source=scope.source, started=started, filters=history.filters)
     recorder = Recorder(history, run, scope, subscriptions_of(config) if scope.notifies else ())
-    notifier = Notifier(
-        services.collibra, config, services.cancel, lambda client: resolve(client, config).downstream_paths
-    )
+    notifier = Notifier(services.collibra, config, services.cancel, lambda client: resolve(client, config))
     planned, applied, has_applied, coverage = None, Applied(), False, None
     transitions: tuple[Transition, ...] = ()
     error: SyncError | None = None
@@ -132,7 +131,7 @@ def execute(make_plan: Callable[[History], Planned], services: Services, config:
         skipped=selection.skipped,
         plan=plan,
         coverage=coverage,
-        downstream_paths=planned.inputs.resolved.downstream_paths if planned and planned.inputs else (),
+        resolved=planned.inputs.resolved if planned and planned.inputs else ResolvedConfig(),
         changes=applied.changes,
         updates=applied.updates,
         unconfirmed_updates=applied.unconfirmed_updates,

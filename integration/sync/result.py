@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
 
-from integration.collibra.downstream import Affected, DownstreamPath
+from integration.collibra.downstream import Affected
+from integration.collibra.resolve.config import ResolvedConfig
 from integration.config.schema import Results
 from integration.errors import ConfigError
 from integration.history.records import Transition
@@ -92,10 +93,10 @@ class RunResult:
     not_attempted: tuple[NotAttempted, ...] = ()
     ownership_failures: int = 0
     warnings: tuple[WarningGroup, ...] = ()
-    downstream_paths: tuple[DownstreamPath, ...] = ()
-    # The assets that use failing tables. Until they have been read, the gap says why they are unknown.
+    resolved: ResolvedConfig = field(default_factory=ResolvedConfig)
+    # The assets that use failing tables. The gap says why there may be more, until with_downstream replaces it.
     downstream: tuple[Affected, ...] = ()
-    downstream_gap: str = "What uses the failing tables was not looked up."
+    downstream_gap: str = "The lookup is turned off, or Collibra has none of the relation types that it follows."
     # After an uninstall, what only a Collibra admin can remove.
     left_for_admin: tuple[str, ...] = ()
     requests: Counter[str] = field(default_factory=Counter)

@@ -64,7 +64,7 @@ def test_an_affected_report_leads_to_its_table_its_owner_and_its_checks(estate):
     ("page", "name", "verdict", "reason"),
     [
         ("estate.html", "Warehouse overview", "No,", "if the name is spelt as in Collibra"),
-        ("unread.html", "Board report", "Not known.", "was not looked up"),
+        ("unread.html", "Board report", "Not known.", "is turned off"),
         ("narrowed.html", "Board report", "Not known.", "only some of the checks"),
         ("narrowed.html", "Weekly revenue", "Yes.", "There may be more"),
     ],
@@ -86,6 +86,13 @@ def test_a_filter_does_not_change_the_answer(estate):
     seen = look(estate, ANSWER + 'seen.answer = ask("Weekly revenue");', fragment="#owner=bob@shop.example&result=pass")
 
     assert seen["answer"][0] == "Yes."
+
+
+@pytest.mark.parametrize(("owner", "is_known"), [("bob@shop.example", True), ("presenter@shop.example", False)])
+def test_a_link_for_an_unknown_owner_does_not_look_like_good_news(estate, owner, is_known):
+    seen = look(estate, 'seen.isHidden = one("#unknown-owner").hidden;', fragment=f"#owner={owner}")
+
+    assert seen["isHidden"] == is_known
 
 
 def test_a_no_admits_the_failing_checks_that_have_no_table(tmp_path):

@@ -39,5 +39,5 @@ def run_explain(
         for group in group_warnings(each for each in (*planned.plan.warnings, *history.warnings) if each.case is None):
             log.warning("%s", group)
         assert planned.inputs is not None and planned.catalog is not None
-        downstream = DownstreamReader(collibra, planned.inputs.resolved.downstream_paths)
+        downstream = DownstreamReader(collibra, planned.inputs.resolved)
         return explain(name, planned.inputs, planned.catalog, planned.plan, config, downstream.users)

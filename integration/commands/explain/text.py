@@ -181,7 +181,7 @@ class _Explainer:
             return
         (shown, rest), url = first_few(users), self._config.collibra.base_url
         details = [f"{each.type_name}: {each.name} {asset_url(url, each.id)}" for each in shown]
-        details += [f"and {rest:,} more, which --report-json lists"] * bool(rest)
+        details += [f"and {rest:,} more, which a run's reports list"] * bool(rest)
         yield _Decision(
             "Used by", f"Assets that use the table or a failing column: {len(users):,}.", "downstream", details
         )

@@ -28,7 +28,8 @@ def downstream_tables(result: RunResult, datasets: DatasetLabels) -> dict[str, l
         asset = each.asset
         position = asset_positions.setdefault(asset.id, len(assets))
         if position == len(assets):
-            assets.append({"name": asset.name, "type": asset.type_name, "collibra": url(asset.id), "uses": []})
+            names = {"name": asset.name, "location": "" if asset.full_name == asset.name else asset.full_name}
+            assets.append({**names, "type": asset.type_name, "collibra": url(asset.id), "uses": []})
         assets[position]["uses"].append([table_positions[each.table_id], *each.columns])
         if len(examples[each.table_id]) < _NAMES_SHOWN:
             examples[each.table_id].append(position)

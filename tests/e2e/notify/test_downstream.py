@@ -89,6 +89,57 @@ def test_each_path_is_followed_and_no_further(tool, sandbox, soda, collibra, tab
     assert f"Report: Board report {sandbox.collibra_url}/asset/{report}" in tool.command("--explain", "orders").out
 
 
+@pytest.mark.parametrize("other_tables", [0, 30])
+def test_a_failure_of_the_whole_table_affects_each_column(
+    tool, soda, collibra, table, orders, reports_domain, mailbox, add, other_tables
+):
+    """The columns of many tables are found in another way."""
+    tool.set("notify", [{"url": mailbox.url, "roles": "Owner", "downstream": True}])
+    rows = soda.add_check(orders, "Has rows")
+    others = [soda.add_check(soda.add_dataset(f"other_{number}"), "Has rows") for number in range(other_tables)]
+    for number in range(other_tables):
+        collibra.add_table(f"dwh>shop>public>other_{number}")
+    price_list = add("Price list", ids.DATA_SET, reports_domain)
+    collibra.add_relation(ids.DATA_SET_CONTAINS, price_list, collibra.add_column(table, "price"))
+    similar = collibra.add_column(collibra.add_table("dwh>shop>public>orders_old"), "price")
+    collibra.add_relation(ids.DATA_SET_CONTAINS, add("Unaffected", ids.DATA_SET), similar)
+    assert affected(tool) == []
+    for check in (rows, *others):
+        soda.set_result(check, "fail")
+
+    assert affected(tool) == [("Price list", "Data set", [])]
+    assert "Yours: Price list" in mailbox.text_for(PRESENTER)
+
+
+@pytest.mark.usefixtures("notified")
+def test_an_asset_has_the_name_that_collibra_displays(tool, collibra, report, mailbox):
+    collibra.change_asset(report, name="bi>7f3a", display_name="Quarterly margin")
+
+    (found,) = tool.sync().to_dict()["downstream"]
+
+    assert (found["name"], found["full_name"]) == ("Quarterly margin", "bi>7f3a")
+    assert "Yours: Quarterly margin" in mailbox.text_for(PRESENTER)
+
+
+@pytest.mark.parametrize(
+    ("setting", "options", "gap"),
+    [(True, {}, "None"), (True, {"datasets": "orders"}, "only some"), ("Misspelt", {}, "invalid"), (False, {}, "off")],
+)
+def test_a_list_that_may_be_incomplete_says_why(tool, report, check, setting, options, gap):
+    tool.set("downstream", setting)
+    assert gap in str(tool.sync(**options).to_dict()["downstream_gap"])
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [({"enabled": False}, "downstream:\n  This should be true, false, or a list"), (False, "notify:\n  An entry")],
+)
+def test_an_invalid_setting_is_named(tool, notified, setting, message):
+    tool.set("downstream", setting)
+    ran = tool.command("--validate")
+    assert (ran.code, message in ran.err) == (2, True)
+
+
 def test_it_reads_only_for_a_failure_that_a_report_shows(tool, sandbox, report, check, scan):
     assert (affected(tool), lookups(sandbox)) == ([], [])
     scan(check, "fail")
@@ -129,6 +180,7 @@ def test_the_holder_hears_of_their_asset_first_and_of_the_end(tool, report, chec
     scan(check, "pass")
     assert tool.sync(**options).ok
     assert "Recovered: No gaps" in mailbox.text_for(PRESENTER)
+    assert "Other checks on these tables may still fail" in mailbox.text_for(PRESENTER)
 
 
 @pytest.mark.usefixtures("notified")

@@ -14,7 +14,7 @@ from tests.unit.sync.catalog import NOW, Catalog, check, dataset
 def explained(name, checks, catalog=None, plan=None):
     catalog = catalog or Catalog()
     planned = catalog.planned(checks)
-    return explain(name, planned.inputs, planned.catalog, plan or planned.plan, catalog.config)
+    return explain(name, planned.inputs, planned.catalog, plan or planned.plan, catalog.config, dict.fromkeys)
 
 
 def titles(text):

@@ -25,7 +25,7 @@ CELLS.affected = (row) => {
   const uses = row.uses.map(useElement);
   const rest = uses.splice(TABLES_SHOWN);
   return [
-    make("td", "subject", make("div", "name", assetLink(row)), make("div", "location", row.type)),
+    make("td", "subject", make("div", "name", assetLink(row)), make("div", "location", [row.type, row.location].filter(Boolean).join(" · "))),
     make("td", "", ...uses, rest.length > 0 && make("details", "", make("summary", "", `${number(rest.length)} more`), ...rest)),
   ];
 };
@@ -53,8 +53,15 @@ function answerFor(assets, { gap, limits }) {
   }
   if (gap) return ["warn", "Not known.", gap];
   // The page has only the affected assets, so it cannot tell an unaffected one from a misspelt name.
-  const reason = "Collibra links nothing of that name directly to a table or column that fails or warns.";
+  const reason = "Collibra links nothing of that name directly to a table or column that fails or warns. If it is built on a view, search for the view too.";
   return ["none", "No,", `if the name is spelt as in Collibra. ${reason} ${limits}`];
+}
+
+/** Without this, a link for someone who is not listed would look like a view in which nothing fails. */
+function showUnknownOwner(chosen) {
+  const note = document.getElementById("unknown-owner");
+  const owner = new Map(chosen).get("owner");
+  if (note) note.hidden = !owner || data.owners.some((row) => row.name === owner);
 }
 
 function showAnswer(search) {

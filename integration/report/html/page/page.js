@@ -119,6 +119,7 @@ function applyFilters() {
   document.getElementById("clear").hidden = !labels.length;
   updateCounts(labels.length > 0);
   showAnswer(search);
+  showUnknownOwner(chosen);
   if (downloadButton) updateDownloadButton();
   if (!search) document.body.style.minHeight = verdict.style.minHeight = "";
   // The bar stays on screen and grows with its filters. It must not cover what is scrolled to.
