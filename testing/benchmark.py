@@ -27,6 +27,7 @@ from testing.benchmark_history import fill_history  # noqa: E402
 from testing.benchmark_limits import (  # noqa: E402
     ALL,
     DATASET,
+    DOWNSTREAM,
     FIRST,
     IDLE,
     NEXT_DAY,
@@ -40,7 +41,7 @@ from testing.benchmark_limits import (  # noqa: E402
     TENTH,
 )
 from testing.benchmark_runner import Runner, median_cost  # noqa: E402
-from testing.benchmark_watch import measure_delays  # noqa: E402
+from testing.benchmark_watch import measure_delays, smtp_server  # noqa: E402
 from testing.estate import DATASETS_WITH_OTHER_OWNERS, Estate  # noqa: E402
 
 REPEATS = 3
@@ -53,6 +54,7 @@ class Case(NamedTuple):
     # How often each run is made, in order.
     runs: dict[str, int]
     watches: bool = False
+    has_downstream: bool = False
     # The runs that are made once more without a history.
     without_history: tuple[str, ...] = ()
 
@@ -60,13 +62,14 @@ class Case(NamedTuple):
 _EVERY_RUN = {FIRST: _ONCE, **dict.fromkeys((IDLE, TENTH, ALL, NEXT_DAY, DATASET, SCAN), REPEATS)}
 _SINCE_RUNS = {SINCE_ALL: _ONCE, SINCE_NONE: REPEATS, DATASET: REPEATS, SINCE_ONE: _ONCE}
 CASES = {
-    "1000": Case(checks=1000, runs=_EVERY_RUN),
+    "1000": Case(checks=1000, runs=_EVERY_RUN, has_downstream=True),
     "init": Case(checks=1000, runs={FIRST: _ONCE, IDLE: REPEATS, **_SINCE_RUNS}),
     "crowded": Case(checks=100, runs={FIRST: _ONCE, IDLE: REPEATS, TENTH: REPEATS}),
     "10000": Case(checks=10_000, runs={FIRST: _ONCE, IDLE: REPEATS, TENTH: _ONCE, ALL: _ONCE, NEXT_DAY: _ONCE}),
     "100000": Case(
         checks=100_000,
         runs={FIRST: _ONCE, IDLE: _ONCE, DATASET: REPEATS, SCAN: REPEATS, ALL: _ONCE},
+        has_downstream=True,
         without_history=(IDLE, ALL),
     ),
     "history": Case(checks=10, runs={}),
@@ -118,6 +121,8 @@ class Bench:
                 self._compare(cost)
             if run in self._case.without_history:
                 self._compare_without_history(run, cost)
+        if self._case.has_downstream:
+            self._tell_downstream()
         if self._case.watches:
             self._watch()
         if self._name == "history":
@@ -128,6 +133,22 @@ class Bench:
             self._folder / "none.yaml", self._sandbox.config() | {"history": {"url": "none"}}
         )
         self._print_ratio(run, cost, "no history", self._runner.run(*self._prepare(run), "--config", config))
+
+    def _tell_downstream(self):
+        affected = self._estate.fail_tables_with_reports()
+        with smtp_server() as (url, messages):
+            notify = [{"url": url, "roles": ["Owner"], "downstream": True}]
+            self._sandbox.write_config(self._folder / "config.yaml", self._sandbox.config() | {"notify": notify})
+            cost = self._runner.run("--report-json=report.json", "--report-html=report.html")
+        self._verify(DOWNSTREAM)
+        self.medians[self._name, DOWNSTREAM] = cost
+        self._record(DOWNSTREAM, limits.ceiling_errors(self._name, DOWNSTREAM, cost))
+        self._print(DOWNSTREAM, _cells(cost))
+        found = json.loads((self._folder / "report.json").read_text(encoding="utf-8"))["downstream"]
+        if {each["asset_id"] for each in found} != affected:
+            self._record(DOWNSTREAM, ["the report names the wrong assets"])
+        if not any(recipients[0].startswith("presenter.") for recipients, _ in messages.queue):
+            self._record(DOWNSTREAM, ["no owner of a report was told"])
 
     def _report_history(self):
         url = f"sqlite:///{self._folder / 'year.db'}"

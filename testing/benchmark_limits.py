@@ -10,6 +10,7 @@ IDLE = "nothing changed"
 TENTH = "a tenth changed"
 ALL = "all changed"
 REPORTS = "all changed, three reports"
+DOWNSTREAM = "all changed, digests and affected assets"
 NEXT_DAY = "next day"
 DATASET = "`--dataset`"
 SCAN = "`--scan-results`"
@@ -79,3 +80,5 @@ def growth_errors(medians):
     for (case, run), cost in medians.items():
         if run == SINCE_ALL and cost.requests > 1.1 * medians[case, IDLE].requests:
             yield f"{case}, {run}: {cost.requests} requests are more than a tenth over a full run"
+        if (case, run) == ("100000", DOWNSTREAM) and cost.requests - cost.writes > 1.1 * medians[case, IDLE].requests:
+            yield f"{case}, {run}: {cost.requests - cost.writes} reads are more than a tenth over a full run"

@@ -24,7 +24,7 @@ class _Mailbox:
 
 
 @contextmanager
-def _smtp_server():
+def smtp_server():
     with socket.create_server(("127.0.0.1", 0)) as unused:
         port = unused.getsockname()[1]
     server = Controller(_Mailbox(), hostname="127.0.0.1", port=port)
@@ -59,7 +59,7 @@ def measure_delays(runner, estate):
     def answered(route):
         return sum(each.path.endswith(route) and each.status == 200 for each in list(sandbox.requests))
 
-    with _smtp_server() as (url, messages):
+    with smtp_server() as (url, messages):
         with (runner.folder / "config.yaml").open("a", encoding="utf-8") as config:
             config.write(f"\nnotify:\n  - url: {url}\n    roles: [Owner]\n")
         process = runner.start("--watch", f"{INTERVAL_SECONDS}s")

@@ -6,10 +6,12 @@ from itertools import islice
 from random import Random
 
 from integration.sandbox import ids
+from integration.sandbox.collibra import downstream_types
 
 CHECKS_PER_DATASET = 10
 COLUMNS_PER_TABLE = 20
 DATASETS_WITH_OTHER_OWNERS = 50
+REPORTS_OF_ONE_TABLE = 5000
 _PEOPLE = 25
 _DIMENSIONS = list(ids.DIMENSIONS)
 _DAY_MILLISECONDS = 86_400_000
@@ -113,6 +115,25 @@ class Estate:
         self._soda.scan_time = datetime.now(UTC)
         self._soda.set_result(check, "fail", 1000, 1)
         return check["name"], self._people[number % _PEOPLE][0]["email"]
+
+    def fail_tables_with_reports(self):
+        """Give each table a report, and fail a column of every fifth table only. Returns the affected reports."""
+        collibra = self._collibra
+        downstream_types.add(collibra)
+        domains = [collibra.add_domain(f"Reports {each}", ids.GOVERNANCE_DOMAIN_TYPE) for each in range(_PEOPLE)]
+        for number, domain in enumerate(domains):
+            collibra.add_responsibility(domain, collibra.add_user(f"presenter.{number}@shop.example"))
+        affected = set()
+        for number, table in enumerate(self._tables.values()):
+            for place in range(1 if number else REPORTS_OF_ONE_TABLE):
+                report = collibra.add_asset(f"Report {number}.{place}", ids.BI_REPORT, self._random.choice(domains))
+                collibra.add_relation(ids.SOURCE_FOR_REPORT, table, report)
+                if number % 5 == 0:
+                    affected.add(report)
+        for position, check in enumerate(self._soda.checks.values()):
+            failed = int(position % (5 * CHECKS_PER_DATASET) == 1)
+            self._soda.set_result(check, "fail" if failed else "pass", self._rows_tested(), failed)
+        return affected
 
     def core_scan(self):
         """A new Soda Core 3 result for ten checks on the first table. The catalog must have it from now on."""
