@@ -15,7 +15,7 @@ from integration.history.recording import read_owner_lists
 from integration.history.schema import changes, checks, dataset_updates, runs
 from integration.util.json_values import Json
 
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 2000
 
 
 class Gap(NamedTuple):

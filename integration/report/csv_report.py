@@ -1,9 +1,10 @@
 """The checks as CSV for spreadsheets. The page's download has the same columns and cells."""
 
+import codecs
 import csv
-import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from types import SimpleNamespace
 from typing import BinaryIO
 
 from integration.failed_rows.csv_file import escape_after_commas, escape_formulas
@@ -44,18 +45,25 @@ RESULTS = {"fail": "Fail", "warn": "Warn", "none": "No result", "pass": "Pass"}
 
 def write_csv(result: RunResult, file: BinaryIO, uses_semicolons: bool) -> None:
     rows = csv_rows(result, WriteStatus(result))
-    write_rows(map(_with_decimal_commas, rows) if uses_semicolons else rows, file, uses_semicolons)
+    write_lines(map(line_format(uses_semicolons), map(_with_decimal_commas, rows) if uses_semicolons else rows), file)
 
 
-def write_rows(rows: Iterable[Sequence[str]], file: BinaryIO, uses_semicolons: bool) -> None:
+def line_format(uses_semicolons: bool, ends_line: bool = True) -> Callable[[Iterable[str]], str]:
+    """Returns a function that quotes and joins the cells of a line, or the first cells of one."""
+    separator = ";" if uses_semicolons else ","
+    end = "\r\n" if ends_line else separator
+    # writerow returns what the file's write returns.
+    join = csv.writer(
+        SimpleNamespace(write=str), delimiter=separator, quoting=csv.QUOTE_ALL, lineterminator=""
+    ).writerow
+    return lambda cells: join(map(escape_after_commas, cells) if uses_semicolons else cells) + end
+
+
+def write_lines(lines: Iterable[str], file: BinaryIO) -> None:
     """Starts with a byte order mark, without which Excel does not read the file as UTF-8."""
+    file.write(codecs.BOM_UTF8)
     # A lone surrogate in a name cannot be saved as UTF-8.
-    text = io.TextIOWrapper(file, "utf-8", "replace", newline="")
-    text.write("\ufeff")
-    if uses_semicolons:
-        rows = (list(map(escape_after_commas, row)) for row in rows)
-    csv.writer(text, delimiter=";" if uses_semicolons else ",", quoting=csv.QUOTE_ALL).writerows(rows)
-    text.detach()
+    file.writelines(line.encode(errors="replace") for line in lines)
 
 
 def _with_decimal_commas(row: Sequence[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """A period as JSON, and its changes as CSV. Both are stored formats: docs/history.md describes them."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import BinaryIO
@@ -9,7 +9,7 @@ from typing import BinaryIO
 from integration.collibra.client import asset_url
 from integration.history.figures import CheckPeriod, Figures
 from integration.history.queries import RecordedChange
-from integration.report.csv_report import cell, write_rows
+from integration.report.csv_report import cell, line_format, write_lines
 from integration.report.history.summary import Summary
 from integration.report.json_report import Json, time_entry
 
@@ -53,7 +53,7 @@ def write_json(summary: Summary, file: BinaryIO) -> None:
 
 
 def write_csv(summary: Summary, changes: Iterable[RecordedChange], file: BinaryIO, uses_semicolons: bool) -> None:
-    write_rows(_rows(summary, changes), file, uses_semicolons)
+    write_lines(_lines(summary, changes, uses_semicolons), file)
 
 
 def _figures_entry(figures: Figures) -> Json:
@@ -79,8 +79,10 @@ def _failure_entry(check: CheckPeriod, tenant: str) -> Json:
     }
 
 
-def _rows(summary: Summary, changes: Iterable[RecordedChange]) -> Iterator[Sequence[str]]:
+def _lines(summary: Summary, changes: Iterable[RecordedChange], uses_semicolons: bool) -> Iterator[str]:
+    """A check's own cells are most of a line, so they are formatted once for all its changes."""
     period, escaped = summary.period, lru_cache(4096)(cell)
+    line_start, line_end = line_format(uses_semicolons, ends_line=False), line_format(uses_semicolons)
 
     def check_cells(check: CheckPeriod) -> tuple[str, ...]:
         names = (check.check, check.dataset, check.column, check.datasource, check.table_name, check.domain)
@@ -90,16 +92,9 @@ def _rows(summary: Summary, changes: Iterable[RecordedChange]) -> Iterator[Seque
     def time(seconds: int | None) -> str:
         return cell(None if seconds is None else datetime.fromtimestamp(seconds, UTC))
 
-    checks = {check_id: check_cells(check) for check_id, check in period.checks.items()}
-    yield _CHANGE_COLUMNS + _CHECK_COLUMNS
+    checks = {check_id: line_end(check_cells(check)) for check_id, check in period.checks.items()}
+    yield line_end(_CHANGE_COLUMNS + _CHECK_COLUMNS)
     for check_id, recorded_at, status, event, last_run, failing_since, failed_rows, run_id in changes:
         times = time(last_run), time(failing_since)
-        yield (
-            time(recorded_at),
-            _EVENTS[event],
-            escaped(status),
-            *times,
-            escaped(failed_rows),
-            run_id,
-            *checks[check_id],
-        )
+        cells = (time(recorded_at), _EVENTS[event], escaped(status), *times, escaped(failed_rows), run_id)
+        yield line_start(cells) + checks[check_id]

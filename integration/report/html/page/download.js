@@ -34,7 +34,7 @@ const DETAIL_COLUMNS = [
   ["Collibra URL", "collibra"],
 ];
 
-// The same rules as escape_formulas in failed_rows/csv_file.py, and as write_rows in csv_report.py for commas.
+// The same rules as escape_formulas in failed_rows/csv_file.py, and as line_format in csv_report.py for commas.
 const SIGN = "[=+\\-@\\uff1d\\uff0b\\uff0d\\uff20]";
 const FORMULA = new RegExp(`^(?:[\\t\\r\\n]|[\\s\\x00-\\x1f]*${SIGN})`);
 const formulaAfter = (separators) => new RegExp(`[${separators}](?=(?:(?![\\t\\r\\n])[\\s\\x00-\\x1f"])*${SIGN})`, "g");
