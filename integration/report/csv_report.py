@@ -53,10 +53,8 @@ def line_format(uses_semicolons: bool, ends_line: bool = True) -> Callable[[Iter
     separator = ";" if uses_semicolons else ","
     end = "\r\n" if ends_line else separator
     # writerow returns what the file's write returns.
-    join = csv.writer(
-        SimpleNamespace(write=str), delimiter=separator, quoting=csv.QUOTE_ALL, lineterminator=""
-    ).writerow
-    return lambda cells: join(map(escape_after_commas, cells) if uses_semicolons else cells) + end
+    writer = csv.writer(SimpleNamespace(write=str), delimiter=separator, quoting=csv.QUOTE_ALL, lineterminator="")
+    return lambda cells: writer.writerow(map(escape_after_commas, cells) if uses_semicolons else cells) + end
 
 
 def write_lines(lines: Iterable[str], file: BinaryIO) -> None:
