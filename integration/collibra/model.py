@@ -1,6 +1,6 @@
 """What has been read from Collibra, as plain values. Nothing here sends a request."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -189,6 +189,15 @@ class Domain:
 
 
 @dataclass(frozen=True, slots=True)
+class NameIndex:
+    # Both are by id. The second tells apart two resources with the same name.
+    names: Mapping[str, str]
+    unique_names: Mapping[str, str]
+    # The ids in order, by either name in lower case.
+    ids: Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True, slots=True)
 class Metamodel:
     """The tenant's types, roles and statuses, and the domains that the config may mean. Every mapping is by id."""
 
@@ -210,6 +219,8 @@ class Metamodel:
     public_ids: Mapping[str, str] = field(default_factory=dict)
     # The Collibra product that owns each asset type, where the server says so.
     products: Mapping[str, str] = field(default_factory=dict)
+    # By the kind of resource. Each is built when a reference of that kind is first looked up.
+    name_indexes: dict[str, NameIndex] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def find(self, builtin: BuiltinId, names: Mapping[str, str]) -> str:
         """Finds a built-in among `names` by public id, then by id, then by a unique name, if it is there."""

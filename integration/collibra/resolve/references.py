@@ -1,10 +1,11 @@
 """Finds what a config value refers to: by id, or by public id or name in any letter case."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from integration.collibra.model import Metamodel
+from integration.collibra.model import Metamodel, NameIndex
 from integration.config.fields import is_uuid
 from integration.errors import InvalidSettingError
 
@@ -32,27 +33,16 @@ class Lookup:
 
 def find_reference(model: Metamodel, kind: ResourceKind, reference: str) -> Lookup:
     """A public id has no priority over a name, because in any letter case the two cannot be told apart."""
-    names = names_of(model, kind)
-    if reference in names:
+    index = _index(model, kind)
+    if reference in index.names:
         return Lookup((reference,))
-    # What tells apart two resources with the same name.
-    unique_names = model.public_ids
-    if kind == "domain":
-        unique_names = {
-            key: f"{each.community}{_COMMUNITY_SEPARATOR}{each.name}" for key, each in model.domains.items()
-        }
-    wanted = _folded(reference)
-    candidates = tuple(
-        each
-        for each in sorted(names)
-        if is_name(reference) and wanted in (_folded(names[each]), _folded(unique_names.get(each, "")))
-    )
+    candidates = tuple(index.ids.get(_folded(reference), ())) if is_name(reference) else ()
     if len(candidates) == 1:
         return Lookup(candidates)
     if not candidates:
         shown = f'named "{reference}", in any letter case' if is_name(reference) else reference
         return Lookup((), f"Collibra has no {kind} {shown}.")
-    listed = ", ".join(f'"{unique_names.get(each, names[each])}" ({each})' for each in candidates)
+    listed = ", ".join(f'"{index.unique_names.get(each, index.names[each])}" ({each})' for each in candidates)
     return Lookup(candidates, f'More than one {kind} matches "{reference}": {listed}. Give one of these.')
 
 
@@ -68,6 +58,24 @@ def domain_search_text(reference: str) -> str:
 
 def names_of(model: Metamodel, kind: ResourceKind) -> Mapping[str, str]:
     """The names by id."""
+    return _index(model, kind).names
+
+
+def _index(model: Metamodel, kind: ResourceKind) -> NameIndex:
+    if kind not in model.name_indexes:
+        names, unique_names, ids = _names(model, kind), model.public_ids, defaultdict(list)
+        if kind == "domain":
+            unique_names = {
+                key: f"{each.community}{_COMMUNITY_SEPARATOR}{each.name}" for key, each in model.domains.items()
+            }
+        for each in sorted(names):
+            for name in {_folded(names[each]), _folded(unique_names.get(each, ""))}:
+                ids[name].append(each)
+        model.name_indexes[kind] = NameIndex(names, unique_names, ids)
+    return model.name_indexes[kind]
+
+
+def _names(model: Metamodel, kind: ResourceKind) -> Mapping[str, str]:
     match kind:
         case "asset type":
             return model.asset_types
@@ -83,5 +91,5 @@ def names_of(model: Metamodel, kind: ResourceKind) -> Mapping[str, str]:
             return {key: each.name for key, each in model.domains.items()}
 
 
-def _folded(name: str) -> list[str]:
-    return [part.strip() for part in name.casefold().split(_COMMUNITY_SEPARATOR)]
+def _folded(name: str) -> str:
+    return _COMMUNITY_SEPARATOR.join(part.strip() for part in name.casefold().split(_COMMUNITY_SEPARATOR))

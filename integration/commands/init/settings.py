@@ -61,8 +61,10 @@ def yaml_lines(settings: Iterable[Setting]) -> Iterator[str]:
 
 
 def _section_lines(settings: Sequence[Setting], depth: int) -> Iterator[str]:
-    for name in dict.fromkeys(each.key[depth] for each in settings):
-        members = [each for each in settings if each.key[depth] == name]
+    by_name: dict[str, list[Setting]] = {}
+    for setting in settings:
+        by_name.setdefault(setting.key[depth], []).append(setting)
+    for name, members in by_name.items():
         # Only the keys of a map come from users, and they are the deepest.
         key = yaml_quoted(name) if depth > 2 else name
         indent = "  " * depth

@@ -57,3 +57,17 @@ def test_an_ambiguous_name_lists_the_candidates():
     assert (
         '"Europe>Soda Checks" (eu), "America>soda checks" (us)' in find_reference(MODEL, "domain", "soda checks").error
     )
+
+
+def test_the_domains_are_read_once_however_many_are_looked_up():
+    reads = []
+
+    class Counted(dict):
+        def items(self):
+            reads.append(None)
+            return super().items()
+
+    model = Metamodel(domains=Counted({f"id-{each}": Domain(f"Rules {each}", "", "Europe") for each in range(50)}))
+
+    assert [find_reference(model, "domain", f"rules {each}").id for each in range(50)] == list(model.domains)
+    assert len(reads) <= 2
