@@ -58,7 +58,7 @@ spec:
                   cpu: 250m
                   memory: 256Mi
                 limits:
-                  memory: 1280Mi
+                  memory: 1536Mi
               securityContext:
                 allowPrivilegeEscalation: false
                 readOnlyRootFilesystem: true

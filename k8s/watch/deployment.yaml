@@ -48,7 +48,7 @@ spec:
               cpu: 250m
               memory: 256Mi
             limits:
-              memory: 1536Mi
+              memory: 2Gi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -18,7 +18,7 @@ def test_the_two_pods_differ_only_in_how_they_run_and_in_their_memory_limit():
         pod.spec.pop("restartPolicy", None)
         pod.container.pop("livenessProbe", None)
         pod.container.pop("args")
-    assert [pod.container["resources"]["limits"].pop("memory") for pod in pods] == ["1280Mi", "1536Mi"]
+    assert [pod.container["resources"]["limits"].pop("memory") for pod in pods] == ["1536Mi", "2Gi"]
     assert pods[0].spec == pods[1].spec
 
 
