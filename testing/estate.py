@@ -107,11 +107,13 @@ class Estate:
 
     def fail_one_check(self):
         """Fail a check that passes, and return its name and the e-mail address of its table's owner."""
-        number, check = next(
+        # It is a random one, because a cycle reads the dataset of the previous failure again at once.
+        passing = [
             (position // CHECKS_PER_DATASET, each)
             for position, each in enumerate(self._soda.checks.values())
             if each["evaluationStatus"] == "pass"
-        )
+        ]
+        number, check = self._random.choice(passing)
         self._soda.scan_time = datetime.now(UTC)
         self._soda.set_result(check, "fail", 1000, 1)
         return check["name"], self._people[number % _PEOPLE][0]["email"]
