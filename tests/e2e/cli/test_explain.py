@@ -100,7 +100,7 @@ def test_a_failed_read_exits_1(tool, shop_sandbox):
 
 def test_the_operations_guide_shows_real_output(explain, tool, collibra):
     guide = (ROOT / "docs" / "operations.md").read_text(encoding="utf-8")
-    before, after = re.findall(r"```text\n(.*?)```", guide, re.DOTALL)
+    (before,) = re.findall(r"```text\n(.*?)```", guide, re.DOTALL)
     (entries,) = re.findall(r"```yaml\n(.*?)```", guide, re.DOTALL)
     collibra.add_table("Snowflake>ARCHIVE>SALES>RETURNS", ["REASON"])
     tool.sync()
@@ -115,4 +115,4 @@ def test_the_operations_guide_shows_real_output(explain, tool, collibra):
     assert missing(entries) == []
     assert "table_mapping" not in explain("orders")
     tool.config.update(yaml.safe_load(entries))
-    assert missing(after) == []
+    assert "Link     To Snowflake>ARCHIVE>SALES>RETURNS>REASON(column)." in explain("Every return has a reason")
