@@ -19,17 +19,15 @@ def failing_subjects(checks: Iterable[PlannedCheck]) -> set[Subject]:
 
 
 def with_downstream(result: RunResult, client: CollibraClient) -> RunResult:
-    if result.error:
-        return replace(result, downstream_gap="The run failed.")
-    if not result.resolved.downstream_paths:
+    if result.error or not result.resolved.downstream_paths:
         return result
     before = client.requests.copy()
     try:
         affected = DownstreamReader(client, result.resolved).affected(failing_subjects(result.plan.checks))
-        result = replace(result, downstream=affected, downstream_gap=_gap(result))
+        result = replace(result, downstream=affected, lookup_gap=_gap(result))
     except SyncError as error:
         gap = f"What uses the failing tables could not be read: {error}"
-        result = replace(result, downstream_gap=gap, warnings=(*result.warnings, WarningGroup(gap)))
+        result = replace(result, lookup_gap=gap, warnings=(*result.warnings, WarningGroup(gap)))
     return replace(result, requests=result.requests + (client.requests - before))
 
 

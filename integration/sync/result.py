@@ -94,13 +94,18 @@ class RunResult:
     ownership_failures: int = 0
     warnings: tuple[WarningGroup, ...] = ()
     resolved: ResolvedConfig = field(default_factory=ResolvedConfig)
-    # The assets that use failing tables. The gap says why there may be more, until with_downstream replaces it.
+    # The assets that use failing tables. The gap says why there may be more, and with_downstream sets both.
     downstream: tuple[Affected, ...] = ()
-    downstream_gap: str = "The lookup is turned off, or Collibra has none of the relation types that it follows."
+    lookup_gap: str = "The lookup is turned off, or Collibra has none of the relation types that it follows."
     # After an uninstall, what only a Collibra admin can remove.
     left_for_admin: tuple[str, ...] = ()
     requests: Counter[str] = field(default_factory=Counter)
     error: Exception | None = None
+
+    @property
+    def downstream_gap(self) -> str:
+        """Why `downstream` may be incomplete, or empty if it is not."""
+        return "The run failed." if self.error else self.lookup_gap
 
     @property
     def datasets_skipped(self) -> int:

@@ -25,7 +25,7 @@ def page_with(folder, downstream):
     check = Check(key="key", id="id", name="Is loaded", dataset=dataset, status="fail")
     row = PlannedCheck(check=check, asset_id="key", adopted=False, subject=None, unlinked=())
     result = RunResult(
-        collibra_url="https://collibra.example", plan=Plan(checks=(row,)), downstream=downstream, downstream_gap=""
+        collibra_url="https://collibra.example", plan=Plan(checks=(row,)), downstream=downstream, lookup_gap=""
     )
     (folder / "page.html").write_text(SyncResult(result).to_html(), encoding="utf-8")
     return folder / "page.html"

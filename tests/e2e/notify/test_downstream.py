@@ -161,6 +161,11 @@ def test_one_key_adds_a_relation_type_or_turns_it_off(tool, collibra, table, rep
         assert tool.sync().exit_code == 3
 
 
+def test_a_run_that_fails_before_planning_does_not_blame_the_config(tool, sandbox, check):
+    sandbox.faults.add("status", "soda", "GET", "/checks", times=None, status=400)
+    assert tool.sync().to_dict()["downstream_gap"] == "The run failed."
+
+
 def test_a_report_says_when_it_could_not_be_read(tool, sandbox, report, check, scan):
     scan(check, "fail")
     result = tool.sync()
